@@ -1,0 +1,49 @@
+package terms
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestFormsOfAWordMeet(t *testing.T) {
+	for _, forms := range [][]string{
+		{"Müller", "Mueller", "MÜLLER", "Mu\u0308ller", "Muller"},
+		{"Straße", "Strasse", "STRASSE", "Straßen"},
+		{"Rechnung", "Rechnungen", "Rech\u00adnung"},
+		{"Haus", "Häuser", "Hauses", "Haeusern"},
+		{"Information", "Informationen"},
+		{"Kündigungsfrist", "Kuendigungsfristen"},
+		{"invoice", "invoices", "invoiced", "invoicing"},
+		{"value", "values", "valued"},
+		{"café", "cafe"},
+		{"oﬃce", "office"},
+	} {
+		want := Of(forms[0])
+		for _, form := range forms {
+			if got := Of(form); len(got) != 1 || !slices.Equal(got, want) {
+				t.Errorf("%s gives %q, but %s gives %q", form, got, forms[0], want)
+			}
+		}
+	}
+}
+
+func TestOf(t *testing.T) {
+	for text, want := range map[string][]string{
+		"Wie hoch war die Miete für das Büro?": {"hoch", "miet", "buro"},
+		"Who won the war?":                     {"won", "war"},
+		"Is it the IT budget?":                 {"it", "budget"},
+		"R-2026-0142":                          {"r", "2026", "0142"},
+		"東京 office":                            {"東", "京", "offic"},
+		" ?! ":                                 nil,
+	} {
+		if got := Of(text); !slices.Equal(got, want) {
+			t.Errorf("Of(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestFold(t *testing.T) {
+	if a, b := Fold("Grüße aus KÖLN"), Fold("gruesse aus Koeln"); a != b {
+		t.Errorf("%q differs from %q", a, b)
+	}
+}
