@@ -1,0 +1,106 @@
+// Package textfile reads text and CSV files as people and spreadsheets save them.
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Errors of Decode.
+var (
+	ErrBinary   = errors.New("not a text file")
+	ErrEncoding = errors.New("the text encoding is not recognised; save the file as UTF-8")
+)
+
+// Decode returns a file as UTF-8 with "\n" for every line end. It reads UTF-8,
+// UTF-16, Windows-1252 and Shift JIS, and judges by the whole file.
+func Decode(data []byte) (string, error) { return DecodeDeclared(data, "") }
+
+// DecodeDeclared is Decode for a file that names its encoding, as a web page
+// or a mail does. Valid UTF-8 beats the name, which is often stale.
+func DecodeDeclared(data []byte, charset string) (string, error) {
+	enc, guessed := encodingOf(data, charset)
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), data)
+	if err != nil {
+		return "", ErrEncoding
+	}
+	text := string(decoded)
+	if isBinary(text) {
+		return "", ErrBinary
+	}
+	if guessed && garbled().MatchString(text) {
+		return "", ErrEncoding
+	}
+	if strings.ContainsAny(text, "\r\x00\x1a") {
+		text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "", "\x1a", "").Replace(text)
+	}
+	return text, nil
+}
+
+// encodingOf stands in for a detection library: Go's ports of ICU and chardet
+// both take short German files, even in UTF-8, for other languages.
+func encodingOf(data []byte, charset string) (enc encoding.Encoding, guessed bool) {
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")), bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
+		return unicode.UTF8, false // the byte order mark overrides it
+	case len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), false
+	case len(data) >= 4 && data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), false
+	case utf8.Valid(data):
+		return encoding.Nop, false
+	}
+	if declared, err := htmlindex.Get(charset); err == nil && declared != unicode.UTF8 {
+		return declared, false
+	}
+	var whole, broken, high, paired int
+	for i := 0; i < len(data); {
+		r, size := utf8.DecodeRune(data[i:])
+		if size > 1 {
+			whole++
+		} else if r == utf8.RuneError {
+			broken++
+		}
+		if data[i] >= utf8.RuneSelf {
+			high++
+			if i >= 2 && data[i-2] >= utf8.RuneSelf {
+				paired++
+			}
+		}
+		i += size
+	}
+	switch {
+	case whole > 2*broken: // UTF-8 that was cut off or has a stray byte
+		return unicode.UTF8, false
+	case paired >= 3 && 2*paired > high: // Western text has its accents one by one
+		return japanese.ShiftJIS, true
+	}
+	return charmap.Windows1252, true
+}
+
+// garbled matches what a wrong guess leaves: unassigned bytes, or long runs of
+// accented letters or half-width kana.
+var garbled = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x{FFFD}|[\x{C0}-\x{FF}]{8}|[\x{FF61}-\x{FF9F}]{3}`)
+})
+
+func isBinary(text string) bool {
+	controls := 0
+	for i := range len(text) {
+		if c := text[i]; c > 0 && c < '\a' || c > '\r' && c < 0x1a {
+			controls++
+		}
+	}
+	return controls > 2+len(text)/100 || strings.Count(text, "\x00") > 2+len(text)/3
+}
