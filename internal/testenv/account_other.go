@@ -1,0 +1,13 @@
+//go:build !unix
+
+package testenv
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func unprivileged(_ testing.TB, dir string, cmd *exec.Cmd) *exec.Cmd {
+	cmd.Dir = dir
+	return cmd
+}
