@@ -19,26 +19,33 @@ type Doc struct {
 	Schema            []byte // JSON Schema of the input; may be empty
 }
 
-var (
+const (
 	nameWeight   = 2.0 // a word of the name, against one of the description
 	schemaWeight = 0.25
-	pieceWeight  = 0.2 // pieces of words, against whole words
+	pieceWeight  = 0.4 // pieces of words, against whole words
 	pieceLength  = 4
-	saturation   = 1.2 // BM25's k1
-	lengthEffect = 0.5 // BM25's b
+	saturation   = 2.0 // BM25's k1
+	lengthEffect = 0.4 // BM25's b
+	askingWeight = 0.3
 )
+
+// askingWords make a sentence a request, and say little about the tool it needs.
+const askingWords = `able ask assist available based best detailed find get give good help information interested
+know let like look make need new possible provide really see show specific sure tell thanks try use want way
+brauche finde geben hilfe machen möchte suche zeige`
 
 // An Index is safe for concurrent use.
 type Index struct {
 	names  []string
 	words  table
 	pieces table
+	asking []string // the terms of askingWords
 }
 
 // New indexes docs.
 func New(docs []Doc) *Index {
 	var analyzer terms.Analyzer
-	index := &Index{}
+	index := &Index{asking: terms.Of(askingWords)}
 	var words, pieces []bag
 	for _, doc := range docs {
 		w, p := bag{}, bag{}
@@ -71,22 +78,33 @@ func (x *Index) Search(query string, k int) []int {
 			continue
 		}
 		seen[term] = true
-		x.words.score(scores, term, 1)
+		weight := 1.0
+		if slices.Contains(x.asking, term) {
+			weight = askingWeight
+		}
+		x.words.score(scores, term, weight)
 		pieces := piecesOf(term)
 		for _, piece := range pieces {
-			x.pieces.score(scores, piece, pieceWeight/math.Sqrt(float64(len(pieces))))
+			x.pieces.score(scores, piece, weight*pieceWeight/math.Sqrt(float64(len(pieces))))
 		}
 	}
 	written := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
 	})
-	var found []int
 	for i, name := range x.names {
 		// In a sentence, a name such as "search" is only a word.
 		if (len(written) == 1 || strings.ContainsAny(name, "_-")) && slices.Contains(written, name) {
 			scores[i] += 1000
 		}
-		if scores[i] > 0 {
+	}
+	return highest(scores, k)
+}
+
+// highest returns the positions of the k highest scores above zero.
+func highest(scores []float64, k int) []int {
+	var found []int
+	for i, score := range scores {
+		if score > 0 {
 			found = append(found, i)
 		}
 	}

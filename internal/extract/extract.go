@@ -1,0 +1,260 @@
+// Package extract turns documents into Markdown, for the files, knowledge and
+// web families alike. It takes every file as untrusted: time, memory and
+// output are bounded.
+package extract
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/werk/werk/internal/textfile"
+)
+
+// Version changes whenever the same file gives other text.
+const Version = 1
+
+// MaxBytes is the size of the largest file that is read.
+const MaxBytes = 100 << 20
+
+const (
+	maxUnpacked = 256 << 20 // XML that is unpacked from one file
+	maxText     = 64 << 20
+	maxPages    = 5000
+	maxDuration = 2 * time.Minute
+)
+
+// What can be wrong with a file. Any other error is no fault of the file, and
+// another try may succeed.
+var (
+	ErrDamaged     = errors.New("the file is damaged")
+	ErrEncrypted   = errors.New("the file is protected by a password")
+	ErrTooLarge    = errors.New("the file is too large")
+	ErrUnsupported = errors.New("this kind of file cannot be read")
+)
+
+// IsFileFault reports whether err says that the file itself is unreadable.
+func IsFileFault(err error) bool {
+	return errors.Is(err, ErrDamaged) || errors.Is(err, ErrEncrypted) || errors.Is(err, ErrTooLarge) || errors.Is(err, ErrUnsupported)
+}
+
+// A File is a document as it is stored or was downloaded.
+type File struct {
+	Name string
+	Data []byte
+	Type string   // a Content-Type, where one is known
+	URL  *url.URL // set for a web page, of which only the main content is kept
+}
+
+// A Kind says how a document is divided.
+type Kind string
+
+// The kinds of document.
+const (
+	Text   Kind = "text" // one part
+	PDF    Kind = "pdf"
+	Slides Kind = "slides"
+	Sheets Kind = "sheets"
+	Image  Kind = "image" // no parts; see Picture
+)
+
+// A Document is the text of a file.
+type Document struct {
+	Kind  Kind
+	Title string
+	Parts []Part
+	Notes []string // what could not be read, as sentences
+}
+
+// A Part is a page, a slide, a sheet or a whole text.
+type Part struct {
+	Page    int    // of a PDF or a presentation, from 1
+	Sheet   string // of a workbook
+	Text    string // Markdown
+	Rows    []int  // of a sheet or CSV file: for each line of Text its row, or 0
+	Scanned bool   // a PDF page that is a picture, with little or no text
+}
+
+// Text returns all parts as one text.
+func (d *Document) Text() string {
+	var texts []string
+	for _, part := range d.Parts {
+		if part.Text != "" {
+			texts = append(texts, part.Text)
+		}
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+func errOver(limit int, what string) error {
+	return fmt.Errorf("%w: more than %d MB%s", ErrTooLarge, limit>>20, what)
+}
+
+func damaged(cause error) error {
+	if IsFileFault(cause) || errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", ErrDamaged, cause)
+}
+
+// Read extracts the text of a file. The content says what kind of file it is;
+// the name and the type only tell kinds of text apart.
+func Read(ctx context.Context, f File) (doc *Document, err error) {
+	if len(f.Data) > MaxBytes {
+		return nil, errOver(MaxBytes, "")
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxDuration, fmt.Errorf("%w: reading it takes more than %v", ErrTooLarge, maxDuration))
+	defer cancel()
+	defer func() {
+		if p := recover(); p != nil {
+			doc, err = nil, fmt.Errorf("%w: %v", ErrDamaged, p)
+		}
+	}()
+	r := &reading{ctx: ctx}
+	if doc, err = r.read(f); err != nil {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, err
+	}
+	size := 0
+	for i := range doc.Parts {
+		doc.Parts[i].Text = tidy(doc.Parts[i].Text)
+		size += len(doc.Parts[i].Text)
+	}
+	if size > maxText {
+		return nil, errOver(maxText, " of text")
+	}
+	doc.Title = oneLine(tidy(doc.Title))
+	return doc, nil
+}
+
+// A reading holds what one file, with all files inside it, has used up.
+type reading struct {
+	ctx      context.Context
+	unpacked uint64
+	text     int
+	depth    int
+}
+
+// spend counts text that a small file can multiply: merged cells, shared strings, pages.
+func (r *reading) spend(bytes int) error {
+	if r.text += bytes; r.text > maxText {
+		return errOver(maxText, " of text")
+	}
+	return nil
+}
+
+func (r *reading) read(f File) (*Document, error) {
+	ext := strings.ToLower(path.Ext(f.Name))
+	mediaType, params, _ := mime.ParseMediaType(f.Type)
+	sniffed := http.DetectContentType(f.Data)
+	switch {
+	case isPDF(f.Data, ext):
+		return r.pdf(f.Data)
+	case sniffed == "application/zip":
+		return r.office(f.Data)
+	case bytes.HasPrefix(f.Data, []byte("\xd0\xcf\x11\xe0")):
+		return nil, oldOfficeError(f.Data)
+	case slices.Contains(pictureTypes, sniffed):
+		return &Document{Kind: Image}, nil
+	case mediaType != "text/html" && slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx"}, ext):
+		return nil, fmt.Errorf("%w: its content is not %s", ErrDamaged, strings.ToUpper(ext[1:]))
+	case bytes.HasPrefix(f.Data, []byte(`{\rtf`)):
+		return nil, fmt.Errorf("%w: save RTF as DOCX or PDF", ErrUnsupported)
+	case ext == ".eml" || mediaType == "message/rfc822":
+		return r.mail(f.Data)
+	}
+
+	isHTML := mediaType == "text/html" || mediaType == "application/xhtml+xml" ||
+		mediaType == "" && (ext == ".html" || ext == ".htm" || ext == ".xhtml" || ext != ".md" && ext != ".txt" && strings.HasPrefix(sniffed, "text/html"))
+	charset := params["charset"]
+	if isHTML && charset == "" {
+		charset = declaredCharset(f.Data)
+	}
+	text, err := textfile.DecodeDeclared(f.Data, charset)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", ErrUnsupported, err)
+	case isHTML:
+		return r.html(text, f.URL)
+	case ext == ".csv" || ext == ".tsv" || mediaType == "text/csv":
+		return r.csv(text)
+	case ext == ".json" || strings.HasSuffix(mediaType, "json"):
+		return textDocument(spreadJSON(text)), nil
+	}
+	return textDocument(text), nil
+}
+
+func textDocument(text string) *Document {
+	return &Document{Kind: Text, Parts: []Part{{Text: text}}}
+}
+
+func (r *reading) csv(text string) (*Document, error) {
+	rows, err := textfile.CSV([]byte(text))
+	if err != nil {
+		doc := textDocument(text)
+		doc.Notes = []string{fmt.Sprintf("The file is shown as plain text, not as a table: %v.", err)}
+		return doc, nil
+	}
+	part, err := r.sheet("", rows, nil)
+	return &Document{Kind: Text, Parts: []Part{part}}, err
+}
+
+// spreadJSON breaks JSON that is one long line, so that it can be read by range.
+func spreadJSON(text string) string {
+	const longLine = 2000
+	var out bytes.Buffer
+	if len(text) < longLine || strings.Contains(strings.TrimSpace(text), "\n") || json.Indent(&out, []byte(text), "", "") != nil {
+		return text
+	}
+	return out.String()
+}
+
+// tidy removes what no reader wants: control characters, invisible marks and
+// accents that are stored apart from their letters. It keeps the number of lines.
+func tidy(text string) string {
+	text = strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r == '\u00a0' || r == '\u202f' || r == '\f' || r == '\v':
+			return ' '
+		case r < ' ' || 0x7f <= r && r < 0xa0 || r == '\u00ad' || r == '\ufeff' || r == '\u200b':
+			return -1
+		}
+		return r
+	}, text)
+	return strings.TrimRight(norm.NFC.String(text), " \t\n")
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Ranges writes ascending numbers as "1-3, 7".
+func Ranges(numbers []int) string {
+	var ranges []string
+	for i := 0; i < len(numbers); i++ {
+		first := numbers[i]
+		for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
+			i++
+		}
+		if numbers[i] == first {
+			ranges = append(ranges, strconv.Itoa(first))
+		} else {
+			ranges = append(ranges, fmt.Sprintf("%d-%d", first, numbers[i]))
+		}
+	}
+	return strings.Join(ranges, ", ")
+}

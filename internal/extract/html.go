@@ -1,0 +1,210 @@
+package extract
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"codeberg.org/readeck/go-readability/v2"
+	"github.com/JohannesKaufmann/dom"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
+	"golang.org/x/net/html"
+)
+
+const (
+	maxHTML = 16 << 20
+	maxTags = 500_000
+)
+
+var metaCharset = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)`)
+})
+
+func declaredCharset(page []byte) string {
+	if m := metaCharset().FindSubmatch(page[:min(len(page), 8<<10)]); m != nil {
+		return string(m[1])
+	}
+	return ""
+}
+
+// html converts a page. With an address, it keeps the main content and makes the links absolute.
+func (r *reading) html(text string, address *url.URL) (*Document, error) {
+	if len(text) > maxHTML || strings.Count(text, "<") > maxTags {
+		return nil, errOver(maxHTML, fmt.Sprintf(" or %d tags of HTML", maxTags))
+	}
+	root, err := html.Parse(strings.NewReader(text))
+	if err != nil {
+		return nil, damaged(err)
+	}
+	var title string
+	if node := firstNamed(root, "title"); node != nil {
+		title = dom.CollectText(node)
+	}
+	options := []converter.ConvertOptionFunc{converter.WithContext(r.ctx)}
+	if address != nil {
+		if node := firstNamed(root, "base"); node != nil {
+			if based, err := address.Parse(dom.GetAttributeOr(node, "href", "")); err == nil {
+				address = based
+			}
+		}
+		root = mainContent(root, address)
+		options = append(options, converter.WithDomain(address.String()))
+	}
+	dropAll(root, func(n *html.Node) bool { // the ¶ or # beside a heading
+		return n.Data == "a" && dom.NameIsHeading(dom.NodeName(n.Parent)) && len([]rune(strings.TrimSpace(dom.CollectText(n)))) <= 1
+	})
+	for node := range root.Descendants() {
+		for i, attr := range node.Attr {
+			if (attr.Key == "src" || attr.Key == "href") && strings.HasPrefix(attr.Val, "data:") {
+				kind, _, _ := strings.Cut(attr.Val, ",")
+				node.Attr[i].Val = kind[:min(len(kind), 40)] + "..."
+			}
+		}
+	}
+
+	// Escapes would only stand between a reader and the words.
+	conv := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
+		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin()))
+	for _, tag := range []string{"svg", "template"} {
+		conv.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
+	}
+	for _, tag := range []string{"tr", "td", "th", "caption"} {
+		conv.Register.TagType(tag, converter.TagTypeBlock, converter.PriorityEarly)
+	}
+	var tableErr error
+	conv.Register.RendererFor("table", converter.TagTypeBlock, func(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+		if isLayout(n) {
+			return converter.RenderTryNext
+		}
+		if tableErr == nil {
+			var table string
+			table, tableErr = r.htmlTable(ctx, n)
+			w.WriteString("\n\n" + table + "\n\n")
+		}
+		return converter.RenderSuccess
+	}, converter.PriorityEarly)
+	markdown, err := conv.ConvertNode(root, options...)
+	if err = cmp.Or(tableErr, err); err != nil {
+		return nil, damaged(err)
+	}
+	doc := textDocument(strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(string(markdown)))
+	doc.Title = title
+	return doc, nil
+}
+
+func firstNamed(root *html.Node, name string) *html.Node {
+	for node := range root.Descendants() {
+		if node.Type == html.ElementNode && node.Data == name {
+			return node
+		}
+	}
+	return nil
+}
+
+// mainContent drops menus, footers and the like. A page that is no article,
+// such as a list of links or a forecast, would lose its content to the
+// article finder, and loses only what it marks as navigation.
+func mainContent(root *html.Node, address *url.URL) *html.Node {
+	dropAll(root, func(n *html.Node) bool {
+		return slices.Contains([]string{"script", "style", "nav"}, n.Data) || dom.GetAttributeOr(n, "role", "") == "navigation" || dom.GetAttributeOr(n, "hidden", "no") != "no"
+	})
+	whole := cmp.Or(firstNamed(root, "main"), root)
+	if readability.CheckDocument(root) {
+		article, err := readability.FromDocument(root, address)
+		if err == nil && article.Node != nil && 2*textLength(article.Node) >= textLength(whole) {
+			return article.Node
+		}
+	}
+	return whole
+}
+
+func textLength(root *html.Node) int {
+	length := 0
+	for node := range root.Descendants() {
+		if node.Type == html.TextNode {
+			length += len(strings.TrimSpace(node.Data))
+		}
+	}
+	return length
+}
+
+func dropAll(root *html.Node, unwanted func(*html.Node) bool) {
+	for _, node := range dom.FindAllNodes(root, func(n *html.Node) bool { return n.Type == html.ElementNode && unwanted(n) }) {
+		dom.RemoveNode(node)
+	}
+}
+
+// isLayout reports whether a table arranges a page, as in most HTML mail, and holds no data.
+func isLayout(table *html.Node) bool {
+	cells := 0
+	for node := range table.Descendants() {
+		if node.Type != html.ElementNode {
+			continue
+		}
+		switch node.Data {
+		case "table", "h1", "h2", "pre":
+			return true
+		case "td", "th":
+			cells++
+		}
+	}
+	return cells < 2 || dom.GetAttributeOr(table, "role", "") == "presentation"
+}
+
+func (r *reading) htmlTable(ctx converter.Context, table *html.Node) (string, error) {
+	render := func(n *html.Node) string {
+		var b bytes.Buffer
+		ctx.RenderChildNodes(ctx, &b, n)
+		return oneLine(b.String())
+	}
+	number := func(n *html.Node, attr string) int {
+		value, _ := strconv.Atoi(dom.GetAttributeOr(n, attr, ""))
+		return value
+	}
+	var caption string
+	var rows [][]string
+	var above []string
+	var reach []int // for each column, the row before which a cell from above ends
+	for tr := range table.Descendants() {
+		if dom.NodeName(tr) == "caption" {
+			caption = render(tr) + "\n\n"
+		}
+		if dom.NodeName(tr) != "tr" {
+			continue
+		}
+		var row []string
+		carryDown := func() {
+			for len(row) < len(above) && reach[len(row)] > len(rows) {
+				row = append(row, above[len(row)])
+			}
+		}
+		for cell := range tr.ChildNodes() {
+			if name := dom.NodeName(cell); name != "td" && name != "th" {
+				continue
+			}
+			carryDown()
+			text := render(cell)
+			for range clampSpan(number(cell, "colspan")) {
+				reach = append(reach, make([]int, max(0, len(row)+1-len(reach)))...)
+				reach[len(row)] = len(rows) + number(cell, "rowspan")
+				row = append(row, text)
+			}
+		}
+		carryDown()
+		if err := r.spend(4 * len(row)); err != nil {
+			return "", err
+		}
+		rows, above = append(rows, row), row
+	}
+	text, err := r.table(rows)
+	return caption + text, err
+}

@@ -1,0 +1,180 @@
+package extract
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	maxDepth       = 200
+	maxElements    = 2_000_000 // held at once
+	maxCompression = 250       // real office files reach about 30
+)
+
+// An archive is an Office Open XML file: XML parts in a ZIP file that refer to each other.
+type archive struct {
+	*reading
+	files map[string]*zip.File
+}
+
+func (r *reading) office(data []byte) (*Document, error) {
+	z, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return nil, damaged(err)
+	}
+	a := &archive{r, map[string]*zip.File{}}
+	for _, f := range z.File {
+		a.files[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
+	}
+	links, err := a.links("")
+	if err != nil {
+		return nil, err
+	}
+	main := links.ofType("officeDocument")
+	switch {
+	case strings.HasSuffix(main, ".bin"):
+	case strings.HasPrefix(main, "word/"):
+		return a.docx(main)
+	case strings.HasPrefix(main, "xl/"):
+		return a.xlsx(main)
+	case strings.HasPrefix(main, "ppt/"):
+		return a.pptx(main)
+	}
+	return nil, fmt.Errorf("%w: it is a ZIP archive, but not DOCX, XLSX or PPTX; unpack it, or save it in one of those formats", ErrUnsupported)
+}
+
+func oldOfficeError(data []byte) error {
+	if bytes.Contains(data, []byte(strings.Join(strings.Split("EncryptedPackage", ""), "\x00"))) {
+		return ErrEncrypted
+	}
+	return fmt.Errorf("%w: it has an old Office format; save it as DOCX, XLSX, PPTX or EML", ErrUnsupported)
+}
+
+// each calls visit for the outermost elements of a part that have one of the
+// given names, and holds only one of them in memory. No names mean the root.
+func (a *archive) each(part string, visit func(*element) error, names ...string) error {
+	f := a.files[strings.ToLower(part)]
+	if f == nil {
+		return fmt.Errorf("%w: its part %s is missing", ErrDamaged, part)
+	}
+	if f.Flags&1 != 0 {
+		return ErrEncrypted
+	}
+	// Package zip stops a part that is longer than it declares.
+	if a.unpacked += min(f.UncompressedSize64, maxUnpacked+1); a.unpacked > maxUnpacked {
+		return errOver(maxUnpacked, " when unpacked")
+	}
+	if f.UncompressedSize64 > 8<<20 && f.UncompressedSize64/maxCompression > f.CompressedSize64 {
+		return fmt.Errorf("%w: it unpacks to more than %d times its size", ErrTooLarge, maxCompression)
+	}
+	content, err := f.Open()
+	if err != nil {
+		return damaged(err)
+	}
+	defer content.Close()
+	if err := a.parse(content, visit, names); err != nil {
+		return damaged(err)
+	}
+	return nil
+}
+
+func (a *archive) parse(content io.Reader, visit func(*element) error, names []string) error {
+	decoder := xml.NewDecoder(content)
+	var open []*element
+	depth, held := 0, 0
+	for tokens := 0; ; tokens++ {
+		if tokens%4096 == 0 && a.ctx.Err() != nil {
+			return a.ctx.Err()
+		}
+		token, err := decoder.RawToken()
+		if err == io.EOF && depth == 0 {
+			return nil
+		} else if err == io.EOF {
+			return io.ErrUnexpectedEOF
+		} else if err != nil {
+			return err
+		}
+		switch t := token.(type) {
+		case xml.StartElement:
+			if depth++; depth > maxDepth || held > maxElements {
+				return fmt.Errorf("%w: its content is nested more than %d deep, or has more than %d elements in one piece", ErrTooLarge, maxDepth, maxElements)
+			}
+			if len(open) == 0 && len(names) > 0 && !slices.Contains(names, t.Name.Local) {
+				continue
+			}
+			held++
+			e := &element{name: t.Name.Local, attrs: t.Attr}
+			if len(open) > 0 {
+				parent := open[len(open)-1]
+				parent.children = append(parent.children, e)
+			}
+			open = append(open, e)
+		case xml.CharData:
+			if len(open) > 0 {
+				e := open[len(open)-1]
+				e.chars = append(e.chars, t...)
+			}
+		case xml.EndElement:
+			depth--
+			if len(open) == 1 {
+				if err := visit(open[0]); err != nil {
+					return err
+				}
+				held = 0
+			}
+			open = open[:max(0, len(open)-1)]
+		}
+	}
+}
+
+// tree returns a whole part, or nil if there is none.
+func (a *archive) tree(part string) (root *element, err error) {
+	if a.files[strings.ToLower(part)] == nil {
+		return nil, nil
+	}
+	err = a.each(part, func(e *element) error { root = e; return nil })
+	return root, err
+}
+
+type link struct{ kind, target string }
+
+// links holds the relationships of a part by their id.
+type links map[string]link
+
+func (a *archive) links(part string) (links, error) {
+	dir, file := path.Split(part)
+	root, err := a.tree(dir + "_rels/" + file + ".rels")
+	found := links{}
+	for rel := range root.all("Relationship") {
+		target := rel.attr("Target")
+		if absolute, ok := strings.CutPrefix(target, "/"); ok {
+			target = absolute
+		} else if rel.attr("TargetMode") != "External" {
+			target = path.Join(dir, target)
+		}
+		found[rel.attr("Id")] = link{path.Base(rel.attr("Type")), target}
+	}
+	return found, err
+}
+
+// ofType returns the target of a relationship that a part has once, or "".
+func (l links) ofType(kind string) string {
+	for _, link := range l {
+		if link.kind == kind {
+			return link.target
+		}
+	}
+	return ""
+}
+
+// imageMark stands where a document has a picture.
+func imageMark(description, target string) string {
+	return "![" + strings.NewReplacer("[", "(", "]", ")").Replace(oneLine(description)) + "](" + target + ")"
+}

@@ -1,0 +1,92 @@
+package extract
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"image"
+	_ "image/gif" // for image.Decode
+	"image/jpeg"
+	_ "image/png" // for image.Decode
+
+	"golang.org/x/image/draw"
+	"golang.org/x/image/math/f64"
+	_ "golang.org/x/image/webp" // for image.Decode
+)
+
+var pictureTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
+const (
+	pictureSide     = 1568 // pixels; models scale larger pictures down themselves
+	maxPictureBytes = 2 << 20
+	maxPixels       = 64_000_000
+)
+
+// A Picture is an image in a format and size that every model that can see accepts.
+type Picture struct {
+	Type string
+	Data []byte
+}
+
+// ReadPicture checks an image file, and scales it down and turns it upright
+// where needed. A broken image would fail every later request of its thread.
+func ReadPicture(data []byte) (Picture, error) {
+	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil {
+		return Picture{}, damaged(err)
+	}
+	if config.Width*config.Height > maxPixels {
+		return Picture{}, fmt.Errorf("%w: more than %d megapixels", ErrTooLarge, maxPixels/1_000_000)
+	}
+	source, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return Picture{}, damaged(err)
+	}
+	side, turns := max(config.Width, config.Height), quarterTurns(data)
+	if side <= pictureSide && len(data) <= maxPictureBytes && turns == 0 {
+		return Picture{"image/" + format, data}, nil
+	}
+	scale := min(1, pictureSide/float64(side))
+	w, h := max(1, scale*float64(config.Width)), max(1, scale*float64(config.Height))
+	transform := []f64.Aff3{{scale, 0, 0, 0, scale, 0}, {0, -scale, h, scale, 0, 0}, {-scale, 0, w, 0, -scale, h}, {0, scale, 0, -scale, 0, w}}[turns]
+	if turns%2 == 1 {
+		w, h = h, w
+	}
+	target := image.NewRGBA(image.Rect(0, 0, int(w+0.5), int(h+0.5)))
+	draw.Draw(target, target.Bounds(), image.White, image.Point{}, draw.Src)
+	draw.BiLinear.Transform(target, transform, source, source.Bounds(), draw.Over, nil)
+	return encodePicture(target)
+}
+
+func encodePicture(img image.Image) (Picture, error) {
+	var out bytes.Buffer
+	err := jpeg.Encode(&out, img, &jpeg.Options{Quality: 85})
+	return Picture{"image/jpeg", out.Bytes()}, err
+}
+
+// quarterTurns says how often a photo must be turned clockwise, by its Exif orientation.
+func quarterTurns(data []byte) int {
+	const orientationTag, entrySize = 0x0112, 12
+	_, exif, _ := bytes.Cut(data[:min(len(data), 1<<16)], []byte("Exif\x00\x00"))
+	if len(exif) < 8 {
+		return 0
+	}
+	var order binary.ByteOrder = binary.BigEndian
+	if exif[0] == 'I' {
+		order = binary.LittleEndian
+	}
+	directory := exif[min(uint64(order.Uint32(exif[4:])), uint64(len(exif)-2)):]
+	for i := range int(order.Uint16(directory)) {
+		if entry := directory[min(2+i*entrySize, len(directory)):]; len(entry) >= entrySize && order.Uint16(entry) == orientationTag {
+			return map[uint16]int{6: 1, 3: 2, 8: 3}[order.Uint16(entry[8:])]
+		}
+	}
+	return 0
+}
+
+func onWhite(img image.Image) image.Image {
+	out := image.NewRGBA(img.Bounds())
+	draw.Draw(out, out.Bounds(), image.White, image.Point{}, draw.Src)
+	draw.Draw(out, out.Bounds(), img, img.Bounds().Min, draw.Over)
+	return out
+}

@@ -1,0 +1,144 @@
+package extract
+
+import (
+	"fmt"
+	"path"
+	"strings"
+)
+
+func (a *archive) pptx(main string) (*Document, error) {
+	links, err := a.links(main)
+	if err != nil {
+		return nil, err
+	}
+	root, err := a.tree(main)
+	if err != nil {
+		return nil, err
+	}
+	doc := &Document{Kind: Slides}
+	for id := range root.at("sldIdLst").all("sldId") {
+		if len(doc.Parts) == maxPages {
+			return nil, fmt.Errorf("%w: more than %d slides", ErrTooLarge, maxPages)
+		}
+		text, err := a.slide(links[id.ref()].target)
+		if err != nil {
+			return nil, err
+		}
+		doc.Parts = append(doc.Parts, Part{Page: len(doc.Parts) + 1, Text: text})
+	}
+	return doc, nil
+}
+
+func (a *archive) slide(part string) (string, error) {
+	links, err := a.links(part)
+	if err != nil {
+		return "", err
+	}
+	var title string
+	var blocks []string
+	err = a.each(part, func(slide *element) error {
+		for shape := range slide.all("sp", "pic", "graphicFrame") {
+			text, err := a.shape(shape, links)
+			if err != nil {
+				return err
+			}
+			switch role := shape.first("ph").attr("type"); {
+			case text == "" || role == "sldNum":
+			case title == "" && (role == "title" || role == "ctrTitle"):
+				title = "# " + oneLine(text) + "\n\n"
+			default:
+				blocks = append(blocks, text)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	notes, err := a.tree(links.ofType("notesSlide"))
+	for shape := range notes.all("sp") {
+		if text := paragraphs(shape); text != "" && shape.first("ph").attr("type") == "body" {
+			blocks = append(blocks, "Speaker's notes: "+text)
+		}
+	}
+	return title + strings.Join(blocks, "\n\n"), err
+}
+
+func (a *archive) shape(shape *element, links links) (string, error) {
+	if shape.name == "pic" {
+		properties := shape.first("cNvPr")
+		ext := strings.Replace(path.Ext(links[shape.first("blip").attr("embed")].target), "jpeg", "jpg", 1)
+		return imageMark(properties.attr("descr"), strings.ReplaceAll(properties.attr("name"), " ", "")+ext), nil
+	}
+	if table := shape.first("tbl"); table != nil {
+		return a.slideTable(table)
+	}
+	if chart := shape.first("chart"); chart != nil {
+		return a.chart(links[chart.ref()].target)
+	}
+	if diagram := shape.first("relIds"); diagram != nil {
+		data, err := a.tree(links[diagram.attr("dm")].target)
+		return paragraphs(data), err
+	}
+	return paragraphs(shape), nil
+}
+
+func paragraphs(e *element) string {
+	var lines []string
+	for p := range e.all("p") {
+		if text := strings.TrimSpace(p.runText()); text != "" {
+			lines = append(lines, strings.Repeat("  ", clampLevel(p.at("pPr").number("lvl")))+text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (a *archive) slideTable(table *element) (string, error) {
+	var rows [][]string
+	var above []string
+	for tr := range table.all("tr") {
+		var row []string
+		for tc := range tr.all("tc") {
+			text := paragraphs(tc)
+			if tc.attr("vMerge") == "1" && len(row) < len(above) {
+				text = above[len(row)]
+			} else if tc.attr("hMerge") == "1" && len(row) > 0 {
+				text = row[len(row)-1]
+			}
+			row = append(row, text)
+		}
+		rows, above = append(rows, row), row
+	}
+	return a.table(rows)
+}
+
+// chart returns the data of a chart as a table with a column for each series.
+func (a *archive) chart(part string) (string, error) {
+	const maxPoints, maxSeries = 10_000, 255
+	root, err := a.tree(part)
+	if err != nil {
+		return "", err
+	}
+	rows := [][]string{{"Category"}}
+	put := func(values *element, column int) {
+		for point := range values.all("pt") {
+			if i := point.number("idx") + 1; i > 0 && i <= maxPoints {
+				rows = append(rows, make([][]string, max(0, i+1-len(rows)))...)
+				rows[i] = append(rows[i], make([]string, max(0, column+1-len(rows[i])))...)
+				rows[i][column] = point.at("v").text()
+			}
+		}
+	}
+	for series := range root.all("ser") {
+		if len(rows[0]) > maxSeries {
+			break
+		}
+		put(series.at("cat"), 0)
+		put(series.at("xVal"), 0)
+		put(series.at("val"), len(rows[0]))
+		put(series.at("yVal"), len(rows[0]))
+		rows[0] = append(rows[0], series.at("tx").first("v").text())
+	}
+	table, err := a.table(rows)
+	return "Chart: " + oneLine(root.at("chart", "title").runText()) + "\n\n" + table, err
+}

@@ -1,0 +1,106 @@
+package toolsearch
+
+import (
+	"cmp"
+	"encoding/json"
+	"hash/crc32"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/werk/werk/internal/testenv"
+	"github.com/werk/werk/internal/textfile"
+)
+
+// A request is a query of ToolE (Huang et al., 2024) with the tools that it needs.
+type request struct {
+	Query string
+	Tool  []string
+}
+
+func readToolE(t testing.TB) (docs []Doc, single, double []request) {
+	read := func(name string) []byte {
+		data, err := os.ReadFile(filepath.Join(testenv.Data(t, "toole"), name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return data
+	}
+	var descriptions map[string]string
+	rows, err := textfile.CSV(read("all_clean_data.csv"))
+	err = cmp.Or(err, json.Unmarshal(read("plugin_des.json"), &descriptions), json.Unmarshal(read("multi_tool_query_golden.json"), &double))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(descriptions)) {
+		docs = append(docs, Doc{Name: name, Description: descriptions[name]})
+	}
+	for _, row := range rows[1:] {
+		single = append(single, request{row.Cell(0), []string{row.Cell(1)}})
+	}
+	return docs, single, double
+}
+
+// forTuning picks the half of the queries on which the weights were chosen.
+func forTuning(r request) bool { return crc32.ChecksumIEEE([]byte(r.Query))%2 == 0 }
+
+func measure(docs []Doc, requests []request, search func(string, int) []int) (recall, ndcg float64) {
+	for _, r := range requests {
+		ideal := 0.0
+		for rank := range r.Tool {
+			ideal += 1 / math.Log2(float64(rank+2))
+		}
+		for rank, found := range search(r.Query, 5) {
+			if slices.Contains(r.Tool, docs[found].Name) {
+				recall += 1 / float64(len(r.Tool))
+				ndcg += 1 / math.Log2(float64(rank+2)) / ideal
+			}
+		}
+	}
+	return recall / float64(len(requests)), ndcg / float64(len(requests))
+}
+
+// plainBM25 is the baseline: lower-case words of name and description, k1 1.2, b 0.75.
+func plainBM25(docs []Doc) func(string, int) []int {
+	words := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	counts, lengths, mean := map[string]map[int]float64{}, make([]float64, len(docs)), 0.0
+	for i, doc := range docs {
+		for _, word := range words(doc.Name + " " + doc.Description) {
+			if counts[word] == nil {
+				counts[word] = map[int]float64{}
+			}
+			counts[word][i]++
+			lengths[i]++
+		}
+		mean += lengths[i] / float64(len(docs))
+	}
+	return func(query string, k int) []int {
+		scores := make([]float64, len(docs))
+		for _, word := range words(query) {
+			having := float64(len(counts[word]))
+			for i, count := range counts[word] {
+				scores[i] += math.Log(1+(float64(len(docs))-having+0.5)/(having+0.5)) * count / (count + 1.2*(0.25+0.75*lengths[i]/mean))
+			}
+		}
+		return highest(scores, k)
+	}
+}
+
+func TestBeatsPlainBM25OnToolE(t *testing.T) {
+	docs, single, double := readToolE(t)
+	for name, requests := range map[string][]request{"one tool": slices.DeleteFunc(single, forTuning), "two tools": double} {
+		recall, ndcg := measure(docs, requests, New(docs).Search)
+		plainRecall, plainNDCG := measure(docs, requests, plainBM25(docs))
+		t.Logf("%s, %d queries: recall@5 %.3f, nDCG@5 %.3f; plain BM25 %.3f, %.3f", name, len(requests), recall, ndcg, plainRecall, plainNDCG)
+		if recall <= plainRecall || ndcg <= plainNDCG {
+			t.Errorf("%s: no better than plain BM25", name)
+		}
+	}
+}

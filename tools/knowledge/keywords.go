@@ -1,0 +1,175 @@
+package knowledge
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk/internal/terms"
+)
+
+const (
+	saturation    float32 = 1.2 // BM25's k1
+	lengthEffect  float32 = 0.6 // BM25's b
+	documentShare float32 = 0.5 // of a passage's score, which comes from its whole document
+	relatedWeight float32 = 0.4 // of a compound that holds a term, against the term itself
+	partWeight    float32 = 0.4 // of a part of a compound in the query, against a word of the query
+	shortestPart          = 4
+
+	maxRelated    = 50
+	maxQueryTerms = 64
+)
+
+// keywordScores returns the BM25 score of each passage of each index. The
+// indexes count as one collection, so that their scores can be compared.
+func keywordScores(indexes []*index, query string) [][]float32 {
+	scorers := make([]*scorer, len(indexes))
+	var passages, documents, termCount float32
+	for i, x := range indexes {
+		scorers[i] = &scorer{
+			index: x, passageScores: make([]float32, len(x.passages)), documentScores: make([]float32, len(x.documents)),
+			counts: make([]float32, len(x.passages)), documentCounts: make([]float32, len(x.documents)),
+		}
+		passages, documents, termCount = passages+float32(len(x.passages)), documents+float32(len(x.documents)), termCount+float32(x.termCount)
+	}
+	for _, term := range queryTerms(indexes, query) {
+		var inPassages float32
+		for _, s := range scorers {
+			s.match(term.text)
+			inPassages += s.spread()
+		}
+		// Rarity is by passages on both levels: a few documents say little about it.
+		weight := term.weight * float32(math.Log(float64(1+(passages-inPassages+0.5)/(inPassages+0.5))))
+		for _, s := range scorers {
+			s.add(weight, termCount/passages, termCount/documents)
+		}
+	}
+	scores := make([][]float32, len(indexes))
+	for i, s := range scorers {
+		for n, score := range s.passageScores {
+			if score > 0 {
+				s.passageScores[n] = (1-documentShare)*score + documentShare*s.documentScores[s.passages[n].document]
+			}
+		}
+		scores[i] = s.passageScores
+	}
+	return scores
+}
+
+// spread counts the passages that have a term; one that has only a related word counts in part.
+func (s *scorer) spread() (sum float32) {
+	for _, n := range s.matched {
+		sum += min(s.counts[n], 1)
+	}
+	return sum
+}
+
+type queryTerm struct {
+	text   string
+	weight float32
+}
+
+// queryTerms returns the terms of a query, and the parts of its compounds that the sources know.
+func queryTerms(indexes []*index, query string) []queryTerm {
+	known := func(term string) bool {
+		return slices.ContainsFunc(indexes, func(x *index) bool { _, ok := x.termIDs[term]; return ok })
+	}
+	var list []queryTerm
+	add := func(text string, weight float32) {
+		if len(list) < maxQueryTerms && !slices.ContainsFunc(list, func(t queryTerm) bool { return t.text == text }) {
+			list = append(list, queryTerm{text, weight})
+		}
+	}
+	whole := terms.Of(query)
+	for _, term := range whole {
+		add(term, 1)
+	}
+	for _, term := range whole[:min(len(whole), maxQueryTerms)] {
+		if !isWord(term) {
+			continue
+		}
+		weight := partWeight
+		if known(term) {
+			weight /= 2
+		}
+		for end := len(term) - shortestPart + 1; end >= shortestPart; end-- {
+			if known(term[:end]) {
+				add(term[:end], weight)
+				break
+			}
+		}
+		for start := shortestPart - 1; start <= len(term)-shortestPart; start++ {
+			if known(term[start:]) {
+				add(term[start:], weight)
+				break
+			}
+		}
+	}
+	return list
+}
+
+func isWord(term string) bool { return !strings.ContainsAny(term, "0123456789") }
+
+// A scorer adds up the scores of one index, term by term.
+type scorer struct {
+	*index
+	passageScores, documentScores []float32
+	counts, documentCounts        []float32 // of the present term
+	matched, matchedDocuments     []int32   // where these are not 0
+}
+
+// match counts a term, and the words that begin or end with it: "Urlaub" also finds "Resturlaub".
+func (s *scorer) match(term string) {
+	s.count(term, 1)
+	if len(term) < shortestPart || !isWord(term) {
+		return
+	}
+	for at, related := 0, 0; related < maxRelated; {
+		i := strings.Index(s.vocabulary[at:], term)
+		if i < 0 {
+			return
+		}
+		i += at
+		start := strings.LastIndexByte(s.vocabulary[:i], '\n') + 1
+		at = i + strings.IndexByte(s.vocabulary[i:], '\n')
+		if word := s.vocabulary[start:at]; word != term && (start == i || strings.HasSuffix(word, term)) {
+			s.count(word, relatedWeight)
+			related++
+		}
+	}
+}
+
+func (s *scorer) count(term string, weight float32) {
+	id, ok := s.termIDs[term]
+	if !ok {
+		return
+	}
+	for _, p := range s.postings[id] {
+		n := int32(p >> 8)
+		if s.counts[n] == 0 {
+			s.matched = append(s.matched, n)
+		}
+		s.counts[n] += weight * float32(p&0xff)
+	}
+}
+
+// add scores the term that was matched last.
+func (s *scorer) add(weight, meanPassage, meanDocument float32) {
+	gain := func(count, relativeLength float32) float32 {
+		return weight * count / (count + saturation*(1-lengthEffect+lengthEffect*relativeLength))
+	}
+	for _, n := range s.matched {
+		p := &s.passages[n]
+		if s.documentCounts[p.document] == 0 {
+			s.matchedDocuments = append(s.matchedDocuments, p.document)
+		}
+		s.documentCounts[p.document] += s.counts[n]
+		s.passageScores[n] += gain(s.counts[n], p.length/meanPassage)
+		s.counts[n] = 0
+	}
+	for _, n := range s.matchedDocuments {
+		s.documentScores[n] += gain(s.documentCounts[n], s.documents[n].length/meanDocument)
+		s.documentCounts[n] = 0
+	}
+	s.matched, s.matchedDocuments = s.matched[:0], s.matchedDocuments[:0]
+}

@@ -1,0 +1,217 @@
+package knowledge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Hit is a passage that was found.
+type Hit struct {
+	Source   string  `json:"source"`
+	Document string  `json:"document"`       // its path in the source
+	Location string  `json:"location"`       // such as "page 3, Notice periods"
+	Page     int     `json:"page,omitempty"` // of a PDF or a presentation
+	Heading  string  `json:"heading,omitempty"`
+	Text     string  `json:"text"`
+	Score    float32 `json:"score"` // orders the hits of one search, and means nothing beyond it
+}
+
+// Results are the hits of a search, best first.
+type Results struct {
+	Hits     []Hit    `json:"hits"`
+	Warnings []string `json:"warnings,omitempty"` // why hits may be missing
+}
+
+var (
+	meaningShare float32 = 0.4 // of a hybrid score
+	repeatWeight float32 = 0.7 // of a document's further passages, so that one document does not take all places
+)
+
+const (
+	candidates    = 100  // that each kind of search puts forward, at least
+	exactVectors  = 4000 // that are compared in full, after a first choice by their signs
+	maxQueryBytes = 2000
+	embedTimeout  = 10 * time.Second
+)
+
+// A candidate is a passage with a score.
+type candidate struct {
+	index, passage int32
+	score          float32
+}
+
+// Search returns at most limit passages of the sources, as they were last
+// indexed. If the embedding model fails, it searches by keywords and warns.
+func (b *Base) Search(ctx context.Context, query string, limit int, sources ...Source) (Results, error) {
+	results := Results{Hits: []Hit{}}
+	query = strings.ToValidUTF8(query[:min(len(query), maxQueryBytes)], "")
+	if strings.TrimSpace(query) == "" || limit <= 0 {
+		return results, nil
+	}
+	indexes := make([]*index, len(sources))
+	for i, src := range sources {
+		var err error
+		if indexes[i], err = b.current(ctx, src.Name); err != nil {
+			return results, err
+		}
+	}
+	keywords := keywordScores(indexes, query)
+	top := best{limit: max(candidates, 3*limit)}
+	for i, scores := range keywords {
+		for n, score := range scores {
+			if score > 0 {
+				top.offer(candidate{int32(i), int32(n), score})
+			}
+		}
+	}
+	ranked := top.sorted()
+	if meaning, err := b.queryVector(ctx, indexes, query); err != nil {
+		results.Warnings = append(results.Warnings, fmt.Sprintf("Searched by keywords alone: %v.", err))
+	} else if meaning != nil {
+		ranked = blend(indexes, keywords, ranked, meaning, top.limit)
+	}
+
+	seen := map[[2]int32]bool{}
+	for i, c := range ranked {
+		document := [2]int32{c.index, indexes[c.index].passages[c.passage].document}
+		if seen[document] {
+			ranked[i].score *= repeatWeight
+		}
+		seen[document] = true
+	}
+	slices.SortFunc(ranked, byScore)
+	for _, c := range ranked {
+		x := indexes[c.index]
+		doc := x.documents[x.passages[c.passage].document]
+		position := int(c.passage - doc.first)
+		found, err := b.store.passages(ctx, x.source, doc.path, doc.digest, position, position)
+		if err != nil {
+			return results, err
+		}
+		for _, p := range found { // none if the document has just been replaced
+			results.Hits = append(results.Hits, Hit{x.source, doc.path, p.location, p.page, p.heading, p.text, c.score})
+		}
+		if len(results.Hits) == limit {
+			break
+		}
+	}
+	return results, nil
+}
+
+// queryVector returns nil if there are no vectors to compare it with.
+func (b *Base) queryVector(ctx context.Context, indexes []*index, query string) (vector, error) {
+	if !slices.ContainsFunc(indexes, (*index).hasVectors) {
+		return nil, nil
+	}
+	embedCtx, cancel := context.WithTimeout(ctx, embedTimeout)
+	defer cancel()
+	probe, vectors, err := b.vectorsOf(embedCtx, nil, []string{query})
+	if err != nil {
+		return nil, err
+	}
+	for _, x := range indexes {
+		if x.hasVectors() && !b.isSameModel(x.head, probe) {
+			_, adoptErr := b.adopt(ctx, x.source, probe)
+			err = cmp.Or(adoptErr, err, errors.New("the embedding model has changed, and the documents wait to be indexed with the new one"))
+		}
+	}
+	return vectors[0], err
+}
+
+func (x *index) hasVectors() bool { return len(x.embedded) > 0 }
+
+// blend ranks the best passages by keywords and by meaning on a weighted sum
+// of both scores, each scaled so that its best is 1.
+func blend(indexes []*index, keywords [][]float32, byKeywords []candidate, query vector, limit int) []candidate {
+	queryLength := query.length()
+	cosine := func(p indexedPassage) float32 { return p.vector.dot(query) / (p.vectorLength * queryLength) }
+	top := best{limit: limit}
+	for i, x := range indexes {
+		for _, n := range x.near(query) {
+			top.offer(candidate{int32(i), n, cosine(x.passages[n])})
+		}
+	}
+	byMeaning := top.sorted()
+	// Models differ in how alike they find unrelated texts, so the scale starts at the last candidate.
+	high, low := byMeaning[0].score, byMeaning[len(byMeaning)-1].score
+	highKeywords := float32(1)
+	if len(byKeywords) > 0 {
+		highKeywords = byKeywords[0].score
+	}
+	var all []candidate
+	seen := map[candidate]bool{}
+	for _, c := range slices.Concat(byKeywords, byMeaning) {
+		if c.score = 0; seen[c] {
+			continue
+		}
+		seen[c] = true
+		words := keywords[c.index][c.passage] / highKeywords
+		meaning := words // for a passage that still waits for its vector
+		if p := indexes[c.index].passages[c.passage]; p.vector != nil {
+			meaning = max(0, cosine(p)-low) / max(high-low, 1e-3)
+		}
+		c.score = (1-meaningShare)*words + meaningShare*meaning
+		all = append(all, c)
+	}
+	slices.SortFunc(all, byScore)
+	return all
+}
+
+// near returns the passages whose vectors agree most with the query in their signs.
+func (x *index) near(query vector) []int32 {
+	if len(x.embedded) <= exactVectors {
+		return x.embedded
+	}
+	signs := appendSigns(nil, query)
+	distances, histogram := make([]int32, len(x.embedded)), make([]int, len(query)+1)
+	for i := range distances {
+		distance := 0
+		for j, word := range x.signs[i*len(signs) : (i+1)*len(signs)] {
+			distance += bits.OnesCount64(word ^ signs[j])
+		}
+		distances[i] = int32(distance)
+		histogram[distance]++
+	}
+	limit := int32(0)
+	for count := histogram[0]; count < exactVectors; count += histogram[limit] {
+		limit++
+	}
+	var near []int32
+	for i, distance := range distances {
+		if distance <= limit {
+			near = append(near, x.embedded[i])
+		}
+	}
+	return near
+}
+
+func byScore(a, b candidate) int {
+	return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.index, b.index), cmp.Compare(a.passage, b.passage))
+}
+
+// best keeps the candidates with the highest scores.
+type best struct {
+	limit int
+	kept  []candidate
+	full  bool // kept[limit-1] is the score to beat
+}
+
+func (b *best) offer(c candidate) {
+	if b.full && c.score <= b.kept[b.limit-1].score {
+		return
+	}
+	if b.kept = append(b.kept, c); len(b.kept) == 2*b.limit {
+		b.kept, b.full = b.sorted(), true
+	}
+}
+
+func (b *best) sorted() []candidate {
+	slices.SortFunc(b.kept, byScore)
+	return b.kept[:min(len(b.kept), b.limit)]
+}

@@ -1,0 +1,272 @@
+package knowledge
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/werk/werk/internal/extract"
+	"github.com/werk/werk/internal/terms"
+)
+
+// recipe changes with the way in which passages and terms are made, and
+// documents of another recipe are then read again.
+const recipe = extract.Version*10000 + terms.Version*100 + 1
+
+const (
+	maxReaders    = 4
+	batchPassages = 2000 // in one transaction
+	batchTime     = 2 * time.Second
+)
+
+// Progress says how far indexing is.
+type Progress struct {
+	Embedding bool   `json:"embedding"` // the second pass, which makes the vectors
+	Done      int    `json:"done"`
+	Total     int    `json:"total"`
+	Path      string `json:"path,omitempty"` // the last document done
+}
+
+// A Report says what Sync has done.
+type Report struct {
+	Source    string     `json:"source"`
+	Indexed   int        `json:"indexed"`
+	Unchanged int        `json:"unchanged"`
+	Removed   int        `json:"removed"`
+	Embedded  int        `json:"embedded"`
+	Passages  int        `json:"passages"` // in the whole source
+	Problems  []Document `json:"problems"` // all documents that are not ready, or have notes
+}
+
+// Sync brings the index of a source up to date with its folder. It reads only
+// the files that have changed, and replaces each document whole or not at all,
+// so it can be stopped at any time. A file that cannot be read is reported,
+// and is no error. progress may be nil.
+func (b *Base) Sync(ctx context.Context, src Source, progress func(Progress)) (Report, error) {
+	return b.sync(ctx, src, progress, true)
+}
+
+func (b *Base) sync(ctx context.Context, src Source, progress func(Progress), checkModel bool) (report Report, err error) {
+	state := b.state(src.Name)
+	select {
+	case state.syncing <- struct{}{}:
+	case <-ctx.Done():
+		return Report{}, ctx.Err()
+	}
+	defer func() {
+		b.mu.Lock()
+		state.lastErr, state.checked = err, time.Now()
+		b.mu.Unlock()
+		<-state.syncing
+	}()
+	if progress == nil {
+		progress = func(Progress) {}
+	}
+	s := &syncer{Base: b, src: src, progress: progress, report: Report{Source: src.Name, Problems: []Document{}}}
+	if err = s.readChanges(ctx); err != nil {
+		return s.report, err
+	}
+	for _, r := range s.records {
+		s.report.Passages += r.Passages
+		if r.State != Ready || len(r.Notes) > 0 {
+			s.report.Problems = append(s.report.Problems, r.Document)
+		}
+	}
+	slices.SortFunc(s.report.Problems, func(a, b Document) int { return strings.Compare(a.Path, b.Path) })
+	if b.embedder != nil {
+		err = s.embed(ctx, checkModel)
+	}
+	return s.report, err
+}
+
+// A syncer is one run of Sync.
+type syncer struct {
+	*Base
+	src      Source
+	progress func(Progress)
+	records  map[string]record
+	report   Report
+}
+
+// describes reports whether a record was made of the file as it is now.
+func (r record) describes(f file) bool {
+	return r.recipe == recipe && r.Size == f.size && (r.modified == f.modified || r.modified == -f.modified)
+}
+
+func (s *syncer) readChanges(ctx context.Context) error {
+	files, err := scan(s.src)
+	if err != nil {
+		return err
+	}
+	if s.records, err = s.store.records(ctx, s.src.Name); err != nil {
+		return err
+	}
+	if err := s.removeMissing(ctx, files); err != nil {
+		return err
+	}
+	var changed []file
+	for _, f := range files {
+		if r := s.records[f.path]; r.describes(f) && r.modified >= 0 && r.State != Failed {
+			s.report.Unchanged++
+		} else {
+			changed = append(changed, f)
+		}
+	}
+	slices.SortFunc(changed, func(a, b file) int { return strings.Compare(a.path, b.path) })
+	root, err := os.OpenRoot(s.src.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+
+	ctx, cancel := context.WithCancel(ctx)
+	entries := readAll(ctx, root.FS(), changed, maps.Clone(s.records))
+	defer func() {
+		cancel()
+		for range entries {
+		}
+	}()
+	var batch []entry
+	done, size, began := 0, 0, time.Now()
+	for e := range entries {
+		done++
+		s.progress(Progress{Done: done, Total: len(changed), Path: e.Path})
+		batch, size = append(batch, e), size+1+len(e.content)
+		if done == len(changed) || size >= batchPassages || time.Since(began) > batchTime {
+			if err := s.save(ctx, batch); err != nil {
+				return err
+			}
+			batch, size, began = nil, 0, time.Now()
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *syncer) removeMissing(ctx context.Context, files map[string]file) error {
+	var missing []string
+	for path := range s.records {
+		if _, ok := files[path]; !ok {
+			missing = append(missing, path)
+			delete(s.records, path)
+		}
+	}
+	if s.report.Removed = len(missing); len(missing) == 0 {
+		return nil
+	}
+	return s.store.change(ctx, s.src.Name, func(c *change) {
+		for _, path := range missing {
+			c.remove(path)
+		}
+	})
+}
+
+func (s *syncer) save(ctx context.Context, batch []entry) error {
+	same := func(e entry) bool {
+		old := s.records[e.Path]
+		return e.content == nil && e.digest == old.digest && e.recipe == old.recipe && e.Size == old.Size && e.State == old.State && e.Reason == old.Reason
+	}
+	if slices.ContainsFunc(batch, func(e entry) bool { return !same(e) || e.modified != s.records[e.Path].modified }) {
+		err := s.store.change(ctx, s.src.Name, func(c *change) {
+			for _, e := range batch {
+				if same(e) {
+					c.touch(e.record)
+				} else {
+					c.put(e)
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, e := range batch {
+		if same(e) {
+			s.report.Unchanged++
+		} else if e.State == Ready {
+			s.report.Indexed++
+		}
+		s.records[e.Path] = e.record
+	}
+	return nil
+}
+
+// readAll reads files side by side. It closes the channel when they are read or ctx has ended.
+func readAll(ctx context.Context, folder fs.FS, files []file, old map[string]record) <-chan entry {
+	queue, entries := make(chan file, len(files)), make(chan entry, maxReaders)
+	for _, f := range files {
+		queue <- f
+	}
+	close(queue)
+	var readers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxReaders) {
+		readers.Go(func() {
+			var analyzer terms.Analyzer
+			for f := range queue {
+				e := read(ctx, folder, f, old[f.path], &analyzer)
+				if ctx.Err() != nil {
+					return
+				}
+				entries <- e
+			}
+		})
+	}
+	go func() {
+		readers.Wait()
+		close(entries)
+	}()
+	return entries
+}
+
+func read(ctx context.Context, folder fs.FS, f file, old record, analyzer *terms.Analyzer) entry {
+	const clockTick = 2 * time.Second // the coarsest of any file system
+	e := entry{record: record{Document: Document{Path: f.path, Size: f.size, State: Ready}, modified: f.modified, recipe: recipe}}
+	if age := time.Since(time.Unix(0, f.modified)); age.Abs() < clockTick {
+		e.modified = -f.modified
+	}
+	fail := func(err error) entry {
+		if e.State, e.Reason = Failed, strings.ToValidUTF8(err.Error(), "?"); extract.IsFileFault(err) {
+			e.State = Unreadable
+		}
+		return e
+	}
+	if f.problem != nil {
+		return fail(f.problem)
+	}
+	content, err := extract.Load(folder, f.path)
+	if err != nil {
+		return fail(err)
+	}
+	digest := sha256.Sum256(content.Data)
+	if e.digest = hex.EncodeToString(digest[:16]); e.digest == old.digest && old.recipe == recipe && old.State != Failed {
+		old.modified = e.modified
+		return entry{record: old}
+	}
+	doc, err := extract.Read(ctx, content)
+	if err != nil {
+		return fail(err)
+	}
+	if !doc.HasText() {
+		e.State, e.Reason = Unreadable, "the file has no text"
+		if doc.Kind == extract.Image || slices.ContainsFunc(doc.Parts, func(p extract.Part) bool { return p.Scanned }) {
+			e.Reason += ": it is a scan or a picture, and needs text recognition (OCR) first"
+		}
+		return e
+	}
+	e.content, e.Notes = passagesOf(doc), doc.Notes
+	e.Passages, e.terms = len(e.content), encodeTerms(analyzer, titleOf(f.path)+"\n"+doc.Title, e.content)
+	return e
+}
+
+// titleOf returns the words of a path, which often say what a document is about.
+func titleOf(name string) string {
+	return strings.TrimSuffix(name, path.Ext(name))
+}
