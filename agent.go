@@ -1,0 +1,176 @@
+package werk
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"iter"
+	"time"
+)
+
+// An Agent is a model, its instructions and its tools. Once a run has seen it,
+// change it only by resolving to a new *Agent.
+type Agent struct {
+	Name         string // empty means "agent"
+	Model        Model
+	Instructions string
+	Tools        []Tool
+	Limits       Limits
+	// Plan takes the place of Model where the order of the calls is known.
+	Plan Plan
+	// Location is the time zone of the date that the model is told, and of daily
+	// budgets. Nil means the machine's.
+	Location *time.Location
+	// Secrets are replaced wherever they turn up in a message, result, action or error.
+	Secrets []string
+	// Decide settles requests for Run and Stream. Without it they end with the
+	// status Waiting; use a [Runner] to decide later.
+	Decide func(context.Context, Request) (Decision, error)
+}
+
+// Limits bound a run. Zero means the default.
+type Limits struct {
+	Steps   int           // model requests; 20
+	CostUSD float64       // with all runs below it; 2
+	Time    time.Duration // with all runs below it, and without waiting for people; 10 minutes
+	// Depth and Children bound the child runs that models start in the whole
+	// tree; the root run's values count. 3 and 20.
+	Depth, Children int
+	Daily           Budget
+	Retries         int // of one model request; 5, and negative for none
+	OutputTokens    int // of one reply; 32,000 or what the model allows
+	// ResultBytes caps a result where the model reads it: 24,000, or a quarter of
+	// a small window. Negative turns off capping, trimming and read_result.
+	ResultBytes int
+	// ToolTokens is the size of the definitions above which tools are deferred
+	// behind find_tools: 10,000, or half of a small window. Negative never defers.
+	ToolTokens int
+}
+
+// A Budget is the most that a day may cost, in US dollars. Zero means no limit.
+// A thread's cost counts towards the agent at its root.
+type Budget struct {
+	Project float64 // all runs in the journal
+	Agent   float64 // all runs of this agent
+	User    float64 // all runs of one user
+}
+
+func (l Limits) withDefaults(model ModelInfo) Limits {
+	l.Steps = cmp.Or(l.Steps, 20)
+	l.CostUSD = cmp.Or(l.CostUSD, 2)
+	l.Time = cmp.Or(l.Time, 10*time.Minute)
+	l.Depth = cmp.Or(l.Depth, 3)
+	l.Children = cmp.Or(l.Children, 20)
+	l.Retries = cmp.Or(l.Retries, 5)
+	l.OutputTokens = min(cmp.Or(l.OutputTokens, 32_000), model.MaxOutput)
+	l.ResultBytes = cmp.Or(l.ResultBytes, max(min(24_000, model.Context), minResultBytes))
+	l.ToolTokens = cmp.Or(l.ToolTokens, min(10_000, model.Context/2))
+	return l
+}
+
+// A Plan chooses a run's next calls from the outcomes so far. It is asked again
+// after each move, perhaps in another process, so it must keep no state. With
+// an error the run fails, and keeps the move's Output.
+type Plan func(context.Context, Progress) (Move, error)
+
+// Progress is what a [Plan] knows.
+type Progress struct {
+	Input  json.RawMessage
+	User   User
+	Now    time.Time // the start of the run
+	DryRun bool
+	// Outcome returns how the call with this ID ended, or nil if it was not made.
+	Outcome func(id string) *Outcome
+}
+
+// A Move is a plan's next calls or, if there are none, its answer.
+type Move struct {
+	// Calls need an ID that is new to the run, the tool's QualifiedName and an
+	// Input. They pass the gate like the calls of one model reply.
+	Calls  []Block
+	Output json.RawMessage
+	Text   string // the answer in words; if empty, Output stands for it
+}
+
+// Check reports what would keep the agent from running, wrapping [ErrConfig].
+func (a *Agent) Check() error {
+	_, err := newToolset(a, true)
+	return err
+}
+
+// Definitions returns the tools as the model gets them in a first request.
+func (a *Agent) Definitions() ([]Definition, error) {
+	tools, err := newToolset(a, false)
+	if err != nil {
+		return nil, err
+	}
+	return tools.loaded, nil
+}
+
+// Run answers one message in memory. It returns an error if the run failed or
+// ctx ended, which cancels it. Reaching a limit is no error: see the Status.
+func (a *Agent) Run(ctx context.Context, message string) (Summary, error) {
+	return a.run(ctx, message, func(ctx context.Context, runner *Runner, run string) (Summary, error) {
+		return runner.Advance(ctx, run)
+	})
+}
+
+// Stream is Run as a sequence of events. Leaving the loop cancels the run.
+func (a *Agent) Stream(ctx context.Context, message string) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		var seen int64
+		listening := true
+		_, err := a.run(ctx, message, func(ctx context.Context, runner *Runner, run string) (Summary, error) {
+			for event, err := range runner.Stream(ctx, run, seen) {
+				if err != nil {
+					return Summary{}, err
+				}
+				seen = max(seen, event.Seq)
+				if listening = listening && yield(event, nil); !listening {
+					cancel()
+				}
+			}
+			return runner.Summary(ctx, run)
+		})
+		if err != nil && listening {
+			yield(Event{}, err)
+		}
+	}
+}
+
+func (a *Agent) run(ctx context.Context, message string, advance func(context.Context, *Runner, string) (Summary, error)) (Summary, error) {
+	runner := NewRunner(Config{Agents: Agents(a)})
+	summary, err := runner.Start(ctx, Task{Agent: a.name(), Message: message})
+	if err != nil {
+		return summary, err
+	}
+	run, steady := summary.ID, context.WithoutCancel(ctx)
+	defer context.AfterFunc(ctx, func() { _, _ = runner.Cancel(steady, run, User{}) })()
+	for {
+		summary, err = advance(steady, runner, run)
+		switch {
+		case ctx.Err() != nil && summary.Status != Completed:
+			summary, _ = runner.Cancel(steady, run, User{})
+			return summary, ctx.Err()
+		case err == nil && summary.Status == Failed:
+			return summary, errors.New(summary.Text)
+		case err != nil || summary.Status != Waiting || a.Decide == nil:
+			return summary, err
+		}
+		for _, request := range summary.Pending {
+			decision, err := a.Decide(ctx, request)
+			if err == nil {
+				decision.By.Operator = true
+				_, err = runner.Decide(steady, request.ID, decision)
+			}
+			if err != nil && !errors.Is(err, ErrDecided) {
+				return summary, err
+			}
+		}
+	}
+}
+
+func (a *Agent) name() string { return cmp.Or(a.Name, "agent") }

@@ -1,0 +1,136 @@
+package werk
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A Call is one use of a tool, as the tool sees it.
+type Call struct {
+	// Key is the same each time this call is entered, and differs from every
+	// other call's. Use it as an idempotency key.
+	Key   string
+	Input json.RawMessage // valid, with the bound arguments added
+	// Lookups holds what each lookup found, by its ID.
+	Lookups map[string]json.RawMessage
+	Action  Action // what Describe returned, and what was approved
+	User    User
+	// Now is when the call was made, in the agent's time zone. It stays the same
+	// while the call waits, so an action that mentions it does not change.
+	Now    time.Time
+	Thread string
+	Run    string
+	DryRun bool
+	// Whole says that a lookup or a plan takes the result, and not a model.
+	Whole bool
+
+	run   *run
+	state *callState // nil in a lookup
+	// entered is held while a child run advances, and taken for good when the
+	// gate stops waiting for the tool.
+	entered sync.Mutex
+}
+
+type callKey struct{}
+
+// CallFrom returns the call that a tool's function is serving, or nil.
+func CallFrom(ctx context.Context) *Call {
+	call, _ := ctx.Value(callKey{}).(*Call)
+	return call
+}
+
+// Lookup decodes what the lookup with this ID found.
+func (c *Call) Lookup(id string, into any) error { return unmarshal(c.Lookups[id], into) }
+
+// ErrWaiting is in the error of [Ask] and [Call.Child] when the call must wait.
+// The tool returns that error, and is entered again, from the top, after the wait.
+var ErrWaiting = errors.New("the call waits for a person")
+
+type askError struct{ question Question }
+
+func (*askError) Error() string { return ErrWaiting.Error() }
+func (*askError) Unwrap() error { return ErrWaiting }
+
+// Ask returns the error with which a tool puts a question to a person. A write
+// must ask before it changes anything.
+func Ask(question Question) error { return &askError{question} }
+
+// Answers returns the questions that this call has asked, oldest first, each
+// with its Decision: Answer, or Deny if it was declined or timed out.
+func (c *Call) Answers() []Request {
+	if c.state == nil {
+		return nil
+	}
+	c.run.session.mu.Lock()
+	defer c.run.session.mu.Unlock()
+	var answers []Request
+	for _, request := range c.state.requests {
+		if request.Kind == KindQuestion && request.Decision != nil {
+			answers = append(answers, *request)
+		}
+	}
+	return answers
+}
+
+// History returns the thread's events so far, those of child runs too. They
+// must not be changed.
+func (c *Call) History() []Event {
+	if c.run == nil {
+		return nil
+	}
+	c.run.session.mu.Lock()
+	defer c.run.session.mu.Unlock()
+	return slices.Clip(c.run.session.events)
+}
+
+// Progress tells those who watch the thread how far the call has come.
+func (c *Call) Progress(text string) {
+	if c.state != nil {
+		c.run.live(EventProgress, c.state.id, c.run.tools.redact.text(text))
+	}
+}
+
+// Files returns the thread's attachments and the files that its calls have
+// made, oldest first.
+func (c *Call) Files() []File {
+	var files []File
+	history := c.History()
+	for i := range history {
+		if e := &history[i]; e.Start != nil {
+			files = append(files, e.Start.Attachments...)
+		} else if e.Outcome != nil {
+			files = append(files, e.Outcome.Files...)
+		}
+	}
+	return files
+}
+
+// ReadFile returns the content of one of the thread's files.
+func (c *Call) ReadFile(ctx context.Context, id string) ([]byte, error) {
+	file, err := c.run.session.journal.File(ctx, id)
+	if err == nil && file.Thread != c.Thread {
+		return nil, fmt.Errorf("file %s: %w", id, ErrNotFound)
+	}
+	return file.Data, err
+}
+
+// SaveFile stores a file in the thread, for [Result.Files].
+func (c *Call) SaveFile(ctx context.Context, name, mediaType string, data []byte) (File, error) {
+	return saveFile(ctx, c.run.session.journal, c.run.Owner, c.Thread, name, mediaType, data)
+}
+
+// MaxFileBytes is the size of the largest attachment or download.
+const MaxFileBytes = 100 << 20
+
+func saveFile(ctx context.Context, journal Journal, owner, thread, name, mediaType string, data []byte) (File, error) {
+	if len(data) > MaxFileBytes {
+		return File{}, fmt.Errorf("%w file %s: it is larger than %d MiB", ErrInvalid, name, MaxFileBytes>>20)
+	}
+	file := File{ID: newID("file_"), Name: storable(name), MediaType: mediaType, Size: len(data)}
+	return file, journal.SaveFile(ctx, StoredFile{File: file, Owner: owner, Thread: thread, Data: data})
+}

@@ -1,0 +1,220 @@
+package werk
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Prefix is the journal's record of what a conversation's requests begin
+// with. While it stands, each request only adds to the one before.
+type Prefix struct {
+	Digest string   `json:"digest"` // of the model, the system prompt and the tools
+	Model  string   `json:"model"`
+	System string   `json:"system,omitempty"`
+	Tools  []string `json:"tools"`
+	Trim
+}
+
+// Trim says what is left out of the messages that came before a reset.
+type Trim struct {
+	Trimmed int `json:"trimmed,omitempty"` // results in the first so many messages are stubs
+	Dropped int `json:"dropped,omitempty"` // the first so many are left out, but for their last question
+	Squeeze int `json:"squeeze,omitempty"` // the other results are capped at so many bytes
+}
+
+// A conversation is what one model sees of a thread.
+type conversation struct {
+	entries []entry
+	notes   []string // for the model, with the next question
+	prefix  Prefix
+	since   int // entries before this one came before the last reset
+
+	measured   int // the tokens of the first `covered` entries, by the provider's count
+	covered    int
+	lastReply  time.Time
+	steps      int // since the last reset
+	misses     int // cache misses in a row
+	prompt     Prompt
+	rendered   int // entries that are in prompt
+	sizes      []int
+	fixedBytes int // of the system prompt and the tools
+	trimmable  int // bytes that stubs would save in the first `weighed` entries
+	weighed    int
+	searched   int      // entries that found has been read from
+	found      []string // deferred tools that results have loaded
+}
+
+// An entry is one message before it is rendered.
+type entry struct {
+	role     Role
+	blocks   []Block
+	calls    []*callState // the message is their results
+	question bool
+}
+
+func textEntry(texts ...string) entry {
+	e := entry{role: RoleUser}
+	for _, text := range texts {
+		e.blocks = append(e.blocks, Block{Type: BlockText, Text: text})
+	}
+	return e
+}
+
+func (c *conversation) tell(note string) { c.notes = append(c.notes, note) }
+
+// ask adds a person's message. Facts that change ride with it, after the cached prefix.
+func (c *conversation) ask(message string, start *Start) {
+	facts := append([]string{"Now: " + start.Date + "."}, c.notes...)
+	for _, file := range start.Attachments {
+		facts = append(facts, fmt.Sprintf("Attached: %q (%d bytes).", file.Name, file.Size))
+	}
+	question := textEntry("["+strings.Join(facts, " ")+"]\n", message)
+	question.question = true
+	c.entries, c.notes = append(c.entries, question), nil
+}
+
+func (c *conversation) reply(e *Event, calls []*callState) {
+	c.entries = append(c.entries, entry{role: RoleAssistant, blocks: e.Reply.Blocks})
+	c.lastReply = e.Time
+	c.steps++
+	if e.Usage != nil && e.Usage.TotalInput() > 0 {
+		c.measured, c.covered = e.Usage.TotalInput()+e.Usage.OutputTokens, len(c.entries)
+	}
+	if len(calls) > 0 {
+		c.entries = append(c.entries, entry{role: RoleUser, calls: calls})
+	}
+}
+
+func (c *conversation) discard(e *Event) {
+	if e.Text != "" {
+		c.entries = append(c.entries, textEntry("["+e.Text+"]"))
+	}
+}
+
+func (c *conversation) reset(prefix Prefix) {
+	*c = conversation{entries: c.entries, notes: c.notes, prefix: prefix, since: len(c.entries), searched: c.searched, found: c.found}
+}
+
+// foundTools returns the deferred tools that results have loaded and that are still granted.
+func (c *conversation) foundTools(tools *toolset) []Definition {
+	for ; c.searched < len(c.entries); c.searched++ {
+		for _, call := range c.entries[c.searched].calls {
+			for _, name := range call.outcome.Tools {
+				if !slices.Contains(c.found, name) {
+					c.found = append(c.found, name)
+				}
+			}
+		}
+	}
+	var found []Definition
+	for _, name := range c.found {
+		if definition, ok := tools.deferredTool(name); ok {
+			found = append(found, definition)
+		}
+	}
+	return found
+}
+
+// extend renders the entries that the prompt does not hold yet.
+func (c *conversation) extend(tools *toolset) {
+	view := c.view(tools, c.prefix.Trim, c.since, c.rendered)
+	for ; c.rendered < len(c.entries); c.rendered++ {
+		message := view.message(c.rendered)
+		if len(message.Blocks) > 0 {
+			c.prompt.Messages = append(c.prompt.Messages, message)
+		}
+		c.sizes = append(c.sizes, c.bytesBefore(c.rendered)+messageBytes(message))
+	}
+}
+
+func (c *conversation) bytesBefore(entry int) int {
+	if entry == 0 {
+		return 0
+	}
+	return c.sizes[entry-1]
+}
+
+// bytesPerToken errs on the small side, for JSON and for German.
+const bytesPerToken = 3
+
+// tokens estimates the size of the extended prompt.
+func (c *conversation) tokens() int {
+	return cmp.Or(c.measured, c.fixedBytes/bytesPerToken) + (c.bytesBefore(c.rendered)-c.bytesBefore(c.covered))/bytesPerToken
+}
+
+const cacheLifetime = 5 * time.Minute
+
+func (c *conversation) cacheIsWarm() bool { return time.Since(c.lastReply) < cacheLifetime }
+
+// nextInput estimates how the extended prompt will be billed.
+func (c *conversation) nextInput() Usage {
+	if !c.cacheIsWarm() || c.misses > 0 {
+		return Usage{CacheWriteTokens: c.tokens()}
+	}
+	return Usage{CacheReadTokens: c.measured, CacheWriteTokens: c.tokens() - c.measured}
+}
+
+// cacheKeepsMissing notes a reply's usage before it is folded in, and reports
+// the third miss in a row of a prefix that should have been cached.
+func (c *conversation) cacheKeepsMissing(price *Price, usage Usage) bool {
+	const surelyCached = 5000 // tokens; above every model's minimum
+	if price != nil && price.CacheRead > 0 && c.cacheIsWarm() && c.measured > surelyCached && usage.CacheReadTokens == 0 {
+		c.misses++
+	} else {
+		c.misses = 0
+	}
+	return c.misses >= 3
+}
+
+const dryRunNotice = "This is a dry run. Tools that read are real. Tools that write only show what they would do, so never say that a write has happened."
+
+// prompt returns the next request. If it cannot simply add to the last one, one
+// reset event records why.
+func (r *run) prompt(remedy Remedy) (*Prompt, error) {
+	c, set := r.conversation, r.tools
+	system := set.agent.Instructions
+	if r.DryRun {
+		system = strings.TrimSpace(system + "\n\n" + dryRunNotice)
+	}
+	tools, found := set.loaded, c.foundTools(set)
+	if !set.model.ToolReferences && len(found) > 0 {
+		tools, found = slices.SortedFunc(slices.Values(slices.Concat(tools, found)), byDefinitionName), nil
+	}
+	fixedBytes := len(system)
+	for _, d := range slices.Concat(tools, found) {
+		fixedBytes += d.bytes()
+	}
+
+	digest, trim, reason := set.digest(), c.prefix.Trim, ""
+	c.fixedBytes = fixedBytes
+	c.extend(set)
+	switch {
+	case remedy == DropThinking:
+		reason = "the provider refused earlier thinking"
+	case digest != c.prefix.Digest || system != c.prefix.System || len(tools) != len(c.prefix.Tools):
+		reason = "the model, the instructions or the tools changed"
+	}
+	if shorter, why := r.shorten(remedy == Shorten, reason != ""); why != "" {
+		trim, reason = shorter, cmp.Or(reason, why)
+	} else if remedy == Shorten {
+		return nil, limitf("window", "the conversation does not fit the model's context window")
+	} else {
+		trim.Squeeze = 0
+	}
+	if reason != "" {
+		event := Event{Type: EventReset, Text: reason, Prefix: &Prefix{Digest: digest, Model: set.model.Name, System: system, Tools: definitionNames(tools), Trim: trim}}
+		if c.prefix.Digest == "" {
+			event.Type, event.Text = EventPrefix, ""
+		}
+		if err := r.record(event); err != nil {
+			return nil, err
+		}
+		c.fixedBytes = fixedBytes
+		c.extend(set)
+	}
+	c.prompt.System, c.prompt.Tools, c.prompt.Found = system, tools, found
+	return &c.prompt, nil
+}

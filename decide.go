@@ -1,0 +1,203 @@
+package werk
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Request returns one request, open or decided.
+func (r *Runner) Request(ctx context.Context, id string) (Request, error) {
+	if id != "" {
+		if found, err := r.config.Journal.Requests(ctx, RequestFilter{ID: id}); err != nil {
+			return Request{}, err
+		} else if len(found) > 0 {
+			return found[0], nil
+		}
+	}
+	return Request{}, fmt.Errorf("request %s: %w", id, ErrNotFound)
+}
+
+// MayDecide returns nil if user may decide the request, and otherwise says why
+// not, wrapping ErrForbidden.
+func (r *Runner) MayDecide(request Request, user User) error {
+	user = user.named()
+	pool, _ := r.pool(request.Pool)
+	switch {
+	case user.Operator || request.Pool == "" && user.ID == request.Owner:
+		return nil
+	case request.Pool == "":
+		return fmt.Errorf("%w: only the person who started the run decides this request", ErrForbidden)
+	case !pool.Has(user):
+		return fmt.Errorf("%w: only the pool %s decides this request", ErrForbidden, request.Pool)
+	case user.ID == request.Owner && request.Kind == KindApproval && !pool.SelfApprove:
+		return fmt.Errorf("%w: someone else in the pool %s must decide your own request", ErrForbidden, request.Pool)
+	}
+	return nil
+}
+
+// Decide records a person's answer to an open request, and makes its run due;
+// advance the request's Root to carry on. The first decision is final: a later
+// one, or one past the deadline, returns ErrDecided and changes nothing. One
+// that does not fit the request returns ErrInvalid and leaves it open.
+func (r *Runner) Decide(ctx context.Context, id string, given Decision) (Request, error) {
+	request, err := r.Request(ctx, id)
+	if err == nil {
+		err = r.MayDecide(request, given.By)
+	}
+	switch {
+	case err != nil:
+		return Request{}, err
+	case request.Decision != nil:
+		return request, ErrDecided
+	case request.expired(time.Now()):
+		return request, fmt.Errorf("%w: its deadline has passed", ErrDecided)
+	case len(given.Text)+len(given.Value)+len(given.Input) > MaxMessageBytes:
+		return request, invalidDecision("it is larger than %d MiB", MaxMessageBytes>>20)
+	}
+
+	decision := Decision{Verdict: given.Verdict, By: given.By.named(), Text: storable(strings.TrimSpace(given.Text)), Request: id, Time: time.Now().UTC()}
+	event := Event{Type: EventRequestDecided, Run: request.Run, Thread: request.Thread, Owner: request.Owner, Call: request.Call, Decision: &decision}
+	switch request.Kind {
+	case KindApproval:
+		err = r.checkApproval(ctx, request, given, &decision)
+	case KindQuestion:
+		err = checkAnswer(request.Question, given.Value, &decision)
+	case KindUnknownOutcome:
+		if err = checkHappened(&decision); decision.Verdict == Deny {
+			event.Release = request.Claim
+		}
+	}
+	if err == nil {
+		err = r.append(ctx, event)
+	}
+	if err == nil {
+		request.Decision = &decision
+	}
+	return request, err
+}
+
+func invalidDecision(format string, args ...any) error {
+	return fmt.Errorf("%w decision: %w", ErrInvalid, fmt.Errorf(format, args...))
+}
+
+func (r *Runner) checkApproval(ctx context.Context, request Request, given Decision, decision *Decision) (err error) {
+	if given.Verdict == Deny {
+		return nil
+	}
+	if given.Verdict != Approve {
+		return invalidDecision("an approval takes approve or deny")
+	}
+	if input, _ := compact(given.Input); len(given.Input) > 0 && !bytes.Equal(input, request.Input) {
+		if request, err = r.Preview(ctx, request.ID, given.Input); err != nil {
+			return err
+		}
+		decision.Input, decision.Action, decision.Digest = request.Input, request.Action, request.Digest
+	}
+	if !selects(given.Digest, request.Digest) {
+		return invalidDecision("the action is no longer the one that was shown")
+	}
+	return nil
+}
+
+// Preview returns an approval as it would be with other arguments, so that a
+// person sees the edited action before approving it. It runs only lookups.
+func (r *Runner) Preview(ctx context.Context, id string, input json.RawMessage) (Request, error) {
+	request, err := r.Request(ctx, id)
+	if err != nil {
+		return request, err
+	}
+	if request.Kind != KindApproval {
+		return request, invalidDecision("only an approval has arguments to edit")
+	}
+	if request.Input, err = compact(input); err != nil {
+		return request, invalidDecision("the arguments are not JSON: %w", err)
+	}
+	events, err := r.config.Journal.Events(ctx, request.Thread, 0)
+	if err != nil {
+		return request, err
+	}
+	s := r.newSession(request.Root)
+	for i := range events {
+		s.fold(&events[i])
+	}
+	waiting := s.runs[request.Run]
+	if waiting == nil {
+		return request, fmt.Errorf("run %s: %w", request.Run, ErrNotFound)
+	}
+	if err := s.identify(ctx); err != nil {
+		return request, err
+	}
+	if err := waiting.resolve(ctx); err != nil {
+		return request, err
+	}
+	call := waiting.newCall(waiting.calls[request.Call], request.Input)
+	call.state = nil
+	tool, err := waiting.tools.granted(request.Tool)
+	if err == nil {
+		err = prepare(ctx, tool, call)
+	}
+	if err != nil {
+		return request, invalidDecision("%s", waiting.tools.redact.text(err.Error()))
+	}
+	request.Action, request.Digest = waiting.tools.redact.action(call.Action), actionDigest(tool, call)
+	return request, nil
+}
+
+func checkAnswer(question *Question, value json.RawMessage, decision *Decision) (err error) {
+	switch {
+	case decision.Verdict == Deny:
+		return nil
+	case decision.Verdict != Answer:
+		return invalidDecision("a question takes answer or deny")
+	case question.Form != nil:
+		if len(value) == 0 {
+			value, decision.Text = json.RawMessage(decision.Text), ""
+		}
+		if err := Validate(question.Form, value); err != nil {
+			return invalidDecision("the form is not filled in correctly: %w", err)
+		}
+		decision.Value, err = compact(value)
+		return err
+	case decision.Text == "":
+		return invalidDecision("the answer is empty")
+	case len(question.Choices) == 0:
+		return nil
+	}
+	choice := slices.Index(question.Choices, decision.Text)
+	if choice < 0 {
+		choice = slices.IndexFunc(question.Choices, func(c string) bool { return strings.EqualFold(strings.TrimSpace(c), decision.Text) })
+	}
+	// A number picks from the list, unless it could also be meant as the answer itself.
+	numeric := slices.ContainsFunc(question.Choices, func(c string) bool { return c != "" && c[0] >= '0' && c[0] <= '9' })
+	if n, err := strconv.Atoi(decision.Text); choice < 0 && err == nil && !numeric && !question.Other && n <= len(question.Choices) {
+		choice = n - 1
+	}
+	if choice >= 0 {
+		decision.Text = question.Choices[choice]
+	} else if !question.Other {
+		return invalidDecision("the answer must be one of: %s", strings.Join(question.Choices, "; "))
+	}
+	return nil
+}
+
+// checkHappened also takes the answer to an unknown outcome in words.
+func checkHappened(decision *Decision) error {
+	if decision.Verdict == Answer {
+		switch strings.ToLower(strings.TrimRight(decision.Text, ".!")) {
+		case "it happened", "happened", "yes", "ja":
+			decision.Verdict, decision.Text = Approve, ""
+		case "it did not", "it did not happen", "did not", "no", "nein":
+			decision.Verdict, decision.Text = Deny, ""
+		}
+	}
+	if decision.Verdict != Approve && decision.Verdict != Deny {
+		return invalidDecision(`answer "it happened" (or approve) or "it did not" (or deny)`)
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package werk
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// EventType says which fields of an [Event] are set.
+type EventType string
+
+// The events of the journal.
+const (
+	EventRunStarted      EventType = "run_started"      // Start; Text is the message
+	EventPrefix          EventType = "prefix"           // Prefix: what a conversation's first request begins with
+	EventReset           EventType = "reset"            // Prefix; Text says why the cached prefix was given up
+	EventReply           EventType = "reply"            // Reply, Usage: one step, or the calls that a plan makes
+	EventRetry           EventType = "retry"            // Text, Usage: an attempt failed, and its deltas are void
+	EventCallStarted     EventType = "call_started"     // Call, Tool, Family, Effect, Action, Claim
+	EventCallEnded       EventType = "call_ended"       // Call, Tool, Family, Outcome, Usage, Release
+	EventRequestOpened   EventType = "request_opened"   // Call, Request
+	EventRequestDecided  EventType = "request_decided"  // Call, Decision, Release
+	EventWarning         EventType = "warning"          // Text
+	EventCancelRequested EventType = "cancel_requested" // By
+	EventRunWaiting      EventType = "run_waiting"      // Text so far; Until, the next deadline
+	EventRunEnded        EventType = "run_ended"        // End; Text is the answer, or why there is none
+)
+
+// Live events are not stored, and their Seq is zero.
+const (
+	EventDelta    EventType = "delta"    // Text: the next piece of the run's coming reply
+	EventProgress EventType = "progress" // Call; Text replaces the call's last progress
+)
+
+// An Event is one entry of a thread. Child runs write to their root's thread.
+// Events are shared once they are appended, and must not be changed.
+type Event struct {
+	Run    string    `json:"run"`
+	Thread string    `json:"thread"`
+	Seq    int64     `json:"seq"` // counts from 1 in each thread, with no gaps
+	Type   EventType `json:"type"`
+	Time   time.Time `json:"time"`
+	Owner  string    `json:"owner,omitempty"`
+
+	Text   string `json:"text,omitempty"`
+	Call   string `json:"call,omitempty"` // the ID of a call block, unique within its run
+	Tool   string `json:"tool,omitempty"`
+	Family string `json:"family,omitempty"`
+	Effect Effect `json:"effect,omitempty"`
+
+	Start    *Start    `json:"start,omitempty"`
+	Prefix   *Prefix   `json:"prefix,omitempty"`
+	Reply    *Reply    `json:"reply,omitempty"`
+	Action   *Action   `json:"action,omitempty"`
+	Outcome  *Outcome  `json:"outcome,omitempty"`
+	Request  *Request  `json:"request,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
+	End      *End      `json:"end,omitempty"`
+	By       *User     `json:"by,omitempty"`
+
+	Usage *Usage `json:"usage,omitempty"`
+	Day   string `json:"day,omitempty"` // the local date to which Usage is booked
+	// Elapsed is the run's working time since its last event with this field.
+	Elapsed time.Duration `json:"elapsed_ns,omitempty"`
+	Until   time.Time     `json:"until,omitzero"`
+	Claim   *Claim        `json:"claim,omitempty"`   // a once key taken with this event
+	Release *Claim        `json:"release,omitempty"` // a once key given back with it
+}
+
+// Start records how a run began.
+type Start struct {
+	Agent       string `json:"agent"`
+	User        User   `json:"user"`
+	DryRun      bool   `json:"dry_run,omitempty"`
+	Attachments []File `json:"attachments,omitempty"`
+	// Date is the date and time as the model is told them. It is empty for a run
+	// that has no model.
+	Date       string          `json:"date,omitempty"`
+	Now        time.Time       `json:"now,omitzero"` // set if the run's clock is fixed
+	Tool       string          `json:"tool,omitempty"`
+	Input      json.RawMessage `json:"input,omitempty"`
+	Parent     string          `json:"parent,omitempty"`
+	ParentCall string          `json:"parent_call,omitempty"`
+	Root       string          `json:"root"`
+}
+
+// End records how a run ended.
+type End struct {
+	Status Status `json:"status"`
+	// Limit names the limit that was reached: steps, cost, time, repeat, output,
+	// window or daily_budget.
+	Limit   string          `json:"limit,omitempty"`
+	Output  json.RawMessage `json:"output,omitempty"`  // a plan's output, or a single call's value
+	Sources []Source        `json:"sources,omitempty"` // the retrieved sources that the answer cites
+}
+
+// CallStatus is how a call ended.
+type CallStatus string
+
+// The ways in which a call ends.
+const (
+	CallDone      CallStatus = "done"
+	CallFailed    CallStatus = "failed"    // an error; a write certainly did not happen
+	CallRefused   CallStatus = "refused"   // not granted, not valid, or stopped by a lookup or once key
+	CallDenied    CallStatus = "denied"    // by a person, or by the deadline
+	CallDryRun    CallStatus = "dry_run"   // a write that only showed what it would do
+	CallCancelled CallStatus = "cancelled" // the run ended first
+	CallUnknown   CallStatus = "unknown"   // the run ended while a write may have happened
+)
+
+// An Outcome is the one result that every call gets.
+type Outcome struct {
+	Status CallStatus `json:"status"`
+	Result
+	Note   string  `json:"note,omitempty"`   // what the gate tells the model before the result
+	Action *Action `json:"action,omitempty"` // what a dry run would have done
+}
+
+// IsError reports whether the model gets the outcome as an error.
+func (o *Outcome) IsError() bool { return o.Status != CallDone && o.Status != CallDryRun }
+
+// A User is the person for whom a run works, or who decides a request.
+type User struct {
+	ID    string   `json:"id"` // empty means "anonymous"
+	Email string   `json:"email,omitempty"`
+	Teams []string `json:"teams,omitempty"`
+	// Operator marks someone with direct access to the journal, such as at the
+	// command line. An operator may decide any request.
+	Operator bool `json:"operator,omitempty"`
+}
+
+func (u User) named() User {
+	if u.ID == "" {
+		u.ID = "anonymous"
+	}
+	return u
+}

@@ -1,0 +1,320 @@
+package werk
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+// NewMemoryJournal returns a journal that lasts as long as the process.
+func NewMemoryJournal() Journal {
+	return &memory{
+		threads: map[string]*memoryThread{}, runByID: map[string]*Run{}, requestByID: map[string]*Request{},
+		claims: map[string]Claim{}, spend: map[Spend]Usage{}, files: map[string]StoredFile{},
+	}
+}
+
+type memory struct {
+	mu          sync.Mutex
+	threads     map[string]*memoryThread
+	runs        []*Run
+	runByID     map[string]*Run
+	requests    []*Request
+	requestByID map[string]*Request
+	claims      map[string]Claim
+	spend       map[Spend]Usage // keyed by a Spend without its usage
+	files       map[string]StoredFile
+}
+
+type memoryThread struct {
+	Thread
+	events      []Event
+	epoch       int64
+	leasedUntil time.Time
+	due         time.Time // zero while the run waits with no deadline
+}
+
+func (t *memoryThread) lease(ttl time.Duration) {
+	t.leasedUntil = time.Now().Add(ttl)
+	t.due = t.leasedUntil
+}
+
+func (t *memoryThread) free(due time.Time) {
+	t.epoch++
+	t.leasedUntil, t.due = time.Time{}, due
+}
+
+func (m *memory) Append(_ context.Context, lease Lease, events []Event) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t := m.threads[events[0].Thread]
+	if t == nil {
+		if events[0].Type != EventRunStarted {
+			return fmt.Errorf("thread %s: %w", events[0].Thread, ErrNotFound)
+		}
+		t = &memoryThread{Thread: NewThread(&events[0])}
+	}
+	if err := m.admit(t, lease, events); err != nil {
+		return err
+	}
+	m.threads[t.ID] = t
+	if lease.Epoch != 0 {
+		t.lease(lease.TTL)
+	}
+	for i := range events {
+		t.Seq++
+		events[i].Seq, t.Updated = t.Seq, events[i].Time
+		t.events = append(t.events, events[i])
+		m.index(t, &events[i])
+	}
+	if lease.Epoch == 0 && t.Run != "" {
+		m.runByID[t.Run].Status = Running
+		if t.due = time.Now(); t.leasedUntil.After(t.due) {
+			t.due = t.leasedUntil
+		}
+	}
+	return nil
+}
+
+// admit finds any reason to refuse the events before the first is stored.
+func (m *memory) admit(t *memoryThread, lease Lease, events []Event) error {
+	if lease.Epoch != 0 && lease.Epoch != t.epoch {
+		return ErrLeaseLost
+	}
+	if lease.Epoch != 0 && events[0].Seq != t.Seq+1 {
+		return ErrBehind
+	}
+	for i := range events {
+		switch e := &events[i]; {
+		case e.Type == EventRunStarted && (m.runByID[e.Run] != nil || e.Start.Parent == "" && t.Run != ""):
+			return ErrBusy
+		case e.Claim != nil && m.heldByAnother(*e.Claim):
+			return ErrClaimed
+		case e.Type == EventRequestDecided:
+			if request := m.requestByID[e.Decision.Request]; request == nil || request.Decision != nil {
+				return ErrDecided
+			}
+		}
+	}
+	return nil
+}
+
+func (m *memory) index(t *memoryThread, e *Event) {
+	switch e.Type {
+	case EventRunStarted:
+		m.runByID[e.Run] = &Run{}
+		m.runs = append(m.runs, m.runByID[e.Run])
+		t.Run = e.Start.Root
+		for _, attachment := range e.Start.Attachments {
+			file := m.files[attachment.ID]
+			file.Thread = t.ID
+			m.files[attachment.ID] = file
+		}
+	case EventRequestOpened:
+		request := *e.Request
+		m.requestByID[request.ID] = &request
+		m.requests = append(m.requests, &request)
+	case EventRequestDecided:
+		m.requestByID[e.Decision.Request].Decision = e.Decision
+	}
+	m.runByID[e.Run].Apply(e)
+	if e.Usage != nil {
+		if e.Run != t.Run {
+			m.runByID[t.Run].Usage.Add(*e.Usage)
+		}
+		key := Spend{Day: e.Day, Agent: t.Agent, Owner: t.Owner}
+		total := m.spend[key]
+		total.Add(*e.Usage)
+		m.spend[key] = total
+	}
+	if e.Claim != nil {
+		m.take(*e.Claim)
+	}
+	if e.Release != nil {
+		m.release(*e.Release)
+	}
+	if e.Run == t.Run && (e.Type == EventRunWaiting || e.Type == EventRunEnded) {
+		t.free(e.Until)
+		if e.Type == EventRunEnded {
+			t.Run = ""
+		}
+	}
+}
+
+func (m *memory) Events(_ context.Context, thread string, after int64) ([]Event, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t := m.threads[thread]
+	if t == nil || after >= t.Seq {
+		return nil, nil
+	}
+	return slices.Clone(t.events[max(after, 0):]), nil
+}
+
+func (m *memory) Acquire(_ context.Context, thread, run string, ttl time.Duration) (Lease, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t := m.threads[thread]
+	if t == nil || t.Run != run {
+		return Lease{}, ErrNotFound
+	}
+	if t.leasedUntil.After(time.Now()) {
+		return Lease{}, ErrLeased
+	}
+	t.epoch++
+	t.lease(ttl)
+	return Lease{Epoch: t.epoch, Thread: thread, TTL: ttl}, nil
+}
+
+func (m *memory) Renew(_ context.Context, lease Lease) (int64, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t := m.threads[lease.Thread]
+	if t == nil || t.epoch != lease.Epoch {
+		return 0, ErrLeaseLost
+	}
+	if lease.TTL == 0 {
+		t.free(time.Now())
+	} else {
+		t.lease(lease.TTL)
+	}
+	return t.Seq, nil
+}
+
+func (m *memory) Thread(_ context.Context, id string) (Thread, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if t := m.threads[id]; t != nil {
+		return t.Thread, nil
+	}
+	return Thread{}, fmt.Errorf("thread %s: %w", id, ErrNotFound)
+}
+
+func selects[T comparable](wanted, value T) bool {
+	var all T
+	return wanted == all || wanted == value
+}
+
+// page returns the rows after the cursor, and only the wanted one if there is one.
+func page[T any](rows []*T, byID map[string]*T, id, cursor string, limit int, keep func(*T) bool) []T {
+	if id != "" {
+		rows = []*T{byID[id]}
+	} else if cursor != "" {
+		rows = rows[slices.Index(rows, byID[cursor])+1:]
+	}
+	var kept []T
+	for _, row := range rows {
+		if row != nil && keep(row) && (limit == 0 || len(kept) < limit) {
+			kept = append(kept, *row)
+		}
+	}
+	return kept
+}
+
+func (m *memory) Runs(_ context.Context, f RunFilter) ([]Run, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var newestFirst []*Run
+	if f.ID == "" {
+		newestFirst = slices.Clone(m.runs)
+		slices.Reverse(newestFirst)
+	}
+	return page(newestFirst, m.runByID, f.ID, f.Before, f.Limit, func(r *Run) bool {
+		t := m.threads[r.Thread]
+		return selects(f.Thread, r.Thread) && selects(f.Root, r.Root) && selects(f.Owner, r.Owner) &&
+			selects(f.Agent, r.Agent) && selects(f.Status, r.Status) && (!f.RootsOnly || r.Parent == "") &&
+			!r.Started.Before(f.Since) && (f.Until.IsZero() || r.Started.Before(f.Until)) &&
+			(!f.Due || t.Run == r.ID && !t.due.IsZero() && !t.due.After(time.Now()))
+	}), nil
+}
+
+func (m *memory) Requests(_ context.Context, f RequestFilter) ([]Request, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return page(m.requests, m.requestByID, f.ID, f.After, f.Limit, func(r *Request) bool {
+		return selects(f.Thread, r.Thread) && selects(f.Root, r.Root) && (!f.Open || r.Decision == nil) &&
+			(f.Inbox == "" || r.Pool == "" && r.Owner == f.Inbox || slices.Contains(f.Pools, r.Pool))
+	}), nil
+}
+
+func (m *memory) Spend(_ context.Context, f SpendFilter) ([]Spend, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var rows []Spend
+	for row, usage := range m.spend {
+		if row.Day >= f.From && (f.To == "" || row.Day <= f.To) {
+			row.Usage = usage
+			rows = append(rows, row)
+		}
+	}
+	slices.SortFunc(rows, func(a, b Spend) int {
+		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Owner, b.Owner))
+	})
+	return rows, nil
+}
+
+func (m *memory) held(key string) (Claim, bool) {
+	claim, ok := m.claims[key]
+	return claim, ok && (claim.For == 0 || time.Since(claim.Since) < claim.For)
+}
+
+func (m *memory) heldByAnother(wanted Claim) bool {
+	claim, ok := m.held(wanted.Key)
+	return ok && claim.Holder != wanted.Holder
+}
+
+func (m *memory) take(claim Claim) {
+	claim.Since = time.Now()
+	m.claims[claim.Key] = claim
+}
+
+func (m *memory) release(claim Claim) {
+	if m.claims[claim.Key].Holder == claim.Holder {
+		delete(m.claims, claim.Key)
+	}
+}
+
+func (m *memory) Claimed(_ context.Context, key string) (Claim, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if claim, ok := m.held(key); ok {
+		return claim, nil
+	}
+	return Claim{}, ErrNotFound
+}
+
+func (m *memory) Claim(_ context.Context, claim Claim) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.heldByAnother(claim) {
+		return ErrClaimed
+	}
+	m.take(claim)
+	return nil
+}
+
+func (m *memory) Release(_ context.Context, claim Claim) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.release(claim)
+	return nil
+}
+
+func (m *memory) SaveFile(_ context.Context, file StoredFile) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.files[file.ID] = file
+	return nil
+}
+
+func (m *memory) File(_ context.Context, id string) (StoredFile, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if file, ok := m.files[id]; ok {
+		return file, nil
+	}
+	return StoredFile{}, fmt.Errorf("file %s: %w", id, ErrNotFound)
+}

@@ -1,0 +1,180 @@
+package werk
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const (
+	minResultBytes = 512  // a result this short is never capped or trimmed
+	imageBytes     = 5000 // what an image weighs against text
+)
+
+// Content returns the outcome as a model reads it, before any cap.
+func (o *Outcome) Content() string {
+	text := o.Text
+	if text == "" && len(o.Sources) == 0 {
+		text = string(o.Value)
+	}
+	if o.Note == "" && len(o.Sources) == 0 && len(o.Files) == 0 && strings.TrimSpace(text) != "" {
+		return text
+	}
+	parts := []string{o.Note, text}
+	if len(o.Sources) > 0 {
+		parts = append(parts, fmt.Sprintf("Sources. Cite those that you use by number, like [%d].", o.Sources[0].N))
+	}
+	for _, s := range o.Sources {
+		heading := slices.DeleteFunc([]string{s.Title, s.Location, s.URL}, isBlank)
+		parts = append(parts, strings.TrimSpace(fmt.Sprintf("[%d] %s\n%s", s.N, strings.Join(heading, ", "), s.Text)))
+	}
+	for _, file := range o.Files {
+		parts = append(parts, fmt.Sprintf("The user can download %q (%d bytes).", file.Name, file.Size))
+	}
+	return cmp.Or(strings.Join(slices.DeleteFunc(parts, isBlank), "\n\n"), "(no text)")
+}
+
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
+
+func capped(text, id string, limit int) string {
+	if limit < 0 || len(text) <= limit {
+		return text
+	}
+	return excerpt(text, id, 0, max(limit-footerBytes, 1))
+}
+
+// A view renders entries under one Trim. It depends on nothing but the journal
+// and the toolset, so each process renders the same bytes.
+type view struct {
+	Trim
+	tools    *toolset
+	entries  []entry
+	since    int
+	question int                   // the last question among the dropped entries, or -1
+	kept     map[string]*callState // each tool's last result that asked to be kept
+	lost     []*callState          // those of kept that are among the dropped entries
+}
+
+// view prepares to render the entries from `from` on.
+func (c *conversation) view(tools *toolset, trim Trim, since, from int) view {
+	v := view{Trim: trim, tools: tools, entries: c.entries, since: since, question: -1}
+	if from >= since {
+		return v
+	}
+	v.kept = map[string]*callState{}
+	dropped := map[*callState]bool{}
+	for i, e := range c.entries[:since] {
+		if e.question && i <= trim.Dropped {
+			v.question = i
+		}
+		for _, call := range e.calls {
+			if call.outcome.Keep {
+				v.kept[call.name], dropped[call] = call, i < trim.Dropped
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.kept)) {
+		if dropped[v.kept[name]] {
+			v.lost = append(v.lost, v.kept[name])
+		}
+	}
+	return v
+}
+
+// message renders one entry. It has no blocks if the entry is left out.
+func (v *view) message(i int) Message {
+	e := &v.entries[i]
+	message := Message{Role: e.role}
+	if i < v.Dropped && i != v.question {
+		return message
+	}
+	for _, call := range e.calls {
+		message.Blocks = append(message.Blocks, v.result(i, call))
+	}
+	spoke := len(e.calls) > 0
+	for _, b := range e.blocks {
+		opaque := b.Type == BlockThinking || b.Type == BlockOther
+		if b.Type == BlockText && isBlank(b.Text) || opaque && i < v.since {
+			continue
+		}
+		if i < v.since {
+			b.Raw = nil
+		}
+		spoke = spoke || b.Type != BlockThinking
+		message.Blocks = append(message.Blocks, b)
+	}
+	if !spoke {
+		message.Blocks = nil
+	}
+	if i == v.question && v.Dropped > 0 {
+		note := "[Earlier turns were left out to fit the context window.]"
+		for _, call := range v.lost {
+			note += fmt.Sprintf("\nThe last result of %s: %s", call.name, capped(call.outcome.Content(), call.id, v.tools.limits.ResultBytes))
+		}
+		message.Blocks = append(message.Blocks, Block{Type: BlockText, Text: note})
+	}
+	return message
+}
+
+func (v *view) result(i int, call *callState) Block {
+	o := call.outcome
+	block := Block{Type: BlockResult, ID: call.id, IsError: o.IsError(), Text: o.Content()}
+	for _, name := range o.Tools {
+		if _, ok := v.tools.deferredTool(name); ok && v.tools.model.ToolReferences {
+			block.References = append(block.References, name)
+		}
+	}
+	if i < v.Trimmed && v.kept[call.name] != call && (len(block.Text) > minResultBytes || len(o.Media) > 0) {
+		block.Text = fmt.Sprintf("[%d bytes removed; read_result id %q has them.]", len(block.Text), call.id)
+		return block
+	}
+	limit := v.tools.limits.ResultBytes
+	if i < v.since && v.Squeeze > 0 {
+		limit = v.Squeeze
+	}
+	block.Text = capped(block.Text, call.id, limit)
+	if len(o.Media) > 0 && (block.IsError || !v.tools.model.Vision) {
+		block.Text += fmt.Sprintf("\n[%d image(s) left out: you cannot see them here.]", len(o.Media))
+	} else {
+		block.Media = o.Media
+	}
+	return block
+}
+
+func messageBytes(m Message) int {
+	size := 0
+	for i := range m.Blocks {
+		b := &m.Blocks[i]
+		size += 40 + max(len(b.Raw), len(b.Text)+len(b.Name)+len(b.Input)) + len(b.Media)*imageBytes
+	}
+	return size
+}
+
+var citation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\d+(?:\s*[,;]\s*\d+)*\]`) })
+
+// cited returns the sources that text cites, in order of number. A number that
+// no retrieved source has is ignored.
+func cited(text string, sources []Source) []Source {
+	if len(sources) == 0 {
+		return nil
+	}
+	used := map[int]bool{}
+	for _, match := range citation().FindAllString(text, -1) {
+		for digits := range strings.FieldsFuncSeq(match, func(r rune) bool { return r < '0' || r > '9' }) {
+			n, _ := strconv.Atoi(digits)
+			used[n] = true
+		}
+	}
+	var found []Source
+	for _, source := range sources {
+		if used[source.N] {
+			found = append(found, source)
+		}
+	}
+	return found
+}

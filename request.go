@@ -1,0 +1,107 @@
+package werk
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// RequestKind says what a person is asked.
+type RequestKind string
+
+// The kinds of request.
+const (
+	KindApproval RequestKind = "approval"
+	KindQuestion RequestKind = "question"
+	// KindUnknownOutcome asks whether an interrupted write happened: Approve
+	// says that it did, and Deny that it did not.
+	KindUnknownOutcome RequestKind = "unknown_outcome"
+)
+
+// A Request is something that a run needs from a person. It holds all the
+// context that someone who may not read the thread needs in order to decide.
+type Request struct {
+	ID       string          `json:"id"`
+	Kind     RequestKind     `json:"kind"`
+	Tool     string          `json:"tool"`
+	Input    json.RawMessage `json:"input"`
+	Action   *Action         `json:"action,omitempty"`
+	Digest   string          `json:"digest,omitempty"` // identifies the action
+	Question *Question       `json:"question,omitempty"`
+	Cause    string          `json:"cause,omitempty"` // why an outcome is unknown
+
+	Thread    string   `json:"thread"`
+	Run       string   `json:"run"`
+	Root      string   `json:"root"`
+	Call      string   `json:"call"`
+	Owner     string   `json:"owner"`
+	Path      []string `json:"path"`                // the agents from the root run down to this one
+	Message   string   `json:"message,omitempty"`   // the start of what the owner asked
+	Reasoning string   `json:"reasoning,omitempty"` // the start of the model's text before the call
+
+	Pool     string    `json:"pool,omitempty"`
+	Created  time.Time `json:"created"`
+	Deadline time.Time `json:"deadline,omitzero"`
+	Claim    *Claim    `json:"claim,omitempty"`    // the once key that an unknown outcome holds
+	Decision *Decision `json:"decision,omitempty"` // nil while it is open
+}
+
+func (r *Request) expired(now time.Time) bool { return !r.Deadline.IsZero() && !now.Before(r.Deadline) }
+
+// A Question is what a tool asks with [Ask].
+type Question struct {
+	Text string `json:"text"`
+	// Choices, if set, are the only answers, unless Other allows free text too.
+	Choices []string `json:"choices,omitempty"`
+	Other   bool     `json:"other,omitempty"`
+	// Form is the JSON Schema of an answer with several fields.
+	Form    json.RawMessage `json:"form,omitempty"`
+	Pool    string          `json:"-"` // who answers in place of the owner
+	Timeout time.Duration   `json:"-"` // no answer by then denies; zero means the pool's
+	// State is the tool's own, to be read from Call.Answers when it is entered again.
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+// Verdict is the substance of a decision.
+type Verdict string
+
+// The verdicts.
+const (
+	Approve  Verdict = "approve"
+	Deny     Verdict = "deny"
+	Answer   Verdict = "answer"
+	Withdraw Verdict = "withdraw" // set by the gate when the call ends undecided
+)
+
+// A Decision settles a request.
+type Decision struct {
+	Verdict Verdict         `json:"decision"`
+	By      User            `json:"by,omitzero"`
+	Text    string          `json:"text,omitempty"`  // the answer, or the reason
+	Value   json.RawMessage `json:"value,omitempty"` // a filled-in form
+	// Input, with Approve, replaces the call's arguments.
+	Input json.RawMessage `json:"input,omitempty"`
+	// Digest, with Approve, is that of the action which the person saw, from the
+	// request or from [Runner.Preview]. If it is set, it must still hold.
+	Digest string `json:"digest,omitempty"`
+
+	// The rest is set by werk.
+	Request  string    `json:"request"`
+	Action   *Action   `json:"action,omitempty"` // the action for an edited Input
+	TimedOut bool      `json:"timed_out,omitempty"`
+	Time     time.Time `json:"time"`
+}
+
+// A Pool is the people who decide in place of a run's owner.
+type Pool struct {
+	Users       []string // IDs or email addresses
+	Teams       []string
+	Timeout     time.Duration // no decision by then denies; zero means no deadline
+	SelfApprove bool          // members may approve their own runs' calls
+}
+
+// Has reports whether user is a member.
+func (p Pool) Has(user User) bool {
+	return slices.Contains(p.Users, user.ID) || user.Email != "" && slices.Contains(p.Users, user.Email) ||
+		slices.ContainsFunc(user.Teams, func(team string) bool { return slices.Contains(p.Teams, team) })
+}

@@ -1,0 +1,237 @@
+package werk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// errCancelled is the cause of a session's contexts once a person has cancelled the run.
+var errCancelled = errors.New("the run was cancelled")
+
+// A session is one holder's time with a thread's lease. It advances the root
+// run and every run below it.
+type session struct {
+	runner  *Runner
+	journal Journal
+	lease   Lease
+	rootID  string
+	user    User
+	feed    *feed
+	// steady outlasts the caller, for the journal. writes ends only with a cancel
+	// or a lost lease, so that a shutdown or a time limit lets a write finish.
+	steady, writes       context.Context
+	stopWork, stopWrites context.CancelCauseFunc
+
+	mu           sync.Mutex // guards all below, and is held while appending
+	events       []Event
+	runs         map[string]*run
+	conversation conversation          // of the thread's root runs
+	calls        map[string]*callState // those that read_result can name
+	sources      []Source
+	cancelled    *User
+	renewed      time.Time // a moment before the lease was last extended
+	failure      error     // why nothing more can be appended
+	closed       bool
+}
+
+func (r *Runner) newSession(root string) *session {
+	return &session{runner: r, journal: r.config.Journal, rootID: root, runs: map[string]*run{}, calls: map[string]*callState{}}
+}
+
+// hold advances the root run under the lease until it ends or waits, or ctx ends.
+func (s *session) hold(ctx context.Context) error {
+	s.steady = context.WithoutCancel(ctx)
+	ctx, s.stopWork = context.WithCancelCause(ctx)
+	s.writes, s.stopWrites = context.WithCancelCause(s.steady)
+	defer s.stop(nil)
+	s.feed = s.runner.feeds.join(s.lease.Thread, s, nil)
+	defer s.runner.feeds.leave(s.lease.Thread, s, nil)
+	heartbeat := time.AfterFunc(s.lease.TTL/3, s.beat)
+	defer heartbeat.Stop()
+
+	err := s.refresh()
+	if err == nil {
+		s.mu.Lock()
+		root := s.runs[s.rootID]
+		s.mu.Unlock()
+		if err = s.identify(ctx); err == nil {
+			err = root.advance(ctx)
+		} else {
+			err = root.conclude(ctx, err)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	if err != nil {
+		_, _ = s.journal.Renew(s.steady, Lease{Epoch: s.lease.Epoch, Thread: s.lease.Thread}) // else it runs out
+	}
+	if s.failure != nil && err != nil {
+		return s.failure
+	}
+	return err
+}
+
+// identify finds out who the root run's user is now.
+func (s *session) identify(ctx context.Context) (err error) {
+	s.user = s.runs[s.rootID].start.User
+	if current := s.runner.config.User; current != nil {
+		s.user, err = current(ctx, s.user)
+	}
+	return err
+}
+
+func (s *session) stop(cause error) {
+	s.stopWork(cause)
+	s.stopWrites(cause)
+}
+
+// beat extends the lease, and takes in what other processes have appended.
+func (s *session) beat() {
+	asked := time.Now()
+	last, err := s.journal.Renew(s.steady, s.lease)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.closed:
+		return
+	case errors.Is(err, ErrLeaseLost), err != nil && time.Since(s.renewed) > s.lease.TTL:
+		_ = s.fail(err)
+		return
+	case err == nil:
+		s.renewed = asked
+		if last > int64(len(s.events)) {
+			_ = s.catchUp()
+		}
+	}
+	time.AfterFunc(s.lease.TTL/3, s.beat)
+}
+
+// mayAct reports whether the lease still holds by our own clock. A process that
+// was frozen after it recorded a write's start must not run that write.
+func (s *session) mayAct() error {
+	s.mu.Lock()
+	fresh := time.Since(s.renewed) < s.lease.TTL/2
+	s.mu.Unlock()
+	if fresh {
+		return nil
+	}
+	if _, err := s.journal.Renew(s.steady, s.lease); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.fail(err)
+	}
+	return nil
+}
+
+func (s *session) fail(err error) error {
+	if s.failure == nil {
+		s.failure = fmt.Errorf("journal: %w", err)
+		s.stopWork(s.failure)
+	}
+	if errors.Is(err, ErrLeaseLost) {
+		s.stopWrites(s.failure)
+	}
+	return s.failure
+}
+
+func (s *session) refresh() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil
+	}
+	return s.catchUp()
+}
+
+func (s *session) catchUp() error {
+	events, err := s.journal.Events(s.steady, s.lease.Thread, int64(len(s.events)))
+	if err != nil {
+		return s.fail(err)
+	}
+	for i := range events {
+		s.fold(&events[i])
+	}
+	if s.cancelled != nil {
+		s.stop(errCancelled)
+	}
+	return nil
+}
+
+// commit appends the events that build returns, and folds them in. If a
+// decision or a cancel got there first, build is called again to take it into account.
+func (s *session) commit(build func() ([]Event, error)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.failure == nil {
+		events, err := build()
+		if err != nil || len(events) == 0 {
+			return err
+		}
+		now := time.Now()
+		for i := range events {
+			s.stamp(&events[i], i, now)
+		}
+		switch err := s.journal.Append(s.steady, s.lease, events); {
+		case err == nil:
+			s.renewed = now
+			for i := range events {
+				s.fold(&events[i])
+			}
+			s.runner.publish(s.feed, events)
+			return nil
+		case errors.Is(err, ErrClaimed):
+			return err
+		case errors.Is(err, ErrBehind):
+			_ = s.catchUp()
+		default:
+			_ = s.fail(err)
+		}
+	}
+	return s.failure
+}
+
+func (s *session) stamp(e *Event, position int, now time.Time) {
+	root := s.runs[s.rootID]
+	e.Thread, e.Owner, e.Seq, e.Time = root.Thread, root.Owner, int64(len(s.events)+position+1), now.UTC()
+	if e.Usage != nil {
+		e.Day = root.today()
+	}
+}
+
+func (s *session) outcomeOf(call string) *Outcome {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.calls[call]; c != nil {
+		return c.outcome
+	}
+	return nil
+}
+
+// record appends events of this run that do not depend on what others appended.
+func (r *run) record(events ...Event) error {
+	for i := range events {
+		events[i].Run = r.ID
+	}
+	return r.session.commit(func() ([]Event, error) { return events, nil })
+}
+
+// live passes on an event that is not stored.
+func (r *run) live(kind EventType, call, text string) {
+	r.session.runner.publish(r.session.feed, []Event{{Type: kind, Run: r.ID, Thread: r.Thread, Owner: r.Owner, Call: call, Text: text}})
+}
+
+// elapsed returns the working time that no event holds yet.
+func (r *run) elapsed() time.Duration {
+	if r.counted.IsZero() {
+		return 0
+	}
+	since := r.counted
+	r.counted = time.Now()
+	return r.counted.Sub(since)
+}
+
+func (r *run) today() string { return time.Now().In(r.tools.location).Format(time.DateOnly) }

@@ -1,0 +1,239 @@
+package werk
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+)
+
+// step ends the run if the last reply was its answer, and otherwise asks the model.
+func (r *run) step(ctx context.Context) error {
+	if reply := r.last; reply != nil {
+		switch reply.Stop {
+		case StopCalls, StopPause, StopMalformed, StopWindow:
+		case StopEnd:
+			if !reply.Discarded {
+				return r.end(End{Status: Completed}, reply.Text())
+			}
+		case StopMaxTokens:
+			if !reply.Discarded {
+				return limitf("output", "the answer was cut off at the output limit")
+			}
+		case StopRefusal:
+			return r.end(End{Status: Failed}, strings.TrimSpace("The model declined to answer. "+reply.Detail))
+		default:
+			return r.end(End{Status: Failed}, fmt.Sprintf("The model stopped with the reason %q.", reply.Stop))
+		}
+	}
+	if err := r.exhausted(); err != nil {
+		return err
+	}
+	return r.generate(ctx)
+}
+
+// generate makes one model request, with its retries, and records the reply.
+func (r *run) generate(ctx context.Context) error {
+	remedy := GiveUp
+	if r.last != nil && r.last.Stop == StopWindow {
+		remedy = Shorten
+	}
+	for retries := 0; ; {
+		prompt, err := r.prompt(remedy)
+		if err != nil {
+			return err
+		}
+		if prompt.MaxTokens, err = r.affordable(ctx, r.conversation.nextInput()); err != nil {
+			return err
+		}
+		prompt.MaxTokens = max(min(prompt.MaxTokens, r.tools.model.Context-r.conversation.tokens()), min(prompt.MaxTokens, minOutputTokens))
+		reply, err := contain(func() (*Reply, error) {
+			return r.tools.agent.Model.Generate(ctx, prompt, func(text string) { r.live(EventDelta, "", text) })
+		})
+		if err == nil {
+			return r.accept(reply, prompt.MaxTokens)
+		}
+
+		failure, ok := errors.AsType[*ModelError](err)
+		if !ok {
+			failure = &ModelError{Err: err}
+		}
+		text := r.tools.redact.text(err.Error())
+		if remedy = failure.Remedy; remedy != Shorten { // which ends when nothing is left to shorten
+			retries++
+		}
+		final := remedy == GiveUp || retries > max(r.tools.limits.Retries, 0) && remedy != Shorten
+		if usage := r.priced(failure.Usage); usage != nil || !final && ctx.Err() == nil {
+			if err := r.record(Event{Type: EventRetry, Text: text, Usage: usage}); err != nil {
+				return err
+			}
+		}
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case final:
+			return r.end(End{Status: Failed}, "The model request failed: "+text)
+		case remedy == TryAgain:
+			if err := sleep(ctx, cmp.Or(failure.After, backoff(retries))); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// backoff doubles from half a second to eight, less up to a quarter.
+func backoff(retry int) time.Duration {
+	wait := 500 * time.Millisecond << min(retry-1, 4)
+	return wait - rand.N(wait/4)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (r *run) priced(usage Usage) *Usage {
+	if usage == (Usage{}) {
+		return nil
+	}
+	usage.CostUSD = cmp.Or(usage.CostUSD, r.tools.model.Price.Cost(usage))
+	return &usage
+}
+
+// accept records a reply. Unless the model stopped in order to call tools, a
+// reply with calls is discarded, and the event's text tells the model why.
+func (r *run) accept(received *Reply, maxTokens int) error {
+	reply := &Reply{Stop: received.Stop, Detail: received.Detail, Model: cmp.Or(r.tools.model.Name, "model"), Blocks: slices.Clone(received.Blocks)}
+	event := Event{Type: EventReply, Reply: reply, Usage: r.priced(received.Usage), Elapsed: r.elapsed()}
+	hasCalls := slices.ContainsFunc(reply.Blocks, func(b Block) bool { return b.Type == BlockCall })
+	if reply.Stop == StopCalls && !hasCalls {
+		reply.Stop = StopEnd
+	}
+	switch reply.Stop {
+	case StopCalls:
+	case StopEnd, StopPause:
+		if reply.Discarded = hasCalls; hasCalls {
+			event.Text = "Your last reply ended before its tool calls were complete, so none of them ran. Make them again."
+		}
+	case StopMaxTokens:
+		if reply.Discarded = hasCalls || strings.TrimSpace(reply.Text()) == ""; reply.Discarded {
+			event.Text = fmt.Sprintf("Your last reply was cut off at the limit of %d output tokens (max_tokens), so no tool ran. Try again with shorter arguments or fewer calls.", maxTokens)
+		}
+	default:
+		reply.Discarded = true
+	}
+
+	events := []Event{event}
+	if r.conversation.cacheKeepsMissing(r.tools.model.Price, received.Usage) && !r.warned {
+		events = append(events, Event{Type: EventWarning, Text: "The prompt cache has missed on several steps in a row, so each pays for the whole conversation. Check that no proxy or gateway changes the requests or drops their cache markers."})
+	}
+	return r.session.commit(func() ([]Event, error) {
+		r.normalize(reply.Blocks)
+		for i := range events {
+			events[i].Run = r.ID
+		}
+		return events, nil
+	})
+}
+
+// normalize makes blocks safe to store and to send back. Some servers repeat
+// call IDs, leave them out, or pass on arguments that are not JSON.
+func (r *run) normalize(blocks []Block) {
+	for i := range blocks {
+		b := &blocks[i]
+		if b.Text = storable(b.Text); b.Raw != nil {
+			b.Raw = redactor(nil).value(b.Raw)
+		}
+		if b.Type != BlockCall {
+			continue
+		}
+		taken := r.session.calls[b.ID] != nil || slices.ContainsFunc(blocks[:i], func(other Block) bool { return other.ID == b.ID })
+		if taken || !legalName(b.ID) {
+			b.ID, b.Raw = newID("call_"), nil
+		}
+		if !legalName(b.Name) {
+			b.Name, b.Raw = "invalid_name", nil
+		}
+		normalizeInput(b)
+	}
+}
+
+func normalizeInput(call *Block) {
+	given := bytes.TrimSpace(call.Input)
+	input, err := compact(given)
+	if err != nil || input[0] != '{' {
+		input, call.Raw = json.RawMessage("{}"), nil
+		call.Text = cmp.Or(call.Text, storable(string(given)))
+	}
+	call.Input = input
+}
+
+// move asks the run's plan for its next calls.
+func (r *run) move(ctx context.Context) error {
+	plan := r.tools.agent.Plan
+	if r.start.Tool != "" {
+		plan = r.singleCall
+	} else if plan == nil {
+		return r.end(End{Status: Failed}, "Agent "+r.Agent+" no longer has a plan.")
+	}
+	move, err := contain(func() (Move, error) {
+		return plan(ctx, Progress{Input: r.start.Input, User: r.session.user, Now: r.clock(r.Started), DryRun: r.DryRun, Outcome: func(id string) *Outcome {
+			if c := r.calls[id]; c != nil {
+				return c.outcome
+			}
+			return nil
+		}})
+	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	calls, fresh := slices.Clone(move.Calls), make(map[string]bool, len(move.Calls))
+	for i := range calls {
+		call := &calls[i]
+		if err == nil && (call.ID == "" || fresh[call.ID] || r.calls[call.ID] != nil) {
+			err = fmt.Errorf("the plan used the call ID %q twice, or left it out", call.ID)
+		}
+		call.Type, fresh[call.ID] = BlockCall, true
+		normalizeInput(call)
+	}
+	output := r.tools.redact.value(move.Output)
+	switch {
+	case err != nil:
+		return r.end(End{Status: Failed, Output: output}, r.tools.redact.text(err.Error()))
+	case len(calls) == 0:
+		return r.end(End{Status: Completed, Output: output}, cmp.Or(r.tools.redact.text(move.Text), string(output)))
+	}
+	return r.record(Event{Type: EventReply, Reply: &Reply{Stop: StopCalls, Blocks: calls}, Elapsed: r.elapsed()})
+}
+
+// singleCall is the plan of a Task that names a tool. Its answer is what a model would get.
+func (r *run) singleCall(_ context.Context, p Progress) (Move, error) {
+	id := "call_" + hash(r.ID)
+	outcome := p.Outcome(id)
+	if outcome == nil {
+		return Move{Calls: []Block{{ID: id, Name: r.start.Tool, Input: p.Input}}}, nil
+	}
+	text := capped(outcome.Content(), id, r.tools.limits.ResultBytes)
+	if outcome.IsError() {
+		return Move{}, errors.New(text)
+	}
+	return Move{Text: text, Output: outcome.Value}, nil
+}
+
+// clock returns a moment in the agent's time zone, or the run's fixed time.
+func (r *run) clock(moment time.Time) time.Time {
+	if !r.start.Now.IsZero() {
+		moment = r.start.Now
+	}
+	return moment.In(r.tools.location)
+}

@@ -1,0 +1,179 @@
+package werk
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/werk/werk/internal/toolsearch"
+)
+
+// A toolset is an agent, checked and arranged for the loop. It does not change.
+type toolset struct {
+	agent    *Agent
+	model    ModelInfo
+	limits   Limits
+	location *time.Location
+	redact   redactor
+	byName   map[string]*Tool
+	loaded   []Definition // sorted
+	deferred []Definition // sorted
+	index    func() *toolsearch.Index
+	digest   func() string
+}
+
+// newToolset checks an agent. Listing or calling its tools needs no model.
+func newToolset(a *Agent, needsModel bool) (*toolset, error) {
+	set := &toolset{agent: a, location: cmp.Or(a.Location, time.Local), redact: newRedactor(a.Secrets), byName: map[string]*Tool{}}
+	var problems []error
+	if a.Model != nil {
+		set.model = a.Model.Info()
+	}
+	switch {
+	case a.Plan != nil || !needsModel:
+	case a.Model == nil:
+		problems = append(problems, errors.New("it has no model"))
+	case set.model.Price == nil && !set.model.Local:
+		problems = append(problems, fmt.Errorf("model %s has no price, so the cost limit cannot hold; give it one", set.model.Name))
+	}
+	set.model.Context = cmp.Or(set.model.Context, 128_000)
+	set.model.MaxOutput = cmp.Or(set.model.MaxOutput, max(set.model.Context/4, 1))
+	set.limits = a.Limits.withDefaults(set.model)
+
+	for i := range a.Tools {
+		tool := &a.Tools[i]
+		name := tool.Name
+		if a.Plan != nil {
+			name = tool.QualifiedName()
+		} else if tool.Internal {
+			continue
+		}
+		err := checkTool(tool)
+		if err == nil && (set.byName[name] != nil || name == readResultName || name == findToolsName) {
+			err = errors.New("another tool has the same name")
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("tool %s: %w", name, err))
+		}
+		set.byName[name] = tool
+	}
+	if len(problems) > 0 {
+		return nil, fmt.Errorf("%w: agent %s: %w", ErrConfig, a.name(), errors.Join(problems...))
+	}
+	if a.Plan == nil {
+		set.arrange()
+	}
+	return set, nil
+}
+
+func checkTool(tool *Tool) error {
+	if tool.Run == nil {
+		return errors.New("it has no Run function")
+	}
+	if tool.err != nil {
+		return tool.err
+	}
+	for i := range tool.Lookups {
+		lookup := &tool.Lookups[i]
+		err := checkTool(&lookup.Tool)
+		if lookup.Tool.writes() || lookup.Tool.Approval.Always {
+			err = errors.New("it must use a read that needs no approval")
+		} else if !slices.Contains([]Expect{"", ExpectOne, ExpectSome, ExpectNone}, lookup.Expect) {
+			err = fmt.Errorf("it expects %q, which is not one, some or none", lookup.Expect)
+		}
+		if err != nil {
+			return fmt.Errorf("lookup %s: %w", lookup.ID, err)
+		}
+	}
+	return tool.Check()
+}
+
+// arrange adds the built-in tools and decides which are deferred.
+func (s *toolset) arrange() {
+	names := slices.Sorted(maps.Keys(s.byName))
+	deferredGroups := s.groupsToDefer()
+	for _, name := range names {
+		if tool := s.byName[name]; deferredGroups[group(tool)] {
+			s.deferred = append(s.deferred, tool.Definition)
+		} else {
+			s.loaded = append(s.loaded, tool.Definition)
+		}
+	}
+	add := func(tool *Tool) {
+		s.byName[tool.Name] = tool
+		s.loaded = append(s.loaded, tool.Definition)
+	}
+	if len(names) > 0 && s.limits.ResultBytes > 0 {
+		add(readResultTool())
+	}
+	if len(s.deferred) > 0 {
+		add(s.findToolsTool())
+	}
+	slices.SortFunc(s.loaded, byDefinitionName)
+	s.digest = sync.OnceValue(func() string {
+		parts := []string{s.model.Name, fmt.Sprint(s.model.Vision, s.model.ToolReferences, s.limits.ResultBytes, len(s.loaded))}
+		for _, d := range slices.Concat(s.loaded, s.deferred) {
+			parts = append(parts, d.Name, d.Description, string(d.InputSchema))
+			for _, example := range d.InputExamples {
+				parts = append(parts, string(example))
+			}
+		}
+		return hash(parts...)
+	})
+}
+
+func byDefinitionName(a, b Definition) int { return cmp.Compare(a.Name, b.Name) }
+
+func group(tool *Tool) string { return cmp.Or(tool.Source, tool.Family) }
+
+// groupsToDefer keeps the smallest sources loaded, so that one large server
+// does not hide an agent's own few tools.
+func (s *toolset) groupsToDefer() map[string]bool {
+	sizes, total := map[string]int{}, 0
+	for _, tool := range s.byName {
+		sizes[group(tool)] += tool.Tokens()
+		total += tool.Tokens()
+	}
+	if s.limits.ToolTokens < 0 || total <= s.limits.ToolTokens || len(s.byName) <= toolsPerSearch {
+		return nil
+	}
+	deferred, kept := map[string]bool{}, 0
+	for _, name := range slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(sizes[a]-sizes[b], cmp.Compare(a, b)) }) {
+		kept += sizes[name]
+		deferred[name] = kept > s.limits.ToolTokens/3
+	}
+	return deferred
+}
+
+func (s *toolset) deferredTool(name string) (Definition, bool) {
+	i, ok := slices.BinarySearchFunc(s.deferred, Definition{Name: name}, byDefinitionName)
+	if !ok {
+		return Definition{}, false
+	}
+	return s.deferred[i], true
+}
+
+// granted returns the tool, or a refusal that names those that can be called.
+func (s *toolset) granted(name string) (*Tool, error) {
+	if tool := s.byName[name]; tool != nil {
+		return tool, nil
+	}
+	names := slices.Sorted(maps.Keys(s.byName))
+	if len(s.deferred) > 0 {
+		names = definitionNames(s.loaded)
+	}
+	return nil, refusef("There is no tool named %q, or it is switched off. Available: %s.", clip(name, 200), cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+func definitionNames(definitions []Definition) []string {
+	names := make([]string, len(definitions))
+	for i, d := range definitions {
+		names[i] = d.Name
+	}
+	return names
+}

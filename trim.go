@@ -1,0 +1,124 @@
+package werk
+
+import "slices"
+
+const (
+	recentTurns = 3 // whose results are trimmed only if the window requires it
+	// minTrimTokens is the least saving for which old results are given up
+	// without need: the model may have to read some of them again.
+	minTrimTokens = 20_000
+)
+
+// shorten decides whether to leave more out of the conversation, and gives the
+// reason if so. refused says that the provider found it too long, and rewriting
+// that the cache is lost anyway.
+func (r *run) shorten(refused, rewriting bool) (Trim, string) {
+	c, set := r.conversation, r.tools
+	if set.limits.ResultBytes < 0 {
+		return Trim{}, ""
+	}
+	room := set.model.Context - min(set.limits.OutputTokens, set.model.Context/8)
+	if !refused && c.tokens() <= room {
+		if trim, ok := c.tighter(c.prefix.Trim, set); ok && r.trimPays(rewriting) {
+			return trim, "old results were trimmed, which costs less than sending them again"
+		}
+		return Trim{}, ""
+	}
+
+	// Aim well below the limit, so that the next trim is far off.
+	size := c.bytesBefore(c.rendered)
+	target := size / 2
+	if !refused {
+		fixed := c.fixedBytes / bytesPerToken
+		target = int(0.6 * float64(size) * float64(room-fixed) / float64(max(c.tokens()-fixed, 1)))
+	}
+	trim, shortened := c.prefix.Trim, size
+	if c.since < len(c.entries) {
+		trim.Squeeze = 0
+	}
+	for more := true; more && shortened > target; {
+		trim, more = c.tighter(trim, set)
+		shortened = c.bytesUnder(trim, set)
+	}
+	if shortened >= size {
+		return Trim{}, ""
+	}
+	return trim, "the conversation was trimmed to fit the context window"
+}
+
+// tighter returns the next harsher trim: stubs for old results, stubs for all
+// but the last turn's, fewer turns, and at last smaller results.
+func (c *conversation) tighter(trim Trim, set *toolset) (Trim, bool) {
+	for _, keep := range []int{recentTurns, 1} {
+		if edge := c.turnStart(keep); trim.Trimmed < edge {
+			trim.Trimmed = edge
+			return trim, true
+		}
+	}
+	last := max(c.turnStart(1), 0)
+	for i, e := range slices.Backward(c.entries) {
+		if e.question {
+			last = max(last, i)
+			break
+		}
+	}
+	if trim.Dropped < last {
+		trim.Dropped += (last - trim.Dropped + 1) / 2
+		for trim.Dropped < last && c.entries[trim.Dropped].role == RoleUser && !c.entries[trim.Dropped].question {
+			trim.Dropped++ // results and notes go with the reply before them
+		}
+		return trim, true
+	}
+	limit := set.limits.ResultBytes
+	if trim.Squeeze > 0 {
+		limit = trim.Squeeze
+	}
+	if limit <= minResultBytes {
+		return trim, false
+	}
+	trim.Squeeze = max(limit/2, minResultBytes)
+	return trim, true
+}
+
+// turnStart returns the index of the nth reply from the end, or zero.
+func (c *conversation) turnStart(n int) int {
+	for i := len(c.entries) - 1; i >= 0; i-- {
+		if c.entries[i].role == RoleAssistant {
+			if n--; n == 0 {
+				return i
+			}
+		}
+	}
+	return 0
+}
+
+func (c *conversation) bytesUnder(trim Trim, set *toolset) int {
+	view, size := c.view(set, trim, len(c.entries), 0), 0
+	for i := range c.entries {
+		size += messageBytes(view.message(i))
+	}
+	return size
+}
+
+// trimPays weighs sending old results again against writing the cache anew. It
+// expects as many more steps as there have been since the last reset, which
+// bounds the loss whenever the run does end.
+func (r *run) trimPays(rewriting bool) bool {
+	c, price := r.conversation, r.tools.model.Price
+	for c.weighed = max(c.weighed, c.prefix.Trimmed); c.weighed < c.turnStart(recentTurns); c.weighed++ {
+		if calls := len(c.entries[c.weighed].calls); calls > 0 {
+			c.trimmable += max(c.sizes[c.weighed]-c.bytesBefore(c.weighed)-calls*minResultBytes, 0)
+		}
+	}
+	total := c.tokens()
+	saved := int(float64(total) * float64(c.trimmable) / float64(max(c.fixedBytes+c.bytesBefore(c.rendered), 1)))
+	if saved < minTrimTokens || price.Cost(Usage{InputTokens: 1}) == 0 {
+		return false
+	}
+	if rewriting || !c.cacheIsWarm() {
+		return true
+	}
+	steps := min(c.steps, r.tools.limits.Steps-r.Steps)
+	rewrite := price.Cost(Usage{CacheWriteTokens: total - saved}) - price.Cost(Usage{CacheReadTokens: total - saved})
+	return float64(steps)*price.Cost(Usage{CacheReadTokens: saved}) > 2*rewrite
+}
