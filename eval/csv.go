@@ -1,0 +1,272 @@
+package eval
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/textfile"
+	"github.com/werk/werk/internal/yamldoc"
+)
+
+// columnNames lists the headings that each column may have, its own first.
+var columnNames = [][]string{
+	{"ask", "question", "prompt", "frage"},
+	{"tool", "expectedtool", "werkzeug"},
+	{"input", "arguments", "args", "eingabe"},
+	{"calls"},
+	{"answer", "expectedanswer", "antwort"},
+	{"today", "heute"},
+	{"name", "id"},
+	{"tags", "tag"},
+	{"order"},
+	{"agent"},
+	{"note", "notes", "comment", "notiz", "kommentar"},
+}
+
+func columnOf(heading string) string {
+	for _, names := range columnNames {
+		if slices.Contains(names, bare(heading)) {
+			return names[0]
+		}
+	}
+	return ""
+}
+
+// table is the columns of a CSV suite by position.
+type table struct {
+	columns   map[string]int
+	arguments map[string]int // the columns headed input.NAME
+	header    textfile.Row
+}
+
+func (t *table) cell(row textfile.Row, column string) string {
+	if at, ok := t.columns[column]; ok {
+		return row.Cell(at)
+	}
+	return ""
+}
+
+// parseCSV reads one case a row. A row without a question adds a call to the case above it.
+func parseCSV(path string, data []byte) (*Suite, error) {
+	rows, err := textfile.CSV(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	start := slices.IndexFunc(rows, func(row textfile.Row) bool {
+		return slices.ContainsFunc(row.Cells, func(heading string) bool { return columnOf(heading) == "ask" })
+	})
+	if start < 0 {
+		return nil, fmt.Errorf(`%s: no column is headed "ask"; a suite needs that one, and "tool", "calls" or "answer"`, path)
+	}
+	t, err := readHeader(rows[start])
+	if err != nil {
+		return nil, fmt.Errorf("%s:%d: %w", path, rows[start].Line, err)
+	}
+	suite := &Suite{}
+	var errs []error
+	for _, row := range rows[start+1:] {
+		source := fmt.Sprintf("%s:%d", path, row.Line)
+		if err := t.readRow(suite, row, source); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", source, err))
+		}
+	}
+	return suite, errors.Join(errs...)
+}
+
+func readHeader(header textfile.Row) (*table, error) {
+	t := &table{columns: map[string]int{}, arguments: map[string]int{}, header: header}
+	var valid []string
+	for _, names := range columnNames {
+		valid = append(valid, names[0])
+	}
+	for i, heading := range header.Cells {
+		into, name := t.columns, columnOf(heading)
+		if prefix, argument, ok := strings.Cut(heading, "."); ok && columnOf(prefix) == "input" {
+			into, name = t.arguments, strings.TrimSpace(argument)
+		}
+		if _, twice := into[name]; twice && name != "note" {
+			return nil, fmt.Errorf("the column %q is there twice", heading)
+		} else if name != "" {
+			into[name] = i
+		} else if heading != "" {
+			return nil, fmt.Errorf("unknown column %q%s (an argument's column is headed input.NAME)", heading, nearest.Hint(heading, valid))
+		}
+	}
+	if !t.has("tool") && !t.has("calls") && !t.has("answer") {
+		return nil, errors.New(`the suite checks nothing; add a column "tool", "calls" or "answer"`)
+	}
+	return t, nil
+}
+
+func (t *table) has(column string) bool {
+	_, ok := t.columns[column]
+	return ok
+}
+
+func (t *table) readRow(suite *Suite, row textfile.Row, source string) error {
+	if slices.Equal(row.Cells, t.header.Cells) { // the header again, where two sheets were joined
+		return nil
+	}
+	if len(row.Cells) > len(t.header.Cells) {
+		return errors.New("the row has more values than the header has columns; put a value that holds the separator in quotes")
+	}
+	calls, err := t.readCalls(row)
+	if err != nil {
+		return err
+	}
+	if t.cell(row, "ask") != "" {
+		c, err := t.readCase(row)
+		c.Source = source
+		if suite.Cases = append(suite.Cases, c); err != nil {
+			return err
+		}
+	} else if len(calls) == 0 || len(suite.Cases) == 0 {
+		return errors.New("the row has no question")
+	}
+	c := &suite.Cases[len(suite.Cases)-1]
+	if agent := t.cell(row, "agent"); agent != "" {
+		c.CallsByAgent[agent] = append(c.CallsByAgent[agent], calls...)
+	} else {
+		c.Calls = append(c.Calls, calls...)
+	}
+	return nil
+}
+
+func (t *table) readCase(row textfile.Row) (Case, error) {
+	c := Case{
+		Name: t.cell(row, "name"), Ask: t.cell(row, "ask"), CallsByAgent: map[string][]Expected{},
+		Tags:     strings.FieldsFunc(t.cell(row, "tags"), func(r rune) bool { return r == ',' || r == ';' || r == ' ' }),
+		AnyCalls: !t.has("tool") && !t.has("calls") || t.cell(row, "agent") != "",
+	}
+	if answer := t.cell(row, "answer"); answer != "" {
+		c.Answer.Contains = []string{answer}
+	}
+	switch order := strings.ToLower(t.cell(row, "order")); order {
+	case "", "any":
+	case "exact":
+		c.Ordered = true
+	default:
+		return c, fmt.Errorf("unknown order %q; use any or exact", order)
+	}
+	if today := t.cell(row, "today"); today != "" {
+		if err := (*day)(&c.Today).UnmarshalText([]byte(today)); err != nil {
+			return c, fmt.Errorf("today: %w", err)
+		}
+	}
+	return c, nil
+}
+
+func (t *table) readCalls(row textfile.Row) ([]Expected, error) {
+	var listed []callFile
+	if err := decodeCell(t.cell(row, "calls"), &listed); err != nil {
+		return nil, fmt.Errorf("calls: %w", err)
+	}
+	call := Expected{Tool: t.cell(row, "tool"), Input: map[string]any{}}
+	if err := decodeCell(t.cell(row, "input"), &call.Input); err != nil {
+		return nil, fmt.Errorf("input: %w", err)
+	}
+	for name, at := range t.arguments {
+		if text := row.Cell(at); text != "" {
+			call.Input[name] = cell(text)
+		}
+	}
+	if !slices.Contains([]string{"", "none", "keins", "keines"}, bare(call.Tool)) {
+		return append(expectedCalls(listed), call), nil
+	}
+	if len(call.Input) > 0 {
+		return nil, errors.New("the row has arguments, but no tool")
+	}
+	return expectedCalls(listed), nil
+}
+
+// decodeCell reads JSON, or YAML's shorter form of it.
+func decodeCell(text string, into any) error {
+	if strings.Contains(text, "“") && !strings.Contains(text, `"`) { // a spreadsheet has curled the quotes
+		text = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`).Replace(text)
+	}
+	node, err := yamldoc.Parse("", []byte(text))
+	if err == nil {
+		err = node.Decode(into)
+	}
+	if located, ok := errors.AsType[*yamldoc.Error](err); ok {
+		return errors.New(located.Message)
+	}
+	return err
+}
+
+// cell is the text under a heading input.NAME. Its type comes from the tool's schema.
+type cell string
+
+var numberForms = sync.OnceValue(func() (forms struct{ doubtful, pointed, comma *regexp.Regexp }) {
+	forms.doubtful = regexp.MustCompile(`^-?[1-9]\d{0,2}[.,]\d{3}$`)
+	forms.pointed = regexp.MustCompile(`^-?(\d+|[1-9]\d{0,2}([, ']\d{3})+)(\.\d+)?$`)
+	forms.comma = regexp.MustCompile(`^-?(\d+|[1-9]\d{0,2}([. ']\d{3})+)(,\d+)?$`)
+	return forms
+})
+
+func (c cell) typed(schema *schema) (any, error) {
+	text := string(c)
+	is := func(name string) bool { return schema.lists("type", name) }
+	var value any
+	err := decodeCell(text, &value)
+	object, _ := value.(map[string]any)
+	if _, _, ok := operator(object); ok && strings.HasPrefix(text, "{") {
+		return value, nil
+	}
+	switch {
+	case is("string") && schema.lists("format", "date"):
+		date, err := parseDate(text)
+		return date.Format(time.DateOnly), err
+	case is("string"):
+		return text, nil
+	case is("boolean") && slices.Contains([]string{"true", "wahr", "yes", "ja", "1"}, bare(text)):
+		return true, nil
+	case is("boolean") && slices.Contains([]string{"false", "falsch", "no", "nein", "0"}, bare(text)):
+		return false, nil
+	case is("number") || is("integer"):
+		return readNumber(text, is("number"))
+	case is("array") && !strings.HasPrefix(text, "["):
+		var items []any
+		for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ';' }) {
+			items = append(items, cell(strings.TrimSpace(item)))
+		}
+		return map[string]any{"any_order": items}, nil
+	}
+	return value, err
+}
+
+func readNumber(text string, fractional bool) (any, error) {
+	forms := numberForms()
+	text = strings.Map(func(r rune) rune {
+		if r == '\u00a0' || r == '\u202f' {
+			return ' '
+		}
+		return r
+	}, text)
+	without := func(marks string) string {
+		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(marks, r) }), "")
+	}
+	number := text
+	switch {
+	case forms.doubtful.MatchString(text) && fractional:
+		return nil, fmt.Errorf("%s could be %s or %s0; write it in one of these forms", text, without(".,"), strings.Replace(text, ",", ".", 1))
+	case forms.doubtful.MatchString(text):
+		number = without(".,")
+	case forms.pointed.MatchString(text):
+		number = without(", '")
+	case forms.comma.MatchString(text):
+		number = strings.Replace(without(". '"), ",", ".", 1)
+	}
+	value, _ := decode([]byte(number))
+	if _, ok := value.(json.Number); !ok {
+		return nil, fmt.Errorf("%q is not a number", text)
+	}
+	return value, nil
+}

@@ -1,0 +1,236 @@
+package eval
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/werk/werk"
+)
+
+// resultVersion is the version of a stored Result.
+const resultVersion = 1
+
+// Status is the outcome of a sample or a case.
+type Status string
+
+// The outcomes. A sample is passed, failed or error.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Errored Status = "error"   // the provider or the grader failed, so there is no verdict
+	Mixed   Status = "mixed"   // some repeats passed and some failed
+	Skipped Status = "skipped" // the eval stopped before this case
+)
+
+// Sample is one run of one case.
+type Sample struct {
+	Status Status  `json:"status"`
+	Calls  []Call  `json:"calls"`
+	Answer string  `json:"answer,omitempty"`
+	Faults []Fault `json:"faults,omitempty"`
+	// Error says why there is no verdict, and ErrorKind whose it is: "provider" or "grading".
+	Error     string     `json:"error,omitempty"`
+	ErrorKind string     `json:"error_kind,omitempty"`
+	Steps     int        `json:"steps"`
+	Usage     werk.Usage `json:"usage"`
+	Seconds   float64    `json:"seconds"`
+}
+
+// Counts counts samples by outcome.
+type Counts struct {
+	Passed int `json:"passed"`
+	Failed int `json:"failed"`
+	Errors int `json:"errors"`
+}
+
+func (c *Counts) add(status Status) {
+	switch status {
+	case Passed:
+		c.Passed++
+	case Failed:
+		c.Failed++
+	default:
+		c.Errors++
+	}
+}
+
+func (c Counts) scored() int { return c.Passed + c.Failed }
+
+func (c Counts) share() float64 { return float64(c.Passed) / float64(max(1, c.scored())) }
+
+// CaseResult is the samples of one case.
+type CaseResult struct {
+	Name     string     `json:"name"`
+	Ask      string     `json:"ask"`
+	Tags     []string   `json:"tags,omitempty"`
+	Expected []Expected `json:"expected"`
+	Status   Status     `json:"status"`
+	Counts
+	Samples []Sample `json:"samples"`
+}
+
+// Result is the score of one agent on one suite.
+type Result struct {
+	Version int `json:"version"`
+	// ID is set by Store.
+	ID      string    `json:"id,omitempty"`
+	Suite   string    `json:"suite"`
+	Agent   string    `json:"agent"`
+	Model   string    `json:"model"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	Repeat  int       `json:"repeat"`
+	// Fingerprint is the same for results of the same cases, definitions, instructions and model.
+	Fingerprint string `json:"fingerprint"`
+	// Stopped says why samples were skipped. It is empty if none was.
+	Stopped string `json:"stopped,omitempty"`
+	Counts
+	Skipped int `json:"skipped"`
+	// Score is the mean pass rate of the cases that have a verdict, from 0 to 1.
+	// Low and High are its 95% Wilson interval. Repeats do not narrow it, since
+	// they are no new cases.
+	Score      float64      `json:"score"`
+	Low        float64      `json:"low"`
+	High       float64      `json:"high"`
+	Calls      int          `json:"calls"`
+	Usage      werk.Usage   `json:"usage"`
+	Tags       []TagScore   `json:"tags,omitempty"`
+	Advice     []Advice     `json:"advice,omitempty"`
+	Confusions []Confusion  `json:"confusions,omitempty"`
+	Hint       string       `json:"hint,omitempty"`
+	Cases      []CaseResult `json:"cases"`
+}
+
+// TagScore counts the samples of the cases with one tag.
+type TagScore struct {
+	Tag string `json:"tag"`
+	Counts
+}
+
+// Advice is one part to change, and how many samples it made fail.
+type Advice struct {
+	Change  string  `json:"change"`
+	Classes []Class `json:"classes"`
+	Samples int     `json:"samples"`
+}
+
+// Confusion counts how often one tool was called in place of another.
+type Confusion struct {
+	Expected string `json:"expected"`
+	Called   string `json:"called"`
+	Count    int    `json:"count"`
+}
+
+// summarise derives all totals from the samples.
+func (r *Result) summarise() {
+	scoredCases, sum := 0, 0.0
+	tags := map[string]int{}
+	for i := range r.Cases {
+		c := &r.Cases[i]
+		for _, s := range c.Samples {
+			c.add(s.Status)
+			r.add(s.Status)
+			r.Calls += len(s.Calls)
+			r.Usage.Add(s.Usage)
+			r.countFaults(s.Faults)
+			for _, tag := range c.Tags {
+				if _, ok := tags[tag]; !ok {
+					tags[tag] = len(r.Tags)
+					r.Tags = append(r.Tags, TagScore{Tag: tag})
+				}
+				r.Tags[tags[tag]].add(s.Status)
+			}
+		}
+		r.Skipped += r.Repeat - len(c.Samples)
+		c.Status = c.status()
+		if c.scored() > 0 {
+			scoredCases++
+			sum += c.share()
+		}
+	}
+	r.Score = sum / float64(max(1, scoredCases))
+	r.Low, r.High = wilson(r.Score, scoredCases)
+	slices.SortStableFunc(r.Advice, func(a, b Advice) int { return cmp.Compare(b.Samples, a.Samples) })
+	slices.SortStableFunc(r.Confusions, func(a, b Confusion) int { return cmp.Compare(b.Count, a.Count) })
+}
+
+func (c Counts) status() Status {
+	switch {
+	case c.Passed > 0 && c.Failed > 0:
+		return Mixed
+	case c.Passed > 0:
+		return Passed
+	case c.Failed > 0:
+		return Failed
+	case c.Errors > 0:
+		return Errored
+	}
+	return Skipped
+}
+
+func (r *Result) countFaults(faults []Fault) {
+	counted := map[string]bool{}
+	for _, f := range faults {
+		at := slices.IndexFunc(r.Advice, func(a Advice) bool { return a.Change == f.Change })
+		if at < 0 {
+			at, r.Advice = len(r.Advice), append(r.Advice, Advice{Change: f.Change})
+		}
+		if !counted[f.Change] {
+			r.Advice[at].Samples++
+			counted[f.Change] = true
+		}
+		if !slices.Contains(r.Advice[at].Classes, f.Class) {
+			r.Advice[at].Classes = append(r.Advice[at].Classes, f.Class)
+		}
+		if f.Class != WrongTool {
+			continue
+		}
+		at = slices.IndexFunc(r.Confusions, func(c Confusion) bool { return c.Expected == f.Tool && c.Called == f.Called })
+		if at < 0 {
+			at, r.Confusions = len(r.Confusions), append(r.Confusions, Confusion{Expected: f.Tool, Called: f.Called})
+		}
+		r.Confusions[at].Count++
+	}
+}
+
+func totalTokens(u werk.Usage) int { return u.TotalInput() + u.OutputTokens }
+
+// minCasesForHint keeps a handful of cases from speaking for a whole agent.
+const minCasesForHint = 5
+
+// hint says so if the runs show that no agent is needed. A model that fails to
+// use its tools is no such sign, so most cases must have passed.
+func (r *Result) hint(definitionTokens int) string {
+	var path []string
+	cases, samples, steps := 0, 0, 0
+	for _, c := range r.Cases {
+		cases += min(1, c.scored())
+		for _, s := range c.Samples {
+			if s.Status == Errored {
+				continue
+			}
+			var tools []string
+			for _, call := range s.Calls {
+				tools = append(tools, call.Tool)
+			}
+			if samples > 0 && !slices.Equal(path, tools) {
+				return ""
+			}
+			path, samples, steps = tools, samples+1, steps+s.Steps
+		}
+	}
+	if cases < minCasesForHint || r.Score < 0.8 || definitionTokens == 0 {
+		return ""
+	}
+	perRun := totalTokens(r.Usage) / samples
+	if len(path) == 0 {
+		return fmt.Sprintf("No run used a tool, so a single prompt will do. Without the definitions, each request is about %d tokens shorter; a run now takes %d.",
+			definitionTokens, perRun)
+	}
+	stepsPerRun := float64(steps) / float64(samples)
+	return fmt.Sprintf("Every run called %s, so a fixed workflow will do. Given its input, it needs at most one model request, to word the reply, where a run now makes %.1f. "+
+		"That saves at least %d of %d tokens a run.", strings.Join(path, ", then "), stepsPerRun, min(perRun, int(stepsPerRun*float64(definitionTokens))), perRun)
+}

@@ -1,0 +1,179 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/werk/werk"
+)
+
+// The values of Sample.ErrorKind.
+const (
+	providerError = "provider"
+	gradingError  = "grading"
+)
+
+// sample runs a case once and scores it.
+func (e *evaluation) sample(ctx context.Context, c *ready) (s Sample) {
+	started := time.Now()
+	defer func() { s.Seconds = time.Since(started).Round(time.Millisecond).Seconds() }()
+	s = Sample{Status: Errored, Calls: []Call{}}
+
+	run, events, err := e.converse(ctx, c, &s.Usage)
+	if err != nil {
+		s.ErrorKind, s.Error = providerError, err.Error()
+		return s
+	}
+	s.Steps, s.Answer = run.Steps, run.Text
+	s.Calls = callsOf(events, run.ID, c.wants)
+	if c.scored {
+		s.Faults = diagnose(c.wants, s.Calls, c.Ordered)
+	}
+	if run.Limit == "steps" && c.cutShort {
+		s.Answer = ""
+	} else if run.Status == werk.Limit && s.Faults == nil {
+		s.Faults = []Fault{newFault(NoEnd, "", "", "the run ended at its "+run.Limit+" limit")}
+	}
+	s.Faults = append(s.Faults, c.checkAnswer(s.Answer)...)
+	if s.Faults == nil && c.Answer.Judge != "" {
+		if s.Faults, err = e.grade(ctx, c, &s); err != nil {
+			s.ErrorKind, s.Error = gradingError, err.Error()
+			return s
+		}
+	}
+	if s.Status = Passed; s.Faults != nil {
+		s.Status = Failed
+	}
+	return s
+}
+
+// converse sends the case's messages in a new thread, and returns the last run with the thread's events.
+func (e *evaluation) converse(ctx context.Context, c *ready, usage *werk.Usage) (werk.Run, []werk.Event, error) {
+	name := cmp.Or(c.agent.Name, "agent")
+	runner := werk.NewRunner(werk.Config{
+		Agents: func(ctx context.Context, wanted string, user werk.User) (*werk.Agent, error) {
+			if wanted == name || e.Agents == nil {
+				return werk.Agents(c.agent)(ctx, wanted, user)
+			}
+			return e.Agents(ctx, wanted, user)
+		},
+		Pool: func(string) (werk.Pool, bool) { return werk.Pool{}, true }, // nobody is ever asked
+		OnEvent: func(event werk.Event) {
+			if event.Usage != nil {
+				e.charge(*event.Usage)
+			}
+		},
+	})
+	var last werk.Summary
+	var events []werk.Event
+	for _, message := range append(slices.Clip(c.Before), c.Ask) {
+		next, err := runner.Start(ctx, werk.Task{Agent: name, Message: message, User: e.User, Thread: last.Thread, DryRun: true, Interrupt: true, Now: c.Today})
+		if err == nil {
+			last, err = runner.Advance(ctx, next.ID)
+			usage.Add(last.Usage)
+		}
+		if err == nil {
+			events, err = runner.Journal().Events(context.WithoutCancel(ctx), last.Thread, 0)
+		}
+		if err != nil {
+			return last.Run, nil, err
+		}
+		if last.Status == werk.Failed && !declined(events, last.ID) || last.Limit == "time" {
+			return last.Run, nil, errors.New(last.Text)
+		}
+	}
+	return last.Run, events, nil
+}
+
+// declined tells a model's refusal, which is its answer, from a provider's failure.
+func declined(events []werk.Event, run string) bool {
+	return slices.ContainsFunc(events, func(e werk.Event) bool { return e.Run == run && e.Reply != nil && e.Reply.Stop == werk.StopRefusal })
+}
+
+// callsOf returns the calls that a run's model made. Finding a deferred tool and
+// reading on in a long result are the loop's housekeeping, so they are left out
+// unless they failed or are expected.
+func callsOf(events []werk.Event, run string, wants []expectation) []Call {
+	done := map[string]bool{}
+	for i := range events {
+		if e := &events[i]; e.Run == run && e.Outcome != nil {
+			done[e.Call] = !e.Outcome.IsError()
+		}
+	}
+	calls := []Call{}
+	for i := range events {
+		e := &events[i]
+		if e.Run != run || e.Reply == nil || e.Reply.Discarded {
+			continue
+		}
+		for _, b := range e.Reply.Blocks {
+			housekeeping := (b.Name == "read_result" || b.Name == "find_tools") && done[b.ID] &&
+				!slices.ContainsFunc(wants, func(w expectation) bool { return w.Tool == b.Name })
+			if b.Type != werk.BlockCall || housekeeping {
+				continue
+			}
+			if b.Text != "" { // arguments that were no JSON object
+				b.Input = json.RawMessage(show(b.Text))
+			}
+			calls = append(calls, Call{b.Name, b.Input})
+		}
+	}
+	return calls
+}
+
+// CaseOf turns a run into a case that expects the calls which the run made and
+// the gate accepted. events are those of the run's thread.
+func CaseOf(events []werk.Event, run string) (Case, error) {
+	at := slices.IndexFunc(events, func(e werk.Event) bool { return e.Type == werk.EventRunStarted && e.Run == run })
+	if at < 0 {
+		return Case{}, fmt.Errorf("run %s: %w", run, werk.ErrNotFound)
+	}
+	start := events[at].Start
+	if start.Date == "" {
+		return Case{}, fmt.Errorf("%w run: %s had no model, so there is nothing to evaluate", werk.ErrInvalid, run)
+	}
+	c := Case{Ask: events[at].Text}
+	if _, date, ok := strings.Cut(start.Date, ", "); ok && len(date) >= len(time.DateOnly) {
+		_ = (*day)(&c.Today).UnmarshalText([]byte(date[:len(time.DateOnly)])) // without a date, the case runs on any day
+	}
+	for _, e := range events[:at+1] {
+		if e.Type != werk.EventRunStarted || e.Run != run && (e.Start.Parent != "" || start.Parent != "") {
+			continue
+		}
+		if len(e.Start.Attachments) > 0 {
+			return Case{}, fmt.Errorf("%w run: its thread has an attachment, and a case cannot hold one", werk.ErrInvalid)
+		}
+		if e.Run != run {
+			c.Before = append(c.Before, e.Text)
+		}
+	}
+	for _, call := range callsOf(withoutRefused(events, run), run, nil) {
+		c.Calls = append(c.Calls, Expected{Tool: call.Tool, Input: literalInput(call.Input)})
+	}
+	return c, nil
+}
+
+// withoutRefused drops the calls of a run that the gate refused, such as for invalid arguments.
+func withoutRefused(events []werk.Event, run string) []werk.Event {
+	refused := map[string]bool{}
+	for _, e := range events {
+		if e.Run == run && e.Outcome != nil && e.Outcome.Status == werk.CallRefused {
+			refused[e.Call] = true
+		}
+	}
+	events = slices.Clone(events)
+	for i, e := range events {
+		if e.Reply != nil {
+			reply := *e.Reply
+			reply.Blocks = slices.DeleteFunc(slices.Clone(reply.Blocks), func(b werk.Block) bool { return refused[b.ID] })
+			events[i].Reply = &reply
+		}
+	}
+	return events
+}

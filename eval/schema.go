@@ -1,0 +1,96 @@
+package eval
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/werk/werk"
+)
+
+// schema is a tool's input schema or a part of it. A nil schema allows anything.
+type schema struct {
+	root, node map[string]any
+	raw        func() json.RawMessage // node, with the definitions that it may refer to
+	parts      sync.Map               // of *schema, by property name; "" for the items
+}
+
+func parseSchema(raw json.RawMessage) *schema {
+	doc, _ := decode(raw)
+	root, _ := doc.(map[string]any)
+	return &schema{root: root, node: root, raw: func() json.RawMessage { return raw }}
+}
+
+func (s *schema) part(key string, value any) *schema {
+	node, ok := value.(map[string]any)
+	if !ok {
+		return nil
+	}
+	if part, ok := s.parts.Load(key); ok {
+		return part.(*schema)
+	}
+	part := &schema{root: s.root, node: node, raw: sync.OnceValue(func() json.RawMessage {
+		whole := maps.Clone(node)
+		for _, keyword := range []string{"$schema", "$defs", "definitions"} {
+			if value, ok := s.root[keyword]; ok {
+				whole[keyword] = value
+			}
+		}
+		return json.RawMessage(show(whole))
+	})}
+	if ref, ok := node["$ref"].(string); ok {
+		target := s.root
+		for _, step := range strings.Split(ref, "/")[1:] {
+			target, _ = target[step].(map[string]any)
+		}
+		part.node = target
+	}
+	s.parts.Store(key, part)
+	return part
+}
+
+func (s *schema) keyword(name string) any {
+	if s == nil {
+		return nil
+	}
+	return s.node[name]
+}
+
+func (s *schema) properties() map[string]any {
+	properties, _ := s.keyword("properties").(map[string]any)
+	return properties
+}
+
+func (s *schema) property(name string) *schema { return s.part("."+name, s.properties()[name]) }
+
+func (s *schema) items() *schema {
+	if s.keyword("prefixItems") != nil {
+		return nil
+	}
+	return s.part("", s.keyword("items"))
+}
+
+// knows reports whether a model could have a reason to pass the property.
+func (s *schema) knows(name string) bool {
+	more := s.keyword("additionalProperties")
+	return s.properties()[name] != nil || s.properties() == nil && more == nil || more != nil && more != false || s.keyword("patternProperties") != nil
+}
+
+func (s *schema) lists(keyword, value string) bool {
+	list, _ := s.keyword(keyword).([]any)
+	return s.keyword(keyword) == value || slices.Contains(list, any(value))
+}
+
+// mistakes says how value breaks the schema, as the gate would; it is empty for a valid value.
+func (s *schema) mistakes(value any) string {
+	if s == nil {
+		return ""
+	}
+	if invalid, ok := errors.AsType[*werk.ValidationError](werk.Validate(s.raw(), json.RawMessage(show(value)))); ok {
+		return strings.TrimPrefix(invalid.Error(), "/: ")
+	}
+	return ""
+}

@@ -1,0 +1,180 @@
+package eval
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk/internal/nearest"
+)
+
+// Store keeps results as JSON files in a folder.
+type Store struct{ Dir string }
+
+// Save gives the result an ID and writes it.
+func (s Store) Save(r *Result) error {
+	name := strings.Map(func(r rune) rune {
+		if r < 128 && bare(string(r)) != "" || r == '_' {
+			return r
+		}
+		return '-'
+	}, cmp.Or(r.Agent, r.Suite))
+	stem := r.Started.UTC().Format("20060102-150405-") + name
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return err
+	}
+	for n := 1; ; n++ { // claim an ID, which another eval may want in the same second
+		if r.ID = stem; n > 1 {
+			r.ID = fmt.Sprintf("%s-%d", stem, n)
+		}
+		f, err := os.OpenFile(s.Path(r.ID), os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
+			f.Close()
+			return writeFile(s.Path(r.ID), []byte(show(r)+"\n"), 0o600)
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+}
+
+// Path is the file of the result with the given ID.
+func (s Store) Path(id string) string { return filepath.Join(s.Dir, filepath.Base(id)+".json") }
+
+// IDs lists the stored results, the newest first.
+func (s Store) IDs() ([]string, error) {
+	entries, err := os.ReadDir(s.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var ids []string
+	for _, entry := range entries {
+		id, ok := strings.CutSuffix(entry.Name(), ".json")
+		if info, err := entry.Info(); ok && err == nil && info.Size() > 0 {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	slices.Reverse(ids)
+	return ids, err
+}
+
+// Load returns the result with the given ID, or the newest one of the agent
+// with that name. If there is none, the error is an fs.ErrNotExist.
+func (s Store) Load(name string) (*Result, error) {
+	ids, err := s.IDs()
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(ids, name) {
+		return ReadResult(s.Path(name))
+	}
+	for _, id := range ids {
+		if r, err := ReadResult(s.Path(id)); err == nil && r.Agent == name {
+			return r, nil
+		}
+	}
+	return nil, notFound(fmt.Sprintf("no result %q%s", name, nearest.Hint(name, ids)))
+}
+
+type notFound string
+
+func (e notFound) Error() string { return string(e) }
+func (notFound) Unwrap() error   { return fs.ErrNotExist }
+
+// ReadResult reads a result that was saved as JSON.
+func ReadResult(path string) (*Result, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var r Result
+	d := json.NewDecoder(bytes.NewReader(data))
+	d.UseNumber()
+	switch err := d.Decode(&r); {
+	case err != nil || r.Version == 0:
+		return nil, fmt.Errorf("%s is not a result of werk eval", path)
+	case r.Version > resultVersion:
+		return nil, fmt.Errorf("%s was written by a newer werk; update werk to read it", path)
+	case d.More():
+		return nil, fmt.Errorf("%s holds several results; give each a file of its own", path)
+	}
+	return &r, nil
+}
+
+// writeFile replaces a file whole or not at all, and keeps its permissions.
+func writeFile(path string, data []byte, perm fs.FileMode) error {
+	if info, err := os.Stat(path); err == nil {
+		perm = info.Mode().Perm()
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".write-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Chmod(perm), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
+
+// checkpoint is a file with one line for each finished sample of an eval, so
+// that even a killed process loses only the samples that were under way.
+type checkpoint struct{ file *os.File }
+
+type checkpointLine struct {
+	Version int    `json:"version"`
+	Case    int    `json:"case"`
+	Sample  Sample `json:"sample"`
+}
+
+// openCheckpoint returns the scored samples by case if resume is set, and otherwise starts afresh.
+func openCheckpoint(dir, fingerprint string, resume bool) (*checkpoint, map[int][]Sample, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, nil, err
+	}
+	path := filepath.Join(dir, fingerprint+".partial")
+	flags, done := os.O_CREATE|os.O_WRONLY|os.O_APPEND, map[int][]Sample{}
+	if !resume {
+		flags |= os.O_TRUNC
+	} else if data, err := os.ReadFile(path); err == nil {
+		for text := range bytes.Lines(data) {
+			var line checkpointLine
+			if json.Unmarshal(text, &line) == nil && line.Version == resultVersion { // the last line may be cut off
+				done[line.Case] = append(done[line.Case], line.Sample)
+			}
+		}
+	}
+	file, err := os.OpenFile(path, flags, 0o600)
+	return &checkpoint{file}, done, err
+}
+
+func (c *checkpoint) add(position int, s Sample) error {
+	if c == nil || s.Status == Errored {
+		return nil
+	}
+	// The line break comes first, to set the line apart from one that was cut off.
+	_, err := c.file.WriteString("\n" + show(checkpointLine{resultVersion, position, s}))
+	return err
+}
+
+// close deletes the file if nothing is left to resume.
+func (c *checkpoint) close(finished bool) {
+	if c == nil {
+		return
+	}
+	c.file.Close()
+	if finished {
+		os.Remove(c.file.Name())
+	}
+}
