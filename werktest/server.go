@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing"
 	"time"
 )
 
@@ -40,7 +39,7 @@ type Server struct {
 	// URL is the base URL for a client, as in ANTHROPIC_BASE_URL.
 	URL string
 
-	t       testing.TB
+	t       TB
 	config  ServerConfig
 	closing chan struct{}
 
@@ -96,8 +95,14 @@ func (u ServerUsage) TotalInput() int {
 	return u.Input + u.CacheRead + u.CacheWrite + u.CacheWrite1h
 }
 
+// TB is the part of [testing.TB] that a [Server] uses.
+type TB interface {
+	Errorf(format string, args ...any)
+	Cleanup(func())
+}
+
 // NewServer starts a server that stops with the test.
-func NewServer(t testing.TB, config ServerConfig) *Server {
+func NewServer(t TB, config ServerConfig) *Server {
 	s := &Server{t: t, config: config, closing: make(chan struct{}), cache: promptCache{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", s.serveMessages)

@@ -1,0 +1,176 @@
+package messages
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/model/internal/wire"
+)
+
+// A decoder gathers one reply from its events.
+type decoder struct {
+	onText     func(string)
+	blocks     []*partialBlock
+	stop       string
+	detail     string
+	usage      werk.Usage
+	longWrites int // those of the cache writes that are kept for an hour
+}
+
+// A partialBlock is a block as it was opened, and what its deltas have added.
+type partialBlock struct {
+	index     int64
+	opened    gjson.Result
+	added     []byte // text, thinking or arguments
+	signature string
+}
+
+func (d *decoder) event(event string) (done bool, err error) {
+	switch gjson.Get(event, "type").Str {
+	case "content_block_delta":
+		return false, d.delta(gjson.Get(event, "index").Int(), gjson.Get(event, "delta"))
+	case "content_block_start":
+		d.open(gjson.Get(event, "index").Int(), gjson.Get(event, "content_block"))
+	case "message_start":
+		d.count(gjson.Get(event, "message.usage"))
+	case "message_delta":
+		d.end(gjson.Get(event, "delta"))
+		d.count(gjson.Get(event, "usage"))
+	case "message_stop":
+		return true, nil
+	case "error", "server_error":
+		return false, wire.StreamError(event)
+	default: // llama-server words its errors in other ways
+		if gjson.Get(event, "error").Exists() || gjson.Get(event, "code").Int() >= 400 {
+			return false, wire.StreamError(event)
+		}
+	}
+	return false, nil
+}
+
+func (d *decoder) whole(body string) (done bool, err error) {
+	message := gjson.Parse(body)
+	if message.Get("error").Exists() {
+		return false, wire.StreamError(body)
+	}
+	for i, b := range message.Get("content").Array() {
+		d.open(int64(i), b)
+	}
+	d.end(message)
+	d.count(message.Get("usage"))
+	return d.stop != "", nil
+}
+
+func (d *decoder) open(index int64, opened gjson.Result) {
+	d.blocks = append(d.blocks, &partialBlock{index: index, opened: opened})
+	d.say(opened.Get("text").Str)
+}
+
+func (d *decoder) say(text string) {
+	if text != "" && d.onText != nil {
+		d.onText(text)
+	}
+}
+
+func (d *decoder) delta(index int64, delta gjson.Result) error {
+	var b *partialBlock
+	for _, candidate := range slices.Backward(d.blocks) {
+		if candidate.index == index {
+			b = candidate
+			break
+		}
+	}
+	if b == nil {
+		return fmt.Errorf("the reply adds to block %d, which it has not opened", index)
+	}
+	switch delta.Get("type").Str {
+	case "text_delta":
+		text := delta.Get("text").Str
+		b.added = append(b.added, text...)
+		d.say(text)
+	case "input_json_delta":
+		b.added = append(b.added, delta.Get("partial_json").Str...)
+	case "thinking_delta":
+		b.added = append(b.added, delta.Get("thinking").Str...)
+	case "signature_delta":
+		b.signature += delta.Get("signature").Str
+	}
+	return nil
+}
+
+func (d *decoder) end(message gjson.Result) {
+	d.stop = cmp.Or(message.Get("stop_reason").Str, d.stop)
+	if details := message.Get("stop_details"); details.IsObject() {
+		d.detail = cmp.Or(details.Get("explanation").Str, details.Get("category").Str)
+	}
+}
+
+// count overwrites the counts that are given, since they are running totals.
+func (d *decoder) count(usage gjson.Result) {
+	set := func(count *int, path string) {
+		if value := usage.Get(path); value.Type == gjson.Number {
+			*count = int(value.Int())
+		}
+	}
+	set(&d.usage.InputTokens, "input_tokens")
+	set(&d.usage.CacheReadTokens, "cache_read_input_tokens")
+	set(&d.usage.CacheWriteTokens, "cache_creation_input_tokens")
+	set(&d.usage.OutputTokens, "output_tokens")
+	set(&d.longWrites, "cache_creation.ephemeral_1h_input_tokens")
+}
+
+func (d *decoder) reply() (*werk.Reply, error) {
+	reply := &werk.Reply{Stop: werk.Stop(d.stop), Detail: d.detail, Blocks: make([]werk.Block, 0, len(d.blocks))}
+	switch d.stop {
+	case "":
+		return nil, &werk.ModelError{Err: errors.New("the reply has no stop reason"), Remedy: werk.TryAgain, Usage: d.usage}
+	case "stop_sequence":
+		reply.Stop = werk.StopEnd
+	}
+	slices.SortStableFunc(d.blocks, func(a, b *partialBlock) int { return cmp.Compare(a.index, b.index) })
+	for _, b := range d.blocks {
+		reply.Blocks = append(reply.Blocks, b.block())
+	}
+	return reply, nil
+}
+
+func (b *partialBlock) block() werk.Block {
+	field := func(name string) string { return b.opened.Get(name).Str }
+	switch field("type") {
+	case "text":
+		return werk.Block{Type: werk.BlockText, Text: field("text") + string(b.added)}
+	case "tool_use":
+		if len(b.added) == 0 {
+			b.added = []byte(b.opened.Get("input").Raw)
+		}
+		return werk.Block{Type: werk.BlockCall, ID: field("id"), Name: field("name"), Input: b.added}
+	case "thinking":
+		return werk.Block{Type: werk.BlockThinking, Raw: b.with(map[string]any{
+			"thinking": field("thinking") + string(b.added), "signature": field("signature") + b.signature,
+		})}
+	case "redacted_thinking":
+		return werk.Block{Type: werk.BlockThinking, Raw: b.with(nil)}
+	}
+	if json.Valid(b.added) { // a call that the provider runs itself
+		return werk.Block{Type: werk.BlockOther, Raw: b.with(map[string]any{"input": json.RawMessage(b.added)})}
+	}
+	return werk.Block{Type: werk.BlockOther, Raw: b.with(nil)}
+}
+
+// with returns the block as it was opened, with the given fields replaced.
+func (b *partialBlock) with(replaced map[string]any) json.RawMessage {
+	fields := map[string]any{}
+	for name, value := range b.opened.Map() {
+		fields[name] = json.RawMessage(value.Raw)
+	}
+	maps.Copy(fields, replaced)
+	raw, _ := wire.Marshal(fields) // all of it is valid JSON
+	return raw
+}

@@ -1,0 +1,192 @@
+package messages
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/model/internal/wire"
+)
+
+type marker struct {
+	Type string `json:"type"`
+	TTL  string `json:"ttl,omitempty"`
+}
+
+type tool struct {
+	werk.Definition
+	Deferred bool    `json:"defer_loading,omitempty"`
+	Marker   *marker `json:"cache_control,omitempty"`
+}
+
+type message struct {
+	Role    werk.Role `json:"role"`
+	Content []any     `json:"content"`
+}
+
+// messageEnd closes an encoded message's last block, its content and itself.
+const messageEnd = "}]}"
+
+type block struct {
+	Type     string          `json:"type"`
+	Text     string          `json:"text,omitempty"`
+	ID       string          `json:"id,omitempty"`
+	Name     string          `json:"name,omitempty"`
+	Input    json.RawMessage `json:"input,omitempty"`
+	CallID   string          `json:"tool_use_id,omitempty"`
+	IsError  bool            `json:"is_error,omitempty"`
+	Content  []block         `json:"content,omitempty"`
+	ToolName string          `json:"tool_name,omitempty"`
+	Source   *imageSource    `json:"source,omitempty"`
+	Marker   *marker         `json:"cache_control,omitempty"`
+}
+
+type imageSource struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+// A memo holds a conversation's prompt as far as it has been encoded.
+type memo struct {
+	owner    *Model
+	tools    []byte // a JSON array, shared with other runs
+	found    [][]byte
+	system   []byte
+	messages [][]byte // each but the first starts with a comma
+}
+
+var (
+	toolsKey    = []byte(`,"tools":`)
+	endOfList   = []byte("]")
+	endOfObject = []byte("]}")
+)
+
+// encode lays out a request from what earlier ones have encoded, and what is new.
+func (m *Model) encode(p *werk.Prompt) (wire.Body, error) {
+	memo, ok := p.Memo.(*memo)
+	if !ok || memo.owner != m {
+		var err error
+		if memo, err = m.newMemo(p); err != nil {
+			return nil, err
+		}
+		p.Memo = memo
+	}
+	if err := memo.extend(p); err != nil {
+		return nil, err
+	}
+
+	body := make(wire.Body, 0, len(memo.found)+len(memo.messages)+10)
+	body = append(body, m.fields)
+	if len(p.Tools) > 0 {
+		body = append(body, toolsKey, memo.tools[:len(memo.tools)-1])
+		body = append(append(body, memo.found...), endOfList)
+	}
+	body = append(body, memo.system, fmt.Appendf(nil, `,"max_tokens":%d,"messages":[`, p.MaxTokens))
+	previous, tail := tails(p.Messages)
+	for i, encoded := range memo.messages {
+		if m.tailMarker != nil && (i == previous || i == tail) {
+			body = append(body, encoded[:len(encoded)-len(messageEnd)], m.tailEnd)
+		} else {
+			body = append(body, encoded)
+		}
+	}
+	return append(body, endOfObject), nil
+}
+
+// tails returns the messages to mark for the cache, or -1: the last of the
+// user's, and the one that was last in the request before. A marker finds an
+// earlier entry only within 20 blocks, so the second makes the hit certain
+// however wide the last turn was. Both follow from the messages alone, so a
+// process that takes the run over sets the same.
+func tails(messages []werk.Message) (previous, tail int) {
+	before := func(end int, role werk.Role) int {
+		i := end - 1
+		for i >= 0 && messages[i].Role != role {
+			i--
+		}
+		return max(i, -1)
+	}
+	tail = before(len(messages), werk.RoleUser)
+	return before(before(tail, werk.RoleAssistant), werk.RoleUser), tail
+}
+
+func (m *Model) newMemo(p *werk.Prompt) (*memo, error) {
+	tools, err := m.tools.Get(p.Tools, func(d werk.Definition, last bool) any {
+		if !m.current {
+			d.Description, d.InputExamples = wire.DescriptionWithExamples(d), nil
+		}
+		if last {
+			return tool{Definition: d, Marker: m.prefixMarker}
+		}
+		return tool{Definition: d}
+	})
+	if err != nil {
+		return nil, err
+	}
+	memo := &memo{owner: m, tools: tools}
+	if strings.TrimSpace(p.System) != "" {
+		system, _ := wire.Marshal([]block{{Type: "text", Text: p.System, Marker: m.prefixMarker}})
+		memo.system = append([]byte(`,"system":`), system...)
+	}
+	return memo, nil
+}
+
+// extend encodes the tools and messages that p has gained.
+func (memo *memo) extend(p *werk.Prompt) error {
+	for _, d := range p.Found[len(memo.found):] {
+		encoded, err := wire.Marshal(tool{Definition: d, Deferred: true})
+		if err != nil {
+			return fmt.Errorf("encoding tool %s: %w", d.Name, err)
+		}
+		memo.found = append(memo.found, slices.Insert(encoded, 0, ','))
+	}
+	for _, added := range p.Messages[len(memo.messages):] {
+		encoded, err := wire.Marshal(message{added.Role, content(added.Blocks)})
+		if err != nil {
+			return fmt.Errorf("encoding message %d: %w", len(memo.messages), err)
+		}
+		if len(memo.messages) > 0 {
+			encoded = slices.Insert(encoded, 0, ',')
+		}
+		memo.messages = append(memo.messages, encoded)
+	}
+	return nil
+}
+
+func content(blocks []werk.Block) []any {
+	out := make([]any, 0, len(blocks))
+	for _, b := range blocks {
+		switch {
+		case b.Raw != nil && gjson.GetBytes(b.Raw, "type").Exists(): // without one, it is another API's
+			out = append(out, b.Raw)
+		case b.Type == werk.BlockText:
+			out = append(out, block{Type: "text", Text: b.Text})
+		case b.Type == werk.BlockCall:
+			out = append(out, block{Type: "tool_use", ID: b.ID, Name: b.Name, Input: b.Input})
+		case b.Type == werk.BlockResult:
+			out = append(out, block{Type: "tool_result", CallID: b.ID, IsError: b.IsError, Content: resultContent(b)})
+		}
+	}
+	return out
+}
+
+func resultContent(result werk.Block) []block {
+	var parts []block
+	for _, name := range result.References {
+		parts = append(parts, block{Type: "tool_reference", ToolName: name})
+	}
+	if len(parts) > 0 {
+		return parts // which stand alone; the API puts the definitions in their place
+	}
+	parts = append(parts, block{Type: "text", Text: cmp.Or(result.Text, "(no text)")})
+	for _, media := range result.Media {
+		parts = append(parts, block{Type: "image", Source: &imageSource{"base64", media.Type, media.Data}})
+	}
+	return parts
+}

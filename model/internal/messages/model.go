@@ -1,0 +1,122 @@
+// Package messages speaks the Messages API, wherever it is served.
+package messages
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/model"
+	"github.com/werk/werk/model/internal/wire"
+)
+
+// Version is the version of the API that is spoken here.
+const Version = "2026-10-21"
+
+// A Platform is where and how the API is served.
+type Platform struct {
+	Endpoint *wire.Endpoint
+	// Fields are what this platform wants in each body, such as the model's name.
+	Fields map[string]any
+	// ReadEvents, if set, reads a stream that is not made of server-sent events.
+	ReadEvents func(io.Reader, wire.Handler) error
+}
+
+// Model is a model behind the Messages API.
+type Model struct {
+	platform Platform
+	info     werk.ModelInfo
+	current  bool   // see IsCurrent
+	fields   []byte // the start of each body
+	// The markers for tools and system prompt, and for the conversation; nil for none.
+	prefixMarker, tailMarker *marker
+	tailEnd                  []byte // ends a message whose last block is marked
+	tools                    wire.ToolCache
+}
+
+// New returns the model with a provider's ID.
+func New(id string, config model.Config, platform Platform) (*Model, error) {
+	m := &Model{platform: platform, info: describe(id, config, platform.Endpoint), current: IsCurrent(id)}
+	short, long := &marker{Type: "ephemeral"}, &marker{Type: "ephemeral", TTL: "1h"}
+	switch config.Cache {
+	case model.CacheAuto:
+		m.prefixMarker, m.tailMarker = long, short
+	case model.CacheShort:
+		m.prefixMarker, m.tailMarker = short, short
+	case model.CacheLong:
+		m.prefixMarker, m.tailMarker = long, long
+	case model.CacheOff:
+		if price := m.info.Price; price != nil {
+			price.CacheRead, price.CacheWrite = 0, 0 // so that the loop expects no hits
+		}
+	default:
+		return nil, fmt.Errorf("cache is %q; leave it out, or choose 5m, 1h or off", config.Cache)
+	}
+	encoded, _ := wire.Marshal(m.tailMarker)
+	m.tailEnd = fmt.Appendf(nil, `,"cache_control":%s%s`, encoded, messageEnd)
+
+	if config.Effort != "" {
+		platform.Fields["output_config"] = map[string]string{"effort": config.Effort}
+	}
+	var err error
+	m.fields, err = wire.OpenObject(platform.Fields, config.Params, "model", "stream", "max_tokens", "system", "tools", "messages", "cache_control")
+	return m, err
+}
+
+func describe(id string, config model.Config, endpoint *wire.Endpoint) werk.ModelInfo {
+	info, claude := listed(id), plainName(id) != ""
+	info.Context = cmp.Or(config.Context, info.Context)
+	info.MaxOutput = cmp.Or(config.MaxOutput, info.MaxOutput)
+	info.Vision = info.Vision || config.Vision
+	info.Local = !claude && endpoint.Private() // a proxy on this machine does not make Claude free
+	if config.Price != nil {
+		info.Price = new(*config.Price)
+	}
+	if price := info.Price; price != nil && claude {
+		price.CacheRead = cmp.Or(price.CacheRead, price.Input/10)
+		price.CacheWrite = cmp.Or(price.CacheWrite, price.Input*shortWriteFactor)
+	}
+	return info
+}
+
+// Info implements [werk.Model].
+func (m *Model) Info() werk.ModelInfo { return m.info }
+
+// Generate implements [werk.Model].
+func (m *Model) Generate(ctx context.Context, p *werk.Prompt, onText func(string)) (*werk.Reply, error) {
+	body, err := m.encode(p)
+	if err != nil {
+		return nil, err
+	}
+	d := &decoder{onText: onText}
+	err = m.platform.Endpoint.Post(ctx, body, func(contentType string, r io.Reader) error {
+		if m.platform.ReadEvents != nil {
+			return m.platform.ReadEvents(r, d.event)
+		}
+		return wire.ReadReply(contentType, r, d.event, d.whole)
+	})
+	if err != nil {
+		return nil, wire.WithUsage(err, m.priced(d.usage, d.longWrites))
+	}
+	reply, err := d.reply()
+	if err != nil {
+		return nil, err
+	}
+	reply.Usage = m.priced(d.usage, d.longWrites)
+	return reply, nil
+}
+
+// priced adds the surcharge on the tokens that were cached for an hour, which
+// the loop cannot tell from other writes.
+func (m *Model) priced(usage werk.Usage, longWrites int) werk.Usage {
+	if m.info.Price == nil || longWrites == 0 || usage.CacheWriteTokens == 0 {
+		return usage
+	}
+	price := *m.info.Price
+	long := float64(longWrites) / float64(usage.CacheWriteTokens)
+	price.CacheWrite = (1-long)*price.CacheWrite + long*price.Input*longWriteFactor
+	usage.CostUSD = price.Cost(usage)
+	return usage
+}

@@ -1,0 +1,111 @@
+// Package wire is what the providers share on the way to a server and back:
+// bodies that are encoded once, HTTP, server-sent events and errors.
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/werk/werk"
+)
+
+// A Body is a request body in segments, which later requests share. A segment
+// must never change, since the transport may read it after the response has come.
+type Body [][]byte
+
+// Len is the size in bytes.
+func (b Body) Len() int64 {
+	var n int64
+	for _, segment := range b {
+		n += int64(len(segment))
+	}
+	return n
+}
+
+// Open returns a reader of the whole body.
+func (b Body) Open() (io.ReadCloser, error) {
+	unread := net.Buffers(slices.Clone(b))
+	return io.NopCloser(&unread), nil
+}
+
+// Marshal is json.Marshal without HTML escapes.
+func Marshal(v any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return nil, err
+	}
+	return out.Bytes()[:out.Len()-1], nil
+}
+
+// OpenObject encodes a request's own fields and the user's extra ones, and
+// leaves the object open for more. The reserved fields come with each request.
+func OpenObject(own, extra map[string]any, reserved ...string) ([]byte, error) {
+	for name, value := range extra {
+		if _, taken := own[name]; taken || slices.Contains(reserved, name) {
+			return nil, fmt.Errorf("params cannot set %q, which werk sets itself", name)
+		}
+		own[name] = value
+	}
+	object, err := Marshal(own)
+	if err != nil {
+		return nil, fmt.Errorf("params: %w", err)
+	}
+	return object[:len(object)-1], nil
+}
+
+// DescriptionWithExamples is for a model that has no field for input examples.
+func DescriptionWithExamples(d werk.Definition) string {
+	lines := []string{d.Description}
+	for _, example := range d.InputExamples {
+		lines = append(lines, "Example input: "+string(example))
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// ToolCache remembers the encoding of the tool lists that a model was last
+// given, so that all runs of an agent share one copy.
+type ToolCache struct {
+	mu      sync.Mutex
+	entries []encodedTools
+}
+
+type encodedTools struct {
+	tools   []werk.Definition
+	encoded []byte
+}
+
+const cachedToolLists = 16
+
+// Get returns the tools as a JSON array, each in the form that shape gives it.
+func (c *ToolCache) Get(tools []werk.Definition, shape func(d werk.Definition, last bool) any) ([]byte, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, entry := range c.entries {
+		if slices.EqualFunc(entry.tools, tools, sameDefinition) {
+			return entry.encoded, nil
+		}
+	}
+	shaped := make([]any, len(tools))
+	for i, d := range tools {
+		shaped[i] = shape(d, i == len(tools)-1)
+	}
+	encoded, err := Marshal(shaped)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the tools: %w", err)
+	}
+	c.entries = slices.Insert(c.entries[:min(len(c.entries), cachedToolLists-1)], 0, encodedTools{slices.Clone(tools), encoded})
+	return encoded, nil
+}
+
+func sameDefinition(a, b werk.Definition) bool {
+	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.InputSchema, b.InputSchema) &&
+		slices.EqualFunc(a.InputExamples, b.InputExamples, func(x, y json.RawMessage) bool { return bytes.Equal(x, y) })
+}

@@ -1,0 +1,140 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/model"
+)
+
+// sharedClient keeps a connection for each of many concurrent runs. It follows
+// no redirect, which would take the key and the conversation elsewhere.
+var sharedClient = sync.OnceValue(func() *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			ForceAttemptHTTP2:   true,
+			HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute},
+			TLSHandshakeTimeout: 10 * time.Second,
+			IdleConnTimeout:     90 * time.Second,
+			MaxIdleConnsPerHost: 1024,
+			DisableCompression:  true,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+})
+
+// An Endpoint is a URL that answers prompts.
+type Endpoint struct {
+	URL    *url.URL
+	Header http.Header
+	// Authorize, if set, adds credentials that change from request to request.
+	Authorize func(*http.Request, Body) error
+
+	client *http.Client
+	idle   time.Duration
+}
+
+// NewEndpoint returns the endpoint at an escaped path below base, with the
+// configuration's key as its bearer token.
+func NewEndpoint(base, path string, config model.Config) (*Endpoint, error) {
+	u, err := url.Parse(strings.TrimSpace(base))
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("the base URL must be a URL that starts with http:// or https://")
+	}
+	if u.Path == "" {
+		u.Path = "/"
+	}
+	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"werk"}}
+	if key := strings.TrimSpace(config.APIKey); key != "" {
+		header.Set("Authorization", "Bearer "+key)
+	}
+	for name, value := range config.Headers {
+		header.Set(name, value)
+	}
+	return &Endpoint{
+		URL: u.JoinPath(path), Header: header,
+		client: cmp.Or(config.Client, sharedClient()), idle: cmp.Or(config.IdleTimeout, 5*time.Minute),
+	}, nil
+}
+
+// Private reports whether the endpoint is on this machine or a private network, by its name alone.
+func (e *Endpoint) Private() bool {
+	host := strings.ToLower(e.URL.Hostname())
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback() || ip.IsPrivate() || ip.IsUnspecified()
+	}
+	dot := strings.LastIndexByte(host, '.')
+	switch host[dot+1:] {
+	case "localhost", "local", "internal", "lan":
+		return true
+	}
+	return dot < 0
+}
+
+// Post makes one attempt, and hands a successful response to read. A failure
+// that another attempt might mend is a *werk.ModelError.
+func (e *Endpoint) Post(ctx context.Context, body Body, read func(contentType string, r io.Reader) error) error {
+	attempt, cancel := context.WithCancel(ctx)
+	defer cancel()
+	silence := time.AfterFunc(e.idle, cancel)
+	defer silence.Stop()
+
+	req := (&http.Request{
+		Method: http.MethodPost, URL: e.URL, Header: e.Header.Clone(), ContentLength: body.Len(), GetBody: body.Open,
+	}).WithContext(attempt)
+	req.Body, _ = body.Open()
+	if e.Authorize != nil {
+		if err := e.Authorize(req, body); err != nil {
+			return err
+		}
+	}
+	res, err := e.client.Do(req)
+	if err == nil {
+		defer res.Body.Close()
+		if res.StatusCode != http.StatusOK {
+			return e.rejection(res)
+		}
+		err = read(res.Header.Get("Content-Type"), &watchedReader{res.Body, silence, e.idle})
+	}
+
+	_, classified := errors.AsType[*werk.ModelError](err)
+	switch {
+	case err == nil:
+		// The connection can be used again only if it is read to its end.
+		silence.Reset(time.Second)
+		_, _ = io.Copy(io.Discard, res.Body)
+		return nil
+	case classified:
+		return err
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case attempt.Err() != nil:
+		err = fmt.Errorf("no data for %s", e.idle)
+	}
+	return e.interruption(err)
+}
+
+// watchedReader puts off a timer for as long as data arrives.
+type watchedReader struct {
+	r     io.Reader
+	timer *time.Timer
+	idle  time.Duration
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	w.timer.Reset(w.idle)
+	return w.r.Read(p)
+}

@@ -1,0 +1,128 @@
+package wire
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk"
+)
+
+// ErrCutShort is a stream that ended cleanly, but before the reply did.
+var ErrCutShort = errors.New("the reply was cut short")
+
+// ConfigError says that a model cannot be opened as it is configured.
+func ConfigError(name string, err error) error {
+	return fmt.Errorf("%w: model %s: %w", werk.ErrConfig, name, err)
+}
+
+// interruption classifies a failure to connect, or to read a reply to its end.
+func (e *Endpoint) interruption(err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err // the URL may hold a key
+	}
+	remedy := werk.TryAgain
+	lookup, _ := errors.AsType[*net.DNSError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if untrusted || lookup != nil && lookup.IsNotFound || errors.Is(err, http.ErrSchemeMismatch) {
+		remedy = werk.GiveUp
+	}
+	return &werk.ModelError{Err: fmt.Errorf("%s: %w", e.URL.Host, err), Remedy: remedy}
+}
+
+// rejection classifies a response with an error status.
+func (e *Endpoint) rejection(res *http.Response) error {
+	body, _ := io.ReadAll(io.LimitReader(res.Body, 64<<10))
+	status, p := res.StatusCode, parseProblem(string(body))
+	transient := status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500
+	remedy := p.remedy(transient)
+	switch advice := res.Header.Get("X-Should-Retry"); {
+	case status == http.StatusRequestEntityTooLarge:
+		remedy = werk.Shorten
+	case advice == "true" && remedy == werk.GiveUp:
+		remedy = werk.TryAgain
+	case advice == "false" && remedy == werk.TryAgain:
+		remedy = werk.GiveUp
+	}
+
+	text := fmt.Sprintf("%s answered %d: %s", e.URL.Host, status, cmp.Or(p.message, http.StatusText(status)))
+	if key := strings.TrimPrefix(e.Header.Get("Authorization"), "Bearer "); len(key) >= 8 {
+		text = strings.ReplaceAll(text, key, "[key]")
+	}
+	switch {
+	case status == http.StatusUnauthorized:
+		text += " (check the API key)"
+	case status == http.StatusNotFound || status < 400:
+		text += " (check the model's name and base URL)"
+	}
+	return &werk.ModelError{Err: errors.New(text), Remedy: remedy, Status: status, After: retryAfter(res.Header)}
+}
+
+// StreamError classifies an error event inside a successful response.
+func StreamError(event string) error {
+	p := parseProblem(event)
+	lasting := p.mentions("invalid_request", "authentication", "permission", "billing", "not_found", "validationexception")
+	return &werk.ModelError{Err: fmt.Errorf("the reply broke off: %s", cmp.Or(p.message, "no reason given")), Remedy: p.remedy(!lasting)}
+}
+
+// A problem is an error as a server words it.
+type problem struct {
+	message string
+	all     string // in lower case, with its type and code
+}
+
+func parseProblem(body string) problem {
+	p := problem{all: strings.ToLower(body)}
+	if !gjson.Valid(body) {
+		if !strings.Contains(p.all, "<html") {
+			p.message = body
+		}
+	} else {
+		for _, found := range gjson.GetMany(body, "error.message", "message", "Message", "0.error.message", "error", "detail") {
+			p.message = cmp.Or(p.message, found.Str)
+		}
+	}
+	p.message = fmt.Sprintf("%.500s", strings.Join(strings.Fields(p.message), " "))
+	return p
+}
+
+func (p problem) mentions(phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(p.all, phrase) })
+}
+
+func (p problem) remedy(transient bool) werk.Remedy {
+	switch {
+	case p.mentions("prompt is too long", "input is too long", "exceed context limit", // Claude, Bedrock
+		"context_length_exceeded", "maximum context length", "exceed_context_size"): // OpenAI, vLLM, llama-server
+		return werk.Shorten
+	case p.mentions("bound to a different conversation", "invalid `signature`"):
+		return werk.DropThinking
+	case transient && !p.mentions("enforced_spend_limit_reached", "insufficient_quota"):
+		return werk.TryAgain
+	}
+	return werk.GiveUp
+}
+
+func retryAfter(h http.Header) time.Duration {
+	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil {
+		return max(0, time.Duration(ms*float64(time.Millisecond)))
+	}
+	if seconds, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil {
+		return max(0, time.Duration(seconds*float64(time.Second)))
+	}
+	if date, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		return max(0, time.Until(date))
+	}
+	return 0
+}
