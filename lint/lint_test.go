@@ -95,6 +95,7 @@ func TestGoodDefinitionsPass(t *testing.T) {
 		described("Returns one invoice. Use it for invoices, not for offers. Payments are not included."),
 		parameter("The owner (user or organization)."),
 		parameter("A label, e.g. 'bug' or 'feature'."),
+		parameter("The value. For a date field, write YYYY-MM-DD."),
 		parameter("A branch, tag or commit."),
 		tool("get_invoice", english+" Use sort_by to order, and get_all for everything.", `"sort_by":{"enum":["get_all"],"description":"One of a or b."}`),
 		with(tool("bad name", "", ""), func(t *werk.Tool) { t.Internal = true }),

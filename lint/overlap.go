@@ -56,7 +56,7 @@ func checkOverlap(subjects []*subject) {
 func (s *subject) topicAndField() (topic, field string) {
 	verb, reads := s.verb()
 	required := stringsOf(s.schema["required"])
-	if !reads || s.writes() || len(required) == 0 || isOneOf(verb, "search|find|query|such*|find*") {
+	if !reads || s.writes() || len(required) == 0 || isOneOf(verb, "list*|auflisten|search|query|such*|find*") {
 		return "", ""
 	}
 	at := slices.Index(s.name, verb)

@@ -20,13 +20,13 @@ func (s *subject) checkParameters() {
 		if !hasType(p.schema, "string") && !hasType(items, "string") || has(p.schema, "enum", "const", "pattern", "format", "$ref") {
 			continue
 		}
-		if values := closedSet(p.description); values != nil {
+		if keyword := formatAmong(p.description, func([]string) bool { return true }); keyword != "" {
+			s.report(ruleFormat, p.path, "the format of "+p.name+" is given only in prose, so a wrong value is not caught", "Add "+keyword+".")
+		} else if values := closedSet(p.description); values != nil {
 			enum, _ := json.Marshal(values)
 			s.report(ruleEnum, p.path, "the values of "+p.name+" are listed only in prose, so a wrong one is not caught",
 				`Add "enum": `+string(enum)+".")
-		} else if keyword := formatIn(p.description); keyword != "" {
-			s.report(ruleFormat, p.path, "the format of "+p.name+" is given only in prose, so a wrong value is not caught", "Add "+keyword+".")
-		} else if keyword := s.formatInDescription(p); keyword != "" {
+		} else if keyword := formatAmong(s.Description, func(words []string) bool { return slices.Contains(words, p.name) }); keyword != "" {
 			s.report(ruleFormat, p.path, "the format of "+p.name+" is given only in the tool's description", "Add "+keyword+".")
 		}
 	}
@@ -39,13 +39,18 @@ func (s *subject) checkParameters() {
 	}
 }
 
-// formatInDescription finds a format in a sentence of the tool's description that names p.
-func (s *subject) formatInDescription(p param) string {
-	for text := range strings.SplitSeq(s.Description, ". ") {
-		if slices.Contains(tokens(text), p.name) {
-			if keyword := formatIn(text); keyword != "" {
-				return keyword
-			}
+// formatAmong returns the keyword for the first format in those sentences of text
+// that are about the value. A format that holds only in some cases ("For a date
+// field, …") or for one item of a long list cannot go into the schema.
+func formatAmong(text string, aboutValue func(words []string) bool) string {
+	const maxWords = 25
+	for text := range strings.SplitSeq(text, ". ") {
+		words := tokens(text)
+		if len(words) == 0 || !aboutValue(words) || len(words) > maxWords || isOneOf(strings.ToLower(words[0]), "for|if|when|für|wenn|falls") {
+			continue
+		}
+		if keyword := formatIn(text); keyword != "" {
+			return keyword
 		}
 	}
 	return ""
