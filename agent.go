@@ -3,7 +3,6 @@ package werk
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"iter"
 	"time"
@@ -67,30 +66,6 @@ func (l Limits) withDefaults(model ModelInfo) Limits {
 	l.ResultBytes = cmp.Or(l.ResultBytes, max(min(24_000, model.Context), minResultBytes))
 	l.ToolTokens = cmp.Or(l.ToolTokens, min(10_000, model.Context/2))
 	return l
-}
-
-// A Plan chooses a run's next calls from the outcomes so far. It is asked again
-// after each move, perhaps in another process, so it must keep no state. With
-// an error the run fails, and keeps the move's Output.
-type Plan func(context.Context, Progress) (Move, error)
-
-// Progress is what a [Plan] knows.
-type Progress struct {
-	Input  json.RawMessage
-	User   User
-	Now    time.Time // the start of the run
-	DryRun bool
-	// Outcome returns how the call with this ID ended, or nil if it was not made.
-	Outcome func(id string) *Outcome
-}
-
-// A Move is a plan's next calls or, if there are none, its answer.
-type Move struct {
-	// Calls need an ID that is new to the run, the tool's QualifiedName and an
-	// Input. They pass the gate like the calls of one model reply.
-	Calls  []Block
-	Output json.RawMessage
-	Text   string // the answer in words; if empty, Output stands for it
 }
 
 // Check reports what would keep the agent from running, wrapping [ErrConfig].

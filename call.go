@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 )
@@ -83,9 +82,7 @@ func (c *Call) History() []Event {
 	if c.run == nil {
 		return nil
 	}
-	c.run.session.mu.Lock()
-	defer c.run.session.mu.Unlock()
-	return slices.Clip(c.run.session.events)
+	return c.run.session.history()
 }
 
 // Progress tells those who watch the thread how far the call has come.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -200,6 +201,12 @@ func (s *session) stamp(e *Event, position int, now time.Time) {
 	if e.Usage != nil {
 		e.Day = root.today()
 	}
+}
+
+func (s *session) history() []Event {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clip(s.events)
 }
 
 func (s *session) outcomeOf(call string) *Outcome {

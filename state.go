@@ -19,7 +19,8 @@ type run struct {
 	calls        map[string]*callState
 	turn         []*callState // the calls of the last reply
 	lastTurn     []*callState
-	open         int // calls in turn without an outcome
+	planned      []Block // every call of a run without a model
+	open         int     // calls in turn without an outcome
 	last         *Reply
 	lastText     string
 	discards     int     // discarded replies in a row
@@ -104,7 +105,7 @@ func (s *session) begin(e *Event) *run {
 			s.runs[e.Start.Root].delegated++
 		}
 	}
-	if r.parent != nil || !r.hasModel() {
+	if r.parent != nil {
 		r.conversation = &conversation{}
 	}
 	if r.hasModel() {
@@ -136,8 +137,11 @@ func (r *run) foldReply(e *Event) {
 			r.session.calls[c.id] = c
 		}
 	}
-	r.open = len(r.turn)
-	r.conversation.reply(e, r.turn)
+	if r.open = len(r.turn); r.hasModel() {
+		r.conversation.reply(e, r.turn)
+	} else {
+		r.planned = append(r.planned, e.Reply.Blocks...)
+	}
 }
 
 func (r *run) foldOutcome(c *callState, outcome *Outcome) {

@@ -178,58 +178,6 @@ func normalizeInput(call *Block) {
 	call.Input = input
 }
 
-// move asks the run's plan for its next calls.
-func (r *run) move(ctx context.Context) error {
-	plan := r.tools.agent.Plan
-	if r.start.Tool != "" {
-		plan = r.singleCall
-	} else if plan == nil {
-		return r.end(End{Status: Failed}, "Agent "+r.Agent+" no longer has a plan.")
-	}
-	move, err := contain(func() (Move, error) {
-		return plan(ctx, Progress{Input: r.start.Input, User: r.session.user, Now: r.clock(r.Started), DryRun: r.DryRun, Outcome: func(id string) *Outcome {
-			if c := r.calls[id]; c != nil {
-				return c.outcome
-			}
-			return nil
-		}})
-	})
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	calls, fresh := slices.Clone(move.Calls), make(map[string]bool, len(move.Calls))
-	for i := range calls {
-		call := &calls[i]
-		if err == nil && (call.ID == "" || fresh[call.ID] || r.calls[call.ID] != nil) {
-			err = fmt.Errorf("the plan used the call ID %q twice, or left it out", call.ID)
-		}
-		call.Type, fresh[call.ID] = BlockCall, true
-		normalizeInput(call)
-	}
-	output := r.tools.redact.value(move.Output)
-	switch {
-	case err != nil:
-		return r.end(End{Status: Failed, Output: output}, r.tools.redact.text(err.Error()))
-	case len(calls) == 0:
-		return r.end(End{Status: Completed, Output: output}, cmp.Or(r.tools.redact.text(move.Text), string(output)))
-	}
-	return r.record(Event{Type: EventReply, Reply: &Reply{Stop: StopCalls, Blocks: calls}, Elapsed: r.elapsed()})
-}
-
-// singleCall is the plan of a Task that names a tool. Its answer is what a model would get.
-func (r *run) singleCall(_ context.Context, p Progress) (Move, error) {
-	id := "call_" + hash(r.ID)
-	outcome := p.Outcome(id)
-	if outcome == nil {
-		return Move{Calls: []Block{{ID: id, Name: r.start.Tool, Input: p.Input}}}, nil
-	}
-	text := capped(outcome.Content(), id, r.tools.limits.ResultBytes)
-	if outcome.IsError() {
-		return Move{}, errors.New(text)
-	}
-	return Move{Text: text, Output: outcome.Value}, nil
-}
-
 // clock returns a moment in the agent's time zone, or the run's fixed time.
 func (r *run) clock(moment time.Time) time.Time {
 	if !r.start.Now.IsZero() {

@@ -1,0 +1,197 @@
+package journal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strings"
+
+	"github.com/werk/werk"
+)
+
+const (
+	spendSlots = 16
+	// searchedBytes is how much of a message and of an answer a search looks at.
+	searchedBytes = 20_000
+)
+
+// errStale means that the thread's row is not as the lease's holder knows it.
+var errStale = errors.New("stale")
+
+// Append implements [werk.Journal].
+func (s *Store) Append(ctx context.Context, lease werk.Lease, events []werk.Event) error {
+	head, count := &events[0], int64(len(events))
+	var last int64
+	var statements []statement
+	if lease.Epoch != 0 {
+		last = head.Seq + count - 1
+		statements = append(statements, guard(errStale,
+			`UPDATE werk_threads SET seq = $1, leased_until = `+now+` + $2 WHERE id = $3 AND epoch = $4 AND seq = $5`,
+			last, lease.TTL.Milliseconds(), head.Thread, lease.Epoch, head.Seq-1))
+	} else {
+		statements = arriving(head, count, &last)
+	}
+	for i := range events {
+		e := &events[i]
+		body, err := encode(e)
+		if err != nil {
+			return err
+		}
+		if lease.Epoch != 0 {
+			statements = append(statements, exec(`INSERT INTO werk_events (thread, seq, body) VALUES ($1, $2, $3)`, e.Thread, e.Seq, body))
+		} else {
+			statements = append(statements, exec(`INSERT INTO werk_events (thread, seq, body) SELECT id, seq - $2, $3 FROM werk_threads WHERE id = $1`, e.Thread, count-1-int64(i), body))
+		}
+		if statements, err = index(statements, e); err != nil {
+			return err
+		}
+	}
+
+	err := s.backend.Write(ctx, statements...)
+	if errors.Is(err, errStale) {
+		if _, err := s.Renew(ctx, lease); err != nil {
+			return err
+		}
+		return werk.ErrBehind
+	}
+	if err == nil {
+		for i := range events {
+			events[i].Seq = last - count + 1 + int64(i)
+		}
+	}
+	return err
+}
+
+// arriving numbers events that come from outside the lease, and makes the thread's run due.
+func arriving(head *werk.Event, count int64, last *int64) []statement {
+	if head.Type == werk.EventRunStarted {
+		t := werk.NewThread(head)
+		return []statement{{
+			SQL: `INSERT INTO werk_threads (id, owner, agent, title, dry_run, run, seq, due, created, updated) VALUES ($1, $2, $3, $4, $5, $6, $7, ` + now + `, $8, $8)
+				ON CONFLICT (id) DO UPDATE SET run = excluded.run, seq = werk_threads.seq + excluded.seq, due = excluded.due, updated = excluded.updated
+				WHERE werk_threads.run = '' RETURNING seq`,
+			Args: []any{t.ID, t.Owner, t.Agent, blob(t.Title), t.DryRun, head.Run, count, t.Created.UnixNano()},
+			Scan: []any{last}, Else: werk.ErrBusy,
+		}}
+	}
+	return []statement{{
+		SQL:  `UPDATE werk_threads SET seq = seq + $2, due = CASE WHEN run <> '' THEN ` + now + ` END WHERE id = $1 RETURNING seq`,
+		Args: []any{head.Thread, count},
+		Scan: []any{last}, Else: fmt.Errorf("thread %s: %w", head.Thread, werk.ErrNotFound),
+	}, exec(`UPDATE werk_runs SET status = 'running' WHERE id = (SELECT run FROM werk_threads WHERE id = $1)`, head.Thread)}
+}
+
+// index adds the statements that keep the rows in step with an event.
+func index(statements []statement, e *werk.Event) ([]statement, error) {
+	var change werk.Run
+	change.Apply(e)
+	switch e.Type {
+	case werk.EventRunStarted:
+		statements = append(statements, guard(werk.ErrBusy,
+			`INSERT INTO werk_runs (id, thread, root, parent, owner, agent, dry_run, status, started, message, words)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING`,
+			change.ID, change.Thread, change.Root, change.Parent, change.Owner, change.Agent, change.DryRun, string(change.Status), change.Started.UnixNano(), blob(change.Message), words(change.Message)))
+		for _, file := range e.Start.Attachments {
+			statements = append(statements, exec(`UPDATE werk_files SET thread = $1 WHERE id = $2`, e.Thread, file.ID))
+		}
+	case werk.EventRequestOpened:
+		body, err := encode(e.Request)
+		if err != nil {
+			return nil, err
+		}
+		statements = append(statements, exec(`INSERT INTO werk_requests (id, thread, root, inbox, created, seq, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			e.Request.ID, e.Thread, e.Request.Root, inbox(e.Request.Owner, e.Request.Pool), e.Time.UnixNano(), e.Seq, body))
+	case werk.EventRequestDecided:
+		body, err := encode(e.Decision)
+		if err != nil {
+			return nil, err
+		}
+		statements = append(statements, guard(werk.ErrDecided, `UPDATE werk_requests SET decision = $1 WHERE id = $2 AND decision IS NULL`, body, e.Decision.Request))
+	case werk.EventRunWaiting, werk.EventRunEnded:
+		stopped, err := stopping(e, &change)
+		if err != nil {
+			return nil, err
+		}
+		statements = append(statements, stopped...)
+	case werk.EventReply:
+		statements = append(statements, exec(`UPDATE werk_runs SET status = 'running' WHERE id = $1 AND status = 'waiting'`, e.Run))
+	}
+	if e.Claim != nil {
+		statements = append(statements, claiming(*e.Claim))
+	}
+	if e.Release != nil {
+		statements = append(statements, releasing(*e.Release))
+	}
+	return append(statements, counting(e, &change)...), nil
+}
+
+// stopping records that a run waits or has ended. For a root run it frees the lease.
+func stopping(e *werk.Event, change *werk.Run) ([]statement, error) {
+	var due any
+	if !e.Until.IsZero() {
+		due = e.Until.UnixMilli() + 1 // never before the deadline itself
+	}
+	run, row := e.Run, exec(`UPDATE werk_runs SET status = 'waiting', text = $2 WHERE id = $1`, e.Run, blob(change.Text))
+	if change.Status.Ended() {
+		ending, err := encode(change.End)
+		if err != nil {
+			return nil, err
+		}
+		run, row = "", exec(`UPDATE werk_runs SET status = $2, text = $3, ending = $4, ended = $5, words = words || $6 WHERE id = $1`,
+			e.Run, string(change.Status), blob(change.Text), ending, change.Ended.UnixNano(), "\n"+words(change.Text))
+	}
+	return []statement{row, exec(`UPDATE werk_threads SET run = $3, due = $4, updated = $5, epoch = epoch + 1, leased_until = 0 WHERE id = $1 AND run = $2`,
+		e.Thread, e.Run, run, due, e.Time.UnixNano())}, nil
+}
+
+const addUsage = `input_tokens = input_tokens + $2, cache_read_tokens = cache_read_tokens + $3, cache_write_tokens = cache_write_tokens + $4,
+	output_tokens = output_tokens + $5, cost_usd = cost_usd + $6`
+
+// counting adds an event's steps, time and usage to its run, its root and its day.
+func counting(e *werk.Event, change *werk.Run) []statement {
+	if change.Steps == 0 && change.Elapsed == 0 && e.Usage == nil {
+		return nil
+	}
+	u := change.Usage
+	with := func(first any, rest ...any) []any {
+		return append([]any{first, u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, u.CostUSD}, rest...)
+	}
+	statements := []statement{exec(`UPDATE werk_runs SET `+addUsage+`, steps = steps + CASE WHEN id = $1 THEN $7 ELSE CAST(0 AS BIGINT) END,
+		elapsed = elapsed + CASE WHEN id = $1 THEN $8 ELSE CAST(0 AS BIGINT) END WHERE id IN ($1, (SELECT root FROM werk_runs WHERE id = $1))`,
+		with(e.Run, change.Steps, int64(change.Elapsed))...)}
+	if e.Usage == nil {
+		return statements
+	}
+	return append(statements, exec(`INSERT INTO werk_spend (input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost_usd, day, slot, agent, owner)
+		SELECT $2, $3, $4, $5, $6, $7, $8, agent, owner FROM werk_threads WHERE id = $1
+		ON CONFLICT (day, agent, owner, slot) DO UPDATE SET input_tokens = werk_spend.input_tokens + excluded.input_tokens,
+		cache_read_tokens = werk_spend.cache_read_tokens + excluded.cache_read_tokens, cache_write_tokens = werk_spend.cache_write_tokens + excluded.cache_write_tokens,
+		output_tokens = werk_spend.output_tokens + excluded.output_tokens, cost_usd = werk_spend.cost_usd + excluded.cost_usd`,
+		with(e.Thread, e.Day, int64(crc32.ChecksumIEEE([]byte(e.Thread))%spendSlots))...))
+}
+
+// encode leaves <, > and & alone, so that raw JSON comes back byte for byte.
+func encode(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return out.Bytes(), err
+}
+
+// blob holds any text, also with the NUL that PostgreSQL's text type refuses.
+func blob(text string) []byte { return append([]byte{}, text...) }
+
+func words(text string) string {
+	return strings.ToLower(strings.ReplaceAll(text[:min(len(text), searchedBytes)], "\x00", ""))
+}
+
+func inbox(owner, pool string) string {
+	if pool != "" {
+		return "pool:" + pool
+	}
+	return "user:" + owner
+}

@@ -1,0 +1,138 @@
+// Package postgres keeps a journal in PostgreSQL, which any number of machines may share.
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+
+	"github.com/werk/werk/journal"
+	"github.com/werk/werk/journal/internal/backend"
+)
+
+// Open connects to the database at url with a pool of its own.
+func Open(ctx context.Context, url string) (*journal.Store, error) {
+	pool, err := Connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	return journal.New(ctx, &database{pool: pool, db: stdlib.OpenDBFromPool(pool), ownsPool: true})
+}
+
+// New keeps the journal in a program's own pool, which closing the store leaves open.
+func New(ctx context.Context, pool *pgxpool.Pool) (*journal.Store, error) {
+	return journal.New(ctx, &database{pool: pool, db: stdlib.OpenDBFromPool(pool)})
+}
+
+// Connect returns a pool for [New], with 16 connections unless url sets pool_max_conns.
+func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errors.New("journal: the database URL is not valid; write it like postgres://user:password@host:5432/name")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = 16
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 10 * time.Second
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err == nil {
+		if err = pool.Ping(ctx); err == nil {
+			return pool, nil
+		}
+		pool.Close()
+	}
+	return nil, fmt.Errorf("journal: %w", err)
+}
+
+type database struct {
+	pool     *pgxpool.Pool
+	db       *sql.DB
+	ownsPool bool
+}
+
+func dialect(query string) string {
+	return strings.ReplaceAll(query, backend.Now, "CAST(floor(date_part('epoch', statement_timestamp()) * 1000) AS BIGINT)")
+}
+
+func (d *database) DB() *sql.DB { return d.db }
+
+func (d *database) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return d.db.QueryContext(ctx, dialect(query), args...)
+}
+
+// writeTimeout keeps a dead connection from holding a run for ever.
+const writeTimeout = time.Minute
+
+// Write takes one round trip. The statements and the commit travel together, so
+// no row stays locked while a frozen process fails to go on.
+func (d *database) Write(ctx context.Context, statements ...backend.Statement) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	var batch pgx.Batch
+	for _, s := range statements {
+		batch.Queue(guarded(s), s.Args...)
+	}
+	results := d.pool.SendBatch(ctx, &batch)
+	for _, s := range statements {
+		var err error
+		if s.Scan != nil {
+			err = results.QueryRow().Scan(s.Scan...)
+		} else {
+			_, err = results.Exec()
+		}
+		if err != nil {
+			_ = results.Close() // returns the same error
+			if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == divisionByZero && s.Else != nil {
+				return s.Else
+			}
+			return err
+		}
+	}
+	return results.Close()
+}
+
+const divisionByZero = "22012"
+
+// guarded makes a statement that must touch a row fail, and with it the
+// transaction, on the server: it divides by the number of rows.
+func guarded(s backend.Statement) string {
+	query := dialect(s.SQL)
+	if s.Else == nil {
+		return query
+	}
+	if s.Scan == nil {
+		query += " RETURNING 1"
+	}
+	return "WITH touched (value) AS (" + query + ") SELECT 0 / count(*) + coalesce(max(value), 0) FROM touched"
+}
+
+func (d *database) Goose() (goose.Dialect, []goose.ProviderOption, error) {
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	return goose.DialectPostgres, []goose.ProviderOption{goose.WithSessionLocker(locker)}, err
+}
+
+// Scrub frees the deleted rows now. Copies in the server's log and backups age out by its settings.
+func (d *database) Scrub(ctx context.Context) error {
+	_, err := d.pool.Exec(ctx, "VACUUM werk_events, werk_runs, werk_requests, werk_files, werk_threads")
+	return err
+}
+
+func (d *database) Close() error {
+	err := d.db.Close()
+	if d.ownsPool {
+		d.pool.Close()
+	}
+	return err
+}

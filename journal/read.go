@@ -1,0 +1,198 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/werk/werk"
+)
+
+// A query is built from the filters that are set, so that each finds its index.
+type query struct {
+	conditions []string
+	args       []any
+}
+
+// arg returns the placeholder for a value. No stored ID has a NUL or broken
+// UTF-8, which PostgreSQL would refuse with an error and not an empty result.
+func (q *query) arg(value any) string {
+	if text, ok := value.(string); ok {
+		value = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+	}
+	q.args = append(q.args, value)
+	return "$" + strconv.Itoa(len(q.args))
+}
+
+func (q *query) and(applies bool, condition string, args ...any) {
+	if !applies {
+		return
+	}
+	for _, value := range args {
+		condition = strings.ReplaceAll(condition, "?", q.arg(value))
+	}
+	q.conditions = append(q.conditions, condition)
+}
+
+func (q *query) match(value, condition string) { q.and(value != "", condition, value) }
+
+func (q *query) sql(selection, order string, limit int) string {
+	if len(q.conditions) > 0 {
+		selection += " WHERE " + strings.Join(q.conditions, " AND ")
+	}
+	if selection += " " + order; limit > 0 {
+		selection += " LIMIT " + q.arg(limit)
+	}
+	return selection
+}
+
+// Events implements [werk.Journal].
+func (s *Store) Events(ctx context.Context, thread string, after int64) ([]werk.Event, error) {
+	var body sql.RawBytes
+	return collect(ctx, s, func(rows *sql.Rows, e *werk.Event) error {
+		var seq int64
+		if err := rows.Scan(&seq, &body); err != nil {
+			return err
+		}
+		err := json.Unmarshal(body, e)
+		e.Seq = seq
+		return err
+	}, `SELECT seq, body FROM werk_events WHERE thread = $1 AND seq > $2 ORDER BY seq`, thread, after)
+}
+
+// A ThreadFilter selects threads. A zero field selects all.
+type ThreadFilter struct {
+	ID, Owner, Agent string
+	Search           string // words that one run's message or answer must hold, in any letter case
+	Before           string // the ID of the last thread of the previous page
+	Limit            int
+}
+
+// Threads returns the most recently used first.
+func (s *Store) Threads(ctx context.Context, f ThreadFilter) ([]werk.Thread, error) {
+	var q query
+	q.match(f.ID, `id = ?`)
+	q.match(f.Owner, `owner = ?`)
+	q.match(f.Agent, `agent = ?`)
+	q.match(f.Before, `(updated, id) < (SELECT updated, id FROM werk_threads WHERE id = ?)`)
+	var likes string
+	for word := range strings.FieldsSeq(words(f.Search[:min(len(f.Search), 200)])) {
+		likes += ` AND words LIKE ` + q.arg("%"+strings.NewReplacer(`!`, `!!`, `%`, `!%`, `_`, `!_`).Replace(word)+"%") + ` ESCAPE '!'`
+	}
+	q.and(likes != "", `EXISTS (SELECT 1 FROM werk_runs WHERE thread = werk_threads.id`+likes+`)`)
+	text := q.sql(`SELECT id, owner, agent, title, dry_run, run, seq, created, updated FROM werk_threads`, `ORDER BY updated DESC, id DESC`, f.Limit)
+	return collect(ctx, s, func(rows *sql.Rows, t *werk.Thread) error {
+		var created, updated int64
+		err := rows.Scan(&t.ID, &t.Owner, &t.Agent, &t.Title, &t.DryRun, &t.Run, &t.Seq, &created, &updated)
+		t.Created, t.Updated = fromNanos(created), fromNanos(updated)
+		return err
+	}, text, q.args...)
+}
+
+// Thread implements [werk.Journal].
+func (s *Store) Thread(ctx context.Context, id string) (werk.Thread, error) {
+	var threads []werk.Thread
+	var err error
+	if id != "" {
+		threads, err = s.Threads(ctx, ThreadFilter{ID: id})
+	}
+	return first(threads, err, "thread", id)
+}
+
+// Runs implements [werk.Journal].
+func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) {
+	var q query
+	q.match(f.ID, `id = ?`)
+	q.match(f.Thread, `thread = ?`)
+	q.match(f.Root, `root = ? AND thread = (SELECT thread FROM werk_runs WHERE id = ?)`)
+	q.match(f.Owner, `owner = ?`)
+	q.match(f.Agent, `agent = ?`)
+	q.match(string(f.Status), `status = ?`)
+	q.match(f.Before, `(started, id) < (SELECT started, id FROM werk_runs WHERE id = ?)`)
+	q.and(f.RootsOnly, `parent = ''`)
+	q.and(!f.Since.IsZero(), `started >= ?`, f.Since.UnixNano())
+	q.and(!f.Until.IsZero(), `started < ?`, f.Until.UnixNano())
+	q.and(f.Due, `id IN (SELECT run FROM werk_threads WHERE due <= `+now+` AND leased_until <= `+now+`)`)
+	order := `ORDER BY started DESC, id DESC`
+	if f.Due {
+		order = `ORDER BY started + 0 DESC, id DESC` // sort the few that are due; do not walk all runs in order
+	}
+	text := q.sql(`SELECT id, thread, root, parent, owner, agent, dry_run, status, steps, input_tokens, cache_read_tokens, cache_write_tokens,
+		output_tokens, cost_usd, elapsed, started, ended, message, text, ending FROM werk_runs`, order, f.Limit)
+	return collect(ctx, s, func(rows *sql.Rows, r *werk.Run) error {
+		var started, ended int64
+		var answer, ending []byte
+		u := &r.Usage
+		err := rows.Scan(&r.ID, &r.Thread, &r.Root, &r.Parent, &r.Owner, &r.Agent, &r.DryRun, &r.Status, &r.Steps, &u.InputTokens, &u.CacheReadTokens,
+			&u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD, &r.Elapsed, &started, &ended, &r.Message, &answer, &ending)
+		r.Started, r.Ended, r.Text = fromNanos(started), fromNanos(ended), string(answer)
+		if err == nil && ending != nil {
+			err = json.Unmarshal(ending, &r.End)
+		}
+		return err
+	}, text, q.args...)
+}
+
+// Requests implements [werk.Journal].
+func (s *Store) Requests(ctx context.Context, f werk.RequestFilter) ([]werk.Request, error) {
+	var q query
+	q.match(f.ID, `id = ?`)
+	q.match(f.Thread, `thread = ?`)
+	q.match(f.Root, `root = ?`)
+	q.and(f.Root != "" && !f.Open, `thread = (SELECT thread FROM werk_runs WHERE id = ?)`, f.Root)
+	q.match(f.After, `(created, seq, id) > (SELECT created, seq, id FROM werk_requests WHERE id = ?)`)
+	q.and(f.Open, `decision IS NULL`)
+	if f.Inbox != "" {
+		inboxes := q.arg(inbox(f.Inbox, ""))
+		for _, pool := range f.Pools {
+			inboxes += ", " + q.arg(inbox("", pool))
+		}
+		q.and(true, `inbox IN (`+inboxes+`)`)
+	}
+	text := q.sql(`SELECT body, decision FROM werk_requests`, `ORDER BY created, seq, id`, f.Limit)
+	return collect(ctx, s, func(rows *sql.Rows, request *werk.Request) error {
+		var body, decision sql.RawBytes
+		err := rows.Scan(&body, &decision)
+		if err == nil {
+			err = json.Unmarshal(body, request)
+		}
+		if err == nil && len(decision) > 0 {
+			err = json.Unmarshal(decision, &request.Decision)
+		}
+		return err
+	}, text, q.args...)
+}
+
+// Spend implements [werk.Journal].
+func (s *Store) Spend(ctx context.Context, f werk.SpendFilter) ([]werk.Spend, error) {
+	var q query
+	q.match(f.From, `day >= ?`)
+	q.match(f.To, `day <= ?`)
+	text := q.sql(`SELECT day, agent, owner, SUM(input_tokens), SUM(cache_read_tokens), SUM(cache_write_tokens), SUM(output_tokens), SUM(cost_usd) FROM werk_spend`,
+		`GROUP BY day, agent, owner ORDER BY day, agent, owner`, 0)
+	return collect(ctx, s, func(rows *sql.Rows, row *werk.Spend) error {
+		u := &row.Usage
+		return rows.Scan(&row.Day, &row.Agent, &row.Owner, &u.InputTokens, &u.CacheReadTokens, &u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD)
+	}, text, q.args...)
+}
+
+// SaveFile implements [werk.Journal].
+func (s *Store) SaveFile(ctx context.Context, file werk.StoredFile) error {
+	return s.backend.Write(ctx, exec(`INSERT INTO werk_files (id, owner, thread, name, media_type, created, data) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		file.ID, file.Owner, file.Thread, blob(file.Name), blob(file.MediaType), time.Now().UnixNano(), file.Data))
+}
+
+// File implements [werk.Journal].
+func (s *Store) File(ctx context.Context, id string) (werk.StoredFile, error) {
+	var q query
+	q.and(true, `id = ?`, id)
+	files, err := collect(ctx, s, func(rows *sql.Rows, file *werk.StoredFile) error {
+		err := rows.Scan(&file.ID, &file.Owner, &file.Thread, &file.Name, &file.MediaType, &file.Data)
+		file.Size = len(file.Data)
+		return err
+	}, q.sql(`SELECT id, owner, thread, name, media_type, data FROM werk_files`, ``, 0), q.args...)
+	return first(files, err, "file", id)
+}

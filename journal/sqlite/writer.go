@@ -1,0 +1,131 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+
+	"github.com/werk/werk/journal/internal/backend"
+)
+
+// A writer commits in groups: transactions that arrive during one sync to disk
+// share the next. The first in line writes for all, so a lone caller hands
+// nothing to another goroutine.
+type writer struct {
+	conn     *sql.Conn
+	prepared map[string]*sql.Stmt
+
+	mu      sync.Mutex
+	queue   []*transaction
+	writing sync.Mutex // held by the one who uses conn
+}
+
+type transaction struct {
+	statements []backend.Statement
+	err        error
+	done       chan struct{}
+}
+
+func newWriter(conn *sql.Conn) *writer {
+	return &writer{conn: conn, prepared: map[string]*sql.Stmt{}}
+}
+
+func (w *writer) Write(ctx context.Context, statements ...backend.Statement) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	t := &transaction{statements: statements, done: make(chan struct{})}
+	w.mu.Lock()
+	w.queue = append(w.queue, t)
+	leads := len(w.queue) == 1
+	w.mu.Unlock()
+	if !leads {
+		<-t.done
+		return t.err
+	}
+
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	w.mu.Lock()
+	group := w.queue
+	w.queue = nil
+	w.mu.Unlock()
+	err := w.commit(group)
+	if err != nil {
+		_ = w.run(backend.Statement{SQL: "ROLLBACK"}) // SQLite may have done so itself
+	}
+	for _, member := range group {
+		if err != nil {
+			member.err = err
+		}
+		close(member.done)
+	}
+	return t.err
+}
+
+// commit returns what failed the whole group, and leaves each member's own failure with it.
+func (w *writer) commit(group []*transaction) error {
+	if len(group) == 1 {
+		return w.within("BEGIN IMMEDIATE", group[0].statements, "COMMIT")
+	}
+	if err := w.run(backend.Statement{SQL: "BEGIN IMMEDIATE"}); err != nil {
+		return err
+	}
+	for _, t := range group {
+		if t.err = w.within("SAVEPOINT member", t.statements, "RELEASE member"); t.err != nil {
+			if err := w.within("ROLLBACK TO member", nil, "RELEASE member"); err != nil {
+				return t.err
+			}
+		}
+	}
+	return w.run(backend.Statement{SQL: "COMMIT"})
+}
+
+func (w *writer) within(before string, statements []backend.Statement, after string) error {
+	if err := w.run(backend.Statement{SQL: before}); err != nil {
+		return err
+	}
+	for _, statement := range statements {
+		if err := w.run(statement); err != nil {
+			return err
+		}
+	}
+	return w.run(backend.Statement{SQL: after})
+}
+
+func (w *writer) run(s backend.Statement) (err error) {
+	prepared := w.prepared[s.SQL]
+	if prepared == nil {
+		if prepared, err = w.conn.PrepareContext(context.Background(), dialect(s.SQL)); err != nil {
+			return err
+		}
+		w.prepared[s.SQL] = prepared
+	}
+	if s.Scan != nil {
+		if err = prepared.QueryRow(s.Args...).Scan(s.Scan...); errors.Is(err, sql.ErrNoRows) {
+			return s.Else
+		}
+		return err
+	}
+	result, err := prepared.Exec(s.Args...)
+	if err == nil && s.Else != nil {
+		if touched, _ := result.RowsAffected(); touched == 0 {
+			return s.Else
+		}
+	}
+	return err
+}
+
+func (w *writer) close() error {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	for _, prepared := range w.prepared {
+		_ = prepared.Close()
+	}
+	clear(w.prepared)
+	if err := w.conn.Close(); !errors.Is(err, sql.ErrConnDone) {
+		return err
+	}
+	return nil
+}
