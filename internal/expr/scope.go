@@ -17,6 +17,9 @@ import (
 	"github.com/werk/werk/internal/nearest"
 )
 
+// ErrMissing is in the error of an expression that names a key which is not there.
+var ErrMissing = errors.New("there is no value")
+
 // Scope says what a template may refer to. The zero Scope has no variables,
 // and formats in English and UTC.
 type Scope struct {
@@ -128,7 +131,7 @@ func (p *program) eval(vars *activation) (ref.Val, error) {
 	}
 	if err != nil {
 		if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok {
-			err = errors.New("there is no value for " + key)
+			err = fmt.Errorf("%w for %s", ErrMissing, key)
 		}
 		return nil, fmt.Errorf("{{ %s }}: %w", p.source, err)
 	}

@@ -47,11 +47,18 @@ type Field struct {
 	Enum                         []string
 }
 
-// Fields lists the keys of a struct type, those of embedded structs included.
+// Fields lists the keys of a struct type, with those of embedded structs and of
+// fields tagged json:",inline".
 func Fields(t reflect.Type) []Field {
 	var fields []Field
 	for _, f := range reflect.VisibleFields(t) {
 		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if f.Tag.Get("json") == ",inline" {
+			for _, inner := range Fields(f.Type) {
+				inner.Index = slices.Concat(f.Index, inner.Index)
+				fields = append(fields, inner)
+			}
+		}
 		if key == "" || key == "-" || !f.IsExported() {
 			continue
 		}

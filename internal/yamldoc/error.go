@@ -86,3 +86,23 @@ func Split(err error) []error {
 	}
 	return out
 }
+
+// Merge joins the mistakes of two checks, less those of the later one on a line
+// that the earlier found fault with: they would only follow from that fault.
+func Merge(earlier, later error) error {
+	faulty := map[Error]bool{}
+	for _, mistake := range Split(earlier) {
+		faulty[PlaceOf(mistake)] = true
+	}
+	return errors.Join(append(Split(earlier), slices.DeleteFunc(Split(later), func(mistake error) bool {
+		return PlaceOf(mistake).File != "" && faulty[PlaceOf(mistake)]
+	})...)...)
+}
+
+// PlaceOf returns the file and line of a mistake, which are zero if it has none.
+func PlaceOf(err error) Error {
+	if mistake, ok := errors.AsType[*Error](err); ok {
+		return Error{File: mistake.File, Line: mistake.Line}
+	}
+	return Error{}
+}

@@ -1,0 +1,2 @@
+timezone: Europe/Berlin
+locale: en

@@ -1,0 +1,141 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk/internal/textfile"
+	"github.com/werk/werk/internal/yamldoc"
+)
+
+var (
+	envLine   = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"(.*)"|'(.*)'|(.*?))(?:\s+#.*)?$`)
+	reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+
+	secretName  = regexp.MustCompile(`(?i)(key|token|secret|passw|pwd|pass$|auth|credential|cookie|signature|^sig$)`)
+	urlPassword = regexp.MustCompile(`://[^/:@\s]*:(\S+)@`)
+	longRun     = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
+	plainWords  = regexp.MustCompile(`^(\pL\p{Ll}{0,19}([ ._-]\pL\p{Ll}{0,19})?|\p{Lu}{1,15}|\d{1,15})$`)
+)
+
+// readDotEnv reads NAME=value lines. Values are literal: libraries that expand
+// $ in them silently change passwords.
+func readDotEnv(dir string) (map[string]string, error) {
+	data, err := os.ReadFile(filepath.Join(dir, ".env"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var text string
+	if err == nil {
+		text, err = textfile.Decode(data)
+	}
+	if err != nil {
+		return nil, &yamldoc.Error{File: ".env", Line: 1, Message: err.Error()}
+	}
+	values := map[string]string{}
+	var errs []error
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimSpace(line)
+		if match := envLine.FindStringSubmatch(line); match != nil {
+			values[match[1]] = match[2] + match[3] + match[4]
+		} else if line != "" && line[0] != '#' {
+			errs = append(errs, &yamldoc.Error{File: ".env", Line: i + 1, Message: "a line must have the form NAME=value"})
+		}
+	}
+	return values, errors.Join(errs...)
+}
+
+// Env returns a variable of the real environment or, failing that, of .env.
+// A value that is a credential is from then on kept out of results.
+func (p *Project) Env(name string) string {
+	value := os.Getenv(name)
+	if value == "" {
+		value = p.dotEnv[name]
+	}
+	p.noteSecrets(value, secretName.MatchString(name))
+	return value
+}
+
+// expand replaces ${NAME} and ${NAME:-default} in a connection field.
+func (p *Project) expand(key, value string, secret bool) (string, error) {
+	secret = secret || secretName.MatchString(key)
+	var errs []error
+	expanded := reference.ReplaceAllStringFunc(value, func(text string) string {
+		match := reference.FindStringSubmatch(text)
+		found := p.Env(match[1])
+		if found != "" {
+			p.noteSecrets(found, secret)
+			return found
+		}
+		if match[2] == "" {
+			errs = append(errs, fmt.Errorf("%s is not set; set it in the environment or in .env", match[1]))
+		}
+		return strings.TrimPrefix(match[2], ":-")
+	})
+	p.noteSecrets(expanded, secret)
+	return expanded, errors.Join(errs...)
+}
+
+// noteSecrets records the credentials in a connection value.
+func (p *Project) noteSecrets(value string, secret bool) {
+	found := secretsIn(value, secret)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, one := range found {
+		if !slices.Contains(p.secrets, one) {
+			p.secrets = append(p.secrets, one)
+		}
+	}
+}
+
+// Secrets returns the strings that must never appear in a result or a log,
+// longest first.
+func (p *Project) Secrets() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.SortedStableFunc(slices.Values(p.secrets), func(a, b string) int { return len(b) - len(a) })
+}
+
+// secretsIn returns what to redact for a value: all of it if it is a
+// credential, else the password and keys of a URL, and anything shaped like a
+// token. A password that is an ordinary word or number, such as "billing", is
+// redacted only where it stands in its URL, or it would vanish from the data.
+func secretsIn(value string, secret bool) []string {
+	var found []string
+	add := func(candidate string) {
+		if len(candidate) >= 8 && !plainWords.MatchString(candidate) {
+			found = append(found, candidate)
+		}
+	}
+	if match := urlPassword.FindStringSubmatch(value); match != nil {
+		found = append(found, strings.TrimPrefix(match[0], "://"))
+		add(match[1])
+		if decoded, err := url.PathUnescape(match[1]); err == nil {
+			add(decoded)
+		}
+	}
+	address, err := url.Parse(value)
+	if err == nil && address.Host != "" {
+		for name, values := range address.Query() {
+			if secretName.MatchString(name) {
+				add(values[0])
+			}
+		}
+	} else if secret {
+		add(value)
+		add(strings.TrimPrefix(value, "Bearer "))
+	}
+	for _, run := range longRun.FindAllString(value, -1) {
+		if strings.ContainsAny(run, "0123456789") && strings.ToLower(run) != run && strings.ToUpper(run) != run {
+			add(run)
+		}
+	}
+	return found
+}

@@ -1,0 +1,51 @@
+// Package integrations makes tools from declarations: SQL statements, mail,
+// HTTP operations and calendars.
+//
+// Each type has a function, such as [SQL], that checks its configuration and
+// connects to nothing. Strings in a configuration may hold {{ }} expressions,
+// which see input, lookup, user and now.
+package integrations
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Env is what an integration knows of its surroundings.
+type Env struct {
+	Name     string         // the source in a reference such as billing.get_invoice
+	Dir      string         // the folder to which paths are relative
+	Locale   string         // for money() and date(), such as de; empty means English
+	Location *time.Location // nil means UTC
+}
+
+// ToolConfig is what a tool of any type may say.
+type ToolConfig struct {
+	Effect        string            `json:"effect,omitempty" enum:"read,write" jsonschema:"Undeclared means write"`
+	Approval      string            `json:"approval,omitempty" jsonschema:"required (the default for a write), none, or the name of a pool"`
+	Description   string            `json:"description,omitempty" jsonschema:"What it does, when to use it, when not, and what it does not return"`
+	InputSchema   json.RawMessage   `json:"input_schema,omitempty" jsonschema:"A JSON Schema; without one the tool takes no arguments"`
+	InputExamples []json.RawMessage `json:"input_examples,omitempty"`
+	Internal      bool              `json:"internal,omitempty" jsonschema:"Only for lookups and workflows"`
+	Timeout       time.Duration     `json:"timeout,omitempty" jsonschema:"For one call; 1m by default"`
+	Bind          json.RawMessage   `json:"bind,omitempty" jsonschema:"Arguments that the model neither sees nor sets"`
+	Lookup        []LookupConfig    `json:"lookup,omitempty" jsonschema:"Reads that must hold before the call may run"`
+	Once          *OnceConfig       `json:"once,omitempty" jsonschema:"Refuses a repeat of the same business action"`
+	Lock          string            `json:"lock,omitempty" jsonschema:"One call at a time with this key does its last lookups and its write"`
+	Summary       string            `json:"summary,omitempty" jsonschema:"The heading of the approval"`
+}
+
+// LookupConfig is a read whose result later expressions see as lookup.ID.
+type LookupConfig struct {
+	ID     string          `json:"id" werk:"required"`
+	Tool   string          `json:"tool" werk:"required" jsonschema:"Such as billing.get_invoice"`
+	Input  json.RawMessage `json:"input,omitempty"`
+	Expect string          `json:"expect,omitempty" enum:"one,some,none"`
+	Else   string          `json:"else,omitempty" jsonschema:"What the model is told when the expectation fails"`
+}
+
+// OnceConfig names a business action that must not be repeated.
+type OnceConfig struct {
+	Key    string        `json:"key" werk:"required"`
+	Within time.Duration `json:"within,omitempty" jsonschema:"Without it, never again"`
+}

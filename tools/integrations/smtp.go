@@ -1,0 +1,270 @@
+package integrations
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	netmail "net/mail"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/expr"
+)
+
+const (
+	maxRecipients      = 100
+	maxAttachmentBytes = 25 << 20
+)
+
+// SMTPConfig declares mails. Except on loopback they travel only over TLS.
+type SMTPConfig struct {
+	URL   string              `json:"url" werk:"required,connection" jsonschema:"smtp://user:password@host:587 or smtps://user:password@host:465"`
+	From  string              `json:"from" werk:"required,connection"`
+	Tools map[string]SMTPTool `json:"tools"`
+}
+
+// SMTPTool is a plain-text mail. Each address may be an expression that gives one or a list.
+type SMTPTool struct {
+	ToolConfig
+	To          []string `json:"to" werk:"required"`
+	Cc          []string `json:"cc,omitempty"`
+	Bcc         []string `json:"bcc,omitempty"`
+	ReplyTo     []string `json:"reply_to,omitempty"`
+	Subject     string   `json:"subject" werk:"required"`
+	Body        string   `json:"body" werk:"required"`
+	Attachments []string `json:"attachments,omitempty" jsonschema:"Paths that begin with files/, or the names of files in the thread"`
+}
+
+// SMTP returns tools that send mail. With mistakes it returns them all, and an
+// integration that is good only for checking references.
+func SMTP(env Env, config SMTPConfig) (*Integration, error) {
+	in := newIntegration(env)
+	server, err := parseMailServer(config.URL)
+	in.fail(err, "url")
+	from, err := parseAddresses(config.From)
+	if err == nil && len(from) != 1 {
+		err = errors.New("it must be one address")
+	}
+	in.fail(err, "from")
+	in.check = func(ctx context.Context) (string, error) {
+		return fmt.Sprintf("%s:%d", server.host, server.port), server.session(ctx, func(*smtp.Client) error { return nil })
+	}
+	for _, name := range slices.Sorted(maps.Keys(config.Tools)) {
+		tool := config.Tools[name]
+		t := &smtpTool{declaration: in.declare(name, name, tool.ToolConfig), server: server, from: from}
+		if t.checkDefinition(); !t.writes() {
+			t.fail(errors.New("sending mail is a write"), "effect")
+		}
+		t.addresses = map[mail.AddrHeader]*expr.Template{
+			mail.HeaderTo: t.list(tool.To, "to"), mail.HeaderCc: t.list(tool.Cc, "cc"),
+			mail.HeaderBcc: t.list(tool.Bcc, "bcc"), mail.HeaderReplyTo: t.list(tool.ReplyTo, "reply_to"),
+		}
+		t.subject, t.body, t.attachments = t.text(tool.Subject, "subject"), t.text(tool.Body, "body"), t.list(tool.Attachments, "attachments")
+		t.implement(t.describe, t.send, tool, config.From, withoutPassword(config.URL))
+	}
+	return in.done()
+}
+
+// SendMail sends a plain-text mail through the server of a configuration, outside any run.
+func SendMail(ctx context.Context, config SMTPConfig, to []string, subject, body string) error {
+	server, serverErr := parseMailServer(config.URL)
+	from, fromErr := parseAddresses(config.From)
+	recipients, toErr := parseAddresses(to...)
+	if err := errors.Join(serverErr, fromErr, toErr); err != nil {
+		return err
+	}
+	l := letter{addresses: map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: from, mail.HeaderTo: recipients}, subject: oneLineSubject(subject), body: body}
+	message, err := l.message()
+	if err != nil {
+		return err
+	}
+	return server.send(ctx, message)
+}
+
+type smtpTool struct {
+	*declaration
+	server                     mailServer
+	from                       []*netmail.Address
+	addresses                  map[mail.AddrHeader]*expr.Template
+	subject, body, attachments *expr.Template
+}
+
+func (t *smtpTool) list(sources []string, key string) *expr.Template {
+	raw, _ := json.Marshal(append([]string{}, sources...))
+	return t.value(raw, key)
+}
+
+// A letter is a mail with every value filled in. What is shown and what is sent both come from it.
+type letter struct {
+	addresses     map[mail.AddrHeader][]*netmail.Address
+	subject, body string
+	attachments   []attachment
+}
+
+type attachment struct {
+	name string
+	data []byte
+}
+
+func (t *smtpTool) compose(ctx context.Context, call *werk.Call) (*letter, error) {
+	l, vars := &letter{addresses: map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: t.from}}, varsOf(call)
+	count := 0
+	for header, template := range t.addresses {
+		texts, err := template.Strings(vars)
+		if err == nil {
+			l.addresses[header], err = parseAddresses(texts...)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", header, err)
+		}
+		count += len(l.addresses[header])
+	}
+	if len(l.addresses[mail.HeaderTo]) == 0 || count > maxRecipients {
+		return nil, fmt.Errorf("a mail needs an address under To, and may have %d in all", maxRecipients)
+	}
+	names, err := t.attachments.Strings(vars)
+	if err := errors.Join(err, fill(&l.subject, t.subject, vars), fill(&l.body, t.body, vars)); err != nil {
+		return nil, err
+	}
+	l.subject = oneLineSubject(l.subject)
+	room := maxAttachmentBytes
+	for _, name := range names {
+		data, err := t.readAttachment(ctx, call, name)
+		if err != nil {
+			return nil, fmt.Errorf("attachment %q: %w", name, err)
+		}
+		if room -= len(data); room < 0 {
+			return nil, fmt.Errorf("the attachments are larger than %d MB", maxAttachmentBytes>>20)
+		}
+		l.attachments = append(l.attachments, attachment{path.Base(name), data})
+	}
+	return l, nil
+}
+
+func oneLineSubject(subject string) string { return strings.Join(strings.Fields(subject), " ") }
+
+// parseAddresses reads lists with commas or semicolons, as address fields in databases hold them.
+func parseAddresses(texts ...string) (all []*netmail.Address, err error) {
+	for _, text := range texts {
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		list, err := netmail.ParseAddressList(text)
+		if err != nil {
+			list, err = netmail.ParseAddressList(strings.ReplaceAll(text, ";", ","))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a mail address", text)
+		}
+		all = append(all, list...)
+	}
+	return all, nil
+}
+
+// readAttachment reads from the project's files/, and nowhere else on disk, or from the thread.
+func (t *smtpTool) readAttachment(ctx context.Context, call *werk.Call, name string) ([]byte, error) {
+	if inside, ok := strings.CutPrefix(name, "files/"); ok {
+		file, err := os.OpenInRoot(path.Join(t.in.env.Dir, "files"), inside)
+		if err != nil {
+			return nil, errors.New("there is no such file under files/")
+		}
+		defer file.Close()
+		return io.ReadAll(io.LimitReader(file, maxAttachmentBytes+1))
+	}
+	for _, file := range slices.Backward(call.Files()) {
+		if file.Name == name || file.ID == name {
+			return call.ReadFile(ctx, file.ID)
+		}
+	}
+	return nil, errors.New("it is neither a file in this thread nor a path that begins with files/")
+}
+
+func (l *letter) action() werk.Action {
+	action := werk.Action{Title: "Send a mail", Body: l.body}
+	for _, header := range []mail.AddrHeader{mail.HeaderFrom, mail.HeaderTo, mail.HeaderCc, mail.HeaderBcc, mail.HeaderReplyTo} {
+		var shown []string
+		for _, address := range l.addresses[header] {
+			if address.Name == "" {
+				shown = append(shown, address.Address)
+			} else {
+				shown = append(shown, fmt.Sprintf("%q <%s>", address.Name, address.Address))
+			}
+		}
+		if shown != nil {
+			action.Fields = append(action.Fields, werk.Field{Name: string(header), Value: strings.Join(shown, ", ")})
+		}
+	}
+	action.Fields = append(action.Fields, werk.Field{Name: "Subject", Value: l.subject})
+	for _, file := range l.attachments {
+		action.Fields = append(action.Fields, werk.Field{Name: "Attachment", Value: fmt.Sprintf("%s (%d bytes)", file.name, len(file.data))})
+		sum := sha256.Sum256(file.data)
+		action.Data = append(action.Data, sum[:]...)
+	}
+	return action
+}
+
+func (l *letter) message() (*mail.Msg, error) {
+	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	for header, addresses := range l.addresses {
+		if len(addresses) > 0 {
+			message.SetAddrHeaderFromMailAddress(header, addresses...)
+		}
+	}
+	message.Subject(l.subject)
+	message.SetBodyString(mail.TypeTextPlain, l.body)
+	for _, file := range l.attachments {
+		if err := message.AttachReader(file.name, bytes.NewReader(file.data)); err != nil {
+			return nil, err
+		}
+	}
+	return message, nil
+}
+
+func (t *smtpTool) describe(ctx context.Context, call *werk.Call) (werk.Action, error) {
+	l, err := t.compose(ctx, call)
+	if err != nil {
+		return werk.Action{}, err
+	}
+	return l.action(), nil
+}
+
+func (t *smtpTool) send(ctx context.Context, call *werk.Call) (werk.Result, error) {
+	l, err := t.compose(ctx, call)
+	var message *mail.Msg
+	if err == nil {
+		message, err = l.message()
+	}
+	if err == nil && !bytes.Equal(l.action().Data, call.Action.Data) {
+		err = errors.New("an attachment has changed since the approval")
+	}
+	if err != nil {
+		return werk.Result{}, werk.NotDone(err)
+	}
+	// The ID comes from the call, so that a person can search the server's log for it.
+	_, domain, _ := strings.Cut(t.from[0].Address, "@")
+	message.SetMessageIDWithValue(call.Key + "@" + domain)
+	if err := t.server.send(ctx, message); err != nil {
+		return werk.Result{}, err
+	}
+	var to []string
+	for _, address := range l.addresses[mail.HeaderTo] {
+		to = append(to, address.Address)
+	}
+	value, err := json.Marshal(struct {
+		Sent    bool     `json:"sent"`
+		To      []string `json:"to"`
+		Subject string   `json:"subject"`
+	}{true, to, l.subject})
+	return werk.Result{Value: value}, err
+}

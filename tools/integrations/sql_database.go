@@ -1,0 +1,136 @@
+package integrations
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/werk/werk"
+)
+
+const (
+	maxConnections = 10
+	maxIdleTime    = 5 * time.Minute
+)
+
+// database keeps reads and writes on separate connections, opened on first use.
+type database struct {
+	*dialect
+	reads, writes *sql.DB
+}
+
+func openDatabase(dsn, dir string) (*database, error) {
+	d, err := dialectOf(dsn)
+	if err != nil {
+		return nil, err
+	}
+	db := &database{dialect: d}
+	for _, pool := range []**sql.DB{&db.reads, &db.writes} {
+		connector, err := d.connector(dsn, dir, pool == &db.reads)
+		if err != nil {
+			return nil, err
+		}
+		*pool = sql.OpenDB(connector)
+		(*pool).SetMaxOpenConns(maxConnections)
+		(*pool).SetMaxIdleConns(maxConnections)
+		(*pool).SetConnMaxIdleTime(maxIdleTime)
+	}
+	return db, nil
+}
+
+func (db *database) close() error { return errors.Join(db.reads.Close(), db.writes.Close()) }
+
+// read runs a query in a transaction that the database holds to reading.
+func (db *database) read(ctx context.Context, query string, args []any, into func(*sql.Rows) error) error {
+	conn, err := db.reads.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return db.readOn(ctx, conn, query, args, into)
+}
+
+func (db *database) readOn(ctx context.Context, conn *sql.Conn, query string, args []any, into func(*sql.Rows) error) error {
+	query, err := db.prepareRead(conn, query)
+	if err != nil {
+		return err
+	}
+	tx, err := conn.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	rows, err := tx.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	return into(rows)
+}
+
+// parse has the database check a statement without running it.
+func (db *database) parse(ctx context.Context, s statement) error {
+	prepared, err := db.writes.PrepareContext(ctx, s.text)
+	if err != nil {
+		return err
+	}
+	return prepared.Close()
+}
+
+// write runs statements in one transaction and returns the rows they touched.
+// Until COMMIT is sent, every failure is certain; after it, only a refusal is.
+func (db *database) write(ctx context.Context, statements []statement, input map[string]json.RawMessage, maxRows int, returned *rowSet) (int64, error) {
+	tx, err := db.writes.BeginTx(ctx, nil)
+	if err != nil {
+		return 0, werk.NotDone(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	var total int64
+	for _, s := range statements {
+		touched, err := db.execute(ctx, tx, s, input, returned)
+		if err != nil {
+			return 0, werk.NotDone(err)
+		}
+		if touched > int64(maxRows) {
+			return 0, werk.NotDone(fmt.Errorf("the statement touched %d rows, and at most %d may change, so it was rolled back", touched, maxRows))
+		}
+		total += touched
+	}
+	if total == 0 {
+		return 0, werk.NotDone(errors.New("no row matched, so nothing was changed"))
+	}
+	if err := ctx.Err(); err != nil {
+		return 0, werk.NotDone(err)
+	}
+	if err := tx.Commit(); err != nil {
+		if db.refusedCommit(err) {
+			return 0, werk.NotDone(err)
+		}
+		return 0, werk.Unknown(fmt.Errorf("the database did not confirm the commit: %w", err))
+	}
+	return total, nil
+}
+
+func (db *database) execute(ctx context.Context, tx *sql.Tx, s statement, input map[string]json.RawMessage, returned *rowSet) (int64, error) {
+	args, err := s.arguments(db.dialect, input)
+	if err != nil {
+		return 0, err
+	}
+	if !s.returning {
+		result, err := tx.ExecContext(ctx, s.text, args...)
+		if err != nil {
+			return 0, err
+		}
+		return result.RowsAffected()
+	}
+	rows, err := tx.QueryContext(ctx, s.text, args...)
+	if err != nil {
+		return 0, err
+	}
+	before := returned.count
+	err = returned.read(rows)
+	return int64(returned.count - before), err
+}

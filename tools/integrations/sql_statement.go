@@ -1,0 +1,103 @@
+package integrations
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// statement is one SQL statement whose :names have become placeholders.
+type statement struct {
+	source    string // as it was written
+	text      string
+	params    []string // the name behind each placeholder
+	returning bool     // it has a RETURNING clause
+	// nestedWrite marks WITH x AS (DELETE …), whose rows the database does not count.
+	nestedWrite bool
+	template    bool   // it has a {{ }} expression, which SQL does not take
+	first       string // its first word, in upper case
+}
+
+var (
+	nullTest       = regexp.MustCompile(`(?i)^\s+IS\s+(NOT\s+)?NULL\b`)
+	quotedTemplate = regexp.MustCompile(`\{\{\s*(input|lookup|user)\.`)
+)
+
+// parseStatements splits SQL at its semicolons and finds its parameters, passing
+// over strings, quoted names and comments. It judges nothing: whether a
+// statement only reads is for the database to say.
+func parseStatements(d *dialect, source string) []statement {
+	var statements []statement
+	var current statement
+	var text strings.Builder
+	var previous string
+	start := source
+	flush := func() {
+		current.source = strings.TrimSpace(strings.TrimSuffix(start[:len(start)-len(source)], ";"))
+		start = source
+		if current.text = strings.TrimSpace(text.String()); previous != "" {
+			statements = append(statements, current)
+		}
+		current, previous = statement{}, ""
+		text.Reset()
+	}
+	for source != "" {
+		token := d.tokens().FindString(source)
+		if strings.HasPrefix(token, "$") && len(token) > 1 && strings.HasSuffix(token, "$") {
+			if end := strings.Index(source[len(token):], token); end >= 0 {
+				token = source[:2*len(token)+end]
+			}
+		}
+		source = source[len(token):]
+		word := strings.ToUpper(token)
+		switch {
+		case token == ";":
+			flush()
+			continue
+		case unicode.IsSpace(rune(token[0])), strings.HasPrefix(token, "--"), strings.HasPrefix(token, "/*"), token[0] == '#' && len(token) > 1:
+			text.WriteString(token)
+			continue
+		case token[0] == ':' && len(token) > 1 && token != "::":
+			current.params = append(current.params, token[1:])
+			token = d.placeholder(len(current.params), nullTest.MatchString(source))
+		case token == "{" && previous == "{", token[0] == '\'' && quotedTemplate.MatchString(token):
+			current.template = true
+		case word == "RETURNING":
+			current.returning = true
+		case current.first == "WITH" && previous == "(" && (word == "INSERT" || word == "UPDATE" || word == "DELETE" || word == "MERGE"):
+			current.nestedWrite = true
+		}
+		if previous == "" {
+			current.first = word
+		}
+		previous = word
+		text.WriteString(token)
+	}
+	flush()
+	return statements
+}
+
+// arguments returns the value of each placeholder. An omitted parameter is
+// NULL, and an array or object is its JSON text.
+func (s statement) arguments(d *dialect, input map[string]json.RawMessage) ([]any, error) {
+	args := make([]any, len(s.params))
+	for i, name := range s.params {
+		raw := input[name]
+		if len(raw) == 0 {
+			continue
+		}
+		switch raw[0] {
+		case '"', 't', 'f', 'n':
+			if err := json.Unmarshal(raw, &args[i]); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		case '[', '{':
+			args[i] = string(raw)
+		default:
+			args[i] = d.number(json.Number(raw))
+		}
+	}
+	return args, nil
+}
