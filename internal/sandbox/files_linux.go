@@ -1,0 +1,159 @@
+//go:build amd64 || arm64
+
+package sandbox
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"unicode/utf8"
+)
+
+const maxDepth = 40
+
+// errFull says that files are larger than the disk, as sparse or hard-linked ones can be.
+var errFull = errors.New("the files exceed the disk limit")
+
+// place writes a job's files, and closes the folders that are not its to write in.
+func place(root *os.Root, files []File) error {
+	files = slices.Concat(systemFiles, files)
+	var parent *os.Root
+	var parentPath string
+	defer func() {
+		if parent != nil {
+			parent.Close()
+		}
+	}()
+	for _, file := range files {
+		folder, name := path.Split(file.Path)
+		if folder != parentPath {
+			if err := root.MkdirAll("."+folder, 0o755); err != nil {
+				return err
+			}
+			next, err := root.OpenRoot("." + folder)
+			if err != nil {
+				return err
+			}
+			if parent != nil {
+				parent.Close()
+			}
+			parent, parentPath = next, folder
+		}
+		if err := write(parent, name, file); err != nil {
+			return err
+		}
+	}
+	for _, file := range append(files, File{Path: "/etc", Mode: readOnlyDir}, File{Path: "/usr", Mode: readOnlyDir}, File{Path: "/", Mode: readOnlyDir}) {
+		if file.Mode.IsDir() {
+			if err := root.Chmod("."+file.Path, file.Mode.Perm()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+const readOnlyDir = fs.ModeDir | 0o555
+
+func write(parent *os.Root, name string, file File) error {
+	switch file.Mode.Type() {
+	case fs.ModeDir:
+		return parent.MkdirAll(name, 0o755)
+	case fs.ModeSymlink:
+		return parent.Symlink(string(file.Data), name)
+	}
+	if err := parent.WriteFile(name, file.Data, file.Mode.Perm()); err != nil || file.ModTime.IsZero() {
+		return err
+	}
+	return parent.Chtimes(name, file.ModTime, file.ModTime)
+}
+
+// collect reads folders of a sandbox in which nothing runs any more.
+func collect(root *os.Root, folders []string, budget int64, result *Result) error {
+	c := collector{result, budget}
+	for _, folder := range folders {
+		if info, err := root.Lstat("." + folder); err != nil || !info.IsDir() {
+			continue
+		}
+		if err := c.folder(root, "."+folder, folder, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type collector struct {
+	result *Result
+	budget int64
+}
+
+func (c *collector) folder(parent *os.Root, name, fullPath string, depth int) error {
+	if err := parent.Chmod(name, 0o700); err != nil {
+		return err
+	}
+	folder, err := parent.OpenRoot(name)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	entries, err := fs.ReadDir(folder.FS(), ".")
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := c.entry(folder, entry, fullPath+"/"+entry.Name(), depth); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *collector) entry(folder *os.Root, entry fs.DirEntry, fullPath string, depth int) error {
+	info, err := entry.Info()
+	if err != nil {
+		return err
+	}
+	name, kind := entry.Name(), info.Mode().Type()
+	if kind&^(fs.ModeDir|fs.ModeSymlink) != 0 || !utf8.ValidString(name) || depth >= maxDepth {
+		c.result.Skipped = append(c.result.Skipped, fullPath)
+		return nil
+	}
+	file := File{Path: fullPath, Mode: kind | info.Mode().Perm()}
+	switch kind {
+	case fs.ModeDir:
+		file.Mode |= 0o700
+		c.result.Files = append(c.result.Files, file)
+		return c.folder(folder, name, fullPath, depth+1)
+	case fs.ModeSymlink:
+		var target string
+		target, err = folder.Readlink(name)
+		file.Data = []byte(target)
+	default:
+		if c.budget -= info.Size(); c.budget < 0 {
+			return errFull
+		}
+		file.ModTime = info.ModTime()
+		file.Data, err = read(folder, info)
+	}
+	c.result.Files = append(c.result.Files, file)
+	return err
+}
+
+func read(folder *os.Root, info fs.FileInfo) ([]byte, error) {
+	if info.Mode()&0o400 == 0 {
+		if err := folder.Chmod(info.Name(), 0o400); err != nil {
+			return nil, err
+		}
+	}
+	file, err := folder.Open(info.Name())
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, err
+}

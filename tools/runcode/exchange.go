@@ -1,0 +1,143 @@
+package runcode
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"image"
+	_ "image/gif" // for DecodeConfig
+	_ "image/jpeg"
+	_ "image/png"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+
+	_ "golang.org/x/image/webp"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/sandbox"
+)
+
+const (
+	maxDownloads = 50
+	// A model is shown only images that every provider accepts.
+	maxImages     = 4
+	maxImageBytes = 3 << 20
+	maxImageSide  = 2000
+)
+
+// inputFiles returns /in: the thread's attachments and downloads by name, where
+// the newest of a name wins, and its results as results/N-TOOL.txt and .json.
+func inputFiles(ctx context.Context, call *werk.Call, history []werk.Event) ([]sandbox.File, error) {
+	const readOnlyDir = fs.ModeDir | 0o555
+	files := []sandbox.File{{Path: inDir, Mode: readOnlyDir}, {Path: inDir + "/results", Mode: readOnlyDir}}
+	add := func(name string, data []byte) {
+		files = append(files, sandbox.File{Path: inDir + "/" + name, Mode: 0o444, Data: data})
+	}
+	taken := map[string]bool{"results": true}
+	stored := call.Files()
+	for i := len(stored) - 1; i >= 0; i-- {
+		data, err := call.ReadFile(ctx, stored[i].ID)
+		if err != nil {
+			return nil, err
+		}
+		add(unused(fileName(stored[i].Name), taken), data)
+	}
+	n := 0
+	for i := range history {
+		outcome := history[i].Outcome
+		if outcome == nil || outcome.Status != werk.CallDone {
+			continue
+		}
+		n++
+		name := fmt.Sprintf("results/%03d-%s", n, fileName(history[i].Tool))
+		if len(outcome.Value) > 0 {
+			add(name+".json", outcome.Value)
+		}
+		if outcome.Text != "" || len(outcome.Sources) > 0 {
+			add(name+".txt", []byte(outcome.Content()))
+		}
+	}
+	return files, nil
+}
+
+// fileName makes one path element of any name.
+func fileName(name string) string {
+	const maxBytes = 200
+	name = path.Base(strings.NewReplacer(`\`, "/", "\x00", "").Replace(name))
+	if strings.Trim(name, "./") == "" {
+		return "file"
+	}
+	return strings.ToValidUTF8(name[max(len(name)-maxBytes, 0):], "")
+}
+
+func unused(name string, taken map[string]bool) string {
+	extension, free := path.Ext(name), name
+	for n := 2; taken[free]; n++ {
+		free = fmt.Sprintf("%s (%d)%s", strings.TrimSuffix(name, extension), n, extension)
+	}
+	taken[free] = true
+	return free
+}
+
+// listInputs helps a model that has guessed a name.
+func listInputs(inputs []sandbox.File) string {
+	var attachments, results []string
+	for _, file := range inputs {
+		if !file.Mode.IsDir() && path.Dir(file.Path) == inDir {
+			attachments = append(attachments, file.Path)
+		} else if !file.Mode.IsDir() {
+			results = append([]string{file.Path}, results...)
+		}
+	}
+	return fmt.Sprintf("Attachments: %s. Latest results: %s.", cmp.Or(someOf(attachments), "none"), cmp.Or(someOf(results), "none"))
+}
+
+// downloads stores the regular files of /out.
+func downloads(ctx context.Context, call *werk.Call, out []sandbox.File) (result werk.Result, notes []string, _ error) {
+	var links, excess []string
+	taken := map[string]bool{}
+	for _, file := range out {
+		switch {
+		case file.Mode.IsDir():
+		case !file.Mode.IsRegular():
+			links = append(links, file.Path)
+		case len(result.Files) == maxDownloads || len(file.Data) > werk.MaxFileBytes:
+			excess = append(excess, file.Path)
+		default:
+			mediaType, shown := identify(file)
+			name := fileName(strings.ReplaceAll(strings.TrimPrefix(file.Path, outDir+"/"), "/", "-"))
+			saved, err := call.SaveFile(ctx, unused(name, taken), mediaType, file.Data)
+			if err != nil {
+				return result, nil, err
+			}
+			if result.Files = append(result.Files, saved); shown && len(result.Media) < maxImages {
+				result.Media = append(result.Media, werk.Media{Type: mediaType, Data: file.Data})
+			}
+		}
+	}
+	if len(links) > 0 {
+		notes = append(notes, "Links are not delivered; copy the file to /out instead: "+someOf(links))
+	}
+	if len(excess) > 0 {
+		notes = append(notes, fmt.Sprintf("Not delivered, because a call can deliver %d files of up to %s each: %s",
+			maxDownloads, sandbox.FormatSize(werk.MaxFileBytes), someOf(excess)))
+	}
+	return result, notes, nil
+}
+
+// identify returns a file's media type, and whether a model can be shown it.
+func identify(file sandbox.File) (mediaType string, shown bool) {
+	if config, format, err := image.DecodeConfig(bytes.NewReader(file.Data)); err == nil && strings.Contains("png jpeg gif webp", format) {
+		if len(file.Data) <= maxImageBytes && max(config.Width, config.Height) <= maxImageSide {
+			// A damaged image would make the provider refuse every later request of the thread.
+			_, _, err = image.Decode(bytes.NewReader(file.Data))
+			shown = err == nil
+		}
+		return "image/" + format, shown
+	}
+	return cmp.Or(mime.TypeByExtension(path.Ext(file.Path)), http.DetectContentType(file.Data)), false
+}

@@ -1,0 +1,148 @@
+// Package todos gives an agent update_todos, which keeps its plan for a long task.
+//
+// The plan is the tool's last result in the conversation. So an update is all
+// or nothing, and the plan outlasts a restart and the trimming of old results.
+package todos
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk"
+)
+
+const family = "todos"
+
+// Status is how far an item has come.
+type Status string
+
+// The states of an item.
+const (
+	Pending    Status = "pending"
+	InProgress Status = "in_progress" // at most one item of a plan
+	Done       Status = "done"
+	Dropped    Status = "dropped"
+)
+
+// An Item is one step of a plan.
+type Item struct {
+	Title    string `json:"title"`
+	Status   Status `json:"status"`
+	Findings string `json:"findings,omitempty"`
+}
+
+// plan is a call's input and its structured result.
+type plan struct {
+	Todos []Item `json:"todos"`
+}
+
+// Tool returns update_todos.
+func Tool() werk.Tool {
+	return werk.Tool{
+		Definition: werk.Definition{
+			Name: "update_todos",
+			Description: "Replaces your plan, which the user sees as a checklist and which stays with you when older results are removed. " +
+				"Use it for work of three or more steps: write the plan first, then update it as each item ends, noting what you found. " +
+				"Do not use it for a simple question. It does not carry out any item, and returns only the plan.",
+			InputSchema: json.RawMessage(`{"type":"object","properties":{` +
+				`"todos":{"type":"array","maxItems":50,"description":"The whole plan, in order. Items left out are removed.","items":{"type":"object","properties":{` +
+				`"title":{"type":"string","minLength":1,"maxLength":300,"description":"What to do, in a few words. Keep it the same between updates."},` +
+				`"status":{"type":"string","enum":["pending","in_progress","done","dropped"],"description":"How far it has come. At most one item is in progress."},` +
+				`"findings":{"type":"string","maxLength":2000,"description":"What this item found, with source numbers. Leave it out to keep the earlier findings."}},` +
+				`"required":["title","status"],"additionalProperties":false}}},"required":["todos"],"additionalProperties":false}`),
+		},
+		Effect: werk.Read, Family: family, Run: werk.Typed(update),
+	}
+}
+
+// Current returns a run's plan from its thread's events. A child run has a plan
+// of its own; the other runs of a thread share one.
+func Current(events []werk.Event, run string) []Item {
+	children := map[string]bool{}
+	var last json.RawMessage
+	for i := range events {
+		e := &events[i]
+		if e.Start != nil && e.Start.Parent != "" {
+			if children[e.Run] = true; e.Run == run {
+				last = nil
+			}
+		}
+		shared := e.Run == run || !children[e.Run] && !children[run]
+		if shared && e.Family == family && e.Outcome != nil && e.Outcome.Status == werk.CallDone {
+			last = e.Outcome.Value
+		}
+	}
+	var current plan
+	_ = json.Unmarshal(last, &current) // with no update yet, there is no plan
+	return current.Todos
+}
+
+func update(ctx context.Context, next plan) (werk.Result, error) {
+	call := werk.CallFrom(ctx)
+	history := call.History()
+	if err := alone(history, call.Run); err != nil {
+		return werk.Result{}, err
+	}
+	earlier := Current(history, call.Run)
+	var active []string
+	for i := range next.Todos {
+		item := &next.Todos[i]
+		item.Title, item.Findings = strings.Join(strings.Fields(item.Title), " "), strings.TrimSpace(item.Findings)
+		same := func(other Item) bool { return strings.EqualFold(other.Title, item.Title) }
+		if item.Title == "" || slices.ContainsFunc(next.Todos[:i], same) {
+			return werk.Result{}, refuse("item %d needs a title of its own", i+1)
+		}
+		if at := slices.IndexFunc(earlier, same); at >= 0 && item.Findings == "" {
+			item.Findings = earlier[at].Findings
+		}
+		if item.Status == InProgress {
+			active = append(active, item.Title)
+		}
+	}
+	if len(active) > 1 {
+		return werk.Result{}, refuse("only one item can be in_progress, but these are: %s. Set the others to pending", strings.Join(active, "; "))
+	}
+	value, err := json.Marshal(next)
+	return werk.Result{Text: next.String(), Value: value, Keep: true}, err
+}
+
+// alone refuses several updates in one reply: they would run side by side, and
+// the user and the model could each be left with another plan.
+func alone(history []werk.Event, run string) error {
+	for i := len(history) - 1; i >= 0; i-- {
+		if e := &history[i]; e.Run == run && e.Reply != nil {
+			updates := 0
+			for _, block := range e.Reply.Blocks {
+				if block.Type == werk.BlockCall && block.Name == "update_todos" {
+					updates++
+				}
+			}
+			if updates > 1 {
+				return refuse("this reply has %d updates. Send one, with the whole plan", updates)
+			}
+			break
+		}
+	}
+	return nil
+}
+
+func refuse(format string, args ...any) error {
+	return werk.Refuse(fmt.Errorf("The plan is unchanged: "+format+".", args...))
+}
+
+func (p plan) String() string {
+	if len(p.Todos) == 0 {
+		return "The plan is empty."
+	}
+	lines := []string{"The plan:"}
+	for i, item := range p.Todos {
+		lines = append(lines, fmt.Sprintf("%d. (%s) %s", i+1, item.Status, item.Title))
+		if item.Findings != "" {
+			lines = append(lines, "   Findings: "+item.Findings)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
