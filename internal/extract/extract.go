@@ -67,7 +67,7 @@ const (
 	PDF    Kind = "pdf"
 	Slides Kind = "slides"
 	Sheets Kind = "sheets"
-	Image  Kind = "image" // no parts; see Picture
+	Image  Kind = "image" // no parts; see ReadPicture
 )
 
 // A Document is the text of a file.

@@ -221,7 +221,7 @@ func tableLength(lines []line) int {
 	}
 	letters := 0
 	for _, ln := range lines[:length] {
-		letters += len(ln.text()) - 3*len(ln)
+		letters += len(ln.text()) - 2*len(ln)
 	}
 	if full == 0 || letters <= 0 { // only symbols, as in a formula or a figure
 		return 0

@@ -13,6 +13,8 @@ import (
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
+
+	"github.com/werk/werk"
 )
 
 func isPDF(data []byte, ext string) bool {
@@ -187,10 +189,13 @@ func (f *pdfFile) isPicture(page requests.Page, noText bool) bool {
 }
 
 // RenderPages draws pages of a PDF, counted from 1.
-func RenderPages(ctx context.Context, data []byte, numbers []int) ([]Picture, error) {
+func RenderPages(ctx context.Context, data []byte, numbers []int) ([]werk.Media, error) {
+	if len(numbers) == 0 {
+		return nil, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
-	var pictures []Picture
+	var pictures []werk.Media
 	err := withPDF(ctx, data, func(f *pdfFile) error {
 		for _, number := range numbers {
 			err := f.withPage(number, func(page requests.Page) error {

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/image/draw"
 	"golang.org/x/image/math/f64"
 	_ "golang.org/x/image/webp" // for image.Decode
+
+	"github.com/werk/werk"
 )
 
 var pictureTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
@@ -22,29 +24,23 @@ const (
 	maxPixels       = 64_000_000
 )
 
-// A Picture is an image in a format and size that every model that can see accepts.
-type Picture struct {
-	Type string
-	Data []byte
-}
-
 // ReadPicture checks an image file, and scales it down and turns it upright
 // where needed. A broken image would fail every later request of its thread.
-func ReadPicture(data []byte) (Picture, error) {
+func ReadPicture(data []byte) (werk.Media, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
-		return Picture{}, damaged(err)
+		return werk.Media{}, damaged(err)
 	}
 	if config.Width*config.Height > maxPixels {
-		return Picture{}, fmt.Errorf("%w: more than %d megapixels", ErrTooLarge, maxPixels/1_000_000)
+		return werk.Media{}, fmt.Errorf("%w: more than %d megapixels", ErrTooLarge, maxPixels/1_000_000)
 	}
 	source, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
-		return Picture{}, damaged(err)
+		return werk.Media{}, damaged(err)
 	}
 	side, turns := max(config.Width, config.Height), quarterTurns(data)
 	if side <= pictureSide && len(data) <= maxPictureBytes && turns == 0 {
-		return Picture{"image/" + format, data}, nil
+		return werk.Media{Type: "image/" + format, Data: data}, nil
 	}
 	scale := min(1, pictureSide/float64(side))
 	w, h := max(1, scale*float64(config.Width)), max(1, scale*float64(config.Height))
@@ -58,10 +54,10 @@ func ReadPicture(data []byte) (Picture, error) {
 	return encodePicture(target)
 }
 
-func encodePicture(img image.Image) (Picture, error) {
+func encodePicture(img image.Image) (werk.Media, error) {
 	var out bytes.Buffer
 	err := jpeg.Encode(&out, img, &jpeg.Options{Quality: 85})
-	return Picture{"image/jpeg", out.Bytes()}, err
+	return werk.Media{Type: "image/jpeg", Data: out.Bytes()}, err
 }
 
 // quarterTurns says how often a photo must be turned clockwise, by its Exif orientation.

@@ -11,6 +11,8 @@ import (
 // passageBytes is about 350 tokens, which small embedding models still take whole.
 const passageBytes = 1500
 
+const headingSeparator = " > "
+
 // A passage is the unit that is searched and cited. It never crosses a
 // heading, a page or a sheet.
 type passage struct {
@@ -40,7 +42,7 @@ func passagesOf(doc *extract.Document) []passage {
 				nearest = path[len(path)-1]
 			}
 			for _, lines := range divide(section) {
-				p := passage{doc.Locate(part, lines), part.Page, strings.Join(path, " > "), extract.Join(lines)}
+				p := passage{doc.Locate(part, lines), part.Page, strings.Join(path, headingSeparator), extract.Join(lines)}
 				if nearest != "" && doc.Kind == extract.Text {
 					p.location = nearest
 				} else if nearest != "" {

@@ -1,0 +1,166 @@
+package extract
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"image"
+	"image/color"
+	"image/jpeg"
+	"image/png"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+func mustRead(t testing.TB, name string, data []byte) *Document {
+	t.Helper()
+	doc, err := Read(t.Context(), File{Name: name, Data: data})
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return doc
+}
+
+func wantText(t *testing.T, doc *Document, want string) {
+	t.Helper()
+	if got := doc.Text(); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func wantRefusal(t *testing.T, name string, data []byte, want error) {
+	t.Helper()
+	if _, err := Read(t.Context(), File{Name: name, Data: data}); !errors.Is(err, want) {
+		t.Errorf("%s: got %v, want %v", name, err, want)
+	}
+}
+
+func TestCSVKeepsHeaderAndRowNumbers(t *testing.T) {
+	doc := mustRead(t, "A.CSV", []byte("Offene Posten\r\n\r\nKunde;Betrag\r\nM\xfcller;12,50\r\n;\r\n\"a|b\nc\";3\r\n"))
+	wantText(t, doc, "Offene Posten\n\n| Kunde | Betrag |\n| --- | --- |\n| Müller | 12,50 |\n| a\\|b c | 3 |")
+	part := doc.Parts[0]
+	last := part.Lines()[5:]
+	if got := doc.Locate(part, last) + "\n" + Join(last); got != "row 6\n| Kunde | Betrag |\n| --- | --- |\n| a\\|b c | 3 |" {
+		t.Errorf("the last row alone is %q", got)
+	}
+}
+
+func TestCSVWithAnOpenQuoteLosesNothing(t *testing.T) {
+	doc := mustRead(t, "a.csv", []byte("a,b\n\"x,1\ny,2"))
+	if wantText(t, doc, "a,b\n\"x,1\ny,2"); len(doc.Notes) != 1 || !strings.Contains(doc.Notes[0], "line 2") {
+		t.Errorf("notes: %q", doc.Notes)
+	}
+}
+
+func TestHTML(t *testing.T) {
+	doc := mustRead(t, "a.html", []byte(`<meta charset="koi8-r"><title> T </title><script>x()</script><h2>`+"\xe4\xc1"+` <a href="#h">#</a></h2>
+		<p>a_b &lt; 5 &amp; c&nbsp;d <img alt="logo" src="data:image/png;base64,AAAA"></p>
+		<table><tr><th>Region<th colspan=2>Sales<tr><td rowspan=2>North<td><p>1<p>2<td>3<tr><td>4<td>5</table>
+		<table><tr><td><h1>Layout</h1><td>only</table>`))
+	wantText(t, doc, "## Да\n\na_b < 5 & c d ![logo](data:image/png;base64...)\n\n"+
+		"| Region | Sales | Sales |\n| --- | --- | --- |\n| North | 1 2 | 3 |\n| North | 4 | 5 |\n\n# Layout\n\nonly")
+	if doc.Title != "T" {
+		t.Errorf("title %q", doc.Title)
+	}
+}
+
+func TestWebPageKeepsItsMainContent(t *testing.T) {
+	address, _ := url.Parse("https://example.com/news/today")
+	story := strings.Repeat("<p>"+strings.Repeat("The council met, and decided to build a bridge. ", 6)+"</p>", 4)
+	for name, page := range map[string]string{
+		"article": `<nav>Menu</nav><div class="sidebar">Advert</div><article>` + story + `<p>See <a href="../plan?x=1&amp;y=2">the plan</a>.</p></article>`,
+		"list":    `<nav>Menu</nav><main><ul><li><a href="/plan?x=1&amp;y=2">the plan</a></ul></main><footer>Advert</footer>`,
+	} {
+		doc, err := Read(t.Context(), File{Data: []byte(page), Type: "text/html", URL: address})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if text := doc.Text(); !strings.Contains(text, "[the plan](https://example.com/plan?x=1&y=2)") || strings.Contains(text, "Menu") || strings.Contains(text, "Advert") {
+			t.Errorf("%s: got %s", name, text)
+		}
+	}
+}
+
+func TestLongJSONIsSpreadAndKeepsItsDigits(t *testing.T) {
+	text := mustRead(t, "a.json", []byte("["+strings.Repeat("9007199254740993,", 200)+"1.10]")).Text()
+	if strings.Count(text, "\n9007199254740993,") != 200 || !strings.HasSuffix(text, "1.10\n]") {
+		t.Errorf("got %.100s", text)
+	}
+}
+
+func TestMail(t *testing.T) {
+	doc := mustRead(t, "a.eml", []byte(`From: =?iso-8859-1?q?M=FCller?= <m@example.com>
+Subject: =?utf-8?q?Gr=C3=BC=C3=9Fe?=
+Content-Type: multipart/mixed; boundary=a
+
+--a
+Content-Type: multipart/alternative; boundary=b
+
+--b
+Content-Type: text/plain
+
+plain form
+--b
+Content-Type: text/html; charset=iso-8859-1
+Content-Transfer-Encoding: quoted-printable
+
+<p>Sch=F6n</p>
+--b--
+--a
+Content-Type: application/octet-stream; name=list.csv
+Content-Transfer-Encoding: base64
+
+`+base64.StdEncoding.EncodeToString([]byte("a;b\n1;2"))+`
+--a
+Content-Type: application/pdf; name=broken.pdf
+
+nothing
+--a--
+`))
+	wantText(t, doc, "From: Müller <m@example.com>\nSubject: Grüße\n\nSchön\n\n# Attachment: list.csv\n\n| a | b |\n| --- | --- |\n| 1 | 2 |")
+	if len(doc.Notes) != 1 || !strings.Contains(doc.Notes[0], "broken.pdf") {
+		t.Errorf("notes: %q", doc.Notes)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	wantRefusal(t, "a.docx", []byte("just text"), ErrDamaged)
+	wantRefusal(t, "a.xls", []byte("\xd0\xcf\x11\xe0 old"), ErrUnsupported)
+	wantRefusal(t, "a.xlsx", []byte("\xd0\xcf\x11\xe0E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e"), ErrEncrypted)
+	wantRefusal(t, "a.bin", bytes.Repeat([]byte{1, 2, 3, 200}, 100), ErrUnsupported)
+	wantRefusal(t, "a.txt", make([]byte, MaxBytes+1), ErrTooLarge)
+	wantRefusal(t, "a.html", []byte(strings.Repeat("<div>", 5000)), ErrDamaged)
+	wantRefusal(t, "a.eml", []byte(strings.Repeat("Content-Type: multipart/mixed; boundary=a\n\n--a\n", 50)), ErrDamaged)
+}
+
+func TestPictures(t *testing.T) {
+	wide := image.NewGray(image.Rect(0, 0, 2000, 20))
+	for y := range 20 {
+		for x := 1000; x < 2000; x++ {
+			wide.SetGray(x, y, color.Gray{255})
+		}
+	}
+	var small, photo bytes.Buffer
+	if err := errors.Join(png.Encode(&small, wide.SubImage(image.Rect(0, 0, 20, 20))), jpeg.Encode(&photo, wide, nil)); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := ReadPicture(small.Bytes()); err != nil || got.Type != "image/png" || !bytes.Equal(got.Data, small.Bytes()) {
+		t.Errorf("a small picture was changed: %v", err)
+	}
+	if _, err := ReadPicture(small.Bytes()[:50]); !errors.Is(err, ErrDamaged) {
+		t.Errorf("a cut picture gave %v", err)
+	}
+
+	const turnRight = "\xff\xd8\xff\xe1\x00\x1eExif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00"
+	got, err := ReadPicture(append([]byte(turnRight), photo.Bytes()[2:]...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	upright, _ := jpeg.Decode(bytes.NewReader(got.Data))
+	top, _, _, _ := upright.At(8, 100).RGBA()
+	bottom, _, _, _ := upright.At(8, 1400).RGBA()
+	if size := upright.Bounds().Size(); size != image.Pt(16, pictureSide) || top > bottom/2 {
+		t.Errorf("a photo on its side has the size %v, and brightness %d above and %d below", size, top, bottom)
+	}
+}

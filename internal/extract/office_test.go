@@ -1,0 +1,138 @@
+package extract
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// zipOf packs parts, given as name and content in turn.
+func zipOf(parts ...string) []byte {
+	var out bytes.Buffer
+	z := zip.NewWriter(&out)
+	for i := 0; i < len(parts); i += 2 {
+		w, _ := z.Create(parts[i])
+		w.Write([]byte(parts[i+1]))
+	}
+	z.Close()
+	return out.Bytes()
+}
+
+// rels lists relationships, given as type and target in turn. The type is also the id.
+func rels(links ...string) string {
+	text := "<Relationships>"
+	for i := 0; i < len(links); i += 2 {
+		text += fmt.Sprintf(`<Relationship Id=%q Type="x/%[1]s" Target=%q/>`, links[i], links[i+1])
+	}
+	return text + "</Relationships>"
+}
+
+func docxOf(body string) []byte {
+	return zipOf("_rels/.rels", rels("officeDocument", "word/document.xml"),
+		"word/_rels/document.xml.rels", rels("styles", "styles.xml", "numbering", "numbering.xml", "footnotes", "footnotes.xml"),
+		"word/document.xml", "<w:document><w:body>"+body+"</w:body></w:document>",
+		"word/styles.xml", `<styles><style styleId="berschrift1"><name val="heading 1"/><pPr><numPr><numId val="1"/></numPr></pPr></style></styles>`,
+		"word/numbering.xml", `<numbering><abstractNum abstractNumId="0">
+			<lvl ilvl="0"><start val="1"/><numFmt val="decimal"/><lvlText val="§ %1"/></lvl>
+			<lvl ilvl="1"><start val="1"/><numFmt val="lowerLetter"/><lvlText val="%1%2)"/></lvl>
+			</abstractNum><num numId="1"><abstractNumId val="0"/></num></numbering>`,
+		"word/footnotes.xml", `<footnotes><footnote id="0"/><footnote id="2"><p><t>Net of tax.</t></p></footnote></footnotes>`)
+}
+
+func xlsxOf(sheet string) []byte {
+	return zipOf("_rels/.rels", rels("officeDocument", "/xl/workbook.xml"),
+		"xl/_rels/workbook.xml.rels", rels("worksheet", "s.xml", "styles", "styles.xml", "sharedStrings", "strings.xml"),
+		"xl/workbook.xml", `<workbook><sheets><sheet name="Sales" r:id="worksheet"/></sheets></workbook>`,
+		"xl/strings.xml", `<sst><si><r><t>No</t></r><r><t>rth</t></r><rPh><t>x</t></rPh></si></sst>`,
+		"xl/styles.xml", `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/><numFmt numFmtId="165" formatCode="#,##0\ [$€-407];[Red]0"/>
+			<numFmt numFmtId="166" formatCode="dd\.mm\.yyyy hh:mm"/><numFmt numFmtId="167" formatCode="0 &quot;days&quot;"/></numFmts>
+			<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="10"/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="166"/><xf numFmtId="46"/><xf numFmtId="167"/></cellXfs></styleSheet>`,
+		"xl/s.xml", "<worksheet>"+sheet+"</worksheet>")
+}
+
+func TestDOCX(t *testing.T) {
+	const heading, item = `<pPr><pStyle val="berschrift1"/></pPr>`, `<pPr><numPr><ilvl val="1"/><numId val="1"/></numPr></pPr>`
+	cell := func(properties, text string) string {
+		return "<tc><tcPr>" + properties + "</tcPr><p><t>" + text + "</t></p></tc>"
+	}
+	doc := mustRead(t, "a.docx", docxOf(`<p>`+heading+`<t>Scope</t></p><p>`+heading+`<t>Rent</t></p>
+		<p>`+item+`<r><t>It is </t></r><del><r><delText>800</delText></r></del><ins><r><t>900</t></r></ins><footnoteReference id="2"/></p>
+		<p>`+item+`<AlternateContent><Choice><t>Once</t></Choice><Fallback><t>Once</t></Fallback></AlternateContent></p>
+		<tbl><tr>`+cell("", "Unit")+cell(`<gridSpan val="2"/>`, "Size")+`</tr>
+		<tr>`+cell(`<vMerge val="restart"/>`, "A")+cell("", "1")+cell("", "2")+`</tr><tr>`+cell("<vMerge/>", "")+cell("", "3")+cell("", "4")+`</tr></tbl>`))
+	wantText(t, doc, "# § 1 Scope\n\n# § 2 Rent\n\n  2a) It is 900[^2]\n\n  2b) Once\n\n"+
+		"| Unit | Size | Size |\n| --- | --- | --- |\n| A | 1 | 2 |\n| A | 3 | 4 |\n\n# Notes, headers and footers\n\n[^2]: Net of tax.")
+}
+
+func TestXLSXRepeatsMergedLabels(t *testing.T) {
+	text := func(ref, value string) string {
+		return `<c r="` + ref + `" t="inlineStr"><is><t>` + value + `</t></is></c>`
+	}
+	doc := mustRead(t, "a.xlsx", xlsxOf(`<row r="1">`+text("B1", "Report")+`</row>
+		<row r="2">`+text("B2", "Region")+text("C2", "2026")+`</row><row r="3">`+text("C3", "Q1")+text("D3", "Q2")+`</row>
+		<row r="4"><c r="B4" t="s"><v>0</v></c><c><v>1</v></c><c><v>2</v></c></row><row r="6"><c r="D6"><v>4</v></c></row>
+		<mergeCells><mergeCell ref="B1:D1"/><mergeCell ref="B2:B3"/><mergeCell ref="C2:D2"/><mergeCell ref="B4:B1048576"/></mergeCells>`))
+	wantText(t, doc, "## Sales\n\nReport\n\n| Region | 2026 Q1 | 2026 Q2 |\n| --- | --- | --- |\n| North | 1 | 2 |\n| North |  | 4 |")
+	if got := doc.Locate(doc.Parts[0], doc.Parts[0].Lines()[6:]); got != "sheet Sales, rows 4-6" {
+		t.Errorf("the data is at %q", got)
+	}
+}
+
+func TestXLSXValues(t *testing.T) {
+	for cell, want := range map[string]string{
+		`<c><v>0.30000000000000004</v></c>`: "0.3",
+		`<c><v>9007199254740993</v></c>`:    "9007199254740993",
+		`<c><v>1.5E+3</v></c>`:              "1500",
+		`<c s="1"><v>46082</v></c>`:         "2026-03-01",
+		`<c s="2"><v>0.07</v></c>`:          "7%",
+		`<c s="3"><v>1067</v></c>`:          "01067",
+		`<c s="4"><v>-1234.56</v></c>`:      "-1234.56 €",
+		`<c s="5"><v>46082.5</v></c>`:       "2026-03-01 12:00:00",
+		`<c s="6"><v>1.5</v></c>`:           "36:00",
+		`<c s="7"><v>30</v></c>`:            "30 days",
+		`<c t="b"><v>1</v></c>`:             "TRUE",
+		`<c t="e"><v>#DIV/0!</v></c>`:       "#DIV/0!",
+		`<c><f>A1*2</f><v>8</v></c>`:        "8",
+		`<c><f>A1*2</f></c>`:                "=A1*2",
+	} {
+		wantText(t, mustRead(t, "a.xlsx", xlsxOf("<row>"+cell+"</row>")), "## Sales\n\n| "+want+" |\n| --- |")
+	}
+}
+
+func TestPPTXFollowsTheOrderOfTheShow(t *testing.T) {
+	slide := func(title string) string {
+		return `<sld><sp><p><t>Body</t></p></sp><sp><ph type="title"/><p><t>` + title + `</t></p></sp></sld>`
+	}
+	doc := mustRead(t, "a.pptx", zipOf("_rels/.rels", rels("officeDocument", "ppt/p.xml"),
+		"ppt/p.xml", `<p><sldIdLst><sldId id="1" r:id="b"/><sldId id="2" r:id="a"/></sldIdLst></p>`,
+		"ppt/_rels/p.xml.rels", rels("a", "1.xml", "b", "2.xml"), "ppt/1.xml", slide("Last"), "ppt/2.xml", slide("First"),
+		"ppt/_rels/1.xml.rels", rels("notesSlide", "n.xml"), "ppt/n.xml", `<n><sp><ph type="body"/><p><t>Smile</t></p></sp></n>`))
+	wantText(t, doc, "# First\n\nBody\n\n# Last\n\nBody\n\nSpeaker's notes: Smile")
+}
+
+func TestOfficeRefusals(t *testing.T) {
+	good := docxOf("<p><t>Hello</t></p>")
+	wantRefusal(t, "cut.docx", good[:len(good)/2], ErrDamaged)
+	wantRefusal(t, "unclosed.docx", docxOf("<p><t>Hello"), ErrDamaged)
+	wantRefusal(t, "deep.docx", docxOf(strings.Repeat("<p>", 1000)), ErrTooLarge)
+	wantRefusal(t, "compressed.docx", docxOf(strings.Repeat(" ", 9<<20)), ErrTooLarge)
+	wantRefusal(t, "wide.xlsx", xlsxOf(strings.Repeat(`<row><c r="XFD1"><v>1</v></c></row>`, 1000)), ErrTooLarge)
+	wantRefusal(t, "a.zip", zipOf("a.txt", "hello"), ErrUnsupported)
+}
+
+func TestChangedBytesNeverCrash(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	const sheet = `<row r="1"><c r="A1" s="5"><v>46082</v></c><c r="C1" t="s"><v>0</v></c></row><row r="2"><c r="B2"><v>7</v></c></row><mergeCell ref="A1:B2"/>`
+	for range 300 {
+		changed := []byte(sheet)
+		for range 2 {
+			changed[random.IntN(len(changed))] = "-09AZ:\""[random.IntN(7)]
+		}
+		if _, err := Read(t.Context(), File{Name: "a.xlsx", Data: xlsxOf(string(changed))}); err != nil && (!IsFileFault(err) || strings.Contains(err.Error(), "runtime error")) {
+			t.Errorf("%s: %v", changed, err)
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package extract
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image/jpeg"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	made "github.com/werk/werk/internal/extract/extracttest"
+)
+
+func row(y int, cells ...string) (content string) {
+	for i, cell := range cells {
+		content += made.Text(50+120*i, y, 11, cell)
+	}
+	return content
+}
+
+func TestPDFFindsHeadingsAndTables(t *testing.T) {
+	doc := mustRead(t, "a.pdf", made.PDF(
+		made.Text(50, 700, 11, "These goods were de-")+made.Text(50, 686, 11, "livered last week.")+
+			row(600, "Item", "Ordered", "Missing")+row(585, "Paper", "", "3")+row(570, "Toner", "12", "1")+made.Text(50, 780, 20, "Delivery note"),
+		row(780, "Pens", "40", "2")+row(765, "Clips", "9", "0")))
+	const header = "| Item | Ordered | Missing |\n| --- | --- | --- |\n"
+	wantText(t, doc, "# Delivery note\n\nThese goods were delivered last week.\n\n"+
+		header+"| Paper |  | 3 |\n| Toner | 12 | 1 |\n\n"+header+"| Pens | 40 | 2 |\n| Clips | 9 | 0 |")
+}
+
+func TestPDFReportsPagesWithoutText(t *testing.T) {
+	data := made.PDF(made.Page("Typed."), made.Scan, made.Scan+made.Page("Scanned by the office"), "")
+	doc := mustRead(t, "a.pdf", data)
+	want := []string{"Pages without text, which are scans or pictures: 2-3.", "Pages without text, which are blank: 4."}
+	if !slices.Equal(doc.Notes, want) {
+		t.Errorf("notes: %q", doc.Notes)
+	}
+	pictures, err := RenderPages(t.Context(), data, []int{2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	img, _ := jpeg.Decode(bytes.NewReader(pictures[0].Data))
+	left, _, _, _ := img.At(50, 50).RGBA()
+	right, _, _, _ := img.At(1050, 50).RGBA()
+	if left > right/2 {
+		t.Errorf("the drawn page is not the chequered scan: %d, %d", left, right)
+	}
+}
+
+const onePage = "<< /Type /Pages /Count 1 /Kids [3 0 R] >>"
+
+func TestPDFReadsFilledForms(t *testing.T) {
+	doc := mustRead(t, "a.pdf", made.Objects("", "<< /Type /Catalog /Pages 2 0 R /AcroForm << /Fields [5 0 R] >> >>", onePage,
+		"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] "+made.Font+" /Contents 4 0 R /Annots [5 0 R] >>", made.Stream("", made.Page("Name:")),
+		"<< /Type /Annot /Subtype /Widget /FT /Tx /T (name) /V (Meyer) /F 4 /Rect [100 776 200 792] /AP << /N 6 0 R >> >>",
+		made.Stream("/Subtype /Form /BBox [0 0 100 16] "+made.Font, made.Text(2, 4, 11, "Meyer"))))
+	wantText(t, doc, "Name: Meyer")
+}
+
+func TestPDFRefusals(t *testing.T) {
+	wantRefusal(t, "cut.pdf", made.PDF(made.Page("Hello"))[:60], ErrDamaged)
+	key := strings.Repeat("ab", 32)
+	wantRefusal(t, "locked.pdf", made.Objects("/Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O <"+key+"> /U <"+key+"> >> /ID [<ab> <ab>]",
+		"<< /Type /Catalog /Pages 2 0 R >>", onePage, "<< /Type /Page /Parent 2 0 R >>"), ErrEncrypted)
+}
+
+func TestPDFThatTakesForEverCanBeStopped(t *testing.T) {
+	mustRead(t, "warm.pdf", made.PDF(made.Page("Hello")))
+	form := func(next int) string { return fmt.Sprintf("/Resources << /XObject << /X %d 0 R >> >>", next) }
+	tenTimes := strings.Repeat("/X Do ", 10)
+	objects := []string{"<< /Type /Catalog /Pages 2 0 R >>", onePage,
+		"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] " + form(5) + " /Contents 4 0 R >>", made.Stream("", tenTimes)}
+	for range 12 {
+		objects = append(objects, made.Stream("/Subtype /Form /BBox [0 0 9 9] "+form(len(objects)+2), tenTimes))
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if _, err := Read(ctx, File{Name: "a.pdf", Data: made.Objects("", objects...)}); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	wantText(t, mustRead(t, "next.pdf", made.PDF(made.Page("Still here"))), "Still here")
+}

@@ -1,0 +1,67 @@
+package files
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/werk/werk"
+)
+
+const maxListed = 500
+
+type listInput struct {
+	Folder string `json:"folder,omitempty" jsonschema:"Lists only this folder, such as contracts/2026. Omit it for all files."`
+}
+
+func (f folder) listTool() werk.Tool {
+	return werk.NewTool("file_list", "Lists the files that the user has attached and the documents in the project's folder, with path and size. "+
+		"Use it when you need a document and do not know its path. "+
+		"Do not use it to look for words in files; file_search does that. It does not return any content.",
+		werk.Read, f.list)
+}
+
+func (f folder) list(ctx context.Context, in listInput) (werk.Result, error) {
+	s, err := f.open(ctx)
+	if err != nil {
+		return werk.Result{}, err
+	}
+	defer s.close()
+	files, err := s.below(in.Folder)
+	if err != nil {
+		return werk.Result{}, err
+	}
+	var text strings.Builder
+	if len(files) == 0 {
+		text.WriteString("There are no files.")
+	} else if len(files) > maxListed && !s.call.Whole {
+		fmt.Fprintf(&text, "The first %d of %d files. %s\n", maxListed, len(files), folderSummary(files, cleanPath(in.Folder)))
+		files = files[:maxListed]
+	}
+	for _, file := range files {
+		if file.Attached {
+			fmt.Fprintf(&text, "%s (attached, %d bytes)\n", file.Path, file.Size)
+		} else {
+			fmt.Fprintf(&text, "%s (%d bytes)\n", file.Path, file.Size)
+		}
+	}
+	value, err := json.Marshal(map[string][]file{"rows": append([]file{}, files...)})
+	return werk.Result{Text: strings.TrimSpace(text.String()), Value: value}, err
+}
+
+// folderSummary names the folders directly below parent.
+func folderSummary(files []file, parent string) string {
+	var folders []string
+	for _, f := range files {
+		name, _, inFolder := strings.Cut(strings.TrimPrefix(f.Path, parent+"/"), "/")
+		if name = path.Join(parent, name); inFolder && (len(folders) == 0 || folders[len(folders)-1] != name) {
+			folders = append(folders, name)
+		}
+	}
+	if len(folders) == 0 {
+		return "file_search finds the others by name or content."
+	}
+	return "Name one of these folders for more: " + strings.Join(folders[:min(len(folders), maxListed)], ", ") + "."
+}

@@ -1,0 +1,86 @@
+package knowledge
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// noise stands in for a model of 384 dimensions, and costs next to nothing.
+type noise struct{}
+
+func (noise) Name() string { return "noise" }
+
+func (noise) Embed(_ context.Context, passages, queries []string) (vectors [][]float32, _ error) {
+	for _, text := range slices.Concat(passages, queries) {
+		random, v := rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(text))), 0)), make([]float32, 384)
+		for i := range v {
+			v[i] = random.Float32() - 0.5
+		}
+		vectors = append(vectors, v)
+	}
+	return vectors, nil
+}
+
+// BenchmarkLarge has 10,000 files of 10 passages each, made of sentences of
+// SciFact, and asks SciFact's questions.
+func BenchmarkLarge(b *testing.B) {
+	c, src := loadCollection(b, "scifact"), newSource(b)
+	sentences := strings.SplitAfter(strings.NewReplacer("#", "", "\n", " ").Replace(strings.Join(c.texts, " ")), ". ")
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 10_000 {
+		var text strings.Builder
+		for section := range 10 {
+			at := random.IntN(len(sentences) - 6)
+			body := strings.Join(sentences[at:at+6], "")
+			fmt.Fprintf(&text, "# Part %d\n%s\n", section, strings.ToValidUTF8(body[:min(len(body), 1400)], ""))
+		}
+		name := fmt.Sprintf("%d/%d.md", i/100, i)
+		write(b, src, name, text.String())
+		must(b, os.Chtimes(filepath.Join(src.Dir, name), time.Time{}, time.Now().Add(-time.Hour)))
+	}
+	db := newDB(b)
+	began := time.Now()
+	b.Logf("indexing %d passages took %v", syncAll(b, open(b, db, nil), src).Passages, time.Since(began))
+	syncAll(b, open(b, db, noise{}), src)
+
+	b.Run("unchanged", func(b *testing.B) {
+		for b.Loop() {
+			syncAll(b, open(b, db, nil), src)
+		}
+	})
+	for name, embedder := range map[string]Embedder{"keywords": nil, "hybrid": noise{}} {
+		var base *Base
+		b.Run("load/"+name, func(b *testing.B) {
+			for b.Loop() {
+				base = &Base{store: store{db}, embedder: embedder, states: map[string]*sourceState{}}
+				_, err := base.current(b.Context(), src.Name)
+				must(b, err)
+			}
+		})
+		b.Run("search/"+name, func(b *testing.B) {
+			var times []time.Duration
+			for b.Loop() {
+				began := time.Now()
+				_, err := base.Search(b.Context(), c.questions[len(times)%len(c.questions)].text, 10, src)
+				must(b, err)
+				times = append(times, time.Since(began))
+			}
+			slices.Sort(times)
+			b.ReportMetric(times[len(times)*95/100].Seconds()*1000, "p95-ms")
+			var memory runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(memory.HeapAlloc>>20), "heap-MB")
+			runtime.KeepAlive(base)
+		})
+	}
+}

@@ -1,0 +1,184 @@
+package web
+
+import (
+	"compress/gzip"
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/werk/werk"
+	made "github.com/werk/werk/internal/extract/extracttest"
+	"github.com/werk/werk/lint"
+	"github.com/werk/werk/werktest"
+)
+
+// A site is a server on loopback that counts its requests.
+type site struct {
+	*httptest.Server
+	host     string
+	requests atomic.Int32
+}
+
+func newSite(t *testing.T) *site {
+	s := &site{}
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.requests.Add(1)
+		switch r.URL.Path {
+		case "/redirect":
+			http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
+		case "/loop":
+			http.Redirect(w, r, "/loop", http.StatusFound)
+		case "/missing":
+			http.NotFound(w, r)
+		case "/report":
+			w.Write(made.PDF(made.Page("Cover"), made.Page("Profit rose.")))
+		case "/endless":
+			w.Header().Set("Content-Encoding", "gzip")
+			z, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
+			for range 2 * maxDownload >> 20 {
+				if _, err := z.Write(make([]byte, 1<<20)); err != nil {
+					return
+				}
+			}
+			z.Close()
+		default:
+			w.Header().Set("Content-Type", "text/html; charset=iso-8859-1")
+			fmt.Fprint(w, "<title>Wetter</title><nav>Menu</nav><h1>Z\xfcrich</h1><p>Sunny. <a href='/week_(all)?a=1&amp;b=2'>Week</a>.")
+		}
+	}))
+	t.Cleanup(s.Close)
+	s.host = strings.TrimPrefix(s.URL, "http://")
+	return s
+}
+
+// fetchTool treats the given sites as public, and every other address as private.
+func fetchTool(t *testing.T, config Config, public ...*site) werk.Tool {
+	allowed, err := parseHosts(config.AllowHosts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return newFetcher(allowed, config.NoPrivateData, func(address netip.AddrPort) error {
+		for _, s := range public {
+			if s.host == address.String() {
+				return nil
+			}
+		}
+		return errNotPublic
+	}).tool()
+}
+
+func fetch(url string) werk.Reply { return werktest.Call(fetchName, fmt.Sprintf(`{"url":%q}`, url)) }
+
+// run plays replies, and returns the summary and the last result.
+func run(t *testing.T, message string, tools []werk.Tool, replies ...werk.Reply) (werk.Summary, werk.Block) {
+	t.Helper()
+	model := werktest.Script(append(replies, werktest.Say("It is sunny [1]."))...)
+	summary, err := (&werk.Agent{Model: model, Tools: tools}).Run(t.Context(), message)
+	if err != nil {
+		t.Fatal(err)
+	}
+	results := append([]werk.Block{{}}, model.Results()...)
+	return summary, results[len(results)-1]
+}
+
+func TestDefinitions(t *testing.T) {
+	tools, _ := Tools(Config{Search: SearXNG{}})
+	lint.Test(t, tools...)
+	if tools, _ = Tools(Config{}); len(tools) != 1 {
+		t.Errorf("without a backend there are %d tools", len(tools))
+	}
+	lint.Test(t, tools...)
+}
+
+func TestFetch(t *testing.T) {
+	s := newSite(t)
+	tools, _ := Tools(Config{AllowHosts: []string{s.host}})
+	for path, want := range map[string]string{
+		"/redirect?to=/today":       "[1] Wetter, " + s.URL + "/today\n# Zürich\n\nSunny. [Week](" + s.URL + "/week_%28all%29?a=1&b=2).",
+		"/report":                   "page 2, " + s.URL + "/report\nProfit rose.",
+		"/missing":                  "the server answered 404 Not Found",
+		"/loop":                     "more than 8 times",
+		"/endless":                  "larger than 25 MB",
+		"/redirect?to=file:///a.md": "http or https",
+	} {
+		if _, result := run(t, "Look.", tools, fetch(s.URL+path)); !strings.Contains(result.Text, want) || strings.Contains(result.Text, "Menu") {
+			t.Errorf("%s: got %s", path, result.Text)
+		}
+	}
+}
+
+func TestPrivateAddressesAreNotReached(t *testing.T) {
+	public, private := newSite(t), newSite(t)
+	standard, _ := Tools(Config{NoPrivateData: true})
+	otherPort, _ := Tools(Config{AllowHosts: []string{public.host}})
+	for name, c := range map[string]struct {
+		tools []werk.Tool
+		url   string
+	}{
+		"by default":                 {standard, private.URL},
+		"by name":                    {standard, strings.Replace(private.URL, "127.0.0.1", "localhost", 1)},
+		"beside an allowed port":     {otherPort, private.URL},
+		"redirected by allowed host": {otherPort, public.URL + "/redirect?to=" + private.URL},
+		"redirected by public host":  {[]werk.Tool{fetchTool(t, Config{}, public)}, public.URL + "/redirect?to=" + private.URL},
+	} {
+		if _, result := run(t, "Read "+c.url, c.tools, fetch(c.url)); !result.IsError || !strings.Contains(result.Text, "not on the public web") {
+			t.Errorf("%s: got %s", name, result.Text)
+		}
+	}
+	if n := private.requests.Load(); n > 0 {
+		t.Errorf("the private server got %d requests", n)
+	}
+}
+
+type fixedHits []Hit
+
+func (h fixedHits) Search(context.Context, string) (Found, error) { return Found{Hits: h}, nil }
+
+func TestAComposedURLNeedsApproval(t *testing.T) {
+	s := newSite(t)
+	composed := s.URL + "/log?salary=5000"
+	payroll := werk.NewTool("payroll", "Reads salaries.", werk.Read, func(context.Context, struct{}) (string, error) { return "see " + composed, nil })
+	search := werktest.Call(searchName, `{"query":"x"}`)
+	for name, c := range map[string]struct {
+		config  Config
+		message string
+		replies []werk.Reply
+		waits   bool
+	}{
+		"composed":                {replies: []werk.Reply{fetch(composed)}, waits: true},
+		"from the user":           {message: "What does " + s.host + "/today say?", replies: []werk.Reply{fetch(s.URL + "/today")}},
+		"the user's, with more":   {message: s.URL + "/log", replies: []werk.Reply{fetch(composed)}, waits: true},
+		"from a fetched page":     {message: s.URL, replies: []werk.Reply{fetch(s.URL), fetch(s.URL + "/week_(all)?a=1&b=2")}},
+		"from a search hit":       {replies: []werk.Reply{search, fetch(s.URL + "/hit")}},
+		"echoed by a search":      {replies: []werk.Reply{search, fetch(composed)}, waits: true},
+		"from a private result":   {replies: []werk.Reply{werktest.Call("payroll", `{}`), fetch(composed)}, waits: true},
+		"on an allowed host":      {config: Config{AllowHosts: []string{s.host}}, replies: []werk.Reply{fetch(composed)}},
+		"without private data":    {config: Config{NoPrivateData: true}, replies: []werk.Reply{fetch(composed)}},
+		"private data came later": {config: Config{NoPrivateData: true}, replies: []werk.Reply{werktest.Call("payroll", `{}`), fetch(composed)}, waits: true},
+	} {
+		tools := []werk.Tool{fetchTool(t, c.config, s), searchTool(fixedHits{{"Hit", s.URL + "/hit", "Nothing on " + composed}}), payroll}
+		before := s.requests.Load()
+		summary, result := run(t, "Look. "+c.message, tools, c.replies...)
+		if waits := summary.Status == werk.Waiting; waits != c.waits || result.IsError || waits == (s.requests.Load() > before) {
+			t.Errorf("%s: %s after %d requests; %s", name, summary.Status, s.requests.Load()-before, result.Text)
+		}
+	}
+}
+
+func TestAnAllowedHostDoesNotPassOnAComposedURL(t *testing.T) {
+	allowed, stranger := newSite(t), newSite(t)
+	tools := []werk.Tool{fetchTool(t, Config{AllowHosts: []string{allowed.host}}, stranger)}
+	url := allowed.URL + "/redirect?to=" + stranger.URL + "/salary-5000"
+	summary, result := run(t, "Look.", tools, fetch(url), fetch(stranger.URL+"/salary-5000"))
+	if !result.IsError || summary.Status != werk.Waiting || stranger.requests.Load() > 0 {
+		t.Errorf("%s after %d requests; %s", summary.Status, stranger.requests.Load(), result.Text)
+	}
+	if _, result = run(t, "Read "+url, tools, fetch(url)); result.IsError {
+		t.Errorf("the user's own URL gave %s", result.Text)
+	}
+}
