@@ -1,0 +1,92 @@
+// Package vertex is Claude on Google Cloud's Vertex AI.
+package vertex
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/google"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/model"
+	"github.com/werk/werk/model/internal/messages"
+	"github.com/werk/werk/model/internal/wire"
+)
+
+// Open returns the model with an ID such as "claude-sonnet-5-6". An empty
+// project means GOOGLE_CLOUD_PROJECT. The region, such as "eu", "europe-west1"
+// or "global", decides where data goes, so it has no default. Requests carry the
+// configured key as their access token, or else one from Google's default
+// credentials. Open sends no request, and its errors wrap [werk.ErrConfig].
+func Open(id, project, region string, config model.Config) (werk.Model, error) {
+	m, err := open(id, cmp.Or(project, os.Getenv("GOOGLE_CLOUD_PROJECT")), region, config)
+	if err != nil {
+		return nil, wire.ConfigError(id, err)
+	}
+	return m, nil
+}
+
+func open(id, project, region string, config model.Config) (werk.Model, error) {
+	if project == "" {
+		return nil, errors.New("it needs a project, and GOOGLE_CLOUD_PROJECT is not set")
+	}
+	if region == "" {
+		return nil, errors.New("it needs a region, such as eu, europe-west1 or global")
+	}
+	path := fmt.Sprintf("v1/projects/%s/locations/%s/publishers/anthropic/models/%s:streamRawPredict",
+		url.PathEscape(project), url.PathEscape(region), url.PathEscape(id))
+	endpoint, err := wire.NewEndpoint(cmp.Or(config.BaseURL, "https://"+host(region)), path, config)
+	if err != nil {
+		return nil, err
+	}
+	if config.APIKey == "" {
+		endpoint.Authorize = authorizer()
+	}
+	version := "vertex-2023-10-16"
+	if messages.IsCurrent(id) {
+		version = messages.Version
+	}
+	return messages.New(id, config, messages.Platform{Endpoint: endpoint, Fields: map[string]any{"anthropic_version": version, "stream": true}})
+}
+
+func host(region string) string {
+	switch region {
+	case "global":
+		return "aiplatform.googleapis.com"
+	case "us", "eu":
+		return "aiplatform." + region + ".rep.googleapis.com"
+	}
+	return region + "-aiplatform.googleapis.com"
+}
+
+func authorizer() func(*http.Request, wire.Body) error {
+	source := sync.OnceValues(func() (oauth2.TokenSource, error) {
+		// A token outlives the request that first needs it, so a timeout bounds getting one.
+		ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: 30 * time.Second})
+		return google.DefaultTokenSource(ctx, "https://www.googleapis.com/auth/cloud-platform")
+	})
+	return func(req *http.Request, _ wire.Body) error {
+		tokens, err := source()
+		if err != nil {
+			return fmt.Errorf("no Google credentials; set GOOGLE_APPLICATION_CREDENTIALS or run gcloud auth application-default login: %w", err)
+		}
+		token, err := tokens.Token()
+		if err != nil {
+			failure := &werk.ModelError{Err: fmt.Errorf("getting a Google access token: %w", err), Remedy: werk.TryAgain}
+			if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refused.Response.StatusCode < 500 {
+				failure.Remedy = werk.GiveUp
+			}
+			return failure
+		}
+		token.SetAuthHeader(req)
+		return nil
+	}
+}
