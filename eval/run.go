@@ -48,8 +48,10 @@ const (
 	maxSamples      = 1_000_000
 	// maxErrorsInARow stops an eval whose provider is down or refuses the key.
 	maxErrorsInARow = 10
-	stoppedAtCap    = "the cost cap was reached"
 )
+
+// StoppedAtCap is the value of Stopped once MaxCostUSD is spent.
+const StoppedAtCap = "the cost cap was reached"
 
 // Run scores an agent on a suite. Each sample is a dry run in a thread of its
 // own, in memory: reads are real, and writes only show what they would do.
@@ -212,6 +214,6 @@ func (e *evaluation) charge(usage werk.Usage) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.progress.CostUSD += usage.CostUSD; e.MaxCostUSD > 0 && e.progress.CostUSD >= e.MaxCostUSD {
-		e.stop(errors.New(stoppedAtCap))
+		e.stop(errors.New(StoppedAtCap))
 	}
 }

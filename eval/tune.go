@@ -25,8 +25,8 @@ type TuneOptions struct {
 	Rounds int
 	// Baseline is a result of the same agent on the same suite. Nil means that Tune runs the suite first.
 	Baseline *Result
-	// Editable says whose definitions may change. Nil means every tool's.
-	Editable func(tool string) bool
+	// Editable says whether a tool's description, or that of a parameter, may change. Nil allows all.
+	Editable func(tool, parameter string) bool
 	// OnTrial is told of each edit once it is measured.
 	OnTrial func(Trial)
 }
@@ -78,21 +78,25 @@ type part struct{ tool, parameter string }
 // with it and the first no lower. The agent itself is not changed.
 func Tune(ctx context.Context, agent *werk.Agent, suite *Suite, options TuneOptions) (*Tuning, error) {
 	if len(suite.Cases) < minCasesForTune {
-		return nil, fmt.Errorf("tuning holds out half of the cases, so it needs at least %d; the suite has %d", minCasesForTune, len(suite.Cases))
+		return nil, fmt.Errorf("%w suite: tuning holds out half of the cases, so it needs at least %d; this one has %d", werk.ErrInvalid, minCasesForTune, len(suite.Cases))
 	}
 	if slices.ContainsFunc(suite.Cases, func(c Case) bool { return c.Tools != nil }) {
-		return nil, errors.New("the cases of this suite bring their own tools, so the agent has none to tune")
+		return nil, fmt.Errorf("%w suite: its cases bring their own tools, so the agent has none to tune", werk.ErrInvalid)
 	}
 	t := &tuner{TuneOptions: options, agent: *agent, tried: map[part]bool{}}
 	t.Trials, t.Edits, t.Checkpoints = []Trial{}, []Edit{}, ""
 	baseline := options.Baseline
 	if baseline == nil {
 		var err error
-		if baseline, err = t.run(ctx, agent, suite); err != nil {
+		if baseline, err = t.run(ctx, agent, suite); err != nil && t.Stopped == "" {
 			return nil, err
+		} else if err != nil {
+			return &t.Tuning, nil
+		} else if baseline.scored() == 0 {
+			return nil, fmt.Errorf("no case could be scored: %s", baseline.Cases[0].Samples[0].Error)
 		}
 	} else if baseline.Fingerprint != fingerprint(agent, suite) || baseline.Skipped > 0 {
-		return nil, errors.New("the baseline is no complete result of these cases, definitions and model; leave it out to run a new one")
+		return nil, fmt.Errorf("%w baseline: it is no complete result of these cases, definitions and model; leave it out to run a new one", werk.ErrInvalid)
 	}
 	t.split(suite, baseline)
 
@@ -158,7 +162,7 @@ func (t *tuner) worstPart() (worst part, ok bool) {
 		for _, s := range c.Samples {
 			for _, f := range s.Faults {
 				at := part{f.Tool, f.Parameter}
-				if t.tried[at] || t.toolIndex(f.Tool) < 0 || t.Editable != nil && !t.Editable(f.Tool) {
+				if t.tried[at] || t.toolIndex(f.Tool) < 0 || t.Editable != nil && !t.Editable(f.Tool, f.Parameter) {
 					continue
 				}
 				if counts[at]++; counts[at] > counts[worst] {
@@ -226,7 +230,7 @@ func (t *tuner) run(ctx context.Context, agent *werk.Agent, suite *Suite) (*Resu
 	options := t.Options
 	if options.MaxCostUSD > 0 {
 		if options.MaxCostUSD -= t.Usage.CostUSD; options.MaxCostUSD <= 0 {
-			return nil, errors.New(stoppedAtCap)
+			return nil, errors.New(StoppedAtCap)
 		}
 	}
 	result, err := Run(ctx, agent, suite, options)
@@ -234,6 +238,7 @@ func (t *tuner) run(ctx context.Context, agent *werk.Agent, suite *Suite) (*Resu
 		return nil, err
 	}
 	if t.Usage.Add(result.Usage); result.Stopped != "" {
+		t.Stopped = result.Stopped
 		return nil, errors.New(result.Stopped)
 	}
 	return result, nil

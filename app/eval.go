@@ -1,0 +1,222 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/eval"
+	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/project"
+)
+
+// DefaultEvalCostUSD caps an eval or a tuning that is given no cap.
+const DefaultEvalCostUSD = 10
+
+// suiteError is a mistake in a suite or its file, in its own words. It is a werk.ErrConfig.
+type suiteError struct{ error }
+
+func (e suiteError) Is(target error) bool { return target == werk.ErrConfig }
+func (e suiteError) Unwrap() error        { return e.error }
+
+// SuiteInfo describes one file in evals/.
+type SuiteInfo struct {
+	Name  string `json:"name"`
+	Agent string `json:"agent"`
+	Cases int    `json:"cases"`
+	Error string `json:"error,omitempty"` // why it cannot be read
+}
+
+// Suites lists the project's suites.
+func (a *App) Suites() []SuiteInfo {
+	all := []SuiteInfo{}
+	for _, path := range a.suiteFiles() {
+		info := SuiteInfo{Name: suiteName(path)}
+		if suite, err := a.ReadSuite(path); err != nil {
+			info.Error = err.Error()
+		} else {
+			info.Agent, info.Cases = suite.Agent, len(suite.Cases)
+		}
+		all = append(all, info)
+	}
+	return all
+}
+
+func (a *App) suiteFiles() []string {
+	paths, _ := eval.Files(filepath.Join(a.Project().Dir, "evals")) // without the folder there are none
+	return paths
+}
+
+func suiteName(path string) string {
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// SuitePath returns the file of the suite with this name in evals/, or a werk.ErrNotFound.
+func (a *App) SuitePath(name string) (string, error) {
+	var names, found []string
+	for _, path := range a.suiteFiles() {
+		if names = append(names, suiteName(path)); suiteName(path) == name || filepath.Base(path) == name {
+			found = append(found, path)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return "", fmt.Errorf("suite %q: %w%s", name, werk.ErrNotFound, cmp.Or(nearest.Hint(name, names), "; the project has no suites in evals/"))
+	case 1:
+		return found[0], nil
+	}
+	return "", suiteError{fmt.Errorf("both %s and %s are called %q; name one with its ending", filepath.Base(found[0]), filepath.Base(found[1]), name)}
+}
+
+// ReadSuite reads a suite from any path, and checks that the agents it names exist.
+func (a *App) ReadSuite(path string) (*eval.Suite, error) {
+	suite, err := eval.ReadSuite(path)
+	if err != nil {
+		return nil, a.suiteMistake(err)
+	}
+	var errs []error
+	known := func(place, agent string) {
+		if _, err := a.Project().AgentFile(agent); err != nil && agent != "" {
+			errs = append(errs, fmt.Errorf("%s: %w", place, err))
+		}
+	}
+	known(path, suite.Agent)
+	for _, c := range suite.Cases {
+		for agent := range c.CallsByAgent {
+			known(c.Source, agent)
+		}
+	}
+	if errs != nil {
+		return nil, a.suiteMistake(errors.Join(errs...))
+	}
+	return suite, nil
+}
+
+// suiteMistake names files by their place in the project, as all its messages do.
+func (a *App) suiteMistake(err error) error {
+	return suiteError{errors.New(strings.ReplaceAll(err.Error(), a.Project().Dir+string(filepath.Separator), ""))}
+}
+
+// EvalRequest says who is to be scored.
+type EvalRequest struct {
+	// Agent replaces the suite's agent. Model replaces the agent's model, and
+	// Grader names the model that judges answers.
+	Agent, Model, Grader string
+	// Options.User is the operator if it is empty.
+	eval.Options
+}
+
+// An Eval is a suite that has been checked against an agent, and is ready to run.
+type Eval struct {
+	Agent *werk.Agent
+	Suite *eval.Suite
+
+	app     *App
+	project *project.Project
+	request EvalRequest
+}
+
+// PrepareEval finds all that would keep a suite from running, and spends no token.
+func (a *App) PrepareEval(ctx context.Context, suite *eval.Suite, request EvalRequest) (_ *Eval, err error) {
+	p := a.Project()
+	if request.User.ID == "" {
+		request.User = project.Operator
+	}
+	request.Agents, request.Checkpoints = a.Agent, a.EvalResults().Dir
+	request.MaxCostUSD = cmp.Or(request.MaxCostUSD, DefaultEvalCostUSD)
+	if request.Grader != "" {
+		if request.Options.Grader, err = p.Model(ctx, request.Grader); err != nil {
+			return nil, err
+		}
+	}
+	e := &Eval{Suite: suite, app: a, project: p, request: request}
+	if e.Agent, err = e.resolveAgent(project.WithModel(ctx, request.Model)); err != nil {
+		return nil, err
+	}
+	if err := suite.Check(e.Agent); err != nil {
+		return nil, a.suiteMistake(err)
+	}
+	return e, project.ModelProblem(e.Agent)
+}
+
+func (e *Eval) resolveAgent(ctx context.Context) (*werk.Agent, error) {
+	p, name := e.project, cmp.Or(e.request.Agent, e.Suite.Agent)
+	ownTools := !slices.ContainsFunc(e.Suite.Cases, func(c eval.Case) bool { return c.Tools == nil })
+	switch {
+	case name != "":
+	case ownTools && e.request.Model != "":
+		return &werk.Agent{Name: e.Suite.Name, Model: p.LazyModel(ctx, e.request.Model), Location: p.Locale.Zone}, nil
+	case len(p.Agents) == 1:
+		name = p.Agents[0].Name
+	case ownTools:
+		return nil, suiteError{fmt.Errorf("the suite %s brings its own tools; choose a model for it with --model", e.Suite.Name)}
+	default:
+		return nil, suiteError{fmt.Errorf("the suite %s names no agent; choose one with --agent", e.Suite.Name)}
+	}
+	return p.Agent(ctx, name, e.request.User)
+}
+
+// Run runs the eval and saves its result, also if it stopped early.
+func (e *Eval) Run(ctx context.Context) (*eval.Result, error) {
+	result, err := eval.Run(project.WithModel(ctx, e.request.Model), e.Agent, e.Suite, e.request.Options)
+	if err != nil {
+		return nil, err
+	}
+	return result, e.app.EvalResults().Save(result)
+}
+
+// Deduct lowers the cost cap by what another eval under the same cap has spent.
+func (e *Eval) Deduct(usd float64) {
+	e.request.MaxCostUSD = max(e.request.MaxCostUSD-usd, math.SmallestNonzeroFloat64)
+}
+
+// EvalResults holds the results of the project's evals.
+func (a *App) EvalResults() eval.Store { return eval.Store{Dir: a.Project().StateDir("evals")} }
+
+var legalSuiteName = regexp.MustCompile(`^\w[\w-]*$`)
+
+// AddCase turns a run into a case of a suite in evals/, which is created if
+// need be. No suite means the one named after the run's agent. It returns the
+// file's path in the project and the added text. The caller checks who may read the run.
+func (a *App) AddCase(ctx context.Context, runID, suite string) (file, text string, err error) {
+	runner, err := a.Runner(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	run, err := runner.Summary(ctx, runID)
+	if err != nil {
+		return "", "", err
+	}
+	if run.Status == werk.Running || run.Status == werk.Failed {
+		return "", "", fmt.Errorf("%w run: %s is %s, so its calls are not complete", werk.ErrInvalid, run.ID, run.Status)
+	}
+	events, err := runner.Journal().Events(ctx, run.Thread, 0)
+	if err != nil {
+		return "", "", err
+	}
+	c, err := eval.CaseOf(events, run.ID)
+	if err != nil {
+		return "", "", err
+	}
+	suite = cmp.Or(suite, run.Agent)
+	path, err := a.SuitePath(suite)
+	if errors.Is(err, werk.ErrNotFound) {
+		if !legalSuiteName.MatchString(suite) {
+			return "", "", fmt.Errorf("%w suite name %q: use letters from a to z, digits, _ and -", werk.ErrInvalid, suite)
+		}
+		path = filepath.Join(a.Project().Dir, "evals", suite+".yaml")
+	} else if err != nil {
+		return "", "", err
+	}
+	if text, err = eval.AddCase(path, run.Agent, c); err != nil {
+		return "", "", a.suiteMistake(err)
+	}
+	return "evals/" + filepath.Base(path), text, nil
+}
