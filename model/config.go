@@ -3,6 +3,7 @@ package model
 
 import (
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/werk/werk"
@@ -36,6 +37,16 @@ type Config struct {
 	IdleTimeout time.Duration
 	// Client replaces the shared HTTP client.
 	Client *http.Client
+	// Env replaces os.Getenv as the source of a provider's variables.
+	Env func(name string) string
+}
+
+// Getenv reads one of a provider's variables.
+func (c Config) Getenv(name string) string {
+	if c.Env != nil {
+		return c.Env(name)
+	}
+	return os.Getenv(name)
 }
 
 // Cache is a choice of lifetimes for the prompt cache.

@@ -29,14 +29,14 @@ type ModelEntry struct {
 	Project   string      `json:"project" werk:"connection" jsonschema:"The Google Cloud project, for vertex"`
 	Context   int         `json:"context" jsonschema:"The window in tokens"`
 	MaxOutput int         `json:"max_output" jsonschema:"The longest reply in tokens"`
-	Vision    *bool       `json:"vision" jsonschema:"Whether the model accepts images"`
+	Vision    bool        `json:"vision" jsonschema:"Whether the model accepts images"`
 	Price     *werk.Price `json:"price" jsonschema:"US dollars for a million tokens"`
 
-	Headers     map[string]string `json:"headers" werk:"connection"`
-	Effort      string            `json:"effort" jsonschema:"How hard the model thinks"`
-	Cache       string            `json:"cache" enum:"5m,1h,off" jsonschema:"How long the provider keeps the prompt"`
-	Params      json.RawMessage   `json:"params" jsonschema:"Further fields of each request"`
-	IdleTimeout time.Duration     `json:"idle_timeout" jsonschema:"How long a reply may stay silent"`
+	Headers     map[string]string          `json:"headers" werk:"connection"`
+	Effort      string                     `json:"effort" jsonschema:"How hard the model thinks"`
+	Cache       string                     `json:"cache" enum:"5m,1h,off" jsonschema:"How long the provider keeps the prompt"`
+	Params      map[string]json.RawMessage `json:"params" jsonschema:"Further fields of each request"`
+	IdleTimeout time.Duration              `json:"idle_timeout" jsonschema:"How long a reply may stay silent"`
 }
 
 // A Provider makes a model from its entry, in which Model is set, and Price if

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"strings"
 
 	"github.com/werk/werk"
@@ -36,13 +35,10 @@ func Open(name string, config model.Config) (werk.Model, error) {
 	return m, nil
 }
 
-// Models lists the models whose prices and limits are known.
-func Models() []string { return messages.Names() }
-
 func open(name string, config model.Config) (werk.Model, error) {
 	if config.BaseURL == "" {
-		config.BaseURL = cmp.Or(os.Getenv("ANTHROPIC_BASE_URL"), api)
-		config.APIKey = cmp.Or(config.APIKey, os.Getenv("ANTHROPIC_API_KEY"))
+		config.BaseURL = cmp.Or(config.Getenv("ANTHROPIC_BASE_URL"), api)
+		config.APIKey = cmp.Or(config.APIKey, config.Getenv("ANTHROPIC_API_KEY"))
 	}
 	// Servers publish their address with and without the version.
 	base := strings.TrimSuffix(strings.TrimRight(config.BaseURL, "/ "), "/v1")

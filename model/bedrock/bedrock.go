@@ -12,7 +12,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"sync"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
 	sigv4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	awscredentials "github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
@@ -33,7 +33,7 @@ import (
 // AWS_BEARER_TOKEN_BEDROCK, or else a signature by AWS's default credentials.
 // Open sends no request, and its errors wrap [werk.ErrConfig].
 func Open(id, region string, config model.Config) (werk.Model, error) {
-	m, err := open(id, cmp.Or(region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")), config)
+	m, err := open(id, cmp.Or(region, config.Getenv("AWS_REGION"), config.Getenv("AWS_DEFAULT_REGION")), config)
 	if err != nil {
 		return nil, wire.ConfigError(id, err)
 	}
@@ -46,7 +46,7 @@ func open(id, region string, config model.Config) (werk.Model, error) {
 	}
 	if config.BaseURL == "" {
 		config.BaseURL = "https://bedrock-runtime." + region + ".amazonaws.com"
-		config.APIKey = cmp.Or(config.APIKey, os.Getenv("AWS_BEARER_TOKEN_BEDROCK"))
+		config.APIKey = cmp.Or(config.APIKey, config.Getenv("AWS_BEARER_TOKEN_BEDROCK"))
 	}
 	// QueryEscape, because AWS's own clients escape the colons in an ID too.
 	endpoint, err := wire.NewEndpoint(config.BaseURL, "model/"+url.QueryEscape(id)+"/invoke-with-response-stream", config)
@@ -54,7 +54,7 @@ func open(id, region string, config model.Config) (werk.Model, error) {
 		return nil, err
 	}
 	if config.APIKey == "" {
-		endpoint.Authorize = signer(region)
+		endpoint.Authorize = signer(region, config.Getenv)
 	}
 	version := "bedrock-2023-05-31"
 	if messages.IsCurrent(id) {
@@ -65,9 +65,13 @@ func open(id, region string, config model.Config) (werk.Model, error) {
 	})
 }
 
-func signer(region string) func(*http.Request, wire.Body) error {
+func signer(region string, env func(string) string) func(*http.Request, wire.Body) error {
+	source := awsconfig.WithSharedConfigProfile(env("AWS_PROFILE"))
+	if id := env("AWS_ACCESS_KEY_ID"); id != "" {
+		source = awsconfig.WithCredentialsProvider(awscredentials.NewStaticCredentialsProvider(id, env("AWS_SECRET_ACCESS_KEY"), env("AWS_SESSION_TOKEN")))
+	}
 	load := sync.OnceValues(func() (aws.Config, error) {
-		return awsconfig.LoadDefaultConfig(context.Background(), awsconfig.WithRegion(region))
+		return awsconfig.LoadDefaultConfig(context.Background(), awsconfig.WithRegion(region), source)
 	})
 	signer := sigv4.NewSigner()
 	return func(req *http.Request, body wire.Body) error {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/werk/werk"
@@ -39,8 +38,8 @@ func Open(name string, config model.Config) (werk.Model, error) {
 
 func open(name string, config model.Config) (werk.Model, error) {
 	if config.BaseURL == "" {
-		config.BaseURL = cmp.Or(os.Getenv("OPENAI_BASE_URL"), api)
-		config.APIKey = cmp.Or(config.APIKey, os.Getenv("OPENAI_API_KEY"))
+		config.BaseURL = cmp.Or(config.Getenv("OPENAI_BASE_URL"), api)
+		config.APIKey = cmp.Or(config.APIKey, config.Getenv("OPENAI_API_KEY"))
 	}
 	if config.BaseURL == api && config.APIKey == "" && config.Client == nil {
 		return nil, errors.New("OPENAI_API_KEY is not set; for another server, give its base URL")

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 
@@ -27,7 +28,7 @@ import (
 // configured key as their access token, or else one from Google's default
 // credentials. Open sends no request, and its errors wrap [werk.ErrConfig].
 func Open(id, project, region string, config model.Config) (werk.Model, error) {
-	m, err := open(id, cmp.Or(project, os.Getenv("GOOGLE_CLOUD_PROJECT")), region, config)
+	m, err := open(id, cmp.Or(project, config.Getenv("GOOGLE_CLOUD_PROJECT")), region, config)
 	if err != nil {
 		return nil, wire.ConfigError(id, err)
 	}
@@ -48,7 +49,7 @@ func open(id, project, region string, config model.Config) (werk.Model, error) {
 		return nil, err
 	}
 	if config.APIKey == "" {
-		endpoint.Authorize = authorizer()
+		endpoint.Authorize = authorizer(config.Getenv("GOOGLE_APPLICATION_CREDENTIALS"))
 	}
 	version := "vertex-2023-10-16"
 	if messages.IsCurrent(id) {
@@ -67,12 +68,27 @@ func host(region string) string {
 	return region + "-aiplatform.googleapis.com"
 }
 
-func authorizer() func(*http.Request, wire.Body) error {
-	source := sync.OnceValues(func() (oauth2.TokenSource, error) {
-		// A token outlives the request that first needs it, so a timeout bounds getting one.
-		ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: 30 * time.Second})
-		return google.DefaultTokenSource(ctx, "https://www.googleapis.com/auth/cloud-platform")
-	})
+// tokenSource reads the credentials in a file, or else finds the machine's.
+func tokenSource(file string) (oauth2.TokenSource, error) {
+	const scope = "https://www.googleapis.com/auth/cloud-platform"
+	// A token outlives the request that first needs it, so a timeout bounds getting one.
+	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: 30 * time.Second})
+	if file == "" {
+		return google.DefaultTokenSource(ctx, scope)
+	}
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	credentials, err := google.CredentialsFromJSONWithType(ctx, content, google.CredentialsType(gjson.GetBytes(content, "type").Str), scope)
+	if err != nil {
+		return nil, err
+	}
+	return credentials.TokenSource, nil
+}
+
+func authorizer(file string) func(*http.Request, wire.Body) error {
+	source := sync.OnceValues(func() (oauth2.TokenSource, error) { return tokenSource(file) })
 	return func(req *http.Request, _ wire.Body) error {
 		tokens, err := source()
 		if err != nil {

@@ -33,15 +33,6 @@ var catalogue = []listing{
 	{"claude-haiku-4-5", 200_000, 64_000, werk.Price{Input: 1, Output: 5, CacheRead: 0.10}},
 }
 
-// Names lists the models whose prices and limits are known.
-func Names() []string {
-	names := make([]string, len(catalogue))
-	for i, l := range catalogue {
-		names[i] = l.name
-	}
-	return names
-}
-
 var (
 	// A platform's prefix, date and revision: eu.anthropic.claude-haiku-4-5-20251001-v1:0.
 	claudeID = sync.OnceValue(func() *regexp.Regexp {

@@ -54,6 +54,9 @@ func NewEndpoint(base, path string, config model.Config) (*Endpoint, error) {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the base URL must be a URL that starts with http:// or https://")
 	}
+	if p := cmp.Or(config.Price, &werk.Price{}); min(p.Input, p.Output, p.CacheRead, p.CacheWrite, float64(config.Context), float64(config.MaxOutput), float64(config.IdleTimeout)) < 0 {
+		return nil, errors.New("a price, limit or timeout is negative")
+	}
 	if u.Path == "" {
 		u.Path = "/"
 	}

@@ -22,10 +22,18 @@ import (
 // ErrCutShort is a stream that ended cleanly, but before the reply did.
 var ErrCutShort = errors.New("the reply was cut short")
 
-// ConfigError says that a model cannot be opened as it is configured.
-func ConfigError(name string, err error) error {
-	return fmt.Errorf("%w: model %s: %w", werk.ErrConfig, name, err)
+// ConfigError says that a model cannot be opened as it is configured. It is a
+// werk.ErrConfig, and unwraps to the cause without the model's name.
+func ConfigError(name string, cause error) error { return configError{name, cause} }
+
+type configError struct {
+	name  string
+	cause error
 }
+
+func (e configError) Error() string        { return fmt.Sprintf("model %s: %v", e.name, e.cause) }
+func (e configError) Is(target error) bool { return target == werk.ErrConfig }
+func (e configError) Unwrap() error        { return e.cause }
 
 // interruption classifies a failure to connect, or to read a reply to its end.
 func (e *Endpoint) interruption(err error) error {
