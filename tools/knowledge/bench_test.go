@@ -61,7 +61,7 @@ func BenchmarkLarge(b *testing.B) {
 		var base *Base
 		b.Run("load/"+name, func(b *testing.B) {
 			for b.Loop() {
-				base = &Base{store: store{db}, embedder: embedder, states: map[string]*sourceState{}}
+				base = New(db, embedder)
 				_, err := base.current(b.Context(), src.Name)
 				must(b, err)
 			}

@@ -24,8 +24,7 @@ func newDB(t testing.TB) *sql.DB {
 }
 
 func open(t testing.TB, db *sql.DB, embedder Embedder) *Base {
-	b, err := Open(t.Context(), db, embedder)
-	must(t, err)
+	b := New(db, embedder)
 	t.Cleanup(b.Close)
 	return b
 }

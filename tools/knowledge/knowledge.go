@@ -44,7 +44,7 @@ type Document struct {
 // A Base is the index of any number of sources. It is safe for concurrent use,
 // and several processes may share its database.
 type Base struct {
-	store    store
+	store    *store
 	embedder Embedder
 	ctx      context.Context // of indexing in the background
 	stop     context.CancelFunc
@@ -67,17 +67,15 @@ type sourceState struct {
 	checked  time.Time
 	progress Progress
 	lastErr  error
+	times    map[string]record // the digests and times of the files that this process has read
 }
 
-// Open keeps an index in db, which is SQLite or PostgreSQL. Without an
-// embedder, search is by keywords alone. SQLite needs a busy timeout.
-func Open(ctx context.Context, db *sql.DB, embedder Embedder) (*Base, error) {
-	b := &Base{store: store{db}, embedder: embedder, states: map[string]*sourceState{}}
-	if err := b.store.create(ctx); err != nil {
-		return nil, err
-	}
-	b.ctx, b.stop = context.WithCancel(context.WithoutCancel(ctx))
-	return b, nil
+// New keeps an index in db, which is PostgreSQL, or SQLite with a busy timeout.
+// It makes its tables on first use. Without an embedder, search is by keywords alone.
+func New(db *sql.DB, embedder Embedder) *Base {
+	b := &Base{store: &store{db: db}, embedder: embedder, states: map[string]*sourceState{}}
+	b.ctx, b.stop = context.WithCancel(context.Background())
+	return b
 }
 
 // Close stops indexing in the background. It leaves the database open.
@@ -92,9 +90,25 @@ func (b *Base) state(source string) *sourceState {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.states[source] == nil {
-		b.states[source] = &sourceState{syncing: make(chan struct{}, 1)}
+		b.states[source] = &sourceState{syncing: make(chan struct{}, 1), times: map[string]record{}}
 	}
 	return b.states[source]
+}
+
+// records returns what is stored of a source. Machines that share an index
+// can hold the same file with different times, so this machine's times count.
+func (b *Base) records(ctx context.Context, source string) (map[string]record, error) {
+	records, err := b.store.records(ctx, source)
+	state := b.state(source)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for path, own := range state.times {
+		if r, ok := records[path]; ok && r.digest == own.digest {
+			r.modified = own.modified
+			records[path] = r
+		}
+	}
+	return records, err
 }
 
 // A Status describes a source as it is now.
@@ -110,7 +124,7 @@ func (b *Base) Status(ctx context.Context, src Source) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	records, err := b.store.records(ctx, src.Name)
+	records, err := b.records(ctx, src.Name)
 	if err != nil {
 		return Status{}, err
 	}

@@ -4,14 +4,17 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"sync/atomic"
 )
 
 // A store keeps the index in three tables. It only saves and loads: ranking
 // happens in memory, so that it is the same on every database. Its SQL is
 // understood by SQLite and PostgreSQL alike. A new layout takes new table names.
-type store struct{ db *sql.DB }
+type store struct {
+	db      *sql.DB
+	created atomic.Bool
+}
 
 var tables = []string{
 	`CREATE TABLE IF NOT EXISTS werk_knowledge1_sources (
@@ -26,12 +29,20 @@ var tables = []string{
 		PRIMARY KEY (source, path, position))`,
 }
 
-func (s store) create(ctx context.Context) error {
+func (s *store) create(ctx context.Context) error {
+	if s.created.Load() {
+		return nil
+	}
 	for _, table := range tables {
-		if _, err := s.db.ExecContext(ctx, table); err != nil {
-			return fmt.Errorf("create the knowledge index: %w", err)
+		_, err := s.db.ExecContext(ctx, table)
+		if err != nil { // in PostgreSQL, the second of two at once fails
+			_, err = s.db.ExecContext(ctx, table)
+		}
+		if err != nil {
+			return fmt.Errorf("open the knowledge index: %w", err)
 		}
 	}
+	s.created.Store(true)
 	return nil
 }
 
@@ -42,12 +53,10 @@ type head struct {
 	probe    vector // that model's vector of probeText
 }
 
-func (s store) head(ctx context.Context, source string) (h head, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT revision, model, probe FROM werk_knowledge1_sources WHERE source = $1`, source).
-		Scan(&h.revision, &h.model, (*[]byte)(&h.probe))
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
-	}
+func (s *store) head(ctx context.Context, source string) (h head, err error) {
+	err = s.each(ctx, `SELECT revision, model, probe FROM werk_knowledge1_sources WHERE source = $1`, []any{source}, func(rows *sql.Rows) error {
+		return rows.Scan(&h.revision, &h.model, (*[]byte)(&h.probe))
+	})
 	return h, err
 }
 
@@ -67,7 +76,7 @@ type entry struct {
 	terms   []byte
 }
 
-func (s store) records(ctx context.Context, source string) (map[string]record, error) {
+func (s *store) records(ctx context.Context, source string) (map[string]record, error) {
 	records := map[string]record{}
 	err := s.each(ctx, `SELECT path, size, modified, digest, recipe, state, reason, notes, passages, model
 		FROM werk_knowledge1_documents WHERE source = $1`, []any{source}, func(rows *sql.Rows) error {
@@ -88,7 +97,7 @@ func (s store) records(ctx context.Context, source string) (map[string]record, e
 }
 
 // load calls add for each searchable document. The bytes are valid only during the call.
-func (s store) load(ctx context.Context, source, model string, add func(path, digest string, terms, vectors []byte) error) error {
+func (s *store) load(ctx context.Context, source, model string, add func(path, digest string, terms, vectors []byte) error) error {
 	return s.each(ctx, `SELECT path, digest, terms, CASE WHEN model = $2 THEN vectors END FROM werk_knowledge1_documents
 		WHERE source = $1 AND recipe = $3 AND passages > 0 ORDER BY path`, []any{source, model, recipe}, func(rows *sql.Rows) error {
 		var path, digest string
@@ -101,7 +110,7 @@ func (s store) load(ctx context.Context, source, model string, add func(path, di
 }
 
 // passages returns the passages from first to last of a document, or none if it has changed.
-func (s store) passages(ctx context.Context, source, path, digest string, first, last int) (found []passage, err error) {
+func (s *store) passages(ctx context.Context, source, path, digest string, first, last int) (found []passage, err error) {
 	err = s.each(ctx, `SELECT location, page, heading, body FROM werk_knowledge1_passages
 		WHERE source = $1 AND path = $2 AND digest = $3 AND position BETWEEN $4 AND $5 ORDER BY position`,
 		[]any{source, path, digest, first, last}, func(rows *sql.Rows) error {
@@ -112,7 +121,10 @@ func (s store) passages(ctx context.Context, source, path, digest string, first,
 	return found, err
 }
 
-func (s store) each(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
+func (s *store) each(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
+	if err := s.create(ctx); err != nil {
+		return err
+	}
 	rows, err := s.db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
@@ -136,7 +148,7 @@ type change struct {
 }
 
 // change applies all that write does, or nothing.
-func (s store) change(ctx context.Context, source string, write func(*change)) error {
+func (s *store) change(ctx context.Context, source string, write func(*change)) error {
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return fmt.Errorf("write the knowledge index: %w", err)
@@ -199,7 +211,7 @@ func (c *change) setModel(model string, probe vector) {
 }
 
 // sources returns the names of all sources that have documents.
-func (s store) sources(ctx context.Context) (names []string, err error) {
+func (s *store) sources(ctx context.Context) (names []string, err error) {
 	err = s.each(ctx, `SELECT source FROM werk_knowledge1_sources`, nil, func(rows *sql.Rows) error {
 		names = append(names, "")
 		return rows.Scan(&names[len(names)-1])

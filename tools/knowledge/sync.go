@@ -107,7 +107,7 @@ func (s *syncer) readChanges(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.records, err = s.store.records(ctx, s.src.Name); err != nil {
+	if s.records, err = s.Base.records(ctx, s.src.Name); err != nil {
 		return err
 	}
 	if err := s.removeMissing(ctx, files); err != nil {
@@ -188,13 +188,16 @@ func (s *syncer) save(ctx context.Context, batch []entry) error {
 			return err
 		}
 	}
+	state := s.state(s.src.Name)
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, e := range batch {
 		if same(e) {
 			s.report.Unchanged++
 		} else if e.State == Ready {
 			s.report.Indexed++
 		}
-		s.records[e.Path] = e.record
+		s.records[e.Path], state.times[e.Path] = e.record, record{digest: e.digest, modified: e.modified}
 	}
 	return nil
 }

@@ -15,14 +15,19 @@ import (
 // A URL that a model has composed can carry anything that it has read to a
 // stranger's server. These functions tell it from one that was given to the model.
 
+// ReachesPrivateData reports whether the tools of a family can bring private
+// data into a thread. Any family that it does not know can.
+func ReachesPrivateData(toolFamily string) bool {
+	return !slices.Contains([]string{family, "agents", "ask_user", "todos", "run_code"}, toolFamily)
+}
+
 // holdsPrivateData reports whether anything private may have entered a thread,
 // also through a parent run, a child run or a tool that is now switched off.
 func holdsPrivateData(history []werk.Event) bool {
-	harmlessFamilies := []string{family, "agents", "ask_user", "todos", "run_code"}
 	harmlessTools := []string{"read_result", "find_tools"}
 	return slices.ContainsFunc(history, func(e werk.Event) bool {
 		return e.Start != nil && len(e.Start.Attachments) > 0 ||
-			e.Type == werk.EventCallStarted && !slices.Contains(harmlessFamilies, e.Family) && !slices.Contains(harmlessTools, e.Tool)
+			e.Type == werk.EventCallStarted && ReachesPrivateData(e.Family) && !slices.Contains(harmlessTools, e.Tool)
 	})
 }
 

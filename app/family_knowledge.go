@@ -1,0 +1,170 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // for an index beside a journal in PostgreSQL
+	"modernc.org/sqlite"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/extract"
+	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/tools/knowledge"
+)
+
+var knowledgeSection = project.NewSection[knowledgeConfig]("knowledge")
+
+type knowledgeConfig struct {
+	Embeddings *struct {
+		BaseURL       string `json:"base_url" werk:"required,connection" jsonschema:"An OpenAI-compatible API"`
+		Model         string `json:"model"`
+		APIKey        string `json:"api_key" werk:"secret"`
+		QueryPrefix   string `json:"query_prefix" jsonschema:"For models that are trained with one"`
+		PassagePrefix string `json:"passage_prefix" jsonschema:"For models that are trained with one"`
+	} `json:"embeddings" jsonschema:"Adds search by meaning to search by keywords"`
+	Sources map[string]struct {
+		Description string          `json:"description" jsonschema:"What it holds, for the model"`
+		Access      *project.Access `json:"access"`
+	} `json:"sources" jsonschema:"Settings of the folders in knowledge/"`
+}
+
+func init() {
+	project.Register(project.Family{Key: "knowledge", Noun: "knowledge source", Load: loadKnowledge})
+}
+
+// Knowledge is a project's knowledge sources and their index.
+type Knowledge struct {
+	*knowledge.Base
+	Sources  []knowledge.Source // by name
+	project  *project.Project
+	embedder knowledge.Embedder
+}
+
+// Knowledge returns the sources as the project was last loaded.
+func (a *App) Knowledge() *Knowledge { return a.Project().Kit("knowledge").State.(*Knowledge) }
+
+// Source returns a source, or werk.ErrNotFound if there is none that user may see.
+func (k *Knowledge) Source(name string, user werk.User) (knowledge.Source, error) {
+	var names []string
+	for _, src := range k.visible(user) {
+		if names = append(names, src.Name); src.Name == name {
+			return src, nil
+		}
+	}
+	hint := cmp.Or(nearest.Hint(name, names), "; a source is a folder in knowledge/")
+	return knowledge.Source{}, fmt.Errorf("knowledge source %q: %w%s", name, werk.ErrNotFound, hint)
+}
+
+func (k *Knowledge) visible(user werk.User) []knowledge.Source {
+	return slices.DeleteFunc(slices.Clone(k.Sources), func(src knowledge.Source) bool {
+		return !knowledgeSection.Of(k.project).Sources[src.Name].Access.Allows(user)
+	})
+}
+
+func loadKnowledge(p *project.Project) (*project.Kit, error) {
+	config, node := knowledgeSection.Of(p), knowledgeSection.Node(p)
+	k := &Knowledge{project: p}
+	if config.Embeddings != nil {
+		k.embedder = knowledge.Endpoint(*config.Embeddings)
+	}
+	db, err := knowledgeDatabase(p)
+	if err != nil {
+		return nil, err
+	}
+	k.Base = knowledge.New(db, k.embedder)
+	kit := &project.Kit{State: k, Tools: k.tools, Checks: k.checks, Close: func() error {
+		k.Close()
+		return db.Close()
+	}}
+
+	names, err := knowledgeFolders(p.Dir)
+	errs := []error{err}
+	for _, name := range names {
+		settings := config.Sources[name]
+		k.Sources = append(k.Sources, knowledge.Source{Name: name, Dir: filepath.Join(p.Dir, "knowledge", name), Description: settings.Description})
+		kit.Options = append(kit.Options, project.Option{Name: name, Description: settings.Description, Access: settings.Access})
+	}
+	// A folder that was renamed must not quietly lose its access rule.
+	for _, name := range slices.Sorted(maps.Keys(config.Sources)) {
+		if !slices.Contains(names, name) {
+			errs = append(errs, node.At("sources", name).Errorf("there is no folder knowledge/%s%s", name, nearest.Hint(name, names)))
+		}
+	}
+	return kit, errors.Join(errs...)
+}
+
+func knowledgeFolders(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(filepath.Join(dir, "knowledge"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		// A source may itself be a link, such as to a mounted drive.
+		if (entry.IsDir() || entry.Type()&fs.ModeSymlink != 0) && !extract.Hidden(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// knowledgeDatabase connects to nothing until it is used.
+func knowledgeDatabase(p *project.Project) (*sql.DB, error) {
+	const connections = 4
+	db, err := sql.OpenDB(indexFile(p.StateDir("knowledge.db"))), error(nil)
+	if strings.HasPrefix(p.Database, "postgres") {
+		db.Close()
+		if db, err = sql.Open("pgx", p.Database); err != nil {
+			return nil, err
+		}
+	}
+	db.SetMaxOpenConns(connections)
+	return db, nil
+}
+
+// An indexFile is a SQLite file that is made when it is first used. It is
+// apart from the journal, whose writes must not wait for indexing.
+type indexFile string
+
+func (indexFile) Driver() driver.Driver { return &sqlite.Driver{} }
+
+func (f indexFile) Connect(context.Context) (driver.Conn, error) {
+	if err := os.MkdirAll(filepath.Dir(string(f)), 0o700); err != nil {
+		return nil, err
+	}
+	if file, err := os.OpenFile(string(f), os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close()
+	}
+	options := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(60000)", "journal_mode(WAL)", "synchronous(NORMAL)", "secure_delete(ON)"}}
+	return f.Driver().Open("file:" + (&url.URL{Path: filepath.ToSlash(string(f))}).EscapedPath() + "?" + options.Encode())
+}
+
+func (k *Knowledge) tools(_ context.Context, grant project.Grant) ([]werk.Tool, error) {
+	granted := slices.DeleteFunc(slices.Clone(k.Sources), func(src knowledge.Source) bool { return !slices.Contains(grant.Options, src.Name) })
+	return []werk.Tool{k.Tool(granted, nil)}, nil
+}
+
+func (k *Knowledge) checks(ctx context.Context) []project.Check {
+	if k.embedder == nil {
+		return nil
+	}
+	check := project.Check{Name: "embeddings"}
+	if vectors, err := k.embedder.Embed(ctx, nil, []string{"check"}); err != nil {
+		check.Err = err
+	} else {
+		check.Detail = fmt.Sprintf("%d dimensions", len(vectors[0]))
+	}
+	return []project.Check{check}
+}
