@@ -1,0 +1,203 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/internal/toolschema"
+	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/tools/workflows"
+)
+
+var workflowFiles = project.NewFolder[workflowFile]("workflows")
+
+type workflowFile struct {
+	workflows.Config
+	Access *project.Access `json:"access"`
+	Limits project.Limits  `json:"limits"`
+}
+
+func init() {
+	project.Register(project.Family{Key: "workflows", Noun: "workflow", Load: loadWorkflows})
+}
+
+// workflowSet is the family's state in one project.
+type workflowSet struct {
+	project *project.Project
+	byName  map[string]*loadedWorkflow
+}
+
+type loadedWorkflow struct {
+	*workflows.Workflow
+	file project.File[workflowFile]
+}
+
+func workflowsOf(p *project.Project) *workflowSet { return p.Kit("workflows").State.(*workflowSet) }
+
+func loadWorkflows(p *project.Project) (*project.Kit, error) {
+	set := &workflowSet{p, map[string]*loadedWorkflow{}}
+	kit := &project.Kit{Link: set.link, Tools: set.tools, Agent: set.agent, Checks: set.checks, State: set}
+	var errs []error
+	for _, file := range workflowFiles.Of(p) {
+		w, err := workflows.New(workflows.Env{Name: file.Name, Locale: p.Locale.Language, Location: p.Locale.Zone}, file.Value.Config)
+		set.byName[file.Name], errs = &loadedWorkflow{w, file}, append(errs, file.Node.Locate(err))
+		kit.Options = append(kit.Options, project.Option{Name: file.Name, Description: w.Description, Access: file.Value.Access})
+	}
+	return kit, errors.Join(errs...)
+}
+
+func (s *workflowSet) names() []string { return slices.Sorted(maps.Keys(s.byName)) }
+
+// Workflow returns a workflow that user may run. Its error is a werk.ErrNotFound or werk.ErrForbidden.
+func (a *App) Workflow(name string, user werk.User) (*workflows.Workflow, error) {
+	w, err := workflowsOf(a.Project()).allowed(name, user)
+	if err != nil {
+		return nil, err
+	}
+	return w.Workflow, nil
+}
+
+func (s *workflowSet) allowed(name string, user werk.User) (*loadedWorkflow, error) {
+	w := s.byName[name]
+	switch {
+	case w == nil:
+		return nil, fmt.Errorf("workflow %q: %w%s", name, werk.ErrNotFound, nearest.Hint(name, s.names()))
+	case s.project.Forbidden("workflows", name):
+		return nil, fmt.Errorf("%w: the project forbids the workflow %s", werk.ErrForbidden, name)
+	case !w.file.Value.Access.Allows(user):
+		return nil, fmt.Errorf("%w: %s may not use the workflow %s", werk.ErrForbidden, user.ID, name)
+	}
+	return w, nil
+}
+
+// link checks what the steps name, without connecting.
+func (s *workflowSet) link() error {
+	var all []*workflows.Workflow
+	for _, w := range s.byName {
+		all = append(all, w.Workflow)
+	}
+	var errs []error
+	for name, cycle := range workflows.CheckCycles(all...) {
+		w := s.byName[name]
+		errs = append(errs, w.file.Node.Locate(errors.Join(cycle, w.EachStep(s.checkStep))))
+	}
+	return errors.Join(errs...)
+}
+
+func (s *workflowSet) checkStep(step workflows.Step) (err error) {
+	kind, target := step.Kind()
+	switch kind {
+	case "tool":
+		if err = s.project.CheckTool(target); err == nil && s.fromIntegration(target) {
+			tool, _ := s.integrationTool(target)
+			return yamldoc.Under(toolschema.CheckArguments(target, tool.InputSchema, step.Input), "input")
+		} else if name, ok := strings.CutPrefix(target, "workflow_"); ok && s.byName[name] != nil {
+			err = fmt.Errorf("to run another workflow, write workflow: %s", name)
+		}
+	case "agent":
+		_, err = s.project.AgentFile(target)
+	case "workflow":
+		if other := s.byName[target]; other != nil {
+			return yamldoc.Under(toolschema.CheckArguments(target, other.InputSchema, step.Input), "input")
+		}
+		err = fmt.Errorf("unknown workflow %q%s", target, nearest.Hint(target, s.names()))
+	case "prompt":
+		if _, err := s.project.ModelEntry(step.Model); step.Model != "" {
+			return yamldoc.Under(err, "model")
+		}
+	}
+	return yamldoc.Under(err, kind)
+}
+
+func (s *workflowSet) fromIntegration(reference string) bool {
+	source, _, _ := strings.Cut(reference, ".")
+	return slices.ContainsFunc(s.project.Kit("integrations").Options, func(o project.Option) bool { return o.Name == source })
+}
+
+// integrationTool returns a tool's definition. The context has ended, so that a
+// lookup in it starts no server.
+func (s *workflowSet) integrationTool(reference string) (werk.Tool, error) {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	source, name, _ := strings.Cut(reference, ".")
+	return s.project.Kit("integrations").Tool(ended, source, name)
+}
+
+func (s *workflowSet) tools(_ context.Context, grant project.Grant) (tools []werk.Tool, _ error) {
+	for _, name := range grant.Options {
+		tools = append(tools, s.byName[name].Tool())
+	}
+	return tools, nil
+}
+
+// agent leaves out what the user may not use, so that the gate refuses that step and logs it.
+func (s *workflowSet) agent(ctx context.Context, agentName string, user werk.User) (*werk.Agent, error) {
+	name, ours := strings.CutPrefix(agentName, workflows.AgentPrefix)
+	if !ours {
+		return nil, nil
+	}
+	w, err := s.allowed(name, user)
+	if err != nil {
+		return nil, err
+	}
+	p := s.project
+	resources := workflows.Resources{Tools: map[string]werk.Tool{}, Models: map[string]werk.Model{}}
+	err = w.EachStep(func(step workflows.Step) error {
+		switch kind, target := step.Kind(); kind {
+		case "tool":
+			tool, err := p.Tool(ctx, target, user)
+			if err == nil {
+				resources.Tools[target] = tool
+			} else if !errors.Is(err, werk.ErrForbidden) {
+				return err
+			}
+		case "prompt":
+			resources.Models[step.Model] = p.LazyModel(ctx, step.Model)
+		case "agent":
+			if p.Forbidden("agents", target) {
+				resources.Withheld = append(resources.Withheld, step.ID)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("workflow %s: %w", name, err)
+	}
+	agent := w.Agent(resources)
+	limits := p.Limits(w.file.Value.Limits)
+	limits.Time = cmp.Or(limits.Time, agent.Limits.Time)
+	agent.Limits = limits
+	return agent, nil
+}
+
+// checks goes on where link had to stop: at the tools that only a connection shows.
+func (s *workflowSet) checks(ctx context.Context) (checks []project.Check) {
+	for _, name := range s.names() {
+		w := s.byName[name]
+		err := w.EachStep(func(step workflows.Step) error {
+			if step.Tool == "" {
+				return nil
+			}
+			tool, err := s.project.Tool(ctx, step.Tool, project.Operator)
+			if err != nil {
+				return yamldoc.Under(err, "tool")
+			}
+			return yamldoc.Under(toolschema.CheckArguments(step.Tool, tool.InputSchema, step.Input), "input")
+		})
+		check := project.Check{Name: "workflow " + name, Detail: fmt.Sprintf("%d steps", len(w.Steps)), Err: w.file.Node.Locate(err)}
+		if next := w.Next(time.Now()); !next.IsZero() {
+			check.Detail += ", next due " + next.Format("Mon 2006-01-02 15:04 MST")
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}

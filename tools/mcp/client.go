@@ -1,0 +1,249 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+
+	"github.com/werk/werk"
+)
+
+// A list is fetched again after listLife even if the server announces no change.
+// A server that cannot be reached is tried again sooner, at growing intervals.
+const listLife, firstRetry = 5 * time.Minute, 2 * time.Second
+
+var errClosed = errors.New("the client is closed")
+
+// A Client is the link to one server. It connects when it is first used, and
+// again whenever the connection is lost. It is safe for concurrent use.
+type Client struct {
+	name       string
+	config     Config
+	authorizer auth.OAuthHandler
+	life       context.Context // ends with Close
+	end        context.CancelFunc
+
+	connecting turn // guards conn
+	conn       *connection
+	sessions   sync.WaitGroup
+
+	listing   turn // guards listed, renewal and pause
+	listed    []json.RawMessage
+	renewal   *time.Timer
+	pause     time.Duration
+	catalogue atomic.Pointer[Catalogue]
+	changed   atomic.Bool // the server may have other tools now
+
+	parked sync.Map // flights that wait for a person, by Call.Key
+}
+
+// A Catalogue is what a server offers at one time. It must not be changed.
+type Catalogue struct {
+	Tools    []werk.Tool
+	Disabled []Disabled
+	// Listed holds the definitions as the server wrote them.
+	Listed []json.RawMessage
+	// Err says why the server cannot be reached. Tools then holds what it offered last.
+	Err error
+
+	byRemoteName map[string]int
+}
+
+// Disabled is a tool that cannot be offered to a model, or a name in the
+// configuration that the server does not know.
+type Disabled struct {
+	Tool   string `json:"tool"`
+	Reason string `json:"reason"`
+}
+
+// Tool returns a tool by the server's own name for it.
+func (c *Catalogue) Tool(remoteName string) (werk.Tool, bool) {
+	i, ok := c.byRemoteName[remoteName]
+	if !ok {
+		return werk.Tool{}, false
+	}
+	return c.Tools[i], true
+}
+
+// Names returns the server's own names for the tools, sorted.
+func (c *Catalogue) Names() []string { return slices.Sorted(maps.Keys(c.byRemoteName)) }
+
+// NewClient checks the configuration. The name goes before that of each tool.
+func NewClient(name string, config Config) (*Client, error) {
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
+	if config.Timeout == 0 {
+		config.Timeout = time.Minute
+	}
+	authorizer, err := config.authorizer()
+	c := &Client{name: name, config: config, authorizer: authorizer, connecting: make(turn, 1), listing: make(turn, 1)}
+	c.life, c.end = context.WithCancel(context.Background())
+	return c, err
+}
+
+// Catalogue returns the same pointer until the server's tools change. Only the
+// first use and an announced change make it wait for the server.
+func (c *Client) Catalogue(ctx context.Context) *Catalogue {
+	if known := c.Last(); known != nil && !c.changed.Load() {
+		return known
+	}
+	return c.refresh(ctx, false)
+}
+
+// Last returns the latest catalogue without asking the server, or nil.
+func (c *Client) Last() *Catalogue { return c.catalogue.Load() }
+
+// doubt notes that the catalogue may be out of date.
+func (c *Client) doubt() {
+	c.changed.Store(true)
+	if c.config.OnChange != nil && c.Last() != nil {
+		c.config.OnChange()
+	}
+}
+
+// Refresh asks the server for its tools now.
+func (c *Client) Refresh(ctx context.Context) *Catalogue { return c.refresh(ctx, true) }
+
+func (c *Client) refresh(ctx context.Context, always bool) *Catalogue {
+	if err := c.listing.take(ctx); err != nil {
+		return &Catalogue{Err: err}
+	}
+	defer c.listing.give()
+	known := c.catalogue.Load()
+	if known != nil && !always && !c.changed.Load() {
+		return known
+	}
+	listed, err := c.list(ctx)
+	if ctx.Err() != nil {
+		c.changed.Store(true)
+		if c.config.OnChange != nil {
+			c.config.OnChange() // so that nobody keeps this answer
+		}
+		return &Catalogue{Err: ctx.Err()}
+	}
+	wait := listLife
+	if c.pause = min(max(2*c.pause, firstRetry), listLife); err != nil {
+		c.changed.Store(false)
+		listed, wait = c.listed, c.pause
+	} else {
+		c.pause = 0
+	}
+	if c.renewal != nil {
+		c.renewal.Stop()
+	}
+	if c.life.Err() == nil {
+		c.renewal = time.AfterFunc(wait, func() { c.Refresh(context.Background()) })
+	}
+	if known != nil && fmt.Sprint(err) == fmt.Sprint(known.Err) && reflect.DeepEqual(listed, c.listed) {
+		return known
+	}
+	c.listed = listed
+	c.catalogue.Store(c.importTools(listed, err))
+	if known != nil && c.config.OnChange != nil {
+		c.config.OnChange()
+	}
+	return c.Last()
+}
+
+func (c *Client) list(ctx context.Context) (listed []json.RawMessage, err error) {
+	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
+	defer cancel()
+	defer context.AfterFunc(c.life, cancel)()
+	for range 2 {
+		var conn *connection
+		if conn, err = c.connect(ctx); err != nil {
+			break
+		}
+		c.changed.Store(false)
+		if listed, err = conn.listTools(ctx); err == nil || ctx.Err() != nil {
+			break
+		}
+		conn.retire()
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer within %s", c.config.Timeout)
+	}
+	return listed, err
+}
+
+// connect returns the open connection, or opens one.
+func (c *Client) connect(ctx context.Context) (*connection, error) {
+	if err := c.connecting.take(ctx); err != nil {
+		return nil, err
+	}
+	defer c.connecting.give()
+	if c.life.Err() != nil {
+		return nil, errClosed
+	}
+	if c.conn != nil && !c.conn.broken.Load() {
+		return c.conn, nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.life, cancel)()
+	probe := probeTimeout
+	if c.config.URL != "" {
+		probe = 0
+	}
+	conn, err := c.dial(ctx, c.authorizer, min(probe, c.config.Timeout/3))
+	if err != nil {
+		return nil, err
+	}
+	c.conn = conn
+	c.doubt()
+	stop := context.AfterFunc(c.life, conn.close)
+	c.sessions.Go(func() {
+		_ = conn.session.Wait()
+		stop()
+		conn.close()
+	})
+	return conn, nil
+}
+
+// retire takes a connection out of use, and closes it once its calls have ended.
+func (conn *connection) retire() {
+	conn.broken.Store(true)
+	go conn.close()
+}
+
+// Close breaks off the calls that are under way, and returns when the server's
+// program, with all that it started, has been ended.
+func (c *Client) Close() error {
+	c.end()
+	_ = c.connecting.take(context.Background())
+	c.connecting.give()
+	c.sessions.Wait()
+	_ = c.listing.take(context.Background())
+	defer c.listing.give()
+	if c.renewal != nil {
+		c.renewal.Stop()
+	}
+	return nil
+}
+
+// A turn is a mutex for which one can stop waiting.
+type turn chan struct{}
+
+func (t turn) take(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t turn) give() { <-t }

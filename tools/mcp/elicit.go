@@ -1,0 +1,155 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk"
+)
+
+// A server asks a person in one of two ways. Since the revision of 2026-07-28 it
+// ends the call with its questions and is called again: that is a round, which
+// the journal holds. Before it, the server asks while the call stays open.
+
+// An elicitation is one question from a server.
+type elicitation struct {
+	Message string          `json:"message"`
+	Form    json.RawMessage `json:"requestedSchema"`
+	reply   chan *sdk.ElicitResult
+}
+
+func (e *elicitation) question(server string) werk.Question {
+	question := werk.Question{Text: server + " asks: " + e.Message, Form: e.Form}
+	if len(gjson.GetBytes(e.Form, "properties").Map()) == 0 {
+		question.Form, question.Choices = nil, []string{"yes", "no"}
+	}
+	return question
+}
+
+func elicitResult(answer werk.Request) *sdk.ElicitResult {
+	decision := answer.Decision
+	switch {
+	case decision.TimedOut:
+		return &sdk.ElicitResult{Action: "cancel"}
+	case decision.Verdict != werk.Answer, answer.Question.Form == nil && decision.Text == "no":
+		return &sdk.ElicitResult{Action: "decline"}
+	}
+	result := &sdk.ElicitResult{Action: "accept", Content: map[string]any{}}
+	decoder := json.NewDecoder(bytes.NewReader(decision.Value))
+	decoder.UseNumber()
+	_ = decoder.Decode(&result.Content) // the runner has checked it against the form
+	for name, value := range result.Content {
+		// The SDK checks the answer again, and takes a json.Number for text.
+		if number, ok := value.(json.Number); ok {
+			if whole, err := number.Int64(); err == nil {
+				result.Content[name] = whole
+			} else {
+				result.Content[name], _ = number.Float64()
+			}
+		}
+	}
+	return result
+}
+
+// A round is the questions with which a server ended a call.
+type round struct {
+	After    int                     `json:"after"` // the answers that belong to earlier rounds
+	State    string                  `json:"state,omitempty"`
+	Requests map[string]inputRequest `json:"requests"`
+}
+
+type inputRequest struct {
+	Method string      `json:"method"`
+	Params elicitation `json:"params"`
+}
+
+// complete adds the round's answers to params, or asks its next question.
+func (r round) complete(server string, answers []werk.Request, params *sdk.CallToolParams) error {
+	params.RequestState, params.InputResponses = r.State, sdk.InputResponseMap{}
+	for i, key := range slices.Sorted(maps.Keys(r.Requests)) {
+		request := r.Requests[key]
+		if request.Method != "elicitation/create" {
+			return werk.NotDone(fmt.Errorf("the server needs %s, which werk does not offer", request.Method))
+		}
+		if r.After+i >= len(answers) {
+			question := request.Params.question(server)
+			question.State, _ = json.Marshal(r)
+			return werk.Ask(question)
+		}
+		params.InputResponses[key] = elicitResult(answers[r.After+i])
+	}
+	return nil
+}
+
+// elicit takes a question that a server asks while a call is open.
+func (conn *connection) elicit(ctx context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+	form, err := json.Marshal(request.Params.RequestedSchema)
+	if err != nil || request.Params.URL != "" {
+		return nil, errors.New("werk answers only forms")
+	}
+	f, err := conn.asker(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := &elicitation{Message: request.Params.Message, Form: form, reply: make(chan *sdk.ElicitResult, 1)}
+	for questions := f.questions; ; {
+		select {
+		case questions <- e:
+			questions = nil
+		case result := <-e.reply:
+			return result, nil
+		case <-f.done:
+			return &sdk.ElicitResult{Action: "cancel"}, nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// asker finds the call behind a question, which the protocol does not name. It
+// is the one that stays open while the others end. A guess could put one user's
+// question to another, so in doubt nobody is asked.
+func (conn *connection) asker(ctx context.Context) (*flight, error) {
+	const wait = 20 * time.Second
+	errUnclear := errors.New("werk cannot tell which call this question belongs to")
+	conn.mu.Lock()
+	open := slices.DeleteFunc(slices.Collect(maps.Values(conn.flights)), func(f *flight) bool { return f.asking.Load() != nil })
+	conn.mu.Unlock()
+	ended, stop := make(chan *flight, len(open)), make(chan struct{})
+	defer close(stop)
+	for _, f := range open {
+		go func() {
+			select {
+			case <-f.done:
+				ended <- f
+			case <-stop:
+			}
+		}()
+	}
+	for giveUp := time.After(wait); len(open) > 1; {
+		select {
+		case f := <-ended:
+			if f.response.Result == nil { // it may have been the one that asked
+				return nil, errUnclear
+			}
+			open = slices.DeleteFunc(open, func(other *flight) bool { return other == f })
+		case <-giveUp:
+			return nil, errUnclear
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	if len(open) == 0 {
+		return nil, errUnclear
+	}
+	return open[0], nil
+}

@@ -1,0 +1,91 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+var errTooLarge = fmt.Errorf("the server sent a message of more than %d MiB", maxMessageBytes>>20)
+
+// An exchange is what the transport saw of one request. The SDK tells neither
+// of the two things that it holds: whether the request may have reached the
+// server, and the response's own bytes, with every digit and in their order.
+type exchange struct {
+	mu        sync.Mutex
+	delivered bool
+	tooLarge  bool
+	received  []byte // a JSON-RPC message, or server-sent events that hold one
+}
+
+type exchangeKey struct{}
+
+func withExchange(ctx context.Context) (context.Context, *exchange) {
+	e := &exchange{}
+	return context.WithValue(ctx, exchangeKey{}, e), e
+}
+
+func exchangeOf(ctx context.Context) *exchange {
+	e, _ := ctx.Value(exchangeKey{}).(*exchange)
+	return e
+}
+
+func (e *exchange) markDelivered() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.delivered = true
+}
+
+func (e *exchange) Write(data []byte) (int, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.tooLarge = e.tooLarge || len(e.received)+len(data) > maxMessageBytes; e.tooLarge {
+		return 0, errTooLarge
+	}
+	e.received = append(e.received, data...)
+	return len(data), nil
+}
+
+// A response is how a request ended. If the server did not answer, lost says why.
+type response struct {
+	Result    json.RawMessage `json:"result"`
+	Error     *jsonrpc.Error  `json:"error"`
+	lost      error
+	delivered bool
+}
+
+// response returns the server's answer, or else the SDK's error.
+func (e *exchange) response(sdkErr error) response {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.tooLarge {
+		return response{lost: errTooLarge, delivered: true}
+	}
+	messages := [][]byte{e.received}
+	if !bytes.HasPrefix(bytes.TrimSpace(e.received), []byte("{")) {
+		messages = eventData(e.received)
+	}
+	for _, message := range messages {
+		answer := response{delivered: true}
+		if json.Unmarshal(message, &answer) == nil && (answer.Result != nil || answer.Error != nil) {
+			return answer
+		}
+	}
+	return response{lost: sdkErr, delivered: e.delivered}
+}
+
+func eventData(stream []byte) [][]byte {
+	events := [][]byte{nil}
+	for line := range bytes.Lines(stream) {
+		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+			events[len(events)-1] = append(events[len(events)-1], data...)
+		} else if len(bytes.TrimSpace(line)) == 0 {
+			events = append(events, nil)
+		}
+	}
+	return events
+}

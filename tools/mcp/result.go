@@ -1,0 +1,98 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk"
+)
+
+// callResult is the result of tools/call.
+type callResult struct {
+	Content       []content               `json:"content"`
+	Structured    json.RawMessage         `json:"structuredContent"`
+	IsError       bool                    `json:"isError"`
+	Type          string                  `json:"resultType"`
+	InputRequests map[string]inputRequest `json:"inputRequests"`
+	RequestState  string                  `json:"requestState"`
+}
+
+// content is a block of any type, or the resource in one.
+type content struct {
+	Type        string   `json:"type"`
+	Text        string   `json:"text"`
+	Data        string   `json:"data"`
+	Blob        string   `json:"blob"`
+	MediaType   string   `json:"mimeType"`
+	URI         string   `json:"uri"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Resource    *content `json:"resource"`
+}
+
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
+func (r *callResult) convert(ctx context.Context, call *werk.Call) (werk.Result, error) {
+	var result werk.Result
+	var texts []string
+	for _, block := range r.Content {
+		if block.Resource != nil {
+			block = *block.Resource
+		}
+		if text := block.addTo(ctx, call, &result); text != "" {
+			texts = append(texts, text)
+		}
+	}
+	result.Text = strings.Join(texts, "\n")
+	if string(r.Structured) != "null" {
+		result.Value = r.Structured
+	}
+	if r.IsError {
+		return werk.Result{}, werk.NotDone(errors.New(cmp.Or(result.Text, string(result.Value), "the tool failed and gave no reason")))
+	}
+	// Many servers return JSON only as text, and a workflow needs its fields.
+	if text := strings.TrimSpace(result.Text); result.Value == nil && strings.IndexAny(text, "{[") == 0 && json.Valid([]byte(text)) {
+		result.Text, result.Value = "", json.RawMessage(text)
+	}
+	return result, nil
+}
+
+// addTo puts a block's image or file into the result, and returns its text.
+func (block content) addTo(ctx context.Context, call *werk.Call, result *werk.Result) string {
+	encoded := cmp.Or(block.Data, block.Blob)
+	switch {
+	case block.Type == "resource_link":
+		return strings.TrimSpace(fmt.Sprintf("[%s](%s) %s", block.Name, block.URI, block.Description))
+	case block.Type == "text", block.Text != "":
+		return block.Text
+	case encoded == "":
+		return fmt.Sprintf("(Content of the type %q was left out.)", block.Type)
+	}
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return fmt.Sprintf("(Damaged %s content was left out.)", block.MediaType)
+	}
+	// A model's API refuses a whole request for one image of another type than it claims.
+	if actual := http.DetectContentType(data); slices.Contains(imageTypes, actual) {
+		result.Media = append(result.Media, werk.Media{Type: actual, Data: data})
+		return ""
+	}
+	name := strings.ReplaceAll(cmp.Or(block.MediaType, "file"), "/", ".")
+	if block.URI != "" {
+		name = path.Base(block.URI)
+	}
+	file, err := call.SaveFile(ctx, name, block.MediaType, data)
+	if err != nil {
+		return fmt.Sprintf("(The file %s could not be kept: %v.)", name, err)
+	}
+	result.Files = append(result.Files, file)
+	return fmt.Sprintf("(The file %s, %d bytes, is offered to the user as a download.)", name, len(data))
+}

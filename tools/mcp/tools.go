@@ -1,0 +1,108 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/toolschema"
+)
+
+// remoteTool is a tool as its server lists it.
+type remoteTool struct {
+	Name        string          `json:"name"`
+	Title       string          `json:"title"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+	Annotations struct {
+		ReadOnly bool `json:"readOnlyHint"`
+	} `json:"annotations"`
+}
+
+func (c *Client) importTools(listed []json.RawMessage, unreachable error) *Catalogue {
+	catalogue := &Catalogue{Listed: listed, Err: unreachable, byRemoteName: map[string]int{}}
+	disable := func(name string, reason error) {
+		catalogue.Disabled = append(catalogue.Disabled, Disabled{name, reason.Error()})
+	}
+	remotes, offered, spellings := map[string]remoteTool{}, []string{}, map[string]int{}
+	for i, raw := range listed {
+		var remote remoteTool
+		err := json.Unmarshal(raw, &remote)
+		offered = append(offered, remote.Name)
+		_, repeated := remotes[remote.Name]
+		switch {
+		case len(c.config.Tools) > 0 && !slices.Contains(c.config.Tools, remote.Name):
+		case remote.Name == "":
+			disable(fmt.Sprintf("number %d", i+1), errors.New("it has no name"))
+		case err != nil:
+			disable(remote.Name, fmt.Errorf("its definition cannot be read: %w", err))
+		case repeated:
+			disable(remote.Name, errors.New("the server lists it twice; the first is used"))
+		default:
+			remotes[remote.Name] = remote
+			spellings[toolschema.LegalName(c.name+"_"+remote.Name)]++
+		}
+	}
+	for _, remoteName := range slices.Sorted(maps.Keys(remotes)) {
+		full := c.name + "_" + remoteName
+		name := toolschema.LegalName(full)
+		if name != full && spellings[name] > 1 {
+			name = toolschema.DistinctName(full)
+		}
+		tool, err := c.importTool(name, remotes[remoteName])
+		if err != nil {
+			disable(remoteName, err)
+			continue
+		}
+		catalogue.byRemoteName[remoteName] = len(catalogue.Tools)
+		catalogue.Tools = append(catalogue.Tools, tool)
+	}
+	for _, name := range slices.Concat(c.config.Tools, c.config.Reads) {
+		if unreachable == nil && !slices.Contains(offered, name) {
+			disable(name, fmt.Errorf("the server has no such tool%s", nearest.Hint(name, offered)))
+		}
+	}
+	return catalogue
+}
+
+func (c *Client) importTool(name string, remote remoteTool) (werk.Tool, error) {
+	schema, loosened, err := toolschema.Adapt(remote.InputSchema)
+	if err != nil {
+		return werk.Tool{}, err
+	}
+	// An approval is for this server and this definition.
+	version := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", c.config.URL, c.config.Command, remote.Name, remote.InputSchema))
+	tool := werk.Tool{
+		Definition: werk.Definition{Name: name, Description: cmp.Or(strings.TrimSpace(remote.Description), remote.Title), InputSchema: schema},
+		Effect:     werk.Write, Family: "mcp", Source: c.name, Version: fmt.Sprintf("%x", version[:8]), Timeout: c.config.Timeout,
+	}
+	reads := slices.Contains(c.config.Reads, remote.Name) || c.config.TrustHints && remote.Annotations.ReadOnly
+	switch approval := c.config.Approval; {
+	case reads:
+		tool.Effect = werk.Read
+	case approval == "none":
+		tool.Approval.Waived = true
+	case approval != "required":
+		tool.Approval.Pool = approval
+	}
+	if loosened {
+		tool.Describe = func(_ context.Context, call *werk.Call) (werk.Action, error) {
+			if err := werk.Validate(remote.InputSchema, call.Input); err != nil {
+				return werk.Action{}, fmt.Errorf("the arguments for %s are invalid, so nothing ran: %w", name, err)
+			}
+			return werk.Action{}, nil
+		}
+	}
+	tool.Run = func(ctx context.Context, call *werk.Call) (werk.Result, error) {
+		return (&invocation{client: c, call: call, tool: remote.Name, reads: reads}).run(ctx)
+	}
+	return tool, tool.Check()
+}

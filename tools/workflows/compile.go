@@ -1,0 +1,164 @@
+package workflows
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/expr"
+	"github.com/werk/werk/internal/yamldoc"
+)
+
+// A step is a Step with its templates compiled.
+type step struct {
+	Step
+	path      []any // in the configuration
+	guard     *expr.Template
+	filter    *expr.Template // a condition on the loop's item
+	list      *expr.Template
+	arguments *expr.Template
+	inner     []*step
+	recovery  []*step
+}
+
+type compiler struct {
+	all  []*step
+	errs []error
+}
+
+// A place is what the expressions at one point of a workflow can see.
+type place struct {
+	scope   expr.Scope
+	earlier []string
+}
+
+func (p place) after(id string) place {
+	p.earlier = append(slices.Clip(p.earlier), id)
+	p.scope = p.scope.WithObject("steps", p.earlier...).WithObject("status", p.earlier...)
+	return p
+}
+
+func (c *compiler) fail(err error, path []any, keys ...any) {
+	c.errs = append(c.errs, yamldoc.Under(err, slices.Concat(path, keys)...))
+}
+
+func (c *compiler) value(scope expr.Scope, source json.RawMessage, path []any, key string) *expr.Template {
+	if source == nil {
+		return nil
+	}
+	template, err := scope.CompileJSON(source)
+	c.fail(err, path, key)
+	return template
+}
+
+func (c *compiler) sequence(steps []Step, at place, path []any) ([]*step, place) {
+	compiled := make([]*step, len(steps))
+	for i, config := range steps {
+		compiled[i] = c.step(config, at, slices.Concat(path, []any{i}))
+		at = at.after(config.ID)
+	}
+	return compiled, at
+}
+
+func (c *compiler) step(config Step, at place, path []any) *step {
+	s := &step{Step: config, path: path}
+	c.check(s)
+	c.all = append(c.all, s)
+	s.list = c.value(at.scope, s.ForEach, path, "for_each")
+	outside := at.scope
+	if s.ForEach != nil {
+		s.As = cmp.Or(s.As, "item")
+		at.scope = at.scope.With(s.As, "index")
+	}
+	if s.If != "" {
+		c.condition(s, outside, at.scope)
+	}
+	switch kind, _ := s.Kind(); kind {
+	case "steps":
+		s.inner, _ = c.sequence(s.Steps, at, slices.Concat(path, []any{"steps"}))
+	case "prompt", "agent":
+		key := map[string]string{"prompt": "prompt", "agent": "task"}[kind]
+		var err error
+		s.arguments, err = at.scope.Compile(cmp.Or(s.Prompt, s.Task))
+		c.fail(err, path, key)
+	default:
+		s.arguments = c.value(at.scope, s.Input, path, "input")
+	}
+	at.scope = at.scope.WithObject("error", "status", "message")
+	s.recovery, _ = c.sequence(s.ErrorSteps, at, slices.Concat(path, []any{"error_steps"}))
+	return s
+}
+
+// condition compiles an if. One that does not need the loop's item guards the
+// whole step, so that the list need not exist when it is false.
+func (c *compiler) condition(s *step, outside, inside expr.Scope) {
+	source := s.If
+	if !strings.Contains(source, "{{") {
+		source = "{{ " + source + " }}"
+	}
+	whole, err := outside.Compile(source)
+	words := strings.FieldsFunc(source, func(r rune) bool { return !isNameRune(r) })
+	// In a loop within a loop, item and index compile either way.
+	_, outerLoop := outside.Compile("{{ index }}")
+	shadows := outerLoop == nil && (slices.Contains(words, s.As) || slices.Contains(words, "index"))
+	if s.ForEach != nil && (err != nil || shadows) {
+		s.filter, err = inside.Compile(source)
+	} else {
+		s.guard = whole
+	}
+	c.fail(err, s.path, "if")
+}
+
+func (c *compiler) check(s *step) {
+	refuse := func(broken bool, key, format string, args ...any) {
+		if broken {
+			c.fail(fmt.Errorf(format, args...), s.path, key)
+		}
+	}
+	kinds := 0
+	for _, set := range []bool{s.Tool != "", s.Prompt != "", s.Agent != "", s.Workflow != "", len(s.Steps) > 0} {
+		if set {
+			kinds++
+		}
+	}
+	if kinds != 1 {
+		c.fail(errors.New("a step needs exactly one of tool, prompt, agent, workflow and steps"), s.path)
+	}
+	refuse(!isName(s.ID), "id", "%q cannot follow steps. in an expression; use letters, digits and _", s.ID)
+	refuse(slices.ContainsFunc(c.all, func(other *step) bool { return other.ID == s.ID }), "id", "another step is also called %q", s.ID)
+	refuse(s.Input != nil && s.Tool == "" && s.Workflow == "", "input", "only a tool or a workflow takes an input")
+	refuse(s.Input != nil && s.Input[0] != '{' && s.Input[0] != '"', "input", "it must name the arguments, as in {number: \"{{ item.number }}\"}")
+	refuse(s.Task != "" && s.Agent == "", "task", "only an agent takes a task")
+	refuse(s.Task == "" && s.Agent != "", "agent", "say what the agent is to do, with task")
+	refuse(s.Model != "" && s.Prompt == "", "model", "only a prompt takes a model")
+	refuse(s.OutputSchema != nil && s.Prompt == "" && s.Agent == "", "output_schema", "only a prompt or an agent takes one")
+	refuse(s.As != "" && s.ForEach == nil, "as", "it names the item of for_each, which is missing")
+	refuse(s.As != "" && (!isName(s.As) || slices.Contains([]string{"input", "steps", "status", "user", "now", "index", "error"}, s.As)), "as", "an item cannot be called %q", s.As)
+	refuse(s.ForEach != nil && s.ForEach[0] != '[' && !strings.Contains(string(s.ForEach), "{{"), "for_each", `it must be a list, or an expression such as "{{ steps.open.rows }}"`)
+	refuse(!slices.Contains([]string{"", "stop", "continue"}, s.OnError), "on_error", "it must be stop or continue")
+	c.fail(checkSchema(s.OutputSchema), s.path, "output_schema")
+}
+
+func checkSchema(schema json.RawMessage) error {
+	if schema == nil {
+		return nil
+	}
+	err := werk.Validate(schema, json.RawMessage("null"))
+	if _, onlyTheValue := errors.AsType[*werk.ValidationError](err); onlyTheValue {
+		return nil
+	}
+	return err
+}
+
+func isNameRune(r rune) bool {
+	return r == '_' || r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}
+
+func isName(text string) bool {
+	return text != "" && len(text) <= 50 && !unicode.IsDigit(rune(text[0])) && !strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) })
+}

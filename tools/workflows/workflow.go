@@ -1,0 +1,181 @@
+package workflows
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/expr"
+	"github.com/werk/werk/internal/toolschema"
+	"github.com/werk/werk/internal/yamldoc"
+)
+
+// AgentPrefix goes before a workflow's name to give the name of its agent.
+const AgentPrefix = "workflow:"
+
+// A Workflow is a checked [Config]. It is safe for concurrent use.
+type Workflow struct {
+	Env
+	Config
+	steps     []*step
+	all       []*step // at every depth
+	output    *expr.Template
+	timetable *timetable
+}
+
+// New checks a configuration. With mistakes it returns them all, and a workflow
+// that is good only for checking references.
+func New(env Env, config Config) (*Workflow, error) {
+	env.Location = cmp.Or(env.Location, time.UTC)
+	if config.InputSchema == nil {
+		config.InputSchema = json.RawMessage(`{"type":"object","properties":{},"additionalProperties":false}`)
+	}
+	w, c := &Workflow{Env: env, Config: config}, &compiler{}
+	scope := expr.Scope{Locale: expr.Locale{Language: env.Locale, Zone: env.Location}}.
+		With("now", "input").WithObject("user", "id", "email", "teams").WithObject("steps").WithObject("status")
+	if properties := gjson.GetBytes(config.InputSchema, "properties"); properties.Exists() {
+		scope = scope.WithObject("input", slices.Collect(maps.Keys(properties.Map()))...)
+	}
+	var end place
+	w.steps, end = c.sequence(config.Steps, place{scope: scope}, []any{"steps"})
+	w.all, w.output = c.all, c.value(end.scope, config.Output, nil, "output")
+	if len(config.Steps) == 0 {
+		c.fail(errors.New("a workflow needs at least one step"), nil, "steps")
+	}
+	for _, s := range w.all {
+		if s.Model = cmp.Or(s.Model, config.Model); s.Prompt != "" && s.Model == "" {
+			c.fail(errors.New("name a model, here or for the whole workflow"), s.path, "prompt")
+		}
+	}
+	schemaErr := w.Tool().Check()
+	c.fail(schemaErr, nil, "input_schema")
+	c.fail(checkSchema(config.OutputSchema), nil, "output_schema")
+	if schedule := config.Schedule; schedule != nil {
+		var err error
+		w.timetable, err = parseCron(schedule.Cron, env.Location)
+		c.fail(err, nil, "schedule", "cron")
+		if schemaErr == nil {
+			c.fail(w.CheckInput(schedule.Input), nil, "schedule", "input")
+		}
+	}
+	return w, errors.Join(c.errs...)
+}
+
+// EachStep calls visit for the steps at every depth, and places its errors at
+// their step. A prompt's Model is filled in.
+func (w *Workflow) EachStep(visit func(Step) error) error {
+	var errs []error
+	for _, s := range w.all {
+		errs = append(errs, yamldoc.Under(visit(s.Step), s.path...))
+	}
+	return errors.Join(errs...)
+}
+
+// CheckInput returns a [werk.ErrInvalid] unless the workflow would take the input.
+func (w *Workflow) CheckInput(input json.RawMessage) error {
+	if len(input) == 0 {
+		input = json.RawMessage("{}")
+	}
+	if err := werk.Validate(w.InputSchema, input); err != nil {
+		return fmt.Errorf("%w input for the workflow %s: %w", werk.ErrInvalid, w.Name, err)
+	}
+	return nil
+}
+
+func (w *Workflow) withDefaults(input json.RawMessage) json.RawMessage {
+	given := toolschema.ParseObject(gjson.ParseBytes(input))
+	for name, property := range gjson.GetBytes(w.InputSchema, "properties").ForEach {
+		if value := property.Get("default"); value.Exists() && !given.Has(name.Str) {
+			given.Set(name.Str, value.Raw)
+		}
+	}
+	return json.RawMessage(given.String())
+}
+
+// Resources are what a workflow's steps use.
+type Resources struct {
+	// Tools holds the tools by the name that steps give. The gate refuses a step
+	// whose tool is missing.
+	Tools  map[string]werk.Tool
+	Models map[string]werk.Model
+	// Withheld lists steps, by ID, that are to be refused.
+	Withheld []string
+}
+
+// Agent returns the agent that runs the workflow. Start it with a [werk.Task]
+// that has an Input. The runner resolves the agents and workflows that steps name.
+func (w *Workflow) Agent(resources Resources) *werk.Agent {
+	agent := &werk.Agent{Name: AgentPrefix + w.Name, Location: w.Location, Limits: werk.Limits{Time: time.Hour}}
+	names := map[*step]string{}
+	for _, s := range w.all {
+		tool, found := resources.Tools[s.Tool]
+		if s.Tool == "" && s.inner == nil {
+			tool, found = childTool(s, resources.Models[s.Model], w.Location), true
+		}
+		if !found || slices.Contains(resources.Withheld, s.ID) {
+			names[s] = cmp.Or(s.Tool, tool.Name)
+			continue
+		}
+		if names[s] = tool.QualifiedName(); !slices.ContainsFunc(agent.Tools, func(t werk.Tool) bool { return t.QualifiedName() == names[s] }) {
+			agent.Tools = append(agent.Tools, tool)
+		}
+	}
+	agent.Plan = func(ctx context.Context, progress werk.Progress) (werk.Move, error) {
+		return w.plan(ctx, progress, names)
+	}
+	return agent
+}
+
+// Tool returns workflow_NAME, with which an agent runs the workflow.
+func (w *Workflow) Tool() werk.Tool {
+	return werk.Tool{
+		Definition: werk.Definition{Name: toolschema.LegalName("workflow_" + w.Name), Description: w.Description, InputSchema: w.InputSchema, InputExamples: w.InputExamples},
+		Effect:     werk.Read, Family: "workflows", Timeout: -1,
+		Run: runWorkflow(w.Name),
+	}
+}
+
+// CheckCycles returns, for each workflow that would come to run itself, how.
+func CheckCycles(all ...*Workflow) map[string]error {
+	byName := map[string]*Workflow{}
+	for _, w := range all {
+		byName[w.Name] = w
+	}
+	cycles := map[string]error{}
+	for _, w := range all {
+		seen := map[string]bool{}
+		var reach func(chain []string) []string
+		reach = func(chain []string) []string {
+			name := chain[len(chain)-1]
+			if name == w.Name {
+				return chain
+			}
+			if seen[name] || byName[name] == nil {
+				return nil
+			}
+			seen[name] = true
+			for _, s := range byName[name].all {
+				if cycle := reach(append(slices.Clip(chain), s.Workflow)); cycle != nil {
+					return cycle
+				}
+			}
+			return nil
+		}
+		cycles[w.Name] = w.EachStep(func(s Step) error {
+			if cycle := reach([]string{w.Name, s.Workflow}); cycle != nil {
+				return yamldoc.Under(fmt.Errorf("the workflows form a cycle: %s", strings.Join(cycle, " > ")), "workflow")
+			}
+			return nil
+		})
+	}
+	return cycles
+}
