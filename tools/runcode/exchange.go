@@ -18,6 +18,7 @@ import (
 	_ "golang.org/x/image/webp"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/history"
 	"github.com/werk/werk/internal/sandbox"
 )
 
@@ -30,8 +31,9 @@ const (
 )
 
 // inputFiles returns /in: the thread's attachments and downloads by name, where
-// the newest of a name wins, and its results as results/N-TOOL.txt and .json.
-func inputFiles(ctx context.Context, call *werk.Call, history []werk.Event) ([]sandbox.File, error) {
+// the newest of a name wins, and the conversation's results
+// as results/N-TOOL.txt and .json.
+func inputFiles(ctx context.Context, call *werk.Call) ([]sandbox.File, error) {
 	const readOnlyDir = fs.ModeDir | 0o555
 	files := []sandbox.File{{Path: inDir, Mode: readOnlyDir}, {Path: inDir + "/results", Mode: readOnlyDir}}
 	add := func(name string, data []byte) {
@@ -47,13 +49,13 @@ func inputFiles(ctx context.Context, call *werk.Call, history []werk.Event) ([]s
 		add(unused(fileName(stored[i].Name), taken), data)
 	}
 	n := 0
-	for i := range history {
-		outcome := history[i].Outcome
-		if outcome == nil || outcome.Status != werk.CallDone {
+	for _, e := range history.Results(call.History(), call.Run) {
+		outcome := e.Outcome
+		if outcome.Status != werk.CallDone {
 			continue
 		}
 		n++
-		name := fmt.Sprintf("results/%03d-%s", n, fileName(history[i].Tool))
+		name := fmt.Sprintf("results/%03d-%s", n, fileName(e.Tool))
 		if len(outcome.Value) > 0 {
 			add(name+".json", outcome.Value)
 		}

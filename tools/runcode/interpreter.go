@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 // systemPath is searched in place of werk's own PATH, which often leads to a
 // version manager in someone's home folder.
 var systemPath = []string{"/usr/local/bin", "/usr/bin", "/bin"}
+
+var errNotInstalled = errors.New("not installed")
 
 // job returns what runs code in a language, with no files but the script.
 func (p Policy) job(language Language, code string) (sandbox.Job, error) {
@@ -33,10 +36,12 @@ func (p Policy) job(language Language, code string) (sandbox.Job, error) {
 
 	var path []string
 	for _, other := range []Language{Python, Node} {
-		if program, err := p.interpreter(other); err == nil && slices.Contains(p.Languages, other) && !slices.Contains(systemPath, filepath.Dir(program)) {
-			job.Mounts, path = append(job.Mounts, installation(program)...), append(path, filepath.Dir(program))
-		} else if err == nil && other == language { // it may be a link to somewhere else
+		// A shell script may start the other two.
+		if program, err := p.interpreter(other); err == nil && (other == language || language == Shell && slices.Contains(p.Languages, other)) {
 			job.Mounts = append(job.Mounts, installation(program)...)
+			if bin := filepath.Dir(program); !slices.Contains(systemPath, bin) {
+				path = append(path, bin)
+			}
 		}
 	}
 	if p.NodeModules != "" {
@@ -74,8 +79,8 @@ func (p Policy) interpreter(language Language) (string, error) {
 			return folder + "/" + name, nil
 		}
 	}
-	return "", fmt.Errorf("%s is not installed in %s; install it, such as with \"apt-get install %s\"",
-		name, strings.Join(systemPath, " or "), strings.Replace(name, "node", "nodejs", 1))
+	return "", fmt.Errorf("%s is %w in %s; install it, such as with \"apt-get install %s\"",
+		name, errNotInstalled, strings.Join(systemPath, " or "), strings.Replace(name, "node", "nodejs", 1))
 }
 
 // installation returns the folders that an interpreter needs: its own, those of

@@ -9,6 +9,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/sandbox"
+	"github.com/werk/werk/internal/yamldoc"
 )
 
 // A Language is what code can be written in.
@@ -21,9 +22,12 @@ const (
 	Shell  Language = "shell"
 )
 
+// Languages returns them all.
+func Languages() []Language { return []Language{Python, Node, Shell} }
+
 // A Policy says what code may do. A zero field means its default.
 type Policy struct {
-	Languages []Language    // all three
+	Languages []Language    // those of the three that are installed
 	Timeout   time.Duration // of one call; 30 seconds
 	Memory    int64         // bytes, of all of a call's processes together; 512 MiB
 	Disk      int64         // bytes, of the working folder, /out and /tmp together; 256 MiB
@@ -47,7 +51,13 @@ type Policy struct {
 // WithDefaults returns the policy as it applies.
 func (p Policy) WithDefaults() Policy {
 	if len(p.Languages) == 0 {
-		p.Languages = []Language{Python, Node, Shell}
+		p.Languages = slices.DeleteFunc(Languages(), func(language Language) bool {
+			_, err := p.interpreter(language)
+			return errors.Is(err, errNotInstalled)
+		})
+	}
+	if len(p.Languages) == 0 { // then a call can say what is missing
+		p.Languages = Languages()
 	}
 	p.Timeout = cmp.Or(p.Timeout, 30*time.Second)
 	p.Memory = cmp.Or(p.Memory, 512<<20)
@@ -63,7 +73,7 @@ func (p Policy) Check() error {
 	var problems []error
 	between := func(name string, value, least, most int64, format func(int64) string) {
 		if value < least || value > most {
-			problems = append(problems, fmt.Errorf("%s must be between %s and %s", name, format(least), format(most)))
+			problems = append(problems, yamldoc.Under(fmt.Errorf("must be between %s and %s", format(least), format(most)), name))
 		}
 	}
 	between("timeout", int64(p.Timeout), int64(time.Millisecond), int64(24*time.Hour), func(n int64) string { return time.Duration(n).String() })
@@ -72,10 +82,10 @@ func (p Policy) Check() error {
 	between("output", p.Output, 1<<10, 4<<20, sandbox.FormatSize)
 	between("processes", int64(p.Processes), 1, 4096, func(n int64) string { return fmt.Sprint(n) })
 	for i, language := range p.Languages {
-		if !slices.Contains([]Language{Python, Node, Shell}, language) {
-			problems = append(problems, fmt.Errorf("the language %q is not python, node or shell", language))
+		if !slices.Contains(Languages(), language) {
+			problems = append(problems, yamldoc.Under(fmt.Errorf("%q is not python, node or shell", language), "languages"))
 		} else if slices.Index(p.Languages, language) < i {
-			problems = append(problems, fmt.Errorf("the language %s is listed twice", language))
+			problems = append(problems, yamldoc.Under(fmt.Errorf("%s is listed twice", language), "languages"))
 		}
 	}
 	return errors.Join(problems...)

@@ -96,12 +96,11 @@ func (p Policy) run(ctx context.Context, in input) (werk.Result, error) {
 		return werk.Result{}, ctx.Err()
 	}
 
-	history := call.History()
-	inputs, err := inputFiles(ctx, call, history)
+	inputs, err := inputFiles(ctx, call)
 	if err != nil {
 		return werk.Result{}, fmt.Errorf("nothing ran: an attachment cannot be read: %w", err)
 	}
-	before, err := loadFolder(ctx, call, history)
+	before, err := loadFolder(ctx, call, call.History())
 	if err != nil {
 		return werk.Result{}, fmt.Errorf("nothing ran: the working folder cannot be read: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/history"
 )
 
 const family = "todos"
@@ -61,17 +62,9 @@ func Tool() werk.Tool {
 // Current returns a run's plan from its thread's events. A child run has a plan
 // of its own; the other runs of a thread share one.
 func Current(events []werk.Event, run string) []Item {
-	children := map[string]bool{}
 	var last json.RawMessage
-	for i := range events {
-		e := &events[i]
-		if e.Start != nil && e.Start.Parent != "" {
-			if children[e.Run] = true; e.Run == run {
-				last = nil
-			}
-		}
-		shared := e.Run == run || !children[e.Run] && !children[run]
-		if shared && e.Family == family && e.Outcome != nil && e.Outcome.Status == werk.CallDone {
+	for _, e := range history.Results(events, run) {
+		if e.Family == family && e.Outcome.Status == werk.CallDone {
 			last = e.Outcome.Value
 		}
 	}
@@ -82,11 +75,11 @@ func Current(events []werk.Event, run string) []Item {
 
 func update(ctx context.Context, next plan) (werk.Result, error) {
 	call := werk.CallFrom(ctx)
-	history := call.History()
-	if err := alone(history, call.Run); err != nil {
+	events := call.History()
+	if err := alone(events, call.Run); err != nil {
 		return werk.Result{}, err
 	}
-	earlier := Current(history, call.Run)
+	earlier := Current(events, call.Run)
 	var active []string
 	for i := range next.Todos {
 		item := &next.Todos[i]
@@ -111,9 +104,9 @@ func update(ctx context.Context, next plan) (werk.Result, error) {
 
 // alone refuses several updates in one reply: they would run side by side, and
 // the user and the model could each be left with another plan.
-func alone(history []werk.Event, run string) error {
-	for i := len(history) - 1; i >= 0; i-- {
-		if e := &history[i]; e.Run == run && e.Reply != nil {
+func alone(events []werk.Event, run string) error {
+	for i := len(events) - 1; i >= 0; i-- {
+		if e := &events[i]; e.Run == run && e.Reply != nil {
 			updates := 0
 			for _, block := range e.Reply.Blocks {
 				if block.Type == werk.BlockCall && block.Name == "update_todos" {
