@@ -123,7 +123,7 @@ func (a *Agent) run(ctx context.Context, message string, advance func(context.Co
 		return summary, err
 	}
 	run, steady := summary.ID, context.WithoutCancel(ctx)
-	defer context.AfterFunc(ctx, func() { _, _ = runner.Cancel(steady, run, User{}) })()
+	defer context.AfterFunc(ctx, func() { _ = runner.requestCancel(steady, run, User{}) })()
 	for {
 		summary, err = advance(steady, runner, run)
 		switch {

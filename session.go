@@ -35,6 +35,7 @@ type session struct {
 	cancelled    *User
 	renewed      time.Time // a moment before the lease was last extended
 	failure      error     // why nothing more can be appended
+	heartbeat    *time.Timer
 	closed       bool
 }
 
@@ -50,8 +51,9 @@ func (s *session) hold(ctx context.Context) error {
 	defer s.stop(nil)
 	s.feed = s.runner.feeds.join(s.lease.Thread, s, nil)
 	defer s.runner.feeds.leave(s.lease.Thread, s, nil)
-	heartbeat := time.AfterFunc(s.lease.TTL/3, s.beat)
-	defer heartbeat.Stop()
+	s.mu.Lock()
+	s.heartbeat = time.AfterFunc(s.lease.TTL/3, s.beat)
+	s.mu.Unlock()
 
 	err := s.refresh()
 	if err == nil {
@@ -67,6 +69,7 @@ func (s *session) hold(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
+	s.heartbeat.Stop()
 	if err != nil {
 		_, _ = s.journal.Renew(s.steady, Lease{Epoch: s.lease.Epoch, Thread: s.lease.Thread}) // else it runs out
 	}
@@ -108,7 +111,7 @@ func (s *session) beat() {
 			_ = s.catchUp()
 		}
 	}
-	time.AfterFunc(s.lease.TTL/3, s.beat)
+	s.heartbeat.Reset(s.lease.TTL / 3)
 }
 
 // mayAct reports whether the lease still holds by our own clock. A process that

@@ -1,0 +1,145 @@
+package werk
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// A Task is what a run is to do: answer a Message, follow an agent's plan with
+// an Input, or call one Tool with an Input and no model.
+type Task struct {
+	Agent   string
+	Message string
+	Tool    string
+	Input   json.RawMessage
+	User    User
+	// Thread continues one of the user's threads. Empty starts a new one.
+	Thread      string
+	Attachments []string // IDs from Runner.Upload
+	DryRun      bool     // fixed by a thread's first run
+	Interrupt   bool     // cancel the thread's unfinished run, instead of returning ErrBusy
+	// Key makes starting idempotent: with the same user and key, the first run is returned.
+	Key string
+	Now time.Time // fixes the date that the model and the tools are told
+}
+
+// MaxMessageBytes is the size of the largest message, and of a Task's largest Input.
+const MaxMessageBytes = 4 << 20
+
+// Start records a new run and returns at once. [Runner.Advance] carries it out.
+func (r *Runner) Start(ctx context.Context, task Task) (Summary, error) {
+	user := task.User.named()
+	tools, err := r.resolve(ctx, task.Agent, nil, user, nil, task.Tool == "")
+	if err != nil {
+		return Summary{}, err
+	}
+	start := &Start{Agent: cmp.Or(task.Agent, tools.agent.name()), User: user, DryRun: task.DryRun, Now: task.Now, Tool: task.Tool, Root: newID("run_")}
+	event := Event{Type: EventRunStarted, Thread: cmp.Or(task.Thread, newID("thr_")), Owner: user.ID, Text: tools.redact.text(task.Message), Start: start}
+	if err := start.describe(tools, event.Text, task.Input); err != nil {
+		return Summary{}, err
+	}
+	if task.Key != "" {
+		start.Root = "run_" + hash(user.ID, task.Key)
+		if first, err := r.started(ctx, task, &event); !errors.Is(err, ErrNotFound) {
+			return first, err
+		}
+	}
+	event.Run = start.Root
+	if err := r.attach(ctx, task, &event); err != nil {
+		return Summary{}, err
+	}
+	if task.Thread != "" {
+		if err := r.continueThread(ctx, task, start); err != nil {
+			return Summary{}, err
+		}
+	}
+	if err := r.append(ctx, event); errors.Is(err, ErrBusy) && task.Key != "" {
+		if first, firstErr := r.started(ctx, task, &event); !errors.Is(firstErr, ErrNotFound) {
+			return first, firstErr
+		}
+		return Summary{}, err
+	} else if err != nil {
+		return Summary{}, err
+	}
+	summary := Summary{Pending: []Request{}}
+	event.Time = time.Now().UTC()
+	summary.Apply(&event)
+	return summary, nil
+}
+
+// started returns the run that a task's key has already started.
+func (r *Runner) started(ctx context.Context, task Task, event *Event) (Summary, error) {
+	first, err := r.Summary(ctx, event.Start.Root)
+	if err == nil && (first.Agent != event.Start.Agent || first.Message != event.Text || !selects(task.Thread, first.Thread)) {
+		return Summary{}, fmt.Errorf("%w key: it has been used for another message", ErrInvalid)
+	}
+	return first, err
+}
+
+// describe fills in what a run is given: the date for a model, or else the input.
+func (s *Start) describe(tools *toolset, message string, input json.RawMessage) (err error) {
+	if len(message)+len(input) > MaxMessageBytes {
+		return fmt.Errorf("%w message: it is larger than %d MiB; attach it as a file", ErrInvalid, MaxMessageBytes>>20)
+	}
+	if s.Tool != "" || tools.agent.Plan != nil {
+		if len(input) == 0 {
+			input = json.RawMessage("{}")
+		}
+		if s.Input, err = compact(input); err != nil {
+			return fmt.Errorf("%w input: it is not JSON: %w", ErrInvalid, err)
+		}
+		return nil
+	}
+	if isBlank(message) {
+		return fmt.Errorf("%w message: it is empty", ErrInvalid)
+	}
+	now := s.Now
+	if now.IsZero() {
+		now = time.Now()
+	}
+	s.Date = now.In(tools.location).Format("Monday, 2006-01-02 15:04 -07:00")
+	return nil
+}
+
+func (r *Runner) attach(ctx context.Context, task Task, event *Event) error {
+	for _, id := range task.Attachments {
+		file, err := r.config.Journal.File(ctx, id)
+		if err == nil && (file.Owner != event.Owner || !selects(file.Thread, event.Thread)) {
+			err = fmt.Errorf("file %s: %w", id, ErrNotFound)
+		}
+		if err != nil {
+			return err
+		}
+		event.Start.Attachments = append(event.Start.Attachments, file.File)
+	}
+	return nil
+}
+
+func (r *Runner) continueThread(ctx context.Context, task Task, start *Start) error {
+	thread, err := r.config.Journal.Thread(ctx, task.Thread)
+	switch {
+	case err != nil:
+		return err
+	case thread.Owner != start.User.ID:
+		return fmt.Errorf("thread %s: %w", task.Thread, ErrNotFound)
+	case thread.Agent != start.Agent:
+		return fmt.Errorf("%w agent: thread %s belongs to %s", ErrInvalid, thread.ID, thread.Agent)
+	case task.DryRun && !thread.DryRun:
+		return fmt.Errorf("%w dry run: thread %s is real, and that is fixed; start a new thread", ErrInvalid, thread.ID)
+	case thread.Run != "" && task.Interrupt:
+		_, err = r.Cancel(ctx, thread.Run, start.User)
+	case thread.Run != "":
+		err = fmt.Errorf("%w, %s; decide, resume or cancel it first", ErrBusy, thread.Run)
+	}
+	start.DryRun = thread.DryRun
+	return err
+}
+
+// Upload stores a file for a user to attach to a [Task].
+func (r *Runner) Upload(ctx context.Context, user User, name, mediaType string, data []byte) (File, error) {
+	return saveFile(ctx, r.config.Journal, user.named().ID, "", name, mediaType, data)
+}
