@@ -23,6 +23,7 @@ type App struct {
 	opening sync.Mutex // held while the journal is opened
 	journal werk.Journal
 	runner  *werk.Runner
+	serving serving
 
 	mu      sync.Mutex // guards all below
 	retired map[*project.Project]*time.Timer

@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/internal/server"
+)
+
+func init() {
+	register(func(s *session) *cobra.Command {
+		command := &cobra.Command{Use: "users", Short: "List and change the accounts", Args: cobra.NoArgs, RunE: s.withRecords(s.listUsers)}
+		command.AddCommand(
+			&cobra.Command{Use: "list", Short: "List the accounts", Args: cobra.NoArgs, RunE: command.RunE},
+			s.accountCommand("add EMAIL", "Add an account, and print the link with which it first logs in", true),
+			s.accountCommand("set EMAIL", "Change an account", false),
+			&cobra.Command{
+				Use: "link EMAIL", Short: "Print a link that logs in once and lets the user set a password", Args: cobra.ExactArgs(1),
+				RunE: s.withRecords(func(ctx context.Context, records server.Records, args []string) error {
+					account, err := records.Accounts.Get(ctx, args[0])
+					if err != nil {
+						return err
+					}
+					return s.showAccount(ctx, account, true)
+				}),
+			},
+			&cobra.Command{
+				Use: "remove EMAIL", Short: "Remove an account and cancel its runs; werk purge erases its threads", Args: cobra.ExactArgs(1),
+				RunE: s.withRecords(func(ctx context.Context, records server.Records, args []string) error {
+					if err := records.RemoveUser(ctx, args[0], false, project.Operator); err != nil {
+						return err
+					}
+					return s.confirm(map[string]string{"removed": accounts.IDOf(args[0])}, "Removed %s.", accounts.IDOf(args[0]))
+				}),
+			},
+		)
+		return command
+	})
+}
+
+func (s *session) withRecords(run func(context.Context, server.Records, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		a, err := s.open()
+		if err != nil {
+			return err
+		}
+		records, err := a.Records(command.Context())
+		if err != nil {
+			return err
+		}
+		return run(command.Context(), records, args)
+	}
+}
+
+// confirm prints the value with --json, and otherwise the sentence.
+func (s *session) confirm(value any, format string, args ...any) error {
+	if s.json {
+		return s.printJSON(value)
+	}
+	s.say(plain, format, args...)
+	return nil
+}
+
+func (s *session) listUsers(ctx context.Context, records server.Records, _ []string) error {
+	all, err := records.Accounts.List(ctx)
+	if err != nil {
+		return err
+	}
+	if s.json || len(all) == 0 {
+		return s.confirm(all, "There are no accounts yet. Add one with: werk users add EMAIL --role admin")
+	}
+	rows := [][]string{{"EMAIL", "NAME", "ROLE", "TEAMS"}}
+	for _, account := range all {
+		rows = append(rows, []string{account.ID, account.Name, roleOf(account), strings.Join(account.Teams, ", ")})
+	}
+	s.table(rows)
+	return nil
+}
+
+func roleOf(account accounts.Account) string {
+	if account.Disabled {
+		return string(account.Role) + ", disabled"
+	}
+	return string(account.Role)
+}
+
+func (s *session) accountCommand(use, short string, create bool) *cobra.Command {
+	var given accounts.Account
+	var askPassword bool
+	command := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1)}
+	flags := command.Flags()
+	flags.StringVar(&given.Name, "name", "", "the person's name")
+	flags.StringVar((*string)(&given.Role), "role", string(accounts.Member), "admin or member")
+	flags.StringSliceVar(&given.Teams, "teams", nil, "all of the person's teams, separated by commas")
+	flags.BoolVar(&askPassword, "password", false, "read a password from the standard input")
+	if !create {
+		flags.BoolVar(&given.Disabled, "disabled", false, "keep the account from being used; --disabled=false allows it again")
+	}
+	edit := func(account *accounts.Account) {
+		for flag, apply := range map[string]func(){
+			"name": func() { account.Name = given.Name }, "role": func() { account.Role = given.Role },
+			"teams": func() { account.Teams = given.Teams }, "disabled": func() { account.Disabled = given.Disabled },
+		} {
+			if flags.Changed(flag) {
+				apply()
+			}
+		}
+	}
+	command.RunE = s.withRecords(func(ctx context.Context, records server.Records, args []string) (err error) {
+		var password string
+		if askPassword {
+			if password, err = s.readPassword(); err != nil || password == "" {
+				return usagef("--password reads the password from the standard input, but there was none")
+			}
+		}
+		var account accounts.Account
+		if given.Email = args[0]; create {
+			account, err = records.Accounts.Create(ctx, given, password)
+		} else {
+			if askPassword {
+				err = records.Accounts.SetPassword(ctx, given.Email, password, "")
+			}
+			if err == nil {
+				account, err = records.Accounts.Update(ctx, given.Email, edit)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return s.showAccount(ctx, account, create && !askPassword)
+	})
+	return command
+}
+
+func (s *session) readPassword() (string, error) {
+	if file, ok := s.stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		_, _ = io.WriteString(s.stderr, "Password: ")
+		defer io.WriteString(s.stderr, "\n") //nolint:errcheck // only a line break
+		typed, err := term.ReadPassword(int(file.Fd()))
+		return string(typed), err
+	}
+	line, _ := s.in.ReadString('\n') // the last line may have no end
+	return strings.TrimRight(line, "\r\n"), nil
+}
+
+func (s *session) showAccount(ctx context.Context, account accounts.Account, withLink bool) (err error) {
+	shown := struct {
+		accounts.Account
+		Link string `json:"link,omitempty"`
+	}{Account: account}
+	text := account.ID + " (" + strings.Join(append([]string{roleOf(account)}, account.Teams...), ", ") + ")"
+	if withLink {
+		if shown.Link, err = s.app.LoginLink(ctx, "", account.ID); err != nil {
+			return err
+		}
+		text += " can log in once, within 7 days, at:\n\n  " + shown.Link + "\n"
+	}
+	return s.confirm(shown, "%s", text)
+}

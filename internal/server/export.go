@@ -1,0 +1,88 @@
+package server
+
+import (
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/werk/werk"
+)
+
+type exportInput struct {
+	RunQuery
+	Format string `query:"format" enum:"csv,jsonl" default:"csv" doc:"csv has a row for each run, jsonl its whole timeline"`
+}
+
+func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc, error) {
+	page := Page{Limit: 500}
+	runs, err := s.ListRuns(ctx, in.RunQuery, page)
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Disposition", `attachment; filename="werk-runs.`+in.Format+`"`)
+		var write func(AuditedRun) error
+		if in.Format == "csv" {
+			w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+			write = rowWriter(w)
+		} else {
+			w.Header().Set("Content-Type", "application/jsonl")
+			write = s.timelineWriter(ctx, w)
+		}
+		for err == nil && len(runs) > 0 {
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(10 * writeTimeout)) // a writer without deadlines goes without
+			for i := 0; err == nil && i < len(runs); i++ {
+				err, page.Before = write(runs[i]), runs[i].ID
+			}
+			if err == nil {
+				runs, err = s.ListRuns(ctx, in.RunQuery, page)
+			}
+		}
+		if s.failure(ctx, err) != nil {
+			panic(http.ErrAbortHandler) // so that a part is not taken for the whole
+		}
+	}, err
+}
+
+func (s *Server) timelineWriter(ctx context.Context, w io.Writer) func(AuditedRun) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	var events []werk.Event
+	return func(run AuditedRun) (err error) {
+		if len(events) == 0 || events[0].Thread != run.Thread {
+			if events, err = s.Store.Events(ctx, run.Thread, 0); err != nil {
+				return err
+			}
+		}
+		return encoder.Encode(newTimeline(ctx, run, events))
+	}
+}
+
+// rowWriter begins with a byte order mark, by which spreadsheets know UTF-8.
+func rowWriter(w io.Writer) func(AuditedRun) error {
+	_, _ = io.WriteString(w, "\ufeffrun,thread,owner,agent,status,limit,dry_run,started,ended,seconds,steps,"+
+		"input_tokens,cache_read_tokens,cache_write_tokens,output_tokens,cost_usd,message,answer\n") // the next write fails too
+	table := csv.NewWriter(w)
+	return func(run AuditedRun) error {
+		ended := ""
+		if !run.Ended.IsZero() {
+			ended = run.Ended.Format(time.RFC3339)
+		}
+		return table.WriteAll([][]string{{
+			run.ID, run.Thread, textCell(run.Owner), textCell(run.Agent), string(run.Status), run.Limit, strconv.FormatBool(run.DryRun),
+			run.Started.Format(time.RFC3339), ended, strconv.FormatFloat(run.Elapsed.Seconds(), 'f', 3, 64), strconv.Itoa(run.Steps),
+			strconv.Itoa(run.Usage.InputTokens), strconv.Itoa(run.Usage.CacheReadTokens), strconv.Itoa(run.Usage.CacheWriteTokens),
+			strconv.Itoa(run.Usage.OutputTokens), strconv.FormatFloat(run.Usage.CostUSD, 'f', 6, 64), textCell(run.Message), textCell(run.Text),
+		}})
+	}
+}
+
+// textCell keeps a spreadsheet from taking a text for a formula.
+func textCell(text string) string {
+	if first := strings.TrimLeft(text, " \t\r\n"); first != "" && strings.ContainsRune("=+-@", rune(first[0])) {
+		return "'" + text
+	}
+	return text
+}

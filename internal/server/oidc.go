@@ -1,0 +1,158 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/accounts"
+)
+
+// OIDC sets up the login through an OpenID Connect provider.
+type OIDC struct {
+	Name         string   `json:"name" jsonschema:"What the login button calls the provider"`
+	Issuer       string   `json:"issuer" werk:"required,connection" jsonschema:"The provider's issuer URL"`
+	ClientID     string   `json:"client_id" werk:"required,connection" jsonschema:"This server's client ID at the provider"`
+	ClientSecret string   `json:"client_secret" werk:"secret" jsonschema:"Its client secret"`
+	Scopes       []string `json:"scopes" jsonschema:"Scopes to ask for besides openid, email and profile"`
+	Domains      []string `json:"domains" jsonschema:"Email domains whose people become members at their first login; all others need an account first"`
+	TeamsClaim   string   `json:"teams_claim" jsonschema:"The claim, such as groups, that sets a person's teams at each login"`
+	TrustEmail   bool     `json:"trust_email" jsonschema:"Accept an address without the claim email_verified, for a provider whose users cannot choose theirs"`
+}
+
+const (
+	oidcCookie   = "werk_login"
+	oidcCallback = "/session/oidc/callback"
+)
+
+type discovered struct {
+	issuer string
+	*oidc.Provider
+}
+
+// The handlers read the query themselves, since providers add parameters of their own.
+func (s *Server) oidcRoutes() {
+	s.Mount(Route{Pattern: "GET /session/oidc", Access: Anyone}, s.loginStep(s.goToProvider))
+	s.Mount(Route{Pattern: "GET " + oidcCallback, Access: Anyone}, s.loginStep(s.returnFromProvider))
+}
+
+// An oidcLogin is a browser's way to the provider and back.
+type oidcLogin struct {
+	OIDC
+	provider *oidc.Provider
+	oauth    oauth2.Config
+}
+
+// loginStep redirects to where step says, or to the login page with an error's code.
+func (s *Server) loginStep(step func(context.Context, *http.Request, oidcLogin) (string, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx := oidc.ClientContext(r.Context(), &http.Client{Timeout: 15 * time.Second})
+		login, err := s.discover(ctx, r)
+		var next string
+		if err == nil {
+			next, err = step(ctx, r, login)
+		}
+		if err != nil {
+			s.Log.Warn("a login through OIDC failed", "error", err)
+			if next = "/login?error=oidc_failed"; errors.Is(err, werk.ErrNotFound) || errors.Is(err, werk.ErrForbidden) {
+				next = "/login?error=no_account"
+			}
+		}
+		http.Redirect(w, r, next, http.StatusFound)
+	}
+}
+
+func (s *Server) discover(ctx context.Context, r *http.Request) (oidcLogin, error) {
+	settings := s.Settings()
+	config, known := settings.OIDC, s.provider.Load()
+	if config.Issuer == "" {
+		return oidcLogin{}, errors.New("werk.yaml has no server.oidc")
+	}
+	if known == nil || known.issuer != config.Issuer {
+		provider, err := oidc.NewProvider(ctx, config.Issuer)
+		if err != nil {
+			return oidcLogin{}, err
+		}
+		known = &discovered{config.Issuer, provider}
+		s.provider.Store(known)
+	}
+	return oidcLogin{config, known.Provider, oauth2.Config{
+		ClientID: config.ClientID, ClientSecret: config.ClientSecret, Endpoint: known.Endpoint(),
+		RedirectURL: settings.origin(r) + Prefix + oidcCallback, Scopes: append([]string{oidc.ScopeOpenID, "email", "profile"}, config.Scopes...),
+	}}, nil
+}
+
+func (s *Server) goToProvider(ctx context.Context, _ *http.Request, login oidcLogin) (string, error) {
+	state, verifier := rand.Text(), oauth2.GenerateVerifier()
+	s.setCookie(ctx, oidcCookie, state+"."+verifier, 10*time.Minute)
+	return login.oauth.AuthCodeURL(state, oidc.Nonce(state), oauth2.S256ChallengeOption(verifier)), nil
+}
+
+func (s *Server) returnFromProvider(ctx context.Context, r *http.Request, login oidcLogin) (string, error) {
+	var state, verifier string
+	if cookie, err := r.Cookie(oidcCookie); err == nil {
+		state, verifier, _ = strings.Cut(cookie.Value, ".")
+	}
+	s.setCookie(ctx, oidcCookie, "", -time.Second)
+	query := r.URL.Query()
+	if state == "" || query.Get("state") != state {
+		return "", errors.New("this browser did not begin the login, or took over 10 minutes")
+	}
+	if query.Has("error") {
+		return "", fmt.Errorf("the provider said %q: %q", query.Get("error"), query.Get("error_description"))
+	}
+	token, err := login.oauth.Exchange(ctx, query.Get("code"), oauth2.VerifierOption(verifier))
+	if err != nil {
+		return "", err
+	}
+	identity, err := login.identify(ctx, token, state)
+	if err != nil {
+		return "", err
+	}
+	domain := identity.Email[strings.LastIndex(identity.Email, "@")+1:]
+	account, err := s.Accounts.SignIn(ctx, identity, slices.ContainsFunc(login.Domains, func(d string) bool { return strings.EqualFold(d, domain) }))
+	if err == nil {
+		_, err = s.beginSession(ctx, account, "oidc")
+	}
+	return "/", err
+}
+
+// identify verifies the ID token. It asks the provider's user info for claims that the token lacks.
+func (l oidcLogin) identify(ctx context.Context, token *oauth2.Token, nonce string) (accounts.Identity, error) {
+	raw, _ := token.Extra("id_token").(string)
+	id, err := l.provider.Verifier(&oidc.Config{ClientID: l.ClientID}).Verify(ctx, raw)
+	if err != nil || id.Nonce != nonce {
+		return accounts.Identity{}, cmp.Or(err, errors.New("the ID token belongs to another login"))
+	}
+	var claims map[string]json.RawMessage
+	if err := id.Claims(&claims); err != nil {
+		return accounts.Identity{}, err
+	}
+	if claims["email"] == nil || claims["email_verified"] == nil && !l.TrustEmail || l.TeamsClaim != "" && claims[l.TeamsClaim] == nil {
+		if info, err := l.provider.UserInfo(ctx, oauth2.StaticTokenSource(token)); err == nil && cmp.Or(info.Subject, id.Subject) == id.Subject {
+			_ = info.Claims(&claims) // what is still missing is refused below
+		}
+	}
+	identity := accounts.Identity{Subject: id.Issuer + " " + id.Subject}
+	_ = json.Unmarshal(claims["email"], &identity.Email)
+	_ = json.Unmarshal(claims["name"], &identity.Name)
+	if l.TeamsClaim != "" && (json.Unmarshal(claims[l.TeamsClaim], &identity.Teams) != nil || identity.Teams == nil) {
+		identity.Teams = make([]string, 1) // one team as a string, or none
+		_ = json.Unmarshal(claims[l.TeamsClaim], &identity.Teams[0])
+	}
+	if verified := strings.Trim(string(claims["email_verified"]), `"`); verified != "true" && (verified != "" || !l.TrustEmail) {
+		return identity, fmt.Errorf("the provider has not verified the address %q; see server.oidc.trust_email", identity.Email)
+	}
+	return identity, nil
+}

@@ -1,0 +1,189 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk"
+)
+
+type inboxInput struct {
+	Thread string `query:"thread"`
+	After  string `query:"after" doc:"The ID of the last request of the previous page"`
+	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"500"`
+}
+
+type inboxItem struct {
+	werk.Request
+	CanDecide   bool            `json:"can_decide"`
+	WhyNot      string          `json:"why_not,omitempty"`
+	InputSchema json.RawMessage `json:"input_schema,omitempty" doc:"For editing an approval's arguments; only with a single request"`
+}
+
+type previewInput struct {
+	ByID
+	Body struct {
+		Input json.RawMessage `json:"input"`
+	}
+}
+
+// Answer is a person's decision as a client sends it.
+type Answer struct {
+	Verdict werk.Verdict    `json:"decision" enum:"approve,deny,answer" doc:"For an unknown outcome, approve says that it happened and deny that it did not"`
+	Text    string          `json:"text,omitempty" doc:"The answer, or the reason"`
+	Value   json.RawMessage `json:"value,omitempty" doc:"A filled-in form"`
+	Input   json.RawMessage `json:"input,omitempty" doc:"Edited arguments"`
+	Digest  string          `json:"digest,omitempty" doc:"Of the action that the person saw; the approval fails if that has changed"`
+}
+
+type decisionInput struct {
+	ByID
+	Body Answer
+}
+
+type batchAnswer struct {
+	Request string `json:"request" pattern:"^[\\w-]{1,200}$"`
+	Answer
+}
+
+type batchInput struct {
+	Body struct {
+		Decisions []batchAnswer `json:"decisions" maxItems:"1000"`
+	}
+}
+
+type batchOutcome struct {
+	Request string `json:"request"`
+	Status  int    `json:"status"`
+	Code    string `json:"code,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+func (s *Server) requestRoutes() {
+	Handle(s, Route{Pattern: "GET /requests", Access: Members, Summary: "The inbox: open requests, yours and your pools', oldest first"}, s.inbox)
+	Handle(s, Route{Pattern: "GET /requests/{id}", Access: Members, Summary: "Get a request, open or decided"}, s.getRequest)
+	Handle(s, Route{Pattern: "POST /requests/{id}/preview", Access: Members, Summary: "See an approval's action with edited arguments", MaxBody: maxMessageBody}, s.preview)
+	Handle(s, Route{Pattern: "POST /requests/{id}/decision", Access: Members, Summary: "Decide a request; the first decision is final", MaxBody: maxMessageBody},
+		func(ctx context.Context, in *decisionInput) (werk.Request, error) {
+			request, err := s.decide(ctx, in.ID, in.Body)
+			if err == nil {
+				s.wake(ctx, request.Root, request.Owner)
+			}
+			return request, err
+		})
+	Handle(s, Route{Pattern: "POST /decisions", Access: Members, Summary: "Decide several requests, each on its own", MaxBody: maxMessageBody}, s.decideBatch)
+}
+
+func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error) {
+	user := Caller(ctx).User()
+	filter := werk.RequestFilter{Open: true, Thread: in.Thread, After: in.After, Limit: in.Limit}
+	if !user.Operator {
+		filter.Inbox = user.ID
+		for name, pool := range s.Settings().Pools {
+			if pool.Has(user) {
+				filter.Pools = append(filter.Pools, name)
+			}
+		}
+	}
+	requests, err := s.Store.Requests(ctx, filter)
+	items := make([]inboxItem, len(requests))
+	for i, request := range requests {
+		items[i] = s.item(request, user)
+	}
+	return items, err
+}
+
+func (s *Server) item(request werk.Request, user werk.User) inboxItem {
+	item := inboxItem{Request: request, CanDecide: request.Decision == nil}
+	if err := s.Runner.MayDecide(request, user); err != nil {
+		item.CanDecide, item.WhyNot = false, strings.TrimPrefix(err.Error(), werk.ErrForbidden.Error()+": ")
+	}
+	return item
+}
+
+// visibleRequest finds a request for its owner, and for those who may decide it.
+func (s *Server) visibleRequest(ctx context.Context, id string) (werk.Request, error) {
+	user := Caller(ctx).User()
+	request, err := s.Runner.Request(ctx, id)
+	if err == nil && request.Owner != user.ID && s.Runner.MayDecide(request, user) != nil {
+		return werk.Request{}, NotFound("request", id)
+	}
+	return request, err
+}
+
+func (s *Server) getRequest(ctx context.Context, in *ByID) (inboxItem, error) {
+	request, err := s.visibleRequest(ctx, in.ID)
+	if err != nil {
+		return inboxItem{}, err
+	}
+	item := s.item(request, Caller(ctx).User())
+	if item.CanDecide && request.Kind == werk.KindApproval {
+		item.InputSchema = s.inputSchema(ctx, request)
+	}
+	return item, nil
+}
+
+// inputSchema returns nil if the tool is gone.
+func (s *Server) inputSchema(ctx context.Context, request werk.Request) json.RawMessage {
+	owner, err := s.Accounts.Current(ctx, werk.User{ID: request.Owner})
+	if err != nil || len(request.Path) == 0 {
+		return nil
+	}
+	agent, err := s.Agents(ctx, request.Path[len(request.Path)-1], owner)
+	if err != nil {
+		return nil
+	}
+	at := slices.IndexFunc(agent.Tools, func(tool werk.Tool) bool { return tool.Name == request.Tool || tool.QualifiedName() == request.Tool })
+	if at < 0 {
+		return nil
+	}
+	return agent.Tools[at].InputSchema
+}
+
+// preview runs lookups as the run's owner, so it is only for those who can still decide.
+func (s *Server) preview(ctx context.Context, in *previewInput) (werk.Request, error) {
+	request, err := s.visibleRequest(ctx, in.ID)
+	if err == nil {
+		err = s.Runner.MayDecide(request, Caller(ctx).User())
+	}
+	if err == nil && request.Decision != nil {
+		err = werk.ErrDecided
+	}
+	if err != nil {
+		return werk.Request{}, err
+	}
+	return s.Runner.Preview(ctx, request.ID, in.Body.Input)
+}
+
+func (s *Server) decide(ctx context.Context, id string, answer Answer) (werk.Request, error) {
+	if _, err := s.visibleRequest(ctx, id); err != nil {
+		return werk.Request{}, err
+	}
+	if string(answer.Input) == "null" {
+		answer.Input = nil
+	}
+	return s.Runner.Decide(ctx, id, werk.Decision{
+		Verdict: answer.Verdict, By: Caller(ctx).User(), Text: answer.Text, Value: answer.Value, Input: answer.Input, Digest: answer.Digest,
+	})
+}
+
+// decideBatch wakes the runs last, so that each is advanced once.
+func (s *Server) decideBatch(ctx context.Context, in *batchInput) ([]batchOutcome, error) {
+	outcomes, owners := make([]batchOutcome, len(in.Body.Decisions)), map[string]string{}
+	for i, given := range in.Body.Decisions {
+		outcomes[i] = batchOutcome{Request: given.Request, Status: http.StatusOK}
+		if request, err := s.decide(ctx, given.Request, given.Answer); err != nil {
+			problem := s.problem(exchangeOf(ctx).r, err)
+			outcomes[i] = batchOutcome{given.Request, problem.Status, problem.Code, problem.Message}
+		} else {
+			owners[request.Root] = request.Owner
+		}
+	}
+	for run, owner := range owners {
+		s.wake(ctx, run, owner)
+	}
+	return outcomes, nil
+}

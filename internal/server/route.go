@@ -1,0 +1,207 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/werk/werk/internal/accounts"
+)
+
+// Access says who may call a route.
+type Access int
+
+// The levels of access. A route that names none is for admins.
+const (
+	Admins Access = iota
+	Members
+	Anyone
+)
+
+// A Route describes one call of the API.
+type Route struct {
+	Pattern string // such as "GET /threads/{id}", below Prefix
+	Access  Access
+	Summary string
+	Status  int   // of success; zero means 200, or 204 without a body
+	MaxBody int64 // of a JSON body; zero means 1 MiB
+	Upload  bool  // the handler calls ReadUpload
+}
+
+// None is the input of a route without parameters, or the output of one without a body.
+type None = struct{}
+
+// ByID is the input of a route whose only parameter is {id}.
+type ByID struct {
+	ID string `path:"id"`
+}
+
+// Page holds the parameters of a list that is sorted newest first.
+type Page struct {
+	Before string `query:"before" doc:"The ID of the last row of the previous page"`
+	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"500"`
+}
+
+// Routes returns every route.
+func (s *Server) Routes() []Route { return slices.Clone(s.routes) }
+
+// Handle adds a route that answers with JSON. I is a struct with huma's tags:
+// path, query and header parameters, and a field named Body. The handler's
+// error may wrap one of werk's, which then decides the status.
+func Handle[I, O any](s *Server, route Route, handler func(context.Context, *I) (O, error)) {
+	op := s.operation(route)
+	if reflect.TypeFor[O]() == reflect.TypeFor[None]() {
+		huma.Register(s.api, op, func(ctx context.Context, in *I) (*None, error) {
+			_, err := handler(ctx, in)
+			return nil, s.failure(ctx, err)
+		})
+		return
+	}
+	huma.Register(s.api, op, func(ctx context.Context, in *I) (*struct{ Body O }, error) {
+		body, err := handler(ctx, in)
+		if list := reflect.ValueOf(&body).Elem(); list.Kind() == reflect.Slice && list.IsNil() {
+			list.Set(reflect.MakeSlice(list.Type(), 0, 0))
+		}
+		return &struct{ Body O }{body}, s.failure(ctx, err)
+	})
+}
+
+// HandleStream adds a route whose handler checks the input, and returns what writes the response.
+func HandleStream[I any](s *Server, route Route, mediaType string, handler func(context.Context, *I) (http.HandlerFunc, error)) {
+	op := s.operation(route)
+	op.Responses["200"] = &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{mediaType: {}}}
+	huma.Register(s.api, op, func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
+		respond, err := handler(ctx, in)
+		return &huma.StreamResponse{Body: func(huma.Context) {
+			e := exchangeOf(ctx)
+			respond(e.w, e.r.WithContext(ctx))
+		}}, s.failure(ctx, err)
+	})
+}
+
+// Mount adds a handler of another protocol, which OpenAPI does not describe.
+// Its request's context has the [Caller], and ends when the streams are closed.
+func (s *Server) Mount(route Route, handler http.Handler) {
+	s.routes = append(s.routes, route)
+	s.mux.HandleFunc(strings.Replace(route.Pattern, "/", Prefix+"/", 1), func(w http.ResponseWriter, r *http.Request) {
+		ctx, err := s.admit(w, r, route.Access)
+		if err != nil {
+			s.WriteError(w, r, err)
+			return
+		}
+		ctx, stop := s.untilClosed(ctx)
+		defer stop()
+		handler.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+func (s *Server) untilClosed(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	forget := context.AfterFunc(s.streams, cancel)
+	return ctx, func() { forget(); cancel() }
+}
+
+func newAPI(mux *http.ServeMux, version string) huma.API {
+	config := huma.DefaultConfig("werk", cmp.Or(version, "dev"))
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Servers = []*huma.Server{{URL: Prefix}}
+	config.RejectUnknownQueryParameters = true
+	config.Transformers = []huma.Transformer{restateError}
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		"token":   {Type: "http", Scheme: "bearer"},
+		"session": {Type: "apiKey", In: "cookie", Name: sessionCookie},
+	}
+	return humago.NewWithPrefix(mux, Prefix, config)
+}
+
+// schemaName keeps apart the types of one name from different packages.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if owner := path.Base(t.PkgPath()); !slices.Contains([]string{".", "werk", "server", "accounts"}, owner) {
+		return strings.ToUpper(owner[:1]) + owner[1:] + name
+	}
+	return name
+}
+
+func (s *Server) operation(route Route) huma.Operation {
+	s.routes = append(s.routes, route)
+	method, where, _ := strings.Cut(route.Pattern, " ")
+	failure := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Problem](), true, "")
+	op := huma.Operation{
+		OperationID: huma.GenerateOperationID(method, where, nil), Method: method, Path: where, Summary: route.Summary,
+		Tags: strings.Split(where, "/")[1:2], DefaultStatus: route.Status, MaxBodyBytes: route.MaxBody, BodyReadTimeout: time.Minute,
+		Responses: map[string]*huma.Response{"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/json": {Schema: failure}}}},
+	}
+	if route.Access != Anyone {
+		op.Security = []map[string][]string{{"token": {}}, {"session": {}}}
+	}
+	if route.Access == Admins {
+		op.Description = "For admins only."
+	}
+	if route.Upload {
+		form := &huma.Schema{Type: "object", Required: []string{"file"}, Properties: map[string]*huma.Schema{"file": {Type: "string", Format: "binary"}}}
+		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"multipart/form-data": {Schema: form}}}
+	}
+	op.Middlewares = huma.Middlewares{func(call huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(call)
+		ctx, err := s.admit(w, r, route.Access)
+		if err != nil {
+			s.WriteError(w, r, err)
+			return
+		}
+		if r.Header.Get("Authorization") != "" && r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+			r.Header.Del("Content-Type") // what curl -d calls JSON
+		}
+		next(huma.WithContext(call, ctx))
+	}}
+	return op
+}
+
+// An exchange is one request with its response and its caller.
+type exchange struct {
+	w          http.ResponseWriter
+	r          *http.Request
+	caller     accounts.Account
+	credential accounts.Credential
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
+
+// Caller returns who makes a route's request. It is the zero Account for nobody.
+func Caller(ctx context.Context) accounts.Account { return exchangeOf(ctx).caller }
+
+func (s *Server) admit(w http.ResponseWriter, r *http.Request, access Access) (context.Context, error) {
+	caller, credential, err := s.authenticate(r)
+	switch {
+	case err != nil && access != Anyone:
+		return nil, err
+	case access == Admins && !caller.IsAdmin():
+		return nil, problemf(http.StatusForbidden, "forbidden", "only an admin may do this")
+	}
+	return context.WithValue(r.Context(), exchangeKey{}, &exchange{w, r, caller, credential}), nil
+}
+
+func (s *Server) authenticate(r *http.Request) (accounts.Account, accounts.Credential, error) {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "bearer") {
+		return s.Accounts.Authenticate(r.Context(), accounts.Token, strings.TrimSpace(token))
+	}
+	cookie, err := r.Cookie(sessionCookie)
+	if err != nil {
+		return accounts.Account{}, accounts.Credential{}, accounts.ErrUnauthorized
+	}
+	return s.Accounts.Authenticate(r.Context(), accounts.Session, cookie.Value)
+}

@@ -1,0 +1,129 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/werk/werk"
+)
+
+type newRunInput struct {
+	Key  string `header:"Idempotency-Key" maxLength:"500" doc:"With the same key, the first run is returned and no other starts"`
+	Body struct {
+		Agent       string   `json:"agent" minLength:"1" maxLength:"200"`
+		Message     string   `json:"message"`
+		Thread      string   `json:"thread,omitempty" pattern:"^[\\w-]{0,200}$" doc:"Continues this thread"`
+		Attachments []string `json:"attachments,omitempty" maxItems:"100" doc:"IDs from POST /uploads"`
+		DryRun      bool     `json:"dry_run,omitempty" doc:"Writes only show what they would do; fixed by a thread's first run"`
+		Interrupt   bool     `json:"interrupt,omitempty" doc:"Cancels the thread's unfinished run"`
+	}
+}
+
+type runInput struct {
+	ByID
+	Wait int `query:"wait" minimum:"0" maximum:"60" doc:"Seconds to wait for the run to end or to need a person"`
+}
+
+// maxMessageBody leaves room for JSON's escapes around the largest message.
+const maxMessageBody = 2 * werk.MaxMessageBytes
+
+func (s *Server) runRoutes() {
+	Handle(s, Route{Pattern: "POST /runs", Access: Members, Summary: "Start a run, and return at once", Status: http.StatusCreated, MaxBody: maxMessageBody},
+		func(ctx context.Context, in *newRunInput) (werk.Summary, error) {
+			b := in.Body
+			return s.Start(ctx, werk.Task{
+				Agent: b.Agent, Message: b.Message, User: Caller(ctx).User(), Key: in.Key,
+				Thread: b.Thread, Attachments: b.Attachments, DryRun: b.DryRun, Interrupt: b.Interrupt,
+			})
+		})
+	Handle(s, Route{Pattern: "GET /runs/{id}", Access: Members, Summary: "Get one of your runs, with what it waits for"}, s.getRun)
+	Handle(s, Route{Pattern: "POST /runs/{id}/cancel", Access: Members, Summary: "Stop a run; an admin may stop anybody's"}, s.cancelRun)
+}
+
+// Start records a run and hands it to the dispatcher. It goes on without its client.
+func (s *Server) Start(ctx context.Context, task werk.Task) (werk.Summary, error) {
+	if err := s.Dispatcher.Admit(ctx, task.User.ID); err != nil {
+		return werk.Summary{}, err
+	}
+	summary, err := s.Runner.Start(ctx, task)
+	if err == nil {
+		s.wake(ctx, summary.Root, summary.Owner)
+	}
+	return summary, err
+}
+
+// wake only logs a failure: what was stored is safe, and the run is found as due.
+func (s *Server) wake(ctx context.Context, run, owner string) {
+	if err := s.Dispatcher.Wake(context.WithoutCancel(ctx), run, owner, time.Time{}); err != nil {
+		s.Log.Warn("a run could not be woken", "run", run, "error", err)
+	}
+}
+
+// findRun returns a run of an owner, or of anybody if that is empty.
+func (s *Server) findRun(ctx context.Context, id, owner string) (werk.Run, error) {
+	runs, err := s.Store.Runs(ctx, werk.RunFilter{ID: id, Owner: owner})
+	if err != nil {
+		return werk.Run{}, err
+	}
+	if len(runs) == 0 || id == "" {
+		return werk.Run{}, NotFound("run", id)
+	}
+	return runs[0], nil
+}
+
+// OwnRun returns one of the caller's runs. Another's is not found, also for an admin.
+func (s *Server) OwnRun(ctx context.Context, id string) (werk.Run, error) {
+	return s.findRun(ctx, id, Caller(ctx).ID)
+}
+
+func (s *Server) getRun(ctx context.Context, in *runInput) (werk.Summary, error) {
+	run, err := s.OwnRun(ctx, in.ID)
+	if err == nil && in.Wait > 0 && !run.Status.Ended() {
+		err = s.awaitRest(ctx, run, time.Duration(in.Wait)*time.Second)
+	}
+	if err != nil {
+		return werk.Summary{}, err
+	}
+	summary, err := s.Runner.Summary(ctx, run.ID)
+	if summary.Status == werk.Waiting && len(summary.Pending) == 0 { // decided, and about to go on
+		summary.Status = werk.Running
+	}
+	return summary, err
+}
+
+// awaitRest returns when the run has ended or waits, or the time is up.
+func (s *Server) awaitRest(ctx context.Context, run werk.Run, patience time.Duration) error {
+	thread, err := s.Store.Thread(ctx, run.Thread)
+	if err != nil || thread.Run != run.Root {
+		return err
+	}
+	ctx, stop := s.untilClosed(ctx)
+	defer stop()
+	defer time.AfterFunc(patience, stop).Stop()
+	for event, err := range s.Runner.Watch(ctx, thread.ID, thread.Seq-1) {
+		if err != nil || event.Run == run.ID && (event.Type == werk.EventRunWaiting || event.Type == werk.EventRunEnded) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Server) cancelRun(ctx context.Context, in *ByID) (werk.Summary, error) {
+	run, err := s.findRun(ctx, in.ID, scope(ctx))
+	if err != nil {
+		return werk.Summary{}, err
+	}
+	// The cancel is stored first, so a run that is slow to end still does.
+	patient, stop := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
+	defer stop()
+	summary, err := s.Runner.Cancel(patient, run.ID, Caller(ctx).User())
+	if errors.Is(err, context.DeadlineExceeded) && summary.ID != "" {
+		err = nil
+	}
+	if run.Owner != Caller(ctx).ID {
+		summary = werk.Summary{Run: audit(ctx, summary.Run).Run, Pending: []werk.Request{}}
+	}
+	return summary, err
+}

@@ -1,0 +1,182 @@
+// Package server is the HTTP API, and serves the web app. It holds the routes
+// for accounts, threads, runs and requests; the app adds those that need a
+// project with [Handle].
+package server
+
+import (
+	"context"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/klauspost/compress/gzhttp"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/dispatch"
+)
+
+// Prefix is where the API's routes begin.
+const Prefix = "/api/v1"
+
+// Config sets up a [Server].
+type Config struct {
+	Records
+	Agents     werk.Resolver
+	Dispatcher dispatch.Dispatcher
+	// Settings is called for each request, so that a change takes effect at once.
+	Settings func() Settings
+	WebApp   fs.FS
+	Version  string
+	Log      *slog.Logger
+}
+
+// Settings is what the server takes from a project's files.
+type Settings struct {
+	Name, Locale string
+	Location     *time.Location
+	URL          string   // where people reach the server; empty means as each request says
+	Hosts        []string // names that it answers to, besides the URL's, localhost and addresses
+	OIDC         OIDC
+	Pools        map[string]werk.Pool
+	Hints        []string // questions to try
+	// Redact takes the project's secrets out of an error's words.
+	Redact func(string) string
+}
+
+// A Server is an [http.Handler]. Add all routes before it serves.
+type Server struct {
+	Config
+	mux      *http.ServeMux
+	api      huma.API
+	handler  http.Handler
+	origins  http.CrossOriginProtection
+	routes   []Route
+	features []string
+	provider atomic.Pointer[discovered]
+	// streams ends when the server closes the responses that would never end.
+	streams      context.Context
+	closeStreams context.CancelFunc
+	draining     atomic.Bool
+}
+
+// New returns a server with its own routes.
+func New(config Config) *Server {
+	s := &Server{Config: config, mux: http.NewServeMux(), features: []string{}}
+	s.streams, s.closeStreams = context.WithCancel(context.Background())
+	s.api = newAPI(s.mux, config.Version)
+	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(1), gzhttp.EnableZstd(false), gzhttp.ContentTypes([]string{
+		"application/json", "application/jsonl", "text/csv", "text/html", "text/css", "text/javascript", "image/svg+xml",
+	}))
+	s.handler = compress(s.mux)
+	s.sessionRoutes()
+	s.oidcRoutes()
+	s.userRoutes()
+	s.threadRoutes()
+	s.runRoutes()
+	s.fileRoutes()
+	s.requestRoutes()
+	s.auditRoutes()
+	s.mux.HandleFunc("GET /healthz", s.health)
+	s.mux.HandleFunc("/api/", s.noRoute)
+	s.mux.Handle("/", newWebApp(config.WebApp))
+	return s
+}
+
+// Feature tells the web app that the routes of a family's page exist.
+func (s *Server) Feature(name string) { s.features = append(s.features, name) }
+
+// Drain makes /healthz fail, so that a load balancer turns to other machines.
+func (s *Server) Drain() { s.draining.Store(true) }
+
+// CloseStreams ends the event streams, whose clients will reconnect.
+func (s *Server) CloseStreams() { s.closeStreams() }
+
+const contentSecurityPolicy = "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", contentSecurityPolicy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Cache-Control", "no-store")
+	settings := s.Settings()
+	query, _ := url.QueryUnescape(r.URL.RawQuery)
+	switch target := r.URL.Path + query; {
+	case !settings.answersTo(r.Host) && r.URL.Path != "/healthz":
+		s.WriteError(w, r, problemf(http.StatusForbidden, "forbidden", "this server does not answer to the name %q; set server.url or server.hosts in werk.yaml", r.Host))
+	case s.origins.Check(r) != nil && r.Header.Get("Origin") != settings.origin(r):
+		s.WriteError(w, r, problemf(http.StatusForbidden, "forbidden", "a page of another site may not change anything here"))
+	case !utf8.ValidString(target) || strings.ContainsRune(target, 0):
+		s.WriteError(w, r, problemf(http.StatusBadRequest, "invalid", "the address is not valid text"))
+	default:
+		s.handler.ServeHTTP(w, r)
+	}
+}
+
+// answersTo refuses names that others could point at this machine. An address cannot be.
+func (s Settings) answersTo(host string) bool {
+	name := hostname(host)
+	if _, err := netip.ParseAddr(name); err == nil || name == "localhost" {
+		return true
+	}
+	public, err := url.Parse(s.URL)
+	return err == nil && s.URL != "" && hostname(public.Host) == name ||
+		slices.ContainsFunc(s.Hosts, func(allowed string) bool { return hostname(allowed) == name })
+}
+
+func hostname(host string) string {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	return strings.ToLower(strings.Trim(host, "[]."))
+}
+
+// origin returns the scheme and host at which people reach the server.
+func (s Settings) origin(r *http.Request) string {
+	switch {
+	case s.URL != "":
+		return strings.TrimSuffix(s.URL, "/")
+	case r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https":
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}
+
+// LoginLink returns the page that uses a one-time link's secret. The secret is
+// in the fragment, which reaches no log and which no link preview uses up.
+func LoginLink(origin, secret string) string {
+	return strings.TrimSuffix(origin, "/") + "/login#" + secret
+}
+
+func (s *Server) health(w http.ResponseWriter, r *http.Request) {
+	if s.draining.Load() {
+		s.WriteError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", "the server is shutting down"))
+		return
+	}
+	writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+}
+
+func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); strings.HasPrefix(pattern, method) {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		s.WriteError(w, r, problemf(http.StatusNotFound, "not_found", "there is no such route; %s/openapi.json lists them", Prefix))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	s.WriteError(w, r, problemf(http.StatusMethodNotAllowed, "invalid", "this route takes %s", strings.Join(allowed, " or ")))
+}

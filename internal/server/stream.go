@@ -1,0 +1,118 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/werk/werk/internal/accounts"
+)
+
+const (
+	// heartbeat keeps proxies from closing a quiet stream, and is how soon a revoked login loses one.
+	heartbeat = 15 * time.Second
+	// writeTimeout drops a client that has stopped reading.
+	writeTimeout = 30 * time.Second
+)
+
+// An eventStream writes server-sent events. A failed write ends its context.
+type eventStream struct {
+	ctx     context.Context
+	stop    func()
+	control *http.ResponseController
+
+	mu   sync.Mutex
+	w    http.ResponseWriter
+	beat *time.Timer
+}
+
+// openStream begins the response. The caller must close the stream before it returns.
+func (s *Server) openStream(w http.ResponseWriter, r *http.Request) *eventStream {
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
+	stream := &eventStream{w: w, control: http.NewResponseController(w)}
+	stream.ctx, stream.stop = s.untilClosed(r.Context())
+	stream.mu.Lock()
+	defer stream.mu.Unlock()
+	stream.beat = time.AfterFunc(heartbeat, func() {
+		if _, _, err := s.authenticate(r); errors.Is(err, accounts.ErrUnauthorized) {
+			stream.stop()
+		}
+		if stream.write([]byte(":\n\n"), true) {
+			stream.beat.Reset(heartbeat)
+		}
+	})
+	return stream
+}
+
+func (e *eventStream) close() {
+	e.stop()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.beat.Stop()
+	_ = e.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // for the response's end
+}
+
+// write reports whether the stream is still open.
+func (e *eventStream) write(frame []byte, flush bool) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.ctx.Err() != nil {
+		return false
+	}
+	_ = e.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // a writer without deadlines goes without
+	_, err := e.w.Write(frame)
+	if err == nil && flush {
+		err = e.control.Flush()
+	}
+	if err != nil {
+		e.stop()
+	}
+	return err == nil
+}
+
+// send writes one message. An id of zero leaves the client's last ID as it is.
+func (e *eventStream) send(id int64, data any, flush bool) bool {
+	var frame bytes.Buffer
+	if id != 0 {
+		fmt.Fprintf(&frame, "id: %d\n", id)
+	}
+	frame.WriteString("data: ")
+	encoder := json.NewEncoder(&frame)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(data) == nil && e.write(append(frame.Bytes(), '\n'), flush)
+}
+
+type followInput struct {
+	ByID
+	After       int64 `query:"after" minimum:"0" doc:"The seq of the last event that the client has"`
+	LastEventID int64 `header:"Last-Event-ID" minimum:"0" doc:"Takes the place of after"`
+}
+
+// readyFrame follows the backlog.
+const readyFrame = "retry: 1000\nevent: ready\ndata: {\"type\":\"ready\"}\n\n"
+
+func (s *Server) followThread(ctx context.Context, in *followInput) (http.HandlerFunc, error) {
+	thread, err := s.OwnThread(ctx, in.ID)
+	after := in.After
+	if in.LastEventID > 0 {
+		after = in.LastEventID
+	}
+	after = min(after, thread.Seq)
+	return func(w http.ResponseWriter, r *http.Request) {
+		stream := s.openStream(w, r)
+		defer stream.close()
+		ready := after == thread.Seq && stream.write([]byte(readyFrame), true)
+		for event, err := range s.Runner.Watch(stream.ctx, thread.ID, after) {
+			if err != nil || !stream.send(event.Seq, forClient(event), ready) {
+				return // the client reconnects
+			}
+			ready = ready || event.Seq >= thread.Seq && stream.write([]byte(readyFrame), true)
+		}
+	}, err
+}

@@ -1,0 +1,120 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/journal"
+)
+
+type threadsInput struct {
+	Page
+	Search string `query:"search" maxLength:"500" doc:"Words in the thread's messages and answers"`
+	Agent  string `query:"agent"`
+}
+
+type listedThread struct {
+	werk.Thread
+	Status werk.Status `json:"status,omitempty" doc:"Of its unfinished run"`
+}
+
+type logInput struct {
+	ByID
+	After int64 `query:"after" minimum:"0" doc:"The seq of the last event that the client has"`
+}
+
+func (s *Server) threadRoutes() {
+	Handle(s, Route{Pattern: "GET /threads", Access: Members, Summary: "List your threads, newest first"}, s.listThreads)
+	Handle(s, Route{Pattern: "GET /threads/{id}", Access: Members, Summary: "Get a thread"},
+		func(ctx context.Context, in *ByID) (werk.Thread, error) { return s.OwnThread(ctx, in.ID) })
+	Handle(s, Route{Pattern: "DELETE /threads/{id}", Access: Members, Summary: "Erase a thread; one in which a write has run needs an admin"}, s.eraseThread)
+	Handle(s, Route{Pattern: "GET /threads/{id}/log", Access: Members, Summary: "Get a thread's stored events"}, s.threadLog)
+	HandleStream(s, Route{Pattern: "GET /threads/{id}/events", Access: Members, Summary: "Follow a thread as server-sent events"}, "text/event-stream", s.followThread)
+}
+
+// OwnThread returns one of the caller's threads. Another's is not found, also for an admin.
+func (s *Server) OwnThread(ctx context.Context, id string) (werk.Thread, error) {
+	thread, err := s.Store.Thread(ctx, id)
+	if err == nil && thread.Owner != Caller(ctx).ID {
+		return werk.Thread{}, NotFound("thread", id)
+	}
+	return thread, err
+}
+
+func (s *Server) listThreads(ctx context.Context, in *threadsInput) ([]listedThread, error) {
+	threads, err := s.Store.Threads(ctx, journal.ThreadFilter{Owner: Caller(ctx).ID, Agent: in.Agent, Search: in.Search, Before: in.Before, Limit: in.Limit})
+	listed := make([]listedThread, len(threads))
+	for i, thread := range threads {
+		if listed[i].Thread = thread; thread.Run == "" {
+			continue
+		}
+		runs, err := s.Store.Runs(ctx, werk.RunFilter{ID: thread.Run})
+		if err != nil {
+			return nil, err
+		}
+		if len(runs) > 0 && !runs[0].Status.Ended() {
+			listed[i].Status = runs[0].Status
+		}
+	}
+	return listed, err
+}
+
+// eraseThread keeps a member from taking a write out of the audit log.
+func (s *Server) eraseThread(ctx context.Context, in *ByID) (None, error) {
+	caller := Caller(ctx)
+	thread, err := s.Store.Thread(ctx, in.ID)
+	if err == nil && !caller.IsAdmin() {
+		err = s.mayErase(ctx, in.ID)
+	}
+	if err == nil {
+		_, err = s.Purge(context.WithoutCancel(ctx), journal.PurgeFilter{Thread: thread.ID}, caller.User())
+	}
+	return None{}, err
+}
+
+func (s *Server) mayErase(ctx context.Context, id string) error {
+	thread, err := s.OwnThread(ctx, id)
+	if err == nil && thread.Run != "" { // so that no write starts after the check
+		_, err = s.Runner.Cancel(ctx, thread.Run, Caller(ctx).User())
+	}
+	if err != nil {
+		return err
+	}
+	events, err := s.Store.Events(ctx, id, 0)
+	if slices.ContainsFunc(events, startsWrite) {
+		return problemf(http.StatusForbidden, "has_writes", "a write has run in this thread, so it stays in the audit log; an admin can erase it")
+	}
+	return err
+}
+
+func startsWrite(e werk.Event) bool { return e.Type == werk.EventCallStarted && e.Effect != werk.Read }
+
+func (s *Server) threadLog(ctx context.Context, in *logInput) ([]werk.Event, error) {
+	if _, err := s.OwnThread(ctx, in.ID); err != nil {
+		return nil, err
+	}
+	events, err := s.Store.Events(ctx, in.ID, in.After)
+	shown := make([]werk.Event, len(events))
+	for i, event := range events {
+		shown[i] = forClient(event)
+	}
+	return shown, err
+}
+
+// forClient leaves out what only the model needs, which is most of a thread's bytes.
+func forClient(e werk.Event) werk.Event {
+	if e.Prefix != nil {
+		e.Prefix = &werk.Prefix{Model: e.Prefix.Model, Tools: e.Prefix.Tools}
+	}
+	if e.Reply != nil {
+		reply := *e.Reply
+		reply.Blocks = slices.Clone(reply.Blocks)
+		for i := range reply.Blocks {
+			reply.Blocks[i].Raw = nil
+		}
+		e.Reply = &reply
+	}
+	return e
+}

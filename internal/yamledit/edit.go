@@ -1,0 +1,264 @@
+// Package yamledit changes single values of a YAML file. It rewrites only the
+// entry that holds a value, so all other lines stay as a person typed them.
+package yamledit
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A Change sets the value at a path of keys. A nil Value removes the key.
+type Change struct {
+	Path  []string
+	Value any
+}
+
+// ErrLayout says that a value cannot be changed without changing others.
+var ErrLayout = errors.New("the file's layout leaves no safe way to change this value; edit the file itself")
+
+// Apply returns the text with the changes made. A value that is already so is left alone.
+func Apply(text string, changes ...Change) (string, error) {
+	windows := strings.Contains(text, "\r\n")
+	edited := strings.ReplaceAll(text, "\r\n", "\n")
+	for _, change := range changes {
+		var err error
+		if edited, err = apply(edited, change); err != nil {
+			return "", fmt.Errorf("%s: %w", strings.Join(change.Path, "."), err)
+		}
+	}
+	if windows {
+		edited = strings.ReplaceAll(edited, "\n", "\r\n")
+	}
+	return edited, nil
+}
+
+func apply(text string, change Change) (string, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		return "", err
+	}
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
+		root = document.Content[0]
+	}
+	var value *yaml.Node
+	if text, ok := change.Value.(string); ok && !fitsBlock(text) {
+		value = &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text}
+	} else if change.Value != nil {
+		value = &yaml.Node{}
+		if err := value.Encode(change.Value); err != nil {
+			return "", err
+		}
+	}
+	before := meaning(root)
+	want := with(before, change.Path, meaning(value))
+	if reflect.DeepEqual(before, want) {
+		return text, nil
+	}
+	if root.Kind != yaml.MappingNode {
+		return "", ErrLayout
+	}
+	lines := slices.Collect(strings.Lines(strings.TrimSuffix(text, "\n") + "\n"))
+	if text == "" {
+		lines = nil
+	}
+	if root.Style&yaml.FlowStyle != 0 {
+		set(root, change.Path, value)
+		lines = render(&document, 0)
+	} else {
+		lines = splice(lines, root, len(lines), change.Path, value)
+	}
+	edited := strings.Join(lines, "")
+	var after any = map[string]any{}
+	if err := yaml.Unmarshal([]byte(edited), &after); err != nil || !reflect.DeepEqual(after, want) {
+		return "", ErrLayout
+	}
+	return edited, nil
+}
+
+func meaning(node *yaml.Node) (value any) {
+	if node != nil {
+		_ = node.Decode(&value) // what cannot be decoded fails the check of the result
+	}
+	return value
+}
+
+// with returns a copy of a decoded document with one value set or removed.
+func with(document any, path []string, value any) any {
+	if len(path) == 0 {
+		return value
+	}
+	old, _ := document.(map[string]any)
+	if _, present := old[path[0]]; !present && value == nil {
+		return document
+	}
+	entries := map[string]any{}
+	for key, entry := range old {
+		entries[key] = entry
+	}
+	if entries[path[0]] = with(old[path[0]], path[1:], value); entries[path[0]] == nil {
+		delete(entries, path[0])
+	}
+	return entries
+}
+
+// find returns the position of a key among a mapping's nodes, or -1.
+func find(mapping *yaml.Node, key string) int {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return i
+		}
+	}
+	return -1
+}
+
+// splice rewrites one entry of a block mapping that ends before the line at index limit.
+func splice(lines []string, mapping *yaml.Node, limit int, path []string, value *yaml.Node) []string {
+	at, indent := find(mapping, path[0]), max(mapping.Column-1, 0)
+	if len(mapping.Content) > 0 {
+		indent = mapping.Content[0].Column - 1
+	}
+	entry := &yaml.Node{Kind: yaml.MappingNode}
+	if at < 0 {
+		if len(mapping.Content) > 0 {
+			limit = entryEnd(lines, limit, indent)
+		}
+		set(entry, path, value)
+		return slices.Insert(lines, limit, render(entry, indent)...)
+	}
+	key, old := mapping.Content[at], mapping.Content[at+1]
+	if at+2 < len(mapping.Content) {
+		limit = mapping.Content[at+2].Line - 1
+	}
+	end := entryEnd(lines, limit, indent)
+	emptied := value == nil && len(old.Content) == 2 && len(path) == 2
+	if len(path) > 1 && old.Kind == yaml.MappingNode && old.Style&yaml.FlowStyle == 0 && !emptied {
+		return splice(lines, old, end, path[1:], value)
+	}
+	if old.Kind == yaml.ScalarNode && old.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
+		end = entryEnd(lines, end, len(lines[end-1])) // no comment belongs to such a value
+	}
+	comment := trailingComment(lines[key.Line-1], key.LineComment+old.LineComment)
+	if comment != "" {
+		key.LineComment, old.LineComment = "", ""
+	}
+	key.HeadComment, key.FootComment = "", "" // these lines are not replaced
+	entry.Content = []*yaml.Node{key, old}
+	if set(entry, path, value); len(entry.Content) == 0 {
+		return slices.Delete(lines, key.Line-1, end)
+	}
+	written := render(entry, indent)
+	if len(path) == 1 && strings.Contains(value.Value, "\n") && fitsBlock(value.Value) {
+		written = block(path[0], value.Value, indent)
+	}
+	if comment != "" {
+		head := strings.TrimSuffix(written[0], "\n")
+		column := len(lines[key.Line-1]) - 1 - len(comment)
+		written[0] = head + strings.Repeat(" ", max(1, column-len(head))) + comment + "\n"
+	}
+	return slices.Replace(lines, key.Line-1, end, written...)
+}
+
+// entryEnd steps back from limit over the blank lines and comments that belong to what follows.
+func entryEnd(lines []string, limit, indent int) int {
+	for ; limit > 0; limit-- {
+		line := lines[limit-1]
+		content := strings.TrimLeft(line, " ")
+		if content != "\n" && (content[0] != '#' || len(line)-len(content) > indent) {
+			break
+		}
+	}
+	return limit
+}
+
+// trailingComment returns the comment if it ends the line.
+func trailingComment(line, comment string) string {
+	if at := strings.LastIndex(line, comment); comment != "" && at >= 0 {
+		return strings.TrimSuffix(line[at:], "\n")
+	}
+	return ""
+}
+
+// set changes a tree of nodes, keeping the style and comments of what stays.
+func set(mapping *yaml.Node, path []string, value *yaml.Node) {
+	at := find(mapping, path[0])
+	if at < 0 {
+		at = len(mapping.Content)
+		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: path[0]}, &yaml.Node{})
+	}
+	old := mapping.Content[at+1]
+	switch {
+	case len(path) > 1:
+		if old.Kind == yaml.AliasNode { // override, and leave the anchor's other users alone
+			*old = yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "<<"}, new(*old)}}
+		} else if old.Kind != yaml.MappingNode {
+			*old = yaml.Node{Kind: yaml.MappingNode}
+		}
+		set(old, path[1:], value)
+	case value == nil:
+		mapping.Content = slices.Delete(mapping.Content, at, at+2)
+	default:
+		if value.Kind == yaml.SequenceNode {
+			keepItems(old, value)
+		}
+		value.LineComment = old.LineComment
+		mapping.Content[at+1] = value
+	}
+}
+
+// keepItems gives a new list the old one's style, and its items their comments.
+func keepItems(old, list *yaml.Node) {
+	if list.Style = yaml.FlowStyle; old.Kind != yaml.SequenceNode || len(list.Content) == 0 {
+		return
+	}
+	list.Style = old.Style
+	for i, item := range list.Content {
+		if at := slices.IndexFunc(old.Content, func(kept *yaml.Node) bool { return reflect.DeepEqual(meaning(kept), meaning(item)) }); at >= 0 {
+			list.Content[i] = old.Content[at]
+		}
+	}
+}
+
+// fitsBlock reports whether a text needs no escapes, and would not blend with
+// the blank lines around it.
+func fitsBlock(text string) bool {
+	return text != "\n" && strings.TrimSpace(text) == strings.TrimSuffix(text, "\n") &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && r != '\t' && r != '\u200d' && !unicode.IsGraphic(r) })
+}
+
+// block writes a text line by line. The encoder would put one with an emoji or
+// a space at the end of a line on a single quoted line.
+func block(key, text string, indent int) []string {
+	margin := strings.Repeat(" ", indent)
+	lines := []string{margin + key + ": |-\n"}
+	if strings.HasSuffix(text, "\n") {
+		lines[0] = margin + key + ": |\n"
+	}
+	for line := range strings.Lines(text) {
+		if line != "\n" {
+			line = margin + "  " + strings.TrimSuffix(line, "\n") + "\n"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func render(node *yaml.Node, indent int) (lines []string) {
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(node) // what cannot be encoded fails the check of the result
+	for line := range strings.Lines(text.String()) {
+		if line != "\n" {
+			line = strings.Repeat(" ", indent) + line
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
