@@ -2,22 +2,219 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/project"
 )
+
+// A driver advances runs for one command, shows them, and settles their requests where it can.
+type driver struct {
+	*session
+	runner *werk.Runner
+	model  string // --model
+	// approveAll says yes to every approval without asking.
+	approveAll bool
+	// bare prints only a run's final text.
+	bare bool
+	// afterRun, if set, prints more between a run's answer and its totals.
+	afterRun func()
+}
+
+func (s *session) driver(ctx context.Context) (*driver, error) {
+	runner, err := s.runner(ctx)
+	return &driver{session: s, runner: runner}, err
+}
 
 // start begins a task and shows its run as far as it goes. The error carries the exit status.
 func (s *session) start(ctx context.Context, task werk.Task) (werk.Summary, error) {
-	runner, err := s.runner(ctx)
+	d, err := s.driver(ctx)
 	if err != nil {
 		return werk.Summary{}, err
 	}
-	summary, err := runner.Start(ctx, task)
-	if err == nil {
-		summary, err = runner.Resume(ctx, summary.ID)
+	return d.start(ctx, task)
+}
+
+func (d *driver) start(ctx context.Context, task werk.Task) (summary werk.Summary, err error) {
+	ctx = project.WithModel(ctx, d.model)
+	if task.Tool == "" {
+		if err := d.checkModel(ctx, task.Agent, task.User); err != nil {
+			return summary, err
+		}
 	}
-	if err != nil {
+	var thread werk.Thread
+	if task.Thread != "" {
+		if thread, err = d.runner.Journal().Thread(ctx, task.Thread); err != nil {
+			return summary, err
+		}
+	}
+	if summary, err = d.runner.Start(ctx, task); err != nil {
 		return summary, err
 	}
-	return summary, s.printJSON(summary)
+	if err := d.rememberModel(summary.ID); err != nil {
+		return summary, err
+	}
+	return d.drive(ctx, summary.ID, newView(d.terminal, summary.ID), thread.Seq)
+}
+
+// carryOn shows a run from its events after seq on, as far as it goes.
+func (d *driver) carryOn(ctx context.Context, run werk.Run, seq int64) (werk.Summary, error) {
+	events, err := d.runner.Journal().Events(ctx, run.Thread, 0)
+	if err != nil {
+		return werk.Summary{}, err
+	}
+	if d.model == "" {
+		remembered, err := os.ReadFile(d.modelFile(run.Root))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return werk.Summary{}, err
+		}
+		ctx = project.WithModel(ctx, string(remembered))
+	} else if err := d.rememberModel(run.Root); err != nil {
+		return werk.Summary{}, err
+	}
+	ctx = project.WithModel(ctx, d.model)
+	v := newView(d.terminal, run.Root)
+	for i := range events[:min(int(seq), len(events))] {
+		e := &events[i]
+		if v.learn(e); e.Run != run.Root || e.Start == nil || e.Start.Tool != "" || run.Status.Ended() {
+			continue
+		}
+		// A model that is missing only here, for want of a key, must not make the run fail.
+		if err := d.checkModel(ctx, e.Start.Agent, e.Start.User); errors.Is(err, werk.ErrConfig) {
+			return werk.Summary{}, resumable(err, run.Root)
+		}
+	}
+	return d.drive(ctx, run.Root, v, seq)
+}
+
+func (d *driver) checkModel(ctx context.Context, name string, user werk.User) error {
+	agent, err := d.app.Agent(ctx, name, user)
+	if err != nil {
+		return err
+	}
+	return project.ModelProblem(agent)
+}
+
+// modelFile holds a run's --model, so that the commands which carry it on use the same.
+func (d *driver) modelFile(run string) string { return d.app.Project().StateDir("models", run) }
+
+func (d *driver) rememberModel(run string) error {
+	if d.model == "" {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(d.modelFile(run)), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(d.modelFile(run), []byte(d.model), 0o600)
+}
+
+func resumable(err error, run string) error {
+	return fmt.Errorf("%w\nNothing is lost. Carry on with: werk resume %s", err, run)
+}
+
+// drive alternates between advancing a run and settling its requests. Ctrl-C
+// cancels the run; any other end of ctx only leaves it to be resumed.
+func (d *driver) drive(ctx context.Context, run string, v *view, seq int64) (summary werk.Summary, err error) {
+	steady := context.WithoutCancel(ctx)
+	for {
+		if seq, err = d.stream(ctx, run, v, seq); err == nil {
+			summary, err = d.runner.Summary(steady, run)
+		}
+		if err != nil {
+			return summary, resumable(err, run)
+		}
+		decided, err := d.settle(ctx, summary.Pending)
+		if errors.Is(err, errInterrupted) && !summary.Status.Ended() {
+			continue // the next stream cancels
+		}
+		if err != nil && ctx.Err() == nil {
+			return summary, err
+		}
+		if !decided {
+			return summary, d.conclude(summary, v)
+		}
+	}
+}
+
+// stream shows events until the run ends or waits, and returns the last Seq shown.
+func (d *driver) stream(ctx context.Context, run string, v *view, seq int64) (int64, error) {
+	advancing, suspend := context.WithCancel(context.WithoutCancel(ctx))
+	defer suspend()
+	stopped := make(chan struct{})
+	stop := func() {
+		defer close(stopped)
+		if errors.Is(context.Cause(ctx), errInterrupted) {
+			if _, err := d.runner.Cancel(advancing, run, project.Operator); err == nil {
+				return
+			}
+		}
+		suspend()
+	}
+	if ctx.Err() != nil {
+		stop()
+	} else {
+		unwatch := context.AfterFunc(ctx, stop)
+		defer func() {
+			if !unwatch() {
+				<-stopped
+			}
+		}()
+	}
+	defer v.endLine()
+	for event, err := range d.runner.Stream(advancing, run, seq) {
+		if err != nil {
+			return seq, err
+		}
+		seq = max(seq, event.Seq)
+		switch {
+		case d.json && event.Seq > 0:
+			err = d.printJSON(event)
+		case !d.json && !d.bare:
+			v.show(&event)
+		}
+		if err != nil {
+			return seq, err
+		}
+	}
+	return seq, nil
+}
+
+// conclude prints how a run stands, and returns its exit status.
+func (d *driver) conclude(summary werk.Summary, v *view) error {
+	if summary.Status.Ended() {
+		_ = os.Remove(d.modelFile(summary.ID)) // most runs have none
+	}
+	switch {
+	case d.json:
+		if err := d.printJSON(summary); err != nil {
+			return err
+		}
+	case d.bare && summary.Status.Ended() && len(summary.Pending) == 0:
+		d.say(plain, "%s", summary.Text)
+	default:
+		if summary.Status == werk.Failed {
+			fmt.Fprintln(d.stderr, "werk: "+safe(summary.Text))
+		} else if summary.Status.Ended() && summary.Status != werk.Cancelled && summary.Text != v.said {
+			d.say(plain, "%s", summary.Text)
+		}
+		d.showSources(summary.Sources)
+		if d.afterRun != nil {
+			d.afterRun()
+		}
+		d.showPending(summary.Pending, !d.interactive)
+		d.showTotals(summary.Run)
+	}
+	switch summary.Status {
+	case werk.Completed:
+		return nil
+	case werk.Waiting:
+		return exitWaiting
+	case werk.Limit:
+		return exitLimit
+	}
+	return exitFailed
 }

@@ -124,6 +124,10 @@ func (s *session) report(err error) exitStatus {
 		prefix = "" // each line begins with its file, as editors expect
 	}
 	fmt.Fprintln(s.stderr, prefix+safe(s.redact(err.Error())))
+	return statusOf(err)
+}
+
+func statusOf(err error) exitStatus {
 	_, wrongUsage := errors.AsType[usageError](err)
 	for _, kind := range []error{werk.ErrConfig, werk.ErrInvalid, werk.ErrNotFound, werk.ErrForbidden} {
 		wrongUsage = wrongUsage || errors.Is(err, kind)

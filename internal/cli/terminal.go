@@ -32,6 +32,7 @@ type terminal struct {
 	interactive bool // a person sits at both ends
 	colour      bool
 	width       int
+	reading     chan typedLine // a read that is under way
 }
 
 func newTerminal(stdin io.Reader, stdout io.Writer) *terminal {
@@ -100,27 +101,38 @@ func (t *terminal) table(rows [][]string) {
 	fmt.Fprint(t.out, rest)
 }
 
-// ask prints a prompt and reads a line. It returns io.EOF at the end of the
-// input, and the context's cause if that ends first.
+// ask prints a prompt and reads a line.
 func (t *terminal) ask(ctx context.Context, prompt string) (string, error) {
 	fmt.Fprint(t.out, t.paint(bold, prompt))
-	var line string
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		if line, err = t.in.ReadString('\n'); line != "" {
-			err = nil
-		}
-		read <- err
-	}()
+	line, err := t.readLine(ctx)
+	if err != nil || !t.interactive {
+		fmt.Fprintln(t.out, safe(line))
+	}
+	return line, err
+}
+
+type typedLine struct {
+	text string
+	err  error
+}
+
+// readLine returns io.EOF at the end of the input, and the context's cause if that ends first.
+func (t *terminal) readLine(ctx context.Context) (string, error) {
+	if t.reading == nil {
+		t.reading = make(chan typedLine, 1)
+		go func(reading chan<- typedLine) {
+			text, err := t.in.ReadString('\n')
+			if text != "" {
+				err = nil
+			}
+			reading <- typedLine{strings.TrimSpace(text), err}
+		}(t.reading)
+	}
 	select {
-	case err := <-read:
-		if err != nil || !t.interactive {
-			fmt.Fprintln(t.out, safe(strings.TrimSpace(line)))
-		}
-		return strings.TrimSpace(line), err
+	case line := <-t.reading:
+		t.reading = nil
+		return line.text, line.err
 	case <-ctx.Done():
-		fmt.Fprintln(t.out)
 		return "", context.Cause(ctx)
 	}
 }

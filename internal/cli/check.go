@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/internal/yamldoc"
+)
+
+const checkTimeout = time.Minute
+
+func init() { register(checkCommand) }
+
+// extraChecks holds what other commands' files add to werk check.
+var extraChecks []func(context.Context, *session) []project.Check
+
+// A checkLine is one finding of werk check.
+type checkLine struct {
+	Name    string `json:"name"`
+	OK      bool   `json:"ok"`
+	Message string `json:"message,omitempty"`
+}
+
+func checkCommand(s *session) *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "Check the project's files and try its connections",
+		Long:  "Check the project's files and try its connections. It sends no mail and asks no model.",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx, cancel := context.WithTimeout(command.Context(), checkTimeout)
+			defer cancel()
+			var checks []project.Check
+			_, err := s.open()
+			if invalid, ok := errors.AsType[*project.Invalid](err); ok && s.json {
+				for _, mistake := range invalid.Mistakes {
+					checks = append(checks, project.Check{Name: yamldoc.PlaceOf(mistake).File, Err: usageError{mistake}})
+				}
+			} else if err != nil {
+				return err
+			} else {
+				checks = s.runChecks(ctx)
+			}
+			return s.showChecks(checks)
+		},
+	}
+}
+
+// runChecks tries everything side by side, so that dead servers cost one wait together.
+func (s *session) runChecks(ctx context.Context) []project.Check {
+	p := s.app.Project()
+	jobs := []func(context.Context) []project.Check{s.checkAgents}
+	for _, family := range project.Families() {
+		if checks := p.Kit(family.Key).Checks; checks != nil {
+			jobs = append(jobs, checks)
+		}
+	}
+	for _, extra := range extraChecks {
+		jobs = append(jobs, func(ctx context.Context) []project.Check { return extra(ctx, s) })
+	}
+	if p.Database != "" {
+		jobs = append(jobs, func(ctx context.Context) []project.Check {
+			_, err := s.runner(ctx)
+			return []project.Check{{Name: "journal", Detail: "PostgreSQL", Err: err}}
+		})
+	}
+	results := make([][]project.Check, len(jobs))
+	var group sync.WaitGroup
+	for i, job := range jobs {
+		group.Go(func() { results[i] = job(ctx) })
+	}
+	group.Wait()
+	return slices.Concat(results...)
+}
+
+func (s *session) checkAgents(ctx context.Context) (checks []project.Check) {
+	p := s.app.Project()
+	if len(p.Agents) == 0 && !p.Node.Exists() {
+		return []project.Check{{Name: "project", Err: usagef("%s has no %s and no agents/*.yaml; start one with werk init", p.Dir, project.SettingsFile)}}
+	}
+	for _, file := range p.Agents {
+		check := project.Check{Name: "agent " + file.Name}
+		agent, err := p.Agent(ctx, file.Name, project.Operator)
+		if check.Err = err; err == nil {
+			visible := slices.DeleteFunc(slices.Clone(agent.Tools), func(tool werk.Tool) bool { return tool.Internal })
+			check.Detail, check.Err = file.Model+", "+count(len(visible), "tool"), errors.Join(project.ModelProblem(agent), agent.Check())
+		}
+		for _, family := range project.Families() {
+			if _, on := file.Switches[family.Key]; on {
+				if why := unavailable(ctx, p, family.Key); why != "" {
+					check.Detail += "\n" + family.Key + ": " + why
+				}
+			}
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+func unavailable(ctx context.Context, p *project.Project, family string) string {
+	if p.Forbidden(family, "") {
+		return "it is forbidden in " + project.SettingsFile
+	}
+	if why := p.Kit(family).Unavailable; why != nil {
+		return why(ctx)
+	}
+	return ""
+}
+
+func (s *session) showChecks(checks []project.Check) error {
+	lines := []checkLine{}
+	var status exitStatus
+	for _, check := range checks {
+		line := checkLine{check.Name, check.Err == nil, check.Detail}
+		if check.Err != nil {
+			line.Message, status = s.redact(check.Err.Error()), max(status, statusOf(check.Err))
+		}
+		lines = append(lines, line)
+		if s.json {
+			continue
+		}
+		mark := s.paint(green, "✓")
+		if !line.OK {
+			mark = s.paint(red, "✗")
+		}
+		fmt.Fprintln(s.stdout, mark, safe(strings.TrimSuffix(line.Name+": "+strings.ReplaceAll(line.Message, "\n", "\n    "), ": ")))
+	}
+	var err error
+	if s.json {
+		err = s.printJSON(lines)
+	}
+	if status != 0 {
+		return cmp.Or[error](err, status)
+	}
+	return err
+}

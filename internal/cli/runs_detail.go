@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/werk/werk"
+)
+
+// loggedResult is how much of a result the log shows; --json has all of it.
+const loggedResult = 600
+
+// eventsOf returns the events of a run and of all runs below it.
+func eventsOf(ctx context.Context, journal werk.Journal, run werk.Run) ([]werk.Event, error) {
+	events, err := journal.Events(ctx, run.Thread, 0)
+	tree := map[string]bool{run.ID: true}
+	return slices.DeleteFunc(slices.Clone(events), func(e werk.Event) bool {
+		if e.Start != nil && tree[e.Start.Parent] {
+			tree[e.Run] = true
+		}
+		return !tree[e.Run]
+	}), err
+}
+
+func (s *session) exportRun(ctx context.Context, journal werk.Journal, run werk.Run) error {
+	events, err := eventsOf(ctx, journal, run)
+	if err != nil {
+		return err
+	}
+	return s.printJSON(struct {
+		werk.Run
+		Events []werk.Event `json:"events"`
+	}{run, events})
+}
+
+func (s *session) showRun(ctx context.Context, runner *werk.Runner, id string, export bool, saveIn string) error {
+	summary, err := runner.Summary(ctx, id)
+	if err != nil {
+		return err
+	}
+	if export {
+		return s.exportRun(ctx, runner.Journal(), summary.Run)
+	}
+	events, err := eventsOf(ctx, runner.Journal(), summary.Run)
+	if err != nil {
+		return err
+	}
+	if saveIn != "" {
+		return s.saveFiles(ctx, runner.Journal(), events, saveIn)
+	}
+	log := auditLog{session: s, view: newView(s.terminal, id), steps: map[string]int{}, kinds: map[string]werk.RequestKind{}}
+	for i := range events {
+		if !s.json {
+			log.show(&events[i])
+		} else if err := s.printJSON(events[i]); err != nil {
+			return err
+		}
+	}
+	if !s.json {
+		s.showSources(summary.Sources)
+		s.showTotals(summary.Run)
+	}
+	return nil
+}
+
+// An auditLog prints stored events: who asked, what the model said, each call
+// with its arguments, who decided, the result, the time and the cost.
+type auditLog struct {
+	*session
+	view  *view
+	steps map[string]int
+	kinds map[string]werk.RequestKind
+	day   string
+}
+
+func (l *auditLog) show(e *werk.Event) {
+	l.view.learn(e)
+	indent := strings.Repeat(" ", len(time.TimeOnly)) + l.view.indent(e.Run)
+	entry := func(s style, format string, args ...any) {
+		if day := l.localTime(e.Time, "2006-01-02 MST"); day != l.day {
+			l.day = day
+			l.say(bold, "%s", day)
+		}
+		text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n"+indent+"  ")
+		fmt.Fprintln(l.stdout, l.paint(dim, l.localTime(e.Time, time.TimeOnly))+l.view.indent(e.Run)+l.paint(s, text))
+	}
+	quote := func(text string) {
+		if strings.TrimSpace(text) != "" {
+			l.quote(indent, plain, text)
+		}
+	}
+	switch e.Type {
+	case werk.EventRunStarted:
+		dry := map[bool]string{true: ", as a dry run"}[e.Start.DryRun]
+		entry(bold, "%s asks %s%s", cmp.Or(e.Start.Parent, e.Start.User.Email, e.Start.User.ID), e.Start.Agent, dry)
+		quote(cmp.Or(e.Text, strings.TrimSpace(e.Start.Tool+" "+string(e.Start.Input))))
+		for _, file := range e.Start.Attachments {
+			quote(fmt.Sprintf("attached: %s, %d bytes", file.Name, file.Size))
+		}
+	case werk.EventReply:
+		if e.Reply.Model != "" {
+			l.steps[e.Run]++
+			discarded := map[bool]string{true: " · discarded: " + string(e.Reply.Stop)}[e.Reply.Discarded]
+			entry(dim, "step %d · %s · %s%s", l.steps[e.Run], e.Reply.Model, briefUsage(*cmp.Or(e.Usage, &werk.Usage{})), discarded)
+		}
+		quote(e.Reply.Text())
+		for _, block := range e.Reply.Blocks {
+			if block.Type == werk.BlockCall {
+				entry(plain, "→ %s %s", block.Name, cmp.Or(block.Text, string(block.Input)))
+			}
+		}
+	case werk.EventRequestOpened:
+		l.kinds[e.Request.ID] = e.Request.Kind
+		entry(yellow, "%s %s for %s %s", e.Request.Kind, e.Request.ID, e.Request.Tool, e.Request.Cause)
+		if e.Request.Question != nil {
+			quote(e.Request.Question.Text)
+		} else if e.Request.Action != nil {
+			l.showAction(indent, e.Request.Action)
+		}
+	case werk.EventRequestDecided:
+		entry(yellow, "%s %s", e.Decision.Request, describeDecision(l.kinds[e.Decision.Request], e.Decision))
+		if e.Decision.Action != nil {
+			l.showAction(indent, e.Decision.Action)
+		}
+	case werk.EventCallEnded:
+		colour, mark := markOf(e.Outcome.Status)
+		call, took := l.view.call(e.Run, e.Call), ""
+		if !call.started.IsZero() {
+			took = " in " + briefDuration(e.Time.Sub(call.started))
+		}
+		if e.Usage != nil {
+			took += " · " + dollars(e.Usage.CostUSD)
+		}
+		entry(colour, "%s %s: %s%s", mark, oneLine(call.brief(), 100), e.Outcome.Status, took)
+		quote(oneLine(e.Outcome.Content(), loggedResult))
+	case werk.EventReset, werk.EventRetry, werk.EventWarning:
+		entry(dim, "%s: %s", e.Type, e.Text)
+	case werk.EventCancelRequested:
+		entry(yellow, "%s cancels the run", cmp.Or(e.By.Email, e.By.ID))
+	case werk.EventRunEnded:
+		entry(bold, "%s", e.End.Status)
+		if e.End.Status != werk.Completed || l.steps[e.Run] == 0 {
+			quote(e.Text)
+		}
+	}
+}
+
+// saveFiles writes the newest version of each file that the calls made. It overwrites nothing.
+func (s *session) saveFiles(ctx context.Context, journal werk.Journal, events []werk.Event, dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	saved := map[string]bool{}
+	paths := []string{}
+	for _, e := range slices.Backward(events) {
+		for _, file := range cmp.Or(e.Outcome, &werk.Outcome{}).Files {
+			if saved[file.Name] {
+				continue
+			}
+			stored, err := journal.File(ctx, file.ID)
+			if err != nil {
+				return err
+			}
+			path := filepath.Join(dir, strings.TrimLeft(strings.NewReplacer("/", "_", `\`, "_").Replace(file.Name), "."))
+			if err := createFile(path, stored.Data, 0o666); err != nil {
+				return err
+			}
+			saved[file.Name], paths = true, append(paths, path)
+		}
+	}
+	if s.json {
+		return s.printJSON(paths)
+	}
+	s.say(plain, "%s", cmp.Or(strings.Join(paths, "\n"), "The run made no files."))
+	return nil
+}
+
+// createFile writes a file that does not exist yet.
+func createFile(path string, data []byte, mode os.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}

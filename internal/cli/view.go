@@ -1,0 +1,227 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk"
+)
+
+// A view shows a run as it happens: the model's text, and one line for each call.
+type view struct {
+	*terminal
+	root    string
+	depth   map[string]int
+	calls   map[callID]*shownCall
+	said    string // the root run's last reply
+	midLine bool   // streamed text has left the cursor in a line
+	status  bool   // the last line is a passing one, to be overwritten
+}
+
+type callID struct{ run, call string }
+
+type shownCall struct {
+	werk.Block
+	started time.Time
+}
+
+func newView(t *terminal, root string) *view {
+	return &view{terminal: t, root: root, depth: map[string]int{}, calls: map[callID]*shownCall{}}
+}
+
+// learn takes from an event what later lines need.
+func (v *view) learn(e *werk.Event) {
+	switch {
+	case e.Start != nil && e.Start.Parent != "":
+		v.depth[e.Run] = v.depth[e.Start.Parent] + 1
+	case e.Reply != nil:
+		for _, block := range e.Reply.Blocks {
+			if block.Type == werk.BlockCall {
+				v.calls[callID{e.Run, block.ID}] = &shownCall{Block: block}
+			}
+		}
+	case e.Type == werk.EventCallStarted:
+		v.call(e.Run, e.Call).started = e.Time
+	}
+}
+
+func (v *view) call(run, id string) *shownCall {
+	return cmp.Or(v.calls[callID{run, id}], &shownCall{})
+}
+
+func (v *view) show(e *werk.Event) {
+	v.learn(e)
+	call := v.call(e.Run, e.Call)
+	switch e.Type {
+	case werk.EventDelta:
+		if e.Run == v.root {
+			v.clearStatus()
+			fmt.Fprint(v.out, safe(e.Text))
+			v.midLine = !strings.HasSuffix(e.Text, "\n")
+		}
+	case werk.EventReply:
+		if e.Run == v.root {
+			v.said = e.Reply.Text()
+		}
+		if v.endLine(); e.Reply.Discarded {
+			v.line(e.Run, yellow, "!", "the reply was cut off or malformed, so none of it ran", "")
+		}
+	case werk.EventRetry:
+		v.line(e.Run, yellow, "!", "trying again", e.Text)
+	case werk.EventWarning:
+		v.line(e.Run, yellow, "!", e.Text, "")
+	case werk.EventRunStarted:
+		if parent := e.Start.Parent; parent != "" {
+			v.line(parent, dim, "▸", v.call(parent, e.Start.ParentCall).brief(), "")
+		} else if e.Start.DryRun {
+			v.say(yellow, "Dry run: reads are real, and writes only show what they would do.")
+		}
+	case werk.EventCallStarted, werk.EventProgress:
+		if v.colour {
+			v.endLine()
+			fmt.Fprint(v.out, v.paint(dim, v.indent(e.Run)+"… "+oneLine(call.brief()+" "+e.Text, v.width/2)))
+			v.status = true
+		}
+	case werk.EventCallEnded:
+		v.showOutcome(e, call)
+	}
+}
+
+func (v *view) showOutcome(e *werk.Event, call *shownCall) {
+	colour, mark := markOf(e.Outcome.Status)
+	detail := briefOutcome(e.Outcome)
+	if took := e.Time.Sub(call.started); !call.started.IsZero() && took >= time.Second {
+		detail += " (" + briefDuration(took) + ")"
+	}
+	v.line(e.Run, colour, mark, call.brief(), detail)
+	if e.Outcome.Action != nil {
+		v.showAction(v.indent(e.Run)+"  ", e.Outcome.Action)
+	}
+	for _, file := range e.Outcome.Files {
+		v.say(dim, "%s  %s, %d bytes: werk runs %s --save DIR", v.indent(e.Run), oneLine(file.Name, 80), file.Size, v.root)
+	}
+}
+
+func (v *view) indent(run string) string { return strings.Repeat("  ", v.depth[run]+1) }
+
+// line prints a mark, a subject and a detail. An error's detail may take a second line.
+func (v *view) line(run string, colour style, mark, subject, detail string) {
+	v.endLine()
+	room := v.width - len(v.indent(run)) - 3
+	if detail == "" {
+		subject = oneLine(subject, 3*room)
+	} else {
+		subject = oneLine(subject, room*2/3)
+		if room -= len([]rune(subject)); colour != green {
+			room += v.width
+		}
+		detail = " → " + oneLine(detail, room-3)
+	}
+	fmt.Fprintln(v.out, v.indent(run)+v.paint(colour, mark)+" "+subject+v.paint(dim, detail))
+}
+
+func (v *view) clearStatus() {
+	if v.status {
+		fmt.Fprint(v.out, "\r\x1b[K")
+	}
+	v.status = false
+}
+
+func (v *view) endLine() {
+	if v.clearStatus(); v.midLine {
+		fmt.Fprintln(v.out)
+	}
+	v.midLine = false
+}
+
+func markOf(status werk.CallStatus) (style, string) {
+	switch status {
+	case werk.CallDone:
+		return green, "✓"
+	case werk.CallDryRun:
+		return yellow, "○"
+	case werk.CallUnknown:
+		return yellow, "?"
+	}
+	return red, "✗"
+}
+
+// brief returns the call as name key=value.
+func (c *shownCall) brief() string {
+	text := c.Name
+	for key, value := range gjson.ParseBytes(c.Input).ForEach {
+		shown := value.Raw
+		if value.Str != "" && !strings.ContainsAny(value.Str, " \n\t") {
+			shown = value.Str
+		}
+		text += " " + key.Str + "=" + oneLine(shown, 60)
+	}
+	return text
+}
+
+func briefOutcome(outcome *werk.Outcome) string {
+	value := gjson.ParseBytes(outcome.Value)
+	switch {
+	case outcome.Status == werk.CallDryRun:
+		return "dry run, not done"
+	case outcome.IsError():
+		return outcome.Content()
+	case len(outcome.Sources) > 0:
+		return count(len(outcome.Sources), "source")
+	case value.Get("changed").Type == gjson.Number:
+		return count(int(value.Get("changed").Int()), "row") + " changed"
+	case value.Get("rows").IsArray():
+		return count(int(value.Get("rows.#").Int()), "row")
+	case outcome.Text == "" && value.IsObject():
+		return (&shownCall{Block: werk.Block{Input: outcome.Value}}).brief()
+	}
+	return outcome.Content()
+}
+
+func (t *terminal) showSources(sources []werk.Source) {
+	for i, source := range sources {
+		if i == 0 {
+			t.say(dim, "\nSources")
+		}
+		parts := slices.DeleteFunc([]string{source.Title, source.Location, source.URL}, func(part string) bool { return part == "" })
+		t.say(plain, "  [%d] %s", source.N, oneLine(strings.Join(parts, ", "), 500))
+		if source.Text != "" {
+			t.say(dim, "      %s", oneLine(source.Text, t.width-7))
+		}
+	}
+}
+
+func (t *terminal) showTotals(run werk.Run) {
+	parts := []string{string(run.Status)}
+	if run.Usage != (werk.Usage{}) {
+		parts = append(parts, count(run.Steps, "step"), briefUsage(run.Usage))
+	}
+	t.say(dim, "\n%s\nrun %s · thread %s", strings.Join(append(parts, briefDuration(run.Elapsed)), " · "), run.ID, run.Thread)
+}
+
+func briefUsage(usage werk.Usage) string {
+	return fmt.Sprintf("%d tokens in (%s cached), %d out · %s", usage.TotalInput(), percent(usage.CacheShare()), usage.OutputTokens, dollars(usage.CostUSD))
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+
+func dollars(amount float64) string { return fmt.Sprintf("$%.4f", amount) }
+
+func briefDuration(d time.Duration) string {
+	if d < time.Second {
+		return d.Round(time.Millisecond).String()
+	}
+	return d.Round(100 * time.Millisecond).String()
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

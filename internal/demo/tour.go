@@ -1,0 +1,138 @@
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/project"
+)
+
+const tourProvider = "scripted-tour"
+
+func init() {
+	project.RegisterProvider(tourProvider, func(*project.Project, project.ModelEntry) (werk.Model, error) { return script{}, nil })
+}
+
+// A Stop is one message of the tour.
+type Stop struct {
+	Shows   string // what to watch for
+	Message string
+	// reply gives the script's nth reply to the message, from the results of the one before.
+	reply func(n int, results []werk.Block) (text string, calls []werk.Block)
+}
+
+// Tour returns the messages that the script understands, in their order.
+func Tour() []Stop {
+	return []Stop{
+		{"A read runs by itself. A write waits for your yes, and shows exactly what it will do.",
+			"Does Meyer have open invoices? If so, send a reminder.", remind},
+		{"The same reminder is not sent twice, and an invented invoice number does nothing.",
+			"Remind Meyer of R-2026-0142 again, and of R-2026-0999.", remindAgain},
+		{"A time that is taken is not booked.",
+			"Book Schulz next Tuesday at 10:00, or else right after.", book},
+	}
+}
+
+func remind(n int, results []werk.Block) (text string, calls []werk.Block) {
+	switch n {
+	case 0:
+		return "I will look for Meyer's open invoices.", []werk.Block{call("find_open_invoices", `{"customer":"Meyer"}`)}
+	case 1:
+		for _, row := range gjson.Get(results[0].Text, "rows").Array() {
+			calls = append(calls, call("send_reminder", `{"number":%s}`, row.Get("number").Raw))
+		}
+		return fmt.Sprintf("There are %d open invoices.", len(calls)), calls
+	}
+	return tally(results, "reminders were sent"), nil
+}
+
+func remindAgain(n int, results []werk.Block) (string, []werk.Block) {
+	if n == 0 {
+		return "", []werk.Block{call("send_reminder", `{"number":"R-2026-0142"}`), call("send_reminder", `{"number":"R-2026-0999"}`)}
+	}
+	return tally(results, "reminders were sent"), nil
+}
+
+func book(n int, results []werk.Block) (string, []werk.Block) {
+	day := time.Now().UTC().AddDate(0, 0, 1) // as in the office's appointments.sql
+	for day.Weekday() != time.Tuesday {
+		day = day.AddDate(0, 0, 1)
+	}
+	at := func(hour int) []werk.Block {
+		return []werk.Block{call("book_appointment", `{"customer_id":3,"from":"%[1]sT%[2]d:00","to":"%[1]sT%[3]d:00","topic":"Follow-up"}`, day.Format(time.DateOnly), hour, hour+1)}
+	}
+	switch {
+	case n == 0:
+		return "", at(10)
+	case n == 1 && results[0].IsError:
+		return "10:00 is taken, so I will try 11:00.", at(11)
+	case results[0].IsError:
+		return "Nothing was booked.", nil
+	}
+	return "The appointment is booked.", nil
+}
+
+func tally(results []werk.Block, what string) string {
+	done := 0
+	for _, result := range results {
+		if !result.IsError && !strings.HasPrefix(result.Text, "Dry run") {
+			done++
+		}
+	}
+	return fmt.Sprintf("%d of %d %s.", done, len(results), what)
+}
+
+func call(tool, format string, args ...any) werk.Block {
+	return werk.Block{Type: werk.BlockCall, ID: "call_" + rand.Text(), Name: tool, Input: json.RawMessage(fmt.Sprintf(format, args...))}
+}
+
+// script stands in for a model. It answers the tour's messages, from real results.
+type script struct{}
+
+func (script) Info() werk.ModelInfo { return werk.ModelInfo{Name: tourProvider, Local: true} }
+
+func (script) Generate(_ context.Context, prompt *werk.Prompt, onText func(string)) (*werk.Reply, error) {
+	var asked string
+	var results []werk.Block
+	replies := 0
+	for _, message := range prompt.Messages {
+		if message.Role == werk.RoleAssistant {
+			replies, asked, results = replies+1, asked+"\x00", nil
+			continue
+		}
+		for _, block := range message.Blocks {
+			if block.Type == werk.BlockResult {
+				results = append(results, block)
+			} else if strings.HasSuffix(asked, "\x00") {
+				asked, replies = block.Text, 0
+			} else {
+				asked += block.Text
+			}
+		}
+	}
+	text := "This is a script, not a model. Set ANTHROPIC_API_KEY, or give werk demo --base-url, to talk freely. The script knows these messages:\n"
+	var calls []werk.Block
+	for _, stop := range Tour() {
+		if strings.Contains(strings.ToLower(asked), strings.ToLower(stop.Message[:20])) {
+			text, calls = stop.reply(replies, results)
+			break
+		}
+		text += "\n- " + stop.Message
+	}
+	reply := &werk.Reply{Stop: werk.StopEnd}
+	if text != "" {
+		onText(text)
+		reply.Blocks = []werk.Block{{Type: werk.BlockText, Text: text}}
+	}
+	if len(calls) > 0 {
+		reply.Stop, reply.Blocks = werk.StopCalls, append(reply.Blocks, calls...)
+	}
+	return reply, nil
+}
