@@ -132,6 +132,9 @@ func definitionPlaces(p *project.Project) map[string]definitionPlace {
 			places[file.Name+"."+name] = definitionPlace{node, []string{"tools", key}}
 		}
 	}
+	for _, file := range workflowFiles.Of(p) {
+		places["workflows:workflow_"+file.Name] = definitionPlace{node: file.Node}
+	}
 	return places
 }
 

@@ -26,7 +26,7 @@ type Options struct {
 	// Agents resolves the agents and workflows that the agent starts by name.
 	Agents werk.Resolver
 	// Checkpoints is a folder in which each sample is noted as it ends. With
-	// Resume, the samples of an unfinished eval with the same fingerprint are
+	// Resume, the samples of the last eval with the same fingerprint are
 	// taken from there, and only the missing ones and the errors are run.
 	Checkpoints string
 	Resume      bool
@@ -79,6 +79,7 @@ func Run(ctx context.Context, agent *werk.Agent, suite *Suite, options Options) 
 	if err := e.resume(); err != nil {
 		return nil, err
 	}
+	defer e.checkpoint.close()
 	e.runAll(ctx)
 
 	r := e.result
@@ -88,7 +89,6 @@ func Run(ctx context.Context, agent *werk.Agent, suite *Suite, options Options) 
 		r.Stopped = ""
 		r.Hint = r.hint(definitionTokens(agent, suite))
 	}
-	e.checkpoint.close(r.Skipped+r.Errors == 0)
 	return r, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -148,8 +147,9 @@ func TestResumeRunsOnlyWhatIsMissing(t *testing.T) {
 	if r := run(t, agentOf(model), numbered(5), options); r.Passed != 10 || r.Stopped != "" || len(model.Prompts()) != 3*2 {
 		t.Errorf("%d requests: %s", len(model.Prompts()), r)
 	}
-	if left, _ := os.ReadDir(options.Checkpoints); len(left) > 0 {
-		t.Errorf("left behind: %v", left)
+	options.Resume = false
+	if run(t, agentOf(model), numbered(5), options); len(model.Prompts()) != (3+10)*2 {
+		t.Errorf("without Resume all samples are fresh, yet there were %d requests", len(model.Prompts()))
 	}
 }
 

@@ -143,7 +143,7 @@ func openCheckpoint(dir, fingerprint string, resume bool) (*checkpoint, map[int]
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, nil, err
 	}
-	path := filepath.Join(dir, fingerprint+".partial")
+	path := filepath.Join(dir, fingerprint+".samples")
 	flags, done := os.O_CREATE|os.O_WRONLY|os.O_APPEND, map[int][]Sample{}
 	if !resume {
 		flags |= os.O_TRUNC
@@ -168,13 +168,8 @@ func (c *checkpoint) add(position int, s Sample) error {
 	return err
 }
 
-// close deletes the file if nothing is left to resume.
-func (c *checkpoint) close(finished bool) {
-	if c == nil {
-		return
-	}
-	c.file.Close()
-	if finished {
-		os.Remove(c.file.Name())
+func (c *checkpoint) close() {
+	if c != nil {
+		c.file.Close()
 	}
 }

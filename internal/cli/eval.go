@@ -87,7 +87,7 @@ func evalCommand(s *session) *cobra.Command {
 	f.declare(command)
 	flags := command.Flags()
 	flags.StringSliceVar(&f.agents, "agent", []string{}, "score the agent `NAME` in place of the suite's; twice for before and after")
-	flags.BoolVar(&f.Resume, "resume", false, "keep the samples of an eval that was interrupted or had errors")
+	flags.BoolVar(&f.Resume, "resume", false, "run only what the last eval of this suite left out or had errors in")
 	flags.Var(&f.minScore, "min-score", "fail below this `SCORE`, such as 0.8 or 80%")
 	flags.StringVar(&f.html, "html", "", "write a report to `FILE`")
 	flags.StringVar(&f.junit, "junit", "", "write JUnit XML to `FILE`")

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,13 +25,14 @@ func init() { register(lintCommand) }
 
 func lintCommand(s *session) *cobra.Command {
 	var sarif, strict, tokens bool
+	var server string
 	command := &cobra.Command{
 		Use:   "lint [FILE]",
 		Short: "Check tool definitions",
 		Long:  "Check the project's tools, or a JSON file of Claude, OpenAI or MCP definitions (- for standard input).",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			findings, sets, err := s.lint(cmd.Context(), args)
+			findings, sets, err := s.lint(cmd.Context(), args, server)
 			switch {
 			case err != nil:
 			case sarif:
@@ -49,11 +51,19 @@ func lintCommand(s *session) *cobra.Command {
 	command.Flags().BoolVar(&sarif, "sarif", false, "print SARIF, for code scanning")
 	command.Flags().BoolVar(&strict, "strict", false, "fail on a warning too")
 	command.Flags().BoolVar(&tokens, "tokens", false, "list the token cost of every tool")
+	command.Flags().StringVar(&server, "mcp", "", "check what the MCP server `NAME` in werk.yaml lists")
 	return command
 }
 
 // lint returns the findings, and the sets of tools that it checked by name.
-func (s *session) lint(ctx context.Context, args []string) ([]lint.Finding, map[string][]werk.Tool, error) {
+func (s *session) lint(ctx context.Context, args []string, server string) ([]lint.Finding, map[string][]werk.Tool, error) {
+	if server != "" {
+		if len(args) > 0 {
+			return nil, nil, usagef("give a file or --mcp, not both")
+		}
+		tools, err := s.listedTools(ctx, server)
+		return lint.Check(tools), map[string][]werk.Tool{server: tools}, err
+	}
 	if len(args) == 1 {
 		file, err := s.readDefinitions(args[0])
 		if err != nil {
@@ -73,11 +83,41 @@ func (s *session) lint(ctx context.Context, args []string) ([]lint.Finding, map[
 	if p := a.Project(); len(p.Agents)+len(p.Kit("integrations").Options) == 0 {
 		return nil, nil, usagef("%s has no agents or integrations; name a project with -C, or a file of definitions", p.Dir)
 	}
-	return a.LintProject(ctx)
+	findings, sets, err := a.LintProject(ctx)
+	if missing := a.Project().Kit("mcp").Unavailable(ctx); missing != "" {
+		fmt.Fprintln(s.stderr, "werk: not checked: "+safe(s.redact(missing)))
+	}
+	return findings, sets, err
+}
+
+// listedTools returns a live server's definitions as it gives them, before werk adapts them.
+func (s *session) listedTools(ctx context.Context, server string) ([]werk.Tool, error) {
+	a, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	client, err := a.MCP(server)
+	if err != nil {
+		return nil, err
+	}
+	catalogue := client.Catalogue(ctx)
+	if catalogue.Err != nil || len(catalogue.Listed) == 0 {
+		return nil, catalogue.Err
+	}
+	listed, err := json.Marshal(catalogue.Listed)
+	if err != nil {
+		return nil, err
+	}
+	file, err := lint.Parse(server, listed)
+	if err != nil {
+		return nil, err
+	}
+	return file.Tools, nil
 }
 
 func (s *session) readDefinitions(name string) (*lint.File, error) {
-	data, err := []byte(nil), error(nil)
+	var data []byte
+	var err error
 	if name == "-" {
 		data, err = io.ReadAll(s.stdin)
 	} else {
