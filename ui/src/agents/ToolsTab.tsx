@@ -1,0 +1,166 @@
+import { ChevronRight, Wrench } from "lucide-react";
+import { useState } from "react";
+import useSWR from "swr";
+import { at, send } from "../api/client";
+import { printJson } from "../api/json";
+import { family } from "../calls/families";
+import { Code } from "../components/Code";
+import { Badge, Empty, ErrorNotice, Notice, Spinner } from "../components/feedback";
+import { Toggle } from "../components/forms";
+import { Section } from "../components/Page";
+import { t } from "../i18n";
+import { count } from "../i18n/format";
+import { savedSwitch, type Agent, type AgentTool, type FamilySwitch, type Finding, type Switch } from "./agent";
+
+interface Props {
+  agent: Agent;
+  /** The unsaved switches. */
+  switches: Record<string, Switch> | undefined;
+  onSwitch: (family: string, value: Switch) => void;
+}
+
+export function ToolsTab({ agent, switches, onSwitch }: Props) {
+  const preview = useSWR<Agent, Error>(
+    switches ? [agent.name, agent.version, switches] : null,
+    () => send<Agent>("PATCH", at`/agents/${agent.name}`, { version: agent.version, preview: true, tools: switches }),
+    { keepPreviousData: true, shouldRetryOnError: false, revalidateOnFocus: false },
+  );
+  const shown = (switches && preview.data) ?? agent;
+  return (
+    <div className="columns">
+      <Section title={t.tools.families}>
+        <div className="calls">
+          {agent.families.map((saved) => (
+            <Family
+              key={saved.name}
+              family={shown.families.find(({ name }) => name === saved.name) ?? saved}
+              value={switches?.[saved.name] ?? savedSwitch(saved)}
+              disabled={!agent.editable}
+              onChange={(value) => onSwitch(saved.name, value)}
+            />
+          ))}
+        </div>
+      </Section>
+      <Section
+        title={t.tools.forModel}
+        actions={
+          <span className="muted small" role="status">
+            {preview.isLoading && <Spinner />} {t.tools.summary(shown.tools.length, count(shown.tokens))}
+          </span>
+        }
+      >
+        {preview.error ? <ErrorNotice error={preview.error} /> : <ToolList agent={shown} />}
+      </Section>
+    </div>
+  );
+}
+
+interface FamilyProps {
+  family: FamilySwitch;
+  value: Switch;
+  disabled: boolean;
+  onChange: (value: Switch) => void;
+}
+
+function Family({ family: { name, description, list, options, problem }, value, disabled, onChange }: FamilyProps) {
+  const shown = family(name, description);
+  const chosen = Array.isArray(value) ? value : [];
+  const choose = (keep: (option: string) => boolean) => onChange(options.map((option) => option.name).filter(keep));
+  const nothingToChoose = list && options.length === 0;
+  return (
+    <div className="family" role="group" aria-label={shown.label}>
+      <shown.icon />
+      <div className="stack tight">
+        <Toggle
+          label={shown.label}
+          hint={nothingToChoose ? `${shown.description} ${t.tools.noOptions}` : shown.description}
+          checked={list ? chosen.length > 0 : value === true}
+          disabled={disabled || nothingToChoose}
+          onChange={(on) => (list ? choose(() => on) : onChange(on))}
+        />
+        {problem && <p className="problem">{problem}</p>}
+        {options.map((option) => (
+          <div key={option.name} className="option">
+            <Toggle
+              label={option.name}
+              hint={option.description}
+              checked={chosen.includes(option.name)}
+              disabled={disabled}
+              onChange={(on) => choose((other) => (other === option.name ? on : chosen.includes(other)))}
+            />
+            {option.problem && <p className="problem">{option.problem}</p>}
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function ToolList({ agent: { tools, findings } }: { agent: Agent }) {
+  const [limit, setLimit] = useState(100);
+  if (tools.length === 0) return <Empty icon={Wrench} title={t.tools.none} />;
+  const byTool = Map.groupBy(findings, (finding) => finding.tool);
+  const names = new Set(tools.map((tool) => tool.name));
+  const unplaced = findings.filter((finding) => !names.has(finding.tool));
+  return (
+    <>
+      <Notice tone={findings.length ? "warning" : "success"} details={unplaced.map((f) => `${f.tool}: ${f.message}`)}>
+        {findings.length ? t.tools.findings(findings.length) : t.tools.noFindings}
+      </Notice>
+      <div className="calls">
+        {tools.slice(0, limit).map((tool) => (
+          <Tool key={tool.name} tool={tool} findings={byTool.get(tool.name) ?? []} />
+        ))}
+        {tools.length > limit && (
+          <button type="button" className="more" onClick={() => setLimit(tools.length)}>
+            {t.showMore(tools.length - limit)}
+          </button>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Tool({ tool, findings }: { tool: AgentTool; findings: Finding[] }) {
+  const [open, setOpen] = useState(false);
+  const { icon: Icon } = family(tool.family);
+  const { name, description, input_schema, input_examples, approval = "required" } = tool;
+  return (
+    <div className="call">
+      <button type="button" className="call-head" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <Icon />
+        <span className="call-title mono truncate">{name}</span>
+        {tool.effect === "write" && <Badge tone="warning">{t.tools.writes}</Badge>}
+        {tool.deferred && <Badge>{t.tools.deferred}</Badge>}
+        <span className="muted small">{t.tools.tokens(count(tool.tokens))}</span>
+        <ChevronRight className="chevron" />
+      </button>
+      <div className="call-body">
+        {findings.map((finding, i) => (
+          <Notice
+            key={i}
+            tone={finding.severity === "error" ? "danger" : "warning"}
+            details={[`${finding.fix} [${finding.rule}]`]}
+          >
+            {finding.message}
+          </Notice>
+        ))}
+        {open && (
+          <>
+            <p className="verbatim">{description}</p>
+            {tool.effect === "write" && (
+              <p className="muted small">
+                {approval === "none"
+                  ? t.approval.none
+                  : approval === "required"
+                    ? t.approval.owner
+                    : t.requests.poolDecides(approval)}
+              </p>
+            )}
+            <Code text={printJson({ input_schema, input_examples }, 2)} />
+          </>
+        )}
+      </div>
+    </div>
+  );
+}

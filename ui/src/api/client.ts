@@ -1,0 +1,104 @@
+import useSWR, { mutate, type SWRConfiguration } from "swr";
+import useSWRInfinite from "swr/infinite";
+import { t } from "../i18n";
+import { parseJson, printJson } from "./json";
+
+export const base = "/api/v1";
+
+/** A refusal by the server or, with status 0, a failure to reach it. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+    readonly details: string[] = [],
+  ) {
+    super(t.errors[code] ?? message);
+  }
+}
+
+type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+
+export async function send<T = void>(
+  method: Method,
+  path: string,
+  body?: object,
+  headers: Record<string, string> = {},
+): Promise<T> {
+  const json = body !== undefined && !(body instanceof FormData);
+  let response: Response, text: string;
+  try {
+    response = await fetch(base + path, {
+      method,
+      headers: json ? { ...headers, "Content-Type": "application/json" } : headers,
+      body: json ? printJson(body) : body,
+    });
+    text = await response.text();
+  } catch (error) {
+    throw new ApiError(0, "offline", String(error));
+  }
+  if (response.ok) return (text ? parseJson<T>(text) : undefined) as T;
+  if (!response.headers.get("Content-Type")?.includes("json")) {
+    throw new ApiError(response.status, response.status >= 500 ? "offline" : "", `HTTP ${response.status}`); // from a proxy
+  }
+  const problem = JSON.parse(text) as { code: string; message: string; details?: string[] };
+  if (problem.code === "unauthorized") void mutate("/session");
+  throw new ApiError(response.status, problem.code, problem.message, problem.details);
+}
+
+export const get = <T>(path: string) => send<T>("GET", path);
+
+export function upload<T>(path: string, file: File): Promise<T> {
+  const form = new FormData();
+  form.append("file", file);
+  return send<T>("POST", path, form);
+}
+
+/** A template tag that keeps each value within its path segment. */
+export const at = (parts: TemplateStringsArray, ...values: string[]) =>
+  String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+
+/** A query string without the empty parameters. */
+export function query(parameters: Record<string, string | number | undefined>): string {
+  const given = Object.entries(parameters).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  return given.length ? `?${new URLSearchParams(given).toString()}` : "";
+}
+
+const defaults = {
+  dedupingInterval: 0,
+  errorRetryInterval: 1000,
+  shouldRetryOnError: (error: Error) => error instanceof ApiError && (error.status === 0 || error.status >= 500),
+};
+
+export function useApi<T>(path: string | null, config?: SWRConfiguration<T, Error>) {
+  return useSWR<T, Error>(path, get, { ...defaults, ...config });
+}
+
+export interface Pages<T> {
+  data: T[] | undefined;
+  error: Error | undefined;
+  /** Loads the next page, if there may be one. */
+  more: (() => void) | undefined;
+  refresh: () => Promise<unknown>;
+}
+
+const pageSize = 50;
+
+/** A list that is read page by page. `cursor` gives the parameter that asks for the rows past one. */
+export function usePages<T>(
+  path: string,
+  filter: Record<string, string>,
+  cursor: (last: T) => Record<string, string>,
+  refreshInterval = 0,
+): Pages<T> {
+  const { data, error, setSize, mutate } = useSWRInfinite<T[], Error>(
+    (_, previous: T[] | null) => {
+      const last = previous?.[pageSize - 1];
+      return previous && !last ? null : path + query({ ...filter, ...(last && cursor(last)), limit: pageSize });
+    },
+    get,
+    { ...defaults, refreshInterval, keepPreviousData: true, revalidateAll: true },
+  );
+  const more = data?.at(-1)?.length === pageSize ? () => void setSize(data.length + 1) : undefined;
+  return { data: data?.flat(), error, more, refresh: () => mutate() };
+}

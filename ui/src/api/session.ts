@@ -1,0 +1,46 @@
+import { createContext, use } from "react";
+
+export interface Account {
+  id: string;
+  email: string;
+  name: string;
+  role: "admin" | "member";
+  teams: string[];
+  disabled: boolean;
+  has_password: boolean;
+}
+
+export interface Session {
+  user?: Account;
+  /** There is no admin yet. */
+  setup: boolean;
+  oidc?: { name: string };
+  project: { name: string; locale: string; timezone: string };
+  version: string;
+  features: string[];
+  hints?: string[];
+}
+
+export interface Project {
+  errors: string[];
+  warnings: string[];
+  read_only: boolean;
+  models: string[];
+}
+
+export interface AgentSummary {
+  name: string;
+  description: string;
+  model: string;
+  families: string[];
+  callable: boolean;
+}
+
+export const SessionContext = createContext<(Session & { user: Account }) | null>(null);
+
+/** The session of the person who is logged in. */
+export function useSession() {
+  const session = use(SessionContext);
+  if (!session) throw new Error("useSession needs a login");
+  return { ...session, admin: session.user.role === "admin" };
+}

@@ -1,0 +1,76 @@
+import { useState, type ReactNode } from "react";
+import type { Outcome } from "../api/journal";
+import { isObject, plain, printJson } from "../api/json";
+import type { CallNode } from "../chat/transcript";
+import { Code } from "../components/Code";
+import { Value } from "../components/Value";
+import { t } from "../i18n";
+import { between, duration } from "../i18n/format";
+import { SourceList } from "../markdown/citations";
+import { ActionView } from "../requests/ActionView";
+import { Decided } from "../requests/RequestPanel";
+import { ProgramOutput } from "./ProgramOutput";
+import { Checklist, todosOf } from "./Todos";
+
+/** An opened card: the tool's name, its input, what people decided, and the result. */
+export function CallDetails({ call }: { call: CallNode }) {
+  const [raw, setRaw] = useState(false);
+  const { input, action, outcome, started, ended } = call;
+  const asking = call.requests.some((request) => !request.decision);
+  return (
+    <>
+      <p className="call-facts">
+        <code>{call.tool}</code>
+        {started && ended && <span>{duration(between(started, ended))}</span>}
+        <button type="button" className="link" aria-pressed={raw} onClick={() => setRaw(!raw)}>
+          {raw ? t.calls.showReadable : t.calls.showJson}
+        </button>
+      </p>
+      {(raw || !todosOf(call)) && (
+        <Part label={t.calls.input}>{raw ? <Code text={printJson(input, 2)} /> : <Input call={call} />}</Part>
+      )}
+      {!asking && call.family !== "run_code" && (action?.fields ?? action?.body) && (
+        <Part label={t.calls.action}>
+          <ActionView action={action} input={input} />
+        </Part>
+      )}
+      {call.requests.map(({ id, kind, decision }) => decision && <Decided key={id} kind={kind} decision={decision} />)}
+      {outcome && (raw || call.child?.status !== "completed") && (
+        <Part label={t.calls.result}>
+          {raw ? <Code text={printJson({ ...outcome, media: undefined }, 2)} /> : <Result call={call} outcome={outcome} />}
+        </Part>
+      )}
+    </>
+  );
+}
+
+function Part({ label, children }: { label: string; children: ReactNode }) {
+  return (
+    <div className="call-part">
+      <span className="overline">{label}</span>
+      {children}
+    </div>
+  );
+}
+
+function Input({ call: { tool, input } }: { call: CallNode }) {
+  if (tool === "run_code" && isObject(input)) return <Code text={plain(input.code)} label={plain(input.language)} />;
+  return <Value value={input} />;
+}
+
+function Result({ call, outcome: { status, text, value, sources, partial } }: { call: CallNode; outcome: Outcome }) {
+  const todos = todosOf(call);
+  if (todos) return <Checklist todos={todos} />;
+  if (call.family === "run_code" && isObject(value)) return <ProgramOutput output={value} />;
+  // Where there is both, the value is the text in a better shape, unless the text is an error.
+  const asText = value === undefined || status !== "done";
+  return (
+    <>
+      {asText && text && <Code text={text} wrap />}
+      {!asText && !sources && <Value value={value} />}
+      {sources && <SourceList sources={sources} />}
+      {!text && value === undefined && !sources && <span className="muted">{t.calls.empty}</span>}
+      {partial && <p className="muted small">{t.calls.partial}</p>}
+    </>
+  );
+}

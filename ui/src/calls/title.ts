@@ -1,0 +1,24 @@
+import type { Action } from "../api/journal";
+import { isNumber, isObject, plain, type Json } from "../api/json";
+import { t } from "../i18n";
+import { readable } from "../i18n/format";
+
+interface Titled {
+  tool: string;
+  input: Json;
+  action?: Action;
+}
+
+/** A call in words, and the arguments that tell it from its neighbours. */
+export function callTitle({ tool, input, action }: Titled): { title: string; subject: string } {
+  const builtIn = t.calls.builtIn.get(tool);
+  if (!builtIn && action?.title) return { title: action.title, subject: "" };
+  const values = isObject(input) ? Object.entries(input) : [];
+  const subject = values
+    .filter(([name, value]) => (typeof value === "string" || isNumber(value)) && !(tool === "run_code" && name === "code"))
+    .slice(0, 3)
+    .map(([, value]) => plain(value).slice(0, 160))
+    .join(" · ");
+  const workflow = /^workflow_(.+)/.exec(tool)?.[1];
+  return { title: builtIn ?? (workflow ? t.calls.workflow(workflow) : readable(tool)), subject };
+}

@@ -1,0 +1,87 @@
+import { Bot } from "lucide-react";
+import { useState } from "react";
+import { Link, useLocation, useSearchParams } from "wouter";
+import { useApi } from "../api/client";
+import { useSession, type AgentSummary } from "../api/session";
+import { DropZone } from "../components/DropZone";
+import { Empty, Loaded, Notice } from "../components/feedback";
+import { Toggle } from "../components/forms";
+import { t } from "../i18n";
+import { preference, setPreference } from "../shell/preferences";
+import { Composer } from "./Composer";
+import { useAttachments } from "./useAttachments";
+
+export function NewChat() {
+  return (
+    <Loaded from={useApi<AgentSummary[]>("/agents")}>
+      {(agents) => (
+        <>
+          <title>{`${t.nav.newChat} · werk`}</title>
+          {agents[0] ? <Start agents={agents} first={agents[0]} /> : <NoAgents />}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function NoAgents() {
+  const { admin } = useSession();
+  return (
+    <Empty icon={Bot} title={t.agents.none}>
+      {admin ? t.agents.noneForAdmin : t.agents.noneForMember}
+    </Empty>
+  );
+}
+
+function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary }) {
+  const { hints, user, oidc } = useSession();
+  const [, navigate] = useLocation();
+  const [parameters] = useSearchParams();
+  const [name, setName] = useState(parameters.get("agent") ?? preference("agent"));
+  const [text, setText] = useState("");
+  const [dryRun, setDryRun] = useState(false);
+  const attachments = useAttachments();
+  const agent = agents.find((a) => a.name === name) ?? agents.find((a) => !a.callable) ?? first;
+  return (
+    <DropZone className="scroller" label={t.chat.drop} onFiles={attachments.add}>
+      <div className="start">
+        <header>
+          <h1>{t.chat.greeting}</h1>
+          <p className="muted">{agent.description}</p>
+        </header>
+        <Composer
+          target={{ agent: agent.name, dry_run: dryRun }}
+          text={text}
+          onText={setText}
+          attachments={attachments}
+          onSent={(run) => {
+            setPreference("agent", agent.name);
+            navigate(`/chat/${run.thread}`);
+          }}
+        >
+          <select aria-label={t.agent} value={agent.name} onChange={(event) => setName(event.target.value)}>
+            {agents.map((a) => (
+              <option key={a.name}>{a.name}</option>
+            ))}
+          </select>
+          <Toggle label={t.dryRun} checked={dryRun} onChange={setDryRun} />
+        </Composer>
+        {dryRun && <Notice tone="info">{t.chat.dryRunText}</Notice>}
+        {hints && (
+          <div className="choices">
+            {hints.map((hint) => (
+              <button key={hint} type="button" className="choice" onClick={() => setText(hint)}>
+                {hint}
+              </button>
+            ))}
+          </div>
+        )}
+        {!user.has_password && !oidc && !hints && (
+          <Notice tone="neutral">
+            {t.account.noPassword} <Link href="/settings">{t.account.setPassword}</Link>
+          </Notice>
+        )}
+      </div>
+    </DropZone>
+  );
+}

@@ -1,0 +1,58 @@
+import { CallGroup } from "../calls/CallGroup";
+import { Notice, Spinner } from "../components/feedback";
+import { Value } from "../components/Value";
+import { t } from "../i18n";
+import { Markdown } from "../markdown/Markdown";
+import type { Part, RunNode } from "./transcript";
+
+/** What a run said and did, in order. Its parent follows the run's changes. */
+export function RunBody({ run }: { run: RunNode }) {
+  // The draft takes the place, and so the elements, of the text that it will become.
+  const parts: Part[] = run.draft ? [...run.parts, { kind: "text", text: run.draft }] : run.parts;
+  return (
+    <>
+      {parts.map((part, i) => {
+        if (part.kind === "calls") return <CallGroup key={i} calls={part.calls} />;
+        if (part.kind === "text") return <Markdown key={i} text={part.text} />;
+        return (
+          <Notice key={i} tone="warning">
+            {part.text}
+          </Notice>
+        );
+      })}
+      {run.end ? <Ending end={run.end} /> : <Activity run={run} />}
+    </>
+  );
+}
+
+function Activity({ run }: { run: RunNode }) {
+  const last = run.parts.at(-1);
+  const calling = last?.kind === "calls" && last.calls.some((call) => !call.outcome);
+  if (!run.stopping && (run.draft || calling || run.status === "waiting")) return null;
+  return (
+    <p className="activity" title={run.retry}>
+      <Spinner /> {run.stopping ? t.chat.stopping : run.retry ? t.chat.retrying : t.chat.working}
+    </p>
+  );
+}
+
+function Ending({ end }: { end: NonNullable<RunNode["end"]> }) {
+  switch (end.status) {
+    case "failed":
+      return (
+        <Notice tone="danger" details={[end.text]}>
+          {t.chat.failed}
+        </Notice>
+      );
+    case "limit":
+      return <Notice tone="warning">{t.chat.limit(t.chat.limits[end.limit ?? ""] ?? end.text)}</Notice>;
+    case "cancelled":
+      return <Notice tone="neutral">{t.chat.cancelled}</Notice>;
+    default:
+      return end.output === undefined || end.output === null ? null : (
+        <div className="action">
+          <Value value={end.output} />
+        </div>
+      );
+  }
+}

@@ -1,0 +1,139 @@
+import { ArrowDown, Trash2 } from "lucide-react";
+import { useEffect, useEffectEvent, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { at, send } from "../api/client";
+import { cacheShare, totalInput } from "../api/usage";
+import { latestTodos, Plan } from "../calls/Todos";
+import { DropZone } from "../components/DropZone";
+import { Badge, Loaded, Notice } from "../components/feedback";
+import { Confirm } from "../components/forms";
+import { IconButton } from "../components/Page";
+import { t } from "../i18n";
+import { cost, count, percent } from "../i18n/format";
+import { useLists } from "../shell/lists";
+import { agentAddress, workflowOf } from "../workflows/workflow";
+import { Composer } from "./Composer";
+import type { RunNode, Transcript } from "./transcript";
+import { Turn } from "./Turn";
+import { useAttachments } from "./useAttachments";
+import { useFollowEnd } from "./useFollowEnd";
+import { TranscriptContext, useTranscript } from "./useTranscript";
+
+export function ThreadPage({ id }: { id: string }) {
+  const { transcript, loaded, lost, error } = useTranscript(id);
+  const [first, last] = [transcript.roots[0], transcript.roots.at(-1)];
+  return (
+    <Loaded from={{ data: loaded && !error && first && last ? { first, last } : undefined, error }}>
+      {(ends) => (
+        <TranscriptContext value={transcript}>
+          <Thread id={id} transcript={transcript} lost={lost} {...ends} />
+        </TranscriptContext>
+      )}
+    </Loaded>
+  );
+}
+
+interface Props {
+  id: string;
+  transcript: Transcript;
+  first: RunNode;
+  last: RunNode;
+  lost: boolean;
+}
+
+function Thread({ id, transcript, first, last, lost }: Props) {
+  const { scroller, content, atEnd, toEnd } = useFollowEnd();
+  const attachments = useAttachments();
+  const { threads, inbox } = useLists();
+  const refreshLists = useEffectEvent(() => void Promise.all([threads.refresh(), inbox.refresh()]));
+  const waits = transcript.waiting > 0;
+  useEffect(() => refreshLists(), [last.status, waits]);
+  const chats = !workflowOf(first.start.agent);
+  const todos = latestTodos(transcript);
+  return (
+    <DropZone className="thread" label={t.chat.drop} onFiles={chats ? attachments.add : undefined}>
+      <Header id={id} transcript={transcript} first={first} />
+      <div className="scroller" ref={scroller} tabIndex={0} role="region" aria-label={t.chat.conversation}>
+        <div className="turns" ref={content}>
+          {transcript.roots.map((run) => (
+            <Turn key={run.id} run={run} />
+          ))}
+        </div>
+      </div>
+      <p className="unseen" role="status">
+        {t.status[last.status]}
+      </p>
+      <div className="thread-foot">
+        {!atEnd && (
+          <div className="to-end">
+            <IconButton icon={ArrowDown} label={t.chat.toEnd} onClick={toEnd} />
+          </div>
+        )}
+        {lost && <Notice tone="warning">{t.chat.reconnecting}</Notice>}
+        {todos && <Plan todos={todos} active={!last.end} />}
+        {chats && <Reply {...{ id, attachments }} last={last} status={last.status} onSent={toEnd} />}
+      </div>
+    </DropZone>
+  );
+}
+
+interface ReplyProps {
+  id: string;
+  last: RunNode;
+  status: RunNode["status"];
+  attachments: ReturnType<typeof useAttachments>;
+  onSent: () => void;
+}
+
+function Reply({ id, last, status, attachments, onSent }: ReplyProps) {
+  const [text, setText] = useState("");
+  return (
+    <Composer
+      target={{ agent: last.start.agent, thread: id, dry_run: last.start.dry_run, interrupt: status === "waiting" }}
+      text={text}
+      onText={setText}
+      attachments={attachments}
+      onSent={onSent}
+      onStop={last.end ? undefined : () => send("POST", at`/runs/${last.id}/cancel`)}
+    />
+  );
+}
+
+function Header({ id, transcript: { usage }, first }: Pick<Props, "id" | "transcript" | "first">) {
+  const [, navigate] = useLocation();
+  const { threads, inbox } = useLists();
+  const [deleting, setDeleting] = useState(false);
+  const { agent, dry_run, tool } = first.start;
+  const title = first.message.slice(0, 200) || tool || workflowOf(agent) || agent;
+  const erase = async () => {
+    await send("DELETE", at`/threads/${id}`);
+    navigate("/");
+    await Promise.all([threads.refresh(), inbox.refresh()]);
+  };
+  return (
+    <header className="thread-header">
+      <title>{`${title} · werk`}</title>
+      <h1 className="truncate">{title}</h1>
+      {dry_run && <Badge tone="info">{t.dryRun}</Badge>}
+      <Link href={agentAddress(agent)} className="badge neutral minor">
+        {agent}
+      </Link>
+      <span
+        className="muted small"
+        title={t.chat.usage(count(totalInput(usage)), percent(cacheShare(usage)), count(usage.output_tokens))}
+      >
+        {cost(usage.cost_usd)}
+      </span>
+      <IconButton icon={Trash2} label={t.chat.delete} onClick={() => setDeleting(true)} />
+      {deleting && (
+        <Confirm
+          title={t.chat.delete}
+          text={t.chat.deleteText}
+          action={t.delete}
+          onConfirm={erase}
+          onClose={() => setDeleting(false)}
+        />
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,68 @@
+import { FlaskConical, ScrollText } from "lucide-react";
+import { memo, useState } from "react";
+import { Link } from "wouter";
+import { useSession } from "../api/session";
+import { CopyButton } from "../components/Code";
+import { FileLinks } from "../components/FileLink";
+import { IconButton } from "../components/Page";
+import { Value } from "../components/Value";
+import { AddCaseDialog } from "../evals/AddCaseDialog";
+import { t } from "../i18n";
+import { cost } from "../i18n/format";
+import { SourceList } from "../markdown/citations";
+import { Batch } from "../requests/Batch";
+import { useOwnerMayDecide } from "../requests/decide";
+import { RunBody } from "./RunBody";
+import { openRequests, type RunNode } from "./transcript";
+import { useNode } from "./useTranscript";
+
+/** One message and all the work on it. */
+export const Turn = memo(function Turn({ run }: { run: RunNode }) {
+  useNode(run);
+  return (
+    <article className="turn">
+      <div className="asked">
+        {run.message && <p className="bubble verbatim">{run.message}</p>}
+        {!run.message && run.start.input !== undefined && (
+          <div className="bubble">
+            <Value value={run.start.input} />
+          </div>
+        )}
+        <FileLinks files={run.start.attachments} />
+      </div>
+      <RunBody run={run} />
+      {run.waiting > 1 && <ApproveTogether run={run} />}
+      {run.end?.sources && <SourceList sources={run.end.sources} />}
+      {run.end && <Footer run={run} />}
+    </article>
+  );
+});
+
+export function ApproveTogether({ run }: { run: RunNode }) {
+  const approvals = openRequests(run).filter((request) => request.kind === "approval");
+  const alike = approvals.filter((request) => request.pool === approvals[0]?.pool);
+  if (!useOwnerMayDecide(alike[0]) || alike.length < 2) return null;
+  return (
+    <Batch requests={alike}>
+      <span>{t.chat.approvalsOpen(alike.length)}</span>
+    </Batch>
+  );
+}
+
+function Footer({ run }: { run: RunNode }) {
+  const { admin } = useSession();
+  const [adding, setAdding] = useState(false);
+  return (
+    <footer className="turn-foot">
+      {run.end?.text && <CopyButton text={run.end.text} />}
+      <Link href={`/runs/${run.id}`} className="icon-button" aria-label={t.runs.timeline} title={t.runs.timeline}>
+        <ScrollText />
+      </Link>
+      {admin && run.message && run.status === "completed" && (
+        <IconButton icon={FlaskConical} label={t.evals.addCase} onClick={() => setAdding(true)} />
+      )}
+      {run.usage.cost_usd > 0 && <span className="muted small">{cost(run.usage.cost_usd)}</span>}
+      {adding && <AddCaseDialog run={run.id} agent={run.start.agent} onClose={() => setAdding(false)} />}
+    </footer>
+  );
+}

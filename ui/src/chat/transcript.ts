@@ -1,0 +1,211 @@
+import type { Action, Block, End, Event, Outcome, Request, RunStatus, Source, Start, Usage } from "../api/journal";
+import type { Json } from "../api/json";
+import { addUsage, noUsage } from "../api/usage";
+
+/**
+ * Nodes change in place, so that an event costs the same in a thread of any
+ * length. A node's version grows whenever it or anything below it changes.
+ */
+export interface Node {
+  version: number;
+  parent?: Node;
+  /** The open requests in and below this node. */
+  waiting: number;
+}
+
+export interface CallNode extends Node {
+  kind: "call";
+  id: string;
+  tool: string;
+  input: Json;
+  family?: string;
+  action?: Action;
+  started?: string;
+  ended?: string;
+  progress?: string;
+  requests: Request[];
+  child?: RunNode;
+  outcome?: Outcome;
+}
+
+export type Part = { kind: "text"; text: string } | { kind: "warning"; text: string } | { kind: "calls"; calls: CallNode[] };
+
+export interface RunNode extends Node {
+  id: string;
+  start: Start;
+  message: string;
+  status: RunStatus;
+  parts: Part[];
+  calls: Map<string, CallNode>;
+  /** The reply that is being written. */
+  draft: string;
+  /** Why the last attempt failed, until the next one speaks. */
+  retry?: string;
+  stopping: boolean;
+  usage: Usage;
+  end?: End & { text: string };
+}
+
+/** A thread's events, folded into the tree that the chat shows. */
+export class Transcript implements Node {
+  version = 0;
+  waiting = 0;
+  seq = 0;
+  usage = noUsage;
+  readonly events: Event[] = [];
+  readonly roots: RunNode[] = [];
+  readonly runs = new Map<string, RunNode>();
+  readonly sources = new Map<number, Source>();
+
+  /** Takes the next event. One that it has already seen changes nothing. */
+  apply(event: Event): void {
+    if (event.seq > 0) {
+      if (event.seq <= this.seq) return;
+      this.seq = event.seq;
+      this.events.push(event);
+    }
+    if (event.type === "run_started") this.begin(event.run, event.start, event.text ?? "");
+    const run = this.runs.get(event.run);
+    if (!run) return;
+    const call = "call" in event ? run.calls.get(event.call) : undefined;
+    if (event.usage) this.charge(run, event.usage);
+    if (call) this.applyToCall(run, call, event);
+    else applyToRun(run, event);
+    for (const node of upFrom(call ?? run)) node.version++;
+  }
+
+  /** A new connection sends each coming reply from its start. */
+  dropDrafts(): void {
+    for (const run of this.runs.values()) {
+      if (!run.draft) continue;
+      run.draft = "";
+      for (const node of upFrom(run)) node.version++;
+    }
+  }
+
+  private begin(id: string, start: Start, message: string): void {
+    const call = this.runs.get(start.parent ?? "")?.calls.get(start.parent_call ?? "");
+    const run: RunNode = {
+      ...fresh(call ?? this),
+      id,
+      start,
+      message,
+      status: "running",
+      parts: [],
+      calls: new Map(),
+      draft: "",
+      stopping: false,
+      usage: noUsage,
+    };
+    this.runs.set(id, run);
+    if (call) call.child = run;
+    else this.roots.push(run);
+  }
+
+  private charge(run: RunNode, usage: Usage): void {
+    this.usage = addUsage(this.usage, usage);
+    for (let above: RunNode | undefined = run; above; above = this.runs.get(above.start.parent ?? "")) {
+      above.usage = addUsage(above.usage, usage);
+    }
+  }
+
+  private applyToCall(run: RunNode, call: CallNode, event: Event): void {
+    switch (event.type) {
+      case "call_started":
+        call.started = event.time;
+        call.family = event.family;
+        call.action = event.action ?? call.action;
+        this.wake(run);
+        break;
+      case "progress":
+        call.progress = event.text;
+        break;
+      case "call_ended":
+        call.ended = event.time;
+        call.outcome = event.outcome;
+        call.family ??= event.family;
+        call.action = event.outcome.action ?? call.action;
+        call.progress = undefined;
+        for (const source of event.outcome.sources ?? []) this.sources.set(source.n, source);
+        break;
+      case "request_opened":
+        call.requests.push(event.request);
+        call.action = event.request.action ?? call.action;
+        for (const node of upFrom(call)) node.waiting++;
+        break;
+      case "request_decided": {
+        const { decision } = event;
+        call.requests = call.requests.map((r) => (r.id === decision.request ? { ...r, decision } : r));
+        call.input = decision.input ?? call.input;
+        call.action = decision.action ?? call.action;
+        for (const node of upFrom(call)) node.waiting--;
+        this.wake(run);
+      }
+    }
+  }
+
+  private wake(run: RunNode): void {
+    for (let above: RunNode | undefined = run; above; above = this.runs.get(above.start.parent ?? "")) {
+      if (above.status === "waiting") above.status = "running";
+    }
+  }
+}
+
+const fresh = (parent: Node): Node => ({ version: 0, waiting: 0, parent });
+
+function* upFrom(start: Node): Generator<Node> {
+  for (let node: Node | undefined = start; node; node = node.parent) yield node;
+}
+
+function applyToRun(run: RunNode, event: Event): void {
+  const text = event.text ?? "";
+  switch (event.type) {
+    case "delta":
+      run.draft += text;
+      run.retry = undefined;
+      break;
+    case "reply":
+      run.status = "running";
+      run.draft = "";
+      run.retry = undefined;
+      if (!event.reply.discarded) for (const block of event.reply.blocks ?? []) addBlock(run, block);
+      break;
+    case "retry":
+      run.draft = "";
+      run.retry = text;
+      break;
+    case "warning":
+      run.parts.push({ kind: "warning", text });
+      break;
+    case "cancel_requested":
+      run.stopping = true;
+      break;
+    case "run_waiting":
+      run.status = "waiting";
+      break;
+    case "run_ended":
+      run.status = event.end.status;
+      run.end = { ...event.end, text };
+      run.draft = "";
+      run.retry = undefined;
+  }
+}
+
+function addBlock(run: RunNode, block: Block): void {
+  if (block.type === "text" && block.text?.trim()) run.parts.push({ kind: "text", text: block.text });
+  if (block.type !== "call") return;
+  // A call's text holds its arguments when they are not a JSON object.
+  const input = block.text ?? block.input ?? {};
+  const call: CallNode = { ...fresh(run), kind: "call", id: block.id ?? "", tool: block.name ?? "", input, requests: [] };
+  run.calls.set(call.id, call);
+  const last = run.parts.at(-1);
+  if (last?.kind === "calls") last.calls.push(call);
+  else run.parts.push({ kind: "calls", calls: [call] });
+}
+
+/** The open requests in and below a run, in the order of their calls. */
+export function openRequests(run: RunNode): Request[] {
+  return [...run.calls.values()]
+    .filter((call) => call.waiting > 0)
+    .flatMap((call) => [...call.requests.filter((r) => !r.decision), ...(call.child ? openRequests(call.child) : [])]);
+}

@@ -1,0 +1,94 @@
+import type { ChangeEvent } from "react";
+import type { Schema } from "../api/journal";
+import { parseJson, plain, printJson, type Json, type JsonObject } from "../api/json";
+import { t } from "../i18n";
+import { readable } from "../i18n/format";
+import { Field } from "./forms";
+import { formFields, type Drafts, type FormField } from "./schemaValues";
+
+interface Props {
+  schema: Schema;
+  given: JsonObject;
+  drafts: Drafts;
+  onChange: (drafts: Drafts) => void;
+}
+
+/** The controls for an object's JSON Schema. The server checks what is filled in. */
+export function SchemaFields({ schema, given, drafts, onChange }: Props) {
+  return formFields(schema, given).map((field) => (
+    <SchemaField
+      key={field.name}
+      field={field}
+      draft={Object.hasOwn(drafts, field.name) ? drafts[field.name]! : field.initial}
+      onChange={(draft) => onChange({ ...drafts, [field.name]: draft })}
+    />
+  ));
+}
+
+interface FieldProps {
+  field: FormField;
+  draft: string;
+  onChange: (draft: string) => void;
+}
+
+const optionLabel = (option: Json) => (option === true ? t.yes : option === false ? t.no : plain(option));
+
+function SchemaField({ field, draft, onChange }: FieldProps) {
+  const name = field.schema.title ?? readable(field.name);
+  const label = field.required ? name : t.optional(name);
+  if (field.control === "choices") return <Choices {...{ field, draft, onChange, label }} />;
+  return (
+    <Field label={label} hint={field.schema.description}>
+      {control({ field, draft, onChange })}
+    </Field>
+  );
+}
+
+function control({ field, draft, onChange }: FieldProps) {
+  const common = {
+    value: draft,
+    required: field.required,
+    onChange: (event: ChangeEvent<HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement>) => onChange(event.target.value),
+  };
+  switch (field.control) {
+    case "choice":
+      return (
+        <select {...common}>
+          <option value="">{t.choose}</option>
+          {field.options.map((option) => (
+            <option key={printJson(option)} value={printJson(option)}>
+              {optionLabel(option)}
+            </option>
+          ))}
+        </select>
+      );
+    case "json":
+      return <textarea {...common} className="mono" rows={3} spellCheck={false} placeholder="JSON" />;
+    case "text":
+      return <textarea {...common} rows={1} />; // an input would drop line breaks
+    case "number":
+      return <input {...common} type="number" step="any" />;
+    default:
+      return <input {...common} type={field.control === "moment" ? "datetime-local" : field.control} />;
+  }
+}
+
+function Choices({ field, draft, onChange, label }: FieldProps & { label: string }) {
+  const chosen = [parseJson(draft || "[]") ?? []].flat().map((value) => printJson(value));
+  return (
+    <fieldset className="field">
+      <legend>{label}</legend>
+      {field.options.map((option) => {
+        const json = printJson(option);
+        const toggled = chosen.includes(json) ? chosen.filter((other) => other !== json) : [...chosen, json];
+        return (
+          <label key={json} className="check">
+            <input type="checkbox" checked={chosen.includes(json)} onChange={() => onChange(`[${toggled.join()}]`)} />
+            {optionLabel(option)}
+          </label>
+        );
+      })}
+      {field.schema.description && <small>{field.schema.description}</small>}
+    </fieldset>
+  );
+}

@@ -1,0 +1,71 @@
+import { useState } from "react";
+import { isNumber, isObject, plain, printJson, type Json, type JsonObject } from "../api/json";
+import { t } from "../i18n";
+import { Code } from "./Code";
+
+/** Shows a JSON value for reading: rows as a table, an object as labelled lines. */
+export function Value({ value, depth = 0 }: { value: Json; depth?: number }) {
+  if (Array.isArray(value) ? value.length === 0 : isObject(value) && Object.keys(value).length === 0) {
+    return <span className="muted">{t.calls.empty}</span>;
+  }
+  if (!Array.isArray(value) && !isObject(value))
+    return <span className="verbatim">{value === null ? "null" : plain(value)}</span>;
+  if (depth > 2) return <Code text={printJson(value, 2)} />;
+  if (Array.isArray(value)) {
+    return value.every(isObject) ? <Rows rows={value} /> : <span className="verbatim">{printJson(value)}</span>;
+  }
+  const entries = Object.entries(value);
+  if (entries.length === 1 && Array.isArray(value.rows)) return <Value value={value.rows} depth={depth} />;
+  return (
+    <dl className="fields">
+      {entries.map(([name, field]) => (
+        <div key={name} className={Array.isArray(field) && field.some(isObject) ? "stacked" : undefined}>
+          <dt>{name}</dt>
+          <dd>
+            <Value value={field} depth={depth + 1} />
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function Rows({ rows }: { rows: JsonObject[] }) {
+  const [limit, setLimit] = useState(50);
+  const shown = rows.slice(0, limit);
+  const columns = [...new Set(shown.flatMap(Object.keys))].map((name) => ({
+    name,
+    align: shown.some((row) => isNumber(row[name])) ? "right" : undefined,
+  }));
+  return (
+    <div className="table-frame compact" tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            {columns.map(({ name, align }) => (
+              <th key={name} className={align}>
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {shown.map((row, i) => (
+            <tr key={i}>
+              {columns.map(({ name, align }) => (
+                <td key={name} className={align}>
+                  {plain(row[name])}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {rows.length > limit && (
+        <button type="button" className="more" onClick={() => setLimit(limit * 10)}>
+          {t.showMore(rows.length - limit)}
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,96 @@
+import type { Schema } from "../api/journal";
+import { parseJson, parseNumber, plain, printJson, type Json, type JsonObject } from "../api/json";
+import { t } from "../i18n";
+
+export type Control = "choice" | "choices" | "number" | "date" | "moment" | "email" | "text" | "json";
+
+export interface FormField {
+  name: string;
+  schema: Schema;
+  required: boolean;
+  control: Control;
+  options: Json[];
+  /** What the control holds at first. For a choice it is the option's JSON. */
+  initial: string;
+}
+
+/** What a person has typed into each field that they have touched. */
+export type Drafts = Record<string, string>;
+
+function controlFor(schema: Schema, given: Json | undefined): Control {
+  const types = [schema.type ?? []].flat().filter((type) => type !== "null");
+  const type = types.length === 1 ? types[0] : undefined;
+  if (schema.enum || type === "boolean") return "choice";
+  if (type === "array" && schema.items?.enum) return "choices";
+  if (type === "number" || type === "integer") return "number";
+  if (type !== "string") return "json";
+  if (schema.format === "date-time" && given === undefined) return "moment"; // a given one keeps its offset
+  return schema.format === "date" || schema.format === "email" ? schema.format : "text";
+}
+
+export function formFields(form: Schema, given: JsonObject): FormField[] {
+  const unlisted = Object.entries(given).map(([name, value]): [string, Schema] => [
+    name,
+    typeof value === "string" ? { type: "string" } : {},
+  ]);
+  const listed = Object.entries(form.properties ?? {});
+  return [...listed, ...unlisted.filter(([name]) => !form.properties?.[name])].map(([name, schema]) => {
+    const value = given[name];
+    const control = controlFor(schema, value);
+    const asJson = control === "json" || control === "choice" || control === "choices";
+    return {
+      name,
+      schema,
+      control,
+      required: form.required?.includes(name) ?? false,
+      options: schema.enum ?? schema.items?.enum ?? [true, false],
+      initial: asJson ? printJson(value, control === "json" ? 2 : undefined) : plain(value),
+    };
+  });
+}
+
+/** The values that a form starts with when nothing is given. */
+export function defaultsOf(form: Schema): JsonObject {
+  return Object.fromEntries(
+    Object.entries(form.properties ?? {}).flatMap(([name, s]) => (s.default === undefined ? [] : [[name, s.default]])),
+  );
+}
+
+/** Applies the drafts. An untouched value stays exactly as it was given, and an emptied one is left out. */
+export function filledIn(form: Schema, given: JsonObject, drafts: Drafts): JsonObject {
+  const values = { ...given };
+  for (const field of formFields(form, given)) {
+    const draft = Object.hasOwn(drafts, field.name) ? drafts[field.name] : undefined;
+    if (draft === "") delete values[field.name];
+    else if (draft !== undefined) values[field.name] = read(field, draft);
+    if (field.required && field.control === "choices") values[field.name] ??= [];
+  }
+  return values;
+}
+
+function read({ name, control }: FormField, draft: string): Json {
+  switch (control) {
+    case "number":
+      // A number control also takes "007" and ".5", which JSON does not.
+      return parseNumber(draft.replace(/^(-?)0*(?=\d)/, "$1").replace(/^(-?)\./, (_, sign: string) => `${sign}0.`));
+    case "moment":
+      return withOffset(draft);
+    case "choice":
+    case "choices":
+    case "json":
+      try {
+        return parseJson(draft);
+      } catch (cause) {
+        throw new Error(t.requests.notJson(name, (cause as Error).message), { cause });
+      }
+    default:
+      return draft;
+  }
+}
+
+/** Turns the browser's local "2027-01-31T09:30" into RFC 3339. */
+function withOffset(local: string): string {
+  const minutes = -new Date(local).getTimezoneOffset();
+  const pad = (n: number) => String(Math.floor(n)).padStart(2, "0");
+  return `${local}:00${minutes < 0 ? "-" : "+"}${pad(Math.abs(minutes) / 60)}:${pad(Math.abs(minutes) % 60)}`;
+}

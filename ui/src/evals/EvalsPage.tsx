@@ -1,0 +1,205 @@
+import { FlaskConical, GitCompareArrows, Play } from "lucide-react";
+import { useEffect, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { at, query, send, useApi } from "../api/client";
+import type { AgentSummary } from "../api/session";
+import { Dialog } from "../components/Dialog";
+import { Badge, Empty, ErrorNotice, Loaded, Notice, Spinner } from "../components/feedback";
+import { Field, Form, Submit } from "../components/forms";
+import { Page, Section } from "../components/Page";
+import { Table } from "../components/Table";
+import { useTask } from "../components/useTask";
+import { t } from "../i18n";
+import { cost, dateTime, percent } from "../i18n/format";
+import type { Job, Result, Suite } from "./evals";
+
+const whileRunning = (jobs?: Job[]) => (jobs?.some((job) => job.status === "running") ? 1000 : 0);
+
+export function EvalsPage() {
+  const suites = useApi<Suite[]>("/evals/suites");
+  const jobs = useApi<Job[]>("/evals/jobs", { refreshInterval: whileRunning });
+  const results = useApi<Result[]>("/evals/results");
+  const [starting, setStarting] = useState<Suite>();
+  const finished = jobs.data?.filter((job) => job.status !== "running").length;
+  const refreshResults = results.mutate;
+  useEffect(() => void refreshResults(), [finished, refreshResults]);
+  return (
+    <Page title={t.nav.evals} text={t.evals.text}>
+      <Section title={t.evals.suites}>
+        <Loaded from={suites}>{(rows) => <Suites suites={rows} onStart={setStarting} />}</Loaded>
+        {jobs.data?.map(
+          (job, i) =>
+            (job.status === "running" || (i === 0 && job.error)) && <Progress key={job.id} job={job} onCancelled={jobs.mutate} />,
+        )}
+      </Section>
+      {results.data && results.data.length > 0 && <Results results={results.data} />}
+      {starting && <StartDialog suite={starting} onStarted={() => jobs.mutate()} onClose={() => setStarting(undefined)} />}
+    </Page>
+  );
+}
+
+function Suites({ suites, onStart }: { suites: Suite[]; onStart: (suite: Suite) => void }) {
+  if (suites.length === 0) {
+    return (
+      <Empty icon={FlaskConical} title={t.evals.noSuites}>
+        {t.evals.noSuitesText}
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <Table
+        rows={suites}
+        rowKey={(suite) => suite.name}
+        columns={[
+          { title: t.evals.suite, kind: "main", cell: (suite) => suite.name },
+          { title: t.agent, minor: true, cell: (suite) => suite.agent },
+          { title: t.evals.cases, kind: "number", cell: (suite) => suite.cases },
+          {
+            title: t.actions,
+            kind: "tools",
+            cell: (suite) => (
+              <button
+                type="button"
+                className="button"
+                aria-label={t.startNamed(suite.name)}
+                disabled={!!suite.error}
+                onClick={() => onStart(suite)}
+              >
+                <Play /> {t.start}
+              </button>
+            ),
+          },
+        ]}
+      />
+      {suites.map(
+        ({ name, error }) =>
+          error && (
+            <Notice key={name} tone="danger" details={[error]}>
+              {name}
+            </Notice>
+          ),
+      )}
+    </>
+  );
+}
+
+function Progress({ job, onCancelled }: { job: Job; onCancelled: () => Promise<unknown> }) {
+  const task = useTask();
+  if (job.error) {
+    return (
+      <Notice tone="danger" details={[job.error]}>
+        {t.evals.jobFailed(job.suite)}
+      </Notice>
+    );
+  }
+  return (
+    <div className="card stack tight">
+      <div className="row">
+        <Spinner />
+        <strong>{job.suite}</strong>
+        <span className="muted spacer">
+          {t.outOf(job.done, job.total)} · {t.evals.counts(job.passed, job.failed, job.errors)}
+        </span>
+        <button
+          type="button"
+          className="button"
+          onClick={() => task.run(() => send("POST", at`/evals/jobs/${job.id}/cancel`).then(() => onCancelled()))}
+        >
+          {t.chat.stop}
+        </button>
+      </div>
+      <progress aria-label={job.suite} value={job.done} max={job.total} />
+      <ErrorNotice error={task.error} />
+    </div>
+  );
+}
+
+function Results({ results }: { results: Result[] }) {
+  const [, navigate] = useLocation();
+  const [chosen, setChosen] = useState<string[]>([]);
+  const [after, before] = results.filter((result) => chosen.includes(result.id)); // the list is newest first
+  const compare = (
+    <button
+      type="button"
+      className="button"
+      disabled={!before}
+      onClick={() => navigate(`/evals/compare${query({ before: before?.id, after: after?.id })}`)}
+    >
+      <GitCompareArrows /> {before ? t.evals.compare : t.evals.chooseTwo}
+    </button>
+  );
+  const choose = (id: string, on: boolean) => setChosen(on ? [...chosen.slice(-1), id] : chosen.filter((other) => other !== id));
+  return (
+    <Section title={t.evals.results} actions={compare}>
+      <Table
+        rows={results}
+        rowKey={(result) => result.id}
+        columns={[
+          {
+            title: t.evals.compare,
+            kind: "tools",
+            cell: ({ id }) => (
+              <input
+                type="checkbox"
+                aria-label={t.inbox.select(id)}
+                checked={chosen.includes(id)}
+                onChange={(e) => choose(id, e.target.checked)}
+              />
+            ),
+          },
+          { title: t.evals.suite, kind: "main", cell: (result) => <Link href={at`/evals/${result.id}`}>{result.suite}</Link> },
+          { title: t.agent, cell: (result) => result.agent },
+          { title: t.model, minor: true, cell: (result) => result.model },
+          { title: t.started, minor: true, cell: (result) => dateTime(result.started) },
+          { title: t.cost, kind: "number", minor: true, cell: (result) => cost(result.usage.cost_usd) },
+          {
+            title: t.evals.score,
+            kind: "number",
+            cell: (result) => (
+              <>
+                {(result.errors > 0 || result.stopped) && <Badge tone="warning">{t.evals.incomplete}</Badge>}{" "}
+                <strong>{percent(result.score)}</strong>
+              </>
+            ),
+          },
+        ]}
+      />
+    </Section>
+  );
+}
+
+function StartDialog({ suite, onStarted, onClose }: { suite: Suite; onStarted: () => Promise<unknown>; onClose: () => void }) {
+  const agents = useApi<AgentSummary[]>("/agents").data ?? [];
+  const start = async ({ agent, model, repeat }: Record<string, string>) => {
+    await send("POST", "/evals/jobs", {
+      suite: suite.name,
+      agent: agent || undefined,
+      model: model || undefined,
+      repeat: Number(repeat),
+    });
+    await onStarted();
+    onClose();
+  };
+  return (
+    <Dialog title={t.startNamed(suite.name)} onClose={onClose}>
+      <Form onSubmit={start}>
+        <p className="muted">{t.evals.startText}</p>
+        <Field label={t.agent}>
+          <select name="agent" defaultValue={suite.agent}>
+            {[...new Set([suite.agent, ...agents.map((agent) => agent.name)])].map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </Field>
+        <Field label={t.optional(t.model)} hint={t.evals.modelHint}>
+          <input name="model" />
+        </Field>
+        <Field label={t.evals.repeat}>
+          <input name="repeat" type="number" min={1} defaultValue={1} required />
+        </Field>
+        <Submit onCancel={onClose}>{t.start}</Submit>
+      </Form>
+    </Dialog>
+  );
+}

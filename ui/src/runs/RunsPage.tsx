@@ -1,0 +1,121 @@
+import { Download, ScrollText } from "lucide-react";
+import { Link, useSearchParams } from "wouter";
+import { base, query, useApi, usePages } from "../api/client";
+import type { Run } from "../api/journal";
+import { useSession, type Account, type AgentSummary } from "../api/session";
+import { Badge, Empty, ErrorNotice, Loaded, More, StatusBadge } from "../components/feedback";
+import { Field } from "../components/forms";
+import { Page } from "../components/Page";
+import { Table } from "../components/Table";
+import { t } from "../i18n";
+import { cost, dateTime } from "../i18n/format";
+import { SpendCharts } from "./SpendCharts";
+
+/** A run as the log shows it. Someone else's has no text. */
+export type LoggedRun = Run & { private?: boolean };
+
+export const runTitle = (run: LoggedRun) => (run.private ? t.runs.private : run.message.slice(0, 200) || run.agent);
+
+const filterNames = ["agent", "owner", "status", "since", "until"] as const;
+export type RunFilter = Record<(typeof filterNames)[number], string>;
+
+export function RunsPage() {
+  const { admin } = useSession();
+  const [parameters, setParameters] = useSearchParams();
+  const filter = Object.fromEntries(filterNames.map((name) => [name, parameters.get(name) ?? ""])) as RunFilter;
+  const runs = usePages("/runs", filter, (last: LoggedRun) => ({ before: last.run }), 10_000);
+  const exports = ["csv", "jsonl"].map((format) => (
+    <a
+      key={format}
+      className="button"
+      href={`${base}/export${query({ format, ...filter })}`}
+      download
+      aria-label={t.runs.exportAs(format.toUpperCase())}
+    >
+      <Download /> {format.toUpperCase()}
+    </a>
+  ));
+  return (
+    <Page title={t.nav.runs} text={admin ? t.runs.textForAdmin : t.runs.text} actions={exports}>
+      <Filters filter={filter} onChange={(changed) => setParameters(query(changed), { replace: true })} />
+      <SpendCharts filter={filter} />
+      {runs.data && <ErrorNotice error={runs.error} />}
+      <Loaded from={runs}>
+        {(rows) => (rows.length === 0 ? <Empty icon={ScrollText} title={t.runs.none} /> : <RunTable runs={rows} />)}
+      </Loaded>
+      <More pages={runs} />
+    </Page>
+  );
+}
+
+function RunTable({ runs }: { runs: LoggedRun[] }) {
+  const { admin } = useSession();
+  return (
+    <Table
+      rows={runs}
+      rowKey={(run) => run.run}
+      columns={[
+        {
+          title: t.chat.message,
+          kind: "main",
+          cell: (run) => (
+            <Link href={`/runs/${run.run}`} className={run.private ? "muted" : undefined}>
+              {runTitle(run)}
+            </Link>
+          ),
+        },
+        {
+          title: t.runs.status,
+          cell: (run) => (
+            <>
+              <StatusBadge status={run.status} /> {run.dry_run && <Badge tone="info">{t.dryRun}</Badge>}
+            </>
+          ),
+        },
+        { title: t.agent, minor: true, cell: (run) => run.agent },
+        admin && { title: t.runs.owner, minor: true, cell: (run) => run.owner },
+        { title: t.started, minor: true, cell: (run) => dateTime(run.started) },
+        { title: t.cost, kind: "number", minor: true, cell: (run) => cost(run.usage.cost_usd) },
+      ]}
+    />
+  );
+}
+
+function Filters({ filter, onChange }: { filter: RunFilter; onChange: (filter: RunFilter) => void }) {
+  const { admin } = useSession();
+  const agents = useApi<AgentSummary[]>("/agents").data ?? [];
+  const users = useApi<Account[]>(admin ? "/users" : null).data ?? [];
+  const bind = (name: keyof RunFilter) => ({
+    value: filter[name],
+    onChange: (event: { target: { value: string } }) => onChange({ ...filter, [name]: event.target.value }),
+  });
+  const select = (name: keyof RunFilter, label: string, values: string[], labels: Record<string, string> = {}) => (
+    <Field label={label}>
+      <select {...bind(name)}>
+        <option value="">{t.all}</option>
+        {[...new Set([...values, filter[name]])].filter(Boolean).map((value) => (
+          <option key={value} value={value}>
+            {Object.hasOwn(labels, value) ? labels[value] : value}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+  return (
+    <div className="filters">
+      {select(
+        "agent",
+        t.agent,
+        agents.map((agent) => agent.name),
+      )}
+      {admin && select("owner", t.runs.owner, [...users.map((user) => user.id), "operator"])}
+      {select("status", t.runs.status, Object.keys(t.status), t.status)}
+      <Field label={t.runs.since}>
+        <input type="date" {...bind("since")} />
+      </Field>
+      <Field label={t.runs.until}>
+        <input type="date" {...bind("until")} />
+      </Field>
+    </div>
+  );
+}

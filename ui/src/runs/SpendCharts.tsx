@@ -1,0 +1,77 @@
+import { useState } from "react";
+import { query, useApi } from "../api/client";
+import type { Spend, Usage } from "../api/journal";
+import { useSession } from "../api/session";
+import { addUsage, cacheShare, noUsage } from "../api/usage";
+import { t } from "../i18n";
+import { cost, day, percent } from "../i18n/format";
+import type { RunFilter } from "./RunsPage";
+
+const dayLength = 86_400_000;
+const mostDays = 366;
+const shift = (date: string, days: number) => new Date(Date.parse(date) + days * dayLength).toISOString().slice(0, 10);
+const dateOr = (text: string, fallback: string) => (/^[12]\d{3}-\d\d-\d\d$/.test(text) && Date.parse(text) ? text : fallback);
+
+/** Usage is booked to the project's local date, which may not be the browser's. */
+function today(timezone: string): string {
+  const timeZone = timezone.includes("/") || timezone === "UTC" ? timezone : undefined;
+  return new Intl.DateTimeFormat("sv", { timeZone }).format();
+}
+
+export function SpendCharts({ filter }: { filter: RunFilter }) {
+  const to = dateOr(filter.until, today(useSession().project.timezone));
+  const span = (Date.parse(to) - Date.parse(dateOr(filter.since, shift(to, -29)))) / dayLength + 1;
+  const length = Math.min(Math.max(span, 1), mostDays);
+  const days = new Map(Array.from({ length }, (_, i) => [shift(to, i + 1 - length), noUsage]));
+  const { data = [] } = useApi<Spend[]>(`/spend${query({ from: shift(to, 1 - length), to })}`, { keepPreviousData: true });
+  for (const row of data) {
+    const sum = days.get(row.day);
+    const chosen = (!filter.agent || row.agent === filter.agent) && (!filter.owner || row.owner === filter.owner);
+    if (sum && chosen) days.set(row.day, addUsage(sum, row.usage));
+  }
+  return (
+    <div className="columns">
+      <Chart title={t.cost} days={[...days]} measure={(usage) => usage.cost_usd} format={cost} />
+      <Chart title={t.runs.cacheShare} days={[...days]} measure={cacheShare} format={percent} top={1} />
+    </div>
+  );
+}
+
+interface ChartProps {
+  title: string;
+  days: [string, Usage][];
+  measure: (usage: Usage) => number;
+  format: (value: number) => string;
+  /** The value of a full bar. Without it, the highest day's. */
+  top?: number;
+}
+
+function Chart({ title, days, measure, format, top }: ChartProps) {
+  const [pointed, setPointed] = useState<[string, Usage]>();
+  const total = days.map(([, usage]) => usage).reduce(addUsage, noUsage);
+  const full = top ?? Math.max(...days.map(([, usage]) => measure(usage)));
+  const [first, last] = [day(days[0]![0]), day(days.at(-1)![0])];
+  const spoken = days.flatMap(([date, usage]) => (measure(usage) > 0 ? `${day(date)}: ${format(measure(usage))}` : []));
+  return (
+    <figure className="card chart">
+      <figcaption>
+        <span className="muted small">
+          {title} · {pointed ? day(pointed[0]) : `${first} – ${last}`}
+        </span>
+        <strong>{format(measure(pointed?.[1] ?? total))}</strong>
+      </figcaption>
+      <span className="axis">{format(full)}</span>
+      <div className="bars" role="img" aria-label={[title, ...spoken].join(", ")} onPointerLeave={() => setPointed(undefined)}>
+        {days.map(([date, usage]) => (
+          <div key={date} onPointerEnter={() => setPointed([date, usage])}>
+            <div style={{ height: `${(100 * measure(usage)) / (full || 1)}%` }} />
+          </div>
+        ))}
+      </div>
+      <div className="axis">
+        <span>{first}</span>
+        <span>{last}</span>
+      </div>
+    </figure>
+  );
+}

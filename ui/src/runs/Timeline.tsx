@@ -1,0 +1,100 @@
+import { ChevronRight } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import type { Event, Request, Run } from "../api/journal";
+import { printJson } from "../api/json";
+import { totalInput } from "../api/usage";
+import { stateTones } from "../calls/state";
+import { Code } from "../components/Code";
+import { Badge, StatusBadge } from "../components/feedback";
+import { t } from "../i18n";
+import { clock, compact, cost } from "../i18n/format";
+import { ActionView } from "../requests/ActionView";
+import { decisionText } from "../requests/RequestPanel";
+
+/** Every stored event of a run and of the runs below it. */
+export function Timeline({ root, below, events }: { root: Run; below: Run[]; events: Event[] }) {
+  const [limit, setLimit] = useState(200);
+  const agents = new Map(below.filter((run) => run.run !== root.run).map((run) => [run.run, run.agent]));
+  const requests = new Map(events.flatMap((e) => (e.type === "request_opened" && e.request ? [[e.request.id, e.request]] : [])));
+  return (
+    <div className="calls timeline">
+      {events.slice(0, limit).map((event) => (
+        <Entry key={event.seq} event={event} agent={agents.get(event.run)} requests={requests} />
+      ))}
+      {events.length > limit && (
+        <button type="button" className="more" onClick={() => setLimit(limit * 5)}>
+          {t.showMore(events.length - limit)}
+        </button>
+      )}
+    </div>
+  );
+}
+
+function Entry({ event, agent, requests }: { event: Event; agent?: string; requests: Map<string, Request> }) {
+  const [open, setOpen] = useState(false);
+  const [title, detail, badge] = describe(event, requests);
+  const { usage } = event;
+  return (
+    <div className="call">
+      <button type="button" className="call-head" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <time className="muted small" dateTime={event.time}>
+          {clock(event.time)}
+        </time>
+        {agent && <Badge>{agent}</Badge>}
+        <span className="call-title truncate">
+          <strong>{title}</strong> <span className="muted">{detail?.slice(0, 200)}</span>
+        </span>
+        {usage && (
+          <span className="muted small minor">
+            {t.tools.tokens(compact(totalInput(usage) + usage.output_tokens))} · {cost(usage.cost_usd)}
+          </span>
+        )}
+        {badge}
+        <ChevronRight className="chevron" />
+      </button>
+      {open && (
+        <div className="call-body">
+          {event.type === "request_opened" && event.request?.action && (
+            <ActionView action={event.request.action} input={event.request.input} />
+          )}
+          <Code text={printJson(event, 2)} wrap />
+        </div>
+      )}
+    </div>
+  );
+}
+
+// In someone else's run the server leaves out whatever is private, so any part may be missing.
+function describe(event: Event, requests: Map<string, Request>): [title: string, detail?: string, badge?: ReactNode] {
+  const title = t.runs.events[event.type] ?? event.type;
+  switch (event.type) {
+    case "prefix":
+      return [title, event.prefix && `${event.prefix.model} · ${(event.prefix.tools ?? []).join(", ")}`];
+    case "reply": {
+      const said = event.reply?.blocks?.flatMap((block) => block.name ?? (block.type === "text" ? (block.text ?? []) : []));
+      return [
+        event.reply?.model ? title : t.runs.planned,
+        said?.join(" · "),
+        event.reply?.discarded && <Badge tone="warning">{t.runs.discarded}</Badge>,
+      ];
+    }
+    case "call_started":
+      return [title, event.tool, event.effect === "write" && <Badge tone="warning">{t.tools.writes}</Badge>];
+    case "call_ended":
+      return [title, event.tool, <Badge tone={stateTones[event.outcome.status]}>{t.calls.states[event.outcome.status]}</Badge>];
+    case "request_opened":
+      return [
+        title,
+        event.request?.action?.title ?? event.request?.tool,
+        event.request && <Badge>{t.requests.kinds[event.request.kind]}</Badge>,
+      ];
+    case "request_decided":
+      return [decisionText(requests.get(event.decision.request)?.kind ?? "approval", event.decision), event.decision.text];
+    case "cancel_requested":
+      return [title, event.by?.id];
+    case "run_ended":
+      return [title, event.text, <StatusBadge status={event.end.status} />];
+    default:
+      return [title, event.text];
+  }
+}

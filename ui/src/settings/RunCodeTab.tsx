@@ -1,0 +1,138 @@
+import { useState } from "react";
+import { send, useApi } from "../api/client";
+import { Loaded, Notice } from "../components/feedback";
+import { Field, Form, listOf, Submit, Toggle } from "../components/forms";
+import { Section } from "../components/Page";
+import { t } from "../i18n";
+
+interface Policy {
+  enabled: boolean;
+  languages: string[];
+  timeout: string;
+  memory: string;
+  disk: string;
+  output: string;
+  processes: number;
+  access?: { teams?: string[] };
+  approval: string;
+  python?: string;
+  node?: string;
+  node_modules?: string;
+}
+
+interface PolicyPage {
+  policy: Policy;
+  version?: string;
+  sandbox: { ok: boolean; problem?: string };
+  languages: { name: string; ok: boolean; version?: string; problem?: string }[];
+}
+
+const address = "/policies/run-code";
+
+export function RunCodeTab() {
+  const loaded = useApi<PolicyPage>(address, { revalidateOnFocus: false, revalidateOnReconnect: false });
+  return (
+    <Loaded from={loaded}>
+      {(page) => <PolicyForm page={page} onSaved={(saved) => loaded.mutate(saved, { revalidate: false })} />}
+    </Loaded>
+  );
+}
+
+function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: PolicyPage) => Promise<unknown> }) {
+  const [edits, setEdits] = useState<Partial<Policy> & { teams?: string }>({});
+  const [saved, setSaved] = useState(false);
+  const { teams, ...policy } = { teams: page.policy.access?.teams?.join(", ") ?? "", ...page.policy, ...edits };
+  const edit = (change: typeof edits) => {
+    setEdits({ ...edits, ...change });
+    setSaved(false);
+  };
+  const text = (key: "timeout" | "memory" | "disk" | "output" | "approval" | "python" | "node" | "node_modules") => ({
+    value: policy[key] ?? "",
+    onChange: (event: { target: { value: string } }) => edit({ [key]: event.target.value }),
+  });
+  const save = async () => {
+    await onSaved(await send<PolicyPage>("PUT", address, { ...policy, access: { teams: listOf(teams) } }));
+    setEdits({});
+    setSaved(true);
+  };
+  const { limits } = t.runCode;
+  return (
+    <Form onSubmit={save}>
+      {page.sandbox.ok ? (
+        <Notice tone="neutral">{t.runCode.sandboxWorks}</Notice>
+      ) : (
+        <Notice tone="danger" details={[page.sandbox.problem ?? ""]}>
+          {t.runCode.noSandbox}
+        </Notice>
+      )}
+      <div className="columns">
+        <div className="stack loose">
+          <Section title={t.runCode.who}>
+            <Toggle
+              label={t.runCode.enabled}
+              hint={t.runCode.enabledHint}
+              checked={policy.enabled}
+              onChange={(enabled) => edit({ enabled })}
+            />
+            <Field label={t.users.teams} hint={t.runCode.teamsHint}>
+              <input value={teams} onChange={(event) => edit({ teams: event.target.value })} />
+            </Field>
+            <Field label={t.requests.kinds.approval} hint={t.runCode.approvalHint}>
+              <input list="approvals" required {...text("approval")} />
+            </Field>
+            <datalist id="approvals">
+              <option value="none">{t.approval.none}</option>
+              <option value="required">{t.approval.owner}</option>
+            </datalist>
+          </Section>
+          <Section title={t.runCode.languages}>
+            {page.languages.map(({ name, version, problem }) => (
+              <Toggle
+                key={name}
+                label={name}
+                hint={problem ?? version}
+                checked={policy.languages.includes(name)}
+                onChange={(on) =>
+                  edit({ languages: on ? [...policy.languages, name] : policy.languages.filter((other) => other !== name) })
+                }
+              />
+            ))}
+          </Section>
+        </div>
+        <div className="stack loose">
+          <Section title={t.runCode.limitsTitle}>
+            <div className="filters">
+              {(["timeout", "memory", "disk", "output"] as const).map((key) => (
+                <Field key={key} label={limits[key === "timeout" ? "time" : key] ?? key}>
+                  <input required {...text(key)} />
+                </Field>
+              ))}
+              <Field label={limits.processes ?? ""}>
+                <input
+                  type="number"
+                  min={1}
+                  required
+                  value={policy.processes || ""}
+                  onChange={(event) => edit({ processes: event.target.valueAsNumber })}
+                />
+              </Field>
+            </div>
+          </Section>
+          <Section title={t.runCode.interpreters}>
+            <Field label="Python" hint={t.runCode.pythonHint}>
+              <input {...text("python")} />
+            </Field>
+            <Field label="Node" hint={t.runCode.nodeHint}>
+              <input {...text("node")} />
+            </Field>
+            <Field label="node_modules" hint={t.runCode.modulesHint}>
+              <input {...text("node_modules")} />
+            </Field>
+          </Section>
+        </div>
+      </div>
+      {saved && <Notice tone="success">{t.agents.saved("werk.yaml")}</Notice>}
+      <Submit>{t.save}</Submit>
+    </Form>
+  );
+}

@@ -1,0 +1,103 @@
+import {
+  BookOpen,
+  Bot,
+  FlaskConical,
+  Inbox,
+  ScrollText,
+  Search,
+  Settings,
+  SquarePen,
+  Workflow,
+  type LucideIcon,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { Link, useLocation } from "wouter";
+import { useSession } from "../api/session";
+import { More, Spinner } from "../components/feedback";
+import { t } from "../i18n";
+import { useLists } from "./lists";
+
+export function Sidebar({ search, onSearch }: { search: string; onSearch: (text: string) => void }) {
+  const { user, admin, features, project } = useSession();
+  const name = user.name || user.email;
+  return (
+    <nav className="sidebar" aria-label={t.nav.main}>
+      <Link href="/" className="brand">
+        <img src="/icon.svg" alt="" /> werk <span className="truncate">{project.name}</span>
+      </Link>
+      <div className="nav-list">
+        <NavLink href="/" icon={SquarePen} label={t.nav.newChat} />
+        <NavLink href="/inbox" icon={Inbox} label={t.nav.inbox}>
+          <InboxCount />
+        </NavLink>
+        <NavLink href="/agents" icon={Bot} label={t.nav.agents} />
+        {features.includes("workflows") && <NavLink href="/workflows" icon={Workflow} label={t.nav.workflows} />}
+        {features.includes("knowledge") && <NavLink href="/knowledge" icon={BookOpen} label={t.nav.knowledge} />}
+        <NavLink href="/runs" icon={ScrollText} label={t.nav.runs} />
+        {admin && <NavLink href="/evals" icon={FlaskConical} label={t.nav.evals} />}
+      </div>
+      <label className="search">
+        <Search />
+        <input
+          type="search"
+          aria-label={t.nav.search}
+          placeholder={t.nav.search}
+          value={search}
+          onChange={(e) => onSearch(e.target.value)}
+        />
+      </label>
+      <Threads searching={search.trim() !== ""} />
+      <Link href="/settings" className="nav-link account-link">
+        <span className="avatar" aria-hidden>
+          {[...name][0]}
+        </span>
+        <span className="truncate">{name}</span>
+        <Settings role="img" aria-hidden={false} aria-label={t.nav.settings} />
+      </Link>
+    </nav>
+  );
+}
+
+function NavLink({
+  href,
+  icon: Icon,
+  label,
+  children,
+}: {
+  href: string;
+  icon?: LucideIcon;
+  label: string;
+  children?: ReactNode;
+}) {
+  const [location] = useLocation();
+  const current = location === href || location.startsWith(href + "/");
+  return (
+    <Link href={href} className="nav-link" title={Icon ? undefined : label} aria-current={current ? "page" : undefined}>
+      {Icon && <Icon />}
+      <span className="truncate">{label}</span>
+      {children}
+    </Link>
+  );
+}
+
+export function InboxCount() {
+  const { inbox } = useLists();
+  const open = inbox.data?.filter((item) => item.can_decide).length;
+  return open ? <span className="count">{inbox.more ? `${open}+` : open}</span> : null;
+}
+
+function Threads({ searching }: { searching: boolean }) {
+  const { threads } = useLists();
+  return (
+    <div className="nav-list threads">
+      {threads.data?.length === 0 && <p className="muted small">{searching ? t.nav.noMatch : t.nav.noThreads}</p>}
+      {threads.data?.map((thread) => (
+        <NavLink key={thread.id} href={`/chat/${thread.id}`} label={thread.title || thread.agent}>
+          {thread.status === "running" && <Spinner label={t.status.running} />}
+          {thread.status === "waiting" && <span className="dot" role="img" aria-label={t.status.waiting} />}
+        </NavLink>
+      ))}
+      <More pages={threads} />
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import { readFileSync } from "node:fs";
+import type { Plugin } from "vite";
+import { defineConfig } from "vitest/config";
+
+// build.license lists the bundled code only, and the font's licence must travel with it too.
+const fontLicense: Plugin = {
+  name: "font-license",
+  generateBundle() {
+    const source = readFileSync("node_modules/@fontsource-variable/inter/LICENSE");
+    this.emitFile({ type: "asset", fileName: "inter-license.txt", source });
+  },
+};
+
+const inBrowser = (name: string, files: string) => ({
+  test: {
+    name,
+    include: [files],
+    globalSetup: "e2e/binary.ts",
+    fileParallelism: false,
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    expect: { poll: { timeout: 60_000 } },
+  },
+});
+
+export default defineConfig({
+  plugins: [fontLicense],
+  server: { proxy: { "/api": { target: "http://127.0.0.1:8484", changeOrigin: false } } },
+  build: {
+    target: ["chrome123", "firefox128", "safari17.5"],
+    license: { fileName: "licenses.txt" },
+    modulePreload: false,
+    assetsInlineLimit: 0,
+    rolldownOptions: {
+      checks: { moduleLevelDirective: false },
+      // Names without a hash keep the committed build's history readable.
+      output: { entryFileNames: "app.js", assetFileNames: "[name][extname]" },
+    },
+  },
+  test: {
+    projects: [
+      { test: { name: "unit", include: ["src/**/*.test.{ts,tsx}"] } },
+      inBrowser("browser", "e2e/*.test.ts"),
+      inBrowser("bench", "e2e/cards.bench.ts"),
+      inBrowser("screenshots", "e2e/screenshots.ts"),
+    ],
+  },
+});
