@@ -10,8 +10,7 @@ import (
 
 // A Child is work for another agent.
 type Child struct {
-	Agent   string          // resolved by the Runner before each step
-	Use     *Agent          // an agent that the Runner does not know, in place of Agent
+	Agent   string          // one of the tool's Agents, or else one that the Runner resolves
 	Message string          // for an agent with a model
 	Input   json.RawMessage // for an agent with a plan
 }
@@ -31,14 +30,10 @@ func (c *Call) Child(ctx context.Context, child Child) (Run, error) {
 		return Run{}, errors.New("the call has ended, or already has a child run")
 	}
 	defer c.entered.Unlock()
-	if child.Use != nil {
-		child.Agent = child.Use.name()
-	}
 	r, err := c.run.child(ctx, c.state, child)
 	if err != nil {
 		return Run{}, err
 	}
-	r.fixed = child.Use
 	if err := r.advance(ctx); err != nil {
 		return Run{}, err
 	}
@@ -52,7 +47,7 @@ func (r *run) child(ctx context.Context, c *callState, child Child) (*run, error
 	if c.child != nil {
 		return c.child, nil
 	}
-	tools, err := r.session.runner.resolve(ctx, child.Agent, child.Use, r.session.user, nil, true)
+	tools, err := r.session.runner.resolve(ctx, child.Agent, r.carried(c.id, child.Agent), r.session.user, nil, true)
 	if err != nil {
 		return nil, Refuse(err)
 	}
@@ -74,6 +69,21 @@ func (r *run) child(ctx context.Context, c *callState, child Child) (*run, error
 		c.child.tools = tools
 	}
 	return c.child, err
+}
+
+// carried returns the agent of that name which a call's tool brings along, if any.
+func (r *run) carried(call, agent string) *Agent {
+	if r == nil {
+		return nil
+	}
+	if tool := r.tools.byName[r.calls[call].name]; tool != nil {
+		for _, carried := range tool.Agents {
+			if carried.name() == agent {
+				return carried
+			}
+		}
+	}
+	return nil
 }
 
 // mayStart keeps a tree finite. A plan's children are as many as its author

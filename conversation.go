@@ -28,6 +28,7 @@ type Trim struct {
 // A conversation is what one model sees of a thread.
 type conversation struct {
 	entries []entry
+	calls   map[string]*callState
 	notes   []string // for the model, with the next question
 	prefix  Prefix
 	since   int // entries before this one came before the last reset
@@ -46,6 +47,8 @@ type conversation struct {
 	searched   int      // entries that found has been read from
 	found      []string // deferred tools that results have loaded
 }
+
+func newConversation() *conversation { return &conversation{calls: map[string]*callState{}} }
 
 // An entry is one message before it is rendered.
 type entry struct {
@@ -95,7 +98,7 @@ func (c *conversation) discard(e *Event) {
 }
 
 func (c *conversation) reset(prefix Prefix) {
-	*c = conversation{entries: c.entries, notes: c.notes, prefix: prefix, since: len(c.entries), searched: c.searched, found: c.found}
+	*c = conversation{entries: c.entries, calls: c.calls, notes: c.notes, prefix: prefix, since: len(c.entries), searched: c.searched, found: c.found}
 }
 
 // foundTools returns the deferred tools that results have loaded and that are still granted.

@@ -133,8 +133,14 @@ func (r *Runner) Preview(ctx context.Context, id string, input json.RawMessage) 
 	if err := s.identify(ctx); err != nil {
 		return request, err
 	}
-	if err := waiting.resolve(ctx); err != nil {
-		return request, err
+	var line []*run
+	for above := waiting; above != nil; above = above.parent {
+		line = append(line, above)
+	}
+	for _, above := range slices.Backward(line) {
+		if err := above.resolve(ctx); err != nil {
+			return request, err
+		}
 	}
 	call := waiting.newCall(waiting.calls[request.Call], request.Input)
 	call.state = nil

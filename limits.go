@@ -1,6 +1,7 @@
 package werk
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -11,6 +12,8 @@ const (
 	maxDiscards = 3 // unusable replies in a row that end a run
 	// minOutputTokens is the shortest reply that is worth asking for.
 	minOutputTokens = 256
+	// fairOutputTokens is what a child would rather wait for than go below.
+	fairOutputTokens = 4096
 )
 
 // A limitError ends a run with the status Limit.
@@ -48,49 +51,81 @@ func (p *purse) bound(limit, spent float64, name, what string) {
 	}
 }
 
-// affordable returns the longest reply that the cost limits and the daily
-// budgets allow for a request of the given input.
-func (r *run) affordable(ctx context.Context, input Usage) (int, error) {
-	money, root := purse{left: math.Inf(1)}, r
-	r.session.mu.Lock()
-	for above := r; above != nil; above = above.parent {
-		root = above
-		money.bound(above.tools.limits.CostUSD, above.spent, "cost", "the cost limit")
-	}
-	daily, today := root.tools.limits.Daily, ""
-	if daily != (Budget{}) {
-		today = root.today()
-	}
-	r.session.mu.Unlock()
-
-	if today != "" {
-		rows, err := r.session.journal.Spend(ctx, SpendFilter{From: today, To: today})
-		if err != nil {
-			return 0, err
-		}
-		var spent Budget
-		for _, row := range rows {
-			spent.Project += row.Usage.CostUSD
-			if row.Agent == root.Agent {
-				spent.Agent += row.Usage.CostUSD
-			}
-			if row.Owner == root.Owner {
-				spent.User += row.Usage.CostUSD
-			}
-		}
-		money.bound(daily.Project, spent.Project, "daily_budget", "the project's daily budget")
-		money.bound(daily.Agent, spent.Agent, "daily_budget", "the agent's daily budget")
-		money.bound(daily.User, spent.User, "daily_budget", "your daily budget")
-	}
-
-	price, tokens := r.tools.model.Price, r.tools.limits.OutputTokens
+// reserve sets money aside for a request of the given input, so that children
+// who work side by side cannot each spend what is left. It returns the longest
+// reply that the cost limits and the daily budgets allow.
+func (r *run) reserve(ctx context.Context, input Usage) (tokens int, release func(), err error) {
+	s, price, most := r.session, r.tools.model.Price, r.tools.limits.OutputTokens
 	inputCost := price.Cost(input)
 	input.OutputTokens = 1
-	if perToken := price.Cost(input) - inputCost; perToken > 0 {
-		tokens = int(min(float64(tokens), (money.left-inputCost)/perToken))
+	perToken := price.Cost(input) - inputCost
+	for {
+		s.mu.Lock()
+		money, others, err := r.purse(ctx)
+		tokens = most
+		if perToken > 0 {
+			tokens = int(min(float64(most), (money.left-inputCost)/perToken))
+			if r.parent != nil { // leave some for the siblings
+				tokens = int(min(float64(tokens), max((money.left-inputCost)/perToken/4, fairOutputTokens)))
+			}
+		}
+		enough := minOutputTokens
+		if others {
+			enough = fairOutputTokens
+		}
+		if err == nil && money.left > inputCost && tokens >= min(enough, most) {
+			amount := inputCost + float64(tokens)*perToken
+			r.setAside(amount, 1)
+			s.mu.Unlock()
+			return tokens, func() {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				r.setAside(-amount, -1)
+				s.released.Broadcast()
+			}, nil
+		}
+		if err != nil || !others {
+			s.mu.Unlock()
+			return 0, nil, cmp.Or(err, money.limit())
+		}
+		s.released.Wait() // a request in flight ends with the contexts that we share
+		s.mu.Unlock()
 	}
-	if money.left <= inputCost || tokens < min(minOutputTokens, r.tools.limits.OutputTokens) {
-		return 0, money.limit()
+}
+
+func (r *run) setAside(amount float64, requests int) {
+	r.session.inFlight += requests
+	for above := r; above != nil; above = above.parent {
+		above.reserved += amount
 	}
-	return tokens, nil
+}
+
+// purse returns what is neither spent nor set aside, and whether any is set aside.
+func (r *run) purse(ctx context.Context) (money purse, others bool, err error) {
+	money, root := purse{left: math.Inf(1), limit: func() error { return nil }}, r
+	for above := r; above != nil; above = above.parent {
+		root = above
+		money.bound(above.tools.limits.CostUSD, above.spent+above.reserved, "cost", "the cost limit")
+	}
+	others = r.session.inFlight > 0
+	daily := root.tools.limits.Daily
+	if daily == (Budget{}) {
+		return money, others, nil
+	}
+	today := root.today()
+	rows, err := r.session.journal.Spend(ctx, SpendFilter{From: today, To: today})
+	spent := Budget{root.reserved, root.reserved, root.reserved}
+	for _, row := range rows {
+		spent.Project += row.Usage.CostUSD
+		if row.Agent == root.Agent {
+			spent.Agent += row.Usage.CostUSD
+		}
+		if row.Owner == root.Owner {
+			spent.User += row.Usage.CostUSD
+		}
+	}
+	money.bound(daily.Project, spent.Project, "daily_budget", "the project's daily budget")
+	money.bound(daily.Agent, spent.Agent, "daily_budget", "the agent's daily budget")
+	money.bound(daily.User, spent.User, "daily_budget", "your daily budget")
+	return money, others, err
 }

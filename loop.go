@@ -74,7 +74,7 @@ func (r *run) resolve(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	tools, err := r.session.runner.resolve(ctx, r.Agent, r.fixed, r.session.user, r.tools, r.hasModel())
+	tools, err := r.session.runner.resolve(ctx, r.Agent, r.parent.carried(r.start.ParentCall, r.Agent), r.session.user, r.tools, r.hasModel())
 	if err == nil && tools != r.tools {
 		r.session.mu.Lock()
 		r.tools = tools
@@ -153,7 +153,11 @@ func (r *run) ending(end End, text string, elapsed time.Duration) []Event {
 func (r *run) abandoning(c *callState, status Status) []Event {
 	why := map[Status]string{Cancelled: "was cancelled", Limit: "reached a limit", Failed: "failed"}[status]
 	if !c.write || !c.running {
-		return r.finishing(c, Outcome{Status: CallCancelled, Result: Result{Text: fmt.Sprintf("Cancelled: the run %s before this call finished. It changed nothing.", why)}})
+		text := fmt.Sprintf("Cancelled: the run %s before this call finished.", why)
+		if c.child == nil {
+			text += " It changed nothing."
+		}
+		return r.finishing(c, Outcome{Status: CallCancelled, Result: Result{Text: text}})
 	}
 	var events []Event
 	if request := c.request(KindUnknownOutcome); request == nil {

@@ -30,6 +30,9 @@ func (r *run) finishing(c *callState, outcome Outcome) []Event {
 	if child := c.child; child != nil && !child.Status.Ended() {
 		events = child.ending(End{Status: Cancelled}, child.lastText, 0)
 	}
+	if c.child != nil && outcome.IsError() {
+		outcome.Text = withWrites(outcome.Text, c.child.writes())
+	}
 	if request := c.openRequest(); request != nil && request.Kind != KindUnknownOutcome {
 		events = append(events, r.deciding(request, Decision{Verdict: Withdraw}))
 	}
@@ -68,10 +71,7 @@ func (r *run) opening(c *callState, draft *Request) Event {
 	const contextBytes = 1000
 	request := *draft
 	request.ID = "req_" + hash(r.ID, c.id, strconv.Itoa(len(c.requests)))[:14]
-	request.Tool, request.Input, request.Call = c.name, c.input, c.id
-	if approval := c.request(KindApproval); approval != nil && approval.Decision != nil && approval.Decision.Input != nil {
-		request.Input = approval.Decision.Input
-	}
+	request.Tool, request.Input, request.Call = c.name, c.arguments(), c.id
 	request.Thread, request.Run, request.Root, request.Owner, request.Path = r.Thread, r.ID, r.Root, r.Owner, r.path()
 	request.Message, request.Reasoning = clip(r.session.runs[r.Root].Message, contextBytes), clip(r.last.Text(), contextBytes)
 	request.Created = time.Now().UTC()

@@ -12,7 +12,7 @@ import (
 
 // A Plan chooses a run's next calls from the outcomes so far. It is asked again
 // after each move, perhaps in another process, so it must keep no state. With
-// an error the run fails, and keeps the move's Output.
+// an error the run fails, lists its writes, and keeps the move's Output.
 type Plan func(context.Context, Progress) (Move, error)
 
 // Progress is what a [Plan] knows.
@@ -23,8 +23,8 @@ type Progress struct {
 	Now    time.Time // the start of the run
 	DryRun bool
 	Calls  []Block // all that the run has made, in order
-	// History returns the thread's events so far, those of child runs too.
-	History func() []Event
+	// Writes returns those of the run and of all runs below it.
+	Writes func() []PastWrite
 	// Outcome returns how the call with this ID ended, or nil if it was not made.
 	Outcome func(id string) *Outcome
 }
@@ -62,7 +62,11 @@ func (r *run) move(ctx context.Context) error {
 	output := r.tools.redact.value(move.Output)
 	switch {
 	case err != nil:
-		return r.end(End{Status: Failed, Output: output}, r.tools.redact.text(err.Error()))
+		text := r.tools.redact.text(err.Error())
+		if r.start.Tool == "" {
+			text = withWrites(text, r.writes())
+		}
+		return r.end(End{Status: Failed, Output: output}, text)
 	case len(calls) == 0:
 		return r.end(End{Status: Completed, Output: output}, cmp.Or(r.tools.redact.text(move.Text), string(output)))
 	}
@@ -84,9 +88,13 @@ func (r *run) singleCall(_ context.Context, p Progress) (Move, error) {
 }
 
 func (r *run) progress() Progress {
+	calls := make([]Block, len(r.made))
+	for i, c := range r.made {
+		calls[i] = Block{Type: BlockCall, ID: c.id, Name: c.name, Input: c.input}
+	}
 	return Progress{
 		Run: r.ID, Input: r.start.Input, User: r.session.user, Now: r.clock(r.Started), DryRun: r.DryRun,
-		Calls: slices.Clip(r.planned), History: r.session.history,
+		Calls: calls, Writes: r.writes,
 		Outcome: func(id string) *Outcome {
 			if c := r.calls[id]; c != nil {
 				return c.outcome

@@ -39,9 +39,14 @@ func readResultTool() *Tool {
 
 func readResult(ctx context.Context, in readResultInput) (Result, error) {
 	r := CallFrom(ctx).run
-	outcome := r.session.outcomeOf(in.ID)
+	var outcome *Outcome
+	r.session.mu.Lock()
+	if c := r.conversation.calls[in.ID]; c != nil {
+		outcome = c.outcome
+	}
+	r.session.mu.Unlock()
 	if outcome == nil {
-		return Result{}, refusef("There is no result with the id %q in this thread.", in.ID)
+		return Result{}, refusef("There is no result with the id %q in this conversation.", in.ID)
 	}
 	text := outcome.Content()
 	if in.Offset >= len(text) {

@@ -29,8 +29,9 @@ type session struct {
 	mu           sync.Mutex // guards all below, and is held while appending
 	events       []Event
 	runs         map[string]*run
-	conversation conversation          // of the thread's root runs
-	calls        map[string]*callState // those that read_result can name
+	conversation *conversation // of the thread's root runs
+	inFlight     int           // model requests with money set aside
+	released     sync.Cond     // one of them has ended
 	sources      []Source
 	cancelled    *User
 	renewed      time.Time // a moment before the lease was last extended
@@ -40,7 +41,9 @@ type session struct {
 }
 
 func (r *Runner) newSession(root string) *session {
-	return &session{runner: r, journal: r.config.Journal, rootID: root, runs: map[string]*run{}, calls: map[string]*callState{}}
+	s := &session{runner: r, journal: r.config.Journal, rootID: root, runs: map[string]*run{}, conversation: newConversation()}
+	s.released.L = &s.mu
+	return s
 }
 
 // hold advances the root run under the lease until it ends or waits, or ctx ends.
@@ -210,15 +213,6 @@ func (s *session) history() []Event {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clip(s.events)
-}
-
-func (s *session) outcomeOf(call string) *Outcome {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if c := s.calls[call]; c != nil {
-		return c.outcome
-	}
-	return nil
 }
 
 // record appends events of this run that do not depend on what others appended.

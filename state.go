@@ -19,8 +19,8 @@ type run struct {
 	calls        map[string]*callState
 	turn         []*callState // the calls of the last reply
 	lastTurn     []*callState
-	planned      []Block // every call of a run without a model
-	open         int     // calls in turn without an outcome
+	made         []*callState // all of calls, in order
+	open         int          // calls in turn without an outcome
 	last         *Reply
 	lastText     string
 	discards     int     // discarded replies in a row
@@ -29,9 +29,9 @@ type run struct {
 	delegated    int     // child runs that models started; kept on the root
 	warned       bool
 
-	tools   *toolset
-	fixed   *Agent    // set if the Runner does not resolve this run's agent
-	counted time.Time // working time up to here is in Elapsed
+	tools    *toolset
+	reserved float64   // for model requests in flight, here and below
+	counted  time.Time // working time up to here is in Elapsed
 }
 
 type callState struct {
@@ -98,7 +98,7 @@ func (s *session) fold(e *Event) {
 }
 
 func (s *session) begin(e *Event) *run {
-	r := &run{session: s, start: e.Start, parent: s.runs[e.Start.Parent], conversation: &s.conversation, calls: map[string]*callState{}}
+	r := &run{session: s, start: e.Start, parent: s.runs[e.Start.Parent], conversation: s.conversation, calls: map[string]*callState{}}
 	if r.parent != nil {
 		r.parent.calls[e.Start.ParentCall].child = r
 		if r.parent.hasModel() {
@@ -106,7 +106,7 @@ func (s *session) begin(e *Event) *run {
 		}
 	}
 	if r.parent != nil {
-		r.conversation = &conversation{}
+		r.conversation = newConversation()
 	}
 	if r.hasModel() {
 		r.conversation.ask(e.Text, e.Start)
@@ -134,13 +134,12 @@ func (r *run) foldReply(e *Event) {
 		r.calls[c.id] = c
 		r.turn = append(r.turn, c)
 		if r.hasModel() || r.start.Tool != "" {
-			r.session.calls[c.id] = c
+			r.conversation.calls[c.id] = c
 		}
 	}
-	if r.open = len(r.turn); r.hasModel() {
+	r.open, r.made = len(r.turn), append(r.made, r.turn...)
+	if r.hasModel() {
 		r.conversation.reply(e, r.turn)
-	} else {
-		r.planned = append(r.planned, e.Reply.Blocks...)
 	}
 }
 

@@ -45,26 +45,11 @@ func (r *run) generate(ctx context.Context) error {
 		remedy = Shorten
 	}
 	for retries := 0; ; {
-		prompt, err := r.prompt(remedy)
-		if err != nil {
+		failure, err := r.attempt(ctx, remedy)
+		if failure == nil {
 			return err
 		}
-		if prompt.MaxTokens, err = r.affordable(ctx, r.conversation.nextInput()); err != nil {
-			return err
-		}
-		prompt.MaxTokens = max(min(prompt.MaxTokens, r.tools.model.Context-r.conversation.tokens()), min(prompt.MaxTokens, minOutputTokens))
-		reply, err := contain(func() (*Reply, error) {
-			return r.tools.agent.Model.Generate(ctx, prompt, func(text string) { r.live(EventDelta, "", text) })
-		})
-		if err == nil {
-			return r.accept(reply, prompt.MaxTokens)
-		}
-
-		failure, ok := errors.AsType[*ModelError](err)
-		if !ok {
-			failure = &ModelError{Err: err}
-		}
-		text := r.tools.redact.text(err.Error())
+		text := r.tools.redact.text(failure.Error())
 		if remedy = failure.Remedy; remedy != Shorten { // which ends when nothing is left to shorten
 			retries++
 		}
@@ -85,6 +70,32 @@ func (r *run) generate(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// attempt sends the prompt once. It returns the model's failure, or else how recording its reply went.
+func (r *run) attempt(ctx context.Context, remedy Remedy) (*ModelError, error) {
+	prompt, err := r.prompt(remedy)
+	if err != nil {
+		return nil, err
+	}
+	affordable, release, err := r.reserve(ctx, r.conversation.nextInput())
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	prompt.MaxTokens = min(affordable, max(r.tools.model.Context-r.conversation.tokens(), minOutputTokens))
+	reply, err := contain(func() (*Reply, error) {
+		return r.tools.agent.Model.Generate(ctx, prompt, func(text string) { r.live(EventDelta, "", text) })
+	})
+	if err == nil {
+		return nil, r.accept(reply, prompt.MaxTokens)
+	}
+	failure := &ModelError{}
+	if reported, ok := errors.AsType[*ModelError](err); ok {
+		*failure = *reported
+	}
+	failure.Err = err
+	return failure, nil
 }
 
 // backoff doubles from half a second to eight, less up to a quarter.
@@ -157,7 +168,7 @@ func (r *run) normalize(blocks []Block) {
 		if b.Type != BlockCall {
 			continue
 		}
-		taken := r.session.calls[b.ID] != nil || slices.ContainsFunc(blocks[:i], func(other Block) bool { return other.ID == b.ID })
+		taken := r.conversation.calls[b.ID] != nil || slices.ContainsFunc(blocks[:i], func(other Block) bool { return other.ID == b.ID })
 		if taken || !legalName(b.ID) {
 			b.ID, b.Raw = newID("call_"), nil
 		}

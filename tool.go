@@ -50,6 +50,9 @@ type Tool struct {
 	Timeout  time.Duration
 	Internal bool // for lookups and plans only; no model sees it or can call it
 
+	// Agents are those that the tool starts with [Call.Child] and that the Runner does not know.
+	Agents []*Agent
+
 	// Bind returns arguments that the model neither sees nor sets. They are
 	// added after validation and replace any of the same name.
 	Bind func(context.Context, *Call) (map[string]any, error)

@@ -41,26 +41,28 @@ type value struct {
 // Tool returns delegate, for these agents and no others. It needs at least one.
 func Tool(agents ...Agent) werk.Tool {
 	agents = slices.Clone(agents)
+	var carried []*werk.Agent
 	for i, agent := range agents {
 		if agent.Use != nil {
 			named := *agent.Use
 			named.Name = cmp.Or(agent.Name, named.Name, fmt.Sprintf("helper%d", i+1))
-			agents[i].Name, agents[i].Use = named.Name, &named
+			agents[i].Name, carried = named.Name, append(carried, &named)
 		}
 	}
 	slices.SortFunc(agents, func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
 	agents = slices.CompactFunc(agents, func(a, b Agent) bool { return a.Name == b.Name })
 	return werk.Tool{
 		Definition: definition(agents), Effect: werk.Read, Family: "agents",
+		Agents:  carried,
 		Timeout: -1, // the run's time limit holds
 		Run: werk.Typed(func(ctx context.Context, in input) (werk.Result, error) {
 			agent := agents[slices.IndexFunc(agents, func(a Agent) bool { return a.Name == in.Agent })]
 			call := werk.CallFrom(ctx)
-			child, err := call.Child(ctx, werk.Child{Agent: agent.Name, Use: agent.Use, Message: in.Task})
+			child, err := call.Child(ctx, werk.Child{Agent: agent.Name, Message: in.Task})
 			if err != nil {
 				return werk.Result{}, err
 			}
-			return report(child, call)
+			return report(child)
 		}),
 	}
 }
@@ -81,7 +83,7 @@ func definition(agents []Agent) werk.Definition {
 		`"required":["agent","task"],"additionalProperties":false}`)}
 }
 
-func report(child werk.Run, call *werk.Call) (werk.Result, error) {
+func report(child werk.Run) (werk.Result, error) {
 	encoded, err := json.Marshal(value{Agent: child.Agent, Run: child.ID, Status: child.Status, Answer: child.Text})
 	result := werk.Result{Text: cmp.Or(strings.TrimSpace(child.Text), "The agent gave no answer."), Value: encoded, Sources: slices.Clone(child.Sources)}
 	for i := range result.Sources {
@@ -90,33 +92,5 @@ func report(child werk.Run, call *werk.Call) (werk.Result, error) {
 	if err != nil || child.Status == werk.Completed {
 		return result, err
 	}
-	// A parent that took the failure to mean "nothing happened" would have the writes done again.
-	if done := writesBelow(child.ID, call.History()); len(done) > 0 {
-		result.Text += "\n\nThese writes took or may have taken effect, and must not be repeated:\n" + strings.Join(done, "\n")
-	}
 	return result, fmt.Errorf("%s did not finish the task (status %s).", child.Agent, child.Status) //nolint:staticcheck // a sentence for the model
-}
-
-// writesBelow lists the writes of a run and the runs below it that are not known to have failed.
-func writesBelow(run string, history []werk.Event) (lines []string) {
-	type callID struct{ run, call string }
-	below, inputs, started := map[string]bool{run: true}, map[callID]json.RawMessage{}, map[callID]bool{}
-	for i := range history {
-		switch e := &history[i]; {
-		case e.Start != nil && below[e.Start.Parent]:
-			below[e.Run] = true
-		case !below[e.Run]:
-		case e.Reply != nil:
-			for _, block := range e.Reply.Blocks {
-				inputs[callID{e.Run, block.ID}] = block.Input
-			}
-		case e.Decision != nil && e.Decision.Input != nil:
-			inputs[callID{e.Run, e.Call}] = e.Decision.Input
-		case e.Effect == werk.Write:
-			started[callID{e.Run, e.Call}] = true
-		case e.Outcome != nil && started[callID{e.Run, e.Call}] && (e.Outcome.Status == werk.CallDone || e.Outcome.Status == werk.CallUnknown):
-			lines = append(lines, fmt.Sprintf("- %s %.300s (%s)", e.Tool, inputs[callID{e.Run, e.Call}], e.Outcome.Status))
-		}
-	}
-	return lines
 }

@@ -201,7 +201,6 @@ func TestATreeInWhichEachChildStartsThreeEndsAtTheCap(t *testing.T) {
 }
 
 func TestTheTreeSharesOneBudget(t *testing.T) {
-	t.Skip("core")
 	synctest.Test(t, func(t *testing.T) {
 		agents := tree(3)
 		for _, agent := range agents {
@@ -299,7 +298,6 @@ func TestAnApprovalTwoLevelsDown(t *testing.T) {
 }
 
 func TestAnApprovalBelowAnAgentThatTheRunnerDoesNotKnowCanBeEdited(t *testing.T) {
-	t.Skip("core")
 	agents := chain(func(record) {})
 	agents[0].Model, agents[0].Tools = relay(delegate("clerk", "Delete it.")), []werk.Tool{subagents.Tool(subagents.Agent{Use: agents[2]})}
 	tm := newTeam(t, agents[0])
@@ -362,12 +360,11 @@ func TestAChildThatFailsReportsItsWrites(t *testing.T) {
 	agents[2].Tools[0].Approval.Waived = true
 	agents[1].Limits.Steps = 1
 	want(t, newTeam(t, agents...).start(werk.Task{}), werk.Completed,
-		"manager did not finish the task (status limit)", "step limit of 1", `must not be repeated:`+"\n"+`- delete_record {"id":9007199254740993} (done)`)
+		"manager did not finish the task (status limit)", "step limit of 1", `must not be repeated: 1.`+"\n"+`- delete_record {"id":9007199254740993}`)
 }
 
 // The parent's model must hear of a write below, even if the run ends before the child can tell.
 func TestACancelDoesNotClaimThatAChildChangedNothing(t *testing.T) {
-	t.Skip("core")
 	agents := chain(func(record) {})
 	agents[2].Model = relay(werktest.Call("delete_record", `{"id":1}`), werktest.Call("delete_record", `{"id":2}`))
 	tm := newTeam(t, agents...)
@@ -381,7 +378,6 @@ func TestACancelDoesNotClaimThatAChildChangedNothing(t *testing.T) {
 }
 
 func TestAChildReadsNoResultOfAnotherRun(t *testing.T) {
-	t.Skip("core")
 	salaries := werk.NewTool("salaries", "Lists salaries.", werk.Read, func(context.Context, struct{}) (string, error) { return "confidential", nil })
 	first := werktest.Call("salaries", `{}`)
 	first.Blocks[0].ID = "leads_call"

@@ -29,7 +29,8 @@ func childTool(s *step, model werk.Model, location *time.Location) werk.Tool {
 		tool.Run = ask(werk.Child{Agent: s.Agent}, s.OutputSchema)
 	default:
 		title = s.ID + ": prompt"
-		tool.Run = ask(werk.Child{Use: &werk.Agent{Name: "prompt:" + s.ID, Model: model, Location: location}}, s.OutputSchema)
+		tool.Agents = []*werk.Agent{{Name: "prompt:" + s.ID, Model: model, Location: location}}
+		tool.Run = ask(werk.Child{Agent: tool.Agents[0].Name}, s.OutputSchema)
 	}
 	tool.Describe = func(context.Context, *werk.Call) (werk.Action, error) { return werk.Action{Title: title}, nil }
 	return tool
@@ -44,7 +45,7 @@ func runWorkflow(name string) func(context.Context, *werk.Call) (werk.Result, er
 		case run.Status == werk.Completed:
 			return werk.Result{Value: run.Output}, nil
 		}
-		return werk.Result{}, errors.New(withWrites(run.Text, writesBelow(call.History(), run.ID)))
+		return werk.Result{}, errors.New(run.Text)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
-	"strings"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/expr"
@@ -100,10 +99,8 @@ func (w *Workflow) plan(ctx context.Context, progress werk.Progress, tools map[*
 }
 
 func (p *pass) fail(step, text string) (werk.Move, error) {
-	writes := writesBelow(p.progress.History(), p.progress.Run)
-	reason, _, _ := strings.Cut(text, writesHeading)
-	output, _ := json.Marshal(map[string]any{"step": step, "error": reason, "writes": writes})
-	return werk.Move{Output: output}, errors.New(withWrites(text, writes))
+	output, _ := json.Marshal(map[string]any{"step": step, "error": text, "writes": p.progress.Writes()})
+	return werk.Move{Output: output}, errors.New(text)
 }
 
 // broken is the result of an expression that cannot be evaluated.

@@ -1,0 +1,69 @@
+package werk
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// A PastWrite is a write that took effect, or may have.
+type PastWrite struct {
+	Call   string          `json:"call"`
+	Tool   string          `json:"tool"`
+	Input  json.RawMessage `json:"input"`
+	Status CallStatus      `json:"status"` // CallDone or CallUnknown
+}
+
+// writes returns those of a run and of all runs below it, in the order of their calls.
+func (r *run) writes() []PastWrite {
+	writes := []PastWrite{}
+	for _, c := range r.made {
+		if c.child != nil {
+			writes = append(writes, c.child.writes()...)
+		}
+		if !c.write || !c.running {
+			continue
+		}
+		write := PastWrite{Call: c.id, Tool: c.name, Input: c.arguments(), Status: CallUnknown}
+		if c.outcome != nil {
+			write.Status = c.outcome.Status
+		}
+		if write.Status == CallDone || write.Status == CallUnknown {
+			writes = append(writes, write)
+		}
+	}
+	return writes
+}
+
+// arguments returns the call's input, or what a person put in its place.
+func (c *callState) arguments() json.RawMessage {
+	if approval := c.request(KindApproval); approval != nil && approval.Decision != nil && approval.Decision.Input != nil {
+		return approval.Decision.Input
+	}
+	return c.input
+}
+
+const writesHeading = "\nWrites that happened, and must not be repeated: "
+
+// withWrites ends the text of a failure with the writes that preceded it, since
+// a reader who took it to mean "nothing happened" would have them done again.
+// The list replaces one that a run further down has added.
+func withWrites(text string, writes []PastWrite) string {
+	const listed = 20
+	var out strings.Builder
+	text, _, _ = strings.Cut(text, writesHeading)
+	if len(writes) == 0 {
+		return text + writesHeading + "none."
+	}
+	fmt.Fprintf(&out, "%s%s%d.", text, writesHeading, len(writes))
+	for _, write := range writes[:min(len(writes), listed)] {
+		fmt.Fprintf(&out, "\n- %s %s", write.Tool, clip(string(write.Input), 300))
+		if write.Status == CallUnknown {
+			out.WriteString(" (perhaps)")
+		}
+	}
+	if more := len(writes) - listed; more > 0 {
+		fmt.Fprintf(&out, "\n- and %d more", more)
+	}
+	return out.String()
+}
