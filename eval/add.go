@@ -1,10 +1,9 @@
 package eval
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/werk/werk/internal/textfile"
 	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/internal/yamledit"
 )
 
 // caseText is a case in the order in which it is written.
@@ -31,15 +30,12 @@ type caseText struct {
 // and leaves the rest of the file as it is. A missing file becomes a suite for
 // agent. It returns the text that it added.
 func AddCase(path, agent string, c Case) (string, error) {
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	text, err := textfile.Decode(data)
+	file, err := yamledit.Read(filepath.Dir(path), filepath.Base(path))
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	suite, err := parseSuite(path, data)
+	text := file.Text
+	suite, err := parseSuite(path, []byte(text))
 	if err != nil {
 		return "", err
 	}
@@ -75,10 +71,13 @@ func AddCase(path, agent string, c Case) (string, error) {
 	if after, err := parseSuite(path, []byte(text)); err != nil || len(after.Cases) != len(suite.Cases)+1 {
 		return "", fmt.Errorf("%s: the file's layout leaves no safe place for a case; add it yourself:\n%s", path, added)
 	}
-	if strings.Contains(string(data), "\r\n") {
+	if data, _ := os.ReadFile(path); bytes.Contains(data, []byte("\r\n")) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	return added, writeFile(path, []byte(text), 0o644)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	return added, file.Save(text)
 }
 
 // yamlItem writes a case as an item of a list, with each call on a line of its own.

@@ -27,7 +27,7 @@ var columnNames = [][]string{
 	{"tags", "tag"},
 	{"order"},
 	{"agent"},
-	{"note", "notes", "comment", "notiz", "kommentar"},
+	{"note", "notes", "comment", "comments", "remarks", "notiz", "kommentar", "bemerkung"},
 }
 
 func columnOf(heading string) string {
@@ -59,6 +59,7 @@ func parseCSV(path string, data []byte) (*Suite, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	rows = slices.DeleteFunc(rows, func(row textfile.Row) bool { return len(row.Cells) == 1 && strings.HasPrefix(row.Cells[0], "```") })
 	start := slices.IndexFunc(rows, func(row textfile.Row) bool {
 		return slices.ContainsFunc(row.Cells, func(heading string) bool { return columnOf(heading) == "ask" })
 	})
@@ -96,7 +97,7 @@ func readHeader(header textfile.Row) (*table, error) {
 		} else if name != "" {
 			into[name] = i
 		} else if heading != "" {
-			return nil, fmt.Errorf("unknown column %q%s (an argument's column is headed input.NAME)", heading, nearest.Hint(heading, valid))
+			return nil, fmt.Errorf("unknown column %q%s (head an argument's column input.NAME, and one to skip note)", heading, nearest.Hint(heading, valid))
 		}
 	}
 	if !t.has("tool") && !t.has("calls") && !t.has("answer") {
@@ -203,6 +204,22 @@ func decodeCell(text string, into any) error {
 
 // cell is the text under a heading input.NAME. Its type comes from the tool's schema.
 type cell string
+
+// withHeadingsResolved gives each cell the name of its parameter, whatever the letter case of its heading.
+func withHeadingsResolved(input map[string]any, schema *schema) map[string]any {
+	resolved := make(map[string]any, len(input))
+	for name, value := range input {
+		if _, isCell := value.(cell); isCell && schema.properties()[name] == nil {
+			for parameter := range schema.properties() {
+				if strings.EqualFold(parameter, name) {
+					name = parameter
+				}
+			}
+		}
+		resolved[name] = value
+	}
+	return resolved
+}
 
 var numberForms = sync.OnceValue(func() (forms struct{ doubtful, pointed, comma *regexp.Regexp }) {
 	forms.doubtful = regexp.MustCompile(`^-?[1-9]\d{0,2}[.,]\d{3}$`)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/werk/werk/internal/nearest"
 )
@@ -208,6 +209,7 @@ func assign(n, m int, accepts func(want, value int) bool) []int {
 }
 
 // equal compares JSON values. Numbers are compared exactly, by value: 5 equals 5.0.
+// An ü equals a u with a combining mark.
 func equal(a, b any) bool {
 	switch a := a.(type) {
 	case json.Number:
@@ -219,6 +221,9 @@ func equal(a, b any) bool {
 		x, _, errX := big.ParseFloat(a.String(), 10, precision, big.ToNearestEven)
 		y, _, errY := big.ParseFloat(b.String(), 10, precision, big.ToNearestEven)
 		return errX == nil && errY == nil && x.Cmp(y) == 0
+	case string:
+		b, ok := b.(string)
+		return ok && (a == b || norm.NFC.String(a) == norm.NFC.String(b))
 	case []any:
 		b, ok := b.([]any)
 		return ok && slices.EqualFunc(a, b, equal)

@@ -105,6 +105,7 @@ func (r *ready) prepare(schemas map[string]*schema) (errs []error) {
 		if unknown(call.Tool) {
 			continue
 		}
+		call.Input = withHeadingsResolved(call.Input, schemas[call.Tool])
 		want := expectation{Expected: call, closed: r.bfcl}
 		if !r.bfcl {
 			want.schema = schemas[call.Tool]

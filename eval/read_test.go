@@ -28,7 +28,7 @@ func TestEveryFormatGivesTheSameCases(t *testing.T) {
 		"s.jsonl":   "\ufeff" + `{"ask":"Gr\u00f6ße, bitte?","today":"2026-09-15","calls":` + calls + "}\r\n\r\n" + `{"ask":"Danke \ud83d\ude00","calls":[]}`,
 		"calls.csv": "ask,today,calls\n\"Größe, bitte?\",2026-09-15," + quoted(calls) + "\nDanke,,",
 		"input.csv": "Question,Today,Expected tool,Input\n\"Größe, bitte?\",9/15/2026,project," + quoted(input) + "\n,,permit,\nDanke,,none,",
-		"excel.CSV": "Testfragen;;\r\n\r\nFrage;Heute;Werkzeug;input.id;input.fields;input.limit;input.rate;input.open;input.since;Notiz\r\n" +
+		"excel.CSV": "Testfragen;;\r\n\r\nFrage;Heute;Werkzeug;input.id;input.fields;INPUT.LIMIT;input.rate;input.open;input.since;Notiz\r\n" +
 			"Gr\xf6\xdfe, bitte?;15.09.2026;project;0142;phase, lead;1.200;1,5;WAHR;01.03.2026;x\r\n;;permit;{pattern: B}\r\n;;;;\r\nDanke;;-\r\n",
 	} {
 		suite, err := eval.ReadSuite(write(t, name, text))

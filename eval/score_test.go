@@ -25,6 +25,7 @@ func TestArgumentsAreMatchedAndClassed(t *testing.T) {
 		{`id: MEG-2026-0142`, `"id":"MEG-2025-0417"`, "wrong_value"},
 		{`id: MEG-2026-0142`, `"id":"0142"`, "wrong_format"},
 		{`id: 0142`, `"id":"0142"`, ""},
+		{`id: Müller`, `"id":"Mu\u0308ller"`, ""},
 		{`id: Meyer`, `"id":"meyer"`, "wrong_format"},
 		{`id: A`, `"id":"A","limit":"3"`, "wrong_format"},
 		{`limit: 3`, `"limit":3`, "wrong_format"}, // the required id is missing

@@ -37,7 +37,11 @@ func (s Store) Save(r *Result) error {
 		f, err := os.OpenFile(s.Path(r.ID), os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
 			f.Close()
-			return writeFile(s.Path(r.ID), []byte(show(r)+"\n"), 0o600)
+			draft := f.Name() + ".draft" // so that no reader sees half a result
+			if err := os.WriteFile(draft, []byte(show(r)+"\n"), 0o600); err != nil {
+				return err
+			}
+			return os.Rename(draft, f.Name())
 		} else if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -106,26 +110,6 @@ func ReadResult(path string) (*Result, error) {
 		return nil, fmt.Errorf("%s holds several results; give each a file of its own", path)
 	}
 	return &r, nil
-}
-
-// writeFile replaces a file whole or not at all, and keeps its permissions.
-func writeFile(path string, data []byte, perm fs.FileMode) error {
-	if info, err := os.Stat(path); err == nil {
-		perm = info.Mode().Perm()
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".write-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(perm), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }
 
 // checkpoint is a file with one line for each finished sample of an eval, so
