@@ -97,8 +97,8 @@ func (s *workflowSet) checkStep(step workflows.Step) (err error) {
 	kind, target := step.Kind()
 	switch kind {
 	case "tool":
-		if err = s.project.CheckTool(target); err == nil && s.fromIntegration(target) {
-			tool, _ := s.integrationTool(target)
+		err = s.project.CheckTool(target)
+		if tool, ok := s.integrationTool(target); ok {
 			return yamldoc.Under(toolschema.CheckArguments(target, tool.InputSchema, step.Input), "input")
 		} else if name, ok := strings.CutPrefix(target, "workflow_"); ok && s.byName[name] != nil {
 			err = fmt.Errorf("to run another workflow, write workflow: %s", name)
@@ -118,18 +118,14 @@ func (s *workflowSet) checkStep(step workflows.Step) (err error) {
 	return yamldoc.Under(err, kind)
 }
 
-func (s *workflowSet) fromIntegration(reference string) bool {
-	source, _, _ := strings.Cut(reference, ".")
-	return slices.ContainsFunc(s.project.Kit("integrations").Options, func(o project.Option) bool { return o.Name == source })
-}
-
-// integrationTool returns a tool's definition. The context has ended, so that a
-// lookup in it starts no server.
-func (s *workflowSet) integrationTool(reference string) (werk.Tool, error) {
+// integrationTool returns the definition of a tool that a file declares. The
+// context has ended, so that a lookup in it starts no server.
+func (s *workflowSet) integrationTool(reference string) (werk.Tool, bool) {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
 	source, name, _ := strings.Cut(reference, ".")
-	return s.project.Kit("integrations").Tool(ended, source, name)
+	tool, _ := s.project.Kit("integrations").Tool(ended, source, name)
+	return tool, tool.Name != ""
 }
 
 func (s *workflowSet) tools(_ context.Context, grant project.Grant) (tools []werk.Tool, _ error) {

@@ -78,6 +78,9 @@ type Fields struct {
 	Properties *Object
 	Required   []string // in every alternative
 	Choices    []string // what else each alternative requires, in words
+	// Irregular says that the schema holds more than these fields can say: it has
+	// alternatives, further properties, or rules across properties.
+	Irregular bool
 }
 
 // Flatten gathers the fields of a schema through $ref, allOf, anyOf and oneOf.
@@ -91,6 +94,9 @@ func flatten(schema gjson.Result, resolve func(string) gjson.Result, visiting ma
 	for _, name := range members.Get("required").Array() {
 		fields.Required = append(fields.Required, name.String())
 	}
+	further := members.Get("additionalProperties")
+	fields.Irregular = further.IsObject() || further.Bool() ||
+		slices.ContainsFunc([]string{"anyOf", "oneOf", "not", "if", "patternProperties", "minProperties", "dependentRequired"}, members.Has)
 	parts := members.Get("allOf").Array()
 	if ref := members.Get("$ref").Str; ref != "" && !visiting[ref] {
 		visiting[ref] = true
@@ -142,4 +148,5 @@ func (f *Fields) add(other Fields, keyword string) {
 		}
 	}
 	f.Choices = append(f.Choices, other.Choices...)
+	f.Irregular = f.Irregular || other.Irregular
 }

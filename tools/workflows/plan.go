@@ -60,7 +60,7 @@ type pass struct {
 var errChanged = errors.New("the workflow's file was changed while this run was under way, and no longer fits the calls that were made")
 
 func (w *Workflow) plan(ctx context.Context, progress werk.Progress, tools map[*step]string) (werk.Move, error) {
-	if err := w.CheckInput(progress.Input); err != nil && len(progress.Calls) == 0 {
+	if err := w.checkInput(progress.Input); err != nil && len(progress.Calls) == 0 {
 		return werk.Move{}, err
 	}
 	p := &pass{ctx: ctx, progress: progress, tools: tools, unvisited: make(map[string]json.RawMessage, len(progress.Calls))}

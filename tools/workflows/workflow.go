@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -64,7 +65,7 @@ func New(env Env, config Config) (*Workflow, error) {
 		w.timetable, err = parseCron(schedule.Cron, env.Location)
 		c.fail(err, nil, "schedule", "cron")
 		if schemaErr == nil {
-			c.fail(w.CheckInput(schedule.Input), nil, "schedule", "input")
+			c.fail(w.checkInput(schedule.Input), nil, "schedule", "input")
 		}
 	}
 	return w, errors.Join(c.errs...)
@@ -80,8 +81,7 @@ func (w *Workflow) EachStep(visit func(Step) error) error {
 	return errors.Join(errs...)
 }
 
-// CheckInput returns a [werk.ErrInvalid] unless the workflow would take the input.
-func (w *Workflow) CheckInput(input json.RawMessage) error {
+func (w *Workflow) checkInput(input json.RawMessage) error {
 	if len(input) == 0 {
 		input = json.RawMessage("{}")
 	}
@@ -89,6 +89,18 @@ func (w *Workflow) CheckInput(input json.RawMessage) error {
 		return fmt.Errorf("%w input for the workflow %s: %w", werk.ErrInvalid, w.Name, err)
 	}
 	return nil
+}
+
+// Task returns the task that runs the workflow, or why it would not take the input.
+func (w *Workflow) Task(input json.RawMessage) (werk.Task, error) {
+	if err := w.checkInput(input); err != nil {
+		return werk.Task{}, err
+	}
+	// The message titles the thread, and keeps one idempotency key from standing for two inputs.
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, input)
+	message := strings.TrimSpace(w.Name + " " + strings.TrimPrefix(clip(compact.String(), 1000), "{}"))
+	return werk.Task{Agent: AgentPrefix + w.Name, Message: message, Input: input}, nil
 }
 
 func (w *Workflow) withDefaults(input json.RawMessage) json.RawMessage {
@@ -111,8 +123,8 @@ type Resources struct {
 	Withheld []string
 }
 
-// Agent returns the agent that runs the workflow. Start it with a [werk.Task]
-// that has an Input. The runner resolves the agents and workflows that steps name.
+// Agent returns the agent that runs the workflow. Start it with [Workflow.Task].
+// The runner resolves the agents and workflows that steps name.
 func (w *Workflow) Agent(resources Resources) *werk.Agent {
 	agent := &werk.Agent{Name: AgentPrefix + w.Name, Location: w.Location, Limits: werk.Limits{Time: time.Hour}}
 	names := map[*step]string{}

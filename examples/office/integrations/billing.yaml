@@ -33,3 +33,19 @@ tools:
       SELECT i.number, i.amount, i.due, c.name AS customer, c.email
       FROM invoices i JOIN customers c ON c.id = i.customer_id
       WHERE i.number = :number AND i.status = 'open'
+
+  find_overdue_invoices:
+    effect: read
+    internal: true
+    description: Lists the open invoices that were due before a day, for the dunning workflow.
+    input_schema:
+      type: object
+      properties:
+        customer: {type: string, description: A part of the customer's name; empty for all}
+        today: {type: string, format: date, description: The day}
+      required: [customer, today]
+    query: |
+      SELECT i.number, c.name AS customer, i.amount, i.due
+      FROM invoices i JOIN customers c ON c.id = i.customer_id
+      WHERE i.status = 'open' AND i.due < :today AND lower(c.name) LIKE '%' || lower(:customer) || '%'
+      ORDER BY i.number

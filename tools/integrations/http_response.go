@@ -1,0 +1,115 @@
+package integrations
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/expr"
+	"github.com/werk/werk/internal/toolschema"
+)
+
+// failure words an unwanted status for a model, with the start of what the server said.
+func (r *apiResponse) failure(request *apiRequest) error {
+	text := fmt.Sprintf("%s failed with %d %s", request, r.status, http.StatusText(r.status))
+	if target, err := url.Parse(r.header.Get("Location")); err == nil && target.Path+target.Host != "" {
+		text += fmt.Sprintf(", to %s%s; the integration's URL may be out of date", target.Host, clip(target.Path, 100))
+	}
+	if wait := r.retryAfter(); wait > 0 {
+		text += fmt.Sprintf("; try again in %s", wait.Round(time.Second))
+	}
+	said := string(r.json())
+	if said == "" && r.isText() {
+		said = r.text()
+		if _, page, ok := strings.Cut(said, "<title>"); ok {
+			said, _, _ = strings.Cut(page, "</title>")
+		}
+	}
+	if said = strings.Join(strings.Fields(clip(said, 600)), " "); said != "" {
+		text += ": " + said
+	}
+	return errors.New(text)
+}
+
+func clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return strings.ToValidUTF8(text[:size], "") + "…"
+}
+
+func (r *apiResponse) isText() bool {
+	return strings.HasPrefix(http.DetectContentType(r.body), "text/")
+}
+
+func (r *apiResponse) text() string {
+	if utf8.Valid(r.body) {
+		return strings.TrimPrefix(string(r.body), "\ufeff")
+	}
+	decoded, _ := charset.NewReader(bytes.NewReader(r.body), r.header.Get("Content-Type"))
+	text, _ := io.ReadAll(decoded) // reading from memory cannot fail
+	return string(text)
+}
+
+// json returns the body without its spaces, or nil if it is not JSON.
+func (r *apiResponse) json() json.RawMessage {
+	var compact bytes.Buffer
+	if !r.isText() || json.Compact(&compact, []byte(r.text())) != nil {
+		return nil
+	}
+	return compact.Bytes()
+}
+
+// value returns the body as an expression sees it: JSON, text, or null if it is empty.
+func (r *apiResponse) value() json.RawMessage {
+	if value := r.json(); value != nil {
+		return value
+	}
+	if len(r.body) == 0 || !r.isText() {
+		return json.RawMessage("null")
+	}
+	return json.RawMessage(toolschema.Encode(r.text()))
+}
+
+func (r *apiResponse) addTo(vars expr.Vars) {
+	headers := map[string]string{}
+	for name := range r.header {
+		headers[strings.ToLower(name)] = r.header.Get(name)
+	}
+	vars["response"], vars["status"], vars["headers"] = expr.Parse(r.value()), r.status, headers
+}
+
+// result returns the whole body, in the form that suits it.
+func (r *apiResponse) result(ctx context.Context, call *werk.Call, request *apiRequest) (werk.Result, error) {
+	if value := r.json(); value != nil {
+		return werk.Result{Value: value}, nil
+	}
+	mediaType := http.DetectContentType(r.body)
+	switch {
+	case len(r.body) == 0:
+		return werk.Result{Text: fmt.Sprintf("%d %s, with no content.", r.status, http.StatusText(r.status)), Value: json.RawMessage("null")}, nil
+	case r.isText():
+		return werk.Result{Text: r.text()}, nil
+	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
+		return werk.Result{Media: []werk.Media{{Type: mediaType, Data: r.body}}}, nil
+	}
+	_, disposition, _ := mime.ParseMediaType(r.header.Get("Content-Disposition"))
+	name := path.Base(cmp.Or(disposition["filename"], request.url.Path))
+	file, err := call.SaveFile(ctx, name, cmp.Or(r.header.Get("Content-Type"), mediaType), r.body)
+	return werk.Result{Text: fmt.Sprintf("The file %s (%d bytes) is offered to the user as a download.", name, len(r.body)), Files: []werk.File{file}}, err
+}

@@ -1,0 +1,155 @@
+package integrations
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/toolschema"
+)
+
+// maxCheckedAtLoad is the number of tools up to which their schemas are compiled
+// when the project is loaded. More would slow every command, so they are left to
+// werk check and to the first run.
+const maxCheckedAtLoad = 20
+
+// OpenAPIConfig makes tools of the operations in a Swagger 2.0 or OpenAPI 3 description.
+type OpenAPIConfig struct {
+	Endpoint
+	Spec  string                 `json:"spec" werk:"required" jsonschema:"The description's file, in JSON or YAML"`
+	Tools map[string]OpenAPITool `json:"tools,omitempty" jsonschema:"The operations to take, by operationId or as GET /path; without this, every GET"`
+}
+
+// OpenAPITool is what a project says about an operation beyond its description.
+type OpenAPITool struct {
+	ToolConfig
+	ResponseConfig
+	Name string `json:"name,omitempty" jsonschema:"By default the operationId"`
+}
+
+// OpenAPI returns one tool for each operation. With mistakes it returns them
+// all, and an integration that is good only for checking references.
+func OpenAPI(env Env, config OpenAPIConfig) (*Integration, error) {
+	in := newIntegration(env)
+	s, err := readSpec(env.Dir, config.Spec)
+	if in.fail(err, "spec"); err != nil {
+		return in.done()
+	}
+	routes := s.routes()
+	in.fail(errors.Join(s.errs...), "spec")
+	config.BaseURL = cmp.Or(config.BaseURL, s.serverURL())
+	a := in.openEndpoint(config.Endpoint, "base_url")
+	chosen := in.chooseRoutes(routes, config.Tools)
+	for _, key := range slices.Sorted(maps.Keys(chosen)) {
+		if d := declareOperation(in, s, a, key, chosen[key], config.Tools[key]); len(chosen) <= maxCheckedAtLoad && d != nil {
+			d.checkDefinition()
+		}
+	}
+	reach := in.check
+	in.check = func(ctx context.Context) (string, error) {
+		host, err := reach(ctx)
+		for _, name := range in.Names() {
+			if broken := in.tools[name].tool.Check(); broken != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", name, broken))
+			}
+		}
+		return fmt.Sprintf("%d of %d operations, at %s", len(chosen), len(routes), host), err
+	}
+	return in.done()
+}
+
+// chooseRoutes returns the listed operations by their keys, or else every GET.
+func (in *Integration) chooseRoutes(routes []route, listed map[string]OpenAPITool) map[string]route {
+	byKey, names := map[string][]route{}, map[string]int{}
+	for _, r := range routes {
+		byKey[r.id], byKey[r.String()] = append(byKey[r.id], r), []route{r}
+		names[toolschema.LegalName(r.id)]++
+	}
+	chosen := map[string]route{}
+	for _, r := range routes {
+		if listed != nil || r.method != http.MethodGet {
+			continue
+		}
+		if names[toolschema.LegalName(r.id)] > 1 {
+			r.id += "_" + toolschema.DistinctName(r.String())
+		}
+		chosen[r.id] = r
+	}
+	if len(chosen)+len(listed) == 0 {
+		in.fail(errors.New("no operation is chosen: list some under tools, or leave tools out for every GET"), "tools")
+	}
+	for _, key := range slices.Sorted(maps.Keys(listed)) {
+		switch found := byKey[key]; len(found) {
+		case 0:
+			in.fail(fmt.Errorf("the description has no such operation%s", nearest.Hint(key, slices.Collect(maps.Keys(byKey)))), "tools", key)
+		case 1:
+			chosen[key] = found[0]
+		default:
+			in.fail(fmt.Errorf("several operations have this ID; write %q or %q in its place", found[0], found[1]), "tools", key)
+		}
+	}
+	return chosen
+}
+
+func declareOperation(in *Integration, s *spec, a *api, key string, r route, tool OpenAPITool) *declaration {
+	sig, sigErr := s.signature(r, a)
+	bound := keysOf(gjson.ParseBytes(tool.Bind))
+	schema, schemaErr := sig.inputSchema(bound)
+	if err := errors.Join(sigErr, schemaErr); err != nil {
+		in.fail(fmt.Errorf("%s: %s", r, strings.Split(err.Error(), "\n")[0]), "tools", key)
+		return nil
+	}
+	config := tool.ToolConfig
+	if config.InputSchema == nil {
+		config.InputSchema = schema
+	}
+	if r.method == http.MethodGet || r.method == http.MethodHead {
+		config.Effect = cmp.Or(config.Effect, "read")
+	}
+	config.Description = cmp.Or(config.Description, s.describe(r))
+	d := in.declare(key, cmp.Or(tool.Name, toolschema.LegalName(r.id)), config)
+	var keys []string
+	for _, argument := range sig.arguments {
+		if keys = append(keys, argument.key); argument.required && !slices.Contains(d.inputs, argument.key) {
+			d.fail(fmt.Errorf("%s needs the argument %q; add it here or under bind", r, argument.key), "input_schema")
+		}
+	}
+	for _, name := range d.inputs {
+		if !slices.Contains(keys, name) {
+			d.fail(fmt.Errorf("%s has no argument %q%s", r, name, nearest.Hint(name, keys)))
+		}
+	}
+	d.implementOperation(a, tool.ResponseConfig, (&openAPITool{sig, a, d}).build, tool, r.String(), string(schema))
+	return d
+}
+
+// describe words what an operation does, from its ID if the description says nothing.
+func (s *spec) describe(r route) string {
+	text := joinSentences(r.members.Get("summary").Str, r.members.Get("description").Str)
+	if id := r.members.Get("operationId").Str; text == "" && id != "" {
+		var words []rune
+		for i, c := range id {
+			switch {
+			case i == 0:
+				c = unicode.ToUpper(c)
+			case !unicode.IsLetter(c) && !unicode.IsDigit(c):
+				c = ' '
+			case unicode.IsUpper(c) && unicode.IsLower(rune(id[i-1])):
+				words, c = append(words, ' '), unicode.ToLower(c)
+			}
+			words = append(words, c)
+		}
+		text = string(words)
+	}
+	deprecated := map[bool]string{true: "It is deprecated"}[r.members.Get("deprecated").Bool()]
+	return joinSentences(text, fmt.Sprintf("Calls %s in %s", r, cmp.Or(s.root.Get("info").Get("title").Str, "the API")), deprecated)
+}

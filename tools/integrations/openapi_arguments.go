@@ -1,0 +1,241 @@
+package integrations
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk/internal/toolschema"
+)
+
+const multipartType = "multipart/form-data"
+
+// An argument is one property of a tool's input, and its place in the request.
+type argument struct {
+	key      string // as the model writes it
+	name, in string // in is path, query, header, cookie, field (of the body) or body (all of it)
+	style    style
+	prefix   string // of a path parameter in the label or matrix style
+	required bool
+	schema   string
+	uses     uses
+}
+
+// A signature is all that is needed to turn a tool's input into a request.
+type signature struct {
+	route
+	arguments    []argument
+	mediaType    string // empty without a body
+	bodyRequired bool
+	bodyIsFile   bool
+	fileFields   []string
+	fieldStyles  map[string]style
+}
+
+// signature reads an operation. Parameters that the endpoint itself sends are left out.
+func (s *spec) signature(r route, a *api) (*signature, error) {
+	s.errs = nil
+	sig := &signature{route: r, fieldStyles: map[string]style{}}
+	var parameters []*toolschema.Object
+	for _, node := range slices.Concat(r.shared.Array(), r.members.Get("parameters").Array()) {
+		parameter := s.object(node)
+		parameters = append(slices.DeleteFunc(parameters, func(shared *toolschema.Object) bool {
+			return shared.Get("name").Raw == parameter.Get("name").Raw && shared.Get("in").Raw == parameter.Get("in").Raw
+		}), parameter)
+	}
+	var body *toolschema.Object
+	for _, parameter := range parameters {
+		if name, in := scalar(parameter.Get("name")), parameter.Get("in").Str; in == "body" {
+			body = parameter
+		} else if !a.supplies(name, in) && (in != "path" || strings.Contains(r.path, "{"+name+"}")) {
+			sig.add(s.parameter(sig, parameter))
+		}
+	}
+	for _, variable := range placeholder().FindAllString(r.path, -1) {
+		name := strings.Trim(variable, "{}")
+		if !slices.ContainsFunc(sig.arguments, func(a argument) bool { return a.in == "path" && a.name == name }) {
+			sig.add(argument{name: name, in: "path", required: true, schema: `{"type":"string"}`})
+		}
+	}
+	if s.swagger {
+		s.swaggerBody(sig, body)
+	} else if r.members.Has("requestBody") {
+		body = s.object(r.members.Get("requestBody"))
+		content := toolschema.ParseObject(body.Get("content"))
+		offered := preferredType(keysOf(body.Get("content")))
+		for name, encoding := range content.Get(offered).Get("encoding").ForEach {
+			sig.fieldStyles[name.Str] = styleOf(toolschema.ParseObject(encoding), false)
+		}
+		s.addBody(sig, offered, content.Get(offered).Get("schema"), body)
+	}
+	return sig, errors.Join(s.errs...)
+}
+
+func (a *api) supplies(name, in string) bool {
+	if in == "query" {
+		return a.credentials.Query[name] != "" || a.base.Query().Has(name)
+	}
+	name = http.CanonicalHeaderKey(name)
+	return in == "header" && (a.header[name] != nil || a.credentials.header[name] != nil ||
+		slices.Contains([]string{"Accept", "Authorization", "Content-Length", "Content-Type", "Host", http.CanonicalHeaderKey(a.idempotencyHeader)}, name))
+}
+
+// add gives an argument a key that a model's API accepts and that no other has.
+func (sig *signature) add(a argument) {
+	if a.key = toolschema.LegalKey(a.name); sig.has(a.key) {
+		a.key = toolschema.LegalKey(a.name + "_" + a.in)
+	}
+	if sig.has(a.key) {
+		a.key = toolschema.DistinctName(a.name + " " + a.in)
+	}
+	sig.arguments = append(sig.arguments, a)
+}
+
+func (sig *signature) has(key string) bool {
+	return slices.ContainsFunc(sig.arguments, func(a argument) bool { return a.key == key })
+}
+
+func (s *spec) parameter(sig *signature, parameter *toolschema.Object) argument {
+	a := argument{name: scalar(parameter.Get("name")), in: parameter.Get("in").Str, style: styleOf(parameter, s.swagger)}
+	a.required = parameter.Get("required").Bool() || a.in == "path"
+	a.prefix = map[string]string{"label": ".", "matrix": ";" + a.name + "="}[parameter.Get("style").Str]
+	node := parameter.Get("schema")
+	for _, content := range parameter.Get("content").ForEach {
+		node, a.style = content.Get("schema"), style{json: true}
+	}
+	if !node.Exists() { // Swagger writes the schema's keywords on the parameter
+		node = gjson.Parse(parameter.String())
+	}
+	switch {
+	case a.in == "formData":
+		a.in, sig.fieldStyles[a.name] = "field", a.style
+		if isFile(parameter) {
+			sig.fileFields = append(sig.fileFields, a.name)
+		}
+	case a.name == "" || !slices.Contains([]string{"path", "query", "header", "cookie"}, a.in):
+		s.errs = append(s.errs, errors.New("a parameter has no name, or is not in the path, query, header, cookie or body"))
+	}
+	schema := s.convert(node, &a.uses)
+	if description := parameter.Get("description"); description.Str != "" && !isFile(parameter) {
+		schema.Set("description", description.Raw)
+	}
+	a.schema = schema.String()
+	return a
+}
+
+func styleOf(parameter *toolschema.Object, swagger bool) style {
+	name, explode := parameter.Get("style").Str, parameter.Get("explode")
+	switch {
+	case swagger:
+		return style{separator: map[string]string{"": ",", "csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|"}[parameter.Get("collectionFormat").Str]}
+	case name == "deepObject":
+		return style{deep: true}
+	case explode.Bool(), !explode.Exists() && (name == "" || name == "form"):
+		return style{spread: parameter.Has("in")}
+	}
+	return style{separator: cmp.Or(map[string]string{"spaceDelimited": " ", "pipeDelimited": "|"}[name], ",")}
+}
+
+func (s *spec) swaggerBody(sig *signature, body *toolschema.Object) {
+	offered := textsOf(sig.members.Get("consumes"), nil)
+	if offered == nil {
+		offered = textsOf(s.root.Get("consumes"), nil)
+	}
+	switch {
+	case body != nil:
+		s.addBody(sig, cmp.Or(preferredType(offered), "application/json"), body.Get("schema"), body)
+	case len(sig.fileFields) > 0 || len(sig.fieldStyles) > 0 && slices.Contains(offered, multipartType) && !slices.Contains(offered, formType):
+		sig.mediaType = multipartType
+	case len(sig.fieldStyles) > 0:
+		sig.mediaType = formType
+	}
+}
+
+func preferredType(offered []string) string {
+	for _, wanted := range []string{"application/json", "json", formType, multipartType, ""} {
+		if i := slices.IndexFunc(offered, func(mediaType string) bool { return strings.Contains(mediaType, wanted) }); i >= 0 {
+			return offered[i]
+		}
+	}
+	return ""
+}
+
+// addBody puts a body's fields beside the parameters where that loses nothing,
+// and otherwise makes it one argument.
+func (s *spec) addBody(sig *signature, mediaType string, schema gjson.Result, body *toolschema.Object) {
+	if mediaType == "" {
+		return
+	}
+	sig.mediaType, sig.bodyRequired, sig.bodyIsFile = mediaType, body.Get("required").Bool(), isFile(s.object(schema))
+	if strings.Contains(mediaType, "*") {
+		sig.mediaType = map[bool]string{true: "application/octet-stream", false: "application/json"}[sig.bodyIsFile || !schema.Exists()]
+	}
+	fields := toolschema.Flatten(schema, s.resolve)
+	flat := sig.structured() && fields.Properties.Len() > 0 && !fields.Irregular
+	for name, field := range fields.Properties.All() {
+		flat = flat && (!sig.has(toolschema.LegalKey(name)) || s.isReadOnly(field))
+		if members := s.object(field); isFile(members) || isFile(s.object(members.Get("items"))) {
+			sig.fileFields = append(sig.fileFields, name)
+		}
+	}
+	if flat {
+		for name, field := range fields.Properties.All() {
+			if a := (argument{name: name, in: "field", required: slices.Contains(fields.Required, name)}); !s.isReadOnly(field) {
+				a.schema = s.convert(field, &a.uses).String()
+				sig.add(a)
+			}
+		}
+		return
+	}
+	a := argument{name: "body", in: "body", required: sig.bodyRequired}
+	description := cmp.Or(body.Get("description").Str, "The request's body")
+	whole := toolschema.ParseObject(gjson.Parse(`{"type":"string"}`))
+	switch {
+	case sig.structured() && !sig.bodyIsFile:
+		whole = s.convert(schema, &a.uses)
+	case sig.bodyIsFile || !strings.HasPrefix(sig.mediaType, "text/") && !strings.Contains(sig.mediaType, "xml"):
+		sig.bodyIsFile, description = true, joinSentences(description, fileNote)
+	default:
+		description = joinSentences(description, "Write it as "+sig.mediaType)
+	}
+	if !whole.Has("description") {
+		whole.Set("description", toolschema.Encode(description))
+	}
+	a.schema = whole.String()
+	sig.add(a)
+}
+
+func (sig *signature) structured() bool {
+	return strings.Contains(sig.mediaType, "json") || strings.HasPrefix(sig.mediaType, formType) || strings.HasPrefix(sig.mediaType, multipartType)
+}
+
+// inputSchema returns the schema of all arguments but the bound ones.
+func (sig *signature) inputSchema(bound []string) ([]byte, error) {
+	properties, schema := &toolschema.Object{}, &toolschema.Object{}
+	var required []string
+	var used uses
+	for _, a := range sig.arguments {
+		if slices.Contains(bound, a.key) {
+			continue
+		}
+		properties.Set(a.key, a.schema)
+		if used = append(used, a.uses...); a.required {
+			required = append(required, a.key)
+		}
+	}
+	schema.Set("type", `"object"`)
+	schema.Set("properties", properties.String())
+	if len(required) > 0 {
+		schema.Set("required", toolschema.Encode(required))
+	}
+	schema.Set("additionalProperties", "false")
+	defs, err := used.defs()
+	if defs.Len() > 0 {
+		schema.Set("$defs", defs.String())
+	}
+	return []byte(schema.String()), err
+}
