@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -20,9 +21,6 @@ import (
 const checkTimeout = time.Minute
 
 func init() { register(checkCommand) }
-
-// extraChecks holds what other commands' files add to werk check.
-var extraChecks []func(context.Context, *session) []project.Check
 
 // A checkLine is one finding of werk check.
 type checkLine struct {
@@ -59,14 +57,11 @@ func checkCommand(s *session) *cobra.Command {
 // runChecks tries everything side by side, so that dead servers cost one wait together.
 func (s *session) runChecks(ctx context.Context) []project.Check {
 	p := s.app.Project()
-	jobs := []func(context.Context) []project.Check{s.checkAgents}
+	jobs := []func(context.Context) []project.Check{s.checkAgents, s.checkSuites}
 	for _, family := range project.Families() {
 		if checks := p.Kit(family.Key).Checks; checks != nil {
 			jobs = append(jobs, checks)
 		}
-	}
-	for _, extra := range extraChecks {
-		jobs = append(jobs, func(ctx context.Context) []project.Check { return extra(ctx, s) })
 	}
 	if p.Database != "" {
 		jobs = append(jobs, func(ctx context.Context) []project.Check {
@@ -95,26 +90,47 @@ func (s *session) checkAgents(ctx context.Context) (checks []project.Check) {
 			visible := slices.DeleteFunc(slices.Clone(agent.Tools), func(tool werk.Tool) bool { return tool.Internal })
 			check.Detail, check.Err = file.Model+", "+count(len(visible), "tool"), errors.Join(project.ModelProblem(agent), agent.Check())
 		}
-		for _, family := range project.Families() {
-			if _, on := file.Switches[family.Key]; on {
-				if why := unavailable(ctx, p, family.Key); why != "" {
-					check.Detail += "\n" + family.Key + ": " + why
-				}
-			}
-		}
+		check.Detail = strings.Join(append([]string{check.Detail}, missingTools(ctx, p, &file)...), "\n")
 		checks = append(checks, check)
 	}
 	return checks
 }
 
-func unavailable(ctx context.Context, p *project.Project, family string) string {
-	if p.Forbidden(family, "") {
-		return "it is forbidden in " + project.SettingsFile
+// missingTools says why a resolved agent lacks tools that its switches ask for.
+func missingTools(ctx context.Context, p *project.Project, file *project.AgentFile) (reasons []string) {
+	for _, family := range slices.Sorted(maps.Keys(file.Switches)) {
+		if p.Forbidden(family, "") {
+			reasons = append(reasons, family+": it is forbidden in "+project.SettingsFile)
+		} else if unavailable := p.Kit(family).Unavailable; unavailable != nil {
+			if why := unavailable(ctx); why != "" {
+				reasons = append(reasons, family+": "+why)
+			}
+		}
 	}
-	if why := p.Kit(family).Unavailable; why != nil {
-		return why(ctx)
+	return reasons
+}
+
+// resolve returns an agent, with a warning for the tools that it lacks.
+func (s *session) resolve(ctx context.Context, name string, user werk.User) (*werk.Agent, error) {
+	p := s.app.Project()
+	agent, err := p.Agent(ctx, name, user)
+	if file, notAFile := p.AgentFile(name); err == nil && notAFile == nil {
+		for _, reason := range missingTools(ctx, p, file) {
+			fmt.Fprintln(s.stderr, "werk: warning: "+safe(s.redact(reason)))
+		}
 	}
-	return ""
+	return agent, err
+}
+
+func (s *session) checkSuites(context.Context) (checks []project.Check) {
+	for _, suite := range s.app.Suites() {
+		check := project.Check{Name: "eval " + suite.Name, Detail: count(suite.Cases, "case")}
+		if suite.Error != "" {
+			check.Err = usagef("%s", suite.Error)
+		}
+		checks = append(checks, check)
+	}
+	return checks
 }
 
 func (s *session) showChecks(checks []project.Check) error {

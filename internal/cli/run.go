@@ -51,6 +51,13 @@ func (f *taskFlags) task(ctx context.Context, s *session, agent string) (*driver
 	if err == nil {
 		task.User, err = s.user(ctx, f.as)
 	}
+	var resolved *werk.Agent
+	if err == nil {
+		resolved, err = s.resolve(project.WithModel(ctx, f.model), agent, task.User)
+	}
+	if err == nil {
+		err = project.ModelProblem(resolved)
+	}
 	if err != nil {
 		return nil, task, err
 	}
@@ -59,9 +66,6 @@ func (f *taskFlags) task(ctx context.Context, s *session, agent string) (*driver
 		return nil, task, err
 	}
 	d.model = f.model
-	if err := d.checkModel(project.WithModel(ctx, f.model), agent, task.User); err != nil {
-		return nil, task, err
-	}
 	for _, path := range f.attach {
 		if err := d.attach(ctx, &task, path); err != nil {
 			return nil, task, err

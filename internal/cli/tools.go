@@ -25,7 +25,7 @@ func toolsCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			agent, err := s.app.Agent(command.Context(), args[0], user)
+			agent, err := s.resolve(command.Context(), args[0], user)
 			if err != nil {
 				return err
 			}
@@ -103,6 +103,9 @@ func callCommand(s *session) *cobra.Command {
 			}
 			user, err := s.user(ctx, as)
 			if err != nil {
+				return err
+			}
+			if _, err := s.resolve(ctx, args[0], user); err != nil {
 				return err
 			}
 			d, err := s.driver(ctx)

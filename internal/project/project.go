@@ -97,6 +97,7 @@ func Load(dir string, options Options) (*Project, error) {
 	l.readAgents()
 	l.loadFamilies()
 	l.checkAgents()
+	l.runChecks()
 	if len(l.mistakes) > 0 {
 		_ = p.Close()
 		slices.SortStableFunc(l.mistakes, func(a, b error) int {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/expr"
-	"github.com/werk/werk/internal/nearest"
 )
 
 // A declaration is a tool being made from its configuration. A type calls
@@ -220,24 +219,4 @@ func keysOf(object gjson.Result) (keys []string) {
 		}
 	}
 	return keys
-}
-
-// checkArguments compares the names of a lookup's arguments with its tool's schema.
-func checkArguments(tool werk.Tool, input json.RawMessage) error {
-	schema, given := gjson.ParseBytes(tool.InputSchema), gjson.ParseBytes(input)
-	if !schema.Get("properties").Exists() || given.Type == gjson.String {
-		return nil
-	}
-	known, names := keysOf(schema.Get("properties")), keysOf(given)
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("%s has no argument %q%s", tool.QualifiedName(), name, nearest.Hint(name, known))
-		}
-	}
-	for _, required := range schema.Get("required").Array() {
-		if !slices.Contains(names, required.Str) {
-			return fmt.Errorf("%s needs the argument %q", tool.QualifiedName(), required.Str)
-		}
-	}
-	return nil
 }

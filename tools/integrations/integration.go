@@ -10,6 +10,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
 )
 
@@ -132,7 +133,7 @@ func (in *Integration) lookupTool(ctx context.Context, lookup LookupConfig) (too
 	if tool.Effect != werk.Read || tool.Approval.Always {
 		return tool, fmt.Errorf("%s is not a read that needs no approval", lookup.Tool)
 	}
-	return tool, checkArguments(tool, lookup.Input)
+	return tool, toolschema.CheckArguments(lookup.Tool, tool.InputSchema, lookup.Input)
 }
 
 // Check tries the connection, changing nothing, and says what it found.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -26,6 +27,8 @@ type mailServer struct {
 	host, user, password string
 	port                 int
 	implicitTLS          bool
+	startTLS             bool           // mail may pass only after STARTTLS
+	roots                *x509.CertPool // nil means the system's
 }
 
 func parseMailServer(text string) (mailServer, error) {
@@ -41,14 +44,9 @@ func parseMailServer(text string) (mailServer, error) {
 	server.password, _ = address.User.Password()
 	server.port, err = strconv.Atoi(cmp.Or(address.Port(), port))
 	server.implicitTLS = address.Scheme == "smtps" || server.port == 465
+	ip, _ := netip.ParseAddr(server.host)
+	server.startTLS = !server.implicitTLS && !ip.IsLoopback() && !strings.EqualFold(server.host, "localhost")
 	return server, err
-}
-
-// needsStartTLS reports whether mail may pass only after STARTTLS, as it must
-// everywhere but on loopback.
-func (s mailServer) needsStartTLS() bool {
-	ip, _ := netip.ParseAddr(s.host)
-	return !s.implicitTLS && !ip.IsLoopback() && !strings.EqualFold(s.host, "localhost")
 }
 
 // session connects, secures the connection, logs in and calls use. The
@@ -56,8 +54,9 @@ func (s mailServer) needsStartTLS() bool {
 func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) error {
 	ctx, disconnect := context.WithCancel(ctx)
 	defer disconnect()
+	secure := &tls.Config{ServerName: s.host, RootCAs: s.roots}
 	options := []mail.Option{
-		mail.WithPort(s.port), mail.WithTLSPolicy(mail.NoTLS), mail.WithTimeout(2 * connectTimeout),
+		mail.WithPort(s.port), mail.WithTLSConfig(secure), mail.WithTLSPolicy(mail.NoTLS), mail.WithTimeout(2 * connectTimeout),
 		mail.WithDialContextFunc(func(dialing context.Context, network, address string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(dialing, network, address)
 			if err != nil {
@@ -65,12 +64,12 @@ func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) e
 			}
 			context.AfterFunc(ctx, func() { conn.Close() })
 			if s.implicitTLS {
-				return tls.Client(conn, &tls.Config{ServerName: s.host}), nil
+				return tls.Client(conn, secure), nil
 			}
 			return conn, nil
 		}),
 	}
-	if s.needsStartTLS() {
+	if s.startTLS {
 		options = append(options, mail.WithTLSPolicy(mail.TLSMandatory))
 	}
 	dialer, err := mail.NewClient(s.host, options...)

@@ -41,7 +41,7 @@ type dialect struct {
 	confine func(ctx context.Context, conn *sql.Conn, timeout time.Duration) error
 	// refusedCommit reports whether an error from COMMIT proves a rollback.
 	refusedCommit func(error) bool
-	// columns selects the table, name and type of every column.
+	// columns selects the table, name and type of every column, and whether it is in the primary key.
 	columns string
 	// privileged selects a row if the account can reach beyond the database.
 	privileged string
@@ -109,7 +109,7 @@ var sqliteDialect = dialect{
 		failure, ok := errors.AsType[*sqlite.Error](err)
 		return ok && (failure.Code()&0xff == sqlite3.SQLITE_BUSY || failure.Code()&0xff == sqlite3.SQLITE_CONSTRAINT)
 	},
-	columns: `SELECT t.name, c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c
+	columns: `SELECT t.name, c.name, c.type, c.pk > 0 FROM sqlite_schema t, pragma_table_info(t.name) c
 		WHERE t.type IN ('table', 'view') AND t.name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY t.name, c.cid`,
 }
 
@@ -168,8 +168,9 @@ var postgresDialect = dialect{
 		failure, ok := errors.AsType[*pgconn.PgError](err)
 		return ok && failure.SeverityUnlocalized == "ERROR"
 	},
-	columns: `SELECT CASE WHEN table_schema = current_schema() THEN table_name ELSE table_schema || '.' || table_name END, column_name, udt_name
-		FROM information_schema.columns WHERE table_schema NOT IN ('pg_catalog', 'information_schema') ORDER BY 1, ordinal_position`,
+	columns: `SELECT CASE WHEN table_schema = current_schema() THEN table_name ELSE table_schema || '.' || table_name END, column_name, udt_name,
+			EXISTS (SELECT 1 FROM pg_index WHERE indisprimary AND indrelid = to_regclass(format('%I.%I', table_schema, table_name)) AND ordinal_position::int2 = ANY (indkey))
+		FROM information_schema.columns WHERE has_schema_privilege(table_schema, 'USAGE') AND table_schema NOT IN ('pg_catalog', 'information_schema') ORDER BY 1, ordinal_position`,
 	privileged: `SELECT 1 FROM pg_roles WHERE pg_has_role(oid, 'MEMBER')
 		AND (rolsuper OR rolname IN ('pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program'))`,
 }
@@ -178,7 +179,7 @@ var mysqlDialect = dialect{
 	name:        "MySQL",
 	tokens:      tokenizer(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\x60[^\x60]*\x60|--[ \t][^\n]*|#[^\n]*`),
 	placeholder: questionMark,
-	connector: func(dsn, _ string, _ bool) (driver.Connector, error) {
+	connector: func(dsn, _ string, readOnly bool) (driver.Connector, error) {
 		address, err := url.Parse(dsn)
 		if err != nil {
 			return nil, errBadURL
@@ -191,7 +192,11 @@ var mysqlDialect = dialect{
 		config.Passwd, _ = address.User.Password()
 		config.ClientFoundRows, config.ParseTime, config.MultiStatements = true, false, false
 		config.Timeout, config.Logger = connectTimeout, &mysql.NopLogger{}
-		return mysql.NewConnector(config)
+		connector, err := mysql.NewConnector(config)
+		if readOnly {
+			connector = readOnlySession{connector}
+		}
+		return connector, err
 	},
 	number: func(n json.Number) any {
 		if whole, err := n.Int64(); err == nil {
@@ -210,7 +215,7 @@ var mysqlDialect = dialect{
 		failure, ok := errors.AsType[*mysql.MySQLError](err)
 		return ok && failure.Number == deadlock
 	},
-	columns: `SELECT table_name, column_name, column_type FROM information_schema.columns
+	columns: `SELECT table_name, column_name, column_type, column_key = 'PRI' FROM information_schema.columns
 		WHERE table_schema = DATABASE() ORDER BY table_name, ordinal_position`,
 	privileged: `SELECT 1 FROM information_schema.user_privileges WHERE privilege_type = 'FILE'
 		AND REPLACE(grantee, '''', '') = CURRENT_USER()`,
@@ -227,4 +232,19 @@ func (f existingFile) Connect(ctx context.Context) (driver.Conn, error) {
 		return nil, fmt.Errorf("cannot open the database: %w", err)
 	}
 	return f.Connector.Connect(ctx)
+}
+
+// readOnlySession holds a whole MySQL session to reading. A read-only
+// transaction alone would let DROP TABLE commit it and then run.
+type readOnlySession struct{ driver.Connector }
+
+func (s readOnlySession) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := s.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, "SET SESSION TRANSACTION READ ONLY", nil); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }

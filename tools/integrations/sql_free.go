@@ -59,31 +59,23 @@ func (q *freeQuery) describeSchema(ctx context.Context) (string, error) {
 	if err := q.checkAccount(ctx); err != nil {
 		return "", err
 	}
-	var tables []string
-	columns := map[string][]string{}
-	err := q.db.read(ctx, q.db.columns, nil, func(rows *sql.Rows) error {
-		for rows.Next() {
-			var table, column, columnType string
-			if err := rows.Scan(&table, &column, &columnType); err != nil {
-				return err
-			}
-			if columns[table] == nil {
-				tables = append(tables, table)
-			}
-			columns[table] = append(columns[table], strings.TrimSpace(column+" "+columnType))
-		}
-		return rows.Err()
-	})
+	tables, err := q.db.tables(ctx)
 	if err != nil {
 		return "", err
 	}
 	var list strings.Builder
+	var tableNames []string
 	for _, table := range tables {
-		fmt.Fprintf(&list, "\n%s(%s)", table, strings.Join(columns[table], ", "))
+		var columns []string
+		for _, column := range table.Columns {
+			columns = append(columns, strings.TrimSpace(column.Name+" "+column.Type))
+		}
+		tableNames = append(tableNames, table.Name)
+		fmt.Fprintf(&list, "\n%s(%s)", table.Name, strings.Join(columns, ", "))
 	}
 	q.schema = fmt.Sprintf("\nThe database is %s, with these tables:%s", q.db.name, &list)
 	if list.Len() > maxSchemaBytes {
-		names := strings.Join(tables, ", ")
+		names := strings.Join(tableNames, ", ")
 		if len(names) > maxSchemaBytes {
 			names = strings.ToValidUTF8(names[:maxSchemaBytes], "") + "…"
 		}

@@ -11,3 +11,6 @@ func unprivileged(_ testing.TB, dir string, cmd *exec.Cmd) *exec.Cmd {
 	cmd.Dir = dir
 	return cmd
 }
+
+// ReportCPU reports nothing on this system.
+func ReportCPU(*testing.B) func() { return func() {} }

@@ -22,3 +22,15 @@ func unprivileged(t testing.TB, dir string, cmd *exec.Cmd) *exec.Cmd {
 	}
 	return cmd
 }
+
+// ReportCPU returns a function that reports this process's CPU time for each
+// operation since now. Unlike the clock, a busy machine hardly changes it.
+func ReportCPU(b *testing.B) func() {
+	used := func() int64 {
+		var usage syscall.Rusage
+		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	start := used()
+	return func() { b.ReportMetric(float64(used()-start)/1e3/float64(b.N), "cpu-µs/op") }
+}

@@ -1,0 +1,2 @@
+# The SQL integration is tested against a real MariaDB.
+apt_install mariadb-server

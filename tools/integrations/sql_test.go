@@ -1,0 +1,344 @@
+package integrations
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/testenv"
+	"github.com/werk/werk/lint"
+)
+
+const invoiceTable = `
+CREATE TABLE invoices (id BIGINT PRIMARY KEY, customer VARCHAR(40) NOT NULL, amount DECIMAL(24, 2), due DATE);
+INSERT INTO invoices VALUES (1, 'Müller & Söhne', 1250.55, '2026-03-29'), (2, 'Meyer', 0.15, NULL), (9007199254740993, 'Meyer', 7.25, '2026-10-25');`
+
+const invoiceTools = `
+tools:
+  get:
+    effect: read
+    input_schema: &schema {type: object, properties: {id: {type: integer}, customer: {type: string}, amount: {type: number}, fields: {type: array}}}
+    columns: "{{ input.fields }}"
+    query: |
+      -- neither :this nor ; counts
+      SELECT id, customer, amount, due FROM invoices /* :nor this; */
+      WHERE (:id IS NULL OR id = :id) AND (:customer IS NULL OR customer = :customer) AND customer <> ':x;'
+      ORDER BY id DESC;
+  first: {effect: read, max_rows: 1, query: "SELECT id, id FROM invoices ORDER BY 1"}
+  recursive:
+    effect: read
+    query: WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3) SELECT i FROM n
+  wordy: {effect: read, query: "SELECT 'update invoices; delete' AS text"}
+  delete_as_read: {effect: read, query: DELETE FROM invoices}
+  drop_as_read: {effect: read, query: DROP TABLE invoices}
+  set_amount: {input_schema: *schema, query: "UPDATE invoices SET amount = :amount WHERE customer = :customer"}
+  add_then_set:
+    input_schema: *schema
+    query: |
+      INSERT INTO invoices (id, customer) VALUES (:id, :customer);
+      UPDATE invoices SET amount = :amount WHERE customer = :customer
+  add:
+    input_schema: *schema
+    once: {key: "{{ input.customer }}"}
+    query: INSERT INTO invoices (id, customer, amount) VALUES (:id, :customer, :amount) RETURNING id, amount
+`
+
+func sqliteDSN(t testing.TB) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "a b?#%.db")
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return "sqlite:" + path
+}
+
+func runSQL(t testing.TB, dsn, script string) {
+	t.Helper()
+	db, err := openDatabase(dsn, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.close()
+	for _, s := range parseStatements(db.dialect, script) {
+		if _, err := db.writes.Exec(s.source); err != nil {
+			t.Fatalf("%s: %v", s.source, err)
+		}
+	}
+}
+
+func sqlGate(t testing.TB, dsn, tools string) *gate {
+	t.Helper()
+	return newGate(t, SQL, Env{}, fmt.Sprintf("dsn: %q%s", dsn, tools))
+}
+
+// testDatabase is what holds on every database. reader is an account that may only SELECT.
+func testDatabase(t *testing.T, dsn string, reader func() string) {
+	runSQL(t, dsn, invoiceTable)
+	t.Run("reads", func(t *testing.T) {
+		g := sqlGate(t, dsn, invoiceTools)
+		g.gives("get", `{"id":1}`, `{"rows":[{"id":1,"customer":"Müller & Söhne","amount":1250.55,"due":"2026-03-29"}]}`)
+		g.gives("get", `{"id":9007199254740993,"fields":["due","id"]}`, `{"rows":[{"id":9007199254740993,"due":"2026-10-25"}]}`)
+		g.gives("get", `{"customer":"Meyer","fields":["due"]}`, `{"rows":[{"due":"2026-10-25"},{"due":null}]}`)
+		g.gives("get", `{"customer":"' OR 1=1 --"}`, `{"rows":[]}`)
+		g.fails("get", `{"fields":["amonut"]}`, `did you mean "amount"?`)
+		g.gives("first", `{}`, `{"cut":"There are more rows than these first 1. Narrow the request.","rows":[{"id":1,"id_2":1}]}`)
+	})
+	t.Run("the database says what a read is", func(t *testing.T) {
+		g := sqlGate(t, dsn, invoiceTools)
+		g.gives("recursive", `{}`, `{"rows":[{"i":1},{"i":2},{"i":3}]}`)
+		g.gives("wordy", `{}`, `{"rows":[{"text":"update invoices; delete"}]}`)
+		g.fails("delete_as_read", `{}`, "")
+		g.fails("drop_as_read", `{}`, "")
+		g.gives("get", `{"id":2,"fields":["id"]}`, `{"rows":[{"id":2}]}`)
+	})
+	t.Run("writes", func(t *testing.T) {
+		g := sqlGate(t, dsn, invoiceTools)
+		g.fails("set_amount", `{"customer":"Meyer","amount":1}`, "touched 2 rows")
+		g.fails("add_then_set", `{"id":3,"customer":"Meyer","amount":1}`, "touched 3 rows")
+		g.gives("get", `{"customer":"Meyer","fields":["amount"]}`, `{"rows":[{"amount":7.25},{"amount":0.15}]}`)
+		g.fails("set_amount", `{"customer":"Nobody","amount":1}`, "no row matched")
+		g.gives("set_amount", `{"customer":"Müller & Söhne","amount":1250.55}`, `{"changed":1,"rows":[]}`)
+		g.fails("add", `{"id":1,"customer":"New"}`, "") // a certain failure gives the once key back
+		g.gives("add", `{"id":4,"customer":"New","amount":19.99}`, `{"changed":1,"rows":[{"id":4,"amount":19.99}]}`)
+		g.fails("add", `{"id":5,"customer":"New"}`, "already")
+	})
+	t.Run("check", func(t *testing.T) {
+		in, _ := fromYAML(t, SQL, Env{}, fmt.Sprintf("dsn: %q\ntools:\n  a: {query: UPDATE invoices SET amonut = 1}\n  b: {query: DELETE FROM invoices}", dsn))
+		if _, err := in.Check(t.Context()); err == nil || !strings.HasPrefix(err.Error(), "a: ") || strings.Contains(err.Error(), "\nb: ") {
+			t.Errorf("got %v", err)
+		}
+	})
+	t.Run("tables", func(t *testing.T) {
+		tables, err := Tables(t.Context(), Env{}, dsn)
+		if err != nil || len(tables) != 1 || len(tables[0].Columns) != 4 || !tables[0].Columns[0].Key || tables[0].Columns[1].Key {
+			t.Errorf("got %v, %v", tables, err)
+		}
+	})
+	t.Run("free queries", func(t *testing.T) { testFreeQueries(t, reader()) })
+}
+
+func testFreeQueries(t *testing.T, dsn string) {
+	g := sqlGate(t, dsn, "\ntools: {query: {free_query: true, max_rows: 2}, hurried: {free_query: true, timeout: 50ms}}")
+	lint.Test(t, g.agent.Tools[1])
+	if description := strings.ToLower(g.agent.Tools[1].Description); !strings.Contains(description, "\ninvoices(id ") || !strings.Contains(description, "due date)") {
+		t.Errorf("the tables are not described: %s", description)
+	}
+	g.gives("query", `{"query":"WITH m AS (SELECT * FROM invoices WHERE id < 3) SELECT id, due FROM m ORDER BY id DESC; -- done"}`, `{"rows":[{"id":2,"due":null},{"id":1,"due":"2026-03-29"}]}`)
+	g.gives("query", `{"query":"SELECT id FROM invoices ORDER BY id LIMIT 3"}`, `{"cut":"There are more rows than these first 2. Narrow the request.","rows":[{"id":1},{"id":2}]}`)
+	outside := filepath.Join(t.TempDir(), "outside")
+	for _, query := range []string{
+		"DELETE FROM invoices", "SELECT 1; DELETE FROM invoices", "WITH d AS (DELETE FROM invoices RETURNING id) SELECT * FROM d",
+		"PRAGMA query_only = 0", "SET search_path = x", "ATTACH '" + outside + "' AS x", "VACUUM INTO '" + outside + "'",
+		"SELECT 1 INTO OUTFILE '" + outside + "'", "SELECT 1) OR (SELECT 1",
+	} {
+		g.fails("query", fmt.Sprintf(`{"query":%q}`, query), "")
+	}
+	if _, err := os.Stat(outside); err == nil {
+		t.Error("a query wrote a file")
+	}
+	var tables []string
+	for i := range 18 {
+		tables = append(tables, fmt.Sprint("invoices t", i))
+	}
+	g.fails("hurried", `{"query":"SELECT sum(t0.amount + t17.amount) FROM `+strings.Join(tables, ", ")+`"}`, "timed out")
+	g.gives("query", `{"query":"SELECT count(*) AS n FROM invoices"}`, `{"rows":[{"n":4}]}`)
+}
+
+func refusesFreeQueries(t *testing.T, dsn string) {
+	t.Helper()
+	in, _ := fromYAML(t, SQL, Env{}, fmt.Sprintf("dsn: %q\ntools: {query: {free_query: true}}", dsn))
+	if _, err := in.Tools(t.Context()); err == nil || !strings.Contains(err.Error(), "cannot reach the server's files") {
+		t.Errorf("an administrator's account got %v", err)
+	}
+}
+
+func TestSQLite(t *testing.T) {
+	t.Parallel()
+	dsn := sqliteDSN(t)
+	testDatabase(t, dsn, func() string { return dsn })
+	runSQL(t, dsn, `CREATE TABLE v (a DATETIME, b TIMESTAMP, c DATE, d TEXT);
+		INSERT INTO v VALUES ('2026-03-29 02:30:00', '2026-03-29T02:30:00Z', '29.03.2026', NULL)`)
+	g := sqlGate(t, dsn, `
+tools:
+  get: {effect: read, query: SELECT * FROM v}
+  set: {input_schema: {type: object, properties: {d: {}}}, query: "UPDATE v SET d = :d RETURNING d"}`)
+	g.gives("get", `{}`, `{"rows":[{"a":"2026-03-29 02:30:00","b":"2026-03-29T02:30:00Z","c":"29.03.2026","d":null}]}`)
+	g.gives("set", `{"d":12345678901234567890.12}`, `{"changed":1,"rows":[{"d":"12345678901234567890.12"}]}`)
+	g.gives("set", `{"d":["a",1.10]}`, `{"changed":1,"rows":[{"d":"[\"a\",1.10]"}]}`)
+}
+
+func TestPostgreSQL(t *testing.T) {
+	t.Parallel()
+	dsn := testenv.Postgres(t)
+	testDatabase(t, dsn, func() string {
+		runSQL(t, dsn, "CREATE ROLE reader LOGIN; GRANT SELECT ON invoices TO reader")
+		return strings.Replace(dsn, "werk@", "reader@", 1)
+	})
+	refusesFreeQueries(t, dsn)
+	g := sqlGate(t, dsn, invoiceTools+`
+  types:
+    effect: read
+    input_schema: {type: object, properties: {tags: {type: array}}}
+    query: |
+      SELECT '2026-03-29 02:30:00.5'::timestamp a, '2026-03-29 02:30+02'::timestamptz b, '14:30'::time c, :tags::jsonb d,
+        0.1::real e, true f, 'NaN'::numeric g, $x$ :a; $x$ h, '\x00ff'::bytea i, 'infinity'::date j, E'it\'s :b' k`)
+	g.gives("types", `{"tags":[9007199254740993]}`, `{"rows":[{"a":"2026-03-29T02:30:00.5","b":"2026-03-29T00:30:00Z","c":"14:30:00",`+
+		`"d":[9007199254740993],"e":0.1,"f":true,"g":"NaN","h":" :a; ","i":"AP8=","j":"infinity","k":"it's :b"}]}`)
+	g.gives("add", `{"id":6,"customer":"Big","amount":1234567890123456789012.10}`, `{"changed":1,"rows":[{"id":6,"amount":1234567890123456789012.10}]}`)
+
+	t.Run("a refused commit is certain", func(t *testing.T) {
+		runSQL(t, dsn, "CREATE TABLE late (id INT UNIQUE DEFERRABLE INITIALLY DEFERRED); INSERT INTO late VALUES (1)")
+		sqlGate(t, dsn, "\ntools: {add: {query: INSERT INTO late VALUES (1)}}").fails("add", `{}`, "duplicate key")
+	})
+	t.Run("a lost connection is certain before the commit, and unknown after it", func(t *testing.T) {
+		sqlGate(t, cutAt(t, dsn, "INSERT"), invoiceTools).fails("add", `{"id":7,"customer":"Cut"}`, "")
+		sqlGate(t, cutAt(t, dsn, "commit"), invoiceTools).isUnknown("add", `{"id":8,"customer":"Cut"}`)
+		g.gives("get", `{"id":7}`, `{"rows":[]}`)
+	})
+}
+
+func TestMariaDB(t *testing.T) {
+	t.Parallel()
+	dsn := testenv.MariaDB(t)
+	testDatabase(t, dsn, func() string {
+		runSQL(t, dsn, "CREATE USER reader@localhost IDENTIFIED BY 'p@ss/1'; GRANT SELECT ON werk.* TO reader@localhost")
+		return strings.Replace(dsn, "root@", "reader:p%40ss%2F1@", 1)
+	})
+	refusesFreeQueries(t, dsn)
+	runSQL(t, dsn, `CREATE TABLE v (a DATETIME(1), b TIME, c BIGINT UNSIGNED, d FLOAT);
+		INSERT INTO v VALUES ('2026-03-29 02:30:00.5', '14:30', 18446744073709551615, 0.1)`)
+	g := sqlGate(t, dsn, invoiceTools+`
+  plain: {effect: read, query: SELECT * FROM v}
+  prepared: {effect: read, input_schema: {type: object, properties: {x: {}}}, query: "SELECT * FROM v WHERE :x IS NULL"}`)
+	for _, tool := range []string{"plain", "prepared"} {
+		g.gives(tool, `{}`, `{"rows":[{"a":"2026-03-29 02:30:00.5","b":"14:30:00","c":18446744073709551615,"d":0.1}]}`)
+	}
+	g.gives("add", `{"id":6,"customer":"Big","amount":1234567890123456789012.10}`, `{"changed":1,"rows":[{"id":6,"amount":1234567890123456789012.10}]}`)
+	sqlGate(t, cutAt(t, dsn, "COMMIT"), invoiceTools).isUnknown("add", `{"id":8,"customer":"Cut"}`)
+}
+
+// cutAt returns dsn by way of a proxy that passes a word on to the server, and then hangs up on the client.
+func cutAt(t *testing.T, dsn, word string) string {
+	address, _ := url.Parse(dsn)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	relay := func(client net.Conn) {
+		defer client.Close()
+		server, err := net.Dial("tcp", address.Host)
+		if err != nil {
+			return
+		}
+		defer server.Close()
+		go func() { _, _ = io.Copy(client, server) }()
+		for buffer := make([]byte, 1<<16); err == nil; {
+			var n int
+			if n, err = client.Read(buffer); bytes.Contains(buffer[:n], []byte(word)) {
+				client.Close()
+			}
+			_, _ = server.Write(buffer[:n])
+		}
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relay(client)
+		}
+	}()
+	return strings.Replace(dsn, address.Host, listener.Addr().String(), 1)
+}
+
+func TestADatabaseThatIsNotThereIsACertainFailure(t *testing.T) {
+	missing := filepath.Join(t.TempDir(), "missing.db")
+	sqlGate(t, "sqlite:"+missing, invoiceTools).fails("add", `{"id":1,"customer":"a"}`, "missing.db")
+	if _, err := os.Stat(missing); err == nil {
+		t.Error("the file was created")
+	}
+	for _, scheme := range []string{"postgres", "mysql"} {
+		sqlGate(t, fmt.Sprintf("%s://u@127.0.0.1:%d/d", scheme, testenv.FreePort(t)), invoiceTools).fails("add", `{"id":1,"customer":"a"}`, "refused")
+	}
+}
+
+func TestBindAndLookups(t *testing.T) {
+	dsn := sqliteDSN(t)
+	runSQL(t, dsn, invoiceTable)
+	g := sqlGate(t, dsn, `
+tools:
+  mine:
+    effect: read
+    bind: {teams: "{{ user.teams }}"}
+    query: SELECT id FROM invoices WHERE customer IN (SELECT value FROM json_each(:teams)) AND id < 5
+  get: {effect: read, internal: true, input_schema: &id {type: object, properties: {id: {type: integer}}}, query: "SELECT * FROM invoices WHERE id = :id"}
+  copy:
+    input_schema: *id
+    lookup: [{id: invoice, tool: test.get, input: {id: "{{ input.id }}"}, expect: one, else: There is no such invoice.}]
+    summary: "Copy {{ lookup.invoice.customer }}"
+    query: INSERT INTO invoices (id, customer, amount) VALUES (:id + 10, :lookup.invoice.customer, :lookup.invoice.amount)
+  reprice: {approval: none, query: UPDATE invoices SET amount = amount + 1 WHERE id = 2}`)
+	g.gives("mine", `{"teams":["Meyer"]}`, `{"rows":[]}`)
+	g.task.User = werk.User{ID: "ann", Teams: []string{"Meyer"}}
+	g.gives("mine", `{}`, `{"rows":[{"id":2}]}`)
+	g.fails("get", `{"id":1}`, "no tool")
+	g.fails("copy", `{"id":99}`, "There is no such invoice.")
+
+	waiting := g.ask("copy", `{"id":2}`)
+	if action := waiting.Pending[0].Action; action.Title != "Copy Meyer" || fmt.Sprint(action.Fields) != "[{id 2} {lookup.invoice.customer Meyer} {lookup.invoice.amount 0.15}]" {
+		t.Errorf("the approval shows %+v", action)
+	}
+	if got := g.ask("reprice", `{}`); got.Status != werk.Completed {
+		t.Fatalf("a waived write is %s", got.Status)
+	}
+	if got := g.approve(waiting); !strings.Contains(got.Text, "void") {
+		t.Errorf("after the data changed: %s", got.Text)
+	}
+	g.gives("copy", `{"id":2}`, `{"changed":1,"rows":[]}`)
+}
+
+func TestMistakesInSQLTools(t *testing.T) {
+	for tool, want := range map[string]string{
+		`{effect: read}`:                                            "query: it is missing",
+		`{query: SELECT 1}`:                                         "give the tool effect: read",
+		`{query: DROP TABLE a}`:                                     "DROP cannot be held to max_rows",
+		`{effect: read, query: "SELECT 1; SELECT 2"}`:               "a read is one statement",
+		`{effect: read, query: "SELECT '{{ input.a }}'"}`:           "SQL takes no {{ }}",
+		`{query: "WITH d AS (DELETE FROM a RETURNING 1) SELECT 1"}`: "cannot count a write inside WITH",
+		`{effect: read, input_schema: {type: object, properties: {number: {}}}, query: "SELECT :nubmer"}`:    `:nubmer is not in input_schema or bind; did you mean "number"?`,
+		`{effect: read, input_schema: {type: object, properties: {a: {}}}, bind: {a: 1}, query: SELECT 1}`:   "must not see a bound argument",
+		`{effect: read, input_schema: {type: objcet}, query: SELECT 1}`:                                      "input_schema: the schema is not valid",
+		`{effect: read, input_schema: {type: object, required: [a]}, input_examples: [{}], query: SELECT 1}`: "input_examples: example 1 breaks",
+		`{effect: read, once: {key: a}, query: SELECT 1}`:                                                    "only a write can have once",
+		`{lock: "{{ lookup.a }}", query: DELETE FROM a}`:                                                     `lock: {{ lookup.a }}: lookup has no "a"`,
+		`{free_query: true, query: SELECT 1}`:                                                                "takes no query",
+	} {
+		_, err := fromYAML(t, SQL, Env{}, "dsn: sqlite:a.db\ntools:\n  t: "+tool)
+		if err == nil || !strings.HasPrefix(err.Error(), "test.yaml:3: tools.t") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s:\n got %v\nwant %s", tool, err, want)
+		}
+	}
+	for _, dsn := range []string{"a.db", "postgres://u:hunter2/x@h:port/d", "mysql://u:hunter2/x@h/d"} {
+		if _, err := fromYAML(t, SQL, Env{}, "tools: {}\ndsn: "+dsn); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", dsn, err)
+		}
+	}
+}
+
+func FuzzParseStatements(f *testing.F) {
+	f.Add("SELECT :a::int, $x$;$x$, '\\'' -- :b\n; /* ;")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, d := range []*dialect{&sqliteDialect, &postgresDialect, &mysqlDialect} {
+			for _, s := range parseStatements(d, text) {
+				if !strings.Contains(text, s.source) || len(s.params) == 0 && s.text != s.source {
+					t.Errorf("%s changed %q into %q and %q", d.name, text, s.source, s.text)
+				}
+			}
+		}
+	})
+}
