@@ -17,13 +17,19 @@ func init() { register(demoCommand) }
 
 func demoCommand(s *session) *cobra.Command {
 	var options demo.Options
+	var address string
+	var inTerminal bool
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Try the office example, in a scratch folder",
-		Long: "Try the office example, with a SQLite database and a mailbox inside this process.\n" +
+		Long: "Try the office example in the web app, with a SQLite database and a mailbox inside this process.\n" +
 			"With ANTHROPIC_API_KEY it uses Claude, with --base-url any Messages server, and otherwise a script.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if !inTerminal {
+				options.OnMail = s.showMail
+				return s.withDemo(options, func(office *demo.Demo) error { return s.serveDemo(command.Context(), office, address) })
+			}
 			var inbox demoInbox
 			options.OnMail = inbox.add
 			return s.withDemo(options, func(office *demo.Demo) error { return s.tour(command.Context(), office, &inbox) })
@@ -32,6 +38,8 @@ func demoCommand(s *session) *cobra.Command {
 	command.Flags().StringVar(&options.Model, "model", "", "the model's `NAME`")
 	command.Flags().StringVar(&options.BaseURL, "base-url", "", "the `URL` of a Messages server, such as llama-server")
 	command.Flags().StringVar(&options.Dir, "keep", "", "set the project up in `DIR`, and keep it")
+	command.Flags().StringVar(&address, "addr", "", "listen on `HOST:PORT`")
+	command.Flags().BoolVar(&inTerminal, "terminal", false, "take the tour in the terminal, without the web app")
 	return command
 }
 

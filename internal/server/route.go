@@ -33,7 +33,7 @@ type Route struct {
 	Summary string
 	Status  int   // of success; zero means 200, or 204 without a body
 	MaxBody int64 // of a JSON body; zero means 1 MiB
-	Upload  bool  // the handler calls ReadUpload
+	Upload  bool  // it is a POST whose handler calls ReadUpload
 }
 
 // None is the input of a route without parameters, or the output of one without a body.
@@ -58,6 +58,9 @@ func (s *Server) Routes() []Route { return slices.Clone(s.routes) }
 // error may wrap one of werk's, which then decides the status.
 func Handle[I, O any](s *Server, route Route, handler func(context.Context, *I) (O, error)) {
 	op := s.operation(route)
+	if route.Upload {
+		defer s.describeUpload(op.Path)
+	}
 	if reflect.TypeFor[O]() == reflect.TypeFor[None]() {
 		huma.Register(s.api, op, func(ctx context.Context, in *I) (*None, error) {
 			_, err := handler(ctx, in)
@@ -140,7 +143,8 @@ func (s *Server) operation(route Route) huma.Operation {
 	method, where, _ := strings.Cut(route.Pattern, " ")
 	failure := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Problem](), true, "")
 	op := huma.Operation{
-		OperationID: huma.GenerateOperationID(method, where, nil), Method: method, Path: where, Summary: route.Summary,
+		OperationID: strings.ToLower(method) + strings.NewReplacer("/", "-", "{", "by-", "}", "").Replace(where),
+		Method:      method, Path: where, Summary: route.Summary,
 		Tags: strings.Split(where, "/")[1:2], DefaultStatus: route.Status, MaxBodyBytes: route.MaxBody, BodyReadTimeout: time.Minute,
 		Responses: map[string]*huma.Response{"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/json": {Schema: failure}}}},
 	}
@@ -149,10 +153,6 @@ func (s *Server) operation(route Route) huma.Operation {
 	}
 	if route.Access == Admins {
 		op.Description = "For admins only."
-	}
-	if route.Upload {
-		form := &huma.Schema{Type: "object", Required: []string{"file"}, Properties: map[string]*huma.Schema{"file": {Type: "string", Format: "binary"}}}
-		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"multipart/form-data": {Schema: form}}}
 	}
 	op.Middlewares = huma.Middlewares{func(call huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(call)
@@ -167,6 +167,14 @@ func (s *Server) operation(route Route) huma.Operation {
 		next(huma.WithContext(call, ctx))
 	}}
 	return op
+}
+
+// describeUpload changes a copy of a POST's operation, or huma would read the body itself.
+func (s *Server) describeUpload(where string) {
+	form := &huma.Schema{Type: "object", Required: []string{"file"}, Properties: map[string]*huma.Schema{"file": {Type: "string", Format: "binary"}}}
+	item := s.api.OpenAPI().Paths[where]
+	item.Post = new(*item.Post)
+	item.Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"multipart/form-data": {Schema: form}}}
 }
 
 // An exchange is one request with its response and its caller.

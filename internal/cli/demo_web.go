@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/demo"
+)
+
+// serveDemo serves the demo's project, and prints a link that logs in as its admin.
+func (s *session) serveDemo(ctx context.Context, office *demo.Demo, address string) (err error) {
+	var questions []string
+	for _, stop := range demo.Tour() {
+		questions = append(questions, stop.Message)
+	}
+	if s.app, err = app.Open(s.dir, app.WithLogger(s.logger()), app.WithHints(questions...)); err != nil {
+		return err
+	}
+	records, err := s.app.Records(ctx)
+	if err != nil {
+		return err
+	}
+	admin, err := records.Accounts.Create(ctx, accounts.Account{Email: "demo@example.com", Name: "Demo", Role: accounts.Admin}, "")
+	if err != nil {
+		return err
+	}
+	listener, err := listen(cmp.Or(address, app.DefaultAddress))
+	if err != nil && address == "" {
+		listener, err = listen("0")
+	}
+	if err != nil {
+		return err
+	}
+	origin := app.OriginOf(listener.Addr())
+	link, err := s.app.LoginLink(ctx, origin, admin.ID)
+	if err == nil && s.json {
+		err = s.printJSON(map[string]string{"url": origin, "login_link": link, "dir": office.Dir})
+	}
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	if !s.json {
+		s.introduceDemo(office, link)
+	}
+	return s.serve(ctx, listener)
+}
+
+func (s *session) introduceDemo(office *demo.Demo, link string) {
+	s.say(plain, "The office demo is ready. This link logs you in, once:\n")
+	s.say(bold, "  %s\n", link)
+	if office.Scripted {
+		s.say(plain, "No model is running: a script answers the suggested questions. The tools, the gate and the journal are real.")
+		s.say(dim, "For a real model, set ANTHROPIC_API_KEY or give --base-url.")
+	} else {
+		s.say(plain, "The agent runs on %s.", office.Model)
+	}
+	s.say(dim, "The project is in %s. Mails show up here, and none leaves this process. Ctrl-C ends the demo.", office.Dir)
+}
