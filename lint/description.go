@@ -86,9 +86,13 @@ func saysWhatIsLeftOut(t sentence) bool {
 }
 
 func (s *subject) namesAnotherTool(names *catalogue) bool {
-	return slices.ContainsFunc(tokens(s.Description), func(word string) bool {
-		return word != s.Name && names.known[word] && len(nameWords(word)) > 1
-	})
+	words := tokens(s.Description)
+	for i, word := range words {
+		if word != s.Name && (names.known[word] && len(nameWords(word)) > 1 || strings.Contains(word, "_") && i+1 < len(words) && words[i+1] == "tool") {
+			return true
+		}
+	}
+	return false
 }
 
 // verb returns the first word of the name that is a known verb, and whether it is one of reading.

@@ -1,13 +1,15 @@
 package lint
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/textfile"
@@ -33,10 +35,10 @@ type File struct {
 	// Tools have a definition and, where an MCP hint gives it, an effect. They cannot be run.
 	Tools []werk.Tool
 
-	name  string
-	data  []byte
-	spans []span // of the tools
-	lines []int  // on which they start
+	name   string
+	text   string
+	values []gjson.Result // of the tools
+	lines  []int          // on which they start
 }
 
 // Parse reads Claude, OpenAI or MCP definitions: one definition, an array of
@@ -47,19 +49,21 @@ func Parse(name string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	f := &File{name: name, data: []byte(text)}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(f.data, new(json.RawMessage))); ok {
+	f := &File{name: name, text: text}
+	if !gjson.Valid(text) {
+		syntax := &json.SyntaxError{}
+		errors.As(json.Unmarshal([]byte(text), new(any)), &syntax)
 		return nil, fmt.Errorf("%s:%d: not JSON: %w", name, 1+f.breaks(0, int(syntax.Offset)), syntax)
 	}
 	counted, line := 0, 1
-	for _, s := range definitionSpans(f.data, 0) {
-		counted, line = s.start, line+f.breaks(counted, s.start)
-		var e entry
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(s.raw, &e)); ok {
+	for _, value := range definitions(gjson.Parse(text)) {
+		counted, line = value.Index, line+f.breaks(counted, value.Index)
+		var e entry // read without indentation, which is not sent and costs no tokens
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(pretty.Ugly([]byte(value.Raw)), &e)); ok {
 			return nil, fmt.Errorf("%s:%d: not a tool definition: %s cannot be a JSON %s", name, line, cmp.Or(wrong.Field, "a definition"), wrong.Value)
 		}
 		if t, ok := e.tool(); ok {
-			f.Tools, f.spans, f.lines = append(f.Tools, t), append(f.spans, s), append(f.lines, line)
+			f.Tools, f.values, f.lines = append(f.Tools, t), append(f.values, value), append(f.lines, line)
 		}
 	}
 	if len(f.Tools) == 0 {
@@ -73,15 +77,14 @@ func (f *File) Check() []Finding {
 	findings := Check(f.Tools)
 	for i := range findings {
 		found := &findings[i]
-		from := f.spans[found.position]
-		at := descend(from, strings.Split(found.Path, "/")[1:])
-		found.File, found.Line = f.name, f.lines[found.position]+f.breaks(from.start, at.start)
+		from := f.values[found.position]
+		found.File, found.Line = f.name, f.lines[found.position]+f.breaks(from.Index, descend(from, found.Path).Index)
 	}
 	return findings
 }
 
 // breaks counts the line breaks between two offsets.
-func (f *File) breaks(from, to int) int { return bytes.Count(f.data[from:to], []byte("\n")) }
+func (f *File) breaks(from, to int) int { return strings.Count(f.text[from:to], "\n") }
 
 func (e *entry) tool() (werk.Tool, bool) {
 	var t werk.Tool
@@ -92,9 +95,7 @@ func (e *entry) tool() (werk.Tool, bool) {
 	t.Name, t.Description, t.InputExamples = e.Name, e.Description, e.InputExamples
 	for _, schema := range []json.RawMessage{e.Claude, e.MCP, e.OpenAI} {
 		if schema != nil {
-			var compact bytes.Buffer // indentation is not sent, and costs no tokens
-			_ = json.Compact(&compact, schema) // the file is valid JSON
-			t.InputSchema = compact.Bytes()
+			t.InputSchema = schema
 		}
 	}
 	if t.InputSchema == nil {
@@ -113,63 +114,38 @@ func (e *entry) tool() (werk.Tool, bool) {
 	return t, true
 }
 
-// span is a JSON value and where it starts in its file.
-type span struct {
-	key   string
-	start int
-	raw   json.RawMessage
+// definitions returns the values in root that should each be a definition.
+func definitions(root gjson.Result) (all []gjson.Result) {
+	if root.IsArray() {
+		root.ForEach(func(_, item gjson.Result) bool {
+			all = append(all, item)
+			return true
+		})
+		return all
+	}
+	for _, key := range []string{"tools", "functions", "result"} {
+		if inner := root.Get(key); inner.Exists() {
+			return definitions(inner)
+		}
+	}
+	return []gjson.Result{root}
 }
 
-// children returns the members of an object or the items of an array. data is valid JSON.
-func children(data []byte, base int) (spans []span, isArray bool) {
-	d := json.NewDecoder(bytes.NewReader(data))
-	open, _ := d.Token()
-	if _, ok := open.(json.Delim); !ok {
-		return nil, false
+// descend follows a Finding's path as far as it exists.
+func descend(at gjson.Result, path string) gjson.Result {
+	if function := at.Get("function"); function.IsObject() {
+		at = function
 	}
-	isArray = open == json.Delim('[')
-	for d.More() {
-		s := span{key: strconv.Itoa(len(spans))}
-		if !isArray {
-			key, _ := d.Token()
-			s.key, _ = key.(string)
+	for i, step := range strings.Split(path, "/")[1:] {
+		keys := []string{strings.NewReplacer("~1", "/", "~0", "~").Replace(step)}
+		if i == 0 && step == "input_schema" {
+			keys = append(keys, "inputSchema", "parameters")
 		}
-		if d.Decode(&s.raw) != nil {
+		found := slices.IndexFunc(keys, func(key string) bool { return at.Get(gjson.Escape(key)).Exists() })
+		if found < 0 {
 			break
 		}
-		s.start = base + int(d.InputOffset()) - len(s.raw)
-		spans = append(spans, s)
+		at = at.Get(gjson.Escape(keys[found]))
 	}
-	return spans, isArray
+	return at
 }
-
-func definitionSpans(data []byte, base int) []span {
-	spans, isArray := children(data, base)
-	if isArray {
-		return spans
-	}
-	for _, s := range spans {
-		if s.key == "tools" || s.key == "functions" || s.key == "result" {
-			return definitionSpans(s.raw, s.start)
-		}
-	}
-	return []span{{start: base, raw: data}}
-}
-
-// descend follows a path as far as it exists.
-func descend(from span, path []string) span {
-	if len(path) == 0 {
-		return from
-	}
-	members, _ := children(from.raw, from.start)
-	for _, m := range members {
-		switch {
-		case escapePointer(m.key) == path[0], path[0] == "input_schema" && (m.key == "inputSchema" || m.key == "parameters"):
-			return descend(m, path[1:])
-		case m.key == "function" && path[0] != "properties":
-			return descend(m, path)
-		}
-	}
-	return from
-}
-

@@ -6,7 +6,9 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/werk/werk"
 )
@@ -83,7 +85,7 @@ func allRules() []rule {
 // subject is a tool under check, parsed once, with what was found so far.
 type subject struct {
 	*werk.Tool
-	position int
+	position  int
 	schema    map[string]any // nil if the schema is no JSON object
 	params    []param
 	sentences []sentence
@@ -122,14 +124,20 @@ func Check(tools []werk.Tool, elsewhere ...string) []Finding {
 		subjects = append(subjects, s)
 	}
 	names := newCatalogue(known)
-	for _, s := range subjects {
-		s.checkName()
-		s.checkSchema()
-		s.checkDescription(names)
-		s.checkParameters()
-		s.checkPointers(names)
-		s.checkEffect()
+	var workers sync.WaitGroup
+	for share := range slices.Chunk(subjects, len(subjects)/runtime.GOMAXPROCS(0)+1) {
+		workers.Go(func() {
+			for _, s := range share {
+				s.checkName()
+				s.checkSchema()
+				s.checkDescription(names)
+				s.checkParameters()
+				s.checkPointers(names)
+				s.checkEffect()
+			}
+		})
 	}
+	workers.Wait()
 	checkOverlap(subjects)
 
 	findings := []Finding{}
@@ -150,4 +158,3 @@ func Test(t interface {
 		t.Error(f)
 	}
 }
-
