@@ -1,0 +1,1 @@
+apt_install bubblewrap python3 python3-venv tzdata
