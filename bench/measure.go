@@ -49,7 +49,7 @@ func measure(field []contender, l load, rounds int) ([]score, error) {
 	}
 	scores := make([]score, len(field))
 	for i, s := range samples {
-		scores[i] = score{median(s, cpuMS), median(s, peakMiB), s[0].sentKB}
+		scores[i] = score{medianOf(s, cpuMS), medianOf(s, peakMiB), s[0].sentKB}
 	}
 	return scores, nil
 }
@@ -64,11 +64,15 @@ func (l load) check(report job.Report) error {
 func cpuMS(s score) float64   { return s.cpuMS }
 func peakMiB(s score) float64 { return s.peakMiB }
 
-func median(samples []score, of func(score) float64) float64 {
+func medianOf(samples []score, of func(score) float64) float64 {
 	values := make([]float64, len(samples))
 	for i, s := range samples {
 		values[i] = of(s)
 	}
+	return median(values)
+}
+
+func median(values []float64) float64 {
 	slices.Sort(values)
 	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
 }

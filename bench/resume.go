@@ -18,23 +18,23 @@ import (
 func printResume(dir string, rounds int) error {
 	server := startModel(0)
 	defer server.Close()
-	printHeader("Resuming a thread from SQLite", "Steps", "Median ms", "Fastest ms")
+	printHeader("Resuming a thread from SQLite", "Steps", "Median ms", "Fastest ms", "CPU ms of the whole turn, with the server's")
 	for _, steps := range []int{20, 200, 1000} {
 		path, task := filepath.Join(dir, fmt.Sprint(steps, ".db")), werk.Task{Message: job.Prompt(steps)}
-		var times []float64
+		var times, cpu []float64
 		for range 1 + 4*rounds {
-			start := time.Now()
+			start, used := time.Now(), job.CPUTime()
 			summary, err := turn(path, job.Setup{URL: server.URL, StepLimit: steps}, task)
 			if err != nil {
 				return err
 			}
 			if task.Thread != "" {
 				times = append(times, server.lastRequest.Load().Sub(start).Seconds()*1000)
+				cpu = append(cpu, (job.CPUTime()-used).Seconds()*1000)
 			}
 			task.Thread = summary.Thread
 		}
-		slices.Sort(times)
-		printRow(fmt.Sprint(steps), fmt.Sprintf("%.1f", times[len(times)/2]), fmt.Sprintf("%.1f", times[0]))
+		printRow(fmt.Sprint(steps), fmt.Sprintf("%.1f", median(times)), fmt.Sprintf("%.1f", slices.Min(times)), fmt.Sprintf("%.1f", median(cpu)))
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func Main(build func(Setup) (Run, error)) {
 	runs := flag.Int("runs", 1, "runs one after another")
 	parallel := flag.Int("parallel", 1, "how many such series at once")
 	warm := flag.Bool("warm", false, "start with a short run that is not measured")
-	profile := flag.String("cpuprofile", "", "write a profile to this file")
+	profile := flag.String("profile", "", "write profiles to PREFIX.cpu and PREFIX.heap")
 	flag.Parse()
 	if setup.URL == "" {
 		log.Fatal("-url is required")
@@ -108,16 +108,16 @@ func Main(build func(Setup) (Run, error)) {
 	}
 
 	if *profile != "" {
-		defer startProfile(*profile)()
+		defer startProfiles(*profile)()
 	}
-	start := cpuTime()
+	start := CPUTime()
 	errs := make([]error, *parallel)
 	var series sync.WaitGroup
 	for i := range errs {
 		series.Go(func() { errs[i] = repeat(run, *steps, *runs) })
 	}
 	series.Wait()
-	report := Report{CPU: cpuTime() - start, PeakKiB: peakKiB(), ToolRuns: toolRuns.Load()}
+	report := Report{CPU: CPUTime() - start, PeakKiB: peakKiB(), ToolRuns: toolRuns.Load()}
 	if err := errors.Join(errs...); err != nil {
 		report.Error, _, _ = strings.Cut(err.Error(), "\n")
 	}
@@ -139,18 +139,22 @@ func repeat(run Run, steps, runs int) error {
 	return nil
 }
 
-func startProfile(path string) (stop func()) {
-	file, err := os.Create(path)
-	if err == nil {
-		err = pprof.StartCPUProfile(file)
-	}
-	if err != nil {
+func startProfiles(prefix string) (stop func()) {
+	cpu, cpuErr := os.Create(prefix + ".cpu")
+	heap, heapErr := os.Create(prefix + ".heap")
+	if err := errors.Join(cpuErr, heapErr, pprof.StartCPUProfile(cpu)); err != nil {
 		log.Fatal(err)
 	}
-	return pprof.StopCPUProfile
+	return func() {
+		pprof.StopCPUProfile()
+		if err := errors.Join(pprof.WriteHeapProfile(heap), heap.Close(), cpu.Close()); err != nil {
+			log.Fatal(err)
+		}
+	}
 }
 
-func cpuTime() time.Duration {
+// CPUTime is what this process has used so far.
+func CPUTime() time.Duration {
 	var usage syscall.Rusage
 	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
 		log.Fatal(err)

@@ -12,7 +12,7 @@ import (
 
 // A decoder gathers one reply from its chunks.
 type decoder struct {
-	onText                          func(string)
+	live                            wire.LiveText
 	text, refusal                   []byte
 	reasoningContent, reasoningText []byte
 	calls                           []*partialCall
@@ -43,9 +43,8 @@ func (d *decoder) add(event, field string) error {
 	for name, value := range choice.Get(field).ForEach {
 		switch name.Str {
 		case "content":
-			if d.text = append(d.text, value.Str...); value.Str != "" && d.onText != nil {
-				d.onText(value.Str)
-			}
+			d.text = append(d.text, value.Str...)
+			d.live.Add(value.Str)
 		case "refusal":
 			d.refusal = append(d.refusal, value.Str...)
 		case "reasoning_content":
@@ -59,10 +58,10 @@ func (d *decoder) add(event, field string) error {
 		}
 	}
 	if usage := gjson.Get(event, "usage"); usage.IsObject() {
-		cached := int(usage.Get("prompt_tokens_details.cached_tokens").Int())
+		cached := wire.Tokens(usage.Get("prompt_tokens_details.cached_tokens"))
 		d.usage = werk.Usage{
-			InputTokens: int(usage.Get("prompt_tokens").Int()) - cached, CacheReadTokens: cached,
-			OutputTokens: int(usage.Get("completion_tokens").Int()),
+			InputTokens: max(wire.Tokens(usage.Get("prompt_tokens"))-cached, 0), CacheReadTokens: cached,
+			OutputTokens: wire.Tokens(usage.Get("completion_tokens")),
 		}
 	}
 	return nil

@@ -85,10 +85,7 @@ func (m *chatModel) newMemo(p *werk.Prompt) (*memo, error) {
 
 func (memo *memo) add(messages ...message) {
 	for _, m := range messages {
-		encoded, _ := wire.Marshal(m) // nothing but strings
-		if len(memo.messages) > 0 {
-			encoded = append([]byte{','}, encoded...)
-		}
+		encoded, _ := wire.Element(len(memo.messages), m) // nothing but strings
 		memo.messages = append(memo.messages, encoded)
 	}
 }

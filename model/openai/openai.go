@@ -78,8 +78,8 @@ func (m *chatModel) Generate(ctx context.Context, p *werk.Prompt, onText func(st
 	if err != nil {
 		return nil, err
 	}
-	d := &decoder{onText: onText}
-	err = m.endpoint.Post(ctx, body, func(contentType string, r io.Reader) error {
+	d := &decoder{live: wire.LiveText{OnText: onText}}
+	err = m.endpoint.Post(ctx, body, &d.live, func(contentType string, r io.Reader) error {
 		err := wire.ReadReply(contentType, r, d.chunk, d.whole)
 		switch {
 		case err == nil && d.finish == "":

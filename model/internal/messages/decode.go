@@ -16,7 +16,7 @@ import (
 
 // A decoder gathers one reply from its events.
 type decoder struct {
-	onText     func(string)
+	live       wire.LiveText
 	blocks     []*partialBlock
 	stop       string
 	detail     string
@@ -69,14 +69,11 @@ func (d *decoder) whole(body string) (done bool, err error) {
 }
 
 func (d *decoder) open(index int64, opened gjson.Result) {
-	d.blocks = append(d.blocks, &partialBlock{index: index, opened: opened})
-	d.say(opened.Get("text").Str)
-}
-
-func (d *decoder) say(text string) {
-	if text != "" && d.onText != nil {
-		d.onText(text)
+	if !opened.Get("type").Exists() {
+		return
 	}
+	d.blocks = append(d.blocks, &partialBlock{index: index, opened: opened})
+	d.live.Add(opened.Get("text").Str)
 }
 
 func (d *decoder) delta(index int64, delta gjson.Result) error {
@@ -94,7 +91,7 @@ func (d *decoder) delta(index int64, delta gjson.Result) error {
 	case "text_delta":
 		text := delta.Get("text").Str
 		b.added = append(b.added, text...)
-		d.say(text)
+		d.live.Add(text)
 	case "input_json_delta":
 		b.added = append(b.added, delta.Get("partial_json").Str...)
 	case "thinking_delta":
@@ -116,7 +113,7 @@ func (d *decoder) end(message gjson.Result) {
 func (d *decoder) count(usage gjson.Result) {
 	set := func(count *int, path string) {
 		if value := usage.Get(path); value.Type == gjson.Number {
-			*count = int(value.Int())
+			*count = wire.Tokens(value)
 		}
 	}
 	set(&d.usage.InputTokens, "input_tokens")

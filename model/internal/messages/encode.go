@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -140,19 +139,16 @@ func (m *Model) newMemo(p *werk.Prompt) (*memo, error) {
 // extend encodes the tools and messages that p has gained.
 func (memo *memo) extend(p *werk.Prompt) error {
 	for _, d := range p.Found[len(memo.found):] {
-		encoded, err := wire.Marshal(tool{Definition: d, Deferred: true})
+		encoded, err := wire.Element(len(p.Tools)+len(memo.found), tool{Definition: d, Deferred: true})
 		if err != nil {
 			return fmt.Errorf("encoding tool %s: %w", d.Name, err)
 		}
-		memo.found = append(memo.found, slices.Insert(encoded, 0, ','))
+		memo.found = append(memo.found, encoded)
 	}
 	for _, added := range p.Messages[len(memo.messages):] {
-		encoded, err := wire.Marshal(message{added.Role, content(added.Blocks)})
+		encoded, err := wire.Element(len(memo.messages), message{added.Role, content(added.Blocks)})
 		if err != nil {
 			return fmt.Errorf("encoding message %d: %w", len(memo.messages), err)
-		}
-		if len(memo.messages) > 0 {
-			encoded = slices.Insert(encoded, 0, ',')
 		}
 		memo.messages = append(memo.messages, encoded)
 	}

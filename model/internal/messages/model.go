@@ -90,8 +90,8 @@ func (m *Model) Generate(ctx context.Context, p *werk.Prompt, onText func(string
 	if err != nil {
 		return nil, err
 	}
-	d := &decoder{onText: onText}
-	err = m.platform.Endpoint.Post(ctx, body, func(contentType string, r io.Reader) error {
+	d := &decoder{live: wire.LiveText{OnText: onText}}
+	err = m.platform.Endpoint.Post(ctx, body, &d.live, func(contentType string, r io.Reader) error {
 		if m.platform.ReadEvents != nil {
 			return m.platform.ReadEvents(r, d.event)
 		}
@@ -115,7 +115,7 @@ func (m *Model) priced(usage werk.Usage, longWrites int) werk.Usage {
 		return usage
 	}
 	price := *m.info.Price
-	long := float64(longWrites) / float64(usage.CacheWriteTokens)
+	long := float64(min(longWrites, usage.CacheWriteTokens)) / float64(usage.CacheWriteTokens)
 	price.CacheWrite = (1-long)*price.CacheWrite + long*price.Input*longWriteFactor
 	usage.CostUSD = price.Cost(usage)
 	return usage

@@ -30,14 +30,36 @@ func (b Body) Len() int64 {
 
 // Open returns a reader of the whole body.
 func (b Body) Open() (io.ReadCloser, error) {
-	unread := net.Buffers(slices.Clone(b))
-	return io.NopCloser(&unread), nil
+	return &bodyReader{net.Buffers(slices.Clone(b))}, nil
+}
+
+type bodyReader struct{ unread net.Buffers }
+
+func (r *bodyReader) Read(p []byte) (int, error) { return r.unread.Read(p) }
+func (r *bodyReader) Close() error               { return nil }
+
+// gatheringConn hands a Body's segments to the kernel as they are. Without
+// TLS, net/http would copy each request through a new buffer of 32 KiB.
+type gatheringConn struct{ net.Conn }
+
+func (c gatheringConn) ReadFrom(r io.Reader) (int64, error) {
+	if limited, ok := r.(*io.LimitedReader); ok {
+		if body, ok := limited.R.(*bodyReader); ok && Body(body.unread).Len() == limited.N {
+			return body.unread.WriteTo(c.Conn)
+		}
+	}
+	return io.Copy(c.Conn, r)
 }
 
 // Marshal is json.Marshal without HTML escapes.
-func Marshal(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
+func Marshal(v any) ([]byte, error) { return marshalAfter("", v) }
+
+// Element encodes the ith element of an array, with the comma before it.
+func Element(i int, v any) ([]byte, error) { return marshalAfter(","[:min(i, 1)], v) }
+
+func marshalAfter(prefix string, v any) ([]byte, error) {
+	out := bytes.NewBufferString(prefix)
+	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(v); err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ var sharedClient = sync.OnceValue(func() *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			DialContext:         dial,
 			ForceAttemptHTTP2:   true,
 			HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute},
 			TLSHandshakeTimeout: 10 * time.Second,
@@ -35,6 +35,14 @@ var sharedClient = sync.OnceValue(func() *http.Client {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 })
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: 30 * time.Second}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return gatheringConn{conn}, nil
+}
 
 // An Endpoint is a URL that answers prompts.
 type Endpoint struct {
@@ -87,9 +95,9 @@ func (e *Endpoint) Private() bool {
 	return dot < 0
 }
 
-// Post makes one attempt, and hands a successful response to read. A failure
-// that another attempt might mend is a *werk.ModelError.
-func (e *Endpoint) Post(ctx context.Context, body Body, read func(contentType string, r io.Reader) error) error {
+// Post makes one attempt, and hands a successful response to read, which adds
+// the reply's text to text. A failure that another attempt might mend is a *werk.ModelError.
+func (e *Endpoint) Post(ctx context.Context, body Body, text *LiveText, read func(contentType string, r io.Reader) error) error {
 	attempt, cancel := context.WithCancel(ctx)
 	defer cancel()
 	silence := time.AfterFunc(e.idle, cancel)
@@ -110,7 +118,8 @@ func (e *Endpoint) Post(ctx context.Context, body Body, read func(contentType st
 		if res.StatusCode != http.StatusOK {
 			return e.rejection(res)
 		}
-		err = read(res.Header.Get("Content-Type"), &watchedReader{res.Body, silence, e.idle})
+		err = read(res.Header.Get("Content-Type"), &watchedReader{res.Body, silence, e.idle, text})
+		text.flush()
 	}
 
 	_, classified := errors.AsType[*werk.ModelError](err)
@@ -130,14 +139,33 @@ func (e *Endpoint) Post(ctx context.Context, body Body, read func(contentType st
 	return e.interruption(err)
 }
 
+// LiveText passes a reply's text on before each wait for more, so that deltas
+// that arrive together go out as one.
+type LiveText struct {
+	OnText  func(string)
+	pending []byte
+}
+
+// Add queues text.
+func (l *LiveText) Add(text string) { l.pending = append(l.pending, text...) }
+
+func (l *LiveText) flush() {
+	if len(l.pending) > 0 && l.OnText != nil {
+		l.OnText(string(l.pending))
+	}
+	l.pending = l.pending[:0]
+}
+
 // watchedReader puts off a timer for as long as data arrives.
 type watchedReader struct {
 	r     io.Reader
 	timer *time.Timer
 	idle  time.Duration
+	text  *LiveText
 }
 
 func (w *watchedReader) Read(p []byte) (int, error) {
+	w.text.flush()
 	w.timer.Reset(w.idle)
 	return w.r.Read(p)
 }

@@ -89,6 +89,9 @@ func ReadReply(contentType string, r io.Reader, event, whole Handler) error {
 	return err
 }
 
+// Tokens reads a count, which no server can make negative or absurd.
+func Tokens(count gjson.Result) int { return int(min(max(count.Float(), 0), 1e9)) }
+
 // WithUsage notes on a failed attempt what it has used.
 func WithUsage(err error, usage werk.Usage) error {
 	if failure, ok := errors.AsType[*werk.ModelError](err); ok {
