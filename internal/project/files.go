@@ -91,7 +91,7 @@ func (l *loader) parse(name string) yamldoc.Node {
 func (l *loader) readSections() {
 	l.Node = l.parse(SettingsFile)
 	l.sections = map[string]any{}
-	settings := reflect.New(SettingsType()).Elem()
+	settings := reflect.New(settingsType()).Elem()
 	l.report(l.Decode(l.Node, settings.Addr().Interface()))
 	for _, field := range yamldoc.Fields(settings.Type()) {
 		l.sections[field.Key] = settings.FieldByIndex(field.Index).Addr().Interface()

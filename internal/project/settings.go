@@ -25,8 +25,8 @@ var (
 	pools    = NewSection[map[string]Pool]("pools")
 )
 
-// SettingsType returns a struct type with a field for each key of werk.yaml.
-func SettingsType() reflect.Type {
+// settingsType returns a struct type with a field for each key of werk.yaml.
+func settingsType() reflect.Type {
 	var fields []reflect.StructField
 	for i, key := range slices.Sorted(maps.Keys(sectionTypes)) {
 		fields = append(fields, reflect.StructField{Name: "Key" + strconv.Itoa(i), Type: sectionTypes[key], Tag: reflect.StructTag(`json:"` + key + `"`)})

@@ -30,7 +30,7 @@ type openAPITool struct {
 
 // file reads an argument that names a file, and says what a person is shown of it.
 func (t *openAPITool) file(ctx context.Context, call *werk.Call, name string) (data []byte, shown string, err error) {
-	if data, err = (&smtpTool{declaration: t.declaration}).readAttachment(ctx, call, name); err == nil && len(data) > maxAttachmentBytes {
+	if data, err = t.declaration.readAttachment(ctx, call, name); err == nil && len(data) > maxAttachmentBytes {
 		err = fmt.Errorf("it is larger than %d MiB", maxAttachmentBytes>>20)
 	}
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	netmail "net/mail"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -173,9 +174,9 @@ func parseAddresses(texts ...string) (all []*netmail.Address, err error) {
 }
 
 // readAttachment reads from the project's files/, and nowhere else on disk, or from the thread.
-func (t *smtpTool) readAttachment(ctx context.Context, call *werk.Call, name string) ([]byte, error) {
+func (d *declaration) readAttachment(ctx context.Context, call *werk.Call, name string) ([]byte, error) {
 	if inside, ok := strings.CutPrefix(name, "files/"); ok {
-		file, err := os.OpenInRoot(path.Join(t.in.env.Dir, "files"), inside)
+		file, err := os.OpenInRoot(filepath.Join(d.in.env.Dir, "files"), inside)
 		if err != nil {
 			return nil, errors.New("there is no such file under files/")
 		}

@@ -1,0 +1,19 @@
+package eval
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/werk/werk/internal/yamldoc"
+)
+
+// SuiteSchema returns the JSON Schema of a suite in YAML, for editors.
+func SuiteSchema() json.RawMessage {
+	suite, one := yamldoc.SchemaOf(reflect.TypeFor[suiteFile]()), yamldoc.SchemaOf(reflect.TypeFor[caseFile]())
+	one.Properties()["answer"] = yamldoc.Schema{"anyOf": []yamldoc.Schema{
+		yamldoc.SchemaOf(reflect.TypeFor[answerFile]()), yamldoc.SchemaOf(reflect.TypeFor[[]string]()),
+	}}
+	suite.Properties()["cases"] = yamldoc.Schema{"type": "array", "items": one}
+	encoded, _ := json.Marshal(suite) // it holds only plain values
+	return encoded
+}

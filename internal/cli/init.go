@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/scaffold"
+)
+
+func init() {
+	register(initCommand)
+	register(schemasCommand)
+}
+
+func initCommand(s *session) *cobra.Command {
+	var options scaffold.Options
+	command := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Start a project",
+		Long: "Start a project with one agent. It overwrites nothing.\n" +
+			"--from drafts read-only tools and a first eval suite, in a new project or an existing one.",
+		Example: `  werk init
+  werk init --from shop.db
+  werk init --from postgres://reader:password@localhost/shop
+  werk init --from openapi.json
+  werk init --from https://wiki.example.com/mcp --name wiki
+  werk init --from "mcp:npx some-server" --name tracker`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if options.Dir = append(args, ".")[0]; !filepath.IsAbs(options.Dir) {
+				options.Dir = filepath.Join(s.dir, options.Dir)
+			}
+			plan, err := scaffold.Draft(command.Context(), options)
+			if err != nil {
+				return usageError{err}
+			}
+			names, err := plan.Write()
+			if err != nil {
+				return err
+			}
+			schemas, err := writeSchemas(options.Dir)
+			if err != nil {
+				return err
+			}
+			if s.json {
+				return s.printJSON(append(names, schemas...))
+			}
+			s.say(plain, "Wrote %s and %s/.\n\nNext:", strings.Join(names, ", "), scaffold.SchemaFolder)
+			if options.Dir != "." {
+				s.say(plain, "  cd %s", options.Dir)
+			}
+			s.say(plain, "  put your ANTHROPIC_API_KEY into .env, or another model into werk.yaml\n  werk check\n  werk chat %s", plan.Agent)
+			return nil
+		},
+	}
+	command.Flags().StringVar(&options.From, "from", "", "draft tools from a database, an OpenAPI file or an MCP server")
+	command.Flags().StringVar(&options.Name, "name", "", "the `NAME` of the agent, and of the tools' source")
+	command.Flags().StringVar(&options.Model, "model", "claude-sonnet-5-6", "the agent's model")
+	return command
+}
+
+func writeSchemas(dir string) ([]string, error) {
+	schemas, err := app.Schemas()
+	if err != nil {
+		return nil, err
+	}
+	return scaffold.WriteSchemas(dir, schemas)
+}
+
+func schemasCommand(s *session) *cobra.Command {
+	return &cobra.Command{
+		Use:   "schemas",
+		Short: "Write the JSON Schemas with which editors complete and check project files",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			names, err := writeSchemas(s.dir)
+			switch {
+			case err != nil:
+				return err
+			case s.json:
+				return s.printJSON(names)
+			}
+			s.say(plain, "%s", strings.Join(names, "\n"))
+			return nil
+		},
+	}
+}
