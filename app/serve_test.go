@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -61,10 +62,12 @@ type testSite struct {
 }
 
 // obedientModel takes each line "call TOOL JSON" of a message as a call, and
-// answers with the results. On "hold" it stops in mid-answer until it is released.
+// answers with the results. On "hold" it stops in mid-answer until it is released,
+// and on the first "stumble" it fails there.
 type obedientModel struct {
 	werktest.Model
 	held, release, aborted chan struct{}
+	stumbled               atomic.Bool
 }
 
 var obedientModels sync.Map // by the project's folder
@@ -93,11 +96,19 @@ func obey(_ context.Context, p *werk.Prompt) (werk.Reply, error) {
 	if len(calls) > 0 {
 		return werktest.Together(calls...), nil
 	}
-	return werktest.Say(answer), nil
+	reply := werktest.Say(answer)
+	reply.Usage.OutputTokens = len(answer)
+	return reply, nil
 }
 
 func (m *obedientModel) Generate(ctx context.Context, p *werk.Prompt, onText func(string)) (*werk.Reply, error) {
-	if blocks := p.Messages[len(p.Messages)-1].Blocks; !strings.HasSuffix(blocks[len(blocks)-1].Text, "hold") {
+	blocks := p.Messages[len(p.Messages)-1].Blocks
+	message := blocks[len(blocks)-1].Text
+	if strings.HasSuffix(message, "stumble") && !m.stumbled.Swap(true) {
+		onText("Never mind")
+		return nil, &werk.ModelError{Err: io.ErrUnexpectedEOF, Remedy: werk.TryAgain, After: time.Millisecond}
+	}
+	if !strings.HasSuffix(message, "hold") {
 		return m.Model.Generate(ctx, p, onText)
 	}
 	onText("First half, ")

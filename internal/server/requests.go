@@ -11,7 +11,7 @@ import (
 )
 
 type inboxInput struct {
-	Thread string `query:"thread"`
+	Thread string `query:"thread" doc:"Of your own thread, also those that others must decide"`
 	After  string `query:"after" doc:"The ID of the last request of the previous page"`
 	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"500"`
 }
@@ -80,7 +80,7 @@ func (s *Server) requestRoutes() {
 func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error) {
 	user := Caller(ctx).User()
 	filter := werk.RequestFilter{Open: true, Thread: in.Thread, After: in.After, Limit: in.Limit}
-	if !user.Operator {
+	if _, err := s.OwnThread(ctx, in.Thread); err != nil && !user.Operator {
 		filter.Inbox = user.ID
 		for name, pool := range s.Settings().Pools {
 			if pool.Has(user) {

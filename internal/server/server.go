@@ -85,6 +85,7 @@ func New(config Config) *Server {
 	s.fileRoutes()
 	s.requestRoutes()
 	s.auditRoutes()
+	s.aguiRoutes()
 	s.mux.HandleFunc("GET /healthz", s.health)
 	s.mux.HandleFunc("/api/", s.noRoute)
 	s.mux.Handle("/", newWebApp(config.WebApp))

@@ -1,0 +1,58 @@
+package agui
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/werk/werk"
+)
+
+// The approval's schema is as plain as stock front ends need it to be.
+const (
+	approvalSchema = `{"type":"object","properties":{"approved":{"type":"boolean"},"editedArgs":{"type":"object"},"reason":{"type":"string"}},"required":["approved"]}`
+	happenedSchema = `{"type":"object","properties":{"happened":{"type":"boolean"}},"required":["happened"]}`
+)
+
+func (t *Transcript) interrupt(request werk.Request) Event {
+	interrupt := Event{"id": request.ID, "metadata": Event{"werk": request}}
+	if !request.Deadline.IsZero() {
+		interrupt["expiresAt"] = request.Deadline.Format(time.RFC3339)
+	}
+	switch request.Kind {
+	case werk.KindApproval:
+		// A child's call is not in the transcript, so the root's call above it stands in.
+		interrupt["reason"], interrupt["toolCallId"] = "tool_call", t.callID(cmp.Or(t.above[request.Run], request.Call))
+		interrupt["message"], interrupt["responseSchema"] = describe(request), json.RawMessage(approvalSchema)
+	case werk.KindQuestion:
+		interrupt["reason"], interrupt["message"], interrupt["responseSchema"] = "input_required", request.Question.Text, answerSchema(request.Question)
+	case werk.KindUnknownOutcome:
+		interrupt["reason"], interrupt["responseSchema"] = "werk:unknown_outcome", json.RawMessage(happenedSchema)
+		interrupt["message"] = "This was interrupted (" + request.Cause + "). Did it happen?\n\n" + describe(request)
+	}
+	return interrupt
+}
+
+func describe(request werk.Request) string {
+	action := request.Action
+	if action == nil {
+		return request.Tool + " " + string(request.Input)
+	}
+	lines := []string{cmp.Or(action.Title, request.Tool)}
+	for _, field := range action.Fields {
+		lines = append(lines, field.Name+": "+field.Value)
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + action.Body)
+}
+
+func answerSchema(question *werk.Question) any {
+	if question.Form != nil {
+		return question.Form
+	}
+	answer := Event{"type": "string"}
+	if len(question.Choices) > 0 {
+		answer[map[bool]string{false: "enum", true: "examples"}[question.Other]] = question.Choices
+	}
+	return Event{"type": "object", "properties": Event{"answer": answer}, "required": []string{"answer"}}
+}
