@@ -13,7 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // for an index beside a journal in PostgreSQL
 	"modernc.org/sqlite"
@@ -24,6 +23,8 @@ import (
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/tools/knowledge"
 )
+
+const knowledgeConnections = 4
 
 var knowledgeSection = project.NewSection[knowledgeConfig]("knowledge")
 
@@ -84,6 +85,7 @@ func loadKnowledge(p *project.Project) (*project.Kit, error) {
 	if err != nil {
 		return nil, err
 	}
+	db.SetMaxOpenConns(knowledgeConnections)
 	k.Base = knowledge.New(db, k.embedder)
 	kit := &project.Kit{State: k, Tools: k.tools, Checks: k.checks, Close: func() error {
 		k.Close()
@@ -94,7 +96,7 @@ func loadKnowledge(p *project.Project) (*project.Kit, error) {
 	errs := []error{err}
 	for _, name := range names {
 		settings := config.Sources[name]
-		k.Sources = append(k.Sources, knowledge.Source{Name: name, Dir: filepath.Join(p.Dir, "knowledge", name), Description: settings.Description})
+		k.Sources = append(k.Sources, knowledge.Source{Name: name, Dir: filepath.Join(p.Dir, "knowledge", name), Description: settings.Description, Shared: p.Database != ""})
 		kit.Options = append(kit.Options, project.Option{Name: name, Description: settings.Description, Access: settings.Access})
 	}
 	// A folder that was renamed must not quietly lose its access rule.
@@ -122,16 +124,10 @@ func knowledgeFolders(dir string) (names []string, err error) {
 
 // knowledgeDatabase connects to nothing until it is used.
 func knowledgeDatabase(p *project.Project) (*sql.DB, error) {
-	const connections = 4
-	db, err := sql.OpenDB(indexFile(p.StateDir("knowledge.db"))), error(nil)
-	if strings.HasPrefix(p.Database, "postgres") {
-		db.Close()
-		if db, err = sql.Open("pgx", p.Database); err != nil {
-			return nil, err
-		}
+	if p.Database != "" {
+		return sql.Open("pgx", p.Database)
 	}
-	db.SetMaxOpenConns(connections)
-	return db, nil
+	return sql.OpenDB(indexFile(p.StateDir("knowledge.db"))), nil
 }
 
 // An indexFile is a SQLite file that is made when it is first used. It is

@@ -63,7 +63,7 @@ func (s *session) index(ctx context.Context, names []string) error {
 	reports := []knowledge.Report{}
 	var errs []error
 	for _, src := range sources {
-		report, err := s.sync(ctx, k, src)
+		report, err := s.sync(ctx, k, src, true)
 		if reports, errs = append(reports, report), append(errs, err); !s.json && (err == nil || report.Passages > 0) {
 			s.showReport(report)
 		}
@@ -80,19 +80,19 @@ func (s *session) index(ctx context.Context, names []string) error {
 }
 
 // sync indexes a source, and shows how far it is once that takes a while.
-func (s *session) sync(ctx context.Context, k *app.Knowledge, src knowledge.Source) (knowledge.Report, error) {
+func (s *session) sync(ctx context.Context, k *app.Knowledge, src knowledge.Source, thorough bool) (knowledge.Report, error) {
 	every, shown, last := 5*time.Second, false, time.Now()
 	start, end := "", "\n"
 	if s.colour { // one line, written over
 		every, start, end = 200*time.Millisecond, "\r\x1b[K", ""
 	}
-	report, err := k.Sync(ctx, src, func(p knowledge.Progress) {
+	report, err := k.Sync(ctx, src, knowledge.SyncOptions{Thorough: thorough, Progress: func(p knowledge.Progress) {
 		if time.Since(last) >= every {
 			work := map[bool]string{false: "reading", true: "embedding"}[p.Embedding]
 			fmt.Fprint(s.stderr, start+oneLine(fmt.Sprintf("%s: %s %d of %d %s", src.Name, work, p.Done, p.Total, p.Path), s.width-1)+end)
 			shown, last = true, time.Now()
 		}
-	})
+	}})
 	if shown {
 		fmt.Fprint(s.stderr, start)
 	}
@@ -127,7 +127,7 @@ func (s *session) search(ctx context.Context, name, query string, limit int, as 
 	if err != nil {
 		return err
 	}
-	report, syncErr := s.sync(ctx, k, src)
+	report, syncErr := s.sync(ctx, k, src, false)
 	if syncErr != nil && report.Passages == 0 { // else only the embedding model has failed
 		return syncErr
 	}

@@ -13,9 +13,11 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/text/unicode/norm"
@@ -32,6 +34,7 @@ const MaxBytes = 100 << 20
 const (
 	maxUnpacked = 256 << 20 // XML that is unpacked from one file
 	maxText     = 64 << 20
+	maxLines    = 2_000_000
 	maxPages    = 5000
 	maxDuration = 2 * time.Minute
 )
@@ -115,7 +118,7 @@ func Read(ctx context.Context, f File) (doc *Document, err error) {
 	if len(f.Data) > MaxBytes {
 		return nil, errOver(MaxBytes, "")
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, maxDuration, fmt.Errorf("%w: reading it takes more than %v", ErrTooLarge, maxDuration))
+	ctx, cancel := context.WithTimeoutCause(ctx, maxDuration, fmt.Errorf("reading it takes more than %v", maxDuration))
 	defer cancel()
 	defer func() {
 		if p := recover(); p != nil {
@@ -171,7 +174,7 @@ func (r *reading) read(f File) (*Document, error) {
 	case slices.Contains(pictureTypes, sniffed):
 		return &Document{Kind: Image}, nil
 	case mediaType != "text/html" && slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx"}, ext):
-		return nil, fmt.Errorf("%w: its content is not %s", ErrDamaged, strings.ToUpper(ext[1:]))
+		return nil, fmt.Errorf("%w: its %d bytes are not %s", ErrDamaged, len(f.Data), strings.ToUpper(ext[1:]))
 	case bytes.HasPrefix(f.Data, []byte(`{\rtf`)):
 		return nil, fmt.Errorf("%w: save RTF as DOCX or PDF", ErrUnsupported)
 	case ext == ".eml" || mediaType == "message/rfc822":
@@ -188,6 +191,10 @@ func (r *reading) read(f File) (*Document, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrUnsupported, err)
+	case len(text) > maxText:
+		return nil, errOver(maxText, " of text")
+	case strings.Count(text, "\n") > maxLines:
+		return nil, fmt.Errorf("%w: more than %d lines", ErrTooLarge, maxLines)
 	case isHTML:
 		return r.html(text, f.URL)
 	case ext == ".csv" || ext == ".tsv" || mediaType == "text/csv":
@@ -203,6 +210,9 @@ func textDocument(text string) *Document {
 }
 
 func (r *reading) csv(text string) (*Document, error) {
+	if max(strings.Count(text, ","), strings.Count(text, ";"), strings.Count(text, "\t"), strings.Count(text, "|")) > maxCells {
+		return nil, errTooManyCells
+	}
 	rows, err := textfile.CSV([]byte(text))
 	if err != nil {
 		doc := textDocument(text)
@@ -217,15 +227,20 @@ func (r *reading) csv(text string) (*Document, error) {
 func spreadJSON(text string) string {
 	const longLine = 2000
 	var out bytes.Buffer
-	if len(text) < longLine || strings.Contains(strings.TrimSpace(text), "\n") || json.Indent(&out, []byte(text), "", "") != nil {
+	if len(text) < longLine || strings.Count(text, ",") > maxLines/2 || strings.Contains(strings.TrimSpace(text), "\n") || json.Indent(&out, []byte(text), "", "") != nil {
 		return text
 	}
 	return out.String()
 }
 
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
+
 // tidy removes what no reader wants: control characters, invisible marks and
 // accents that are stored apart from their letters. It keeps the number of lines.
 func tidy(text string) string {
+	if strings.Contains(text, "\x1b[") {
+		text = colourCode().ReplaceAllString(text, "")
+	}
 	text = strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n' || r == '\t':

@@ -18,11 +18,14 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 const (
-	maxHTML = 16 << 20
-	maxTags = 500_000
+	maxHTML         = 16 << 20
+	maxTags         = 500_000
+	maxNesting      = 16 // of quotes, lists and emphasis, each of which rewrites all that it holds
+	maxArticleNodes = 50_000
 )
 
 var metaCharset = sync.OnceValue(func() *regexp.Regexp {
@@ -45,6 +48,7 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
+	flatten(root, 0)
 	var title string
 	if node := firstNamed(root, "title"); node != nil {
 		title = dom.CollectText(node)
@@ -80,6 +84,12 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 	for _, tag := range []string{"tr", "td", "th", "caption"} {
 		conv.Register.TagType(tag, converter.TagTypeBlock, converter.PriorityEarly)
 	}
+	conv.Register.Renderer(func(converter.Context, converter.Writer, *html.Node) converter.RenderStatus {
+		if r.ctx.Err() != nil {
+			return converter.RenderSuccess
+		}
+		return converter.RenderTryNext
+	}, converter.PriorityEarly)
 	var tableErr error
 	conv.Register.RendererFor("table", converter.TagTypeBlock, func(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
 		if isLayout(n) {
@@ -93,12 +103,23 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 		return converter.RenderSuccess
 	}, converter.PriorityEarly)
 	markdown, err := conv.ConvertNode(root, options...)
-	if err = cmp.Or(tableErr, err); err != nil {
+	if err = cmp.Or(tableErr, err, r.ctx.Err()); err != nil {
 		return nil, damaged(err)
 	}
 	doc := textDocument(strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(string(markdown)))
 	doc.Title = title
 	return doc, nil
+}
+
+func flatten(n *html.Node, nesting int) {
+	if n.Type == html.ElementNode && slices.Contains([]string{"blockquote", "ul", "ol", "b", "strong", "i", "em", "s", "del", "strike", "a", "code", "pre"}, n.Data) {
+		if nesting++; nesting > maxNesting {
+			n.Data, n.DataAtom = "div", atom.Div
+		}
+	}
+	for child := range n.ChildNodes() {
+		flatten(child, nesting)
+	}
 }
 
 func firstNamed(root *html.Node, name string) *html.Node {
@@ -118,7 +139,7 @@ func mainContent(root *html.Node, address *url.URL) *html.Node {
 		return slices.Contains([]string{"script", "style", "nav"}, n.Data) || dom.GetAttributeOr(n, "role", "") == "navigation" || dom.GetAttributeOr(n, "hidden", "no") != "no"
 	})
 	whole := cmp.Or(firstNamed(root, "main"), root)
-	if readability.CheckDocument(root) {
+	if len(dom.AllNodes(root)) <= maxArticleNodes && readability.CheckDocument(root) {
 		article, err := readability.FromDocument(root, address)
 		if err == nil && article.Node != nil && 2*textLength(article.Node) >= textLength(whole) {
 			return article.Node

@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -34,7 +33,7 @@ func (l line) text() string {
 func abs(x float32) float32 { return max(x, -x) }
 
 func addWord(lines []line, word cell, afterBreak bool) []line {
-	const cellGap, longestCell = 0.75, 2000 // in heights of a letter; in bytes
+	const cellGap, longestCell = 0.55, 2000 // in heights of a letter; in bytes
 	if word.text == "" {
 		return lines
 	}
@@ -48,7 +47,7 @@ func addWord(lines []line, word cell, afterBreak bool) []line {
 	switch gap := word.left - last.right; {
 	case level && gap > cellGap*size:
 		*current = append(*current, word)
-	case !afterBreak && (level || gap > -2*size) && len(last.text) < longestCell:
+	case !afterBreak && (level || abs(gap) < 2*size) && len(last.text) < longestCell:
 		last.text += " " + word.text
 		last.right, last.endBottom = word.right, word.endBottom
 	default:
@@ -74,44 +73,49 @@ const larger = 1.12 // the least by which a heading stands out
 type layout struct {
 	*reading
 	bodySize float32
-	header   []string // of the last table, which may go on on the next page
+	header   line // of the last table, which may go on on the next page
 }
 
 func (l *layout) page(lines []line) (string, error) {
 	lines = l.raiseHeadings(joinWrappedCells(lines))
 	var b strings.Builder
-	firstTable := true
+	const pageHead = 3 // lines
+	mayGoOn, lastRow := true, -1
 	for i := 0; i < len(lines); i++ {
 		if n := tableLength(lines[i:]); n > 0 {
-			rows := columns(lines[i : i+n])
-			if firstTable && len(rows[0]) == len(l.header) && hasAmount(rows[0]) && !hasAmount(l.header) {
-				rows = slices.Insert(rows, 0, l.header)
+			rows := lines[i : i+n]
+			if mayGoOn && i <= pageHead && continues(l.header, rows[0]) {
+				rows = slices.Concat([]line{l.header}, rows)
 			}
-			table, err := l.table(rows)
+			table, err := l.table(columns(rows))
 			if err != nil {
 				return "", err
 			}
 			b.WriteString("\n\n" + table + "\n")
-			l.header, firstTable = rows[0], false
 			i += n - 1
+			l.header, mayGoOn, lastRow = rows[0], false, i
 			continue
 		}
 		first, mark := lines[i][0], l.headingMark(lines[i])
+		mayGoOn = mayGoOn && mark == ""
 		if i > 0 && (mark != "" || abs(lines[i-1][0].endBottom-first.bottom) > 1.6*max(first.size, l.bodySize)) {
 			b.WriteByte('\n')
 		}
 		b.WriteString("\n" + mark + lines[i].text())
 	}
-	if firstTable {
+	if lastRow < 0 || lastRow < len(lines)-1-2*pageHead {
 		l.header = nil
 	}
 	return strings.ReplaceAll(strings.TrimSpace(b.String()), "\n\n\n", "\n\n"), nil
 }
 
-func hasAmount(row []string) bool {
-	return slices.ContainsFunc(row, func(text string) bool {
-		return strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLetter)
-	})
+// continues reports whether a row is data that stands in the columns of a header.
+func continues(header, row line) bool {
+	isAmount := func(c cell) bool {
+		return strings.ContainsFunc(c.text, unicode.IsDigit) && !strings.ContainsFunc(c.text, unicode.IsLetter)
+	}
+	return len(row) == len(header) && slices.ContainsFunc(row, isAmount) && !slices.ContainsFunc(header, isAmount) &&
+		!slices.ContainsFunc(row, func(c cell) bool { return overlaps(header, c) != 1 })
 }
 
 func (l *layout) headingMark(ln line) string {
@@ -136,33 +140,6 @@ func (l *layout) headingMark(ln line) string {
 	return ""
 }
 
-// joinWrappedCells repairs the rows of a table in which a cell has several
-// lines: the page draws them all before it goes back up for the next cell.
-func joinWrappedCells(lines []line) []line {
-	const maxWrapped = 6
-	var out []line
-	for _, ln := range lines {
-		row := -1
-		for i := len(out) - 2; i >= max(0, len(out)-1-maxWrapped) && row < 0 && len(out[i+1]) == 1; i-- {
-			last, below := out[i][len(out[i])-1], out[i+1][0]
-			wrapped := below.bottom < last.bottom-last.size/2 && below.bottom > last.bottom-1.6*last.size && overlap(below, last)
-			inTable := len(out[i])+len(ln) > 2 || i > 0 && len(out[i-1]) > 2
-			if inTable && abs(last.bottom-ln[0].bottom) < last.size/2 && ln[0].left > last.right && wrapped {
-				row = i
-			}
-		}
-		if row < 0 {
-			out = append(out, ln)
-			continue
-		}
-		for _, wrapped := range out[row+1:] {
-			out[row][len(out[row])-1].text += " " + wrapped.text()
-		}
-		out = append(out[:row], append(out[row], ln...))
-	}
-	return out
-}
-
 // raiseHeadings moves large text that is drawn late, as from a text box,
 // before the first line that stands well below it.
 func (l *layout) raiseHeadings(lines []line) []line {
@@ -174,8 +151,11 @@ func (l *layout) raiseHeadings(lines []line) []line {
 	var out []line
 	for i, ln := range lines {
 		at := -1
-		leadsBlock := i+1 < len(lines) && abs(ln[0].bottom-ln[0].size-lines[i+1][0].bottom) < ln[0].size/2
-		if l.headingMark(ln[:1]) != "" && !leadsBlock {
+		goesOn := func(later line) bool { // as an address does below a name
+			drop := ln[0].bottom - later[0].bottom
+			return drop > 0 && drop < 2.5*ln[0].size && later[0].size > ln[0].size/larger && overlap(ln[0], later[0])
+		}
+		if l.headingMark(ln[:1]) != "" && !slices.ContainsFunc(lines[i+1:], goesOn) {
 			at = slices.IndexFunc(out, func(other line) bool {
 				return other[0].bottom+other[0].size < ln[0].bottom && overlap(extent(other), extent(ln))
 			})
@@ -186,89 +166,4 @@ func (l *layout) raiseHeadings(lines []line) []line {
 		out = slices.Insert(out, at, ln)
 	}
 	return out
-}
-
-// tableLength returns how many lines from the first form a table, or 0. A
-// table begins with three cells or more, and its cells stand below each other.
-func tableLength(lines []line) int {
-	const maxTableColumns, maxTableRows = 40, 500
-	head := lines[0]
-	if len(head) < 3 || len(head) > maxTableColumns {
-		return 0
-	}
-	length, full := 1, 0
-	for n := 1; n < min(len(lines), maxTableRows); n++ {
-		above, ln := lines[n-1][0], lines[n]
-		drop := above.bottom - ln[0].bottom
-		if len(ln) > maxTableColumns || drop < 0 || drop > 8*above.size || len(ln) == 1 && ln[0].size > larger*larger*head[0].size {
-			break
-		}
-		aligned := 0
-		for _, c := range ln {
-			if overlaps(head, c) == 1 {
-				aligned++
-			}
-		}
-		if len(ln) == 1 && (aligned == 0 || n > length+1) || len(ln) > 1 && 2*aligned < len(ln) {
-			break
-		}
-		if len(ln) > 1 {
-			length = n + 1
-		}
-		if aligned >= 2 && len(ln) >= 3 {
-			full++
-		}
-	}
-	letters := 0
-	for _, ln := range lines[:length] {
-		letters += len(ln.text()) - 2*len(ln)
-	}
-	if full == 0 || letters <= 0 { // only symbols, as in a formula or a figure
-		return 0
-	}
-	return length
-}
-
-func overlap(a, b cell) bool { return a.left < b.right && b.left < a.right }
-
-func overlaps(ln line, c cell) int {
-	n := 0
-	for _, other := range ln {
-		if overlap(other, c) {
-			n++
-		}
-	}
-	return n
-}
-
-// columns puts each cell under its header, so that an empty cell stays empty.
-func columns(lines []line) [][]string {
-	var spans line
-	for _, ln := range slices.SortedStableFunc(slices.Values(lines), func(a, b line) int { return len(b) - len(a) }) {
-		for _, c := range ln {
-			if overlaps(spans, c) == 0 {
-				spans = append(spans, c)
-			}
-		}
-	}
-	slices.SortFunc(spans, func(a, b cell) int { return cmp.Compare(a.left, b.left) })
-	rows := make([][]string, len(lines))
-	for i, ln := range lines {
-		rows[i] = make([]string, len(spans))
-		for _, c := range ln {
-			column := slices.IndexFunc(spans, func(span cell) bool { return overlap(span, c) || span == c })
-			rows[i][column] = strings.TrimSpace(rows[i][column] + " " + c.text)
-		}
-	}
-	// A header on the left over numbers on the right looks like two columns.
-	for column := len(spans) - 1; column > 0; column-- {
-		shared := slices.ContainsFunc(rows, func(row []string) bool { return row[column-1] != "" && row[column] != "" })
-		if !shared && (rows[0][column-1] == "" || rows[0][column] == "") {
-			for i, row := range rows {
-				row[column-1] += row[column]
-				rows[i] = slices.Delete(row, column, column+1)
-			}
-		}
-	}
-	return rows
 }

@@ -14,7 +14,8 @@ import (
 
 const (
 	maxDepth       = 200
-	maxElements    = 2_000_000 // held at once
+	maxToken       = 4 << 20   // one tag, or one run of text
+	maxHeld        = 192 << 20 // the memory of one paragraph, table, slide or row
 	maxCompression = 250       // real office files reach about 30
 )
 
@@ -86,15 +87,19 @@ func (a *archive) each(part string, visit func(*element) error, names ...string)
 }
 
 func (a *archive) parse(content io.Reader, visit func(*element) error, names []string) error {
-	decoder := xml.NewDecoder(content)
+	limited := &io.LimitedReader{R: content}
+	decoder := xml.NewDecoder(limited)
 	var open []*element
 	depth, held := 0, 0
 	for tokens := 0; ; tokens++ {
 		if tokens%4096 == 0 && a.ctx.Err() != nil {
 			return a.ctx.Err()
 		}
+		limited.N = maxToken
 		token, err := decoder.RawToken()
-		if err == io.EOF && depth == 0 {
+		if limited.N == 0 || held > maxHeld {
+			return fmt.Errorf("%w: one paragraph, table or row needs too much memory", ErrTooLarge)
+		} else if err == io.EOF && depth == 0 {
 			return nil
 		} else if err == io.EOF {
 			return io.ErrUnexpectedEOF
@@ -103,13 +108,13 @@ func (a *archive) parse(content io.Reader, visit func(*element) error, names []s
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if depth++; depth > maxDepth || held > maxElements {
-				return fmt.Errorf("%w: its content is nested more than %d deep, or has more than %d elements in one piece", ErrTooLarge, maxDepth, maxElements)
+			if depth++; depth > maxDepth {
+				return fmt.Errorf("%w: its content is nested more than %d deep", ErrTooLarge, maxDepth)
 			}
 			if len(open) == 0 && len(names) > 0 && !slices.Contains(names, t.Name.Local) {
 				continue
 			}
-			held++
+			held += 128 + 64*cap(t.Attr)
 			e := &element{name: t.Name.Local, attrs: t.Attr}
 			if len(open) > 0 {
 				parent := open[len(open)-1]
@@ -119,7 +124,7 @@ func (a *archive) parse(content io.Reader, visit func(*element) error, names []s
 		case xml.CharData:
 			if len(open) > 0 {
 				e := open[len(open)-1]
-				e.chars = append(e.chars, t...)
+				e.chars, held = append(e.chars, t...), held+3*len(t)
 			}
 		case xml.EndElement:
 			depth--

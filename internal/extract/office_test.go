@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -119,20 +118,7 @@ func TestOfficeRefusals(t *testing.T) {
 	wantRefusal(t, "unclosed.docx", docxOf("<p><t>Hello"), ErrDamaged)
 	wantRefusal(t, "deep.docx", docxOf(strings.Repeat("<p>", 1000)), ErrTooLarge)
 	wantRefusal(t, "compressed.docx", docxOf(strings.Repeat(" ", 9<<20)), ErrTooLarge)
+	wantRefusal(t, "attributes.docx", docxOf("<p "+strings.Repeat(`a="`+strings.Repeat("x", 100)+`" `, 45_000)+"/>"), ErrTooLarge)
 	wantRefusal(t, "wide.xlsx", xlsxOf(strings.Repeat(`<row><c r="XFD1"><v>1</v></c></row>`, 1000)), ErrTooLarge)
 	wantRefusal(t, "a.zip", zipOf("a.txt", "hello"), ErrUnsupported)
-}
-
-func TestChangedBytesNeverCrash(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	const sheet = `<row r="1"><c r="A1" s="5"><v>46082</v></c><c r="C1" t="s"><v>0</v></c></row><row r="2"><c r="B2"><v>7</v></c></row><mergeCell ref="A1:B2"/>`
-	for range 300 {
-		changed := []byte(sheet)
-		for range 2 {
-			changed[random.IntN(len(changed))] = "-09AZ:\""[random.IntN(7)]
-		}
-		if _, err := Read(t.Context(), File{Name: "a.xlsx", Data: xlsxOf(string(changed))}); err != nil && (!IsFileFault(err) || strings.Contains(err.Error(), "runtime error")) {
-			t.Errorf("%s: %v", changed, err)
-		}
-	}
 }

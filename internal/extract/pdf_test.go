@@ -31,6 +31,13 @@ func TestPDFFindsHeadingsAndTables(t *testing.T) {
 		header+"| Paper |  | 3 |\n| Toner | 12 | 1 |\n\n"+header+"| Pens | 40 | 2 |\n| Clips | 9 | 0 |")
 }
 
+func TestPDFJoinsTheLinesOfACell(t *testing.T) {
+	doc := mustRead(t, "a.pdf", made.PDF(row(700, "No.", "Item", "Price")+
+		made.Text(50, 668, 11, "1")+made.Text(170, 675, 11, "Paper, white,")+made.Text(170, 661, 11, "for printers")+made.Text(290, 668, 11, "24.90")+
+		row(640, "2", "Toner,")+made.Text(170, 626, 11, "black")+made.Text(290, 640, 11, "89.00")))
+	wantText(t, doc, "| No. | Item | Price |\n| --- | --- | --- |\n| 1 | Paper, white, for printers | 24.90 |\n| 2 | Toner, black | 89.00 |")
+}
+
 func TestPDFReportsPagesWithoutText(t *testing.T) {
 	data := made.PDF(made.Page("Typed."), made.Scan, made.Scan+made.Page("Scanned by the office"), "")
 	doc := mustRead(t, "a.pdf", data)

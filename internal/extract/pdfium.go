@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/enums"
@@ -25,6 +26,7 @@ import (
 const (
 	maxPDFMemory  = 512 << 20
 	maxPDFsAtOnce = 4
+	maxPageTime   = 15 * time.Second
 	wasmPage      = 64 << 10
 )
 
@@ -42,8 +44,10 @@ var pdfEngine = sync.OnceValues(func() (pdfium.Pool, error) {
 		}
 	}
 	workers := min(runtime.GOMAXPROCS(0), maxPDFsAtOnce)
+	ctx := experimental.WithCompilationWorkers(context.Background(), workers)
+	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return &pdfMemory{} }))
 	return webassembly.Init(webassembly.Config{
-		Context:       experimental.WithCompilationWorkers(context.Background(), workers),
+		Context:       ctx,
 		MaxTotal:      workers,
 		MaxIdle:       workers,
 		FSConfig:      wazero.NewFSConfig(),
@@ -53,12 +57,31 @@ var pdfEngine = sync.OnceValues(func() (pdfium.Pool, error) {
 	})
 })
 
+// A pdfMemory grows in two large steps. The small steps of append would leave
+// copies behind that add up to four times the limit.
+type pdfMemory struct{ bytes []byte }
+
+func (m *pdfMemory) Reallocate(size uint64) []byte {
+	if size > uint64(cap(m.bytes)) {
+		capacity := uint64(maxPDFMemory / 16)
+		for capacity < size {
+			capacity *= 4
+		}
+		m.bytes = append(make([]byte, 0, capacity), m.bytes...)
+	}
+	m.bytes = m.bytes[:size]
+	return m.bytes
+}
+
+func (*pdfMemory) Free() {}
+
 // A pdfFile is a document that is open in an instance of PDFium of its own.
 type pdfFile struct {
 	pdfium.Pdfium
-	doc   references.FPDF_DOCUMENT
-	pages int
-	form  bool
+	doc      references.FPDF_DOCUMENT
+	pages    int
+	form     bool
+	watchdog *time.Timer // ends the reading, unless another page is begun
 }
 
 func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) error {
@@ -70,6 +93,10 @@ func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) error {
 	if err != nil {
 		return fmt.Errorf("start the PDF reader: %w", err)
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(maxPageTime, func() { cancel(fmt.Errorf("reading one page takes more than %v", maxPageTime)) })
+	defer watchdog.Stop()
 	done := make(chan error, 1)
 	go func() {
 		defer func() {
@@ -77,7 +104,7 @@ func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) error {
 				done <- fmt.Errorf("%v", p)
 			}
 		}()
-		f := &pdfFile{Pdfium: instance}
+		f := &pdfFile{Pdfium: instance, watchdog: watchdog}
 		err := f.open(data)
 		if err == nil {
 			err = use(f)
@@ -125,6 +152,7 @@ func (f *pdfFile) open(data []byte) error {
 
 // withPage loads a page, counted from 1, with what is filled into its form fields as part of it.
 func (f *pdfFile) withPage(number int, use func(requests.Page) error) error {
+	f.watchdog.Reset(maxPageTime)
 	load := func(use func(requests.Page) error) error {
 		loaded, err := f.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: f.doc, Index: number - 1})
 		if err != nil {

@@ -67,7 +67,11 @@ func (r *reading) sheet(name string, rows []textfile.Row, merged []span) (Part, 
 		header := textfile.HeaderRow(rows)
 		top, bottom := headerRows(rows, header, merged)
 		for _, row := range rows[:top] {
-			add(row.Line, oneLine(strings.Join(row.Cells, " ")))
+			text := oneLine(strings.Join(row.Cells, " "))
+			if row.Line+1 == rows[top].Line && strings.Contains(strings.Trim(strings.Join(row.Cells, "\x00"), "\x00"), "\x00\x00") {
+				text = oneLine(strings.Join(row.Cells, " | ")) // groups of columns, which only their places assign
+			}
+			add(row.Line, text)
 		}
 		if top > 0 {
 			add(0, "")

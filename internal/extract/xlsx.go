@@ -27,6 +27,8 @@ type workbook struct {
 
 const maxCells = 10_000_000
 
+var errTooManyCells = fmt.Errorf("%w: more than %d million cells", ErrTooLarge, maxCells/1_000_000)
+
 func (a *archive) xlsx(main string) (*Document, error) {
 	links, err := a.links(main)
 	if err != nil {
@@ -72,7 +74,7 @@ func (a *archive) xlsx(main string) (*Document, error) {
 
 func (w *workbook) count(cells int) error {
 	if w.cells += cells; w.cells > maxCells {
-		return fmt.Errorf("%w: more than %d million cells", ErrTooLarge, maxCells/1_000_000)
+		return errTooManyCells
 	}
 	return nil
 }
@@ -104,7 +106,7 @@ func (w *workbook) worksheet(name, part string) (Part, error) {
 		}
 		if row := textfile.NewRow(line, cells); len(row.Cells) > 0 {
 			rows = append(rows, row)
-			return w.count(cap(cells))
+			return w.count(max(len(cells), maxCells/maxLines))
 		}
 		return nil
 	}, "row", "mergeCell")

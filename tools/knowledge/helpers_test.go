@@ -46,7 +46,7 @@ func write(t testing.TB, src Source, name, content string) {
 
 func syncAll(t testing.TB, b *Base, src Source) Report {
 	t.Helper()
-	report, err := b.Sync(t.Context(), src, nil)
+	report, err := b.Sync(t.Context(), src, SyncOptions{Thorough: true})
 	must(t, err)
 	return report
 }

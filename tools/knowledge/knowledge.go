@@ -18,6 +18,9 @@ type Source struct {
 	Name        string
 	Dir         string
 	Description string // what it holds, for the model; optional
+	// Shared keeps what Add stores in the database and not in Dir, for machines
+	// that each have their own copy of the folder.
+	Shared bool
 }
 
 // A State says whether a document can be found.
@@ -64,6 +67,7 @@ type sourceState struct {
 	// Guarded by Base.mu.
 	job      *job // in the background, or nil
 	again    bool // the folder has changed since the job looked at it
+	thorough bool // is what the next job must be
 	checked  time.Time
 	progress Progress
 	lastErr  error
@@ -120,7 +124,12 @@ type Status struct {
 
 // Status compares a source's folder with the index, and changes neither.
 func (b *Base) Status(ctx context.Context, src Source) (Status, error) {
-	files, err := scan(src)
+	d, err := b.folder(src)
+	if err != nil {
+		return Status{}, err
+	}
+	defer d.Close()
+	files, err := d.scan(ctx)
 	if err != nil {
 		return Status{}, err
 	}

@@ -108,7 +108,7 @@ func TestSyncOnEachDatabase(t *testing.T) {
 			var both sync.WaitGroup
 			for _, base := range []*Base{b, other} {
 				both.Go(func() {
-					if _, err := base.Sync(t.Context(), src, nil); err != nil {
+					if _, err := base.Sync(t.Context(), src, SyncOptions{}); err != nil {
 						t.Error(err)
 					}
 				})
@@ -158,7 +158,7 @@ func TestAFailedWriteLeavesTheOldDocumentWhole(t *testing.T) {
 	_, err := db.Exec(`CREATE TRIGGER fail BEFORE INSERT ON werk_knowledge1_passages WHEN new.position = 1 BEGIN SELECT RAISE(FAIL, 'disk full'); END`)
 	must(t, err)
 	write(t, src, "a.md", "# One\nfresh apples\n# Two\nfresh pears")
-	if _, err := b.Sync(t.Context(), src, nil); err == nil {
+	if _, err := b.Sync(t.Context(), src, SyncOptions{}); err == nil {
 		t.Fatal("no error")
 	}
 	if d := states(t, b, src)["a.md"]; d.State != Failed || !strings.Contains(d.Reason, "disk full") {
@@ -180,7 +180,7 @@ func TestAStoppedSyncGoesOnLater(t *testing.T) {
 	}
 	b := open(t, newDB(t), nil)
 	ctx, stop := context.WithCancel(t.Context())
-	if _, err := b.Sync(ctx, src, func(Progress) { stop() }); !errors.Is(err, context.Canceled) {
+	if _, err := b.Sync(ctx, src, SyncOptions{Progress: func(Progress) { stop() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	if r := syncAll(t, b, src); r.Passages != 30 || len(r.Problems) > 0 {
@@ -192,7 +192,7 @@ func TestAMissingFolderErasesNothing(t *testing.T) {
 	src := newSource(t, "a.txt", "apples")
 	b := open(t, newDB(t), nil)
 	syncAll(t, b, src)
-	if _, err := b.Sync(t.Context(), Source{Name: src.Name, Dir: filepath.Join(src.Dir, "unmounted")}, nil); err == nil {
+	if _, err := b.Sync(t.Context(), Source{Name: src.Name, Dir: filepath.Join(src.Dir, "unmounted")}, SyncOptions{}); err == nil {
 		t.Error("no error")
 	}
 	wantFound(t, b, src, "apples", "a.txt, line 1")

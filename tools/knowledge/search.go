@@ -26,6 +26,7 @@ type Hit struct {
 type Results struct {
 	Hits     []Hit    `json:"hits"`
 	Warnings []string `json:"warnings,omitempty"` // why hits may be missing
+	indexing bool
 }
 
 var (

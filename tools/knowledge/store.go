@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 )
 
-// A store keeps the index in three tables. It only saves and loads: ranking
+// A store keeps the index in three tables, beside that of the uploads. It only saves and loads: ranking
 // happens in memory, so that it is the same on every database. Its SQL is
 // understood by SQLite and PostgreSQL alike. A new layout takes new table names.
 type store struct {
@@ -17,6 +17,7 @@ type store struct {
 }
 
 var tables = []string{
+	uploadsTable,
 	`CREATE TABLE IF NOT EXISTS werk_knowledge1_sources (
 		source TEXT PRIMARY KEY, revision BIGINT NOT NULL, model TEXT NOT NULL DEFAULT '', probe BYTEA)`,
 	`CREATE TABLE IF NOT EXISTS werk_knowledge1_documents (

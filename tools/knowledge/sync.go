@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"runtime"
 	"slices"
@@ -47,15 +45,19 @@ type Report struct {
 	Problems  []Document `json:"problems"` // all documents that are not ready, or have notes
 }
 
+// SyncOptions adjust one Sync.
+type SyncOptions struct {
+	Progress func(Progress)
+	// Thorough also does what may be slow though nothing has changed: it reads
+	// files again that took too long, and asks whether the embedding model is the same.
+	Thorough bool
+}
+
 // Sync brings the index of a source up to date with its folder. It reads only
 // the files that have changed, and replaces each document whole or not at all,
 // so it can be stopped at any time. A file that cannot be read is reported,
-// and is no error. progress may be nil.
-func (b *Base) Sync(ctx context.Context, src Source, progress func(Progress)) (Report, error) {
-	return b.sync(ctx, src, progress, true)
-}
-
-func (b *Base) sync(ctx context.Context, src Source, progress func(Progress), checkModel bool) (report Report, err error) {
+// and is no error.
+func (b *Base) Sync(ctx context.Context, src Source, options SyncOptions) (report Report, err error) {
 	state := b.state(src.Name)
 	select {
 	case state.syncing <- struct{}{}:
@@ -68,10 +70,10 @@ func (b *Base) sync(ctx context.Context, src Source, progress func(Progress), ch
 		b.mu.Unlock()
 		<-state.syncing
 	}()
-	if progress == nil {
-		progress = func(Progress) {}
+	if options.Progress == nil {
+		options.Progress = func(Progress) {}
 	}
-	s := &syncer{Base: b, src: src, progress: progress, report: Report{Source: src.Name, Problems: []Document{}}}
+	s := &syncer{Base: b, src: src, SyncOptions: options, report: Report{Source: src.Name, Problems: []Document{}}}
 	if err = s.readChanges(ctx); err != nil {
 		return s.report, err
 	}
@@ -83,7 +85,7 @@ func (b *Base) sync(ctx context.Context, src Source, progress func(Progress), ch
 	}
 	slices.SortFunc(s.report.Problems, func(a, b Document) int { return strings.Compare(a.Path, b.Path) })
 	if b.embedder != nil {
-		err = s.embed(ctx, checkModel)
+		err = s.embed(ctx)
 	}
 	return s.report, err
 }
@@ -91,10 +93,10 @@ func (b *Base) sync(ctx context.Context, src Source, progress func(Progress), ch
 // A syncer is one run of Sync.
 type syncer struct {
 	*Base
-	src      Source
-	progress func(Progress)
-	records  map[string]record
-	report   Report
+	src Source
+	SyncOptions
+	records map[string]record
+	report  Report
 }
 
 // describes reports whether a record was made of the file as it is now.
@@ -103,7 +105,12 @@ func (r record) describes(f file) bool {
 }
 
 func (s *syncer) readChanges(ctx context.Context) error {
-	files, err := scan(s.src)
+	d, err := s.folder(s.src)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	files, err := d.scan(ctx)
 	if err != nil {
 		return err
 	}
@@ -115,21 +122,18 @@ func (s *syncer) readChanges(ctx context.Context) error {
 	}
 	var changed []file
 	for _, f := range files {
-		if r := s.records[f.path]; r.describes(f) && r.modified >= 0 && r.State != Failed {
+		r := s.records[f.path]
+		retry := r.State == Failed && (s.Thorough || r.digest == "") // without a digest, it could not even be opened
+		if r.describes(f) && r.modified >= 0 && !retry {
 			s.report.Unchanged++
 		} else {
 			changed = append(changed, f)
 		}
 	}
 	slices.SortFunc(changed, func(a, b file) int { return strings.Compare(a.path, b.path) })
-	root, err := os.OpenRoot(s.src.Dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
 
 	ctx, cancel := context.WithCancel(ctx)
-	entries := readAll(ctx, root.FS(), changed, maps.Clone(s.records))
+	entries := readAll(ctx, d, changed, maps.Clone(s.records))
 	defer func() {
 		cancel()
 		for range entries {
@@ -139,7 +143,7 @@ func (s *syncer) readChanges(ctx context.Context) error {
 	done, size, began := 0, 0, time.Now()
 	for e := range entries {
 		done++
-		s.progress(Progress{Done: done, Total: len(changed), Path: e.Path})
+		s.Progress(Progress{Done: done, Total: len(changed), Path: e.Path})
 		batch, size = append(batch, e), size+1+len(e.content)
 		if done == len(changed) || size >= batchPassages || time.Since(began) > batchTime {
 			if err := s.save(ctx, batch); err != nil {
@@ -203,7 +207,7 @@ func (s *syncer) save(ctx context.Context, batch []entry) error {
 }
 
 // readAll reads files side by side. It closes the channel when they are read or ctx has ended.
-func readAll(ctx context.Context, folder fs.FS, files []file, old map[string]record) <-chan entry {
+func readAll(ctx context.Context, d folder, files []file, old map[string]record) <-chan entry {
 	queue, entries := make(chan file, len(files)), make(chan entry, maxReaders)
 	for _, f := range files {
 		queue <- f
@@ -214,7 +218,7 @@ func readAll(ctx context.Context, folder fs.FS, files []file, old map[string]rec
 		readers.Go(func() {
 			var analyzer terms.Analyzer
 			for f := range queue {
-				e := read(ctx, folder, f, old[f.path], &analyzer)
+				e := read(ctx, d, f, old[f.path], &analyzer)
 				if ctx.Err() != nil {
 					return
 				}
@@ -229,7 +233,7 @@ func readAll(ctx context.Context, folder fs.FS, files []file, old map[string]rec
 	return entries
 }
 
-func read(ctx context.Context, folder fs.FS, f file, old record, analyzer *terms.Analyzer) entry {
+func read(ctx context.Context, d folder, f file, old record, analyzer *terms.Analyzer) entry {
 	const clockTick = 2 * time.Second // the coarsest of any file system
 	e := entry{record: record{Document: Document{Path: f.path, Size: f.size, State: Ready}, modified: f.modified, recipe: recipe}}
 	if age := time.Since(time.Unix(0, f.modified)); age.Abs() < clockTick {
@@ -244,7 +248,7 @@ func read(ctx context.Context, folder fs.FS, f file, old record, analyzer *terms
 	if f.problem != nil {
 		return fail(f.problem)
 	}
-	content, err := extract.Load(folder, f.path)
+	content, err := d.load(ctx, f.path)
 	if err != nil {
 		return fail(err)
 	}

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/werk/werk"
 )
@@ -16,10 +14,7 @@ import (
 // DocumentPrefix, the name of a source, a slash and a path make a [werk.Source.Document].
 const DocumentPrefix = "knowledge/"
 
-const (
-	hitsForModel = 5
-	waitForIndex = 30 * time.Second
-)
+const hitsForModel = 5
 
 type searchInput struct {
 	Query string `json:"query" jsonschema:"What to look for: a question or keywords, in the language of the documents."`
@@ -54,28 +49,15 @@ func (b *Base) Tool(sources []Source, allowed func(werk.User, Source) bool) werk
 }
 
 func (b *Base) answer(ctx context.Context, call *werk.Call, query string, sources []Source) (result werk.Result, err error) {
-	var notes []string
-	patience, cancel := context.WithTimeout(ctx, waitForIndex)
-	defer cancel()
-	for _, src := range sources {
-		progress, err := b.Refresh(patience, src)
-		if errors.Is(err, fs.ErrNotExist) {
-			return result, fmt.Errorf("the folder of the source %q is missing", src.Name)
-		} else if err != nil {
-			notes = append(notes, fmt.Sprintf("The index of %s may be incomplete: %v.", src.Name, err))
-		} else if progress != nil && !progress.Embedding {
-			notes = append(notes, fmt.Sprintf("%s is still being indexed (%d of %d documents), so passages may be missing.", src.Name, progress.Done, progress.Total))
-			result.Partial = true
-		}
-	}
-	found, err := b.Search(ctx, query, hitsForModel, sources...)
+	found, err := b.Find(ctx, query, hitsForModel, sources...)
 	if err != nil {
 		return result, err
 	}
-	if notes = append(notes, found.Warnings...); len(found.Hits) == 0 {
+	notes := found.Warnings
+	if len(found.Hits) == 0 {
 		notes = append(notes, "No passage matches. Try other words, or the other language.")
 	}
-	result.Text = strings.Join(notes, "\n")
+	result.Text, result.Partial = strings.Join(notes, "\n"), found.indexing
 	for _, hit := range found.Hits {
 		text := hit.Text
 		if strings.Contains(hit.Heading, headingSeparator) { // the location names only the last

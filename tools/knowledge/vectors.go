@@ -89,7 +89,7 @@ func (b *Base) lacksVectors(r record, h head) bool {
 const embedBatch = 32 // passages in one request
 
 // embed gives vectors to the documents that have none of the present model.
-func (s *syncer) embed(ctx context.Context, checkModel bool) error {
+func (s *syncer) embed(ctx context.Context) error {
 	h, err := s.store.head(ctx, s.src.Name)
 	if err != nil {
 		return err
@@ -97,10 +97,10 @@ func (s *syncer) embed(ctx context.Context, checkModel bool) error {
 	waiting := func() []record {
 		return slices.DeleteFunc(slices.Collect(maps.Values(s.records)), func(r record) bool { return !s.lacksVectors(r, h) })
 	}
-	if len(waiting()) == 0 && (!checkModel || s.report.Passages == 0) {
+	if len(waiting()) == 0 && (!s.Thorough || s.report.Passages == 0) {
 		return nil
 	}
-	s.progress(Progress{Embedding: true, Total: len(waiting())})
+	s.Progress(Progress{Embedding: true, Total: len(waiting())})
 	probe, _, err := s.vectorsOf(ctx, nil, nil)
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func (s *syncer) embed(ctx context.Context, checkModel bool) error {
 			return err
 		}
 		done, s.report.Embedded = end, end
-		s.progress(Progress{Embedding: true, Done: done, Total: len(records), Path: records[done-1].Path})
+		s.Progress(Progress{Embedding: true, Done: done, Total: len(records), Path: records[done-1].Path})
 	}
 	return nil
 }

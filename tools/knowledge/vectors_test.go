@@ -62,7 +62,7 @@ func TestAChangedModelNeverMixesVectors(t *testing.T) {
 func TestKeywordsWorkWhileTheModelIsDown(t *testing.T) {
 	src, model := newSource(t, "a.txt", "apples", "broken.pdf", "x"), &topics{err: errors.New("connection refused")}
 	b := open(t, newDB(t), model)
-	if _, err := b.Sync(t.Context(), src, nil); !errors.Is(err, model.err) {
+	if _, err := b.Sync(t.Context(), src, SyncOptions{}); !errors.Is(err, model.err) {
 		t.Errorf("got %v", err)
 	}
 	if d := states(t, b, src); d["a.txt"].State != Failed || d["broken.pdf"].State != Unreadable {

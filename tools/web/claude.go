@@ -54,7 +54,7 @@ type claudeAnswer struct {
 // the short quotes that Claude gives of it, and what Claude draws from them.
 func (c Claude) Search(ctx context.Context, query string) (Found, error) {
 	var answer claudeAnswer
-	err := callAPI(ctx, endpoint(c.BaseURL, "https://api.anthropic.com", "/v1/messages"),
+	err := callAPI(ctx, endpoint(strings.TrimSuffix(strings.TrimRight(c.BaseURL, "/"), "/v1"), "https://api.anthropic.com", "/v1/messages"),
 		http.Header{"Authorization": {"Bearer " + c.APIKey}, "Anthropic-Version": {"2026-10-21"}},
 		map[string]any{
 			"model": c.Model, "max_tokens": claudeMaxTokens, "system": claudeInstructions,
