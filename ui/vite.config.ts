@@ -15,7 +15,7 @@ const inBrowser = (name: string, files: string) => ({
   test: {
     name,
     include: [files],
-    globalSetup: "e2e/binary.ts",
+    globalSetup: "e2e/setup.ts",
     fileParallelism: false,
     testTimeout: 180_000,
     hookTimeout: 180_000,

@@ -3,11 +3,10 @@ import { useEffect, useState } from "react";
 import { Link } from "wouter";
 import { ApiError, at, query, send, useApi } from "../api/client";
 import { useSession, type Project } from "../api/session";
-import { Code } from "../components/Code";
-import { Dialog } from "../components/Dialog";
 import { ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { Field, Toggle } from "../components/forms";
 import { Page, Section, Tabs } from "../components/Page";
+import { Unsaved, type SaveResult } from "../components/Unsaved";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { changesTo, type Agent, type Edits } from "./agent";
@@ -59,7 +58,7 @@ function Editor({ agent, tab, edits, onEdits, onReset }: EditorProps) {
   const changed = Object.keys(changes).length > 0;
   useUnloadWarning(changed);
   const save = async () => {
-    const result = await send<Agent & { saved: boolean; diff?: string }>("PATCH", at`/agents/${agent.name}`, {
+    const result = await send<Agent & SaveResult>("PATCH", at`/agents/${agent.name}`, {
       ...changes,
       version: agent.version,
     });
@@ -110,14 +109,7 @@ function Editor({ agent, tab, edits, onEdits, onReset }: EditorProps) {
           <Notice tone="success">{t.agents.saved(agent.file)}</Notice>
         </div>
       )}
-      {diff && (
-        <Dialog title={t.agents.diffTitle} onClose={() => setDiff(undefined)} wide>
-          <div className="stack">
-            <p>{t.agents.diffText}</p>
-            <Code text={diff} label={agent.file} />
-          </div>
-        </Dialog>
-      )}
+      {diff && <Unsaved diff={diff} onClose={() => setDiff(undefined)} />}
     </form>
   );
 }

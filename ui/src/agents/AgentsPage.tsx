@@ -1,16 +1,17 @@
 import { Link } from "wouter";
 import { at, useApi } from "../api/client";
-import type { AgentSummary } from "../api/session";
-import { family } from "../calls/families";
+import { useSession, type AgentSummary } from "../api/session";
+import { byFamily, family } from "../calls/families";
 import { NoAgents } from "../chat/NewChat";
 import { Badge, Loaded } from "../components/feedback";
 import { Page } from "../components/Page";
 import { t } from "../i18n";
 
 export function AgentsPage() {
+  const loaded = useApi<AgentSummary[]>(useSession().admin ? "/agents?all=true" : "/agents");
   return (
     <Page title={t.nav.agents} text={t.agents.text}>
-      <Loaded from={useApi<AgentSummary[]>("/agents")}>
+      <Loaded from={loaded}>
         {(agents) => (agents.length === 0 ? <NoAgents /> : <div className="tiles">{agents.map(tile)}</div>)}
       </Loaded>
     </Page>
@@ -23,7 +24,7 @@ function tile(agent: AgentSummary) {
       <h2>{agent.name}</h2>
       <p className="muted">{agent.description}</p>
       <div className="chips">
-        {agent.families.map((name) => {
+        {agent.families.toSorted(byFamily).map((name) => {
           const { icon: Icon, label } = family(name);
           return (
             <Badge key={name}>

@@ -3,7 +3,7 @@ import { useState } from "react";
 import useSWR from "swr";
 import { at, send } from "../api/client";
 import { printJson } from "../api/json";
-import { family } from "../calls/families";
+import { byFamily, family } from "../calls/families";
 import { Code } from "../components/Code";
 import { Badge, Empty, ErrorNotice, Notice, Spinner } from "../components/feedback";
 import { Toggle } from "../components/forms";
@@ -30,15 +30,17 @@ export function ToolsTab({ agent, switches, onSwitch }: Props) {
     <div className="columns">
       <Section title={t.tools.families}>
         <div className="calls">
-          {agent.families.map((saved) => (
-            <Family
-              key={saved.name}
-              family={shown.families.find(({ name }) => name === saved.name) ?? saved}
-              value={switches?.[saved.name] ?? savedSwitch(saved)}
-              disabled={!agent.editable}
-              onChange={(value) => onSwitch(saved.name, value)}
-            />
-          ))}
+          {agent.families
+            .toSorted((a, b) => byFamily(a.name, b.name))
+            .map((saved) => (
+              <Family
+                key={saved.name}
+                family={shown.families.find(({ name }) => name === saved.name) ?? saved}
+                value={switches?.[saved.name] ?? savedSwitch(saved)}
+                disabled={!agent.editable}
+                onChange={(value) => onSwitch(saved.name, value)}
+              />
+            ))}
         </div>
       </Section>
       <Section
@@ -62,8 +64,8 @@ interface FamilyProps {
   onChange: (value: Switch) => void;
 }
 
-function Family({ family: { name, description, list, options, problem }, value, disabled, onChange }: FamilyProps) {
-  const shown = family(name, description);
+function Family({ family: { name, list, options, problem }, value, disabled, onChange }: FamilyProps) {
+  const shown = family(name);
   const chosen = Array.isArray(value) ? value : [];
   const choose = (keep: (option: string) => boolean) => onChange(options.map((option) => option.name).filter(keep));
   const nothingToChoose = list && options.length === 0;

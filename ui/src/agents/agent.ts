@@ -2,7 +2,6 @@ import type { Json } from "../api/json";
 
 export interface FamilySwitch {
   name: string;
-  description: string;
   /** It has sub-switches. */
   list: boolean;
   on: boolean;

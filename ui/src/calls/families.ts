@@ -28,7 +28,12 @@ const icons: Record<string, LucideIcon> = {
   todos: ListChecks,
 };
 
-/** How a family is shown. One that the app does not know gets a plain icon and the server's words. */
-export function family(name = "", description = "") {
-  return { icon: icons[name] ?? Wrench, label: readable(name), description, ...t.families[name] };
+/** How a family is shown. One that the app does not know gets a plain icon and its own name. */
+export function family(name = "") {
+  return { icon: icons[name] ?? Wrench, label: readable(name), description: "", ...t.families[name] };
 }
+
+const order = Object.keys(icons);
+const place = (name: string) => (order.includes(name) ? order.indexOf(name) : order.length);
+
+export const byFamily = (a: string, b: string) => place(a) - place(b);

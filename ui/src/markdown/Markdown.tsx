@@ -1,5 +1,5 @@
 import { Image } from "lucide-react";
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { Lexer, Tokenizer, type MarkedToken, type Token, type Tokens } from "marked";
 import { Fragment, memo, useMemo, type ReactNode } from "react";
 import { Code } from "../components/Code";
 import { ExternalLink } from "../components/ExternalLink";
@@ -11,7 +11,7 @@ import { Cited } from "./citations";
  * image is a link, so that a reply cannot make the browser fetch anything.
  */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
-  const blocks = useMemo(() => Lexer.lex(text, { gfm: true, breaks: true }), [text]);
+  const blocks = useMemo(() => Lexer.lex(text, { gfm: true, breaks: true, tokenizer: new WithoutDefinitions() }), [text]);
   return (
     <div className="markdown">
       {blocks.map((token, i) => (
@@ -20,6 +20,13 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
     </div>
   );
 });
+
+// A line such as "[1]: https://…" would vanish, and turn each citation [1] into a link of the model's choosing.
+class WithoutDefinitions extends Tokenizer {
+  override def() {
+    return undefined;
+  }
+}
 
 // While a reply streams, only its last block changes.
 const Block = memo(

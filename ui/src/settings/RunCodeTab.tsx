@@ -1,8 +1,9 @@
 import { useState } from "react";
-import { send, useApi } from "../api/client";
+import { query, send, useApi } from "../api/client";
 import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, listOf, Submit, Toggle } from "../components/forms";
 import { Section } from "../components/Page";
+import { Unsaved, type SaveResult } from "../components/Unsaved";
 import { t } from "../i18n";
 
 interface Policy {
@@ -13,7 +14,7 @@ interface Policy {
   disk: string;
   output: string;
   processes: number;
-  access?: { teams?: string[] };
+  access?: { teams?: string[]; users?: string[] };
   approval: string;
   python?: string;
   node?: string;
@@ -22,7 +23,7 @@ interface Policy {
 
 interface PolicyPage {
   policy: Policy;
-  version?: string;
+  version: string;
   sandbox: { ok: boolean; problem?: string };
   languages: { name: string; ok: boolean; version?: string; problem?: string }[];
 }
@@ -39,21 +40,30 @@ export function RunCodeTab() {
 }
 
 function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: PolicyPage) => Promise<unknown> }) {
-  const [edits, setEdits] = useState<Partial<Policy> & { teams?: string }>({});
-  const [saved, setSaved] = useState(false);
-  const { teams, ...policy } = { teams: page.policy.access?.teams?.join(", ") ?? "", ...page.policy, ...edits };
+  const [edits, setEdits] = useState<Partial<Policy> & { teams?: string; users?: string }>({});
+  const [result, setResult] = useState<SaveResult>();
+  const { access } = page.policy;
+  const { teams, users, ...policy } = {
+    teams: access?.teams?.join(", "),
+    users: access?.users?.join(", "),
+    ...page.policy,
+    ...edits,
+  };
   const edit = (change: typeof edits) => {
     setEdits({ ...edits, ...change });
-    setSaved(false);
+    setResult(undefined);
   };
   const text = (key: "timeout" | "memory" | "disk" | "output" | "approval" | "python" | "node" | "node_modules") => ({
     value: policy[key] ?? "",
     onChange: (event: { target: { value: string } }) => edit({ [key]: event.target.value }),
   });
   const save = async () => {
-    await onSaved(await send<PolicyPage>("PUT", address, { ...policy, access: { teams: listOf(teams) } }));
+    const body = { ...policy, access: { teams: listOf(teams), users: listOf(users) } };
+    const answer = await send<PolicyPage & SaveResult>("PUT", address + query({ version: page.version }), body);
+    setResult(answer);
+    if (!answer.saved && answer.diff) return;
+    await onSaved(answer);
     setEdits({});
-    setSaved(true);
   };
   const { limits } = t.runCode;
   return (
@@ -74,8 +84,11 @@ function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: Polic
               checked={policy.enabled}
               onChange={(enabled) => edit({ enabled })}
             />
-            <Field label={t.users.teams} hint={t.runCode.teamsHint}>
-              <input value={teams} onChange={(event) => edit({ teams: event.target.value })} />
+            <Field label={t.users.teams}>
+              <input value={teams ?? ""} onChange={(event) => edit({ teams: event.target.value })} />
+            </Field>
+            <Field label={t.users.title} hint={t.runCode.accessHint}>
+              <input value={users ?? ""} onChange={(event) => edit({ users: event.target.value })} />
             </Field>
             <Field label={t.requests.kinds.approval} hint={t.runCode.approvalHint}>
               <input list="approvals" required {...text("approval")} />
@@ -131,7 +144,8 @@ function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: Polic
           </Section>
         </div>
       </div>
-      {saved && <Notice tone="success">{t.agents.saved("werk.yaml")}</Notice>}
+      {result?.saved && <Notice tone="success">{t.agents.saved("werk.yaml")}</Notice>}
+      {result?.diff && !result.saved && <Unsaved diff={result.diff} onClose={() => setResult(undefined)} />}
       <Submit>{t.save}</Submit>
     </Form>
   );

@@ -46,10 +46,10 @@ function Frame({ title, text, children }: { title: string; text?: string; childr
 type OnSubmit = (fields: Record<string, string>) => Promise<void>;
 
 function Password({ session, onSubmit }: { session: Session; onSubmit: OnSubmit }) {
-  const refused = useSearchParams()[0].has("error");
+  const refused = useSearchParams()[0].get("error");
   return (
     <Frame title={t.login.title} text={session.project.name}>
-      {refused && <Notice tone="danger">{t.login.providerFailed}</Notice>}
+      {refused && <Notice tone="danger">{refused === "no_account" ? t.login.noAccount : t.login.providerFailed}</Notice>}
       <Form onSubmit={onSubmit}>
         <Field label={t.account.email}>
           <input name="email" type="email" autoComplete="username" required autoFocus />

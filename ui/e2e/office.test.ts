@@ -1,0 +1,142 @@
+import { expect, test } from "vitest";
+import { call } from "./model";
+import { anna, ben, button, poolApprovesMail, reached, say, useWorld } from "./world";
+
+const world = useWorld({ prepare: poolApprovesMail });
+const remind = (number: string) => call("send_reminder", { number });
+const mailsAbout = (number: string) => world.server.mails.filter((mail) => mail.includes(number));
+
+test("one user asks and another approves, across a server restart, and the mail goes out once", async () => {
+  world.model.on(
+    "Remind Schulz",
+    [call("find_open_invoices", { customer: "Schulz" })],
+    [remind("R-2026-0151")],
+    ["The reminder is sent."],
+  );
+  const asker = await world.page(anna);
+  await world.ask(asker, "Remind Schulz");
+  await asker.getByText("Waiting for someone in accounting.").waitFor();
+  expect(await button(asker, "Approve").count()).toBe(0);
+
+  expect(await asker.getByRole("table").count()).toBe(0);
+  await asker.getByRole("button", { name: /Find open invoices Schulz/ }).click();
+  await asker.getByRole("cell", { name: "Schulz & Söhne KG" }).waitFor();
+
+  await world.server.kill();
+  await asker.getByText("The connection is lost.").waitFor();
+  await world.server.start();
+
+  const approver = await world.page(ben);
+  await approver.goto("/inbox");
+  const shown = await approver.locator(".inbox-item").innerText();
+  for (const part of [anna, "Remind Schulz", "info@schulz-soehne.example", "Dear Schulz & Söhne KG"])
+    expect(shown).toContain(part);
+  expect(world.server.mails).toEqual([]);
+  await button(approver, "Approve").click();
+  await approver.getByText("Nothing is waiting for you").waitFor();
+
+  await asker.getByText("The reminder is sent.").waitFor();
+  await asker.locator(".call-head").last().click();
+  await asker.getByText(`Approved by ${ben}`).waitFor();
+  expect(mailsAbout("R-2026-0151")).toHaveLength(1);
+
+  await approver.goto(asker.url());
+  await approver.getByText("belongs to someone else").waitFor();
+});
+
+test("an edited action is shown before it is approved, and a wrong edit says why", async () => {
+  world.model.on("Mark the deal", [call("update_deal_status", { customer_id: 2, status: "lost" })], ["Marked."]);
+  const page = await world.page(anna);
+  await world.ask(page, "Mark the deal");
+  await button(page, "Edit").click();
+  const dialog = page.getByRole("dialog");
+  await dialog.getByLabel("Customer id").fill("99");
+  await button(dialog, "Preview").click();
+  await dialog.getByRole("alert").waitFor();
+
+  await dialog.getByLabel("Customer id").fill("2");
+  await dialog.getByLabel("Status").selectOption("won");
+  await button(dialog, "Preview").click();
+  await dialog.getByText("Meyer Dental from offer to won").waitFor();
+  await button(dialog, "Approve with changes").click();
+  await reached(page, "Completed");
+  expect(world.model.seen.at(-1)?.results).toMatch(/A person changed the arguments.*won/);
+});
+
+test("a denial's reason reaches the model", async () => {
+  world.model.on("Close the deal", [call("update_deal_status", { customer_id: 5, status: "won" })], ["I left it."]);
+  const page = await world.page(anna);
+  await world.ask(page, "Close the deal");
+  await button(page, "Deny").click();
+  await page.getByLabel("Reason").fill("Not signed yet");
+  await page.keyboard.press("Enter");
+  await reached(page, "Completed");
+  expect(world.model.seen.at(-1)?.results).toContain("Not signed yet");
+});
+
+test("a workflow's approvals are decided in one batch, and its diagram follows", async () => {
+  const page = await world.page(anna);
+  await page.goto("/workflows/reminders");
+  await button(page, "Start").click();
+  await page.getByLabel("Customer").fill("Meyer");
+  await button(page.getByRole("dialog"), "Start").click();
+  await page.getByText("2 × Needs approval").waitFor();
+
+  const approver = await world.page(ben);
+  await approver.goto("/inbox");
+  await approver.getByLabel("Select all 2 approvals").check();
+  await button(approver, "Approve 2").click();
+  await page.getByText("2 × Done").waitFor();
+  expect([mailsAbout("R-2026-0142").length, mailsAbout("R-2026-0163").length]).toEqual([1, 1]);
+});
+
+test("a dry run shows the mail and sends nothing", async () => {
+  world.model.on("Try a reminder", [remind("R-2026-0170")]);
+  const page = await world.page(anna);
+  await page.goto("/?agent=office");
+  await page.getByRole("switch", { name: "Dry run" }).check();
+  await say(page, "Try a reminder");
+  await reached(page, "Completed");
+  expect(await page.locator(".action").innerText()).toContain("kontakt@krueger.example");
+  await say(page, "Try a reminder");
+  await page.locator(".action").nth(1).waitFor();
+  expect(mailsAbout("R-2026-0170")).toEqual([]);
+});
+
+test("a write that a crash interrupts becomes a question, and is not repeated", async () => {
+  world.model.on("Remind Krüger", [remind("R-2026-0170")], ["It is confirmed."]);
+  const [asker, approver] = [await world.page(anna), await world.page(ben)];
+  await world.ask(asker, "Remind Krüger");
+  world.server.holdMail = true;
+  await approver.goto("/inbox");
+  await button(approver, "Approve").click();
+  await expect.poll(() => mailsAbout("R-2026-0170").length).toBe(1);
+  await world.server.kill();
+  world.server.holdMail = false;
+  await world.server.start();
+
+  await button(approver, "It happened").click();
+  await asker.getByText("It is confirmed.").waitFor();
+  expect(mailsAbout("R-2026-0170")).toHaveLength(1);
+});
+
+test("a question takes a choice, and then a form whose number keeps its digits", async () => {
+  const fields = [
+    { name: "day", label: "Day", type: "date" },
+    { name: "account", label: "Account number", type: "integer" },
+  ];
+  world.model.on(
+    "Set up a debit",
+    [call("ask_user", { question: "Which Meyer?", choices: ["Meyer Bau", "Meyer Dental"] })],
+    [call("ask_user", { question: "From when?", fields })],
+  );
+  const page = await world.page(anna);
+  await world.ask(page, "Set up a debit");
+  await button(page, "Meyer Dental").click();
+  await page.getByLabel("Day").fill("2027-03-01");
+  expect(world.model.seen.at(-1)?.results).toContain("Meyer Dental");
+  await page.getByLabel("Account number").fill("9007199254740993");
+  await button(page, "Answer").click();
+  await reached(page, "Completed");
+  expect(world.model.seen.at(-1)?.results).toMatch(/2027-03-01.*9007199254740993/);
+});

@@ -1,0 +1,78 @@
+import { execFileSync, spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { SMTPServer } from "smtp-server";
+
+export const password = "correct horse battery";
+
+/** The real binary on a copy of the test project, with a mail server of its own. */
+export class Server {
+  url = "";
+  setupLink = "";
+  readonly mails: string[] = [];
+  /** While this is set, a mail is received but not confirmed. */
+  holdMail = false;
+
+  private readonly scratch = mkdtempSync(join(tmpdir(), "werk-ui-"));
+  private readonly folder = join(this.scratch, "office");
+  private process?: ChildProcess;
+  private readonly smtp = new SMTPServer({
+    disabledCommands: ["AUTH", "STARTTLS"],
+    disableReverseLookup: true,
+    closeTimeout: 1,
+    onData: (data, _session, confirm) =>
+      void text(data).then((mail) => {
+        this.mails.push(mail);
+        if (!this.holdMail) confirm();
+      }),
+  }).on("error", () => {}); // a killed werk resets its connection
+
+  constructor(private readonly modelUrl: string) {
+    cpSync(process.env.WERK_TEST_PROJECT!, this.folder, { recursive: true });
+  }
+
+  read = (file: string) => readFileSync(join(this.folder, file), "utf8");
+  write = (file: string, content: string | Buffer) => writeFileSync(join(this.folder, file), content);
+
+  addUser(email: string, ...flags: string[]): void {
+    execFileSync(process.env.WERK_BINARY!, ["-C", this.folder, "users", "add", email, "--password", ...flags], {
+      input: password,
+    });
+  }
+
+  /** Starts werk; after a kill, on the same address. */
+  async start(): Promise<void> {
+    if (!this.smtp.server.listening) await once(this.smtp.listen(0, "127.0.0.1"), "listening");
+    const address = this.url ? new URL(this.url).host : "127.0.0.1:0";
+    const env = {
+      PATH: process.env.PATH,
+      HOME: process.env.HOME,
+      ANTHROPIC_API_KEY: "scripted",
+      ANTHROPIC_BASE_URL: this.modelUrl,
+      SMTP_URL: `smtp://127.0.0.1:${(this.smtp.server.address() as AddressInfo).port}`,
+    };
+    const werk = spawn(process.env.WERK_BINARY!, ["-C", this.folder, "serve", "--json", "--addr", address], { env });
+    this.process = werk;
+    const log = text(werk.stderr);
+    const announced = await new Promise<string>((resolve, reject) => {
+      werk.stdout.once("data", (data) => resolve(String(data)));
+      void log.then((output) => reject(new Error(`werk serve ended: ${output}`)));
+    });
+    const { url, setup_link = "" } = JSON.parse(announced) as { url: string; setup_link?: string };
+    [this.url, this.setupLink] = [url, setup_link];
+  }
+
+  async kill(): Promise<void> {
+    if (this.process?.kill("SIGKILL")) await once(this.process, "exit");
+  }
+
+  async close(): Promise<void> {
+    await this.kill();
+    this.smtp.close();
+    rmSync(this.scratch, { recursive: true, force: true });
+  }
+}

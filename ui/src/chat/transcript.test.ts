@@ -1,0 +1,83 @@
+import { expect, test } from "vitest";
+import type { Event, Request } from "../api/journal";
+import { noUsage } from "../api/usage";
+import { visibleCalls } from "../calls/CallGroup";
+import { callState } from "../calls/state";
+import { openRequests, Transcript } from "./transcript";
+
+/** Folds events, which belong to the run "root" and are numbered in order unless they say otherwise. */
+function fold(...events: object[]) {
+  const transcript = new Transcript();
+  const apply = (...more: object[]) =>
+    more.forEach((e) => transcript.apply({ run: "root", seq: transcript.seq + 1, ...e } as Event));
+  apply({ type: "run_started", text: "Hi", start: { agent: "office" } }, ...events);
+  return { transcript, root: transcript.roots[0]!, apply };
+}
+
+const reply = (blocks: object[], more = {}) => ({ type: "reply", reply: { blocks, ...more } });
+const calls = (...ids: string[]) => reply(ids.map((id) => ({ type: "call", id, name: "tool", input: {} })));
+const delta = (text: string) => ({ type: "delta", seq: 0, text });
+const ended = (call: string, status: string) => ({ type: "call_ended", call, outcome: { status } });
+const opened = (call: string, kind: Request["kind"]) => ({ type: "request_opened", call, request: { id: `req_${call}`, kind } });
+const decided = (call: string, decision: string) => ({
+  type: "request_decided",
+  call,
+  decision: { request: `req_${call}`, decision },
+});
+
+test("an event that arrives twice counts once", () => {
+  const said = { ...reply([{ type: "text", text: "Hello" }]), seq: 2, usage: { ...noUsage, cost_usd: 1 } };
+  const { transcript, root } = fold(said, said);
+  expect(root.parts).toEqual([{ kind: "text", text: "Hello" }]);
+  expect(transcript.usage.cost_usd).toBe(1);
+});
+
+test.for([
+  ["a retry", { type: "retry" }],
+  ["a discarded reply", reply([{ type: "text", text: "Half" }], { discarded: true })],
+  ["the run's end", { type: "run_ended", end: { status: "cancelled" } }],
+] as const)("%s voids the draft", ([, event]) => {
+  const { root, apply } = fold(delta("Ha"), delta("lf"));
+  expect(root.draft).toBe("Half");
+  apply(event);
+  expect([root.draft, root.parts]).toEqual(["", []]);
+});
+
+test("a child's request, cost and changes reach the runs above it", () => {
+  const { root, apply } = fold(calls("a", "b"), {
+    type: "run_started",
+    run: "child",
+    start: { parent: "root", parent_call: "a" },
+  });
+  const [a, b] = [...root.calls.values()];
+  apply(
+    { ...calls("a"), run: "child", usage: { ...noUsage, cost_usd: 2 } },
+    { ...opened("a", "approval"), run: "child" },
+    { type: "run_waiting" },
+  );
+  expect([callState(a!), root.status, root.usage.cost_usd]).toEqual(["waiting", "waiting", 2]);
+  expect(openRequests(root).map((request) => request.id)).toEqual(["req_a"]);
+  expect([a!.version > 0, b!.version]).toEqual([true, 0]);
+
+  apply({ ...decided("a", "approve"), run: "child" });
+  expect([root.status, root.waiting, openRequests(root)]).toEqual(["running", 0, []]);
+});
+
+test("an unknown outcome stays open after a cancel, until a person decides", () => {
+  const { root, apply } = fold(calls("a"), opened("a", "unknown_outcome"), ended("a", "unknown"), {
+    type: "run_ended",
+    end: { status: "cancelled" },
+  });
+  const call = root.calls.get("a")!;
+  expect(callState(call)).toBe("unknown");
+  apply(decided("a", "approve"));
+  expect([callState(call), root.status]).toEqual(["done", "cancelled"]);
+});
+
+test("of many calls, approvals, failures and the latest stay in sight", () => {
+  const ids = Array.from({ length: 100 }, (_, i) => `c${i}`);
+  const outcomes = ids.map((id) => (id === "c20" ? opened(id, "approval") : ended(id, id === "c7" ? "failed" : "done")));
+  const all = [...fold(calls(...ids), ...outcomes).root.calls.values()];
+  expect(visibleCalls(all, 0).map((call) => call.id)).toEqual(["c7", "c20", "c97", "c98", "c99"]);
+  expect(visibleCalls(all, 100)).toHaveLength(100);
+});

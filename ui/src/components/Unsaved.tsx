@@ -1,0 +1,21 @@
+import { t } from "../i18n";
+import { Code } from "./Code";
+import { Dialog } from "./Dialog";
+
+/** What the server answers to an edit of a project file. */
+export interface SaveResult {
+  saved: boolean;
+  diff?: string;
+}
+
+/** Shows an edit that could not be saved, because the project's folder is read-only. */
+export function Unsaved({ diff, onClose }: { diff: string; onClose: () => void }) {
+  return (
+    <Dialog title={t.agents.diffTitle} onClose={onClose} wide>
+      <div className="stack">
+        <p>{t.agents.diffText}</p>
+        <Code text={diff} />
+      </div>
+    </Dialog>
+  );
+}

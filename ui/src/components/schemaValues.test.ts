@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import type { Schema } from "../api/journal";
+import { parseJson, printJson, type JsonObject } from "../api/json";
+import { filledIn, type Drafts } from "./schemaValues";
+
+const schema: Schema = {
+  properties: {
+    id: { type: "integer" },
+    amount: { type: ["number", "null"] },
+    note: { type: "string" },
+    urgent: { type: "boolean" },
+    at: { type: "string", format: "date-time" },
+    lines: { type: "array" },
+  },
+};
+
+const fill = (given: string, drafts: Drafts) => printJson(filledIn(schema, parseJson<JsonObject>(given), drafts));
+
+test("what a person did not touch stays as it was, digit for digit", () => {
+  const given = '{"id":9007199254740993,"amount":12.50,"extra":[1e400,-0],"note":"a"}';
+  expect(fill(given, { note: "b" })).toBe(given.replace('"a"', '"b"'));
+});
+
+test.for([
+  [{ id: "9007199254740993" }, '{"id":9007199254740993}'],
+  [{ id: "007" }, '{"id":7}'],
+  [{ id: "0" }, '{"id":0}'],
+  [{ amount: "-.50" }, '{"amount":-0.50}'],
+  [{ note: "007" }, '{"note":"007"}'],
+  [{ urgent: "false" }, '{"urgent":false}'],
+  [{ lines: '[{"price": 1.10}]' }, '{"lines":[{"price":1.10}]}'],
+] as const)("%o is sent as %s", ([drafts, sent]) => {
+  expect(fill("{}", drafts)).toBe(sent);
+});
+
+test("an emptied field is left out", () => {
+  expect(fill('{"id":1,"note":"a"}', { note: "" })).toBe('{"id":1}');
+});
+
+test("a local time gets its offset", () => {
+  const { at } = filledIn(schema, {}, { at: "2027-07-01T09:30" }) as { at: string };
+  expect(at).toMatch(/^2027-07-01T09:30:00[+-]\d\d:\d\d$/);
+  expect(Date.parse(at)).toBe(new Date(2027, 6, 1, 9, 30).getTime());
+});
+
+test("broken JSON names its field", () => {
+  expect(() => fill("{}", { lines: "[1," })).toThrow(/^lines /);
+});
