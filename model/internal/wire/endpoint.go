@@ -31,6 +31,7 @@ var sharedClient = sync.OnceValue(func() *http.Client {
 			IdleConnTimeout:     90 * time.Second,
 			MaxIdleConnsPerHost: 1024,
 			DisableCompression:  true,
+			WriteBufferSize:     1024, // for the headers; a body goes past it
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}

@@ -31,7 +31,7 @@ func (h Handler) Handle(event string) (done bool, err error) {
 	return h(event)
 }
 
-type lineBuffer = [4096]byte
+type lineBuffer = [2048]byte
 
 var lineBuffers = sync.Pool{New: func() any { return new(lineBuffer) }}
 
