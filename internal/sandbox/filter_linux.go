@@ -58,7 +58,8 @@ var filter = sync.OnceValue(func() []byte {
 		skipIf(bpf.JumpEqual, sharedAnonymous, 1), allow, fail(unix.ENOMEM))
 	// Some other families, such as vsock, know no network namespace.
 	when(bpf.JumpEqual, unix.SYS_SOCKET, argument(0),
-		skipIf(bpf.JumpEqual, unix.AF_UNIX, 3), skipIf(bpf.JumpEqual, unix.AF_INET, 2), skipIf(bpf.JumpEqual, unix.AF_INET6, 1),
+		skipIf(bpf.JumpEqual, unix.AF_UNIX, 4), skipIf(bpf.JumpEqual, unix.AF_INET, 3),
+		skipIf(bpf.JumpEqual, unix.AF_INET6, 2), skipIf(bpf.JumpEqual, unix.AF_NETLINK, 1),
 		fail(unix.EAFNOSUPPORT), allow)
 	program = append(program, allow)
 

@@ -11,8 +11,6 @@ import (
 	"strings"
 )
 
-const nobody = 65534
-
 // The files that bubblewrap inherits.
 const (
 	controlFD = "3"

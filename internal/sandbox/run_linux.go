@@ -11,9 +11,9 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -47,7 +47,7 @@ func Run(ctx context.Context, job Job) (result Result, err error) {
 		if ctx.Err() != nil {
 			return result, ctx.Err()
 		}
-		return result, explain(err, string(b.output.stderr))
+		return result, explain(err, string(b.output.stderr), slices.Contains(b.bwrap.Args, "setpriv"))
 	}
 	if err := errors.Join(b.restrict(job.Limits, space), place(b.root, job.Files)); err != nil {
 		return result, fmt.Errorf("preparing the sandbox: %w", err)
@@ -96,7 +96,7 @@ func start(job Job, space space) (_ *box, err error) {
 	}
 	var links channels
 	defer func() { links.release(err != nil) }()
-	b := &box{bwrap: exec.Command(program, arguments(job, space)...)}
+	b := &box{bwrap: command(program, job, space)}
 	stdout, childStdout := links.pipe()
 	stderr, childStderr := links.pipe()
 	info, childInfo := links.pipe()
@@ -108,11 +108,7 @@ func start(job Job, space space) (_ *box, err error) {
 	if links.err != nil {
 		return nil, links.err
 	}
-	b.bwrap.Stdout, b.bwrap.Stderr, b.bwrap.Dir, b.bwrap.Env = childStdout, childStderr, "/", []string{}
-	b.bwrap.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for werk to pass on
-	if os.Getuid() == 0 {
-		b.bwrap.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-	}
+	b.bwrap.Stdout, b.bwrap.Stderr = childStdout, childStderr
 	if err := b.bwrap.Start(); err != nil {
 		return nil, fmt.Errorf("%w: bubblewrap cannot be started: %w", ErrUnavailable, err)
 	}
@@ -239,38 +235,16 @@ func (b *box) close() {
 	}
 }
 
-// dropRoot makes the calling thread, if it is root, act as the sandbox's user:
-// only that user can make files in the sandbox.
-func dropRoot() (restore func()) {
-	if os.Getuid() != 0 {
-		return func() {}
-	}
-	// The wrappers in package syscall would change every thread.
-	become := func(call, id uintptr) {
-		const same = ^uintptr(0)
-		if _, _, errno := unix.RawSyscall(call, same, id, same); errno != 0 {
-			runtime.LockOSThread() // a thread of doubtful identity serves no other goroutine
-		}
-	}
-	gid := uintptr(os.Getegid())
-	become(unix.SYS_SETRESGID, nobody)
-	become(unix.SYS_SETRESUID, nobody)
-	return func() {
-		become(unix.SYS_SETRESUID, 0)
-		become(unix.SYS_SETRESGID, gid)
-	}
-}
-
 // explain turns bubblewrap's complaint into advice.
-func explain(err error, stderr string) error {
+func explain(err error, stderr string, staged bool) error {
 	cause, advice := strings.TrimSpace(stderr), ""
 	switch {
 	case cause == "":
 		cause = err.Error()
 	case strings.Contains(cause, "Unknown option"):
 		advice = "install bubblewrap 0.8 or newer"
-	case strings.Contains(cause, "source"):
-		advice = "the sandbox's user must be able to read that path; when werk runs as root, that user is nobody, so move it to a place such as /opt"
+	case staged || strings.Contains(cause, "source"):
+		advice = "move the policy's interpreters and packages to a place that every user can read, such as /opt"
 	default:
 		advice = "bubblewrap needs unprivileged user namespaces: on Ubuntu 24.04 enable the AppArmor profile bwrap-userns-restrict; " +
 			"in Docker pass --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -61,6 +62,14 @@ func openDir(t *testing.T) string {
 	return dir
 }
 
+// closedDir returns an open folder inside one that only we may enter, like a project in /root.
+func closedDir(t *testing.T) string {
+	t.Helper()
+	parent := openDir(t)
+	must(t, errors.Join(os.Chmod(parent, 0o700), os.Mkdir(parent+"/open", 0o755)))
+	return parent + "/open"
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -89,19 +98,40 @@ func TestSeesNothingOfTheHost(t *testing.T) {
 }
 
 func TestIsNeverRootOnTheHost(t *testing.T) {
-	dir := openDir(t)
-	must(t, os.WriteFile(dir+"/private", []byte("mine\n"), 0o600))
-	j := shell(t, "cat /data/private; touch /data/new")
-	j.Mounts = []Mount{{dir, "/data"}}
-	want := "mine\n"
-	if os.Getuid() == 0 {
-		want = ""
+	for _, dir := range []string{openDir(t), closedDir(t)} {
+		must(t, os.WriteFile(dir+"/public", []byte("ours\n"), 0o644))
+		must(t, os.WriteFile(dir+"/private", []byte("mine\n"), 0o640))
+		j := shell(t, "cat /data/public /data/private; touch /data/new")
+		j.Mounts = []Mount{{dir, "/data"}, {dir + "/missing", "/missing"}}
+		want := "ours\nmine\n"
+		if os.Getuid() == 0 {
+			want = "ours\n"
+		}
+		if result := wantOutput(t, j, want); !strings.Contains(string(result.Stderr), "Read-only") {
+			t.Errorf("a mount is writable: %s", result.Stderr)
+		}
 	}
-	if result := wantOutput(t, j, want); !strings.Contains(string(result.Stderr), "Read-only") {
-		t.Errorf("a mount is writable: %s", result.Stderr)
+}
+
+func TestLeavesNothingBehindInWerk(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	openFiles := func() int {
+		files, _ := os.ReadDir("/proc/self/fd")
+		return len(files)
 	}
-	if os.Geteuid() != os.Getuid() {
-		t.Error("the thread did not get its identity back")
+	wantOutput(t, shell(t, ""), "")
+	before := openFiles()
+	wantOutput(t, shell(t, "mkdir a; touch a/b"), "")
+	if openFiles() > before || os.Geteuid() != os.Getuid() || os.Getegid() != os.Getgid() {
+		t.Errorf("%d open files became %d, and the thread is user %d", before, openFiles(), os.Geteuid())
+	}
+}
+
+func TestTheKernelHoldsTheProcessLimitBetweenMeasurements(t *testing.T) {
+	j := shell(t, "for i in $(seq 24); do sleep 20 & echo; done")
+	if result := run(t, j); len(result.Stdout) > j.Limits.Processes || result.Limit != Processes {
+		t.Errorf("%d processes were started, and the limit is given as %q", len(result.Stdout), result.Limit)
 	}
 }
 
@@ -121,8 +151,8 @@ func TestHasNoNetwork(t *testing.T) {
 	defer abstract.Close()
 	wantOutput(t, python(t, fmt.Sprintf(`
 import socket
-print(socket.socket().connect_ex(("127.0.0.1", %d)), socket.socket(socket.AF_UNIX).connect_ex("\0%s"))`,
-		tcp.Addr().(*net.TCPAddr).Port, name)), "111 111\n")
+print(socket.socket().connect_ex(("127.0.0.1", %d)), socket.socket(socket.AF_UNIX).connect_ex("\0%s"), "eth0" in dict(socket.if_nameindex()).values())`,
+		tcp.Addr().(*net.TCPAddr).Port, name)), "111 111 False\n")
 }
 
 func TestLimits(t *testing.T) {
@@ -233,17 +263,21 @@ func TestTheTreeEndsWithACancel(t *testing.T) {
 
 func TestTheTreeEndsWhenWerkIsKilled(t *testing.T) {
 	if m := os.Getenv("SANDBOX_TEST_SLEEP"); m != "" {
-		run(t, shell(t, "setsid sleep "+m+" & sleep "+m))
+		j := shell(t, "setsid sleep "+m+" & sleep "+m)
+		j.Mounts = []Mount{{os.Getenv("SANDBOX_TEST_MOUNT"), "/data"}}
+		run(t, j)
 		return
 	}
 	shell(t, "")
-	m := marker()
-	cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	cmd.Env = append(os.Environ(), "SANDBOX_TEST_SLEEP="+m)
-	werk := testenv.Start(t, cmd)
-	until(t, "both run", func() bool { return sleepers(m) == 2 })
-	werk.Kill()
-	until(t, "both have ended", func() bool { return sleepers(m) == 0 })
+	for _, dir := range []string{openDir(t), closedDir(t)} {
+		m := marker()
+		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), "SANDBOX_TEST_SLEEP="+m, "SANDBOX_TEST_MOUNT="+dir)
+		werk := testenv.Start(t, cmd)
+		until(t, "both run", func() bool { return sleepers(m) == 2 })
+		werk.Kill()
+		until(t, "both have ended", func() bool { return sleepers(m) == 0 })
+	}
 }
 
 func TestFilesGoInAndOut(t *testing.T) {

@@ -105,11 +105,9 @@ func needPython(t testing.TB) string {
 // node returns a policy for the Node on PATH, wherever that is installed.
 func node(t testing.TB) runcode.Policy {
 	t.Helper()
-	policy := runcode.Policy{Node: testenv.Need(t, "node", "apt-get install nodejs")}
-	if _, err := policy.Probe(t.Context(), runcode.Node); err != nil {
-		t.Skip(err)
-	}
-	return policy
+	// What is on PATH may be a version manager's script.
+	program := must(exec.Command(testenv.Need(t, "node", "apt-get install nodejs"), "-p", "process.execPath").Output())
+	return runcode.Policy{Node: string(bytes.TrimSpace(program))}
 }
 
 // openDir returns a folder that the sandbox's user can read.
