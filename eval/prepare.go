@@ -174,11 +174,14 @@ func (r *ready) canned(tool string, raw json.RawMessage) (werk.Result, error) {
 }
 
 // fingerprint changes with all that a sample depends on.
-func fingerprint(agent *werk.Agent, suite *Suite) string {
+func fingerprint(agent *werk.Agent, suite *Suite, options Options) string {
 	h := sha256.New()
 	e := json.NewEncoder(h)
 	write := func(values ...any) { _ = e.Encode(values) } // a hash takes every write
-	write(agent.Name, agent.Model.Info().Name, agent.Instructions, agent.Limits, suite.Steps)
+	write(agent.Name, agent.Model.Info().Name, agent.Instructions, agent.Limits, suite.Steps, options.User)
+	if options.Grader != nil {
+		write(options.Grader.Info().Name)
+	}
 	for _, tool := range agent.Tools {
 		write(tool.Definition, tool.Effect, tool.Internal)
 	}

@@ -75,7 +75,7 @@ func Run(ctx context.Context, agent *werk.Agent, suite *Suite, options Options) 
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluation{Options: options, cases: cases, result: newResult(agent, suite, options.Repeat)}
+	e := &evaluation{Options: options, cases: cases, result: newResult(agent, suite, options)}
 	if err := e.resume(); err != nil {
 		return nil, err
 	}
@@ -92,10 +92,10 @@ func Run(ctx context.Context, agent *werk.Agent, suite *Suite, options Options) 
 	return r, nil
 }
 
-func newResult(agent *werk.Agent, suite *Suite, repeat int) *Result {
+func newResult(agent *werk.Agent, suite *Suite, options Options) *Result {
 	r := &Result{
 		Version: resultVersion, Suite: suite.Name, Agent: agent.Name, Model: agent.Model.Info().Name,
-		Started: time.Now(), Repeat: repeat, Fingerprint: fingerprint(agent, suite), Cases: make([]CaseResult, len(suite.Cases)),
+		Started: time.Now(), Repeat: options.Repeat, Fingerprint: fingerprint(agent, suite, options), Cases: make([]CaseResult, len(suite.Cases)),
 	}
 	for i, name := range suite.names() {
 		c := &suite.Cases[i]

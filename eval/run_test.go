@@ -32,7 +32,7 @@ func TestRepeatsAreFreshSamples(t *testing.T) {
 		return []werk.Reply{wrong, right}[requests.Add(1)%2], nil
 	})
 	suite := numbered(1)
-	suite.Steps = 1
+	suite.Steps, suite.Cases[0].Answer.Contains = 1, []string{"an answer that one step leaves no time for"}
 	r := run(t, agentOf(model), suite, eval.Options{Repeat: 5})
 	if len(model.Prompts()) != 5 || r.Counts != (eval.Counts{Passed: 3, Failed: 2}) || r.Cases[0].Status != eval.Mixed || r.Score != 0.6 {
 		t.Errorf("%d requests: %s", len(model.Prompts()), r)

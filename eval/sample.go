@@ -35,16 +35,19 @@ func (e *evaluation) sample(ctx context.Context, c *ready) (s Sample) {
 	if c.scored {
 		s.Faults = diagnose(c.wants, s.Calls, c.Ordered)
 	}
-	if run.Limit == "steps" && c.cutShort {
+	cutShort := c.cutShort && run.Limit == "steps"
+	if cutShort {
 		s.Answer = ""
 	} else if run.Status == werk.Limit && s.Faults == nil {
 		s.Faults = []Fault{newFault(NoEnd, "", "", "the run ended at its "+run.Limit+" limit")}
 	}
-	s.Faults = append(s.Faults, c.checkAnswer(s.Answer)...)
-	if s.Faults == nil && c.Answer.Judge != "" {
-		if s.Faults, err = e.grade(ctx, c, &s); err != nil {
-			s.ErrorKind, s.Error = gradingError, err.Error()
-			return s
+	if !cutShort || !c.scored { // a run that the suite ended has no answer yet; its calls are the verdict
+		s.Faults = append(s.Faults, c.checkAnswer(s.Answer)...)
+		if s.Faults == nil && c.Answer.Judge != "" {
+			if s.Faults, err = e.grade(ctx, c, &s); err != nil {
+				s.ErrorKind, s.Error = gradingError, err.Error()
+				return s
+			}
 		}
 	}
 	if s.Status = Passed; s.Faults != nil {

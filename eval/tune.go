@@ -95,7 +95,7 @@ func Tune(ctx context.Context, agent *werk.Agent, suite *Suite, options TuneOpti
 		} else if baseline.scored() == 0 {
 			return nil, fmt.Errorf("no case could be scored: %s", baseline.Cases[0].Samples[0].Error)
 		}
-	} else if baseline.Fingerprint != fingerprint(agent, suite) || baseline.Skipped > 0 {
+	} else if baseline.Fingerprint != fingerprint(agent, suite, options.Options) || baseline.Skipped > 0 {
 		return nil, fmt.Errorf("%w baseline: it is no complete result of these cases, definitions and model; leave it out to run a new one", werk.ErrInvalid)
 	}
 	t.split(suite, baseline)

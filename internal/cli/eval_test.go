@@ -249,3 +249,17 @@ func TestLintCommand(t *testing.T) {
 	m.write("integrations/meridian.yaml", strings.Replace(m.read("integrations/meridian.yaml"), "MEG-2024-0233", "'0233'", 1))
 	m.werk(1, "lint", "integrations/meridian.yaml:24: error: lookup_project_status: example 1 fails")
 }
+
+func TestTheSuitesInTheManualRun(t *testing.T) {
+	m := newMeridian(t, neverCalls)
+	page, err := os.ReadFile("../../docs/evals.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, format := range []string{"yaml", "csv"} {
+		_, block, _ := strings.Cut(string(page), "```"+format+"\n")
+		block, _, _ = strings.Cut(block, "```")
+		m.write("evals/manual."+format, block)
+		m.werk(0, "eval manual."+format+" --agent meridian", "1/3 passed")
+	}
+}
