@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/werk/werk/internal/terms"
 )
@@ -55,15 +54,15 @@ const maxPassages = 1 << 24
 // An index is a source as it was at one revision. It does not change.
 type index struct {
 	head
-	source     string
-	documents  []indexedDocument
-	passages   []indexedPassage
-	termCount  float64
-	termIDs    map[string]int32
-	postings   [][]posting // by term, ascending
-	vocabulary string      // all terms, with a line break before and after each
-	signs      []uint64    // of each passage's vector, as bits
-	embedded   []int32     // the passages that signs is of
+	source           string
+	documents        []indexedDocument
+	passages         []indexedPassage
+	termCount        float64
+	termIDs          map[string]int32
+	postings         [][]posting         // by term, ascending
+	starting, ending map[string][]string // the longer words, by their first and last shortestPart bytes
+	signs            []uint64            // of each passage's vector, as bits
+	embedded         []int32             // the passages that signs is of
 }
 
 type indexedDocument struct {
@@ -88,7 +87,7 @@ func (b *Base) current(ctx context.Context, source string) (*index, error) {
 	if err != nil || state.index != nil && state.index.revision == h.revision {
 		return state.index, err
 	}
-	x := &index{head: h, source: source, termIDs: map[string]int32{}}
+	x := &index{head: h, source: source, termIDs: map[string]int32{}, starting: map[string][]string{}, ending: map[string][]string{}}
 	model := h.model
 	if b.embedder == nil {
 		model = "none"
@@ -96,11 +95,6 @@ func (b *Base) current(ctx context.Context, source string) (*index, error) {
 	if err := b.store.load(ctx, source, model, x.add); err != nil {
 		return nil, fmt.Errorf("load the knowledge index of %q: %w", source, err)
 	}
-	names := make([]string, len(x.termIDs))
-	for term, id := range x.termIDs {
-		names[id] = term
-	}
-	x.vocabulary = "\n" + strings.Join(names, "\n") + "\n"
 	state.index = x
 	return x, nil
 }
@@ -123,9 +117,7 @@ func (x *index) add(path, digest string, encoded, vectors []byte) error {
 		size := next(len(encoded) - 1)
 		id, ok := x.termIDs[string(encoded[:size])]
 		if !ok {
-			id = int32(len(x.postings))
-			x.termIDs[string(encoded[:size])] = id
-			x.postings = append(x.postings, nil)
+			id = x.addTerm(string(encoded[:size]))
 		}
 		ids[i], encoded = id, encoded[size:]
 	}
@@ -157,6 +149,16 @@ func (x *index) add(path, digest string, encoded, vectors []byte) error {
 		}
 	}
 	return nil
+}
+
+func (x *index) addTerm(term string) int32 {
+	id := int32(len(x.postings))
+	x.termIDs[term], x.postings = id, append(x.postings, nil)
+	if len(term) > shortestPart && isWord(term) {
+		start, end := term[:shortestPart], term[len(term)-shortestPart:]
+		x.starting[start], x.ending[end] = append(x.starting[start], term), append(x.ending[end], term)
+	}
+	return id
 }
 
 func appendSigns(signs []uint64, v vector) []uint64 {

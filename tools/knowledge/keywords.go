@@ -16,7 +16,6 @@ const (
 	partWeight    float32 = 0.4 // of a part of a compound in the query, against a word of the query
 	shortestPart          = 4
 
-	maxRelated    = 50
 	maxQueryTerms = 64
 )
 
@@ -124,17 +123,14 @@ func (s *scorer) match(term string) {
 	if len(term) < shortestPart || !isWord(term) {
 		return
 	}
-	for at, related := 0, 0; related < maxRelated; {
-		i := strings.Index(s.vocabulary[at:], term)
-		if i < 0 {
-			return
-		}
-		i += at
-		start := strings.LastIndexByte(s.vocabulary[:i], '\n') + 1
-		at = i + strings.IndexByte(s.vocabulary[i:], '\n')
-		if word := s.vocabulary[start:at]; word != term && (start == i || strings.HasSuffix(word, term)) {
+	for _, word := range s.starting[term[:shortestPart]] {
+		if word != term && strings.HasPrefix(word, term) {
 			s.count(word, relatedWeight)
-			related++
+		}
+	}
+	for _, word := range s.ending[term[len(term)-shortestPart:]] {
+		if strings.HasSuffix(word, term) && !strings.HasPrefix(word, term) {
+			s.count(word, relatedWeight)
 		}
 	}
 }

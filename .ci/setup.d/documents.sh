@@ -1,0 +1,2 @@
+# pdftotext is the peer against which the reading of PDFs is checked.
+apt_install poppler-utils
