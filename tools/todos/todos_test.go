@@ -106,9 +106,10 @@ func TestAChildRunHasItsOwnPlan(t *testing.T) {
 	child.Name = "child"
 	agent, _ := planner(update(first), werktest.Call("hand_over", `{}`), werktest.Say("Done."))
 	agent.Tools = append(agent.Tools, werk.NewTool("hand_over", "Starts a child.", werk.Read, func(ctx context.Context, _ struct{}) (string, error) {
-		run, err := werk.CallFrom(ctx).Child(ctx, werk.Child{Use: child, Message: "Plan."})
+		run, err := werk.CallFrom(ctx).Child(ctx, werk.Child{Agent: "child", Message: "Plan."})
 		return run.Text, err
 	}))
+	agent.Tools[1].Agents = []*werk.Agent{child}
 	if got := converse(t, agent, 1); !strings.Contains(got, "Compare") || strings.Contains(childModel.Results()[0].Text, "42") {
 		t.Errorf("the parent has %s, and the child %s", got, childModel.Results()[0].Text)
 	}
