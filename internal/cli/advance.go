@@ -19,6 +19,8 @@ type driver struct {
 	model  string // --model
 	// approveAll says yes to every approval without asking.
 	approveAll bool
+	// pickLast answers a question with its last choice, for a demo that nobody attends.
+	pickLast bool
 	// bare prints only a run's final text.
 	bare bool
 	// afterRun, if set, prints more between a run's answer and its totals.

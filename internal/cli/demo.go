@@ -106,7 +106,8 @@ func (s *session) tour(ctx context.Context, office *demo.Demo, inbox *demoInbox)
 	}
 	narrate(dim, "The project is in %s. No mail leaves this process.", office.Dir)
 	if d.approveAll = !d.interactive || d.json; d.approveAll {
-		narrate(dim, "There is no terminal to ask, so the demo approves its own writes.")
+		d.pickLast = true
+		narrate(dim, "There is no terminal to ask, so the demo approves and answers by itself.")
 	}
 	d.afterRun = func() { inbox.show(s) }
 	for i, stop := range stops {

@@ -34,6 +34,12 @@ func (d *driver) settle(ctx context.Context, requests []werk.Request) (decided b
 			}
 		}
 		return true, d.decideAll(ctx, approvals, werk.Decision{Verdict: werk.Approve})
+	case d.pickLast && requests[0].Question != nil && len(requests[0].Question.Choices) > 0:
+		choices := requests[0].Question.Choices
+		if !d.json {
+			d.showRequest(requests[0])
+		}
+		return true, d.decideAll(ctx, requests[:1], werk.Decision{Verdict: werk.Answer, Text: choices[len(choices)-1]})
 	case !d.interactive || d.json:
 		return false, nil
 	case len(approvals) > 0:

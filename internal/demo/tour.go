@@ -37,6 +37,8 @@ func Tour() []Stop {
 			"Remind Meyer of R-2026-0142 again, and of R-2026-0999.", remindAgain},
 		{"A time that is taken is not booked.",
 			"Book Schulz next Tuesday at 10:00, or else right after.", book},
+		{"Where a name fits two customers, the agent asks you.",
+			"We won the Meyer deal.", win},
 	}
 }
 
@@ -77,6 +79,24 @@ func book(n int, results []werk.Block) (string, []werk.Block) {
 		return "Nothing was booked.", nil
 	}
 	return "The appointment is booked.", nil
+}
+
+func win(n int, results []werk.Block) (string, []werk.Block) {
+	customers := []string{"Meyer Bau GmbH", "Meyer Dental"} // with the ids 1 and 2
+	switch n {
+	case 0:
+		return "", []werk.Block{call("find_customers", `{"name":"Meyer"}`)}
+	case 1:
+		return "", []werk.Block{call("ask_user", `{"question":"Which Meyer?","choices":%s}`, gjson.Get(results[0].Text, "rows.#.name").Raw)}
+	case 2:
+		for i, name := range customers {
+			if strings.Contains(results[0].Text, name) {
+				return "", []werk.Block{call("update_deal_status", `{"customer_id":%d,"status":"won"}`, i+1)}
+			}
+		}
+		return "I do not know which Meyer is meant, so I changed nothing.", nil
+	}
+	return tally(results, "deals were updated"), nil
 }
 
 func tally(results []werk.Block, what string) string {

@@ -16,10 +16,13 @@ import (
 )
 
 var (
-	envLine   = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"(.*)"|'(.*)'|(.*?))(?:\s+#.*)?$`)
+	envLine   = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=(?:\s+#.*|\s*(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?)$`)
 	reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
-	secretName  = regexp.MustCompile(`(?i)(key|token|secret|passw|pwd|pass$|auth|credential|cookie|signature|^sig$)`)
+	secretName = regexp.MustCompile(`(?i)(key|token|secret|passw|pwd|pass$|(^|[_-])(auth|pat|sig)$|authorization|bearer|credential|cookie|signature)`)
+	publicName = regexp.MustCompile(`(?i)(^|[_-])(id|url|uri|file|path|dir|user|username|name|host|email|region|version|accept|type)$`)
+	// ordinary matches a path, a mail address, or a host name, media type or phrase of short words.
+	ordinary    = regexp.MustCompile(`^([.~]{0,2}(/[\w. -]+){2,}/?|[\w.+-]+@[\w-]+\.[\w.-]+|[a-z]{1,15}([ ./_-][a-z]{1,15})+)$`)
 	urlPassword = regexp.MustCompile(`://[^/:@\s]*:(\S+)@`)
 	longRun     = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
 	plainWords  = regexp.MustCompile(`^(\pL\p{Ll}{0,19}([ ._-]\pL\p{Ll}{0,19})?|\p{Lu}{1,15}|\d{1,15})$`)
@@ -59,19 +62,18 @@ func (p *Project) Env(name string) string {
 	if value == "" {
 		value = p.dotEnv[name]
 	}
-	p.noteSecrets(value, secretName.MatchString(name))
+	p.noteSecrets(value, isSecret(name, value, false))
 	return value
 }
 
 // expand replaces ${NAME} and ${NAME:-default} in a connection field.
 func (p *Project) expand(key, value string, secret bool) (string, error) {
-	secret = secret || secretName.MatchString(key)
 	var errs []error
 	expanded := reference.ReplaceAllStringFunc(value, func(text string) string {
 		match := reference.FindStringSubmatch(text)
 		found := p.Env(match[1])
 		if found != "" {
-			p.noteSecrets(found, secret)
+			p.noteSecrets(found, isSecret(key, found, secret))
 			return found
 		}
 		if match[2] == "" {
@@ -79,8 +81,15 @@ func (p *Project) expand(key, value string, secret bool) (string, error) {
 		}
 		return strings.TrimPrefix(match[2], ":-")
 	})
-	p.noteSecrets(expanded, secret)
+	p.noteSecrets(expanded, isSecret(key, expanded, secret))
 	return expanded, errors.Join(errs...)
+}
+
+// isSecret judges a value by its name. Where the name is silent, a value in a
+// place for credentials, such as a server's environment, is one unless it is
+// plainly something else.
+func isSecret(name, value string, inPlaceForCredentials bool) bool {
+	return !publicName.MatchString(name) && (secretName.MatchString(name) || inPlaceForCredentials && !ordinary.MatchString(value))
 }
 
 // noteSecrets records the credentials in a connection value.

@@ -56,6 +56,9 @@ func (p *Process) Stop() {
 	p.Kill()
 }
 
+// Signal sends the process a signal.
+func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
+
 // Kill ends the process at once, as kill -9 does, and waits for its end.
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill()

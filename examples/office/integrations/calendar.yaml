@@ -38,7 +38,11 @@ tools:
     input_examples: [{customer_id: 3, from: "2026-03-02T09:00", to: "2026-03-02T10:00", topic: Site visit}]
     lookup:
       - {id: customer, tool: crm.get_customer, input: {id: "{{ input.customer_id }}"}, expect: one}
-      - {id: clash, tool: calendar.check_availability, input: {from: "{{ input.from }}", to: "{{ input.to }}"}, expect: none}
+      - id: clash
+        tool: calendar.check_availability
+        input: {from: "{{ input.from }}", to: "{{ input.to }}"}
+        expect: none
+        else: That time is taken. Find a free one with check_availability.
     lock: calendar
     summary: "Book {{ lookup.customer.name }} on {{ date(input.from) }}, {{ clock(input.from) }} to {{ clock(input.to) }}"
     query: INSERT INTO appointments (customer_id, starts, ends, topic) VALUES (:customer_id, :from, :to, :topic)

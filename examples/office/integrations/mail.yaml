@@ -16,7 +16,11 @@ tools:
       required: [number]
     input_examples: [{number: R-2025-0007}]
     lookup:
-      - {id: invoice, tool: billing.get_invoice, input: {number: "{{ input.number }}"}, expect: one}
+      - id: invoice
+        tool: billing.get_invoice
+        input: {number: "{{ input.number }}"}
+        expect: one
+        else: There is no open invoice with that number.
     once: {key: "{{ lookup.invoice.number }}", within: 120h}
     to: "{{ lookup.invoice.email }}"
     subject: "Payment reminder: invoice {{ lookup.invoice.number }}"
