@@ -18,7 +18,12 @@ import (
 	"github.com/werk/werk"
 )
 
-const xmlType = "application/xml; charset=utf-8"
+const (
+	xmlType = "application/xml; charset=utf-8"
+	// lookBack is how far before a period events are asked for. Radicale takes an
+	// event with a DURATION of whole days to end after the first of them.
+	lookBack = 62 * day
+)
 
 // A calendar is one collection on a CalDAV server.
 type calendar struct {
@@ -72,7 +77,7 @@ func (c *calendar) events(ctx context.Context, window period) ([]event, error) {
 	answer, err := c.ask(ctx, "REPORT", fmt.Sprintf(`<calendar-query xmlns="urn:ietf:params:xml:ns:caldav" xmlns:d="DAV:">`+
 		`<d:prop><calendar-data/></d:prop><filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT">`+
 		`<time-range start="%s" end="%s"/></comp-filter></comp-filter></filter></calendar-query>`,
-		window.start.Add(-2*day).UTC().Format(layout), window.end.Add(2*day).UTC().Format(layout)))
+		window.start.Add(-lookBack).UTC().Format(layout), window.end.Add(2*day).UTC().Format(layout)))
 	if err == nil && len(answer.Responses) == 0 {
 		_, err = c.check(ctx)
 	}
@@ -87,11 +92,7 @@ func (c *calendar) events(ctx context.Context, window period) ([]event, error) {
 			continue // the collection itself
 		}
 		// An entry that cannot be read is an error: passed over, its time would seem free.
-		parsed, err := ical.NewDecoder(strings.NewReader(data + "\r\n")).Decode()
-		var found []event
-		if err == nil {
-			found, err = object{parsed, known}.events(window)
-		}
+		found, err := readObject(data, known, window)
 		if err != nil {
 			return nil, fmt.Errorf("the calendar's entry %s cannot be read: %v", path.Base(response.Href), err) //nolint:errorlint // an EOF here is no lost connection
 		}

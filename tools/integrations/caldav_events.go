@@ -40,6 +40,20 @@ type object struct {
 	zones *zones
 }
 
+// readObject returns the occurrences in an iCalendar text that touch a period.
+func readObject(text string, known *zones, window period) (_ []event, err error) {
+	defer func() {
+		if recover() != nil { // as the parsers do at a line that breaks off, and at some rules
+			err = errors.New("it is not valid iCalendar")
+		}
+	}()
+	parsed, err := ical.NewDecoder(strings.NewReader(text + "\r\n")).Decode()
+	if err != nil {
+		return nil, err
+	}
+	return object{parsed, known}.events(window)
+}
+
 func (o object) stamp(text string, params ical.Params) (s stamp, err error) {
 	s.zone, s.isDate = o.zones.local, len(text) == len(icalDate)
 	layout := icalTime
@@ -110,7 +124,7 @@ func (o object) entry(source ical.Event) (e entry, err error) {
 			e.days, e.length = int(e.length/day), e.length%day
 		}
 	}
-	if e.allDay {
+	if e.days, e.length = max(e.days, 0), max(e.length, 0); e.allDay {
 		e.days = max(e.days, 1)
 	}
 	return e, err

@@ -111,5 +111,5 @@ func (r *apiResponse) result(ctx context.Context, call *werk.Call, request *apiR
 	_, disposition, _ := mime.ParseMediaType(r.header.Get("Content-Disposition"))
 	name := path.Base(cmp.Or(disposition["filename"], request.url.Path))
 	file, err := call.SaveFile(ctx, name, cmp.Or(r.header.Get("Content-Type"), mediaType), r.body)
-	return werk.Result{Text: fmt.Sprintf("The file %s (%d bytes) is offered to the user as a download.", name, len(r.body)), Files: []werk.File{file}}, err
+	return werk.Result{Files: []werk.File{file}}, err
 }

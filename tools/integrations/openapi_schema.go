@@ -139,7 +139,7 @@ func copyKeyword(key string, value gjson.Result, in, out *toolschema.Object) {
 	case "format":
 		keep = value.Type == gjson.String && !slices.Contains([]string{"int32", "int64", "float", "double"}, value.Str)
 	case "enum", "examples":
-		keep = value.IsArray()
+		keep = value.IsArray() && value.Raw != "[]" // generators write an empty enum for values that they hide
 	case "example":
 		key, value, keep = "examples", gjson.Parse("["+value.Raw+"]"), value.Type != gjson.JSON
 	case "uniqueItems", "deprecated":

@@ -64,7 +64,7 @@ func readAsJSON(file string) (string, error) {
 		return "", err
 	}
 	var compact bytes.Buffer
-	if json.Compact(&compact, data) == nil {
+	if json.Compact(&compact, bytes.TrimPrefix(data, []byte("\ufeff"))) == nil {
 		return compact.String(), nil
 	}
 	node, err := yamldoc.Parse(filepath.Base(file), data)

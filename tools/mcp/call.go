@@ -57,6 +57,16 @@ func (conn *connection) launch(life context.Context, params sdk.CallToolParams) 
 	return f
 }
 
+// abandon ends a parked flight, and tells the server that no answer will come.
+func (f *flight) abandon() {
+	f.asking.Load().reply <- nil
+	select {
+	case <-f.done:
+	case <-time.After(5 * time.Second):
+	}
+	f.cancel()
+}
+
 // An invocation is one entry into a tool.
 type invocation struct {
 	client *Client
@@ -172,7 +182,7 @@ func (in *invocation) await(ctx context.Context, f *flight) error {
 			parked.Store(key, f)
 			time.AfterFunc(parkLimit, func() {
 				if f.asking.Load() == e && parked.CompareAndDelete(key, f) {
-					f.cancel()
+					f.abandon()
 				}
 			})
 			return werk.Ask(question)

@@ -219,6 +219,13 @@ func (conn *connection) retire() {
 // Close breaks off the calls that are under way, and returns when the server's
 // program, with all that it started, has been ended.
 func (c *Client) Close() error {
+	var abandoned sync.WaitGroup
+	for key := range c.parked.Range {
+		if f, ok := c.parked.LoadAndDelete(key); ok {
+			abandoned.Go(f.(*flight).abandon)
+		}
+	}
+	abandoned.Wait()
 	c.end()
 	_ = c.connecting.take(context.Background())
 	c.connecting.give()

@@ -22,9 +22,9 @@ import (
 
 // An elicitation is one question from a server.
 type elicitation struct {
-	Message string          `json:"message"`
-	Form    json.RawMessage `json:"requestedSchema"`
-	reply   chan *sdk.ElicitResult
+	Message string                 `json:"message"`
+	Form    json.RawMessage        `json:"requestedSchema"`
+	reply   chan *sdk.ElicitResult // nil says that none will come
 }
 
 func (e *elicitation) question(server string) werk.Question {
@@ -106,6 +106,9 @@ func (conn *connection) elicit(ctx context.Context, request *sdk.ElicitRequest) 
 		case questions <- e:
 			questions = nil
 		case result := <-e.reply:
+			if result == nil {
+				return nil, errors.New("the question was not answered")
+			}
 			return result, nil
 		case <-f.done:
 			return &sdk.ElicitResult{Action: "cancel"}, nil

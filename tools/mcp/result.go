@@ -94,5 +94,5 @@ func (block content) addTo(ctx context.Context, call *werk.Call, result *werk.Re
 		return fmt.Sprintf("(The file %s could not be kept: %v.)", name, err)
 	}
 	result.Files = append(result.Files, file)
-	return fmt.Sprintf("(The file %s, %d bytes, is offered to the user as a download.)", name, len(data))
+	return ""
 }

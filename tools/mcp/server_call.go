@@ -151,7 +151,7 @@ func (o *offer) result(ctx context.Context, summary werk.Summary) (*sdk.CallTool
 	}
 	outcome := events[last].Outcome
 	result := &sdk.CallToolResult{IsError: outcome.IsError()}
-	if outcome.Text != "" || outcome.Value != nil || len(outcome.Media) == 0 || len(outcome.Sources) > 0 {
+	if outcome.Text != "" || outcome.Value != nil || len(outcome.Media)+len(outcome.Files) == 0 || len(outcome.Sources) > 0 {
 		result.Content = append(result.Content, &sdk.TextContent{Text: outcome.Content()})
 	}
 	for _, image := range outcome.Media {

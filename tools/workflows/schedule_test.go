@@ -1,0 +1,84 @@
+package workflows
+
+import (
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/werk/werk"
+)
+
+func TestTimetable(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ cron, after, want string }{
+		{"0 8 * * MON", "2027-03-21 12:00", "03-22 08:00+01 03-29 08:00+02 04-05 08:00+02"},
+		{"0 8 * * 6-7", "2027-03-22 12:00", "03-27 08:00+01 03-28 08:00+02 04-03 08:00+02"},
+		{"30 2 * * *", "2027-03-27 00:00", "03-27 02:30+01 03-28 03:30+02 03-29 02:30+02"},
+		{"30 2 * * *", "2027-10-30 00:00", "10-30 02:30+02 10-31 02:30+01 11-01 02:30+01"},
+		{"30 * * * *", "2027-10-31 01:45", "10-31 02:30+02 10-31 02:30+01 10-31 03:30+01"},
+	} {
+		table, err := parseCron(c.cron, berlin)
+		if err != nil {
+			t.Fatal(err)
+		}
+		moment, _ := time.ParseInLocation("2006-01-02 15:04", c.after, berlin)
+		since := moment
+		var got []string
+		for range 3 {
+			moment = table.next(moment)
+			got = append(got, moment.Format("01-02 15:04-07"))
+		}
+		if latest := table.latest(since, moment.Add(20*time.Minute)); strings.Join(got, " ") != c.want || !latest.Equal(moment) {
+			t.Errorf("%s after %s: %s, the latest being %s", c.cron, c.after, got, latest)
+		}
+	}
+}
+
+func TestSchedules(t *testing.T) {
+	w := newWorld(t, nil)
+	daily := w.define("main", mailing+"\nschedule: {cron: '0 8 * * *', input: {n: 1}}")
+	// fire is eight machines that look at the same time.
+	fire := func(now time.Time) (firings []Firing) {
+		var mu sync.Mutex
+		var group sync.WaitGroup
+		for range 8 {
+			group.Go(func() {
+				firing, err := daily.Fire(t.Context(), w.runner, werk.User{ID: "ada"}, now)
+				mu.Lock()
+				defer mu.Unlock()
+				if err != nil {
+					t.Error(err)
+				} else if firing != nil {
+					firings = append(firings, *firing)
+				}
+			})
+		}
+		group.Wait()
+		return firings
+	}
+	if got := append(fire(time.Now().Add(-time.Minute)), fire(time.Now().Add(-time.Minute))...); got != nil {
+		t.Fatalf("a new schedule made up for the time before it: %v", got)
+	}
+	day := func(n int) time.Time { return daily.Next(time.Now()).AddDate(0, 0, n) }
+
+	first := fire(day(5).Add(time.Hour))
+	if len(first) != 1 || first[0].Skipped || !first[0].Due.Equal(day(5)) || fire(day(5).Add(2*time.Hour)) != nil {
+		t.Fatalf("after six missed days: %v", first)
+	}
+	waiting := w.decide(werk.Summary{Run: werk.Run{ID: first[0].Run}})
+	if got := fire(day(6)); len(got) != 1 || !got[0].Skipped || got[0].Run != waiting.ID {
+		t.Fatalf("while the last run waits: %v", got)
+	}
+	w.gives(w.decide(waiting, werk.Approve), `["done"]`)
+	if got := fire(day(6).Add(time.Hour)); got != nil {
+		t.Errorf("a skipped day was made up for: %v", got)
+	}
+	fire(day(7))
+	if runs, _ := w.runner.Journal().Runs(t.Context(), werk.RunFilter{Owner: "ada"}); len(runs) != 2 {
+		t.Errorf("%d runs, want 2", len(runs))
+	}
+}
