@@ -25,7 +25,7 @@ func init() {
 			Short: "Erase a thread, a user's content, or old threads",
 			Long: "Erase threads for good, with their runs, requests and files. An unfinished run is cancelled first.\n" +
 				"Costs stay in the totals, and a write that may happen only once still cannot be repeated.",
-			Args: cobra.NoArgs,
+			Args: cobra.MatchAll(cobra.NoArgs, func(command *cobra.Command, _ []string) error { return command.ValidateFlagGroups() }),
 			RunE: s.withRecords(func(ctx context.Context, records server.Records, _ []string) error {
 				if days > 0 {
 					filter.IdleSince = time.Now().AddDate(0, 0, -int(days))

@@ -2,7 +2,8 @@ package cli
 
 import (
 	"context"
-	"io"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -55,7 +56,10 @@ func (s *session) withRecords(run func(context.Context, server.Records, []string
 		if err != nil {
 			return err
 		}
-		return run(command.Context(), records, args)
+		if err = run(command.Context(), records, args); errors.Is(err, accounts.ErrConflict) {
+			return usageError{err}
+		}
+		return err
 	}
 }
 
@@ -141,8 +145,8 @@ func (s *session) accountCommand(use, short string, create bool) *cobra.Command 
 
 func (s *session) readPassword() (string, error) {
 	if file, ok := s.stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		_, _ = io.WriteString(s.stderr, "Password: ")
-		defer io.WriteString(s.stderr, "\n") //nolint:errcheck // only a line break
+		fmt.Fprint(s.stderr, "Password: ")
+		defer fmt.Fprintln(s.stderr)
 		typed, err := term.ReadPassword(int(file.Fd()))
 		return string(typed), err
 	}

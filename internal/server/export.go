@@ -32,12 +32,15 @@ func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc,
 			write = s.timelineWriter(ctx, w)
 		}
 		for err == nil && len(runs) > 0 {
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(10 * writeTimeout)) // a writer without deadlines goes without
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(exchangeTimeout)) // a writer without deadlines goes without
 			for i := 0; err == nil && i < len(runs); i++ {
 				err, page.Before = write(runs[i]), runs[i].ID
 			}
 			if err == nil {
 				runs, err = s.ListRuns(ctx, in.RunQuery, page)
+			}
+			if err == nil && len(runs) == 0 { // the end, unless the run that marks the place has been erased
+				_, err = s.findRun(ctx, page.Before, "")
 			}
 		}
 		if s.failure(ctx, err) != nil {

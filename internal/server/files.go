@@ -46,14 +46,14 @@ var uploads = make(chan struct{}, 2)
 
 // ReadUpload passes the request's form field "file" to store.
 func ReadUpload(ctx context.Context, store func(Upload) error) error {
-	const formOverhead, arrival = 64 << 10, 15 * time.Minute
+	const formOverhead = 64 << 10
 	e := exchangeOf(ctx)
 	tooLarge := problemf(http.StatusRequestEntityTooLarge, "too_large", "a file may have at most %d MiB", werk.MaxFileBytes>>20)
 	if e.r.ContentLength > werk.MaxFileBytes+formOverhead {
 		return tooLarge
 	}
 	control, request := http.NewResponseController(e.w), e.r.WithContext(ctx)
-	_ = control.SetReadDeadline(time.Now().Add(arrival)) // a writer without deadlines goes without
+	_ = control.SetReadDeadline(time.Now().Add(exchangeTimeout)) // a writer without deadlines goes without
 	request.Body = http.MaxBytesReader(nil, request.Body, werk.MaxFileBytes+formOverhead)
 	err := request.ParseMultipartForm(1 << 20)
 	_ = control.SetReadDeadline(time.Time{})

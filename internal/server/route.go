@@ -26,6 +26,10 @@ const (
 	Anyone
 )
 
+// exchangeTimeout drops a client that takes longer to send a file or to read a
+// response. A stream moves its own deadline as it goes.
+const exchangeTimeout = 20 * time.Minute
+
 // A Route describes one call of the API.
 type Route struct {
 	Pattern string // such as "GET /threads/{id}", below Prefix
@@ -164,6 +168,7 @@ func (s *Server) operation(route Route) huma.Operation {
 		if r.Header.Get("Authorization") != "" && r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
 			r.Header.Del("Content-Type") // what curl -d calls JSON
 		}
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(exchangeTimeout)) // a writer without deadlines goes without
 		next(huma.WithContext(call, ctx))
 	}}
 	return op

@@ -34,7 +34,7 @@ type loginProvider struct {
 type sessionProject struct {
 	Name     string `json:"name"`
 	Locale   string `json:"locale"`
-	Timezone string `json:"timezone"`
+	Timezone string `json:"timezone" doc:"Empty if the project names none"`
 }
 
 type loginInput struct {
@@ -71,7 +71,10 @@ func (s *Server) sessionRoutes() {
 
 func (s *Server) describeSession(ctx context.Context, account accounts.Account) (session, error) {
 	settings := s.Settings()
-	described := session{Project: sessionProject{settings.Name, settings.Locale, settings.Location.String()}, Features: s.features}
+	described := session{Project: sessionProject{Name: settings.Name, Locale: settings.Locale}, Features: s.features}
+	if settings.Location != time.Local {
+		described.Project.Timezone = settings.Location.String()
+	}
 	if settings.OIDC.Issuer != "" {
 		described.OIDC = &loginProvider{cmp.Or(settings.OIDC.Name, "SSO")}
 	}

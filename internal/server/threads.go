@@ -62,23 +62,19 @@ func (s *Server) listThreads(ctx context.Context, in *threadsInput) ([]listedThr
 }
 
 // eraseThread keeps a member from taking a write out of the audit log.
-func (s *Server) eraseThread(ctx context.Context, in *ByID) (None, error) {
-	caller := Caller(ctx)
-	thread, err := s.Store.Thread(ctx, in.ID)
-	if err == nil && !caller.IsAdmin() {
-		err = s.mayErase(ctx, in.ID)
-	}
-	if err == nil {
-		_, err = s.Purge(context.WithoutCancel(ctx), journal.PurgeFilter{Thread: thread.ID}, caller.User())
+func (s *Server) eraseThread(ctx context.Context, in *ByID) (_ None, err error) {
+	filter, steady := journal.PurgeFilter{Thread: in.ID}, context.WithoutCancel(ctx)
+	if caller := Caller(ctx); caller.IsAdmin() {
+		_, err = s.Purge(steady, filter, caller.User())
+	} else if err = s.mayErase(ctx, in.ID); err == nil {
+		_, err = s.Store.Purge(steady, filter)
 	}
 	return None{}, err
 }
 
+// mayErase cancels an unfinished run and looks again, so that no write starts after the check.
 func (s *Server) mayErase(ctx context.Context, id string) error {
 	thread, err := s.OwnThread(ctx, id)
-	if err == nil && thread.Run != "" { // so that no write starts after the check
-		_, err = s.Runner.Cancel(ctx, thread.Run, Caller(ctx).User())
-	}
 	if err != nil {
 		return err
 	}
@@ -86,7 +82,13 @@ func (s *Server) mayErase(ctx context.Context, id string) error {
 	if slices.ContainsFunc(events, startsWrite) {
 		return problemf(http.StatusForbidden, "has_writes", "a write has run in this thread, so it stays in the audit log; an admin can erase it")
 	}
-	return err
+	if err != nil || thread.Run == "" {
+		return err
+	}
+	if _, err := s.Runner.Cancel(ctx, thread.Run, Caller(ctx).User()); err != nil {
+		return err
+	}
+	return s.mayErase(ctx, id)
 }
 
 func startsWrite(e werk.Event) bool { return e.Type == werk.EventCallStarted && e.Effect != werk.Read }
