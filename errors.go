@@ -22,6 +22,8 @@ var (
 
 // Errors that pass only between the loop and a [Journal].
 var (
+	// ErrUnavailable marks a failure of the database itself. A write may still have been stored.
+	ErrUnavailable = errors.New("the database failed")
 	ErrLeaseLost = errors.New("the lease on the run was lost")
 	ErrBehind    = errors.New("the thread has newer events")
 	ErrClaimed   = errors.New("the key is already claimed")

@@ -14,7 +14,7 @@ const (
 	EventPrefix          EventType = "prefix"           // Prefix: what a conversation's first request begins with
 	EventReset           EventType = "reset"            // Prefix; Text says why the cached prefix was given up
 	EventReply           EventType = "reply"            // Reply, Usage: one step, or the calls that a plan makes
-	EventRetry           EventType = "retry"            // Text, Usage: an attempt failed, and its deltas are void
+	EventRetry           EventType = "retry"            // Text, Usage, Pause: an attempt failed, and its deltas are void
 	EventCallStarted     EventType = "call_started"     // Call, Tool, Family, Effect, Action, Claim
 	EventCallEnded       EventType = "call_ended"       // Call, Tool, Family, Outcome, Usage, Release
 	EventRequestOpened   EventType = "request_opened"   // Call, Request
@@ -55,6 +55,7 @@ type Event struct {
 	Request  *Request  `json:"request,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
 	End      *End      `json:"end,omitempty"`
+	Pause *Pause `json:"pause,omitempty"`
 	By       *User     `json:"by,omitempty"`
 
 	Usage *Usage `json:"usage,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -50,6 +51,7 @@ type Config struct {
 type Runner struct {
 	config   Config
 	feeds    feeds
+	pauses sync.Map // for each model's name, the time.Time before which it gets no request
 	toolsets *lru.Cache[toolsetKey, *toolset]
 }
 
@@ -111,7 +113,7 @@ func (r *Runner) append(ctx context.Context, event Event) error {
 		return err
 	}
 	r.publish(nil, events)
-	r.Notify(events[0])
+	r.Notify(Live{Thread: event.Thread, Seq: events[0].Seq})
 	return nil
 }
 

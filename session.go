@@ -58,7 +58,7 @@ func (s *session) hold(ctx context.Context) error {
 	s.heartbeat = time.AfterFunc(s.lease.TTL/3, s.beat)
 	s.mu.Unlock()
 
-	err := s.refresh()
+	err := s.refresh(0)
 	if err == nil {
 		s.mu.Lock()
 		root := s.runs[s.rootID]
@@ -105,7 +105,7 @@ func (s *session) beat() {
 	switch {
 	case s.closed:
 		return
-	case errors.Is(err, ErrLeaseLost), err != nil && time.Since(s.renewed) > s.lease.TTL:
+	case errors.Is(err, ErrLeaseLost):
 		_ = s.fail(err)
 		return
 	case err == nil:
@@ -145,10 +145,11 @@ func (s *session) fail(err error) error {
 	return s.failure
 }
 
-func (s *session) refresh() error {
+// refresh loads the thread, or the events up to seq that others have appended.
+func (s *session) refresh(seq int64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
+	if s.closed || len(s.events) > 0 && seq <= int64(len(s.events)) {
 		return nil
 	}
 	return s.catchUp()
@@ -157,11 +158,12 @@ func (s *session) refresh() error {
 func (s *session) catchUp() error {
 	events, err := s.journal.Events(s.steady, s.lease.Thread, int64(len(s.events)))
 	if err != nil {
-		return s.fail(err)
+		return err
 	}
 	for i := range events {
 		s.fold(&events[i])
 	}
+	s.feed.take(events)
 	if s.cancelled != nil {
 		s.stop(errCancelled)
 	}
@@ -170,19 +172,27 @@ func (s *session) catchUp() error {
 
 // commit appends the events that build returns, and folds them in. If a
 // decision or a cancel got there first, build is called again to take it into account.
+//
+// It outwaits a short failure of the database, since giving up would turn a
+// write whose result we hold into an unknown outcome.
 func (s *session) commit(build func() ([]Event, error)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.failure == nil {
+	now := time.Now()
+	var unsure []Event // sent, with no answer
+	for pause := 10 * time.Millisecond; s.failure == nil; {
+		if s.holds(unsure) {
+			s.runner.publish(nil, unsure)
+			return nil
+		}
 		events, err := build()
 		if err != nil || len(events) == 0 {
 			return err
 		}
-		now := time.Now()
 		for i := range events {
 			s.stamp(&events[i], i, now)
 		}
-		switch err := s.journal.Append(s.steady, s.lease, events); {
+		switch err = s.journal.Append(s.steady, s.lease, events); {
 		case err == nil:
 			s.renewed = now
 			for i := range events {
@@ -193,12 +203,29 @@ func (s *session) commit(build func() ([]Event, error)) error {
 		case errors.Is(err, ErrClaimed):
 			return err
 		case errors.Is(err, ErrBehind):
-			_ = s.catchUp()
-		default:
+			err = s.catchUp()
+		case errors.Is(err, ErrUnavailable):
+			unsure = slices.Clone(events)
+		case unsure != nil && s.catchUp() == nil && s.holds(unsure): // they freed the lease
+			err = nil
+		}
+		if errors.Is(err, ErrUnavailable) && time.Since(now) < 2*s.lease.TTL {
+			time.Sleep(pause)
+			pause = min(2*pause, 250*time.Millisecond)
+		} else if err != nil {
 			_ = s.fail(err)
 		}
 	}
 	return s.failure
+}
+
+// holds reports whether events that were sent have been stored after all.
+func (s *session) holds(events []Event) bool {
+	if len(events) == 0 || events[0].Seq > int64(len(s.events)) {
+		return false
+	}
+	sent, stored := &events[0], &s.events[events[0].Seq-1]
+	return stored.Time.Equal(sent.Time) && stored.Type == sent.Type && stored.Run == sent.Run && stored.Call == sent.Call
 }
 
 func (s *session) stamp(e *Event, position int, now time.Time) {

@@ -54,8 +54,13 @@ func (r *run) generate(ctx context.Context) error {
 			retries++
 		}
 		final := remedy == GiveUp || retries > max(r.tools.limits.Retries, 0) && remedy != Shorten
-		if usage := r.priced(failure.Usage); usage != nil || !final && ctx.Err() == nil {
-			if err := r.record(Event{Type: EventRetry, Text: text, Usage: usage}); err != nil {
+		retry, wait := Event{Type: EventRetry, Text: text, Usage: r.priced(failure.Usage)}, cmp.Or(failure.After, backoff(max(retries, 1)))
+		if remedy == TryAgain && failure.Status == statusRateLimited {
+			retry.Pause = &Pause{Model: r.tools.model.Name, For: min(wait, maxPause)}
+			r.session.runner.Pause(*retry.Pause)
+		}
+		if retry.Usage != nil || !final && ctx.Err() == nil {
+			if err := r.record(retry); err != nil {
 				return err
 			}
 		}
@@ -65,7 +70,7 @@ func (r *run) generate(ctx context.Context) error {
 		case final:
 			return r.end(End{Status: Failed}, "The model request failed: "+text)
 		case remedy == TryAgain:
-			if err := sleep(ctx, cmp.Or(failure.After, backoff(retries))); err != nil {
+			if err := sleep(ctx, wait); err != nil {
 				return err
 			}
 		}
@@ -74,6 +79,9 @@ func (r *run) generate(ctx context.Context) error {
 
 // attempt sends the prompt once. It returns the model's failure, or else how recording its reply went.
 func (r *run) attempt(ctx context.Context, remedy Remedy) (*ModelError, error) {
+	if err := r.session.runner.awaitPause(ctx, r.tools.model.Name); err != nil {
+		return nil, err
+	}
 	prompt, err := r.prompt(remedy)
 	if err != nil {
 		return nil, err

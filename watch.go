@@ -4,138 +4,12 @@ import (
 	"context"
 	"iter"
 	"maps"
-	"sync"
+	"strings"
 	"time"
 )
 
 // pollInterval is how soon a watcher sees what another process has appended.
 const pollInterval = time.Second
-
-// feeds holds the live state of the threads that are being advanced or watched.
-type feeds struct {
-	mu       sync.Mutex
-	byThread map[string]*feed
-}
-
-// A feed queues nothing. Watchers are woken and fetch what they lack, so a slow
-// one holds up no run and costs no memory.
-type feed struct {
-	mu       sync.Mutex
-	session  *session
-	members  int
-	watchers map[chan struct{}]bool
-	seq      int64
-	drafts   map[draftKey]draft
-}
-
-// draftKey names a run's coming reply or, with a call, that call's progress.
-type draftKey struct{ run, call string }
-
-type draft struct {
-	after int64 // the thread's last event when it began
-	text  []byte
-}
-
-func (f *feeds) join(thread string, s *session, wake chan struct{}) *feed {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.byThread == nil {
-		f.byThread = map[string]*feed{}
-	}
-	joined := f.byThread[thread]
-	if joined == nil {
-		joined = &feed{watchers: map[chan struct{}]bool{}, drafts: map[draftKey]draft{}}
-		f.byThread[thread] = joined
-	}
-	joined.mu.Lock()
-	defer joined.mu.Unlock()
-	if joined.members++; s != nil {
-		joined.session = s
-		clear(joined.drafts)
-	} else {
-		joined.watchers[wake] = true
-	}
-	return joined
-}
-
-func (f *feeds) leave(thread string, s *session, wake chan struct{}) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	left := f.byThread[thread]
-	left.mu.Lock()
-	defer left.mu.Unlock()
-	if delete(left.watchers, wake); left.session == s {
-		left.session = nil
-	}
-	if left.members--; left.members == 0 {
-		delete(f.byThread, thread)
-	}
-}
-
-// closes returns the draft that a stored event puts an end to.
-func closes(e *Event) (draftKey, bool) {
-	switch e.Type {
-	case EventReply, EventRetry, EventRunEnded, EventCallEnded:
-		return draftKey{e.Run, e.Call}, true
-	}
-	return draftKey{}, false
-}
-
-func (f *feed) take(events []Event) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for i := range events {
-		e := &events[i]
-		f.seq = max(f.seq, e.Seq)
-		if key, ok := closes(e); ok {
-			delete(f.drafts, key)
-		} else if e.Seq == 0 {
-			key := draftKey{e.Run, e.Call}
-			d, ok := f.drafts[key]
-			if !ok || e.Type == EventProgress {
-				d = draft{after: f.seq}
-			}
-			d.text = append(d.text, e.Text...)
-			f.drafts[key] = d
-		}
-	}
-	for wake := range f.watchers {
-		select {
-		case wake <- struct{}{}:
-		default:
-		}
-	}
-}
-
-func (r *Runner) publish(f *feed, events []Event) {
-	if f != nil {
-		f.take(events)
-	}
-	if r.config.OnEvent != nil {
-		for _, e := range events {
-			r.config.OnEvent(e)
-		}
-	}
-}
-
-// Notify tells the Runner of an event from another Runner's OnEvent, so that
-// watchers, decisions and cancels need not wait for the next poll. Of a stored
-// event only Thread, Run, Call, Seq and Type are read.
-func (r *Runner) Notify(event Event) {
-	r.feeds.mu.Lock()
-	f := r.feeds.byThread[event.Thread]
-	r.feeds.mu.Unlock()
-	if f == nil {
-		return
-	}
-	f.take([]Event{event})
-	f.mu.Lock()
-	s := f.session
-	f.mu.Unlock()
-	if s != nil && event.Seq != 0 {
-		_ = s.refresh() // the session reports its own failure
-	}
-}
 
 // Watch yields a thread's stored events after the given Seq, each once and in
 // order, and then follows it until ctx ends. Between them come live events:
@@ -260,6 +134,11 @@ func (w *watcher) yieldDrafts(drafts map[draftKey]draft) bool {
 
 func (w *watcher) yieldDraft(key draftKey, text string) bool {
 	sent := w.sent[key]
+	if key.call == "" && !strings.HasPrefix(text, sent) && !strings.HasPrefix(sent, text) { // another process has begun the reply again
+		if sent = ""; !w.yield(Event{Type: EventRetry, Run: key.run, Thread: w.thread, Time: time.Now().UTC()}, nil) {
+			return false
+		}
+	}
 	event := Event{Type: EventProgress, Run: key.run, Thread: w.thread, Call: key.call, Text: text, Time: time.Now().UTC()}
 	if key.call == "" {
 		event.Type, event.Text = EventDelta, text[min(len(sent), len(text)):]

@@ -18,9 +18,11 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/cluster"
 	"github.com/werk/werk/internal/dispatch"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/server"
+	"github.com/werk/werk/internal/telemetry"
 	"github.com/werk/werk/ui"
 )
 
@@ -55,6 +57,8 @@ func checkServerSettings(p *project.Project) error {
 type serving struct {
 	log   *slog.Logger
 	hints []string
+	observer telemetry.Observer
+	relay *cluster.Relay // set with the Runner, on PostgreSQL
 
 	accountsMu sync.Mutex
 	accounts   *accounts.Store
@@ -112,9 +116,12 @@ func (a *App) site(ctx context.Context) (*site, error) {
 		return nil, err
 	}
 	settings, log := serverSection.Of(a.Project()), cmp.Or(a.serving.log, slog.Default())
-	dispatcher := dispatch.Local(dispatch.Config{
+	dispatcher, err := newDispatcher(ctx, records.Store, dispatch.Config{
 		Runner: records.Runner, Running: settings.MaxRuns, Queued: settings.MaxQueued, Grace: *cmp.Or(settings.Drain, new(10*time.Second)), Log: log,
 	})
+	if err != nil {
+		return nil, err
+	}
 	s := &site{app: a, reloader: newReloader(a, log)}
 	s.Server = server.New(server.Config{
 		Records: records, Agents: a.Agent, Dispatcher: dispatcher, Settings: a.serverSettings, WebApp: ui.Files, Version: version(), Log: log,

@@ -108,6 +108,7 @@ func (s *site) projectState(ctx context.Context, _ *server.None) (state projectS
 	if server.Caller(ctx).IsAdmin() {
 		state.Errors, state.ReadOnly = append(state.Errors, mistakes...), !yamledit.Writable(p.Dir)
 		state.Warnings, err = s.app.PoolWarnings(ctx)
+		state.Warnings = append(state.Warnings, s.app.nodeWarnings()...)
 	}
 	return state, err
 }

@@ -50,7 +50,7 @@ func (s *Store) Append(ctx context.Context, lease werk.Lease, events []werk.Even
 		}
 	}
 
-	err := s.backend.Write(ctx, statements...)
+	err := s.write(ctx, statements...)
 	if errors.Is(err, errStale) {
 		if _, err := s.Renew(ctx, lease); err != nil {
 			return err

@@ -12,7 +12,7 @@ import (
 // Acquire implements [werk.Journal]. Leases go by the database's clock.
 func (s *Store) Acquire(ctx context.Context, thread, run string, ttl time.Duration) (werk.Lease, error) {
 	lease := werk.Lease{Thread: thread, TTL: ttl}
-	err := s.backend.Write(ctx, statement{
+	err := s.write(ctx, statement{
 		SQL: `UPDATE werk_threads SET epoch = epoch + 1, leased_until = ` + now + ` + $3, due = ` + now + `
 			WHERE id = $1 AND run = $2 AND leased_until <= ` + now + ` RETURNING epoch`,
 		Args: []any{thread, run, ttl.Milliseconds()},
@@ -41,7 +41,7 @@ func (s *Store) Renew(ctx context.Context, lease werk.Lease) (last int64, err er
 	if lease.TTL == 0 {
 		renewal.SQL = `UPDATE werk_threads SET leased_until = $3, epoch = epoch + 1 WHERE id = $1 AND epoch = $2 RETURNING seq`
 	}
-	err = s.backend.Write(ctx, renewal)
+	err = s.write(ctx, renewal)
 	return last, err
 }
 
@@ -62,12 +62,12 @@ func releasing(claim werk.Claim) statement {
 
 // Claim implements [werk.Journal].
 func (s *Store) Claim(ctx context.Context, claim werk.Claim) error {
-	return s.backend.Write(ctx, claiming(claim))
+	return s.write(ctx, claiming(claim))
 }
 
 // Release implements [werk.Journal].
 func (s *Store) Release(ctx context.Context, claim werk.Claim) error {
-	return s.backend.Write(ctx, releasing(claim))
+	return s.write(ctx, releasing(claim))
 }
 
 // Claimed implements [werk.Journal].

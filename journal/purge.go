@@ -54,14 +54,14 @@ func (s *Store) Purge(ctx context.Context, f PurgeFilter) (erased []string, err 
 		for _, table := range []string{"werk_events", "werk_runs", "werk_requests", "werk_files"} {
 			statements = append(statements, exec(`DELETE FROM `+table+` WHERE thread = $1`, t.ID))
 		}
-		if err := s.backend.Write(ctx, statements...); err == nil {
+		if err := s.write(ctx, statements...); err == nil {
 			erased = append(erased, t.ID)
 		} else if f.IdleSince.IsZero() || !errors.Is(err, werk.ErrBusy) {
 			failures = append(failures, fmt.Errorf("thread %s: %w", t.ID, err))
 		}
 	}
 	rest = append(rest, exec(`DELETE FROM werk_claims WHERE lasts > 0 AND since + lasts <= `+now))
-	failures = append(failures, s.backend.Write(ctx, rest...))
+	failures = append(failures, s.write(ctx, rest...))
 	if len(erased) > 0 || f.Owner != "" {
 		failures = append(failures, s.backend.Scrub(ctx))
 	}

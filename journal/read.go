@@ -181,7 +181,7 @@ func (s *Store) Spend(ctx context.Context, f werk.SpendFilter) ([]werk.Spend, er
 
 // SaveFile implements [werk.Journal].
 func (s *Store) SaveFile(ctx context.Context, file werk.StoredFile) error {
-	return s.backend.Write(ctx, exec(`INSERT INTO werk_files (id, owner, thread, name, media_type, created, data) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+	return s.write(ctx, exec(`INSERT INTO werk_files (id, owner, thread, name, media_type, created, data) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 		file.ID, file.Owner, file.Thread, blob(file.Name), blob(file.MediaType), time.Now().UnixNano(), file.Data))
 }
 
@@ -195,4 +195,19 @@ func (s *Store) File(ctx context.Context, id string) (werk.StoredFile, error) {
 		return err
 	}, q.sql(`SELECT id, owner, thread, name, media_type, data FROM werk_files`, ``, 0), q.args...)
 	return first(files, err, "file", id)
+}
+
+// Load is how much work a journal holds now.
+type Load struct {
+	Advancing    int // runs under a lease
+	Queued       int // runs that are due and that nobody has taken
+	OpenRequests int
+}
+
+// Load counts the unfinished work.
+func (s *Store) Load(ctx context.Context) (Load, error) {
+	loads, err := collect(ctx, s, func(rows *sql.Rows, l *Load) error { return rows.Scan(&l.Advancing, &l.Queued, &l.OpenRequests) },
+		`SELECT count(*) FILTER (WHERE leased_until > `+now+`), count(*) FILTER (WHERE leased_until <= `+now+`),
+		(SELECT count(*) FROM werk_requests WHERE decision IS NULL) FROM werk_threads WHERE due <= `+now)
+	return first(loads, err, "load", "")
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -45,6 +46,9 @@ func (s *Store) Close() error { return s.backend.Close() }
 // DB returns the database, for tables that live beside the journal's.
 func (s *Store) DB() *sql.DB { return s.backend.DB() }
 
+// Backend is for the packages sqlite and postgres.
+func (s *Store) Backend() backend.Backend { return s.backend }
+
 // Migrate applies the goose migrations in files, and tracks them under name. A
 // database that is ahead of them is left untouched, with ErrNewer.
 func (s *Store) Migrate(ctx context.Context, name string, files fs.FS) error {
@@ -74,6 +78,22 @@ func (s *Store) Migrate(ctx context.Context, name string, files fs.FS) error {
 	}
 }
 
+// write marks any failure but a guard's own as that of the database.
+func (s *Store) write(ctx context.Context, statements ...statement) error {
+	err := s.backend.Write(ctx, statements...)
+	if slices.ContainsFunc(statements, func(st statement) bool { return errors.Is(err, st.Else) }) {
+		return err
+	}
+	return unavailable(ctx, err)
+}
+
+func unavailable(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w", werk.ErrUnavailable, err)
+}
+
 type statement = backend.Statement
 
 const now = backend.Now
@@ -89,7 +109,7 @@ func guard(otherwise error, query string, args ...any) statement {
 func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
 	rows, err := s.backend.Query(ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return nil, unavailable(ctx, err)
 	}
 	defer rows.Close()
 	var all []T
@@ -100,7 +120,7 @@ func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) erro
 			return nil, err
 		}
 	}
-	return all, rows.Err()
+	return all, unavailable(ctx, rows.Err())
 }
 
 func first[T any](all []T, err error, kind, id string) (row T, _ error) {

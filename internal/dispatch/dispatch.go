@@ -3,6 +3,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -34,6 +35,11 @@ type Config struct {
 	// they are suspended, though a write that has started still finishes.
 	Grace time.Duration
 	Log   *slog.Logger
+}
+
+func (c Config) withDefaults() Config {
+	c.Running, c.Queued, c.Log = cmp.Or(c.Running, 1000), cmp.Or(c.Queued, 10_000), cmp.Or(c.Log, slog.Default())
+	return c
 }
 
 // Backoff is the pause after a run could not be advanced that many times in a row.

@@ -1,9 +1,7 @@
 package dispatch
 
 import (
-	"cmp"
 	"context"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -39,10 +37,7 @@ type job struct {
 
 // Local returns a Dispatcher that advances runs in this process.
 func Local(config Config) Dispatcher {
-	config.Running = cmp.Or(config.Running, 1000)
-	config.Queued = cmp.Or(config.Queued, 10_000)
-	config.Log = cmp.Or(config.Log, slog.Default())
-	return &local{Config: config, jobs: map[string]*job{}}
+	return &local{Config: config.withDefaults(), jobs: map[string]*job{}}
 }
 
 func (l *local) Admit(_ context.Context, owner string) error {

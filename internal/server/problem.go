@@ -84,6 +84,9 @@ func (s *Server) problem(r *http.Request, err error) *Problem {
 	if r.Context().Err() == nil {
 		s.Log.Error("a request failed", "method", r.Method, "path", r.URL.Path, "error", words)
 	}
+	if errors.Is(err, werk.ErrUnavailable) {
+		return problemf(http.StatusServiceUnavailable, "unavailable", "the database does not answer; try again shortly")
+	}
 	return problemf(http.StatusInternalServerError, "internal", "something went wrong; the server's log has the cause")
 }
 

@@ -86,7 +86,7 @@ func New(config Config) *Server {
 	s.requestRoutes()
 	s.auditRoutes()
 	s.aguiRoutes()
-	s.mux.HandleFunc("GET /healthz", s.health)
+	s.healthRoutes()
 	s.mux.HandleFunc("/api/", s.noRoute)
 	s.mux.Handle("/", newWebApp(config.WebApp))
 	return s
@@ -94,9 +94,6 @@ func New(config Config) *Server {
 
 // Feature tells the web app that the routes of a family's page exist.
 func (s *Server) Feature(name string) { s.features = append(s.features, name) }
-
-// Drain makes /healthz fail, so that a load balancer turns to other machines.
-func (s *Server) Drain() { s.draining.Store(true) }
 
 // CloseStreams ends the event streams, whose clients will reconnect.
 func (s *Server) CloseStreams() { s.closeStreams() }
@@ -113,7 +110,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	settings := s.Settings()
 	query, _ := url.QueryUnescape(r.URL.RawQuery)
 	switch target := r.URL.Path + query; {
-	case !settings.answersTo(r.Host) && r.URL.Path != "/healthz":
+	case !settings.answersTo(r.Host) && r.URL.Path != "/healthz" && r.URL.Path != "/readyz":
 		s.WriteError(w, r, problemf(http.StatusForbidden, "forbidden", "this server does not answer to the name %q; set server.url or server.hosts in werk.yaml", r.Host))
 	case s.origins.Check(r) != nil && r.Header.Get("Origin") != settings.origin(r):
 		s.WriteError(w, r, problemf(http.StatusForbidden, "forbidden", "a page of another site may not change anything here"))
@@ -157,14 +154,6 @@ func (s Settings) origin(r *http.Request) string {
 // in the fragment, which reaches no log and which no link preview uses up.
 func LoginLink(origin, secret string) string {
 	return strings.TrimSuffix(origin, "/") + "/login#" + secret
-}
-
-func (s *Server) health(w http.ResponseWriter, r *http.Request) {
-	if s.draining.Load() {
-		s.WriteError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", "the server is shutting down"))
-		return
-	}
-	writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
 }
 
 func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {

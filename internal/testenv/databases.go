@@ -36,8 +36,14 @@ type PostgresServer struct {
 // fsync unless settings, each "name=value", say otherwise.
 func StartPostgres(t testing.TB, settings ...string) *PostgresServer {
 	t.Helper()
+	return StartPostgresIn(t, "", settings...)
+}
+
+// StartPostgresIn is StartPostgres with its data below parent, unless that is empty.
+func StartPostgresIn(t testing.TB, parent string, settings ...string) *PostgresServer {
+	t.Helper()
 	initdb := Need(t, "initdb", "apt-get install postgresql", "/usr/lib/postgresql/*/bin")
-	s := &PostgresServer{owner: t, bin: filepath.Dir(initdb), dir: serverDir(t), port: FreePort(t)}
+	s := &PostgresServer{owner: t, bin: filepath.Dir(initdb), dir: serverDir(t, parent), port: FreePort(t)}
 	s.settings = append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off"}, settings...)
 	run(t, unprivileged(t, s.dir, exec.Command(initdb, "-D", "data", "-U", "werk", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")))
 	s.Start()
@@ -86,7 +92,7 @@ func MariaDB(t testing.TB) string {
 	t.Helper()
 	const install = "apt-get install mariadb-server"
 	server, setup := Need(t, "mariadbd", install, "/usr/sbin"), Need(t, "mariadb-install-db", install)
-	dir, port := serverDir(t), FreePort(t)
+	dir, port := serverDir(t, ""), FreePort(t)
 	common := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--innodb-log-file-size=4M", "--innodb-flush-method=nosync"}
 	run(t, unprivileged(t, dir, exec.Command(setup, append(common, "--auth-root-authentication-method=normal", "--skip-test-db")...)))
 	process := Start(t, unprivileged(t, dir, exec.Command(server, append(common,
@@ -102,9 +108,9 @@ func MariaDB(t testing.TB) string {
 }
 
 // serverDir is used in place of t.TempDir, whose parent only its owner may enter.
-func serverDir(t testing.TB) string {
+func serverDir(t testing.TB, parent string) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "werk-db-")
+	dir, err := os.MkdirTemp(parent, "werk-db-")
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir

@@ -20,9 +20,10 @@ import (
 	"github.com/werk/werk/journal/internal/backend"
 )
 
-// Open connects to the database at url with a pool of its own.
+// Open connects to the database at url with a pool of its own, of 16
+// connections unless url sets pool_max_conns.
 func Open(ctx context.Context, url string) (*journal.Store, error) {
-	pool, err := Connect(ctx, url)
+	pool, err := connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +35,7 @@ func New(ctx context.Context, pool *pgxpool.Pool) (*journal.Store, error) {
 	return journal.New(ctx, &database{pool: pool, db: stdlib.OpenDBFromPool(pool)})
 }
 
-// Connect returns a pool for [New], with 16 connections unless url sets pool_max_conns.
-func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
+func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, errors.New("journal: the database URL is not valid; write it like postgres://user:password@host:5432/name")
@@ -54,6 +54,14 @@ func Connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		pool.Close()
 	}
 	return nil, fmt.Errorf("journal: %w", err)
+}
+
+// Pool returns a store's pool, or nil if it is not on PostgreSQL.
+func Pool(store *journal.Store) *pgxpool.Pool {
+	if db, ok := store.Backend().(*database); ok {
+		return db.pool
+	}
+	return nil
 }
 
 type database struct {

@@ -1,0 +1,147 @@
+package app
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/journal"
+	"github.com/werk/werk/journal/sqlite"
+)
+
+// backedUp lists the tables beside the journal's that nothing could rebuild.
+var backedUp = []string{"werk_accounts", "werk_credentials"}
+
+// Backup writes one moment of the project's data to a new file, while the
+// project stays in use. The file is a SQLite database, whatever the project's is.
+func (a *App) Backup(ctx context.Context, path string) (rows int, err error) {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return 0, fmt.Errorf("%w backup file: %s exists already", werk.ErrInvalid, path)
+	}
+	records, err := a.Records(ctx)
+	if err != nil {
+		return 0, err
+	}
+	// It gets its name only when it is whole.
+	scratch, err := os.MkdirTemp(filepath.Dir(path), ".werk-backup-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(scratch)
+	draft := filepath.Join(scratch, "backup")
+	backup, err := openBackup(ctx, draft)
+	if err != nil {
+		return 0, err
+	}
+	rows, err = backup.Copy(ctx, records.Store, backedUp...)
+	if err = errors.Join(err, backup.Close()); err != nil {
+		return 0, err
+	}
+	return rows, os.Rename(draft, path)
+}
+
+func openBackup(ctx context.Context, path string) (*journal.Store, error) {
+	store, err := sqlite.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := accounts.Open(ctx, store); err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return store, nil
+}
+
+// Restored says what a restore brought back.
+type Restored struct {
+	Rows int `json:"rows"`
+	// Cancelled lists the runs that were under way in the backup. They may have
+	// gone on after it, so letting them go on again could repeat a write.
+	Cancelled []string `json:"cancelled"`
+	Waiting   int      `json:"waiting"` // runs that wait for a person, as they did
+}
+
+// Restore fills the project's database, which must be empty, from a backup,
+// which it leaves as it is.
+func (a *App) Restore(ctx context.Context, path string) (Restored, error) {
+	scratch, err := os.MkdirTemp("", "werk-restore-")
+	if err != nil {
+		return Restored{}, err
+	}
+	defer os.RemoveAll(scratch)
+	copied := filepath.Join(scratch, "backup")
+	if err := copyBackup(path, copied); err != nil {
+		return Restored{}, fmt.Errorf("%w backup file: %w", werk.ErrInvalid, err)
+	}
+	backup, err := openBackup(ctx, copied)
+	if err != nil {
+		return Restored{}, fmt.Errorf("%w backup file %s: %w", werk.ErrInvalid, path, errors.Unwrap(err))
+	}
+	defer backup.Close()
+	restored, err := cancelRunning(ctx, backup)
+	if err != nil {
+		return restored, err
+	}
+	records, err := a.Records(ctx)
+	if err != nil {
+		return restored, err
+	}
+	if restored.Rows, err = records.Store.Copy(ctx, backup, backedUp...); errors.Is(err, journal.ErrNotEmpty) {
+		err = fmt.Errorf("%w target: %w; restore into a new database", werk.ErrInvalid, err)
+	}
+	return restored, err
+}
+
+// copyBackup refuses any file but a whole backup: opening would make a journal of any SQLite database.
+func copyBackup(from, to string) error {
+	if _, err := os.Stat(from + "-wal"); err == nil {
+		return fmt.Errorf("%s is a database in use; make a file with werk backup", from)
+	}
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	if err = errors.Join(err, out.Close()); err != nil {
+		return err
+	}
+	db, err := sql.Open("sqlite", to)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := db.QueryRow(`SELECT max(version_id) FROM werk_journal_version`).Scan(new(int)); err != nil {
+		return fmt.Errorf("%s is damaged, or is not from werk backup", from)
+	}
+	return nil
+}
+
+func cancelRunning(ctx context.Context, backup *journal.Store) (Restored, error) {
+	running, err := backup.Runs(ctx, werk.RunFilter{Status: werk.Running, RootsOnly: true})
+	if err != nil {
+		return Restored{}, err
+	}
+	restored := Restored{Cancelled: []string{}}
+	runner := werk.NewRunner(werk.Config{Journal: backup, Agents: werk.Agents()})
+	for _, run := range running {
+		if _, err := runner.Cancel(ctx, run.ID, project.Operator); err != nil {
+			return restored, err
+		}
+		restored.Cancelled = append(restored.Cancelled, run.ID)
+	}
+	waiting, err := backup.Runs(ctx, werk.RunFilter{Status: werk.Waiting, RootsOnly: true})
+	restored.Waiting = len(waiting)
+	return restored, err
+}
