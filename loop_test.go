@@ -293,3 +293,21 @@ func TestAPlanPassesTheSameGate(t *testing.T) {
 	run := f.approve(f.do(werk.Task{Input: []byte(`{"key":"a"}`)}, werk.Waiting), werk.Completed)
 	equal(t, fmt.Sprint(string(run.Output), sent.String(), run.Steps), `{"status":"done"}a0`)
 }
+
+func TestARateLimitPausesEveryRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var refused atomic.Int32
+		began := time.Now()
+		f := setup(t, &werktest.Model{Respond: func(context.Context, *werk.Prompt) (werk.Reply, error) {
+			if time.Since(began) < 30*time.Second {
+				refused.Add(1)
+				return werk.Reply{}, &werk.ModelError{Err: errors.New("slow down"), Remedy: werk.TryAgain, Status: 429, After: 30 * time.Second}
+			}
+			return say("Done."), nil
+		}})
+		done := f.advancing(t.Context(), f.start(werk.Task{}))
+		f.run(werk.Completed)
+		is(t, <-done, nil)
+		equal(t, refused.Load(), 1)
+	})
+}

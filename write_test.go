@@ -327,3 +327,33 @@ func TestStoppingAfterEveryWrite(t *testing.T) {
 	}
 	t.Logf("%d deaths, %d unknown outcomes, %d requests accepted", deaths, unknowns, len(server.Requests()))
 }
+
+// A flakyJournal fails each append twice: before it is stored, and after.
+type flakyJournal struct {
+	werk.Journal
+	attempts int
+}
+
+func (j *flakyJournal) Append(ctx context.Context, lease werk.Lease, events []werk.Event) error {
+	if lease.Epoch == 0 {
+		return j.Journal.Append(ctx, lease, events)
+	}
+	if j.attempts++; j.attempts%3 != 1 {
+		if err := j.Journal.Append(ctx, lease, events); err != nil {
+			return err
+		}
+	}
+	return werk.ErrUnavailable
+}
+
+func TestAShortFailureOfTheDatabaseLosesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sent effects
+		f := setup(t, sendsOnce("a"), sent.send())
+		f.config.Journal = &flakyJournal{Journal: f.config.Journal}
+		f.restart()
+		run := f.approve(f.run(werk.Waiting), werk.Completed)
+		f.ends(run, werk.CallDone)
+		equal(t, fmt.Sprint(sent.String(), len(f.events(run, ""))), "a10")
+	})
+}

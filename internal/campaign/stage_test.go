@@ -93,7 +93,8 @@ func (s *stage) open(files map[string]string, nodes int) {
 		s.t.Fatalf("%v: %s", err, token)
 	}
 	for range nodes {
-		n := &node{stage: s, address: fmt.Sprint("127.0.0.1:", testenv.FreePort(s.t))}
+		// Not 127.0.0.1, where another socket could take the port while the node is down.
+		n := &node{stage: s, address: fmt.Sprint("127.0.0.2:", testenv.FreePort(s.t))}
 		n.start()
 		s.nodes = append(s.nodes, n)
 	}
@@ -143,7 +144,9 @@ func (s *stage) shrinkDisk() {
 	s.t.Fatal("the disk could not be shrunk")
 }
 
-func (s *stage) growDisk() { must(s.t, syscall.Mount("werk", s.disk, "tmpfs", syscall.MS_REMOUNT, roomy)) }
+func (s *stage) growDisk() {
+	must(s.t, syscall.Mount("werk", s.disk, "tmpfs", syscall.MS_REMOUNT, roomy))
+}
 
 type node struct {
 	stage   *stage

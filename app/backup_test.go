@@ -1,0 +1,88 @@
+package app
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/testenv"
+	"github.com/werk/werk/journal"
+	"github.com/werk/werk/werktest"
+)
+
+func TestBackupMovesAProjectBetweenDatabases(t *testing.T) {
+	s := newTestSite(t, map[string]string{"werk.yaml": siteSettings + "server: {drain: 0s}\n"})
+	done, waiting := s.ada.ask("call look {}", werk.Completed), s.ada.ask(`call send {"n":9007199254740993}`, werk.Waiting)
+	direct, err := s.Runner.Start(t.Context(), werk.Task{Agent: "desk", Tool: "look", DryRun: true, User: werk.User{ID: adaID}})
+	s.check(err)
+	_, err = s.Runner.Resume(t.Context(), direct.ID)
+	s.check(err)
+	upload := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", formFile{"a.txt", "kept"}))
+	running := s.ada.begin("hold")
+	<-s.model.held
+	log := s.ada.expect(200, "GET /threads/"+done.Thread+"/log", nil).text
+
+	backup := filepath.Join(t.TempDir(), "first.backup")
+	_, err = s.app.Backup(t.Context(), backup)
+	s.check(err)
+	if _, err := s.app.Backup(t.Context(), backup); !errors.Is(err, werk.ErrInvalid) {
+		t.Errorf("a backup over a file: %v", err)
+	}
+	for path, want := range map[string]string{backup: "already holds data", filepath.Join(s.dir, "werk.yaml"): "not from werk backup", filepath.Join(s.dir, ".werk", "werk.db"): "in use"} {
+		if _, err := s.app.Restore(t.Context(), path); !errors.Is(err, werk.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("restoring %s: %v", path, err)
+		}
+	}
+
+	restore := func(t *testing.T, backup, database string) *testSite {
+		target := &testSite{TB: t, dir: t.TempDir(), model: &obedientModel{Model: werktest.Model{Respond: obey}, release: make(chan struct{})}}
+		target.options = append(s.options[:2:2], WithDatabase(database))
+		obedientModels.Store(target.dir, target.model)
+		target.write("werk.yaml", siteSettings)
+		target.write("agents/desk.yaml", siteAgent)
+		a, err := Open(target.dir, target.options...)
+		target.check(err)
+		_, err = a.Restore(t.Context(), backup)
+		target.check(errors.Join(err, a.Close()))
+		target.start()
+		t.Cleanup(func() { target.shutDown() })
+
+		ada := &visitor{testSite: target, id: adaID, cookie: s.ada.cookie}
+		if got := ada.expect(200, "GET /threads/"+done.Thread+"/log", nil).text; got != log {
+			t.Errorf("the log has changed:\n%s\n%s", got, log)
+		}
+		ada.expect(200, "GET /files/"+upload.ID, nil).has("kept")
+		ada.expect(200, "GET /runs/"+direct.ID, nil).has(`"dry_run":true`)
+		ada.await(running, werk.Cancelled)
+		target.ada = ada
+		return target
+	}
+	t.Run("to SQLite", func(t *testing.T) {
+		ada := restore(t, backup, "").ada
+		ada.expect(200, "POST /requests/"+waiting.Pending[0].ID+"/decision", `{"decision":"approve"}`)
+		if ada.await(waiting, werk.Completed); s.written() != `{"n":9007199254740993}` {
+			t.Errorf("written: %s", s.written())
+		}
+	})
+	t.Run("to PostgreSQL and back", func(t *testing.T) {
+		second := filepath.Join(t.TempDir(), "second.backup")
+		if _, err := restore(t, backup, testenv.Postgres(t)).app.Backup(t.Context(), second); err != nil {
+			t.Fatal(err)
+		}
+		restore(t, second, "").ada.await(waiting, werk.Waiting)
+	})
+	t.Run("from a newer version", func(t *testing.T) {
+		store, err := openBackup(t.Context(), backup)
+		s.check(err)
+		_, err = store.DB().Exec(`INSERT INTO werk_journal_version (version_id, is_applied) VALUES (999, true)`)
+		s.check(errors.Join(err, store.Close()))
+		before, _ := os.ReadFile(backup)
+		_, err = s.app.Restore(t.Context(), backup)
+		if after, _ := os.ReadFile(backup); !errors.Is(err, journal.ErrNewer) || string(before) != string(after) {
+			t.Errorf("got %v", err)
+		}
+	})
+}

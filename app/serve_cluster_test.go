@@ -1,0 +1,117 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/testenv"
+)
+
+// secondNode serves a copy of the project on the same database, with the same model and tools.
+func (s *testSite) secondNode() *testSite {
+	node := &testSite{TB: s.TB, dir: s.TempDir(), options: s.options, model: &obedientModel{release: make(chan struct{})}}
+	obedientModels.Store(node.dir, s.model)
+	for _, name := range []string{"werk.yaml", "agents/desk.yaml"} {
+		node.write(name, s.read(name))
+	}
+	node.start()
+	s.Cleanup(func() { node.shutDown() })
+	node.ada, node.bob, node.root = node.logIn(adaID), node.logIn(bobID), node.logIn(rootID)
+	return node
+}
+
+// holdOn has this node advance a run up to the middle of its answer.
+func (s *testSite) holdOn() werk.Summary {
+	for {
+		run, err := s.Runner.Start(s.Context(), werk.Task{Agent: "desk", Message: "hold", User: werk.User{ID: adaID}})
+		s.check(err)
+		go func() { _, _ = s.Runner.Advance(context.Background(), run.ID) }()
+		<-s.model.held
+		if _, here := s.Runner.Live(run.Thread); here {
+			return run
+		}
+		s.model.release <- struct{}{} // the other node's sweep was quicker
+	}
+}
+
+func TestNodes(t *testing.T) {
+	database := testenv.StartPostgres(t)
+	pair := func(t *testing.T, settings string) (a, b *testSite) {
+		a = newTestSite(t, map[string]string{"werk.yaml": siteSettings + settings}, WithDatabase(database.Database(t)))
+		return a, a.secondNode()
+	}
+
+	t.Run("any node takes any request", func(t *testing.T) {
+		a, b := pair(t, "")
+		file := bodyOf[werk.File](a.ada.expect(201, "POST /uploads", formFile{"a.txt", "shared"}))
+		b.ada.expect(200, "GET /files/"+file.ID, nil).has("shared")
+
+		run := a.ada.ask(`call pay {"n":1}`, werk.Waiting)
+		b.bob.expect(200, "POST /requests/"+run.Pending[0].ID+"/decision", `{"decision":"approve"}`)
+		a.bob.expect(409, "POST /requests/"+run.Pending[0].ID+"/decision", `{"decision":"approve"}`)
+		if b.ada.await(run, werk.Completed); a.written() != `{"n":1}` {
+			t.Errorf("written: %s", a.written())
+		}
+
+		// Someone who joins in mid-answer on the other node gets all of its text.
+		run = a.holdOn()
+		stream := b.ada.follow(run.Thread, "0")
+		defer stream.body.Close()
+		first := stream.until(werk.EventDelta)
+		a.model.release <- struct{}{}
+		text := first[len(first)-1].Text + "|"
+		for _, e := range stream.until(werk.EventReply) {
+			text += e.Text
+		}
+		if text != "First half, |second half." {
+			t.Errorf("the deltas were %q", text)
+		}
+
+		run = a.holdOn()
+		b.ada.expect(200, "POST /runs/"+run.ID+"/cancel", nil).has(`"cancelled"`)
+		<-a.model.aborted
+	})
+
+	t.Run("nodes whose files differ say so", func(t *testing.T) {
+		a, b := pair(t, "")
+		a.root.expect(200, "GET /project", nil).lacks("differ")
+		b.write("agents/desk.yaml", siteAgent+"instructions: Be brief.\n")
+		a.eventually("the difference shows", func() bool { return strings.Contains(a.root.expect(200, "GET /project", nil).text, "files differ") })
+	})
+
+	t.Run("a flood is refused and holds up only its owner", func(t *testing.T) {
+		a := newTestSite(t, map[string]string{"werk.yaml": siteSettings + "server: {max_runs: 1, max_queued: 8}\n"}, WithDatabase(database.Database(t)))
+		a.ada.begin("hold")
+		<-a.model.held
+		for range 8 {
+			a.ada.begin("hold")
+		}
+		a.ada.expect(429, "POST /runs", jsonObject{"agent": "desk", "message": "one more"})
+		bobs := a.bob.begin("Hello")
+		for range 4 { // the first few of any owner have the same priority
+			a.model.release <- struct{}{}
+			<-a.model.held
+		}
+		a.bob.await(bobs, werk.Completed)
+	})
+
+	t.Run("a rate limit on one node pauses the other", func(t *testing.T) {
+		a, b := pair(t, "")
+		a.write("agents/desk.yaml", siteAgent+"# changed\n")
+		b.eventually("the nodes hear each other", func() bool { return len(b.app.nodeWarnings()) > 0 })
+		a.app.serving.relay.OnEvent(werk.Event{Type: werk.EventRetry, Pause: &werk.Pause{Model: "scripted", For: time.Hour}})
+		b.eventually("a run on the other node is held back", func() bool {
+			run, err := b.Runner.Start(t.Context(), werk.Task{Agent: "desk", Message: "Hi", User: werk.User{ID: adaID}})
+			b.check(err)
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			run, err = b.Runner.Advance(ctx, run.ID)
+			_, _ = b.Runner.Cancel(t.Context(), run.ID, werk.User{})
+			return errors.Is(err, context.DeadlineExceeded) && run.Steps == 0
+		})
+	})
+}
