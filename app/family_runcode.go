@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/sandbox"
+	"github.com/werk/werk/internal/yamldoc"
 	"github.com/werk/werk/tools/runcode"
 )
 
@@ -63,6 +65,15 @@ func runCodePolicy(p *project.Project) runcode.Policy {
 	return policy.WithDefaults()
 }
 
+// policyOnDiskAllows is a second look before code runs. While any file has a
+// mistake a server keeps its last good state, which must not keep code running.
+func policyOnDiskAllows(p *project.Project, user werk.User) bool {
+	text, readErr := os.ReadFile(filepath.Join(p.Dir, project.SettingsFile))
+	file, parseErr := yamldoc.Parse(project.SettingsFile, text)
+	var settings runCodeSettings
+	return errors.Join(readErr, parseErr, file.At(runCodeKey).Decode(&settings)) == nil && settings.Enabled && settings.Access.Allows(user)
+}
+
 func loadRunCode(p *project.Project) (*project.Kit, error) {
 	const off = "the project's run-code policy is off; an admin turns it on with run_code: {enabled: true} in " + project.SettingsFile
 	settings, node, policy := runCodeSection.Of(p), runCodeSection.Node(p), runCodePolicy(p)
@@ -83,6 +94,13 @@ func loadRunCode(p *project.Project) (*project.Kit, error) {
 				return nil, nil
 			}
 			tool, err := runcode.Tool(policy)
+			run := tool.Run
+			tool.Run = func(ctx context.Context, call *werk.Call) (werk.Result, error) {
+				if !policyOnDiskAllows(p, call.User) {
+					return werk.Result{}, werk.Refuse(errors.New("nothing ran: the run-code policy in " + project.SettingsFile + " cannot be read, or no longer allows it"))
+				}
+				return run(ctx, call)
+			}
 			return []werk.Tool{tool}, err
 		},
 		Unavailable: func(ctx context.Context) string {

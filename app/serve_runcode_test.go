@@ -57,6 +57,16 @@ func TestRunCodePolicyPage(t *testing.T) {
 	}
 }
 
+func TestNoCodeRunsOnTheLastGoodPolicy(t *testing.T) {
+	s := newTestSite(t, map[string]string{"werk.yaml": siteSettings + "run_code: {enabled: true}", "agents/desk.yaml": "{model: obedient, tools: {run_code: true}}"})
+	for _, broken := range []string{"run_code: {enabled: flase}", "run_code: {enabled: true", "run_code: {enabled: false}\nunknown: key"} {
+		s.write("werk.yaml", siteSettings+broken)
+		if run := s.ada.ask(`call run_code {"language":"shell","code":"true"}`, werk.Completed); !strings.Contains(run.Text, "nothing ran: the run-code policy") {
+			t.Errorf("with %q: %s", broken, run.Text)
+		}
+	}
+}
+
 func TestAMissingSandboxIsExplained(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	s := newTestSite(t, map[string]string{"werk.yaml": siteSettings + "run_code: {enabled: true}", "agents/desk.yaml": "{model: obedient, tools: {run_code: true}}"})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/lint"
+	"github.com/werk/werk/tools/askuser"
 	"github.com/werk/werk/tools/subagents"
 	"github.com/werk/werk/werktest"
 )
@@ -302,6 +303,17 @@ func TestAnApprovalBelowAnAgentThatTheRunnerDoesNotKnowCanBeEdited(t *testing.T)
 	agents[0].Model, agents[0].Tools = relay(delegate("clerk", "Delete it.")), []werk.Tool{subagents.Tool(subagents.Agent{Use: agents[2]})}
 	tm := newTeam(t, agents[0])
 	want(t, tm.decide(tm.start(werk.Task{}).Pending[0], werk.Decision{Verdict: werk.Approve, Input: []byte(`{"id":7}`)}), werk.Completed, "deleted 7")
+}
+
+func TestAQuestionTwoLevelsDown(t *testing.T) {
+	agents := chain(nil)
+	agents[2].Model, agents[2].Tools = relay(werktest.Call("ask_user", `{"question":"Which record?"}`)), []werk.Tool{askuser.Tool(askuser.Config{})}
+	tm := newTeam(t, agents...)
+	request := tm.start(werk.Task{}).Pending[0]
+	if request.Question.Text != "Which record?" || len(request.Path) != 3 {
+		t.Errorf("the person sees %+v", request)
+	}
+	want(t, tm.decide(request, werk.Decision{Verdict: werk.Answer, Text: "The old one"}), werk.Completed, "The old one")
 }
 
 func TestSiblingsWaitAndGoOnIndependently(t *testing.T) {
