@@ -42,8 +42,8 @@ func loadMCP(p *project.Project) (*project.Kit, error) {
 	entries := mcpSection.Of(p)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[name]
-		entry.Dir, entry.TokenFile, entry.OnChange = p.Dir, p.StateDir("mcp", name+".json"), p.Invalidate
-		client, err := mcp.NewClient(name, entry.Config)
+		entry.Dir, entry.TokenFile = p.Dir, p.StateDir("mcp", name+".json")
+		client, err := mcpClients.acquire(p, name, entry.Config)
 		if err == nil {
 			set.clients[name] = client
 		}
@@ -172,7 +172,7 @@ func (s *mcpSet) checks(ctx context.Context) (checks []project.Check) {
 
 func (s *mcpSet) close() error {
 	var group sync.WaitGroup
-	for _, client := range s.clients {
+	for _, client := range mcpClients.release(s.project) {
 		group.Go(func() { client.Close() })
 	}
 	group.Wait()

@@ -230,12 +230,23 @@ func (c *Client) Close() error {
 	_ = c.connecting.take(context.Background())
 	c.connecting.give()
 	c.sessions.Wait()
+	c.Disconnect()
+	return nil
+}
+
+// Disconnect ends the session, and with it the server's program, once the calls
+// that are under way have ended. A later call connects again.
+func (c *Client) Disconnect() {
 	_ = c.listing.take(context.Background())
 	defer c.listing.give()
 	if c.renewal != nil {
 		c.renewal.Stop()
 	}
-	return nil
+	_ = c.connecting.take(context.Background())
+	defer c.connecting.give()
+	if c.conn != nil {
+		c.conn.retire()
+	}
 }
 
 // A turn is a mutex for which one can stop waiting.

@@ -38,7 +38,11 @@ func conformance(t *testing.T, role string, failing []string, args ...string) {
 }
 
 func TestConformanceAsAClient(t *testing.T) {
-	conformance(t, "client", []string{}, "--suite", "all", "--timeout", "120000", "--command", os.Args[0])
+	failing := []string{
+		"auth/basic-cimd", "auth/client-credentials-jwt", "auth/cross-app-access-complete-flow", // ways to log in that werk lacks
+		"auth/2025-03-26-oauth-metadata-backcompat", // the SDK refuses metadata that names another issuer
+	}
+	conformance(t, "client", failing, "--suite", "all", "--timeout", "120000", "--command", os.Args[0])
 }
 
 // conformanceClient does what a user would: logs in when told to, calls each tool, and agrees to everything.
@@ -122,5 +126,13 @@ func TestConformanceAsAServer(t *testing.T) {
 			return werk.Result{Text: "Done."}, nil
 		}),
 	)
-	conformance(t, "server", []string{}, "--suite", "all", "--url", o.url+"/ada")
+	failing := strings.Fields(`
+		resources-read-text resources-read-binary resources-templates-read resources-subscribe resources-unsubscribe
+		prompts-get-simple prompts-get-with-args prompts-get-embedded-resource prompts-get-with-image
+		completion-complete tools-call-with-logging tools-call-sampling`) // werk offers only tools
+	failing = append(failing, strings.Fields(`
+		tools-call-elicitation elicitation-sep1034-defaults elicitation-sep1330-enums
+		server-sse-polling server-sse-multiple-streams`)...) // these need a session
+	failing = append(failing, "dns-rebinding-protection") // the host is checked, with the login, before Handle
+	conformance(t, "server", failing, "--suite", "all", "--url", o.url+"/ada")
 }

@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +22,8 @@ import (
 
 // ErrLogin says that a server wants a person to log in with [Client.LogIn].
 var ErrLogin = errors.New("the server needs a login")
+
+const challengeSuffix = ".challenge"
 
 func oauthClient() *http.Client { return &http.Client{Timeout: 30 * time.Second} }
 
@@ -79,14 +80,32 @@ type login struct {
 	ClientSecret string           `json:"client_secret,omitempty"`
 	TokenURL     string           `json:"token_url"`
 	AuthStyle    oauth2.AuthStyle `json:"auth_style"`
+	Scopes       []string         `json:"scopes,omitempty"`
 	Token        *oauth2.Token    `json:"token"`
 }
 
 func (l *login) save(file string) error {
 	data, err := json.Marshal(l)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(file), 0o700)
+	if err != nil {
+		return err
 	}
+	return writePrivately(file, data)
+}
+
+// readLogin returns the zero login if the file has none for this server.
+func readLogin(file, url string) (saved login, _ error) {
+	data, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return login{}, err
+	}
+	if json.Unmarshal(data, &saved) != nil || saved.URL != url {
+		return login{}, nil
+	}
+	return saved, nil
+}
+
+func writePrivately(file string, data []byte) error {
+	err := os.MkdirAll(filepath.Dir(file), 0o700)
 	draft := fmt.Sprintf("%s.%d", file, os.Getpid())
 	if err == nil {
 		err = os.WriteFile(draft, data, 0o600)
@@ -119,24 +138,29 @@ func (s *savedLogin) TokenSource(context.Context) (oauth2.TokenSource, error) {
 
 func (s *savedLogin) Authorize(_ context.Context, _ *http.Request, refusal *http.Response) error {
 	refusal.Body.Close()
-	if refusal.StatusCode == http.StatusForbidden {
-		return fmt.Errorf("%w with more rights (403 Forbidden)", ErrLogin)
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.renew(s.current)
+	challenge := strings.Join(refusal.Header.Values("WWW-Authenticate"), ", ")
+	err := ErrLogin
+	if refusal.StatusCode == http.StatusUnauthorized {
+		err = s.renew(s.current)
+	} else if !strings.Contains(challenge, "insufficient_scope") {
+		return errors.New("the server answered 403 Forbidden")
+	}
+	// A server may ask for a login, or for more rights, only at some calls. The
+	// next login answers that challenge, which it could not provoke itself.
+	if errors.Is(err, ErrLogin) && s.file != "" {
+		_ = writePrivately(s.file+challengeSuffix, []byte(challenge))
+	}
+	return err
 }
 
 // renew reads the file again, and refreshes its token if that has expired or is
 // the one that the server refused.
 func (s *savedLogin) renew(refused *oauth2.Token) error {
-	var saved login
-	data, err := os.ReadFile(s.file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if json.Unmarshal(data, &saved) != nil || saved.URL != s.url || saved.Token == nil {
-		return ErrLogin
+	saved, err := readLogin(s.file, s.url)
+	if saved.Token == nil {
+		return cmp.Or(err, ErrLogin)
 	}
 	if saved.Token.Valid() && (refused == nil || refused.AccessToken != saved.Token.AccessToken) {
 		s.current = saved.Token
@@ -155,70 +179,4 @@ func (s *savedLogin) renew(refused *oauth2.Token) error {
 	}
 	s.current = saved.Token
 	return saved.save(s.file)
-}
-
-// LogIn has a person authorize werk, and keeps the token in Config.TokenFile.
-// It calls show with the page that they must open, and reports whether the
-// server asked for a login at all.
-func (c *Client) LogIn(ctx context.Context, show func(address string)) (needed bool, err error) {
-	if c.config.URL == "" || c.config.OAuth.forMachine() {
-		return false, nil
-	}
-	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", c.config.OAuth.RedirectPort))
-	if err != nil {
-		return false, err
-	}
-	returns := make(chan *http.Request, 1)
-	callback := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/callback" {
-			http.NotFound(w, r)
-			return
-		}
-		_, _ = io.WriteString(w, "You can close this page and return to werk.\n")
-		select {
-		case returns <- r:
-		default:
-		}
-	})}
-	go func() { _ = callback.Serve(listener) }()
-	defer callback.Close()
-
-	config := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: fmt.Sprintf("http://%s/callback", listener.Addr()), PreregisteredClient: c.config.OAuth.credentials(),
-		RequestRefreshToken: true, Client: oauthClient(),
-		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-			show(args.URL)
-			select {
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			case r := <-returns:
-				query := r.URL.Query()
-				if query.Has("error") {
-					return nil, fmt.Errorf("the login was refused: %q", cmp.Or(query.Get("error_description"), query.Get("error")))
-				}
-				return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, nil
-			}
-		},
-		NewTokenSource: func(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-			needed = true
-			saved := login{1, c.config.URL, config.ClientID, config.ClientSecret, config.Endpoint.TokenURL, config.Endpoint.AuthStyle, token}
-			return oauth2.StaticTokenSource(token), saved.save(c.config.TokenFile)
-		},
-	}
-	if config.PreregisteredClient == nil {
-		config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
-			ClientName: "werk", RedirectURIs: []string{config.RedirectURL}, GrantTypes: []string{"authorization_code", "refresh_token"},
-		}}
-	}
-	handler, err := auth.NewAuthorizationCodeHandler(config)
-	if err != nil {
-		return false, err
-	}
-	conn, err := c.dial(ctx, handler, 0)
-	if err != nil {
-		return needed, err
-	}
-	defer conn.close()
-	_, err = conn.listTools(ctx) // some servers ask only now
-	return needed, err
 }

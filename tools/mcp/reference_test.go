@@ -15,8 +15,8 @@ import (
 )
 
 // onLoopback keeps a Node program, which would listen on every interface, to this machine.
-const onLoopback = `NODE_OPTIONS=--import="data:text/javascript,import{Server}from'node:net';const listen=Server.prototype.listen;` +
-	`Server.prototype.listen=function(port,...rest){return listen.call(this,port,'127.0.0.1',...rest.filter(r=>typeof(r)=='function'))}"`
+const onLoopback = `NODE_OPTIONS=--import="data:text/javascript,import{Server}from'node:net';const bind=Server.prototype._listen2;` +
+	`Server.prototype._listen2=function(host,port,family,...rest){bind.call(this,'127.0.0.1',port,4,...rest)}"`
 
 func referenceServer(t *testing.T, name string) string {
 	return testenv.Need(t, "mcp-server-"+name, "npm install -g @modelcontextprotocol/server-"+name)
