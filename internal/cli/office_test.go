@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -305,11 +306,12 @@ func TestTheOfficeJobOnARealModel(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	tries, _ := strconv.Atoi(os.Getenv("WERK_TEST_TRIES"))
+	provider := cmp.Or(os.Getenv("WERK_TEST_PROVIDER"), "anthropic")
 	server, done := testenv.StartPostgres(t), 0
 	for try := range max(tries, 1) {
 		t.Run(fmt.Sprint("try ", try+1), func(t *testing.T) {
 			box := testenv.Mailpit(t)
-			o := newOffice(t, fmt.Sprintf("{provider: anthropic, base_url: %q, model: local, context: 8192, idle_timeout: 20m}", url), "SMTP_URL="+box.URL, onPostgres(t, server))
+			o := newOffice(t, fmt.Sprintf("{provider: %s, base_url: %q, model: local, context: 8192, idle_timeout: 20m}", provider, url), "SMTP_URL="+box.URL, onPostgres(t, server))
 			agent, err := os.ReadFile(filepath.Join(o.dir, "agents/office.yaml"))
 			o.must(err)
 			o.write("agents/office.yaml", string(agent)+"limits: {time: 1h}\n") // a processor is slow

@@ -97,10 +97,9 @@ func (db *database) write(ctx context.Context, statements []statement, input map
 		if touched > int64(maxRows) {
 			return 0, werk.NotDone(fmt.Errorf("the statement touched %d rows, and at most %d may change, so it was rolled back", touched, maxRows))
 		}
-		total += touched
-	}
-	if total == 0 {
-		return 0, werk.NotDone(errors.New("no row matched, so nothing was changed"))
+		if total += touched; total == 0 { // the first statement guards the others
+			return 0, werk.NotDone(errors.New("no row matched, so nothing was changed"))
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return 0, werk.NotDone(err)

@@ -44,6 +44,7 @@ tools:
     query: |
       INSERT INTO invoices (id, customer) VALUES (:id, :customer);
       UPDATE invoices SET amount = :amount WHERE customer = :customer
+  guarded: {query: "UPDATE invoices SET amount = 0 WHERE id = 99; DELETE FROM invoices WHERE id = 1"}
   add:
     input_schema: *schema
     once: {key: "{{ input.customer }}"}
@@ -90,6 +91,16 @@ func testDatabase(t *testing.T, dsn string, reader func() string) {
 		g.fails("get", `{"fields":["amonut"]}`, `did you mean "amount"?`)
 		g.gives("first", `{}`, `{"cut":"There are more rows than these first 1. Narrow the request.","rows":[{"id":1,"id_2":1}]}`)
 	})
+	t.Run("a list as an argument", func(t *testing.T) {
+		scheme, _, _ := strings.Cut(dsn, ":")
+		condition := map[string]string{
+			"sqlite":   "customer IN (SELECT value FROM json_each(:names))",
+			"postgres": "customer IN (SELECT jsonb_array_elements_text(:names::jsonb))",
+			"mysql":    "JSON_CONTAINS(:names, JSON_QUOTE(customer))",
+		}[scheme]
+		sqlGate(t, dsn, "\ntools:\n  among:\n    effect: read\n    input_schema: {type: object, properties: {names: {}}}\n    query: SELECT id FROM invoices WHERE "+condition).
+			gives("among", `{"names":["Müller & Söhne","Other"]}`, `{"rows":[{"id":1}]}`)
+	})
 	t.Run("the database says what a read is", func(t *testing.T) {
 		g := sqlGate(t, dsn, invoiceTools)
 		g.gives("recursive", `{}`, `{"rows":[{"i":1},{"i":2},{"i":3}]}`)
@@ -104,6 +115,7 @@ func testDatabase(t *testing.T, dsn string, reader func() string) {
 		g.fails("add_then_set", `{"id":3,"customer":"Meyer","amount":1}`, "touched 3 rows")
 		g.gives("get", `{"customer":"Meyer","fields":["amount"]}`, `{"rows":[{"amount":7.25},{"amount":0.15}]}`)
 		g.fails("set_amount", `{"customer":"Nobody","amount":1}`, "no row matched")
+		g.fails("guarded", `{}`, "no row matched")
 		g.gives("set_amount", `{"customer":"Müller & Söhne","amount":1250.55}`, `{"changed":1,"rows":[]}`)
 		g.fails("add", `{"id":1,"customer":"New"}`, "") // a certain failure gives the once key back
 		g.gives("add", `{"id":4,"customer":"New","amount":19.99}`, `{"changed":1,"rows":[{"id":4,"amount":19.99}]}`)
