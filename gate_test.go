@@ -133,6 +133,7 @@ func TestApproval(t *testing.T) {
 			is(t, second(f.Decide(t.Context(), run.Pending[0].ID, werk.Decision{Verdict: werk.Approve, By: user})), werk.ErrForbidden)
 		}
 		is(t, f.MayDecide(run.Pending[0], bob), nil)
+		equal(t, werk.Pool{Users: []string{"Cem@Example.com"}}.Has(werk.User{ID: "u1", Email: "cem@example.com"}), true)
 		time.Sleep(time.Hour)
 		is(t, second(f.Decide(t.Context(), run.Pending[0].ID, werk.Decision{Verdict: werk.Approve, By: bob})), werk.ErrDecided)
 		due, _ := f.Journal().Runs(t.Context(), werk.RunFilter{Due: true})

@@ -3,6 +3,7 @@ package werk
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -102,6 +103,9 @@ type Pool struct {
 
 // Has reports whether user is a member.
 func (p Pool) Has(user User) bool {
-	return slices.Contains(p.Users, user.ID) || user.Email != "" && slices.Contains(p.Users, user.Email) ||
+	named := func(name string) bool {
+		return name == user.ID || user.Email != "" && strings.EqualFold(name, user.Email)
+	}
+	return slices.ContainsFunc(p.Users, named) ||
 		slices.ContainsFunc(user.Teams, func(team string) bool { return slices.Contains(p.Teams, team) })
 }

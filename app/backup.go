@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"errors"
@@ -14,11 +15,13 @@ import (
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/journal"
+	"github.com/werk/werk/journal/postgres"
 	"github.com/werk/werk/journal/sqlite"
+	"github.com/werk/werk/tools/knowledge"
 )
 
 // backedUp lists the tables beside the journal's that nothing could rebuild.
-var backedUp = []string{"werk_accounts", "werk_credentials"}
+var backedUp = []string{"werk_accounts", "werk_credentials", "werk_knowledge_uploads"}
 
 // Backup writes one moment of the project's data to a new file, while the
 // project stays in use. The file is a SQLite database, whatever the project's is.
@@ -41,11 +44,20 @@ func (a *App) Backup(ctx context.Context, path string) (rows int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	rows, err = backup.Copy(ctx, records.Store, backedUp...)
+	rows, err = copyData(ctx, records.Store, backup)
 	if err = errors.Join(err, backup.Close()); err != nil {
 		return 0, err
 	}
 	return rows, os.Rename(draft, path)
+}
+
+func copyData(ctx context.Context, from, to *journal.Store) (int, error) {
+	for _, store := range []*journal.Store{from, to} {
+		if _, err := store.DB().ExecContext(ctx, knowledge.UploadsTable); err != nil {
+			return 0, err
+		}
+	}
+	return to.Copy(ctx, from, backedUp...)
 }
 
 func openBackup(ctx context.Context, path string) (*journal.Store, error) {
@@ -93,10 +105,44 @@ func (a *App) Restore(ctx context.Context, path string) (Restored, error) {
 	if err != nil {
 		return restored, err
 	}
-	if restored.Rows, err = records.Store.Copy(ctx, backup, backedUp...); errors.Is(err, journal.ErrNotEmpty) {
+	if restored.Rows, err = copyData(ctx, backup, records.Store); errors.Is(err, journal.ErrNotEmpty) {
 		err = fmt.Errorf("%w target: %w; restore into a new database", werk.ErrInvalid, err)
 	}
+	if err == nil && postgres.Pool(records.Store) == nil {
+		err = a.unpackUploads(ctx, records.Store.DB())
+	}
 	return restored, err
+}
+
+// unpackUploads moves documents that were uploaded to PostgreSQL into
+// knowledge/, which is where a project on SQLite keeps them.
+func (a *App) unpackUploads(ctx context.Context, db *sql.DB) error {
+	for {
+		var source, path string
+		var data []byte
+		err := db.QueryRowContext(ctx, `SELECT source, path, data FROM werk_knowledge_uploads LIMIT 1`).Scan(&source, &path, &data)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		file := filepath.Join("knowledge", source, filepath.FromSlash(path))
+		if !filepath.IsLocal(filepath.FromSlash(path)) || !filepath.IsLocal(source) {
+			return fmt.Errorf("%w backup file: it names the document %s", werk.ErrInvalid, file)
+		}
+		file = filepath.Join(a.Project().Dir, file)
+		if _, err = os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
+			err = errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644))
+		} else if present, _ := os.ReadFile(file); !bytes.Equal(present, data) {
+			err = fmt.Errorf("all else is restored, but %s is in the way of an uploaded document", file)
+		}
+		if err == nil {
+			_, err = db.ExecContext(ctx, `DELETE FROM werk_knowledge_uploads WHERE source = $1 AND path = $2`, source, path)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // copyBackup refuses any file but a whole backup: opening would make a journal of any SQLite database.

@@ -69,10 +69,15 @@ func TestBackupMovesAProjectBetweenDatabases(t *testing.T) {
 	})
 	t.Run("to PostgreSQL and back", func(t *testing.T) {
 		second := filepath.Join(t.TempDir(), "second.backup")
-		if _, err := restore(t, backup, testenv.Postgres(t)).app.Backup(t.Context(), second); err != nil {
-			t.Fatal(err)
+		moved := restore(t, backup, testenv.Postgres(t))
+		_, err := moved.Store.DB().Exec(`INSERT INTO werk_knowledge_uploads VALUES ('handbook', 'rules/leave.md', 7, 1, '30 days')`)
+		moved.check(err)
+		_, err = moved.app.Backup(t.Context(), second)
+		moved.check(err)
+		back := restore(t, second, "")
+		if back.ada.await(waiting, werk.Waiting); back.read("knowledge/handbook/rules/leave.md") != "30 days" {
+			t.Error("the uploaded document has changed")
 		}
-		restore(t, second, "").ada.await(waiting, werk.Waiting)
 	})
 	t.Run("from a newer version", func(t *testing.T) {
 		store, err := openBackup(t.Context(), backup)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/terms"
 )
 
 const (
@@ -186,7 +187,7 @@ func encode(value any) ([]byte, error) {
 func blob(text string) []byte { return append([]byte{}, text...) }
 
 func words(text string) string {
-	return strings.ToLower(strings.ReplaceAll(text[:min(len(text), searchedBytes)], "\x00", ""))
+	return terms.Fold(strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), searchedBytes)], "\x00", ""), ""))
 }
 
 func inbox(owner, pool string) string {

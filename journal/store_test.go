@@ -88,7 +88,7 @@ func testStore(t *testing.T, empty func(*testing.T) place) {
 		store := empty(t).open(t)
 		first, second := chat(t, store, "ann", "Rechnung für MÜLLER"), chat(t, store, "ann", "100% sicher")
 		chat(t, store, "bob", "Müller")
-		for search, want := range map[string][]string{"müller rechnung": {first}, "%": {second}, "ANSWER": {second, first}, "_": nil, "?": nil} {
+		for search, want := range map[string][]string{"müller rechnung": {first}, "Mueller": {first}, "%": {second}, "ANSWER": {second, first}, "_": nil, "?": nil} {
 			threads, err := store.Threads(t.Context(), journal.ThreadFilter{Owner: "ann", Search: search})
 			var got []string
 			for _, thread := range threads {

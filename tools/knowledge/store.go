@@ -17,7 +17,7 @@ type store struct {
 }
 
 var tables = []string{
-	uploadsTable,
+	UploadsTable,
 	`CREATE TABLE IF NOT EXISTS werk_knowledge1_sources (
 		source TEXT PRIMARY KEY, revision BIGINT NOT NULL, model TEXT NOT NULL DEFAULT '', probe BYTEA)`,
 	`CREATE TABLE IF NOT EXISTS werk_knowledge1_documents (

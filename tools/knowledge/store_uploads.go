@@ -9,9 +9,10 @@ import (
 	"time"
 )
 
-// Unlike the index, the uploads of a shared source cannot be made again, so
-// their table has no version in its name and nothing but Remove erases them.
-const uploadsTable = `CREATE TABLE IF NOT EXISTS werk_knowledge_uploads (
+// UploadsTable creates the table for the uploads of shared sources. Unlike the
+// index they cannot be made again, so a backup must keep them, the table has no
+// version in its name, and nothing but Remove erases them.
+const UploadsTable = `CREATE TABLE IF NOT EXISTS werk_knowledge_uploads (
 	source TEXT NOT NULL, path TEXT NOT NULL, size BIGINT NOT NULL, modified BIGINT NOT NULL, data BYTEA, PRIMARY KEY (source, path))`
 
 func (s *store) uploads(ctx context.Context, source string) (map[string]file, error) {
