@@ -89,7 +89,7 @@ func TestFilesReloadAndABrokenOneKeepsTheLastGoodState(t *testing.T) {
 	shows := func(call, part string) func() bool {
 		return func() bool { return strings.Contains(s.root.expect(200, call, nil).text, part) }
 	}
-	s.write("agents/desk.yaml", siteAgent+"modle: x\n")
+	s.write("agents/desk.yaml", siteAgent+"colour: x\n")
 	s.eventually("the mistake was shown", shows("GET /project", "agents/desk.yaml:5"))
 	s.ada.expect(200, "GET /project", nil).has(`"errors":[]`)
 	s.ada.ask("call look {}", werk.Completed)

@@ -13,11 +13,16 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/server"
+	"github.com/werk/werk/internal/testenv"
 )
 
 func TestOneAsksAndAnotherApprovesAcrossARestart(t *testing.T) {
 	t.Parallel()
-	s := newTestSite(t, nil)
+	t.Run("sqlite", func(t *testing.T) { askAndApprove(t, newTestSite(t, nil)) })
+	t.Run("postgres", func(t *testing.T) { askAndApprove(t, newTestSite(t, nil, WithDatabase(testenv.Postgres(t)))) })
+}
+
+func askAndApprove(t *testing.T, s *testSite) {
 	const input = `{"n":9007199254740993}`
 	run := s.ada.ask("call pay "+input, werk.Waiting)
 	request := "/requests/" + run.Pending[0].ID
@@ -39,6 +44,9 @@ func TestOneAsksAndAnotherApprovesAcrossARestart(t *testing.T) {
 	}
 	s.ada.expect(200, "GET /threads/"+run.Thread+"/log", nil).has(input, `"by":{"id":"bob@example.com"`)
 	s.bob.expect(200, "GET /requests", nil).has("[]")
+	s.root.expect(200, "GET /export?format=jsonl", nil).has(input)
+	s.root.expect(204, "DELETE /users/"+adaID+"?purge=true", nil)
+	s.root.expect(200, "GET /runs", nil).lacks(run.ID)
 }
 
 func TestPoolMemberCannotApproveTheirOwnRequest(t *testing.T) {

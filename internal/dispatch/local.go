@@ -23,7 +23,8 @@ type local struct {
 	swept   time.Time
 
 	mu      sync.Mutex
-	work    context.Context // nil unless it is serving
+	serving bool
+	work    context.Context
 	queue   fairQueue
 	jobs    map[string]*job
 	running int
@@ -71,7 +72,7 @@ func (l *local) enqueue(run string) {
 }
 
 func (l *local) fill() {
-	for l.work != nil && l.running < l.Running && l.queue.size > 0 {
+	for l.serving && l.running < l.Running && l.queue.size > 0 {
 		ctx, run := l.work, l.queue.pop()
 		l.jobs[run].again = false
 		l.running++
@@ -84,7 +85,7 @@ func (l *local) finish(run string, err error) {
 	defer l.mu.Unlock()
 	l.running--
 	switch j := l.jobs[run]; {
-	case err != nil && l.work != nil:
+	case err != nil && l.serving:
 		j.failures++
 		pause := Backoff(j.failures)
 		l.Log.Warn("a run could not be advanced", "run", run, "error", err, "retry_in", pause)
@@ -105,18 +106,18 @@ func (l *local) finish(run string, err error) {
 func (l *local) Serve(ctx context.Context) error {
 	work, suspend := context.WithCancel(context.WithoutCancel(ctx))
 	defer suspend()
-	l.setWork(work)
+	l.setServing(work, true)
 	Chore{Name: "the search for due runs", Every: sweepEvery, Do: l.sweep}.Repeat(ctx, l.Log)
-	l.setWork(nil)
+	l.setServing(work, false)
 	defer time.AfterFunc(l.Grace, suspend).Stop()
 	l.workers.Wait()
 	return nil
 }
 
-func (l *local) setWork(work context.Context) {
+func (l *local) setServing(work context.Context, serving bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.work = work
+	l.work, l.serving = work, serving
 	l.fill()
 }
 
