@@ -24,9 +24,9 @@ var (
 var (
 	// ErrUnavailable marks a failure of the database itself. A write may still have been stored.
 	ErrUnavailable = errors.New("the database failed")
-	ErrLeaseLost = errors.New("the lease on the run was lost")
-	ErrBehind    = errors.New("the thread has newer events")
-	ErrClaimed   = errors.New("the key is already claimed")
+	ErrLeaseLost   = errors.New("the lease on the run was lost")
+	ErrBehind      = errors.New("the thread has newer events")
+	ErrClaimed     = errors.New("the key is already claimed")
 )
 
 // Unknown marks a write's error to say that the write may have happened. The

@@ -16,7 +16,7 @@ const (
 	EventReply           EventType = "reply"            // Reply, Usage: one step, or the calls that a plan makes
 	EventRetry           EventType = "retry"            // Text, Usage, Pause: an attempt failed, and its deltas are void
 	EventCallStarted     EventType = "call_started"     // Call, Tool, Family, Effect, Action, Claim
-	EventCallEnded       EventType = "call_ended"       // Call, Tool, Family, Outcome, Usage, Release
+	EventCallEnded       EventType = "call_ended"       // Call, Tool, Family, Outcome, Usage, Release; Effect if a read has run
 	EventRequestOpened   EventType = "request_opened"   // Call, Request
 	EventRequestDecided  EventType = "request_decided"  // Call, Decision, Release
 	EventWarning         EventType = "warning"          // Text
@@ -55,7 +55,7 @@ type Event struct {
 	Request  *Request  `json:"request,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
 	End      *End      `json:"end,omitempty"`
-	Pause *Pause `json:"pause,omitempty"`
+	Pause    *Pause    `json:"pause,omitempty"`
 	By       *User     `json:"by,omitempty"`
 
 	Usage *Usage `json:"usage,omitempty"`

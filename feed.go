@@ -118,4 +118,3 @@ func (r *Runner) publish(f *feed, events []Event) {
 		}
 	}
 }
-

@@ -10,6 +10,7 @@ import (
 // durable ones, and the test suite that any other must pass.
 type Journal interface {
 	// Append stores events of one thread and updates the rows, all or nothing.
+	// It may keep the slice.
 	//
 	// The holder of the lease numbers its events. It gets ErrLeaseLost if the
 	// lease has passed on, and ErrBehind unless the first follows the thread's

@@ -31,7 +31,7 @@ type memory struct {
 
 type memoryThread struct {
 	Thread
-	events      []Event
+	events      []*Event
 	epoch       int64
 	leasedUntil time.Time
 	due         time.Time // zero while the run waits with no deadline
@@ -67,7 +67,7 @@ func (m *memory) Append(_ context.Context, lease Lease, events []Event) error {
 	for i := range events {
 		t.Seq++
 		events[i].Seq, t.Updated = t.Seq, events[i].Time
-		t.events = append(t.events, events[i])
+		t.events = append(t.events, &events[i])
 		m.index(t, &events[i])
 	}
 	if lease.Epoch == 0 && t.Run != "" {
@@ -151,7 +151,16 @@ func (m *memory) Events(_ context.Context, thread string, after int64) ([]Event,
 	if t == nil || after >= t.Seq {
 		return nil, nil
 	}
-	return slices.Clone(t.events[max(after, 0):]), nil
+	return copies(t.events[max(after, 0):]), nil
+}
+
+// copies hands out events that the journal and the session hold only once.
+func copies(events []*Event) []Event {
+	out := make([]Event, len(events))
+	for i, e := range events {
+		out[i] = *e
+	}
+	return out
 }
 
 func (m *memory) Acquire(_ context.Context, thread, run string, ttl time.Duration) (Lease, error) {

@@ -37,6 +37,9 @@ func (r *run) finishing(c *callState, outcome Outcome) []Event {
 		events = append(events, r.deciding(request, Decision{Verdict: Withdraw}))
 	}
 	ended := Event{Type: EventCallEnded, Run: r.ID, Call: c.id, Tool: c.name, Outcome: &outcome}
+	if c.running && !c.write {
+		ended.Effect = Read
+	}
 	if r.tools != nil {
 		outcome.Result = r.tools.redact.result(outcome.Result)
 		if tool := r.tools.byName[c.name]; tool != nil {

@@ -51,7 +51,7 @@ type Config struct {
 type Runner struct {
 	config   Config
 	feeds    feeds
-	pauses sync.Map // for each model's name, the time.Time before which it gets no request
+	pauses   sync.Map // for each model's name, the time.Time before which it gets no request
 	toolsets *lru.Cache[toolsetKey, *toolset]
 }
 

@@ -27,7 +27,7 @@ type session struct {
 	stopWork, stopWrites context.CancelCauseFunc
 
 	mu           sync.Mutex // guards all below, and is held while appending
-	events       []Event
+	events       []*Event
 	runs         map[string]*run
 	conversation *conversation // of the thread's root runs
 	inFlight     int           // model requests with money set aside
@@ -224,7 +224,7 @@ func (s *session) holds(events []Event) bool {
 	if len(events) == 0 || events[0].Seq > int64(len(s.events)) {
 		return false
 	}
-	sent, stored := &events[0], &s.events[events[0].Seq-1]
+	sent, stored := &events[0], s.events[events[0].Seq-1]
 	return stored.Time.Equal(sent.Time) && stored.Type == sent.Type && stored.Run == sent.Run && stored.Call == sent.Call
 }
 
@@ -239,7 +239,7 @@ func (s *session) stamp(e *Event, position int, now time.Time) {
 func (s *session) history() []Event {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clip(s.events)
+	return copies(s.events)
 }
 
 // record appends events of this run that do not depend on what others appended.

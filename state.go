@@ -62,7 +62,7 @@ func (r *run) hasModel() bool { return r.start.Date != "" }
 
 // fold applies one event to the session's runs.
 func (s *session) fold(e *Event) {
-	s.events = append(s.events, *e)
+	s.events = append(s.events, e)
 	if e.Type == EventRunStarted {
 		s.runs[e.Run] = s.begin(e)
 	}

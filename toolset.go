@@ -97,6 +97,7 @@ func checkTool(tool *Tool) error {
 func (s *toolset) arrange() {
 	names := slices.Sorted(maps.Keys(s.byName))
 	deferredGroups := s.groupsToDefer()
+	s.loaded = make([]Definition, 0, len(names)+2)
 	for _, name := range names {
 		if tool := s.byName[name]; deferredGroups[group(tool)] {
 			s.deferred = append(s.deferred, tool.Definition)
@@ -117,6 +118,7 @@ func (s *toolset) arrange() {
 	slices.SortFunc(s.loaded, byDefinitionName)
 	s.digest = sync.OnceValue(func() string {
 		parts := []string{s.model.Name, fmt.Sprint(s.model.Vision, s.model.ToolReferences, s.limits.ResultBytes, len(s.loaded))}
+		parts = slices.Grow(parts, 3*len(s.byName))
 		for _, d := range slices.Concat(s.loaded, s.deferred) {
 			parts = append(parts, d.Name, d.Description, string(d.InputSchema))
 			for _, example := range d.InputExamples {

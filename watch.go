@@ -1,10 +1,10 @@
 package werk
 
 import (
+	"bytes"
 	"context"
 	"iter"
 	"maps"
-	"strings"
 	"time"
 )
 
@@ -57,7 +57,7 @@ type watcher struct {
 	seq    int64
 	yield  func(Event, error) bool
 	live   bool                // the backlog has been yielded
-	sent   map[draftKey]string // the progress, or the start of the reply, that was yielded
+	sent   map[draftKey][]byte // the progress, or the start of the reply, that was yielded
 	closed map[string]int64    // for each run, the event that closed its last draft
 }
 
@@ -67,13 +67,15 @@ func (w *watcher) follow(ctx context.Context, done <-chan struct{}, caughtUp fun
 	wake := make(chan struct{}, 1)
 	f := w.runner.feeds.join(w.thread, nil, wake)
 	defer w.runner.feeds.leave(w.thread, nil, wake)
-	w.sent, w.closed = map[draftKey]string{}, map[string]int64{}
+	w.sent, w.closed = map[draftKey][]byte{}, map[string]int64{}
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
+	drafts := map[draftKey]draft{}
 	for read, last := true, false; ; {
 		f.mu.Lock()
 		read = read && (f.session == nil || !w.live || last) || f.seq > w.seq
-		drafts := maps.Clone(f.drafts)
+		clear(drafts)
+		maps.Copy(drafts, f.drafts)
 		f.mu.Unlock()
 		if read && !w.yieldStored(ctx) || !w.yieldDrafts(drafts) {
 			return false
@@ -110,7 +112,7 @@ func (w *watcher) yieldStored(ctx context.Context) bool {
 	for i := range events {
 		e := &events[i]
 		if key, ok := closes(e); ok {
-			if e.Reply != nil && w.live && !e.Reply.Discarded && !w.yieldDraft(key, e.Reply.Text()) {
+			if e.Reply != nil && w.live && !e.Reply.Discarded && !w.yieldDraft(key, []byte(e.Reply.Text())) {
 				return false
 			}
 			delete(w.sent, key)
@@ -125,27 +127,27 @@ func (w *watcher) yieldStored(ctx context.Context) bool {
 
 func (w *watcher) yieldDrafts(drafts map[draftKey]draft) bool {
 	for key, d := range drafts {
-		if d.after >= w.closed[key.run] && !w.yieldDraft(key, string(d.text)) {
+		if d.after >= w.closed[key.run] && !w.yieldDraft(key, d.text) {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *watcher) yieldDraft(key draftKey, text string) bool {
+func (w *watcher) yieldDraft(key draftKey, text []byte) bool {
 	sent := w.sent[key]
-	if key.call == "" && !strings.HasPrefix(text, sent) && !strings.HasPrefix(sent, text) { // another process has begun the reply again
-		if sent = ""; !w.yield(Event{Type: EventRetry, Run: key.run, Thread: w.thread, Time: time.Now().UTC()}, nil) {
+	if key.call == "" && !bytes.HasPrefix(text, sent) && !bytes.HasPrefix(sent, text) { // another process has begun the reply again
+		if sent = nil; !w.yield(Event{Type: EventRetry, Run: key.run, Thread: w.thread, Time: time.Now().UTC()}, nil) {
 			return false
 		}
 	}
-	event := Event{Type: EventProgress, Run: key.run, Thread: w.thread, Call: key.call, Text: text, Time: time.Now().UTC()}
+	kind, news := EventProgress, text
 	if key.call == "" {
-		event.Type, event.Text = EventDelta, text[min(len(sent), len(text)):]
+		kind, news = EventDelta, text[min(len(sent), len(text)):]
 	}
-	if text == sent || event.Text == "" {
+	if len(news) == 0 || bytes.Equal(text, sent) {
 		return true
 	}
 	w.sent[key] = text
-	return w.yield(event, nil)
+	return w.yield(Event{Type: kind, Run: key.run, Thread: w.thread, Call: key.call, Text: string(news), Time: time.Now().UTC()}, nil)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strings"
 
 	"github.com/werk/werk"
@@ -51,6 +52,7 @@ func (s *Store) Append(ctx context.Context, lease werk.Lease, events []werk.Even
 		}
 	}
 
+	statements[0].Repeatable = !slices.ContainsFunc(events, mustLast)
 	err := s.write(ctx, statements...)
 	if errors.Is(err, errStale) {
 		if _, err := s.Renew(ctx, lease); err != nil {
@@ -64,6 +66,14 @@ func (s *Store) Append(ctx context.Context, lease werk.Lease, events []werk.Even
 		}
 	}
 	return err
+}
+
+// mustLast is false for a reply and for the start and end of a read. After a
+// power cut the model is asked again and the read is run again; nothing else
+// can have come of them, since all else is synced, and syncs them too.
+func mustLast(e werk.Event) bool {
+	read := e.Effect == werk.Read && (e.Type == werk.EventCallStarted || e.Type == werk.EventCallEnded)
+	return !read && e.Type != werk.EventReply
 }
 
 // arriving numbers events that come from outside the lease, and makes the thread's run due.

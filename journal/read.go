@@ -3,10 +3,11 @@ package journal
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/segmentio/encoding/json" // reads a long thread in a third of the time
 
 	"github.com/werk/werk"
 )

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/werk/werk/journal/internal/backend"
@@ -15,6 +16,7 @@ import (
 type writer struct {
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
+	relaxed  bool // commits on conn do not wait for the disk
 
 	mu      sync.Mutex
 	queue   []*transaction
@@ -66,6 +68,10 @@ func (w *writer) Write(ctx context.Context, statements ...backend.Statement) err
 
 // commit returns what failed the whole group, and leaves each member's own failure with it.
 func (w *writer) commit(group []*transaction) error {
+	mustLast := func(t *transaction) bool { return len(t.statements) == 0 || !t.statements[0].Repeatable }
+	if err := w.relax(!slices.ContainsFunc(group, mustLast)); err != nil {
+		return err
+	}
 	if len(group) == 1 {
 		return w.within("BEGIN IMMEDIATE", group[0].statements, "COMMIT")
 	}
@@ -80,6 +86,23 @@ func (w *writer) commit(group []*transaction) error {
 		}
 	}
 	return w.run(backend.Statement{SQL: "COMMIT"})
+}
+
+// relax turns the sync of each commit off or on. The log keeps its order, so
+// the next synced commit takes the others to disk too.
+func (w *writer) relax(relaxed bool) error {
+	if relaxed == w.relaxed {
+		return nil
+	}
+	pragma := "PRAGMA synchronous = FULL" // not kept prepared: it acts when it is parsed
+	if relaxed {
+		pragma = "PRAGMA synchronous = NORMAL"
+	}
+	_, err := w.conn.ExecContext(context.Background(), pragma)
+	if err == nil {
+		w.relaxed = relaxed
+	}
+	return err
 }
 
 func (w *writer) within(before string, statements []backend.Statement, after string) error {

@@ -18,6 +18,9 @@ type Statement struct {
 	Args []any
 	Scan []any // for the one integer that it returns, if any
 	Else error // if set, touching no row fails the transaction with this error
+	// Repeatable, on a transaction's first statement, says that it need not wait
+	// for the disk: if the power fails before the next sync, the work is done again.
+	Repeatable bool
 }
 
 // A Backend is one kind of database.

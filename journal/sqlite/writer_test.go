@@ -1,0 +1,26 @@
+package sqlite
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/werk/werk/journal/internal/backend"
+)
+
+func TestSyncingComesBackAfterARepeatableCommit(t *testing.T) {
+	const normal, full = 1, 2
+	db, err := open(t.Context(), filepath.Join(t.TempDir(), "werk.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	for _, want := range []int{full, normal, normal, full, normal, full} {
+		if err := db.Write(t.Context(), backend.Statement{SQL: "SELECT 1", Repeatable: want == normal}); err != nil {
+			t.Fatal(err)
+		}
+		var got int
+		if err := db.conn.QueryRowContext(t.Context(), "PRAGMA synchronous").Scan(&got); err != nil || got != want {
+			t.Fatalf("synchronous is %d, want %d (%v)", got, want, err)
+		}
+	}
+}
