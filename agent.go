@@ -63,7 +63,10 @@ func (l Limits) withDefaults(model ModelInfo) Limits {
 	l.Children = cmp.Or(l.Children, 20)
 	l.Retries = cmp.Or(l.Retries, 5)
 	l.OutputTokens = min(cmp.Or(l.OutputTokens, 32_000), model.MaxOutput)
-	l.ResultBytes = cmp.Or(l.ResultBytes, max(min(24_000, model.Context), minResultBytes))
+	l.ResultBytes = cmp.Or(l.ResultBytes, min(24_000, model.Context))
+	if l.ResultBytes > 0 {
+		l.ResultBytes = max(l.ResultBytes, minResultBytes)
+	}
 	l.ToolTokens = cmp.Or(l.ToolTokens, min(10_000, model.Context/2))
 	return l
 }

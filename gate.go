@@ -111,10 +111,12 @@ func (r *run) pass(ctx context.Context, c *callState) error {
 	if v.call != nil && v.call.Action.Lock != "" {
 		key := v.call.Action.Lock
 		unlock, err := r.lock(ctx, key, v)
+		// By the wall clock, which also runs while the machine sleeps.
+		fresh := time.Now().Round(0).Add(timeout(v.tool) + r.session.lease.TTL)
 		if err != nil {
 			v = failed(err)
-		} else if v = r.screen(ctx, c); v.call != nil && v.call.Action.Lock != key {
-			v = failed(refusef("Not done: the action changed while it waited for its turn. Call again."))
+		} else if v = r.screen(ctx, c); v.call != nil && (v.call.Action.Lock != key || time.Now().After(fresh)) {
+			v = failed(refusef("Not done: the action may have changed while it waited for its turn. Call again."))
 		}
 		defer func() {
 			if !c.running || c.outcome != nil { // a write that may still be under way keeps its lock

@@ -117,11 +117,11 @@ func (s *session) beat() {
 	s.heartbeat.Reset(s.lease.TTL / 3)
 }
 
-// mayAct reports whether the lease still holds by our own clock. A process that
+// mayAct reports whether the lease still holds by the wall clock. A process that
 // was frozen after it recorded a write's start must not run that write.
 func (s *session) mayAct() error {
 	s.mu.Lock()
-	fresh := time.Since(s.renewed) < s.lease.TTL/2
+	fresh := time.Since(s.renewed.Round(0)) < s.lease.TTL/2
 	s.mu.Unlock()
 	if fresh {
 		return nil
