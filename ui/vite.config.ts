@@ -16,7 +16,7 @@ const inBrowser = (name: string, files: string) => ({
     name,
     include: [files],
     globalSetup: "e2e/setup.ts",
-    fileParallelism: false,
+    maxWorkers: 2,
     testTimeout: 180_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 60_000 } },

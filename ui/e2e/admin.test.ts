@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { call } from "./model";
+import { call, gate } from "./model";
 import { password } from "./server";
 import { anna, ben, button, reached, say, useWorld } from "./world";
 
@@ -84,7 +84,7 @@ test("saving refuses to overwrite a newer edit, and a broken file is shown", asy
   world.server.write("agents/sales.yaml", theirs);
 });
 
-test("a chat becomes an eval case, and two results are compared", async () => {
+test("a chat becomes an eval case, its suite is watched, and two results are compared", async () => {
   const page = await world.page(anna);
   world.model.on("Where is Northfield?", [call("find_customers", { name: "Northfield" })], ["In Leeds."]);
   await world.ask(page, "Where is Northfield?");
@@ -93,15 +93,21 @@ test("a chat becomes an eval case, and two results are compared", async () => {
   await page.getByText("Added to evals/office.yaml.").waitFor();
 
   await page.goto("/evals");
-  for (const score of ["100%", "0%"]) {
+  for (const [score, reply] of [
+    ["100%", call("find_customers", { name: "Northfield" })],
+    ["0%", "No idea."],
+  ] as const) {
+    const slow = gate();
+    world.model.on("Where is Northfield?", [slow.wait, reply]);
     await button(page, "Start office").click();
     await button(page.getByRole("dialog"), "Start").click();
+    await page.getByRole("progressbar", { name: "office" }).waitFor();
+    slow.open();
     await page
       .getByRole("row")
       .filter({ has: page.getByText(score, { exact: true }) })
       .getByRole("checkbox")
       .check();
-    world.model.on("Where is Northfield?", ["No idea."]);
   }
   await button(page, "Compare").click();
   await page.getByText("0 got better and 1 got worse").waitFor();

@@ -90,6 +90,25 @@ test("a workflow's approvals are decided in one batch, and its diagram follows",
   expect([mailsAbout("R-2026-0142").length, mailsAbout("R-2026-0163").length]).toEqual([1, 1]);
 });
 
+test("a double click approves one action, and not the one that takes its place", async () => {
+  world.model.on(
+    "Two deals",
+    [1, 3].map((customer_id) => call("update_deal_status", { customer_id, status: "lost" })),
+  );
+  const page = await world.page(anna);
+  await world.ask(page, "Two deals");
+  await reached(page, "Waiting");
+  await page.goto("/inbox");
+  await button(page, "Approve").first().click();
+  await expect.poll(() => page.locator(".inbox-item").count()).toBe(1);
+  await button(page, "Approve").hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await button(page, "Deny").click();
+  await page.keyboard.press("Enter");
+  await expect.poll(() => world.model.seen.at(-1)?.results).toContain("Denied");
+});
+
 test("a dry run shows the mail and sends nothing", async () => {
   world.model.on("Try a reminder", [remind("R-2026-0170")]);
   const page = await world.page(anna);
@@ -120,7 +139,7 @@ test("a write that a crash interrupts becomes a question, and is not repeated", 
   expect(mailsAbout("R-2026-0170")).toHaveLength(1);
 });
 
-test("a question takes a choice, and then a form whose number keeps its digits", async () => {
+test("a question takes a choice, a typed message, and a form whose number keeps its digits", async () => {
   const fields = [
     { name: "day", label: "Day", type: "date" },
     { name: "account", label: "Account number", type: "integer" },
@@ -128,13 +147,18 @@ test("a question takes a choice, and then a form whose number keeps its digits",
   world.model.on(
     "Set up a debit",
     [call("ask_user", { question: "Which Meyer?", choices: ["Meyer Bau", "Meyer Dental"] })],
+    [call("ask_user", { question: "Which bank?" })],
     [call("ask_user", { question: "From when?", fields })],
   );
   const page = await world.page(anna);
   await world.ask(page, "Set up a debit");
   await button(page, "Meyer Dental").click();
-  await page.getByLabel("Day").fill("2027-03-01");
+  await page.getByText("Which bank?").waitFor();
+  await reached(page, "Waiting");
   expect(world.model.seen.at(-1)?.results).toContain("Meyer Dental");
+  await say(page, "The savings bank");
+  await page.getByLabel("Day").fill("2027-03-01");
+  expect(world.model.seen.at(-1)?.results).toContain("The savings bank");
   await page.getByLabel("Account number").fill("9007199254740993");
   await button(page, "Answer").click();
   await reached(page, "Completed");

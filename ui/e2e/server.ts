@@ -9,6 +9,9 @@ import { SMTPServer } from "smtp-server";
 
 export const password = "correct horse battery";
 
+// No more than this, so that a developer's own keys and WERK_DATABASE never reach a test.
+const inherited = { PATH: process.env.PATH, HOME: process.env.HOME, XDG_CACHE_HOME: process.env.XDG_CACHE_HOME };
+
 /** The real binary on a copy of the test project, with a mail server of its own. */
 export class Server {
   url = "";
@@ -41,6 +44,7 @@ export class Server {
   addUser(email: string, ...flags: string[]): void {
     execFileSync(process.env.WERK_BINARY!, ["-C", this.folder, "users", "add", email, "--password", ...flags], {
       input: password,
+      env: inherited,
     });
   }
 
@@ -49,8 +53,7 @@ export class Server {
     if (!this.smtp.server.listening) await once(this.smtp.listen(0, "127.0.0.1"), "listening");
     const address = this.url ? new URL(this.url).host : "127.0.0.1:0";
     const env = {
-      PATH: process.env.PATH,
-      HOME: process.env.HOME,
+      ...inherited,
       ANTHROPIC_API_KEY: "scripted",
       ANTHROPIC_BASE_URL: this.modelUrl,
       SMTP_URL: `smtp://127.0.0.1:${(this.smtp.server.address() as AddressInfo).port}`,

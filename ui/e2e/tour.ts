@@ -13,10 +13,10 @@ export interface Scene {
 
 const todos = (...states: string[]) =>
   call("update_todos", {
-    todos: ["Find the payment terms", "Chart the open amounts", "Update the deal"].map((title, i) => ({
+    todos: ["Find the payment terms", "Update the deal", "Write the summary"].map((title, i) => ({
       title,
       status: states[i],
-      ...(states[i] === "done" && { findings: ["14 days; the first reminder is free.", "Schulz owes the most."][i] }),
+      ...(states[i] === "done" && { findings: "14 days; the first reminder is free." }),
     })),
   });
 
@@ -72,7 +72,7 @@ function script({ model }: World) {
   );
   model.on(
     "Review what is owed, and close the Meyer Dental deal",
-    [todos("done", "done", "in_progress")],
+    [todos("done", "in_progress", "pending")],
     [call("delegate", { agent: "sales", task: "Set the deal with Meyer Dental to won" })],
   );
 }

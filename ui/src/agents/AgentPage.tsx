@@ -7,6 +7,7 @@ import { ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { Field, Toggle } from "../components/forms";
 import { Page, Section, Tabs } from "../components/Page";
 import { Unsaved, type SaveResult } from "../components/Unsaved";
+import { useKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { changesTo, type Agent, type Edits } from "./agent";
@@ -14,9 +15,10 @@ import { ToolsTab } from "./ToolsTab";
 
 export function AgentPage({ name, tab }: { name: string; tab?: string }) {
   const address = at`/agents/${name}`;
-  const [edits, setEdits] = useState<Edits>({});
   // Edits stay tied to the version on which they began, so that saving never overwrites a newer one.
   const loaded = useApi<Agent>(address, { revalidateOnFocus: false, revalidateOnReconnect: false });
+  const [edits, update] = useKept<Edits>(`agent ${name} ${loaded.data?.version}`, {});
+  const setEdits = (next: Edits) => update(() => next);
   const reset = async (saved?: Agent) => {
     await (saved ? loaded.mutate(saved, { revalidate: false }) : loaded.mutate());
     setEdits({});

@@ -1,3 +1,4 @@
+import { useState } from "react";
 import useSWR, { mutate, type SWRConfiguration } from "swr";
 import useSWRInfinite from "swr/infinite";
 import { t } from "../i18n";
@@ -64,14 +65,27 @@ export function query(parameters: Record<string, string | number | undefined>): 
   return given.length ? `?${new URLSearchParams(given).toString()}` : "";
 }
 
-const defaults = {
+const defaults: Pick<SWRConfiguration, "dedupingInterval" | "onErrorRetry"> = {
   dedupingInterval: 0,
-  errorRetryInterval: 1000,
-  shouldRetryOnError: (error: Error) => error instanceof ApiError && (error.status === 0 || error.status >= 500),
+  // Polling pauses after an error, so the wait must stay short however long the server was away.
+  onErrorRetry: (error, _key, _config, retry, attempt) => {
+    const passing = error instanceof ApiError && (error.status === 0 || error.status >= 500);
+    if (passing) setTimeout(() => void retry(attempt), Math.min(500 * attempt.retryCount, 5000));
+  },
 };
 
 export function useApi<T>(path: string | null, config?: SWRConfiguration<T, Error>) {
   return useSWR<T, Error>(path, get, { ...defaults, ...config });
+}
+
+/** Data that is read again after as many milliseconds as `interval` says, for as long as that is not 0. */
+export function usePolled<T>(path: string, interval: (data: T) => number) {
+  // SWR takes such a function too, but never asks it again once it has said 0.
+  const [refreshInterval, setRefreshInterval] = useState(0);
+  const loaded = useApi<T>(path, { refreshInterval, keepPreviousData: true });
+  const wanted = loaded.data === undefined ? 0 : interval(loaded.data);
+  if (wanted !== refreshInterval) setRefreshInterval(wanted);
+  return loaded;
 }
 
 export interface Pages<T> {

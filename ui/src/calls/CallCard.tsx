@@ -1,4 +1,4 @@
-import { Check, ChevronRight } from "lucide-react";
+import { Check, ChevronRight, ShieldQuestion } from "lucide-react";
 import { memo, useState } from "react";
 import type { Outcome, Request } from "../api/journal";
 import { RunBody } from "../chat/RunBody";
@@ -9,7 +9,7 @@ import { fileAddress, FileLinks } from "../components/FileLink";
 import { t } from "../i18n";
 import { ActionView } from "../requests/ActionView";
 import { useOwnerMayDecide } from "../requests/decide";
-import { RequestPanel } from "../requests/RequestPanel";
+import { RequestPanel, Said } from "../requests/RequestPanel";
 import { CallDetails } from "./CallDetails";
 import { family } from "./families";
 import { callState, stateTones, type CallState } from "./state";
@@ -20,17 +20,17 @@ export const CallCard = memo(function CallCard({ call }: { call: CallNode }) {
   useNode(call);
   const [open, setOpen] = useState(false);
   const { title, subject } = callTitle(call);
-  const { icon: Icon } = family(call.family);
   const { outcome, child } = call;
   const state = callState(call);
   const request = call.requests.find((r) => !r.decision);
-  const answer = call.requests.at(-1)?.decision?.text;
+  const Icon = state === "approval" ? ShieldQuestion : family(call.family).icon;
+  const answer = !open && !request ? call.requests.at(-1)?.decision : undefined;
   return (
     <div className="call" data-state={state}>
       <button type="button" className="call-head" aria-expanded={open} onClick={() => setOpen(!open)}>
         <Icon />
         <span className={request ? "call-title" : "call-title truncate"}>
-          <strong>{title}</strong> {!request?.question && <span className="muted">{call.progress ?? subject}</span>}
+          <strong>{title}</strong> {!request && <span className="muted">{call.progress ?? subject}</span>}
         </span>
         <State state={state} />
         <ChevronRight className="chevron" />
@@ -38,10 +38,10 @@ export const CallCard = memo(function CallCard({ call }: { call: CallNode }) {
       <div className="call-body">
         {open && <CallDetails call={call} />}
         {!open && (state === "failed" || state === "refused") && outcome?.status !== "unknown" && (
-          <p className="call-error verbatim">{outcome?.text}</p>
+          <p className="call-error verbatim">{outcome?.text?.slice(0, 1000)}</p>
         )}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}
-        {!open && !request && answer && <blockquote className="verbatim">{answer}</blockquote>}
+        {answer && <Said decision={answer} />}
         {child && (open || !outcome || child.waiting > 0) && (
           <div className="child-run" role="group" aria-label={child.start.agent}>
             <RunBody run={child} />

@@ -30,7 +30,7 @@ export function Checklist({ todos }: { todos: Todo[] }) {
       {todos.map(({ title, status, findings }, i) => {
         const Icon = icons[status];
         return (
-          <li key={i} className={status}>
+          <li key={i} data-status={status}>
             <Icon role="img" aria-hidden={false} aria-label={t.todos.states[status]} />
             <span>
               {title}

@@ -1,7 +1,9 @@
 import type { Action } from "../api/journal";
 import { isNumber, isObject, plain, type Json } from "../api/json";
+import { unmasked } from "../components/text";
 import { t } from "../i18n";
 import { readable } from "../i18n/format";
+import { fieldOf } from "../requests/ActionView";
 
 interface Titled {
   tool: string;
@@ -12,7 +14,10 @@ interface Titled {
 /** A call in words, and the arguments that tell it from its neighbours. */
 export function callTitle({ tool, input, action }: Titled): { title: string; subject: string } {
   const builtIn = t.calls.builtIn.get(tool);
-  if (!builtIn && action?.title) return { title: action.title, subject: "" };
+  if (!builtIn && action?.title) {
+    const recipient = fieldOf(action, "Subject") && fieldOf(action, "To");
+    return { title: t.requests.mail.get(action.title) ?? unmasked(action.title), subject: unmasked(recipient ?? "") };
+  }
   const values = isObject(input) ? Object.entries(input) : [];
   const subject = values
     .filter(([name, value]) => (typeof value === "string" || isNumber(value)) && !(tool === "run_code" && name === "code"))
@@ -20,5 +25,5 @@ export function callTitle({ tool, input, action }: Titled): { title: string; sub
     .map(([, value]) => plain(value).slice(0, 160))
     .join(" · ");
   const workflow = /^workflow_(.+)/.exec(tool)?.[1];
-  return { title: builtIn ?? (workflow ? t.calls.workflow(workflow) : readable(tool)), subject };
+  return { title: builtIn ?? (workflow ? t.calls.workflow(workflow) : readable(tool)), subject: unmasked(subject) };
 }

@@ -1,6 +1,5 @@
 import { ArrowUp, FileText, Paperclip, Square, X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Run } from "../api/journal";
 import { useStart } from "../api/useStart";
 import { FilePicker } from "../components/DropZone";
 import { ErrorNotice, Notice, Spinner } from "../components/feedback";
@@ -15,30 +14,32 @@ interface Props {
   text: string;
   onText: (update: (text: string) => string) => void;
   attachments: Attachments;
-  onSent: (run: Run) => void;
+  onSent: (thread: string) => void;
   /** Set while the thread has an unfinished run. */
   onStop?: () => Promise<unknown>;
+  /** Set while the run waits for an answer in words, which a message without attachments then is. */
+  onAnswer?: (text: string) => Promise<{ thread: string }>;
   children?: ReactNode;
 }
 
 // On a phone, Enter breaks the line, and focus would raise the keyboard.
 const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
-export function Composer({ target, text, onText, attachments, onSent, onStop, children }: Props) {
+export function Composer({ target, text, onText, attachments, onSent, onStop, onAnswer, children }: Props) {
   const task = useTask();
   const start = useStart();
   const ready = text.trim() !== "" && attachments.items.every((item) => item.stored) && (!onStop || target.interrupt);
 
+  const answer = attachments.items.length === 0 ? onAnswer : undefined;
+
   const submit = () =>
     task.run(async () => {
-      const run = await start("/runs", {
-        ...target,
-        message: text.trim(),
-        attachments: attachments.items.map((item) => item.stored?.id),
-      });
+      const message = text.trim();
+      const files = attachments.items.map((item) => item.stored?.id);
+      const { thread } = await (answer ? answer(message) : start("/runs", { ...target, message, attachments: files }));
       onText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
       attachments.remove(attachments.items.map((item) => item.file));
-      onSent(run);
+      onSent(thread);
     });
 
   return (
@@ -54,7 +55,7 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, ch
         <Attached attachments={attachments} />
         <textarea
           aria-label={t.chat.message}
-          placeholder={t.chat.placeholder(target.agent)}
+          placeholder={answer ? t.requests.yourAnswer : t.chat.placeholder(target.agent)}
           rows={1}
           autoFocus={hasKeyboard()}
           value={text}
@@ -86,7 +87,7 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, ch
           </button>
         </div>
       </div>
-      {target.interrupt && text.trim() && <p className="muted small">{t.chat.interrupts}</p>}
+      {target.interrupt && !answer && text.trim() && <p className="muted small">{t.chat.interrupts}</p>}
     </form>
   );
 }

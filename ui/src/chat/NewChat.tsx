@@ -6,6 +6,7 @@ import { useSession, type AgentSummary } from "../api/session";
 import { DropZone } from "../components/DropZone";
 import { Empty, Loaded, Notice } from "../components/feedback";
 import { Toggle } from "../components/forms";
+import { useKept } from "../components/useKept";
 import { t } from "../i18n";
 import { preference, setPreference } from "../shell/preferences";
 import { Composer } from "./Composer";
@@ -38,7 +39,7 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
   const [, navigate] = useLocation();
   const [parameters] = useSearchParams();
   const [name, setName] = useState(parameters.get("agent") ?? preference("agent"));
-  const [text, setText] = useState("");
+  const [text, setText] = useKept("message", "");
   const [dryRun, setDryRun] = useState(false);
   const attachments = useAttachments();
   const agent = agents.find((a) => a.name === name) ?? agents.find((a) => !a.callable) ?? first;
@@ -54,9 +55,9 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
           text={text}
           onText={setText}
           attachments={attachments}
-          onSent={(run) => {
+          onSent={(thread) => {
             setPreference("agent", agent.name);
-            navigate(`/chat/${run.thread}`);
+            navigate(`/chat/${thread}`);
           }}
         >
           <select aria-label={t.agent} value={agent.name} onChange={(event) => setName(event.target.value)}>
@@ -70,7 +71,7 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
         {hints && (
           <div className="choices">
             {hints.map((hint) => (
-              <button key={hint} type="button" className="choice" onClick={() => setText(hint)}>
+              <button key={hint} type="button" className="choice" onClick={() => setText(() => hint)}>
                 {hint}
               </button>
             ))}

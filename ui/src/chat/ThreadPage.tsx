@@ -8,14 +8,16 @@ import { DropZone } from "../components/DropZone";
 import { Badge, Loaded, Notice } from "../components/feedback";
 import { Confirm } from "../components/forms";
 import { IconButton } from "../components/Page";
+import { useKept } from "../components/useKept";
 import { t } from "../i18n";
 import { cost, count, percent } from "../i18n/format";
+import { decide } from "../requests/decide";
 import { useLists } from "../shell/lists";
-import { agentAddress, workflowOf } from "../workflows/workflow";
+import { agentAddress, messageText, workflowOf } from "../workflows/workflow";
 import { Composer } from "./Composer";
-import type { RunNode, Transcript } from "./transcript";
+import { openRequests, type RunNode, type Transcript } from "./transcript";
 import { Turn } from "./Turn";
-import { useAttachments } from "./useAttachments";
+import { useAttachments, type Attachments } from "./useAttachments";
 import { useFollowEnd } from "./useFollowEnd";
 import { TranscriptContext, useTranscript } from "./useTranscript";
 
@@ -71,7 +73,7 @@ function Thread({ id, transcript, first, last, lost }: Props) {
         )}
         {lost && <Notice tone="warning">{t.chat.reconnecting}</Notice>}
         {todos && <Plan todos={todos} active={!last.end} />}
-        {chats && <Reply {...{ id, attachments }} last={last} status={last.status} onSent={toEnd} />}
+        {chats && <Reply id={id} last={last} attachments={attachments} onSent={toEnd} />}
       </div>
     </DropZone>
   );
@@ -80,20 +82,22 @@ function Thread({ id, transcript, first, last, lost }: Props) {
 interface ReplyProps {
   id: string;
   last: RunNode;
-  status: RunNode["status"];
-  attachments: ReturnType<typeof useAttachments>;
+  attachments: Attachments;
   onSent: () => void;
 }
 
-function Reply({ id, last, status, attachments, onSent }: ReplyProps) {
-  const [text, setText] = useState("");
+function Reply({ id, last, attachments, onSent }: ReplyProps) {
+  const [text, setText] = useKept(`message ${id}`, "");
+  const [request, ...others] = openRequests(last);
+  const asked = request?.question && !request.question.form && !request.pool && others.length === 0;
   return (
     <Composer
-      target={{ agent: last.start.agent, thread: id, dry_run: last.start.dry_run, interrupt: status === "waiting" }}
+      target={{ agent: last.start.agent, thread: id, dry_run: last.start.dry_run, interrupt: last.status === "waiting" }}
       text={text}
       onText={setText}
       attachments={attachments}
       onSent={onSent}
+      onAnswer={asked ? (answer) => decide(request, { decision: "answer", text: answer }) : undefined}
       onStop={last.end ? undefined : () => send("POST", at`/runs/${last.id}/cancel`)}
     />
   );
@@ -103,8 +107,8 @@ function Header({ id, transcript: { usage }, first }: Pick<Props, "id" | "transc
   const [, navigate] = useLocation();
   const { threads, inbox } = useLists();
   const [deleting, setDeleting] = useState(false);
-  const { agent, dry_run, tool } = first.start;
-  const title = first.message.slice(0, 200) || tool || workflowOf(agent) || agent;
+  const { agent, dry_run } = first.start;
+  const title = messageText(agent, first.message.slice(0, 200)) || agent;
   const erase = async () => {
     await send("DELETE", at`/threads/${id}`);
     navigate("/");

@@ -5,13 +5,13 @@ import { useSession } from "../api/session";
 import { CopyButton } from "../components/Code";
 import { FileLinks } from "../components/FileLink";
 import { IconButton } from "../components/Page";
-import { Value } from "../components/Value";
 import { AddCaseDialog } from "../evals/AddCaseDialog";
 import { t } from "../i18n";
 import { cost } from "../i18n/format";
 import { SourceList } from "../markdown/citations";
 import { Batch } from "../requests/Batch";
 import { useOwnerMayDecide } from "../requests/decide";
+import { messageText } from "../workflows/workflow";
 import { RunBody } from "./RunBody";
 import { openRequests, type RunNode } from "./transcript";
 import { useNode } from "./useTranscript";
@@ -22,12 +22,7 @@ export const Turn = memo(function Turn({ run }: { run: RunNode }) {
   return (
     <article className="turn">
       <div className="asked">
-        {run.message && <p className="bubble verbatim">{run.message}</p>}
-        {!run.message && run.start.input !== undefined && (
-          <div className="bubble">
-            <Value value={run.start.input} />
-          </div>
-        )}
+        <p className="bubble verbatim">{messageText(run.start.agent, run.message) || run.start.tool}</p>
         <FileLinks files={run.start.attachments} />
       </div>
       <RunBody run={run} />
@@ -38,7 +33,7 @@ export const Turn = memo(function Turn({ run }: { run: RunNode }) {
   );
 });
 
-export function ApproveTogether({ run }: { run: RunNode }) {
+function ApproveTogether({ run }: { run: RunNode }) {
   const approvals = openRequests(run).filter((request) => request.kind === "approval");
   const alike = approvals.filter((request) => request.pool === approvals[0]?.pool);
   if (!useOwnerMayDecide(alike[0]) || alike.length < 2) return null;
@@ -58,7 +53,7 @@ function Footer({ run }: { run: RunNode }) {
       <Link href={`/runs/${run.id}`} className="icon-button" aria-label={t.runs.timeline} title={t.runs.timeline}>
         <ScrollText />
       </Link>
-      {admin && run.message && run.status === "completed" && (
+      {admin && run.start.input === undefined && run.status === "completed" && (
         <IconButton icon={FlaskConical} label={t.evals.addCase} onClick={() => setAdding(true)} />
       )}
       {run.usage.cost_usd > 0 && <span className="muted small">{cost(run.usage.cost_usd)}</span>}

@@ -2,7 +2,6 @@ import { useState } from "react";
 import { upload } from "../api/client";
 import type { StoredFile } from "../api/journal";
 import { t } from "../i18n";
-import { size } from "../i18n/format";
 
 export interface Attachment {
   file: File;
@@ -21,7 +20,7 @@ export function useAttachments() {
     add: (files: File[]) => {
       setItems((all) => [...all, ...files.map((file) => ({ file }))]);
       for (const file of files) {
-        if (file.size > maxBytes) settle({ file, error: t.chat.tooLarge(size(maxBytes)) });
+        if (file.size > maxBytes) settle({ file, error: t.chat.tooLarge("100 MiB") });
         else {
           upload<StoredFile>("/uploads", file).then(
             (stored) => settle({ file, stored }),

@@ -2,6 +2,7 @@ import { useState } from "react";
 import { isNumber, isObject, plain, printJson, type Json, type JsonObject } from "../api/json";
 import { t } from "../i18n";
 import { Code } from "./Code";
+import { unmasked } from "./text";
 
 /** Shows a JSON value for reading: rows as a table, an object as labelled lines. */
 export function Value({ value, depth = 0 }: { value: Json; depth?: number }) {
@@ -9,10 +10,10 @@ export function Value({ value, depth = 0 }: { value: Json; depth?: number }) {
     return <span className="muted">{t.calls.empty}</span>;
   }
   if (!Array.isArray(value) && !isObject(value))
-    return <span className="verbatim">{value === null ? "null" : plain(value)}</span>;
+    return <span className="verbatim">{value === null ? "null" : unmasked(plain(value))}</span>;
   if (depth > 2) return <Code text={printJson(value, 2)} />;
   if (Array.isArray(value)) {
-    return value.every(isObject) ? <Rows rows={value} /> : <span className="verbatim">{printJson(value)}</span>;
+    return value.every(isObject) ? <Rows rows={value} /> : <span className="verbatim">{unmasked(printJson(value))}</span>;
   }
   const entries = Object.entries(value);
   if (entries.length === 1 && Array.isArray(value.rows)) return <Value value={value.rows} depth={depth} />;
@@ -54,7 +55,7 @@ function Rows({ rows }: { rows: JsonObject[] }) {
             <tr key={i}>
               {columns.map(({ name, align }) => (
                 <td key={name} className={align}>
-                  {plain(row[name])}
+                  {unmasked(plain(row[name]))}
                 </td>
               ))}
             </tr>

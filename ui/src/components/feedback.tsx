@@ -66,7 +66,7 @@ export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title
 /** Renders data once it is there, and until then its error or a spinner. */
 export function Loaded<T>({ from, children }: { from: { data?: T; error?: Error }; children: (data: T) => ReactNode }) {
   if (from.data !== undefined) return children(from.data);
-  return <div className="pending">{from.error ? <ErrorNotice error={from.error} /> : <Spinner label={t.loading} />}</div>;
+  return <div className="loading">{from.error ? <ErrorNotice error={from.error} /> : <Spinner label={t.loading} />}</div>;
 }
 
 export function More({ pages }: { pages: Pick<Pages<unknown>, "more"> }) {

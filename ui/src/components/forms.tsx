@@ -37,13 +37,19 @@ interface SubmitProps {
   children: ReactNode;
 }
 
+/** A double click submits once, also where the next form takes this one's place. */
 export function Submit({ danger, onCancel, cancelLabel = t.cancel, children }: SubmitProps) {
   const task = use(FormTask);
   return (
     <>
       <ErrorNotice error={task?.error} />
       <div className="actions">
-        <button type="submit" className={danger ? "button destructive" : "button primary"} aria-disabled={task?.busy}>
+        <button
+          type="submit"
+          className={danger ? "button destructive" : "button primary"}
+          aria-disabled={task?.busy}
+          onClick={(event) => event.detail > 1 && event.preventDefault()}
+        >
           {children}
         </button>
         {onCancel && (

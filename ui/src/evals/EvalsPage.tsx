@@ -1,7 +1,7 @@
 import { FlaskConical, GitCompareArrows, Play } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
-import { at, query, send, useApi } from "../api/client";
+import { at, query, send, useApi, usePolled } from "../api/client";
 import type { AgentSummary } from "../api/session";
 import { Dialog } from "../components/Dialog";
 import { Badge, Empty, ErrorNotice, Loaded, Notice, Spinner } from "../components/feedback";
@@ -13,11 +13,11 @@ import { t } from "../i18n";
 import { cost, dateTime, percent } from "../i18n/format";
 import type { Job, Result, Suite } from "./evals";
 
-const whileRunning = (jobs?: Job[]) => (jobs?.some((job) => job.status === "running") ? 1000 : 0);
+const whileRunning = (jobs: Job[]) => (jobs.some((job) => job.status === "running") ? 1000 : 0);
 
 export function EvalsPage() {
   const suites = useApi<Suite[]>("/evals/suites");
-  const jobs = useApi<Job[]>("/evals/jobs", { refreshInterval: whileRunning });
+  const jobs = usePolled("/evals/jobs", whileRunning);
   const results = useApi<Result[]>("/evals/results");
   const [starting, setStarting] = useState<Suite>();
   const finished = jobs.data?.filter((job) => job.status !== "running").length;

@@ -187,7 +187,14 @@ export const de: typeof en = {
 
   requests: {
     kinds: { approval: "Freigabe", question: "Rückfrage", unknown_outcome: "Ausgang unklar" },
-    fieldNames: new Map([
+    appointment: new Map([
+      ["Title", "Titel"],
+      ["From", "Von"],
+      ["To", "Bis"],
+      ["Location", "Ort"],
+    ]),
+    mail: new Map([
+      ["Send a mail", "E-Mail senden"],
       ["From", "Von"],
       ["To", "An"],
       ["Subject", "Betreff"],
@@ -405,7 +412,7 @@ export const de: typeof en = {
     indexing: "Dokumente werden gelesen:",
     embedding: "Die Suche nach Bedeutung wird vorbereitet:",
     indexFailed: "Das Indexieren ist fehlgeschlagen.",
-    filter: "Nach Namen filtern",
+    filter: "Name filtern",
     narrow: (n) => `Dies sind die ersten ${n}. Weitere finden Sie über den Filter.`,
     size: "Größe",
     states: { ready: "Bereit", waiting: "Wartet", unreadable: "Nicht lesbar", failed: "Nicht indexiert" },

@@ -187,7 +187,8 @@ export const en = {
 
   requests: {
     kinds: { approval: "Approval", question: "Question", unknown_outcome: "Outcome unknown" },
-    fieldNames: new Map<string, string>(),
+    mail: new Map<string, string>(),
+    appointment: new Map<string, string>(),
     approve: "Approve",
     deny: "Deny",
     reason: "Reason",

@@ -1,6 +1,6 @@
 import { FileUp, RefreshCw, Trash2, Upload } from "lucide-react";
 import { useState } from "react";
-import { ApiError, at, query, send, upload, useApi } from "../api/client";
+import { ApiError, at, query, send, upload, usePolled } from "../api/client";
 import { useSession } from "../api/session";
 import { DropZone, FilePicker } from "../components/DropZone";
 import { Badge, Empty, ErrorNotice, Loaded, More, Notice, Spinner } from "../components/feedback";
@@ -14,17 +14,14 @@ import { documentAddress, type KnowledgeDocument, type KnowledgeSource } from ".
 
 type Listing = KnowledgeSource & { documents: KnowledgeDocument[] };
 
-const whileIndexing = (source?: Listing) => (source?.progress || source?.counts.waiting ? 1000 : 0);
+const whileIndexing = (source: Listing) => (source.progress || (source.counts.waiting && !source.error) ? 1000 : 0);
 const tones = { ready: "success", waiting: "neutral", unreadable: "danger", failed: "warning" } as const;
 const mostRows = 500;
 
 export function Documents({ name }: { name: string }) {
   const { admin } = useSession();
   const [filter, setFilter] = useState({ filter: "", state: "", limit: 50 });
-  const loaded = useApi<Listing>(at`/knowledge/${name}` + query(filter), {
-    refreshInterval: whileIndexing,
-    keepPreviousData: true,
-  });
+  const loaded = usePolled(at`/knowledge/${name}` + query(filter), whileIndexing);
   const refresh = () => loaded.mutate();
   const uploads = useUploads(name, refresh);
   const indexing = useTask();

@@ -8,6 +8,7 @@ import { Empty, Loaded, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { Page, Section, Tabs } from "../components/Page";
 import { t } from "../i18n";
+import { Excerpt } from "../markdown/Markdown";
 import { Documents } from "./Documents";
 import { documentAddress, type Hit, type KnowledgeSource } from "./knowledge";
 
@@ -98,7 +99,7 @@ function TrySearch({ source }: { source: string }) {
                     </a>{" "}
                     <span className="muted small">{hit.location}</span>
                   </p>
-                  <p className="small verbatim">{hit.text}</p>
+                  <Excerpt text={hit.text} />
                 </article>
               ))}
             </>

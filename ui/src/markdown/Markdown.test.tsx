@@ -34,3 +34,7 @@ test("a link opens in a new tab, and tells the other site nothing", () => {
     /href="https:\/\/example.com\/a".*target="_blank" rel="noopener noreferrer"/,
   );
 });
+
+test("text that is nested too deeply to parse is shown as it is", () => {
+  expect(html("> ".repeat(10_000) + "deep")).toMatch(/^<p class="verbatim">(&gt; ){10000}deep<\/p>$/);
+});

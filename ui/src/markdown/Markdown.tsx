@@ -1,6 +1,8 @@
 import { Image } from "lucide-react";
 import { Lexer, Tokenizer, type MarkedToken, type Token, type Tokens } from "marked";
 import { Fragment, memo, useMemo, type ReactNode } from "react";
+import { Transcript } from "../chat/transcript";
+import { TranscriptContext } from "../chat/useTranscript";
 import { Code } from "../components/Code";
 import { ExternalLink } from "../components/ExternalLink";
 import { t } from "../i18n";
@@ -11,7 +13,7 @@ import { Cited } from "./citations";
  * image is a link, so that a reply cannot make the browser fetch anything.
  */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
-  const blocks = useMemo(() => Lexer.lex(text, { gfm: true, breaks: true, tokenizer: new WithoutDefinitions() }), [text]);
+  const blocks = useMemo(() => lex(text), [text]);
   return (
     <div className="markdown">
       {blocks.map((token, i) => (
@@ -20,6 +22,27 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
     </div>
   );
 });
+
+function lex(text: string): Token[] {
+  try {
+    return Lexer.lex(text, { gfm: true, breaks: true, tokenizer: new WithoutDefinitions() });
+  } catch {
+    return [{ type: "html", block: true, raw: text }]; // nested too deeply to parse, so shown as it is
+  }
+}
+
+const noSources = new Transcript();
+
+/** Markdown from outside the conversation, where a [1] is the document's own and cites nothing of ours. */
+export function Excerpt({ text }: { text: string }) {
+  return (
+    <TranscriptContext value={noSources}>
+      <div className="excerpt">
+        <Markdown text={text} />
+      </div>
+    </TranscriptContext>
+  );
+}
 
 // A line such as "[1]: https://…" would vanish, and turn each citation [1] into a link of the model's choosing.
 class WithoutDefinitions extends Tokenizer {

@@ -6,6 +6,7 @@ import { useShownTranscript } from "../chat/useTranscript";
 import { Dialog } from "../components/Dialog";
 import { ExternalLink } from "../components/ExternalLink";
 import { t } from "../i18n";
+import { Excerpt } from "./Markdown";
 
 const citation = /(\[\d+(?:\s*[,;]\s*\d+)*\])/;
 
@@ -80,8 +81,8 @@ function Passage({ source, onClose }: { source: Source; onClose: () => void }) {
       <div className="stack">
         <p className="muted small">{[t.sources.number(source.n), source.location, source.url].filter(Boolean).join(" · ")}</p>
         {source.text && (
-          <blockquote className="passage verbatim" tabIndex={0}>
-            {source.text}
+          <blockquote className="passage" tabIndex={0}>
+            <Excerpt text={source.text} />
           </blockquote>
         )}
         {original && (

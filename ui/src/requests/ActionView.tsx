@@ -1,7 +1,10 @@
 import type { Action } from "../api/journal";
 import type { Json } from "../api/json";
+import { unmasked } from "../components/text";
 import { Value } from "../components/Value";
 import { t } from "../i18n";
+
+export const fieldOf = (action: Action | undefined, name: string) => action?.fields?.find((field) => field.name === name)?.value;
 
 /** What a call would do, in full: an approval is bound to all of it. A tool that does not say shows its arguments. */
 export function ActionView({ action, input }: { action: Action | undefined; input: Json }) {
@@ -12,19 +15,21 @@ export function ActionView({ action, input }: { action: Action | undefined; inpu
       </div>
     );
   }
+  // The built-in mail and calendar tools name their fields in English, and "To" means something else in each.
+  const names = fieldOf(action, "Subject") ? t.requests.mail : fieldOf(action, "Title") ? t.requests.appointment : undefined;
   return (
     <div className="action">
       {action.fields && (
         <dl className="fields">
           {action.fields.map(({ name, value }, i) => (
             <div key={i}>
-              <dt>{t.requests.fieldNames.get(name) ?? name}</dt>
-              <dd className="verbatim">{value}</dd>
+              <dt>{names?.get(name) ?? name}</dt>
+              <dd className="verbatim">{unmasked(value)}</dd>
             </div>
           ))}
         </dl>
       )}
-      {action.body && <p className="action-body verbatim">{action.body}</p>}
+      {action.body && <p className="action-body verbatim">{unmasked(action.body)}</p>}
     </div>
   );
 }

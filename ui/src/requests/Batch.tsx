@@ -6,6 +6,7 @@ import { ErrorNotice } from "../components/feedback";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { decideAll } from "./decide";
+import { DecideButton } from "./DecideButton";
 import { DenyForm } from "./RequestPanel";
 
 /** One decision for several approvals. */
@@ -27,15 +28,14 @@ export function Batch({
     <div className="batch">
       {children}
       <div className="actions">
-        <button
-          type="button"
+        <DecideButton
+          task={task}
           className="button primary"
           disabled={none}
-          aria-disabled={task.busy}
-          onClick={() => task.run(() => settle(requests, { decision: "approve" }))}
+          decide={() => settle(requests, { decision: "approve" })}
         >
           <Check /> {t.inbox.approveMany(requests.length)}
-        </button>
+        </DecideButton>
         <button type="button" className="button" disabled={none} onClick={() => setDenying(requests)}>
           <X /> {t.inbox.denyMany(requests.length)}
         </button>

@@ -7,7 +7,9 @@ import { Badge, Empty, Loaded, More } from "../components/feedback";
 import { Page, Section } from "../components/Page";
 import { t } from "../i18n";
 import { dateTime } from "../i18n/format";
+import { Excerpt } from "../markdown/Markdown";
 import { useLists } from "../shell/lists";
+import { messageText } from "../workflows/workflow";
 import { Batch } from "./Batch";
 import { useRequest, type InboxItem } from "./decide";
 import { RequestPanel } from "./RequestPanel";
@@ -112,17 +114,19 @@ function Item({ item, onDecided, children }: { item: InboxItem; onDecided: () =>
         <Badge tone={tones[item.kind]}>{t.requests.kinds[item.kind]}</Badge>
       </header>
       {(item.message || item.reasoning) && (
-        <dl className="fields context">
+        <dl className="fields">
           {item.message && (
             <div>
               <dt>{t.inbox.asked}</dt>
-              <dd className="verbatim">{item.message}</dd>
+              <dd className="verbatim">{messageText(item.path[0] ?? "", item.message)}</dd>
             </div>
           )}
           {item.reasoning && (
             <div>
               <dt>{t.inbox.reasoning}</dt>
-              <dd className="verbatim">{item.reasoning}</dd>
+              <dd>
+                <Excerpt text={item.reasoning} />
+              </dd>
             </div>
           )}
         </dl>

@@ -5,6 +5,7 @@ import { SchemaFields } from "../components/SchemaFields";
 import { defaultsOf, filledIn, type Drafts } from "../components/schemaValues";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
+import { DecideButton } from "./DecideButton";
 import type { ControlProps } from "./RequestPanel";
 
 export function QuestionForm({ request, onVerdict }: ControlProps) {
@@ -31,14 +32,9 @@ export function QuestionForm({ request, onVerdict }: ControlProps) {
       {choices.length > 0 && (
         <div className="choices">
           {choices.map((text, i) => (
-            <button
-              key={i}
-              type="button"
-              className="choice"
-              onClick={() => task.run(() => onVerdict({ decision: "answer", text }))}
-            >
+            <DecideButton key={i} task={task} className="choice" decide={() => onVerdict({ decision: "answer", text })}>
               {text}
-            </button>
+            </DecideButton>
           ))}
         </div>
       )}

@@ -9,6 +9,7 @@ import { t } from "../i18n";
 import { dateTime } from "../i18n/format";
 import { ActionView } from "./ActionView";
 import { decide } from "./decide";
+import { DecideButton } from "./DecideButton";
 import { EditDialog } from "./EditDialog";
 import { QuestionForm } from "./QuestionForm";
 
@@ -80,10 +81,15 @@ export function Decided({ kind, decision }: { kind: Request["kind"]; decision: D
           {decisionText(kind, decision)} · {dateTime(decision.time)}
         </span>
       </p>
-      {decision.text && <blockquote className="verbatim">{decision.text}</blockquote>}
-      {decision.value !== undefined && <Value value={decision.value} />}
+      <Said decision={decision} />
     </div>
   );
+}
+
+/** The answer or the reason that came with a decision. */
+export function Said({ decision: { text, value } }: { decision: Decision }) {
+  if (!text && value === undefined) return null;
+  return <blockquote className="verbatim">{value === undefined ? text : <Value value={value} />}</blockquote>;
 }
 
 export function DenyForm({
@@ -116,14 +122,9 @@ function Approval({ request, onVerdict }: ControlProps) {
     <>
       <ErrorNotice error={task.error} />
       <div className="actions">
-        <button
-          type="button"
-          className="button primary"
-          aria-disabled={task.busy}
-          onClick={() => task.run(() => onVerdict({ decision: "approve" }))}
-        >
+        <DecideButton task={task} className="button primary" decide={() => onVerdict({ decision: "approve" })}>
           <Check /> {t.requests.approve}
-        </button>
+        </DecideButton>
         <button type="button" className="button" onClick={() => setMode("edit")}>
           <Pencil /> {t.edit}
         </button>
@@ -143,22 +144,12 @@ function UnknownOutcome({ onVerdict }: ControlProps) {
     <>
       <ErrorNotice error={task.error} />
       <div className="actions">
-        <button
-          type="button"
-          className="button"
-          aria-disabled={task.busy}
-          onClick={() => task.run(() => onVerdict({ decision: "approve" }))}
-        >
+        <DecideButton task={task} decide={() => onVerdict({ decision: "approve" })}>
           <Check /> {t.requests.happened}
-        </button>
-        <button
-          type="button"
-          className="button"
-          aria-disabled={task.busy}
-          onClick={() => task.run(() => onVerdict({ decision: "deny" }))}
-        >
+        </DecideButton>
+        <DecideButton task={task} className="button" decide={() => onVerdict({ decision: "deny" })}>
           <X /> {t.requests.didNotHappen}
-        </button>
+        </DecideButton>
       </div>
     </>
   );

@@ -1,6 +1,6 @@
 import { MessageSquare, Square } from "lucide-react";
 import { Link } from "wouter";
-import { at, send, useApi } from "../api/client";
+import { at, send, usePolled } from "../api/client";
 import type { Event, Run } from "../api/journal";
 import { useSession } from "../api/session";
 import { cacheShare, totalInput } from "../api/usage";
@@ -12,15 +12,16 @@ import { compact, cost, dateTime, duration, percent } from "../i18n/format";
 import { runTitle, type LoggedRun } from "./RunsPage";
 import { Timeline } from "./Timeline";
 
-export interface RunTimeline {
+interface RunTimeline {
   run: LoggedRun;
   runs: Run[];
   events: Event[];
 }
 
-const whileUnfinished = (timeline?: RunTimeline) => (timeline?.run.ended ? 0 : 2000);
+// Each poll brings the whole timeline, so a long one is read less often.
+const whileUnfinished = ({ run, events }: RunTimeline) => (run.ended ? 0 : 1000 * Math.ceil(events.length / 1000));
 
-export const useTimeline = (run: string) => useApi<RunTimeline>(at`/runs/${run}/timeline`, { refreshInterval: whileUnfinished });
+export const useTimeline = (run: string) => usePolled(at`/runs/${run}/timeline`, whileUnfinished);
 
 export function RunPage({ id }: { id: string }) {
   const loaded = useTimeline(id);

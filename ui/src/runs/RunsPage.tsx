@@ -9,12 +9,14 @@ import { Page } from "../components/Page";
 import { Table } from "../components/Table";
 import { t } from "../i18n";
 import { cost, dateTime } from "../i18n/format";
+import { messageText } from "../workflows/workflow";
 import { SpendCharts } from "./SpendCharts";
 
 /** A run as the log shows it. Someone else's has no text. */
 export type LoggedRun = Run & { private?: boolean };
 
-export const runTitle = (run: LoggedRun) => (run.private ? t.runs.private : run.message.slice(0, 200) || run.agent);
+export const runTitle = (run: LoggedRun) =>
+  run.private ? t.runs.private : messageText(run.agent, run.message.slice(0, 200)) || run.agent;
 
 const filterNames = ["agent", "owner", "status", "since", "until"] as const;
 export type RunFilter = Record<(typeof filterNames)[number], string>;
@@ -59,9 +61,12 @@ function RunTable({ runs }: { runs: LoggedRun[] }) {
           title: t.chat.message,
           kind: "main",
           cell: (run) => (
-            <Link href={`/runs/${run.run}`} className={run.private ? "muted" : undefined}>
-              {runTitle(run)}
-            </Link>
+            <>
+              <Link href={`/runs/${run.run}`} className={run.private ? "muted" : undefined}>
+                {runTitle(run)}
+              </Link>
+              <small>{admin ? `${run.agent} · ${run.owner}` : run.agent}</small>
+            </>
           ),
         },
         {
@@ -72,8 +77,6 @@ function RunTable({ runs }: { runs: LoggedRun[] }) {
             </>
           ),
         },
-        { title: t.agent, minor: true, cell: (run) => run.agent },
-        admin && { title: t.runs.owner, minor: true, cell: (run) => run.owner },
         { title: t.started, minor: true, cell: (run) => dateTime(run.started) },
         { title: t.cost, kind: "number", minor: true, cell: (run) => cost(run.usage.cost_usd) },
       ]}

@@ -15,6 +15,7 @@ import { Link, useLocation } from "wouter";
 import { useSession } from "../api/session";
 import { More, Spinner } from "../components/feedback";
 import { t } from "../i18n";
+import { messageText } from "../workflows/workflow";
 import { useLists } from "./lists";
 
 export function Sidebar({ search, onSearch }: { search: string; onSearch: (text: string) => void }) {
@@ -92,7 +93,7 @@ function Threads({ searching }: { searching: boolean }) {
     <div className="nav-list threads">
       {threads.data?.length === 0 && <p className="muted small">{searching ? t.nav.noMatch : t.nav.noThreads}</p>}
       {threads.data?.map((thread) => (
-        <NavLink key={thread.id} href={`/chat/${thread.id}`} label={thread.title || thread.agent}>
+        <NavLink key={thread.id} href={`/chat/${thread.id}`} label={messageText(thread.agent, thread.title) || thread.agent}>
           {thread.status === "running" && <Spinner label={t.status.running} />}
           {thread.status === "waiting" && <span className="dot" role="img" aria-label={t.status.waiting} />}
         </NavLink>

@@ -31,3 +31,12 @@ export function agentAddress(agent: string): string {
   const workflow = workflowOf(agent);
   return workflow ? at`/workflows/${workflow}` : at`/agents/${agent}`;
 }
+
+/** A run's message for reading. A workflow's is its name and its input as JSON, which may be cut short. */
+export function messageText(agent: string, message: string): string {
+  if (!workflowOf(agent)) return message;
+  return message.replace(
+    / \{(.*?)\}?$/,
+    (_, input: string) => input && ` (${input.replace(/":|,"/g, "$& ").replaceAll('"', "")})`,
+  );
+}
