@@ -66,6 +66,9 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 	dropAll(root, func(n *html.Node) bool { // the ¶ or # beside a heading
 		return n.Data == "a" && dom.NameIsHeading(dom.NodeName(n.Parent)) && len([]rune(strings.TrimSpace(dom.CollectText(n)))) <= 1
 	})
+	dropAll(root, func(n *html.Node) bool { // the converter panics on these
+		return dom.NameIsHeading(n.Data) && strings.TrimSpace(dom.CollectText(n)) == "#"
+	})
 	for node := range root.Descendants() {
 		for i, attr := range node.Attr {
 			if (attr.Key == "src" || attr.Key == "href") && strings.HasPrefix(attr.Val, "data:") {

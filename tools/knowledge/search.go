@@ -29,7 +29,7 @@ type Results struct {
 	indexing bool
 }
 
-var (
+const (
 	meaningShare float32 = 0.4 // of a hybrid score
 	repeatWeight float32 = 0.7 // of a document's further passages, so that one document does not take all places
 )
