@@ -28,7 +28,7 @@ type driver struct {
 }
 
 func (s *session) driver(ctx context.Context) (*driver, error) {
-	runner, err := s.runner(ctx)
+	runner, err := s.projectRunner(ctx)
 	return &driver{session: s, runner: runner}, err
 }
 

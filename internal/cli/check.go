@@ -80,8 +80,8 @@ func (s *session) runChecks(ctx context.Context) []project.Check {
 
 func (s *session) checkAgents(ctx context.Context) (checks []project.Check) {
 	p := s.app.Project()
-	if len(p.Agents) == 0 && !p.Node.Exists() {
-		return []project.Check{{Name: "project", Err: usagef("%s has no %s and no agents/*.yaml; start one with werk init", p.Dir, project.SettingsFile)}}
+	if err := p.CheckNotEmpty(); err != nil {
+		return []project.Check{{Name: "project", Err: err}}
 	}
 	for _, file := range p.Agents {
 		check := project.Check{Name: "agent " + file.Name}

@@ -164,6 +164,19 @@ func (s *session) runner(ctx context.Context) (*werk.Runner, error) {
 	return a.Runner(ctx)
 }
 
+// projectRunner is runner, except in a folder that is no project: there a new,
+// empty journal would say that nothing is waiting.
+func (s *session) projectRunner(ctx context.Context) (*werk.Runner, error) {
+	a, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	if err := a.Project().CheckNotEmpty(); err != nil && a.Project().Database == "" {
+		return nil, err
+	}
+	return a.Runner(ctx)
+}
+
 // user returns the user that --as names, or the operator.
 func (s *session) user(ctx context.Context, as string) (werk.User, error) {
 	a, err := s.open()

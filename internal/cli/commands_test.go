@@ -135,6 +135,17 @@ func TestATerminalIsAsked(t *testing.T) {
 	}
 }
 
+func TestAYesCountsOnlyAfterTheActionIsShown(t *testing.T) {
+	t.Parallel()
+	o := scriptedOffice(t, clerk)
+	o.sit("run", "office", officeQuestion).expect("Approve all 2?").
+		types("o\ny").expect("R-2026-0142", "Approve?").
+		types("l").exits(3)
+	if pending := o.pending(); len(pending) != 2 {
+		t.Errorf("pending: %+v", pending)
+	}
+}
+
 func TestAFormIsFilledInFieldByField(t *testing.T) {
 	t.Parallel()
 	o := scriptedOffice(t, clerk)
@@ -253,6 +264,7 @@ func TestBadInputGivesOneMessageAndItsStatus(t *testing.T) {
 	o.werk(2, "check", "--json").has(`[{"name":"agents/office.yaml","ok":false`)
 	o.dir = t.TempDir()
 	o.werk(2, "check").has("werk init")
+	o.werk(2, "pending").has("is not a project")
 	o.werk(0, "version").has("werk ")
 }
 

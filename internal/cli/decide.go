@@ -29,7 +29,7 @@ func pendingCommand(s *session) *cobra.Command {
 		Short: "List the approvals, questions and unknown outcomes that wait for a person",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			runner, err := s.runner(command.Context())
+			runner, err := s.projectRunner(command.Context())
 			if err != nil {
 				return err
 			}
@@ -44,7 +44,7 @@ func pendingCommand(s *session) *cobra.Command {
 			}
 			for _, request := range requests {
 				s.showRequest(request)
-				s.say(dim, "%s, %s, %s: %s", request.Root, request.Created.Local().Format(time.DateTime), oneLine(request.Owner, 80), oneLine(request.Message, 80))
+				s.say(dim, "%s, %s, %s: %s", request.Root, request.Created.Local().Format(momentLayout), oneLine(request.Owner, 80), oneLine(request.Message, 80))
 				if !request.Deadline.IsZero() && request.Deadline.Before(time.Now()) {
 					s.say(plain, "Its deadline has passed, which denies it: werk resume %s", request.Root)
 				} else {
@@ -122,6 +122,7 @@ func (s *session) decide(ctx context.Context, ids []string, decision werk.Decisi
 	var roots []string
 	seen := map[string]int64{}
 	decision.By = project.Operator
+	began := time.Now()
 	var errs []error
 	for _, request := range requests {
 		thread, err := d.runner.Journal().Thread(ctx, request.Thread)
@@ -137,8 +138,8 @@ func (s *session) decide(ctx context.Context, ids []string, decision werk.Decisi
 	var status error
 	for _, root := range roots {
 		summary, err := d.runner.Summary(ctx, root)
-		if err == nil && summary.Status.Ended() && summary.Status != werk.Completed {
-			// Only an unknown outcome outlives its run, and the answer is all that was missing.
+		if err == nil && summary.Status.Ended() && summary.Ended.Before(began) {
+			// An unknown outcome outlives its run, and the answer is all that was missing.
 			err = d.showRecorded(summary)
 		} else if err == nil {
 			_, err = d.carryOn(ctx, summary.Run, seen[root])
@@ -247,7 +248,7 @@ func cancelCommand(s *session) *cobra.Command {
 		Short: "Stop a run for good",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			runner, err := s.runner(command.Context())
+			runner, err := s.projectRunner(command.Context())
 			if err != nil {
 				return err
 			}
@@ -266,7 +267,7 @@ func cancelCommand(s *session) *cobra.Command {
 }
 
 func (s *session) completeRequest(command *cobra.Command, _ []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	if runner, err := s.runner(command.Context()); err == nil {
+	if runner, err := s.projectRunner(command.Context()); err == nil {
 		requests, _ := runner.Journal().Requests(command.Context(), werk.RequestFilter{Open: true, Limit: 100})
 		for _, request := range requests {
 			ids = append(ids, cobra.CompletionWithDesc(request.ID, oneLine(request.Tool+" "+string(request.Input), 80)))

@@ -90,6 +90,7 @@ func (d *driver) choose(ctx context.Context, question string, words ...string) (
 
 // askApprovals shows every action before it offers one answer for them all.
 func (d *driver) askApprovals(ctx context.Context, requests []werk.Request) error {
+	d.typedAhead(ctx) // a yes counts only once the action is on the screen
 	for _, request := range requests {
 		d.showRequest(request)
 	}

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
 )
+
+const momentLayout = "2006-01-02 15:04 MST"
 
 // quote prints text behind a bar, wrapped and never cut, so that no line of it
 // can pass for one of ours.
@@ -56,7 +57,7 @@ func (t *terminal) showRequest(request werk.Request) {
 		about = append(about, "for the pool "+request.Pool)
 	}
 	if !request.Deadline.IsZero() {
-		about = append(about, "until "+request.Deadline.Local().Format(time.DateTime))
+		about = append(about, "until "+request.Deadline.Local().Format(momentLayout))
 	}
 	fmt.Fprintf(t.out, "\n%s %s %s\n", t.paint(yellow, "┌"), t.paint(bold, kind), t.paint(dim, oneLine(strings.Join(about, " · "), 400)))
 	if question := request.Question; question != nil {

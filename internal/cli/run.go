@@ -178,6 +178,9 @@ func (d *driver) chatTurn(ctx context.Context, task *werk.Task) (err error) {
 	} else {
 		task.Message, err = d.ask(ctx, "\n> ")
 	}
+	if err == nil {
+		task.Message = strings.TrimSpace(strings.Join(append([]string{task.Message}, d.typedAhead(ctx)...), "\n"))
+	}
 	path, attaches := strings.CutPrefix(task.Message, "/attach ")
 	switch {
 	case err != nil || task.Message == "":

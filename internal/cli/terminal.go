@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 
 	"golang.org/x/term"
@@ -135,4 +136,18 @@ func (t *terminal) readLine(ctx context.Context) (string, error) {
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
+}
+
+// typedAhead returns the lines that are already waiting at a terminal, as after a paste.
+func (t *terminal) typedAhead(ctx context.Context) (lines []string) {
+	const pause = 20 * time.Millisecond
+	for t.interactive {
+		waiting, stop := context.WithTimeout(ctx, pause)
+		line, err := t.readLine(waiting)
+		if stop(); err != nil {
+			break
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }

@@ -45,6 +45,8 @@ func (v *view) learn(e *werk.Event) {
 				v.calls[callID{e.Run, block.ID}] = &shownCall{Block: block}
 			}
 		}
+	case e.Decision != nil && e.Decision.Input != nil:
+		v.call(e.Run, e.Call).Input = e.Decision.Input
 	case e.Type == werk.EventCallStarted:
 		v.call(e.Run, e.Call).started = e.Time
 	}
@@ -109,18 +111,18 @@ func (v *view) showOutcome(e *werk.Event, call *shownCall) {
 
 func (v *view) indent(run string) string { return strings.Repeat("  ", v.depth[run]+1) }
 
-// line prints a mark, a subject and a detail. An error's detail may take a second line.
+// line prints a mark, a subject and a detail. What went wrong gets a line of its own if it needs one.
 func (v *view) line(run string, colour style, mark, subject, detail string) {
 	v.endLine()
 	room := v.width - len(v.indent(run)) - 3
-	if detail == "" {
+	switch {
+	case detail == "":
 		subject = oneLine(subject, 3*room)
-	} else {
-		subject = oneLine(subject, room*2/3)
-		if room -= len([]rune(subject)); colour != green {
-			room += v.width
-		}
-		detail = " → " + oneLine(detail, room-3)
+	case colour != green && len(subject)+len(detail)+3 > room:
+		subject, detail = oneLine(subject, room), "\n"+v.indent(run)+"  "+oneLine(detail, 3*room)
+	default:
+		subject = oneLine(subject, max(room*2/3, room-len(detail)-3))
+		detail = " → " + oneLine(detail, room-len([]rune(subject))-3)
 	}
 	fmt.Fprintln(v.out, v.indent(run)+v.paint(colour, mark)+" "+subject+v.paint(dim, detail))
 }
@@ -165,6 +167,7 @@ func (c *shownCall) brief() string {
 }
 
 func briefOutcome(outcome *werk.Outcome) string {
+	outcome = &werk.Outcome{Status: outcome.Status, Result: outcome.Result} // the note is for the model
 	value := gjson.ParseBytes(outcome.Value)
 	switch {
 	case outcome.Status == werk.CallDryRun:

@@ -121,6 +121,16 @@ func (p *Project) StateDir(elements ...string) string {
 	return filepath.Join(append([]string{p.Dir, ".werk"}, elements...)...)
 }
 
+// CheckNotEmpty returns a werk.ErrConfig if the folder has none of a project's files, and no state.
+func (p *Project) CheckNotEmpty() error {
+	for _, name := range slices.AppendSeq([]string{SettingsFile, ".werk"}, maps.Keys(folderTypes)) {
+		if _, err := os.Stat(filepath.Join(p.Dir, name)); err == nil {
+			return nil
+		}
+	}
+	return mark(werk.ErrConfig, "%s is not a project; name one with -C, or start one with werk init", p.Dir)
+}
+
 // Close ends the families' connections and processes.
 func (p *Project) Close() error {
 	var errs []error

@@ -54,7 +54,7 @@ func (db *database) read(ctx context.Context, query string, args []any, into fun
 }
 
 func (db *database) readOn(ctx context.Context, conn *sql.Conn, query string, args []any, into func(*sql.Rows) error) error {
-	query, err := db.prepareRead(conn, query)
+	query, err := db.exact(conn, query, false)
 	if err != nil {
 		return err
 	}
@@ -83,14 +83,19 @@ func (db *database) parse(ctx context.Context, s statement) error {
 // write runs statements in one transaction and returns the rows they touched.
 // Until COMMIT is sent, every failure is certain; after it, only a refusal is.
 func (db *database) write(ctx context.Context, statements []statement, input map[string]json.RawMessage, maxRows int, returned *rowSet) (int64, error) {
-	tx, err := db.writes.BeginTx(ctx, nil)
+	conn, err := db.writes.Conn(ctx)
+	if err != nil {
+		return 0, werk.NotDone(err)
+	}
+	defer conn.Close()
+	tx, err := conn.BeginTx(ctx, nil)
 	if err != nil {
 		return 0, werk.NotDone(err)
 	}
 	defer func() { _ = tx.Rollback() }()
 	var total int64
 	for _, s := range statements {
-		touched, err := db.execute(ctx, tx, s, input, returned)
+		touched, err := db.execute(ctx, conn, tx, s, input, returned)
 		if err != nil {
 			return 0, werk.NotDone(err)
 		}
@@ -113,7 +118,7 @@ func (db *database) write(ctx context.Context, statements []statement, input map
 	return total, nil
 }
 
-func (db *database) execute(ctx context.Context, tx *sql.Tx, s statement, input map[string]json.RawMessage, returned *rowSet) (int64, error) {
+func (db *database) execute(ctx context.Context, conn *sql.Conn, tx *sql.Tx, s statement, input map[string]json.RawMessage, returned *rowSet) (int64, error) {
 	args, err := s.arguments(db.dialect, input)
 	if err != nil {
 		return 0, err
@@ -125,7 +130,11 @@ func (db *database) execute(ctx context.Context, tx *sql.Tx, s statement, input 
 		}
 		return result.RowsAffected()
 	}
-	rows, err := tx.QueryContext(ctx, s.text, args...)
+	text, err := db.exact(conn, s.text, true)
+	if err != nil {
+		return 0, err
+	}
+	rows, err := tx.QueryContext(ctx, text, args...)
 	if err != nil {
 		return 0, err
 	}

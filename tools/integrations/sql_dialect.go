@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/big"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -35,8 +36,8 @@ type dialect struct {
 	tokens      func() *regexp.Regexp
 	placeholder func(n int, nullTest bool) string
 	number      func(json.Number) any
-	// prepareRead readies a connection for a read, and returns the text to run.
-	prepareRead func(conn *sql.Conn, query string) (string, error)
+	// exact returns the text to run so that the rows of a query, or of a RETURNING clause, arrive unchanged.
+	exact func(conn *sql.Conn, text string, returning bool) (string, error)
 	// confine sets the limits for a query that the model wrote, on a connection that is not used again.
 	confine func(ctx context.Context, conn *sql.Conn, timeout time.Duration) error
 	// refusedCommit reports whether an error from COMMIT proves a rollback.
@@ -67,7 +68,7 @@ func tokenizer(quoted string) func() *regexp.Regexp {
 
 func questionMark(int, bool) string { return "?" }
 
-func asWritten(_ *sql.Conn, query string) (string, error) { return query, nil }
+func asWritten(_ *sql.Conn, text string, _ bool) (string, error) { return text, nil }
 
 // errBadURL stands in for a parser's own error, which would repeat the password.
 var errBadURL = errors.New("this is not a valid URL; special characters in a password must be percent-encoded")
@@ -93,13 +94,16 @@ var sqliteDialect = dialect{
 		if whole, err := n.Int64(); err == nil {
 			return whole
 		}
-		// A double holds 15 digits. A longer number stays text, so that it is not rounded.
-		if real, err := n.Float64(); err == nil && len(strings.Trim(n.String(), "-0.")) <= 16 || n.String() == fmt.Sprint(real) {
-			return real
+		// A number that a double would round stays text.
+		double, err := n.Float64()
+		if written, ok := new(big.Rat).SetString(n.String()); err == nil && ok {
+			if kept, _ := new(big.Rat).SetString(fmt.Sprint(double)); kept.Cmp(written) == 0 {
+				return double
+			}
 		}
 		return n.String()
 	},
-	prepareRead: keepSQLiteDates,
+	exact: keepSQLiteDates,
 	confine: func(_ context.Context, conn *sql.Conn, _ time.Duration) error {
 		_, attachErr := sqlite.Limit(conn, sqlite3.SQLITE_LIMIT_ATTACHED, 0)
 		_, lengthErr := sqlite.Limit(conn, sqlite3.SQLITE_LIMIT_LENGTH, maxRowBytes)
@@ -115,26 +119,30 @@ var sqliteDialect = dialect{
 
 // keepSQLiteDates hides the declared types of date columns behind a unary plus.
 // The driver would parse their text, and lose its spelling and its time zone.
-func keepSQLiteDates(conn *sql.Conn, query string) (string, error) {
+// A query is wrapped; a RETURNING clause cannot be, and gets a stand-in for each.
+func keepSQLiteDates(conn *sql.Conn, text string, returning bool) (string, error) {
 	var columns []sqlite.ColumnInfo
 	err := conn.Raw(func(raw any) (err error) {
 		columns, err = raw.(interface {
 			ColumnInfo(string) ([]sqlite.ColumnInfo, error)
-		}).ColumnInfo(query)
+		}).ColumnInfo(text)
 		return err
 	})
-	var inner, outer []string
-	dated := false
+	quote := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+	var inner, outer, standIns []string
 	for i, column := range columns {
-		declared := strings.ToUpper(column.DeclType)
-		dated = dated || declared == "DATE" || declared == "DATETIME" || declared == "TIMESTAMP"
-		inner = append(inner, "c"+strconv.Itoa(i))
-		outer = append(outer, fmt.Sprintf(`+c%d AS "%s"`, i, strings.ReplaceAll(column.Name, `"`, `""`)))
+		inner, outer = append(inner, "c"+strconv.Itoa(i)), append(outer, fmt.Sprintf("+c%d AS %s", i, quote(column.Name)))
+		if declared := strings.ToUpper(column.DeclType); declared == "DATE" || declared == "DATETIME" || declared == "TIMESTAMP" {
+			standIns = append(standIns, fmt.Sprintf("+%s AS %s%d", quote(column.OriginName), standInPrefix, i))
+		}
 	}
-	if !dated {
-		return query, err
+	switch {
+	case len(standIns) == 0:
+		return text, err
+	case returning:
+		return text + "\n, " + strings.Join(standIns, ", "), nil
 	}
-	return fmt.Sprintf("WITH werk_rows(%s) AS (%s\n) SELECT %s FROM werk_rows", strings.Join(inner, ","), query, strings.Join(outer, ",")), nil
+	return fmt.Sprintf("WITH werk_rows(%s) AS (%s\n) SELECT %s FROM werk_rows", strings.Join(inner, ","), text, strings.Join(outer, ",")), nil
 }
 
 var postgresDialect = dialect{
@@ -163,7 +171,7 @@ var postgresDialect = dialect{
 		_, err := conn.ExecContext(ctx, fmt.Sprintf("SET statement_timeout = %d", timeout.Milliseconds()))
 		return err
 	},
-	prepareRead: asWritten,
+	exact: asWritten,
 	refusedCommit: func(err error) bool {
 		failure, ok := errors.AsType[*pgconn.PgError](err)
 		return ok && failure.SeverityUnlocalized == "ERROR"
@@ -204,7 +212,7 @@ var mysqlDialect = dialect{
 		}
 		return n.String()
 	},
-	prepareRead: asWritten,
+	exact: asWritten,
 	confine: func(ctx context.Context, conn *sql.Conn, timeout time.Duration) error {
 		// Only MariaDB reads a /*M! comment, and it passes over one that needs version 5.7.8.
 		_, err := conn.ExecContext(ctx, fmt.Sprintf("SET /*M! max_statement_time = %f */ /*!50708 max_execution_time = %d */", timeout.Seconds(), timeout.Milliseconds()))

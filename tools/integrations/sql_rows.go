@@ -20,6 +20,9 @@ import (
 // maxRowBytes bounds the JSON of one result.
 const maxRowBytes = 32 << 20
 
+// standInPrefix and a position name a trailing column whose value replaces the one at that position.
+const standInPrefix = "werk_stand_in_"
+
 // rowSet gathers rows as the items of a JSON array, columns in their order.
 type rowSet struct {
 	keep  []string // the columns to keep; empty means all
@@ -36,13 +39,16 @@ func (set *rowSet) read(rows *sql.Rows) error {
 	if err != nil {
 		return err
 	}
+	values, targets := make([]any, len(columns)), make([]any, len(columns))
+	for i, column := range columns {
+		targets[i] = &values[i]
+		if at, err := strconv.Atoi(strings.TrimPrefix(column.Name(), standInPrefix)); err == nil && at >= 0 && at < i && strings.HasPrefix(column.Name(), standInPrefix) {
+			targets[i], columns = &values[at], columns[:len(columns)-1]
+		}
+	}
 	keys, err := set.keys(columns)
 	if err != nil {
 		return err
-	}
-	values, targets := make([]any, len(columns)), make([]any, len(columns))
-	for i := range values {
-		targets[i] = &values[i]
 	}
 	encoder := json.NewEncoder(&set.json)
 	encoder.SetEscapeHTML(false)

@@ -180,8 +180,10 @@ func TestSQLite(t *testing.T) {
 	g := sqlGate(t, dsn, `
 tools:
   get: {effect: read, query: SELECT * FROM v}
-  set: {input_schema: {type: object, properties: {d: {}}}, query: "UPDATE v SET d = :d RETURNING d"}`)
+  set: {input_schema: {type: object, properties: {d: {}}}, query: "UPDATE v SET d = :d RETURNING d"}
+  move: {query: "UPDATE v SET a = '2026-03-29T02:30:00+02:00' RETURNING a, b"}`)
 	g.gives("get", `{}`, `{"rows":[{"a":"2026-03-29 02:30:00","b":"2026-03-29T02:30:00Z","c":"29.03.2026","d":null}]}`)
+	g.gives("move", `{}`, `{"changed":1,"rows":[{"a":"2026-03-29T02:30:00+02:00","b":"2026-03-29T02:30:00Z"}]}`)
 	g.gives("set", `{"d":12345678901234567890.12}`, `{"changed":1,"rows":[{"d":"12345678901234567890.12"}]}`)
 	g.gives("set", `{"d":["a",1.10]}`, `{"changed":1,"rows":[{"d":"[\"a\",1.10]"}]}`)
 }
