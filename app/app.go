@@ -80,6 +80,7 @@ func (a *App) Reload() error {
 	}
 	// A call under way still needs the old connections: for its lock, its lookups and itself.
 	old := a.project.Swap(next)
+	mcpClients.retire(old)
 	a.retired[old] = time.AfterFunc(3*old.LongestCall(), func() {
 		_ = old.Close()
 		a.mu.Lock()

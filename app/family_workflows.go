@@ -157,7 +157,10 @@ func (s *workflowSet) agent(ctx context.Context, agentName string, user werk.Use
 				return err
 			}
 		case "prompt":
-			resources.Models[step.Model] = p.LazyModel(ctx, step.Model)
+			// A missing key must show before the first write, and not when the prompt is reached.
+			model, err := p.Model(ctx, step.Model)
+			resources.Models[step.Model] = model
+			return err
 		case "agent":
 			if p.Forbidden("agents", target) {
 				resources.Withheld = append(resources.Withheld, step.ID)

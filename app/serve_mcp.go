@@ -1,8 +1,13 @@
 package app
 
 import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
 	"net/http"
 
+	"github.com/werk/werk"
 	"github.com/werk/werk/internal/server"
 	"github.com/werk/werk/tools/mcp"
 )
@@ -23,4 +28,19 @@ func init() {
 			w.WriteHeader(http.StatusMethodNotAllowed)
 		}))
 	})
+}
+
+// ServeMCP offers an agent's tools to one MCP client on a pair of streams, until
+// it hangs up or ctx ends. Each request sees the project's files as they are then.
+func (a *App) ServeMCP(ctx context.Context, agent string, user werk.User, in io.ReadCloser, out io.Writer) error {
+	runner, err := a.Runner(ctx)
+	if err != nil {
+		return err
+	}
+	files := newReloader(a, cmp.Or(a.serving.log, slog.Default()))
+	current := func(ctx context.Context, name string, user werk.User) (*werk.Agent, error) {
+		files.refresh(false)
+		return a.Agent(ctx, name, user)
+	}
+	return mcp.NewServer(runner, current).Serve(ctx, agent, user, in, out)
 }

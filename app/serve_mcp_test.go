@@ -3,11 +3,19 @@ package app
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/project"
 )
 
 func init() {
@@ -42,5 +50,44 @@ func TestMCPBetweenTwoProjects(t *testing.T) {
 	far.bob.expect(200, "POST /requests/"+inbox[0].ID+"/decision", `{"decision":"approve"}`)
 	if run = near.ada.ask(fmt.Sprintf(`call far_wait_for_call {"run":%q}`, inbox[0].Root), werk.Completed); run.Text != "Noted. done" || far.written() != "{}" {
 		t.Errorf("%s; written %q", run.Text, far.written())
+	}
+}
+
+func TestAReloadKeepsAnUnchangedServerAndEndsARemovedOne(t *testing.T) {
+	t.Parallel()
+	remote := sdk.NewServer(&sdk.Implementation{Name: "remote"}, nil)
+	web := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return remote }, nil))
+	t.Cleanup(web.Close)
+	s := newTestSite(t, map[string]string{"werk.yaml": siteSettings + "mcp: {remote: {url: " + web.URL + "}}"})
+	before, err := s.app.MCP("remote")
+	s.check(err)
+	s.check(before.Catalogue(t.Context()).Err)
+	sessions := slices.Collect(remote.Sessions())
+	s.check(s.app.Reload())
+	if after, _ := s.app.MCP("remote"); after != before || len(sessions) == 0 {
+		t.Fatalf("a reload made a new client, or there are no sessions: %v", sessions)
+	}
+	s.write("werk.yaml", siteSettings)
+	s.check(s.app.Reload())
+	s.eventually("the session ended", func() bool { return len(slices.Collect(remote.Sessions())) < len(sessions) })
+}
+
+func TestAToolThatIsSwitchedOffIsGoneForAConnectedClient(t *testing.T) {
+	t.Parallel()
+	s := &testSite{TB: t, dir: t.TempDir()}
+	s.write("agents/desk.yaml", "model: claude-sonnet-5-6\ntools: {integrations: [desk]}")
+	a, err := Open(s.dir, WithTools("desk", s.tools()[0]), WithJournal(werk.NewMemoryJournal()), WithLogger(slog.New(slog.DiscardHandler)))
+	s.check(err)
+	defer a.Close()
+	ours, theirs := net.Pipe()
+	go func() { _ = a.ServeMCP(t.Context(), "desk", project.Operator, ours, ours) }()
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: theirs, Writer: theirs}, nil)
+	s.check(err)
+	defer session.Close()
+	_, err = session.CallTool(t.Context(), &sdk.CallToolParams{Name: "look"})
+	s.check(err)
+	s.write("agents/desk.yaml", "model: claude-sonnet-5-6")
+	if _, err = session.CallTool(t.Context(), &sdk.CallToolParams{Name: "look"}); !strings.Contains(fmt.Sprint(err), "unknown tool") {
+		t.Errorf("after the change: %v", err)
 	}
 }

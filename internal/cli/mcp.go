@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/werk/werk/tools/mcp"
 )
 
 func init() {
@@ -29,11 +27,7 @@ func mcpCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			runner, err := s.runner(ctx)
-			if err != nil {
-				return err
-			}
-			return mcp.NewServer(runner, s.app.Agent).Serve(ctx, args[0], user, io.NopCloser(s.stdin), s.stdout)
+			return s.app.ServeMCP(ctx, args[0], user, io.NopCloser(s.stdin), s.stdout)
 		},
 	}
 	command.Flags().StringVar(&as, "as", "", "make the calls for this `USER`")

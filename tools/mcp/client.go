@@ -156,7 +156,8 @@ func (c *Client) refresh(ctx context.Context, always bool) *Catalogue {
 }
 
 func (c *Client) list(ctx context.Context) (listed []json.RawMessage, err error) {
-	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
+	limit := min(c.config.Timeout, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
 	for range 2 {
@@ -165,13 +166,13 @@ func (c *Client) list(ctx context.Context) (listed []json.RawMessage, err error)
 			break
 		}
 		c.changed.Store(false)
-		if listed, err = conn.listTools(ctx); err == nil || ctx.Err() != nil {
+		if listed, err = conn.listTools(ctx); err == nil || errors.Is(ctx.Err(), context.Canceled) {
 			break
 		}
-		conn.retire()
+		conn.retire() // also one that no longer answers
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("no answer within %s", c.config.Timeout)
+		err = fmt.Errorf("no answer within %s", limit)
 	}
 	return listed, err
 }

@@ -33,7 +33,7 @@ type Config struct {
 	Reads      []string      `json:"reads" jsonschema:"Tools that only read, and so run unasked"`
 	TrustHints bool          `json:"trust_hints" jsonschema:"Believe the server when it says that a tool only reads"`
 	Approval   string        `json:"approval" jsonschema:"Who approves writes: required (the user), a pool's name, or none"`
-	Timeout    time.Duration `json:"timeout" jsonschema:"The longest that connecting or one call may take; a minute by default"`
+	Timeout    time.Duration `json:"timeout" jsonschema:"The longest that one call may take; a minute by default"`
 
 	// Dir is the program's working directory.
 	Dir string `json:"-"`

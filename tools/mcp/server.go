@@ -123,7 +123,7 @@ func (o *offer) update(ctx context.Context) error {
 	for i := range agent.Tools {
 		if tool := &agent.Tools[i]; !tool.Internal {
 			names[tool.Name] = true
-			o.server.AddTool(offered(tool), o.call)
+			o.add(tool)
 		}
 	}
 	for name := range o.names {
@@ -138,8 +138,10 @@ func (o *offer) update(ctx context.Context) error {
 	return nil
 }
 
-func offered(tool *werk.Tool) *sdk.Tool {
+// add leaves out a tool whose schema breaks MCP's own rules, at which the SDK panics.
+func (o *offer) add(tool *werk.Tool) {
+	defer func() { _ = recover() }()
 	// A tool that hands work to a child run is a read to the gate, but there may be writes below it.
-	readOnly := tool.Effect == werk.Read && tool.Timeout >= 0
-	return &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly}}
+	hints := &sdk.ToolAnnotations{ReadOnlyHint: tool.Effect == werk.Read && tool.Timeout >= 0}
+	o.server.AddTool(&sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema, Annotations: hints}, o.call)
 }

@@ -107,14 +107,8 @@ func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
 	p.writing.Lock()
 	defer p.writing.Unlock()
 	// A program that has stopped reading would block the write for ever.
-	defer context.AfterFunc(ctx, func() {
-		if p.writing.TryLock() {
-			p.writing.Unlock()
-		} else {
-			_ = p.input.SetWriteDeadline(time.Now().Add(patience))
-		}
-	})()
 	_ = p.input.SetWriteDeadline(time.Time{})
+	defer context.AfterFunc(ctx, func() { _ = p.input.SetWriteDeadline(time.Now().Add(patience)) })()
 	written, err := p.input.Write(append(line, '\n'))
 	if e != nil && written >= len(line) {
 		e.markDelivered()
