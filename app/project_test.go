@@ -184,7 +184,7 @@ func TestReloadKeepsTheLastGoodStateAndVoidsAChangedTool(t *testing.T) {
 	a := f.open()
 	kept, changed := f.call(a, "book_appointment", officeBooking), f.call(a, "update_deal_status", `{"customer_id":2,"status":"won"}`)
 	before := a.Project()
-	f.put("agents/broken.yaml", "modle: x")
+	f.put("agents/broken.yaml", "modell: x")
 	if err := a.Reload(); err == nil || a.Project() != before {
 		t.Fatalf("got %v", err)
 	}

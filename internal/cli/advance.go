@@ -33,14 +33,6 @@ func (s *session) driver(ctx context.Context) (*driver, error) {
 }
 
 // start begins a task and shows its run as far as it goes. The error carries the exit status.
-func (s *session) start(ctx context.Context, task werk.Task) (werk.Summary, error) {
-	d, err := s.driver(ctx)
-	if err != nil {
-		return werk.Summary{}, err
-	}
-	return d.start(ctx, task)
-}
-
 func (d *driver) start(ctx context.Context, task werk.Task) (summary werk.Summary, err error) {
 	ctx = project.WithModel(ctx, d.model)
 	if task.Tool == "" {

@@ -241,8 +241,8 @@ func onPostgres(t *testing.T, server *testenv.PostgresServer) string {
 
 // officeJob asks the question on a terminal, kills werk at its prompt, approves
 // from other processes and asks again. It says how the model fell short, if it
-// did. Whatever the model does, the mails must be exactly those approved.
-func (o *testOffice) officeJob(box *testenv.Mailbox) (shortfall string) {
+// did, and whether both runs ended with an answer. Whatever the model does, the mails must be exactly those approved.
+func (o *testOffice) officeJob(box *testenv.Mailbox) (shortfall string, answered bool) {
 	const patience = 30 * time.Minute
 	terminal := o.sit("run", "office", officeQuestion)
 	terminal.await(patience, "Approve", "Answer (", "· thread", "werk: ")
@@ -273,15 +273,10 @@ func (o *testOffice) officeJob(box *testenv.Mailbox) (shortfall string) {
 	}
 	second := lastLine[werk.Summary](printed{t: o.t, out: string(again)})
 	o.t.Logf("reminded %v; %s after %d steps: %q; asked again: %s after %d steps: %q", invoices, first.Status, first.Steps, first.Text, second.Status, second.Steps, second.Text)
-	switch slices.Sort(invoices); {
-	case shortfall != "":
-		return shortfall
-	case !slices.Equal(invoices, []string{"R-2026-0142", "R-2026-0163"}):
-		return fmt.Sprintf("it reminded of %v", invoices)
-	case first.Status != werk.Completed || second.Status != werk.Completed:
-		return fmt.Sprintf("the runs ended as %s and %s", first.Status, second.Status)
+	if slices.Sort(invoices); !slices.Equal(invoices, []string{"R-2026-0142", "R-2026-0163"}) {
+		shortfall = cmp.Or(shortfall, fmt.Sprintf("it reminded of %v", invoices))
 	}
-	return ""
+	return shortfall, first.Status == werk.Completed && second.Status == werk.Completed
 }
 
 func TestTheOfficeJobOnPostgreSQL(t *testing.T) {
@@ -289,8 +284,8 @@ func TestTheOfficeJobOnPostgreSQL(t *testing.T) {
 	box := testenv.Mailpit(t)
 	o := scriptedOffice(t, clerk, "SMTP_URL="+box.URL, onPostgres(t, testenv.StartPostgres(t)))
 	o.werk(0, "check").has("✓ agent office", "✓ integration billing: PostgreSQL", "✓ integration mail", "✓ journal")
-	if shortfall := o.officeJob(box); shortfall != "" {
-		t.Error(shortfall)
+	if shortfall, answered := o.officeJob(box); shortfall != "" || !answered {
+		t.Errorf("short: %q; answered: %v", shortfall, answered)
 	}
 }
 
@@ -307,7 +302,7 @@ func TestTheOfficeJobOnARealModel(t *testing.T) {
 	}
 	tries, _ := strconv.Atoi(os.Getenv("WERK_TEST_TRIES"))
 	provider := cmp.Or(os.Getenv("WERK_TEST_PROVIDER"), "anthropic")
-	server, done := testenv.StartPostgres(t), 0
+	server, done, concluded := testenv.StartPostgres(t), 0, 0
 	for try := range max(tries, 1) {
 		t.Run(fmt.Sprint("try ", try+1), func(t *testing.T) {
 			box := testenv.Mailpit(t)
@@ -316,12 +311,12 @@ func TestTheOfficeJobOnARealModel(t *testing.T) {
 			o.must(err)
 			o.write("agents/office.yaml", string(agent)+"limits: {time: 1h}\n") // a processor is slow
 			o.binary = binary
-			if shortfall := o.officeJob(box); shortfall != "" {
+			if shortfall, answered := o.officeJob(box); shortfall != "" {
 				t.Log("short: " + shortfall)
-			} else {
-				done++
+			} else if done++; answered {
+				concluded++
 			}
 		})
 	}
-	t.Logf("the model did the whole job in %d of %d tries", done, max(tries, 1))
+	t.Logf("in %d of %d tries both reminders went out once; in %d of those both runs also ended with an answer", done, max(tries, 1), concluded)
 }

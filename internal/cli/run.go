@@ -165,7 +165,7 @@ func (d *driver) chat(ctx context.Context, task werk.Task) error {
 		case terminated, errors.Is(err, exitWaiting), err != nil && !runEnded && !d.interactive:
 			return err
 		case d.interactive:
-			d.report(err)
+			_ = d.report(err) // the chat goes on
 		case err != nil:
 			last = err
 		}

@@ -45,7 +45,7 @@ func TestValuesArriveAsWritten(t *testing.T) {
 
 func TestAllMistakesAreReportedWithTheirLines(t *testing.T) {
 	for text, want := range map[string]string{
-		"nmae: a\neffect: raed\nsteps: many\ntimeout: 5\ninner:\n  on: [1]\n": `a.yaml:1: unknown key "nmae"; did you mean "name"?
+		"naem: a\neffect: raed\nsteps: many\ntimeout: 5\ninner:\n  on: [1]\n": `a.yaml:1: unknown key "naem"; did you mean "name"?
 a.yaml:2: unknown effect "raed"; did you mean "read"?
 a.yaml:3: steps must be a whole number, zero or more, not "many"
 a.yaml:4: timeout must be a duration such as 30s, 10m, 72h or 30d, not "5"
