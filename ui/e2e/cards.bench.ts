@@ -81,6 +81,14 @@ test.for([500, 5000])("a thread with %i cards", { timeout: 900_000 }, async (car
     cpu.push(await busy());
   }
   expect(await page!.locator(".call").count()).toBe(cards);
+  await expect
+    .poll(() =>
+      page!
+        .locator(".turn-foot")
+        .last()
+        .evaluate((foot) => foot.getBoundingClientRect().bottom < innerHeight),
+    )
+    .toBe(true);
   const { gaps, msAFrame } = await stream(page!);
   console.log(
     `${cards} cards: opens in ${quantile(times, 0.5)} ms (median of 5; ${quantile(times, 0)} to ${quantile(times, 1)}), with ${quantile(cpu, 0.5)} ms of CPU;`,

@@ -15,15 +15,20 @@ interface Titled {
 export function callTitle({ tool, input, action }: Titled): { title: string; subject: string } {
   const builtIn = t.calls.builtIn.get(tool);
   if (!builtIn && action?.title) {
-    const recipient = fieldOf(action, "Subject") && fieldOf(action, "To");
-    return { title: t.requests.mail.get(action.title) ?? unmasked(action.title), subject: unmasked(recipient ?? "") };
+    const topic = fieldOf(action, "Subject");
+    const mail = topic ? [fieldOf(action, "To"), topic].filter(Boolean).join(" · ") : "";
+    return { title: t.requests.mail.get(action.title) ?? unmasked(action.title), subject: unmasked(mail) };
   }
   const values = isObject(input) ? Object.entries(input) : [];
   const subject = values
-    .filter(([name, value]) => (typeof value === "string" || isNumber(value)) && !(tool === "run_code" && name === "code"))
+    .filter(
+      ([name, value]) =>
+        ((typeof value === "string" && value !== "") || isNumber(value)) && !(tool === "run_code" && name === "code"),
+    )
     .slice(0, 3)
     .map(([, value]) => plain(value).slice(0, 160))
     .join(" · ");
-  const workflow = /^workflow_(.+)/.exec(tool)?.[1];
-  return { title: builtIn ?? (workflow ? t.calls.workflow(workflow) : readable(tool)), subject: unmasked(subject) };
+  const name = tool.replace(/^[\w-]+\./, ""); // a workflow calls a tool as "source.name"
+  const workflow = /^workflow_(.+)/.exec(name)?.[1];
+  return { title: builtIn ?? (workflow ? t.calls.workflow(workflow) : readable(name)), subject: unmasked(subject) };
 }

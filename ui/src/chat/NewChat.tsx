@@ -1,5 +1,5 @@
 import { Bot } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
 import { useApi } from "../api/client";
 import { useSession, type AgentSummary } from "../api/session";
@@ -43,9 +43,14 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
   const [dryRun, setDryRun] = useState(false);
   const attachments = useAttachments();
   const agent = agents.find((a) => a.name === name) ?? agents.find((a) => !a.callable) ?? first;
+  const page = useRef<HTMLDivElement>(null);
+  const suggest = (hint: string) => {
+    setText(() => hint);
+    page.current?.querySelector("textarea")?.focus();
+  };
   return (
     <DropZone className="scroller" label={t.chat.drop} onFiles={attachments.add}>
-      <div className="start">
+      <div className="start" ref={page}>
         <header>
           <h1>{t.chat.greeting}</h1>
           <p className="muted">{agent.description}</p>
@@ -71,7 +76,7 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
         {hints && (
           <div className="choices">
             {hints.map((hint) => (
-              <button key={hint} type="button" className="choice" onClick={() => setText(() => hint)}>
+              <button key={hint} type="button" className="choice" onClick={() => suggest(hint)}>
                 {hint}
               </button>
             ))}

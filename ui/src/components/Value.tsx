@@ -31,9 +31,19 @@ export function Value({ value, depth = 0 }: { value: Json; depth?: number }) {
   );
 }
 
+/** Gives each field of a nested object a column of its own. */
+const flattened = (row: JsonObject): JsonObject =>
+  Object.fromEntries(
+    Object.entries(row).flatMap(([name, cell]) =>
+      isObject(cell) && Object.keys(cell).length > 0
+        ? Object.entries(cell).map(([inner, value]) => [`${name} › ${inner}`, value])
+        : [[name, cell]],
+    ) as [string, Json][],
+  );
+
 function Rows({ rows }: { rows: JsonObject[] }) {
   const [limit, setLimit] = useState(50);
-  const shown = rows.slice(0, limit);
+  const shown = rows.slice(0, limit).map(flattened);
   const columns = [...new Set(shown.flatMap(Object.keys))].map((name) => ({
     name,
     align: shown.some((row) => isNumber(row[name])) ? "right" : undefined,

@@ -47,8 +47,8 @@ function Overview({ workflow }: { workflow: Workflow }) {
         <p className="standing">
           <CalendarClock />
           <span>
-            <code>{schedule.cron}</code> {t.workflows.scheduled(schedule.as)}{" "}
-            {schedule.next && t.workflows.next(dateTime(schedule.next))}
+            {t.workflows.scheduled(schedule.as)} {schedule.next && t.workflows.next(dateTime(schedule.next))} (
+            <code>{schedule.cron}</code>)
           </span>
         </p>
       )}

@@ -35,8 +35,8 @@ export function agentAddress(agent: string): string {
 /** A run's message for reading. A workflow's is its name and its input as JSON, which may be cut short. */
 export function messageText(agent: string, message: string): string {
   if (!workflowOf(agent)) return message;
-  return message.replace(
-    / \{(.*?)\}?$/,
-    (_, input: string) => input && ` (${input.replace(/":|,"/g, "$& ").replaceAll('"', "")})`,
-  );
+  return message.replace(/ \{(.*?)\}?$/, (_, json: string) => {
+    const given = json.replace(/"\w+":"",?/g, "").replace(/,$/, "");
+    return given && ` (${given.replace(/":|,"/g, "$& ").replaceAll('"', "")})`;
+  });
 }
