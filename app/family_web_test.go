@@ -44,7 +44,7 @@ func TestWebSearchNeedsOnlyAClaudeKey(t *testing.T) {
 
 	claude := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == "Bearer key" {
-			io.WriteString(w, `{"content":[{"type":"web_search_tool_result","content":[{"url":"https://meteo.example"}]}],"usage":{"input_tokens":10000,"server_tool_use":{"web_search_requests":1}}}`)
+			_, _ = io.WriteString(w, `{"content":[{"type":"web_search_tool_result","content":[{"url":"https://meteo.example"}]}],"usage":{"input_tokens":10000,"server_tool_use":{"web_search_requests":1}}}`)
 		}
 	}))
 	defer claude.Close()

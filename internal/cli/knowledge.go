@@ -160,17 +160,13 @@ func (s *session) search(ctx context.Context, name, query string, limit int, as 
 // fromBestSentence returns a passage from the sentence on that has most words of the query.
 func fromBestSentence(text, query string) string {
 	wanted := terms.Of(query)
-	best, most := 0, 0
-	for at, rest := 0, text; rest != ""; rest = text[at:] {
-		length := len(rest)
-		if end := strings.IndexAny(rest, ".\n"); end >= 0 {
-			length = end + 1
-		}
-		found := terms.Of(rest[:length])
+	best, most, at := 0, 0, 0
+	for sentence := range strings.Lines(strings.ReplaceAll(text, ". ", ".\n")) {
+		found := terms.Of(sentence)
 		if count := len(slices.DeleteFunc(slices.Clone(wanted), func(term string) bool { return !slices.Contains(found, term) })); count > most {
 			best, most = at, count
 		}
-		at += length
+		at += len(sentence)
 	}
 	if best > 0 {
 		return "… " + text[best:]

@@ -39,7 +39,7 @@ func TestIndexAndSearch(t *testing.T) {
 	}
 	run(0, "search handbook Wer bekommt den Antrag?", "1. hr/leave.md, Urlaub\n   … Anträge gehen")
 	run(0, "index", "handbook: 0 indexed, 2 unchanged, 0 removed; 1 passages", "broken.pdf is not indexed: the file is damaged")
-	run(2, "search handbok Urlaub", `did you mean "handbook"?`)
+	run(2, "search handbuk Urlaub", `did you mean "handbook"?`)
 	if err := os.RemoveAll(filepath.Join(dir, "knowledge/handbook/hr")); err != nil {
 		t.Fatal(err)
 	}

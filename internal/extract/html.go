@@ -101,7 +101,7 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 		if tableErr == nil {
 			var table string
 			table, tableErr = r.htmlTable(ctx, n)
-			w.WriteString("\n\n" + table + "\n\n")
+			_, _ = w.WriteString("\n\n" + table + "\n\n")
 		}
 		return converter.RenderSuccess
 	}, converter.PriorityEarly)

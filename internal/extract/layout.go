@@ -141,7 +141,7 @@ func (l *layout) headingMark(ln line) string {
 }
 
 // raiseHeadings moves large text that is drawn late, as from a text box,
-// before the first line that stands well below it.
+// before the line that stands directly below it.
 func (l *layout) raiseHeadings(lines []line) []line {
 	const maxSorted = 1000 // more lines make a drawing, not a text
 	if len(lines) > maxSorted {
@@ -149,18 +149,14 @@ func (l *layout) raiseHeadings(lines []line) []line {
 	}
 	extent := func(ln line) cell { return cell{left: ln[0].left, right: ln[len(ln)-1].right} }
 	var out []line
-	for i, ln := range lines {
+	for _, ln := range lines {
 		at := -1
-		goesOn := func(later line) bool { // as an address does below a name
-			drop := ln[0].bottom - later[0].bottom
-			return drop > 0 && drop < 2.5*ln[0].size && later[0].size > ln[0].size/larger && overlap(ln[0], later[0])
-		}
-		if l.headingMark(ln[:1]) != "" && !slices.ContainsFunc(lines[i+1:], goesOn) {
+		if l.headingMark(ln[:1]) != "" {
 			at = slices.IndexFunc(out, func(other line) bool {
 				return other[0].bottom+other[0].size < ln[0].bottom && overlap(extent(other), extent(ln))
 			})
 		}
-		if at < 0 {
+		if at < 0 || ln[0].bottom-out[at][0].bottom > 2.5*ln[0].size {
 			at = len(out)
 		}
 		out = slices.Insert(out, at, ln)

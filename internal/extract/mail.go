@@ -60,7 +60,7 @@ func (l *letter) add(entity *message.Entity) error {
 	start := len(l.blocks)
 	for {
 		part, err := parts.NextPart()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the mail is cut off
 			return nil
 		} else if part == nil {
 			return err

@@ -99,9 +99,9 @@ func (a *archive) parse(content io.Reader, visit func(*element) error, names []s
 		token, err := decoder.RawToken()
 		if limited.N == 0 || held > maxHeld {
 			return fmt.Errorf("%w: one paragraph, table or row needs too much memory", ErrTooLarge)
-		} else if err == io.EOF && depth == 0 {
+		} else if errors.Is(err, io.EOF) && depth == 0 {
 			return nil
-		} else if err == io.EOF {
+		} else if errors.Is(err, io.EOF) {
 			return io.ErrUnexpectedEOF
 		} else if err != nil {
 			return err

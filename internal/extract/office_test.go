@@ -14,7 +14,7 @@ func zipOf(parts ...string) []byte {
 	z := zip.NewWriter(&out)
 	for i := 0; i < len(parts); i += 2 {
 		w, _ := z.Create(parts[i])
-		w.Write([]byte(parts[i+1]))
+		_, _ = w.Write([]byte(parts[i+1]))
 	}
 	z.Close()
 	return out.Bytes()

@@ -88,7 +88,7 @@ func (f *pdfFile) lines(page requests.Page) ([]line, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer f.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
+	defer func() { _, _ = f.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
 	count, err := f.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
 	if err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ func row(y int, cells ...string) (content string) {
 func TestPDFFindsHeadingsAndTables(t *testing.T) {
 	doc := mustRead(t, "a.pdf", made.PDF(
 		made.Text(50, 700, 11, "These goods were de-")+made.Text(50, 686, 11, "livered last week.")+
-			row(600, "Item", "Ordered", "Missing")+row(585, "Paper", "", "3")+row(570, "Toner", "12", "1")+made.Text(50, 780, 20, "Delivery note"),
+			row(600, "Item", "Ordered", "Missing")+row(585, "Paper", "", "3")+row(570, "Toner", "12", "1")+made.Text(50, 730, 20, "Delivery note"),
 		row(780, "Pens", "40", "2")+row(765, "Clips", "9", "0")))
 	const header = "| Item | Ordered | Missing |\n| --- | --- | --- |\n"
 	wantText(t, doc, "# Delivery note\n\nThese goods were delivered last week.\n\n"+

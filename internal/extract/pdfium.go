@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -116,8 +117,7 @@ func withPDF(ctx context.Context, data []byte, use func(*pdfFile) error) error {
 		_ = instance.Close()
 	case <-ctx.Done():
 		_ = instance.Kill()
-		<-done
-		return context.Cause(ctx)
+		return cmp.Or(context.Cause(ctx), <-done) // it has then stopped using the caller's variables
 	}
 	switch {
 	case err == nil:
@@ -158,7 +158,7 @@ func (f *pdfFile) withPage(number int, use func(requests.Page) error) error {
 		if err != nil {
 			return err
 		}
-		defer f.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: loaded.Page})
+		defer func() { _, _ = f.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: loaded.Page}) }()
 		return use(requests.Page{ByReference: &loaded.Page})
 	}
 	if f.form {

@@ -36,7 +36,7 @@ func newSite(t *testing.T) *site {
 		case "/missing":
 			http.NotFound(w, r)
 		case "/report":
-			w.Write(made.PDF(made.Page("Cover"), made.Page("Profit rose.")))
+			_, _ = w.Write(made.PDF(made.Page("Cover"), made.Page("Profit rose.")))
 		case "/endless":
 			w.Header().Set("Content-Encoding", "gzip")
 			z, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)

@@ -33,7 +33,7 @@ func serve(t *testing.T, status int, answer string, wanted ...string) string {
 			t.Errorf("more than the query was sent: %s", request)
 		}
 		w.WriteHeader(status)
-		io.WriteString(w, answer)
+		_, _ = io.WriteString(w, answer)
 	}))
 	t.Cleanup(server.Close)
 	return server.URL
