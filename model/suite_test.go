@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
+	"image/png"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -165,7 +167,7 @@ func TestAnImageIsSentAsAnImage(t *testing.T) {
 	eachProvider(t, func(t *testing.T, p provider) {
 		server := scripted(t, reply{Calls: calls{{Tool: "chart"}, {Tool: "chart", Input: `{"n":2}`}}}, reply{Text: "It rises."})
 		chart := readTool("chart", func(*werk.Call) (werk.Result, error) {
-			return werk.Result{Text: "Sales", Media: []werk.Media{{Type: "image/png", Data: bytes.Repeat([]byte("PNG"), 30_000)}}}, nil
+			return werk.Result{Text: "Sales", Media: []werk.Media{{Type: "image/png", Data: append(picture(10), make([]byte, 90_000)...)}}}, nil
 		})
 		mustComplete(t, &werk.Agent{Model: p.on(t, server, model.Config{}), Tools: []werk.Tool{chart}})
 		last := lastRequest(server)
@@ -173,6 +175,30 @@ func TestAnImageIsSentAsAnImage(t *testing.T) {
 			t.Errorf("%d images in %d tokens", images, tokens)
 		}
 	})
+}
+
+func picture(width int) []byte {
+	var file bytes.Buffer
+	_ = png.Encode(&file, image.NewGray(image.Rect(0, 0, width, 1)))
+	return file.Bytes()
+}
+
+func TestAnImageThatClaudeWouldRefuseIsLeftOut(t *testing.T) {
+	server := scripted(t, reply{Calls: calls{{Tool: "chart"}}}, reply{Text: "It rises."})
+	chart := readTool("chart", func(*werk.Call) (werk.Result, error) {
+		return werk.Result{Media: []werk.Media{
+			{Type: "image/jpeg", Data: picture(10)}, // only mislabelled
+			{Type: "image/png", Data: picture(9000)},
+			{Type: "image/png", Data: append(picture(10), make([]byte, 4<<20)...)},
+			{Type: "image/png", Data: picture(10)[:12]},
+			{Type: "image/svg+xml", Data: []byte("<svg/>")},
+		}}, nil
+	})
+	mustComplete(t, &werk.Agent{Model: direct.on(t, server, model.Config{}), Tools: []werk.Tool{chart}})
+	last := lastRequest(server)
+	if result := last.Results[0]; result.Images != 1 || strings.Count(result.Text, "left out") != 4 || !bytes.Contains(last.Body, []byte(`"image/png"`)) {
+		t.Errorf("%+v", result)
+	}
 }
 
 func TestAPromptThatIsTooLongIsShortened(t *testing.T) {

@@ -45,12 +45,6 @@ type block struct {
 	Marker   *marker         `json:"cache_control,omitempty"`
 }
 
-type imageSource struct {
-	Type      string `json:"type"`
-	MediaType string `json:"media_type"`
-	Data      []byte `json:"data"`
-}
-
 // A memo holds a conversation's prompt as far as it has been encoded.
 type memo struct {
 	owner    *Model
@@ -182,7 +176,7 @@ func resultContent(result werk.Block) []block {
 	}
 	parts = append(parts, block{Type: "text", Text: cmp.Or(result.Text, "(no text)")})
 	for _, media := range result.Media {
-		parts = append(parts, block{Type: "image", Source: &imageSource{"base64", media.Type, media.Data}})
+		parts = append(parts, imageBlock(media))
 	}
 	return parts
 }

@@ -111,7 +111,7 @@ func (p problem) mentions(phrases ...string) bool {
 
 func (p problem) remedy(transient bool) werk.Remedy {
 	switch {
-	case p.mentions("prompt is too long", "input is too long", "exceed context limit", // Claude, Bedrock
+	case p.mentions("prompt is too long", "input is too long", "exceed context limit", "many-image request", "too much media", // Claude, Bedrock
 		"context_length_exceeded", "maximum context length", "exceed_context_size"): // OpenAI, vLLM, llama-server
 		return werk.Shorten
 	case p.mentions("bound to a different conversation", "invalid `signature`"):
