@@ -116,6 +116,10 @@ func (s *mcpSet) otherToolNames() map[string]bool {
 func (s *mcpSet) tool(ctx context.Context, server, name string) (werk.Tool, error) {
 	catalogue := s.clients[server].Catalogue(ctx)
 	if tool, ok := catalogue.Tool(name); ok {
+		// No model sees it, so the log can call it what the file does.
+		if tool.Name = name; toolschema.LegalName(name) != name {
+			tool.Name = toolschema.DistinctName(name)
+		}
 		return tool, nil
 	}
 	if catalogue.Err != nil {

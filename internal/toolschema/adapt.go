@@ -85,7 +85,16 @@ type Fields struct {
 
 // Flatten gathers the fields of a schema through $ref, allOf, anyOf and oneOf.
 func Flatten(schema gjson.Result, resolve func(ref string) gjson.Result) Fields {
-	return flatten(schema, resolve, map[string]bool{})
+	// Parts that share parts multiply. Past the bound, the schema counts as irregular.
+	const maxReferences = 1000
+	followed := 0
+	bounded := func(ref string) gjson.Result {
+		if followed++; followed > maxReferences {
+			return gjson.Parse(`{"additionalProperties":true}`)
+		}
+		return resolve(ref)
+	}
+	return flatten(schema, bounded, map[string]bool{})
 }
 
 func flatten(schema gjson.Result, resolve func(string) gjson.Result, visiting map[string]bool) Fields {

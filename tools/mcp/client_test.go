@@ -146,6 +146,7 @@ func TestADeadServerSaysWhy(t *testing.T) {
 	defer moved.Close()
 	for want, config := range map[string]Config{
 		"executable file not found": {Command: []string{"no-such-program"}},
+		"arguments as a list":       {Command: []string{"no-such-program --flag"}},
 		"connection refused":        {URL: fmt.Sprintf("http://127.0.0.1:%d/?key=s3cret", testenv.FreePort(t))},
 		"redirects elsewhere":       {URL: moved.URL, Headers: map[string]string{"X-Key": "s3cret"}},
 	} {

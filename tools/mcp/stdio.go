@@ -60,6 +60,9 @@ func startProcess(config Config) (*process, error) {
 	if err != nil {
 		input.Close()
 		output.Close()
+		if strings.Contains(config.Command[0], " ") {
+			err = fmt.Errorf("%w; write a program and its arguments as a list, such as [npx, some-server]", err)
+		}
 		return nil, err
 	}
 	go func() {

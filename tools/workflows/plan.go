@@ -106,7 +106,7 @@ func (p *pass) fail(step, text string) (werk.Move, error) {
 // broken is the result of an expression that cannot be evaluated.
 func (p *pass) broken(err error) result {
 	if p.dryWrite {
-		err = fmt.Errorf("%w (in a dry run, a write has no value)", err)
+		err = fmt.Errorf("%w (if that comes from a write: in a dry run it has no value)", err)
 	}
 	return result{status: werk.CallFailed, value: null, message: err.Error()}
 }

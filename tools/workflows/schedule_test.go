@@ -63,7 +63,8 @@ func TestSchedules(t *testing.T) {
 	if got := append(fire(time.Now().Add(-time.Minute)), fire(time.Now().Add(-time.Minute))...); got != nil {
 		t.Fatalf("a new schedule made up for the time before it: %v", got)
 	}
-	day := func(n int) time.Time { return daily.Next(time.Now()).AddDate(0, 0, n) }
+	next := daily.Next(time.Now())
+	day := func(n int) time.Time { return next.AddDate(0, 0, n) }
 
 	first := fire(day(5).Add(time.Hour))
 	if len(first) != 1 || first[0].Skipped || !first[0].Due.Equal(day(5)) || fire(day(5).Add(2*time.Hour)) != nil {
