@@ -55,10 +55,10 @@ func checkServerSettings(p *project.Project) error {
 
 // serving is the part of an App that only a server or the accounts need.
 type serving struct {
-	log   *slog.Logger
-	hints []string
+	log      *slog.Logger
+	hints    []string
 	observer telemetry.Observer
-	relay *cluster.Relay // set with the Runner, on PostgreSQL
+	relay    *cluster.Relay // set with the Runner, on PostgreSQL
 
 	accountsMu sync.Mutex
 	accounts   *accounts.Store

@@ -69,6 +69,9 @@ func (s *server) werk(args ...string) *exec.Cmd {
 
 func (s *server) start() {
 	s.process = s.werk("serve", "--addr", "127.0.0.1:0", "--json")
+	serverLog := must(os.Create(filepath.Join(s.dir, "log")))
+	defer serverLog.Close()
+	s.process.Stderr = serverLog
 	output := must(s.process.StdoutPipe())
 	must(0, s.process.Start())
 	var announced struct{ URL string }
