@@ -35,6 +35,7 @@ const (
 	maxUnpacked = 256 << 20 // XML that is unpacked from one file
 	maxText     = 64 << 20
 	maxLines    = 2_000_000
+	maxTitle    = 300
 	maxPages    = 5000
 	maxDuration = 2 * time.Minute
 )
@@ -140,7 +141,7 @@ func Read(ctx context.Context, f File) (doc *Document, err error) {
 	if size > maxText {
 		return nil, errOver(maxText, " of text")
 	}
-	doc.Title = oneLine(tidy(doc.Title))
+	doc.Title = oneLine(tidy(strings.ToValidUTF8(doc.Title[:min(len(doc.Title), maxTitle)], "")))
 	return doc, nil
 }
 
@@ -177,7 +178,7 @@ func (r *reading) read(f File) (*Document, error) {
 		return nil, fmt.Errorf("%w: its %d bytes are not %s", ErrDamaged, len(f.Data), strings.ToUpper(ext[1:]))
 	case bytes.HasPrefix(f.Data, []byte(`{\rtf`)):
 		return nil, fmt.Errorf("%w: save RTF as DOCX or PDF", ErrUnsupported)
-	case ext == ".eml" || mediaType == "message/rfc822":
+	case ext == ".eml" && mediaType != "text/html" || mediaType == "message/rfc822":
 		return r.mail(f.Data)
 	}
 

@@ -34,16 +34,21 @@ const (
 // pdfEngine compiles PDFium on first use, and keeps the result in the user's
 // cache folder. PDFium runs as WebAssembly and sees no files.
 var pdfEngine = sync.OnceValues(func() (pdfium.Pool, error) {
-	config := wazero.NewRuntimeConfig().
+	if dir, err := os.UserCacheDir(); err == nil {
+		if cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, "werk")); err == nil {
+			if pool, err := startPDFium(cache); err == nil {
+				return pool, nil
+			}
+		}
+	}
+	return startPDFium(wazero.NewCompilationCache()) // with a full or read-only disk, each process compiles it
+})
+
+func startPDFium(cache wazero.CompilationCache) (pdfium.Pool, error) {
+	config := wazero.NewRuntimeConfig().WithCompilationCache(cache).
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 		WithMemoryLimitPages(maxPDFMemory / wasmPage).
 		WithCloseOnContextDone(true)
-	if dir, err := os.UserCacheDir(); err == nil {
-		// Without a cache, each process only starts more slowly.
-		if cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, "werk")); err == nil {
-			config = config.WithCompilationCache(cache)
-		}
-	}
 	workers := min(runtime.GOMAXPROCS(0), maxPDFsAtOnce)
 	ctx := experimental.WithCompilationWorkers(context.Background(), workers)
 	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return &pdfMemory{} }))
@@ -56,7 +61,7 @@ var pdfEngine = sync.OnceValues(func() (pdfium.Pool, error) {
 		Stdout:        io.Discard,
 		Stderr:        io.Discard,
 	})
-})
+}
 
 // A pdfMemory grows in two large steps. The small steps of append would leave
 // copies behind that add up to four times the limit.
