@@ -39,7 +39,7 @@ func newToolset(a *Agent, needsModel bool) (*toolset, error) {
 	case a.Model == nil:
 		problems = append(problems, errors.New("it has no model"))
 	case set.model.Price == nil && !set.model.Local:
-		problems = append(problems, fmt.Errorf("model %s has no price, so the cost limit cannot hold; give it one", set.model.Name))
+		problems = append(problems, fmt.Errorf("model %s has no price, so the cost limit cannot hold; check its name, or give it one", set.model.Name))
 	}
 	set.model.Context = cmp.Or(set.model.Context, 128_000)
 	set.model.MaxOutput = cmp.Or(set.model.MaxOutput, max(set.model.Context/4, 1))

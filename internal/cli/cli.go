@@ -14,9 +14,11 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/project"
 )
 
@@ -71,6 +73,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	root := &cobra.Command{
 		Use:           "werk",
 		Short:         "Agents that do real work through tools, from a folder of plain files",
+		Version:       buildVersion(),
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
@@ -81,6 +84,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	for _, command := range commands {
 		root.AddCommand(command(s))
 	}
+	root.SetFlagErrorFunc(hintFlag)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -94,6 +98,17 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		err = cmp.Or(err, s.app.Close())
 	}
 	return int(s.report(err))
+}
+
+// hintFlag adds the nearest flag to the error for an unknown one.
+func hintFlag(command *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	return fmt.Errorf("%w%s", err, nearest.Hint("--"+unknown.GetSpecifiedName(), names))
 }
 
 func withSignals(ctx context.Context) (context.Context, func()) {

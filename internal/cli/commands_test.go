@@ -200,6 +200,7 @@ func TestCallAndTools(t *testing.T) {
 		t.Errorf("got %+v", definitions)
 	}
 	o.werk(0, "tools", "office").has("send_reminder", "write, needs approval", "8 tools")
+	o.werk(0, "runs").has("find_customers (call)")
 }
 
 func TestAChosenModelStaysWithItsRun(t *testing.T) {
@@ -245,13 +246,16 @@ func TestBadInputGivesOneMessageAndItsStatus(t *testing.T) {
 	o := newOffice(t, "{provider: anthropic}", "SMTP_URL=smtp://127.0.0.1:"+fmt.Sprint(testenv.FreePort(t)))
 	o.werk(2, "rnu").has("unknown command", "run")
 	o.werk(2, "run", "office").has("Usage: werk run AGENT PROMPT")
-	o.werk(2, "run", "office", "hi", "--dry").has("unknown flag")
+	o.werk(2, "run", "office", "hi", "--dryrun").has("unknown flag", `did you mean "--dry-run"?`)
 	o.werk(2, "run", "ofice", "hi").has(`unknown agent "ofice"; did you mean "office"?`)
 	o.werk(2, "run", "office", "hi").has("ANTHROPIC_API_KEY is not set")
 	o.werk(2, "check").has("✗ agent office", "✓ integration billing", "✗ integration mail: cannot reach")
 	if _, err := os.Stat(filepath.Join(o.dir, ".werk", "werk.db")); err == nil {
 		t.Error("a command that did nothing made a journal")
 	}
+	o.write("integrations/old.yaml", "type: sql\ndsn: sqlite:old.db\ntools: {clear: {effect: read, query: DELETE FROM a}}\n")
+	o.write("old.db", "")
+	o.werk(2, "check").has("clear: the database will refuse DELETE in a read")
 	o.werk(2, "resume", "run_none").has("not found")
 	o.werk(2, "runs", "--status", "faild").has(`did you mean "failed"?`)
 	o.werk(2, "runs", "--since", "yesterday").has("not a day")
@@ -262,8 +266,14 @@ func TestBadInputGivesOneMessageAndItsStatus(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	o.werk(2, "check", "--json").has(`[{"name":"agents/office.yaml","ok":false`)
+	o.write("agents/office.yaml", "model: claude-sonnet-5-6\ntools:\n\tfiles: true\n")
+	o.write("werk.yml", "daily_budget: {project_usd: 1}\n")
+	o.write("integrations/old.yaml", "type: sql\ndsn: sqlite:a.db\ntools: {clear: {approval: false, query: DELETE FROM a}}\n")
+	o.werk(2, "check").has("office.yaml:3: not valid YAML: indent with spaces", "required, none or a pool's name", "werk.yml:1: this file is not read")
 	o.dir = t.TempDir()
 	o.werk(2, "check").has("werk init")
+	o.werk(2, "index").has("is not a project")
+	o.werk(0, "--version").has("werk version ")
 	o.werk(2, "pending").has("is not a project")
 	o.werk(0, "version").has("werk ")
 }

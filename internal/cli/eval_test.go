@@ -243,6 +243,10 @@ func TestLintCommand(t *testing.T) {
 	if err := json.Unmarshal([]byte(m.werk(1, "lint tools.json --json")), &findings); err != nil || findings[0].Rule != "name" {
 		t.Error(findings, err)
 	}
+	m.werk(1, "lint --strict integrations/thin.yaml", "get_project_phase")
+	m.werk(0, "lint --strict integrations/meridian.yaml", "0 warnings")
+	m.werk(0, "lint --strict agents/meridian.yaml", "meridian: 3 tools")
+	m.werk(2, "lint integrations/none.yaml", "is no agent, integration or workflow")
 	m.werk(2, "lint none.json", "none.json")
 	m.werk(2, "lint --mcp tracker", "tracker")
 

@@ -47,6 +47,9 @@ func (s *session) index(ctx context.Context, names []string) error {
 		return err
 	}
 	k := a.Knowledge()
+	if err := a.Project().CheckNotEmpty(); err != nil && len(k.Sources) == 0 {
+		return err
+	}
 	var sources []knowledge.Source
 	for _, name := range names {
 		src, err := k.Source(name, project.Operator)

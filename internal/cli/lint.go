@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +30,7 @@ func lintCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "lint [FILE]",
 		Short: "Check tool definitions",
-		Long:  "Check the project's tools, or a JSON file of Claude, OpenAI or MCP definitions (- for standard input).",
+		Long:  "Check the project's tools, those of one of its files, or a JSON file of Claude, OpenAI or MCP definitions (- for standard input).",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			findings, sets, err := s.lint(cmd.Context(), args, server)
@@ -64,6 +65,9 @@ func (s *session) lint(ctx context.Context, args []string, server string) ([]lin
 		tools, err := s.listedTools(ctx, server)
 		return lint.Check(tools), map[string][]werk.Tool{server: tools}, err
 	}
+	if len(args) == 1 && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(args[0])) {
+		return s.lintProjectFile(ctx, args[0])
+	}
 	if len(args) == 1 {
 		file, err := s.readDefinitions(args[0])
 		if err != nil {
@@ -88,6 +92,24 @@ func (s *session) lint(ctx context.Context, args []string, server string) ([]lin
 		fmt.Fprintln(s.stderr, "werk: not checked: "+safe(s.redact(missing)))
 	}
 	return findings, sets, err
+}
+
+// lintProjectFile keeps the project's findings on the tools that a file defines, or that an agent has.
+func (s *session) lintProjectFile(ctx context.Context, name string) ([]lint.Finding, map[string][]werk.Tool, error) {
+	path, _ := filepath.Abs(s.existingPath(name))
+	folder, base := filepath.Base(filepath.Dir(path)), filepath.Base(path)
+	if !slices.Contains([]string{"agents", "integrations", "workflows"}, folder) || !pathExists(filepath.Join(s.dir, folder, base)) {
+		return nil, nil, usagef("%s is no agent, integration or workflow of this project; other definitions must be JSON", name)
+	}
+	findings, sets, err := s.lint(ctx, nil, "")
+	if folder != "agents" {
+		return slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.File != folder+"/"+base }), nil, err
+	}
+	if err != nil || sets == nil {
+		return findings, nil, err
+	}
+	agent := strings.TrimSuffix(base, filepath.Ext(base))
+	return s.app.Lint(sets[agent]), map[string][]werk.Tool{agent: sets[agent]}, nil
 }
 
 // listedTools returns a live server's definitions as it gives them, before werk adapts them.

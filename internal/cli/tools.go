@@ -113,7 +113,7 @@ func callCommand(s *session) *cobra.Command {
 				return err
 			}
 			d.approveAll, d.bare = approve, true
-			_, err = d.start(ctx, werk.Task{Agent: args[0], Tool: args[1], Input: json.RawMessage(input), User: user, DryRun: dryRun})
+			_, err = d.start(ctx, werk.Task{Agent: args[0], Tool: args[1], Message: args[1] + " (call)", Input: json.RawMessage(input), User: user, DryRun: dryRun})
 			return err
 		},
 	}

@@ -90,11 +90,23 @@ func (l *loader) parse(name string) yamldoc.Node {
 
 func (l *loader) readSections() {
 	l.Node = l.parse(SettingsFile)
+	l.checkSettingsName()
 	l.sections = map[string]any{}
 	settings := reflect.New(settingsType()).Elem()
 	l.report(l.Decode(l.Node, settings.Addr().Interface()))
 	for _, field := range yamldoc.Fields(settings.Type()) {
 		l.sections[field.Key] = settings.FieldByIndex(field.Index).Addr().Interface()
+	}
+}
+
+// checkSettingsName refuses settings under a name that is not read, since their
+// budgets and policies would not hold.
+func (l *loader) checkSettingsName() {
+	settings, _ := os.Stat(filepath.Join(l.Dir, SettingsFile))
+	for _, name := range []string{"werk.yml", "Werk.yaml", "werk.yaml.txt"} {
+		if other, err := os.Stat(filepath.Join(l.Dir, name)); err == nil && !os.SameFile(settings, other) {
+			l.report(&yamldoc.Error{File: name, Line: 1, Message: "this file is not read; the settings belong in " + SettingsFile})
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zone files
 
@@ -83,6 +84,9 @@ func (p *Project) Pool(name string) (werk.Pool, bool) {
 func (p *Project) CheckPool(name string) error {
 	if _, ok := p.Pools()[name]; ok || name == "" {
 		return nil
+	}
+	if slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "always", "never"}, strings.ToLower(name)) {
+		return fmt.Errorf("unknown pool %q; an approval is required, none or a pool's name", name)
 	}
 	return fmt.Errorf("unknown pool %q%s", name, cmp.Or(nearest.Hint(name, slices.Collect(maps.Keys(p.Pools()))), "; add it under pools in "+SettingsFile))
 }

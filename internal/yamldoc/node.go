@@ -57,6 +57,9 @@ func Parse(file string, data []byte) (Node, error) {
 			line, _ := strconv.Atoi(match[1])
 			root.line, message = max(line, 1), match[2]
 		}
+		if lines := strings.Split(text, "\n"); root.line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[root.line-1], " "), "\t") {
+			message = "indent with spaces, not tabs"
+		}
 		return root, root.Errorf("not valid YAML: %s", message)
 	}
 	budget := maxNodes

@@ -32,6 +32,8 @@ type SQLTool struct {
 	FreeQuery bool            `json:"free_query,omitempty" jsonschema:"The model writes a read-only query itself"`
 }
 
+var writeWords = []string{"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE"}
+
 // SQL returns the tools of a database. With mistakes it returns them all, and
 // an integration that is good only for checking references.
 func SQL(env Env, config SQLConfig) (*Integration, error) {
@@ -56,7 +58,9 @@ func SQL(env Env, config SQLConfig) (*Integration, error) {
 		var errs []error
 		for _, tool := range tools {
 			for _, s := range tool.statements {
-				if err := db.parse(ctx, s); err != nil {
+				if !tool.writes() && slices.Contains(writeWords, s.first) {
+					errs = append(errs, fmt.Errorf("%s: the database will refuse %s in a read; give the tool effect: write", tool.key, s.first))
+				} else if err := db.parse(ctx, s); err != nil {
 					errs = append(errs, fmt.Errorf("%s: %w", tool.key, err))
 				}
 			}
@@ -103,12 +107,19 @@ func (t *sqlTool) checkStatements() error {
 		switch {
 		case s.template:
 			errs = append(errs, errors.New("SQL takes no {{ }}; write :name for an argument, and add other values with bind"))
+		case s.positional:
+			errs = append(errs, errors.New("write :name for an argument, in place of ? or $1"))
 		case t.writes() && s.nestedWrite:
 			errs = append(errs, errors.New("max_rows cannot count a write inside WITH; make it a statement of its own"))
 		case t.writes() && s.first == "SELECT":
 			errs = append(errs, errors.New("a SELECT changes no rows; give the tool effect: read"))
-		case t.writes() && !slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "WITH"}, s.first):
+		case t.writes() && s.first != "WITH" && !slices.Contains(writeWords, s.first):
 			errs = append(errs, fmt.Errorf("a write is an INSERT, UPDATE, DELETE, MERGE or REPLACE; %s cannot be held to max_rows", s.first))
+		}
+		for _, name := range s.quoted {
+			if slices.Contains(t.inputs, name) && !slices.Contains(s.params, name) {
+				errs = append(errs, fmt.Errorf(":%s is only text inside quotes; take it out of them, and join it to a pattern with || (in MySQL, CONCAT)", name))
+			}
 		}
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(s.params))) {
 			if _, looked := t.lookupParameter(name); !looked && !slices.Contains(t.inputs, name) {

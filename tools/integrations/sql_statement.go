@@ -18,10 +18,14 @@ type statement struct {
 	nestedWrite bool
 	template    bool   // it has a {{ }} expression, which SQL does not take
 	first       string // its first word, in upper case
+	// positional marks a placeholder of the database's own, ? or $1, which would take another argument's value.
+	positional bool
+	quoted     []string // the :names inside its strings, which are only text
 }
 
 var (
 	nullTest       = regexp.MustCompile(`(?i)^\s+IS\s+(NOT\s+)?NULL\b`)
+	quotedName     = regexp.MustCompile(`[^\pL\d:]:([\pL_][\pL\d_]*)`)
 	quotedTemplate = regexp.MustCompile(`\{\{\s*(input|lookup|user)\.`)
 )
 
@@ -64,6 +68,12 @@ func parseStatements(d *dialect, source string) []statement {
 			token = d.placeholder(len(current.params), nullTest.MatchString(source))
 		case token == "{" && previous == "{", token[0] == '\'' && quotedTemplate.MatchString(token):
 			current.template = true
+		case token == d.placeholder(1, false), previous == "$" && unicode.IsDigit(rune(token[0])):
+			current.positional = true
+		case token[0] == '\'':
+			for _, match := range quotedName.FindAllStringSubmatch(token, -1) {
+				current.quoted = append(current.quoted, match[1])
+			}
 		case word == "RETURNING":
 			current.returning = true
 		case current.first == "WITH" && previous == "(" && (word == "INSERT" || word == "UPDATE" || word == "DELETE" || word == "MERGE"):

@@ -318,6 +318,9 @@ tools:
 
 func TestMistakesInSQLTools(t *testing.T) {
 	for tool, want := range map[string]string{
+		`{query: "DELETE FROM a WHERE id = ?"}`:  "in place of ? or $1",
+		`{query: "DELETE FROM a WHERE id = $1"}`: "in place of ? or $1",
+		`{effect: read, input_schema: {type: object, properties: {a: {}}}, query: "SELECT 1 WHERE b LIKE '%:a%'"}`: ":a is only text inside quotes",
 		`{effect: read}`:                                            "query: it is missing",
 		`{query: SELECT 1}`:                                         "give the tool effect: read",
 		`{query: DROP TABLE a}`:                                     "DROP cannot be held to max_rows",
