@@ -82,6 +82,7 @@ test("saving refuses to overwrite a newer edit, and a broken file is shown", asy
   world.server.write("agents/sales.yaml", theirs.replace("callable", "calable"));
   await page.getByText(/agents\/sales\.yaml:\d+.*callable/).waitFor();
   world.server.write("agents/sales.yaml", theirs);
+  await page.getByRole("alert").waitFor({ state: "detached" });
 });
 
 test("a chat becomes an eval case, its suite is watched, and two results are compared", async () => {
