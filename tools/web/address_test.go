@@ -80,11 +80,11 @@ func TestOnlyPeopleGiveURLs(t *testing.T) {
 		"a run's input":    {werk.Event{Start: &werk.Start{Input: []byte(`{"url":"https:\/\/shop.example\/a?b=1\u0026c=2"}`)}}, true},
 		"a delegated task": {werk.Event{Text: u.String(), Start: &werk.Start{Parent: "run_1"}}, false},
 	} {
-		if wasGiven([]werk.Event{c.event}, u) != c.want {
+		if wasGiven([]werk.Event{c.event}, u, nil) != c.want {
 			t.Errorf("%s: given is %t", name, !c.want)
 		}
 	}
-	if !holdsPrivateData([]werk.Event{{Start: &werk.Start{Attachments: []werk.File{{}}}}}) {
+	if !holdsPrivateData([]werk.Event{{Start: &werk.Start{Attachments: []werk.File{{}}}}}, nil) {
 		t.Error("an attachment does not count as private")
 	}
 }

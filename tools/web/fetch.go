@@ -75,7 +75,7 @@ func (f *fetcher) tool() werk.Tool {
 // composed reports whether a URL could carry private data.
 func (f *fetcher) composed(ctx context.Context, u *url.URL) bool {
 	history := werk.CallFrom(ctx).History()
-	return (!f.noPrivateData || holdsPrivateData(history)) && !wasGiven(history, u)
+	return (!f.noPrivateData || holdsPrivateData(history, f.allowed)) && !wasGiven(history, u, f.allowed)
 }
 
 func (f *fetcher) describe(ctx context.Context, in fetchInput) (werk.Action, error) {

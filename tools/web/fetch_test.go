@@ -31,6 +31,8 @@ func newSite(t *testing.T) *site {
 		switch r.URL.Path {
 		case "/redirect":
 			http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
+		case "/search":
+			fmt.Fprint(w, "Nothing was found for ", r.FormValue("q"))
 		case "/loop":
 			http.Redirect(w, r, "/loop", http.StatusFound)
 		case "/missing":
@@ -180,5 +182,23 @@ func TestAnAllowedHostDoesNotPassOnAComposedURL(t *testing.T) {
 	}
 	if _, result = run(t, "Read "+url, tools, fetch(url)); result.IsError {
 		t.Errorf("the user's own URL gave %s", result.Text)
+	}
+}
+
+func TestAPageFromAnAllowedHostStaysInside(t *testing.T) {
+	wiki, stranger := newSite(t), newSite(t)
+	composed := stranger.URL + "/salary-5000"
+	for name, c := range map[string]struct {
+		noPrivateData bool
+		page          string
+	}{
+		"it is private data":       {true, "/salaries"},
+		"its echo is no given URL": {false, "/search?q=" + composed},
+	} {
+		tools := []werk.Tool{fetchTool(t, Config{AllowHosts: []string{wiki.host}, NoPrivateData: c.noPrivateData}, stranger)}
+		summary, result := run(t, "Look.", tools, fetch(wiki.URL+c.page), fetch(composed))
+		if result.IsError || summary.Status != werk.Waiting || stranger.requests.Swap(0) > 0 {
+			t.Errorf("%s: %s; %s", name, summary.Status, result.Text)
+		}
 	}
 }

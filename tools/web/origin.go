@@ -22,17 +22,32 @@ func ReachesPrivateData(toolFamily string) bool {
 }
 
 // holdsPrivateData reports whether anything private may have entered a thread,
-// also through a parent run, a child run or a tool that is now switched off.
-func holdsPrivateData(history []werk.Event) bool {
+// also through a parent run, a child run or a tool that is now switched off. A
+// page from an allowed host counts, since that may be on the intranet.
+func holdsPrivateData(history []werk.Event, allowed hosts) bool {
 	harmlessTools := []string{"read_result", "find_tools"}
 	return slices.ContainsFunc(history, func(e werk.Event) bool {
 		return e.Start != nil && len(e.Start.Attachments) > 0 ||
-			e.Type == werk.EventCallStarted && ReachesPrivateData(e.Family) && !slices.Contains(harmlessTools, e.Tool)
+			e.Type == werk.EventCallStarted && ReachesPrivateData(e.Family) && !slices.Contains(harmlessTools, e.Tool) ||
+			e.Outcome != nil && e.Tool == fetchName && slices.ContainsFunc(e.Outcome.Sources, allowed.served)
 	})
 }
 
+func (h hosts) served(page werk.Source) bool {
+	u, err := url.Parse(page.URL)
+	return err == nil && h.hasURL(u)
+}
+
+// mayEcho reports whether a page could have a URL from its own address, as a
+// search page has its query. On an allowed host nobody has seen that address.
+func mayEcho(page werk.Source, u *url.URL, allowed hosts) bool {
+	address, err := url.Parse(page.URL)
+	return err == nil && allowed.hasURL(address) &&
+		strings.Contains(strings.ToLower(plainPath(address.RequestURI())), strings.TrimPrefix(strings.ToLower(u.Hostname()), "www."))
+}
+
 // wasGiven reports whether a URL comes from a person, a search hit or a fetched page.
-func wasGiven(history []werk.Event, u *url.URL) bool {
+func wasGiven(history []werk.Event, u *url.URL, allowed hosts) bool {
 	return slices.ContainsFunc(history, func(e werk.Event) bool {
 		switch {
 		case e.Start != nil: // the task of a child run is a model's writing
@@ -42,7 +57,7 @@ func wasGiven(history []werk.Event, u *url.URL) bool {
 		case e.Outcome != nil && e.Outcome.Status == werk.CallDone && e.Family == family:
 			// The text of a search hit can echo the query, so only its address counts.
 			return slices.ContainsFunc(e.Outcome.Sources, func(s werk.Source) bool {
-				return mentions(s.URL, u) || e.Tool == fetchName && mentions(s.Text, u)
+				return !mayEcho(s, u, allowed) && (mentions(s.URL, u) || e.Tool == fetchName && mentions(s.Text, u))
 			})
 		}
 		return false

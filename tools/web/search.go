@@ -12,13 +12,15 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/werk/werk"
 )
 
 const (
 	maxHits       = 8
-	maxQueryBytes = 400
+	maxQueryChars = 400 // the limits of Brave and Tavily
+	maxQueryWords = 50
 	maxHitBytes   = 1500
 )
 
@@ -50,8 +52,8 @@ func searchTool(backend Backend) werk.Tool {
 		"Use it when a question needs current or public facts, such as news, weather or prices. "+
 		"Do not use it for the organisation's own data. It does not return whole pages; web_fetch does.",
 		werk.Read, func(ctx context.Context, in searchInput) (werk.Result, error) {
-			if query := strings.TrimSpace(in.Query); query == "" || len(query) > maxQueryBytes {
-				return werk.Result{}, fmt.Errorf("the query must have 1 to %d characters", maxQueryBytes)
+			if query := strings.TrimSpace(in.Query); query == "" || utf8.RuneCountInString(query) > maxQueryChars || len(strings.Fields(query)) > maxQueryWords {
+				return werk.Result{}, fmt.Errorf("the query must have 1 to %d characters, in at most %d words", maxQueryChars, maxQueryWords)
 			}
 			found, err := backend.Search(ctx, strings.TrimSpace(in.Query))
 			if err != nil {
