@@ -93,20 +93,11 @@ func (db *database) write(ctx context.Context, statements []statement, input map
 		return 0, werk.NotDone(err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	var total int64
-	for _, s := range statements {
-		touched, err := db.execute(ctx, conn, tx, s, input, returned)
-		if err != nil {
-			return 0, werk.NotDone(err)
+	total, err := db.executeAll(ctx, conn, tx, statements, input, maxRows, returned)
+	if err != nil {
+		if tx.Rollback() == nil && db.keptChanges != nil && db.keptChanges(ctx, conn) {
+			return 0, werk.Unknown(fmt.Errorf("%w, but a table without transactions has kept its changes", err))
 		}
-		if touched > int64(maxRows) {
-			return 0, werk.NotDone(fmt.Errorf("the statement touched %d rows, and at most %d may change, so it was rolled back", touched, maxRows))
-		}
-		if total += touched; total == 0 { // the first statement guards the others
-			return 0, werk.NotDone(errors.New("no row matched, so nothing was changed"))
-		}
-	}
-	if err := ctx.Err(); err != nil {
 		return 0, werk.NotDone(err)
 	}
 	if err := tx.Commit(); err != nil {
@@ -116,6 +107,22 @@ func (db *database) write(ctx context.Context, statements []statement, input map
 		return 0, werk.Unknown(fmt.Errorf("the database did not confirm the commit: %w", err))
 	}
 	return total, nil
+}
+
+func (db *database) executeAll(ctx context.Context, conn *sql.Conn, tx *sql.Tx, statements []statement, input map[string]json.RawMessage, maxRows int, returned *rowSet) (total int64, _ error) {
+	for _, s := range statements {
+		touched, err := db.execute(ctx, conn, tx, s, input, returned)
+		if err != nil {
+			return 0, err
+		}
+		if touched > int64(maxRows) {
+			return 0, fmt.Errorf("the statement touched %d rows, and at most %d may change, so it was rolled back", touched, maxRows)
+		}
+		if total += touched; total == 0 { // the first statement guards the others
+			return 0, errors.New("no row matched, so nothing was changed")
+		}
+	}
+	return total, ctx.Err()
 }
 
 func (db *database) execute(ctx context.Context, conn *sql.Conn, tx *sql.Tx, s statement, input map[string]json.RawMessage, returned *rowSet) (int64, error) {

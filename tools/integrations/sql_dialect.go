@@ -42,6 +42,8 @@ type dialect struct {
 	confine func(ctx context.Context, conn *sql.Conn, timeout time.Duration) error
 	// refusedCommit reports whether an error from COMMIT proves a rollback.
 	refusedCommit func(error) bool
+	// keptChanges, if set, reports whether the rollback just made has left changes behind.
+	keptChanges func(context.Context, *sql.Conn) bool
 	// columns selects the table, name and type of every column, and whether it is in the primary key.
 	columns string
 	// privileged selects a row if the account can reach beyond the database.
@@ -222,6 +224,12 @@ var mysqlDialect = dialect{
 		const deadlock = 1213
 		failure, ok := errors.AsType[*mysql.MySQLError](err)
 		return ok && failure.Number == deadlock
+	},
+	keptChanges: func(ctx context.Context, conn *sql.Conn) bool {
+		const incompleteRollback = 1196
+		var level, message string
+		var code int
+		return conn.QueryRowContext(ctx, "SHOW WARNINGS").Scan(&level, &code, &message) == nil && code == incompleteRollback
 	},
 	columns: `SELECT table_name, column_name, column_type, column_key = 'PRI' FROM information_schema.columns
 		WHERE table_schema = DATABASE() ORDER BY table_name, ordinal_position`,

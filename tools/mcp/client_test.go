@@ -123,6 +123,16 @@ func TestAWriteThatHangsHasAnUnknownOutcome(t *testing.T) {
 	d.expect(d.call("hang", `{}`), werk.Waiting, "unknown_outcome: timed out")
 }
 
+func TestAWriteThatBrokeOffBehindTheServerHasAnUnknownOutcome(t *testing.T) {
+	d := newDesk(t, stdioMock())
+	for _, text := range []string{"Error executing tool: Read timed out.", "socket hang up", "Request failed with status code 504"} {
+		d.expect(d.call("fail", `{"with":"`+text+`"}`), werk.Waiting, "unknown_outcome: "+text)
+	}
+	for _, text := range []string{"There is no ticket 504.", "timeout must be a number"} {
+		d.expect(d.call("fail", `{"with":"`+text+`"}`), werk.Failed, text)
+	}
+}
+
 func TestAProgramThatIgnoresTheNewHandshake(t *testing.T) {
 	config := stdioMock()
 	config.Env["IGNORE"] = "server/discover"

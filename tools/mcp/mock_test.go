@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -43,7 +44,7 @@ func mockReply(request gjson.Result) string {
 	case "tools/call image":
 		result = `{"content":[{"type":"image","mimeType":"image/jpeg","data":"` + onePixel + `"},{"type":"hologram"}]}`
 	case "tools/call fail":
-		result = `{"isError":true,"content":[{"type":"text","text":"No such ticket."}]}`
+		result = `{"isError":true,"content":[{"type":"text","text":` + cmp.Or(arguments.Get("with").Raw, `"No such ticket."`) + `}]}`
 	case "tools/call env":
 		names, _ := json.Marshal(os.Environ())
 		result = `{"content":[],"structuredContent":{"env":` + string(names) + `}}`

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/werk/werk"
 )
@@ -40,6 +42,15 @@ type content struct {
 
 var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
+// brokeOff matches a tool's error that tells of a timeout or a lost connection
+// behind the server. The MCP SDKs pass on any exception as such an error, and
+// the protocol has no way to say that the work may have been done.
+var brokeOff = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)timed ?out|timeout ?(error|exception|of|after|exceeded)|(read|request|gateway|socket)[ _-]?time-?out|deadline[ _]exceeded|` +
+		`econnreset|socket hang up|broken pipe|unexpected eof|connection (was )?(reset|closed|aborted|lost)|(server|remote) ?disconnected|` +
+		`internal server error|bad gateway|(status|code|http)\W{1,3}50[024]\b`)
+})
+
 func (r *callResult) convert(ctx context.Context, call *werk.Call) (werk.Result, error) {
 	var result werk.Result
 	var texts []string
@@ -56,7 +67,11 @@ func (r *callResult) convert(ctx context.Context, call *werk.Call) (werk.Result,
 		result.Value = r.Structured
 	}
 	if r.IsError {
-		return werk.Result{}, werk.NotDone(errors.New(cmp.Or(result.Text, string(result.Value), "the tool failed and gave no reason")))
+		err := errors.New(cmp.Or(result.Text, string(result.Value), "the tool failed and gave no reason"))
+		if brokeOff().MatchString(err.Error()) {
+			return werk.Result{}, werk.Unknown(err)
+		}
+		return werk.Result{}, werk.NotDone(err)
 	}
 	// Many servers return JSON only as text, and a workflow needs its fields.
 	if text := strings.TrimSpace(result.Text); result.Value == nil && strings.IndexAny(text, "{[") == 0 && json.Valid([]byte(text)) {
