@@ -39,21 +39,26 @@ type onRiver struct {
 	Config
 	river.WorkerDefaults[advanceArgs]
 	pool   *pgxpool.Pool
+	schema string
 	client *river.Client[pgx.Tx]
 }
 
 // River returns a Dispatcher that shares the runs among all nodes of the
-// journal's PostgreSQL database. It adds River's tables to it.
+// journal's PostgreSQL database. River's tables go into a schema of their own:
+// sharing a program's, werk could become the leader that cleans up its jobs.
 func River(ctx context.Context, config Config, pool *pgxpool.Pool) (Dispatcher, error) {
 	d := &onRiver{Config: config.withDefaults(), pool: pool}
-	if err := migrateRiver(ctx, pool); err != nil {
-		return nil, fmt.Errorf("migrating the queue's tables: %w", err)
+	err := pool.QueryRow(ctx, `SELECT concat(nullif(current_schema(), 'public') || '_', 'werk_queue')`).Scan(&d.schema)
+	if err == nil {
+		err = d.migrate(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making the queue's tables in the schema %s: %w", d.schema, err)
 	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, d)
-	var err error
 	d.client, err = river.NewClient(riverpgxv5.New(pool), &river.Config{
-		Workers: workers, Queues: map[string]river.QueueConfig{riverQueue: {MaxWorkers: min(d.Running, river.QueueNumWorkersMax)}},
+		Schema: d.schema, Workers: workers, Queues: map[string]river.QueueConfig{riverQueue: {MaxWorkers: min(d.Running, river.QueueNumWorkersMax)}},
 		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 200 * time.Millisecond,
 		JobTimeout: jobTimeout, SoftStopTimeout: cmp.Or(d.Grace, time.Nanosecond),
 		CompletedJobRetentionPeriod: time.Minute, DiscardedJobRetentionPeriod: time.Minute,
@@ -62,8 +67,8 @@ func River(ctx context.Context, config Config, pool *pgxpool.Pool) (Dispatcher, 
 	return d, err
 }
 
-func migrateRiver(ctx context.Context, pool *pgxpool.Pool) error {
-	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+func (d *onRiver) migrate(ctx context.Context) error {
+	migrator, err := rivermigrate.New(riverpgxv5.New(d.pool), &rivermigrate.Config{Schema: d.schema, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}
@@ -71,7 +76,7 @@ func migrateRiver(ctx context.Context, pool *pgxpool.Pool) error {
 		return err
 	}
 	// Nodes that start together take turns. The lock ends with its connection.
-	turn, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
+	turn, err := pgx.ConnectConfig(ctx, d.pool.Config().ConnConfig)
 	if err != nil {
 		return err
 	}
@@ -79,7 +84,14 @@ func migrateRiver(ctx context.Context, pool *pgxpool.Pool) error {
 	if _, err := turn.Exec(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
 		return err
 	}
-	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	// IF NOT EXISTS would need the right to create a schema, even where an administrator has made it.
+	var missing bool
+	if err = turn.QueryRow(ctx, `SELECT to_regnamespace(quote_ident($1)) IS NULL`, d.schema).Scan(&missing); missing {
+		_, err = turn.Exec(ctx, `CREATE SCHEMA `+pgx.Identifier{d.schema}.Sanitize())
+	}
+	if err == nil {
+		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
 	return err
 }
 
@@ -150,7 +162,7 @@ func (d *onRiver) sweep(ctx context.Context, _ time.Time) error {
 	defer cancel()
 	rows, err := d.pool.Query(ctx, `SELECT run, row_number() OVER (PARTITION BY owner ORDER BY due) FROM werk_threads
 		WHERE due <= `+nowMillis+` - 100 AND leased_until <= `+nowMillis+` AND NOT EXISTS (
-			SELECT 1 FROM river_job WHERE queue = $1 AND args ->> 'run' = werk_threads.run AND state IN ('available', 'retryable', 'running')
+			SELECT 1 FROM `+pgx.Identifier{d.schema, "river_job"}.Sanitize()+` WHERE queue = $1 AND args ->> 'run' = werk_threads.run AND state IN ('available', 'retryable', 'running')
 			AND (state <> 'running' OR attempted_at > now() - interval '2 seconds'))
 		ORDER BY due LIMIT 5000`, riverQueue)
 	if err != nil {
