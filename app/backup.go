@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
@@ -74,7 +76,7 @@ func openBackup(ctx context.Context, path string) (*journal.Store, error) {
 // Restored says what a restore brought back.
 type Restored struct {
 	Rows int `json:"rows"`
-	// Cancelled lists the runs that were under way in the backup. They may have
+	// Cancelled lists the runs that were under way, or decided, in the backup. They may have
 	// gone on after it, so letting them go on again could repeat a write.
 	Cancelled []string `json:"cancelled"`
 	Waiting   int      `json:"waiting"` // runs that wait for a person, as they did
@@ -97,7 +99,10 @@ func (a *App) Restore(ctx context.Context, path string) (Restored, error) {
 		return Restored{}, fmt.Errorf("%w backup file %s: %w", werk.ErrInvalid, path, errors.Unwrap(err))
 	}
 	defer backup.Close()
-	restored, err := cancelRunning(ctx, backup)
+	restored, err := cancelUnderWay(ctx, backup)
+	for _, w := range workflowsOf(a.Project()).byName {
+		err = errors.Join(err, w.ForgetMissed(ctx, backup))
+	}
 	if err != nil {
 		return restored, err
 	}
@@ -174,20 +179,46 @@ func copyBackup(from, to string) error {
 	return nil
 }
 
-func cancelRunning(ctx context.Context, backup *journal.Store) (Restored, error) {
-	running, err := backup.Runs(ctx, werk.RunFilter{Status: werk.Running, RootsOnly: true})
-	if err != nil {
-		return Restored{}, err
-	}
+func cancelUnderWay(ctx context.Context, backup *journal.Store) (Restored, error) {
 	restored := Restored{Cancelled: []string{}}
 	runner := werk.NewRunner(werk.Config{Journal: backup, Agents: werk.Agents()})
-	for _, run := range running {
-		if _, err := runner.Cancel(ctx, run.ID, project.Operator); err != nil {
+	for _, status := range []werk.Status{werk.Running, werk.Waiting} {
+		runs, err := backup.Runs(ctx, werk.RunFilter{Status: status, RootsOnly: true})
+		if err != nil {
 			return restored, err
 		}
-		restored.Cancelled = append(restored.Cancelled, run.ID)
+		for _, run := range runs {
+			events, err := backup.Events(ctx, run.Thread, 0)
+			if err != nil {
+				return restored, err
+			}
+			if status == werk.Waiting && !holdsUnusedDecision(events) {
+				restored.Waiting++
+				continue
+			}
+			if _, err := runner.Cancel(ctx, run.ID, project.Operator); err != nil {
+				return restored, err
+			}
+			restored.Cancelled = append(restored.Cancelled, run.ID)
+		}
 	}
-	waiting, err := backup.Runs(ctx, werk.RunFilter{Status: werk.Waiting, RootsOnly: true})
-	restored.Waiting = len(waiting)
-	return restored, err
+	return restored, nil
+}
+
+// holdsUnusedDecision reports whether a call has its decision and has yet to go
+// on, which it would do with nobody being asked again.
+func holdsUnusedDecision(events []werk.Event) bool {
+	decided := map[[2]string]bool{} // for each call that has asked and not ended
+	for _, e := range events {
+		call := [2]string{e.Run, e.Call}
+		switch _, asked := decided[call]; {
+		case e.Type == werk.EventRequestOpened:
+			decided[call] = false
+		case e.Type == werk.EventRequestDecided && asked:
+			decided[call] = true
+		case e.Type == werk.EventCallEnded:
+			delete(decided, call)
+		}
+	}
+	return slices.Contains(slices.Collect(maps.Values(decided)), true)
 }

@@ -6,10 +6,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/testenv"
 	"github.com/werk/werk/journal"
+	"github.com/werk/werk/tools/workflows"
 	"github.com/werk/werk/werktest"
 )
 
@@ -90,4 +93,42 @@ func TestBackupMovesAProjectBetweenDatabases(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestARestoreRepeatsNoWriteByItself(t *testing.T) {
+	t.Parallel()
+	s := &testSite{TB: t}
+	open := func() (*App, *werk.Runner, *workflows.Workflow) {
+		s.dir = t.TempDir()
+		s.write("werk.yaml", "pools: {accounting: {teams: [accounting]}}")
+		s.write("workflows/round.yaml", roundFile+"schedule: {cron: '0 8 1 1 *'}")
+		a, err := Open(s.dir, WithTools("desk", s.tools()...))
+		s.check(err)
+		t.Cleanup(func() { _ = a.Close() })
+		runner, err := a.Runner(t.Context())
+		s.check(err)
+		return a, runner, workflowsOf(a.Project()).byName["round"].Workflow
+	}
+	a, runner, round := open()
+	_, err := round.Fire(t.Context(), runner, project.Operator, time.Now())
+	s.check(err)
+	task, err := round.Task(nil)
+	s.check(err)
+	run, err := runner.Start(t.Context(), task)
+	s.check(err)
+	run, err = runner.Advance(t.Context(), run.ID)
+	s.check(err)
+	_, err = runner.Decide(t.Context(), run.Pending[0].ID, werk.Decision{Verdict: werk.Approve, By: project.Operator})
+	s.check(err)
+	backup := filepath.Join(t.TempDir(), "backup")
+	_, err = a.Backup(t.Context(), backup)
+	s.check(err)
+
+	a, runner, round = open()
+	if restored, err := a.Restore(t.Context(), backup); err != nil || len(restored.Cancelled) != 1 || restored.Waiting != 0 {
+		t.Errorf("the approved run would go on: %+v, %v", restored, err)
+	}
+	if firing, err := round.Fire(t.Context(), runner, project.Operator, time.Now().AddDate(2, 0, 0)); err != nil || firing != nil {
+		t.Errorf("the schedule made up for a time after the backup: %+v, %v", firing, err)
+	}
 }

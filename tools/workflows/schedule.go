@@ -80,6 +80,21 @@ func (w *Workflow) Fire(ctx context.Context, runner *werk.Runner, user werk.User
 	return firing, nil
 }
 
+// ForgetMissed makes the schedule begin anew, so that it makes up for no moment.
+// A journal from a backup does not know which of them have had their run.
+func (w *Workflow) ForgetMissed(ctx context.Context, journal werk.Journal) error {
+	if w.timetable == nil {
+		return nil
+	}
+	since, err := journal.Claimed(ctx, w.key(w.Schedule.Cron))
+	if errors.Is(err, werk.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return journal.Release(ctx, since)
+}
+
 func (w *Workflow) key(detail string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte("schedule\x00"+w.Name+"\x00"+detail)))
 }
