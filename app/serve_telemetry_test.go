@@ -58,7 +58,7 @@ func TestMetricsAndTraces(t *testing.T) {
 		if want := []string{"chat scripted", "chat scripted", "execute_tool look", "execute_tool other"}; !slices.Equal(tree, want) {
 			t.Errorf("below the run are %q", tree)
 		}
-		if strings.Contains(string(spans), "confidential") != (content == "true") {
+		if want := content == "true"; strings.Contains(string(spans), "confidential") != want || strings.Contains(string(spans), `"finish_reason":"stop"`) != want {
 			t.Errorf("content is %s, and the spans are %q", content, spans)
 		}
 	}

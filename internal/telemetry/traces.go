@@ -27,8 +27,8 @@ const maxContentBytes = 16 << 10
 type TraceConfig struct {
 	URL     string // of the collector's traces endpoint; empty leaves it to the variables
 	Headers map[string]string
-	Content bool // include messages, arguments and results
-	Sample float64 // the share of runs to trace; zero means all
+	Content bool    // include messages, arguments and results
+	Sample  float64 // the share of runs to trace; zero means all
 	// Provider returns who serves a model, such as "anthropic".
 	Provider func(model string) string
 	Log      *slog.Logger
@@ -75,7 +75,9 @@ type span struct {
 	attributes         []attribute.KeyValue
 }
 
-func (s *span) set(key, value string) { s.attributes = append(s.attributes, attribute.String(key, value)) }
+func (s *span) set(key, value string) {
+	s.attributes = append(s.attributes, attribute.String(key, value))
+}
 
 func (t tracer) observe(o *Observation) {
 	s := span{parent: o.Run}
@@ -93,8 +95,8 @@ func (t tracer) observe(o *Observation) {
 		if o.End.Status != werk.Completed {
 			s.failure = string(o.End.Status)
 		}
-		content("gen_ai.input.messages", messages("user", o.Message))
-		content("gen_ai.output.messages", messages("assistant", o.Text))
+		content("gen_ai.input.messages", messages("user", o.Message, ""))
+		content("gen_ai.output.messages", messages("assistant", o.Text, cmp.Or(s.failure, "stop")))
 	case o.Type == werk.EventReply && o.Reply.Model != "":
 		s.id, s.operation, s.subject, s.kind = fmt.Sprint(o.Run, "#", o.Seq), "chat", o.Reply.Model, trace.SpanKindClient
 		u := cmp.Or(o.Usage, &werk.Usage{})
@@ -105,7 +107,7 @@ func (t tracer) observe(o *Observation) {
 			attribute.Int("gen_ai.usage.input_tokens", u.TotalInput()), attribute.Int("gen_ai.usage.output_tokens", u.OutputTokens),
 			attribute.Int("gen_ai.usage.cache_read.input_tokens", u.CacheReadTokens), attribute.Int("gen_ai.usage.cache_creation.input_tokens", u.CacheWriteTokens),
 			attribute.Float64("werk.cost_usd", u.CostUSD))
-		content("gen_ai.output.messages", messages("assistant", o.Reply.Text()))
+		content("gen_ai.output.messages", messages("assistant", o.Reply.Text(), string(o.Reply.Stop)))
 	case o.Type == werk.EventCallEnded:
 		s.id, s.operation, s.subject = o.Run+"/"+o.Call, "execute_tool", o.toolName()
 		s.set("gen_ai.tool.name", o.toolName())
@@ -143,11 +145,16 @@ func (t tracer) export(o *Observation, s *span) {
 
 func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxContentBytes)], "") }
 
-func messages(role, text string) string {
+// messages encodes one message. The conventions require the finish reason of an output.
+func messages(role, text, finish string) string {
 	if text == "" {
 		return ""
 	}
-	encoded, _ := json.Marshal([]any{map[string]any{"role": role, "parts": []any{map[string]string{"type": "text", "content": clip(text)}}}})
+	message := map[string]any{"role": role, "parts": []any{map[string]string{"type": "text", "content": clip(text)}}}
+	if finish != "" {
+		message["finish_reason"] = finish
+	}
+	encoded, _ := json.Marshal([]any{message})
 	return string(encoded)
 }
 

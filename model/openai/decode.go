@@ -43,8 +43,11 @@ func (d *decoder) add(event, field string) error {
 	for name, value := range choice.Get(field).ForEach {
 		switch name.Str {
 		case "content":
-			d.text = append(d.text, value.Str...)
-			d.live.Add(value.Str)
+			for _, part := range value.Array() { // a string, or from some servers a list of parts
+				text := cmp.Or(part.Str, part.Get("text").Str)
+				d.text = append(d.text, text...)
+				d.live.Add(text)
+			}
 		case "refusal":
 			d.refusal = append(d.refusal, value.Str...)
 		case "reasoning_content":

@@ -75,6 +75,15 @@ func TestServersThatDiffer(t *testing.T) {
 	}
 }
 
+func TestContentAsAListOfParts(t *testing.T) {
+	reply, err := serve(t, func(w http.ResponseWriter, _ gjson.Result) {
+		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":[{"type":"thinking","thinking":[]},{"type":"text","text":"Yes."}]},"finish_reason":"stop"}]}`)
+	}).Generate(t.Context(), question(), nil)
+	if err != nil || reply.Text() != "Yes." {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
 func TestLongNamesExamplesAndReasoningSurvive(t *testing.T) {
 	requests := make(chan gjson.Result, 2)
 	m := serve(t, func(w http.ResponseWriter, request gjson.Result) {
