@@ -22,7 +22,8 @@ const (
 
 // An eventStream writes server-sent events. A failed write ends its context.
 type eventStream struct {
-	ctx     context.Context
+	open    context.Context // ends when the client has gone
+	ctx     context.Context // ends at a shutdown too
 	stop    func()
 	control *http.ResponseController
 
@@ -36,7 +37,9 @@ func (s *Server) openStream(w http.ResponseWriter, r *http.Request) *eventStream
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	stream := &eventStream{w: w, control: http.NewResponseController(w)}
-	stream.ctx, stream.stop = s.untilClosed(r.Context())
+	open, leave := context.WithCancel(r.Context())
+	ctx, stop := s.untilClosed(open)
+	stream.open, stream.ctx, stream.stop = open, ctx, func() { leave(); stop() }
 	stream.mu.Lock()
 	defer stream.mu.Unlock()
 	stream.beat = time.AfterFunc(heartbeat, func() {
@@ -62,7 +65,7 @@ func (e *eventStream) close() {
 func (e *eventStream) write(frame []byte, flush bool) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.ctx.Err() != nil {
+	if e.open.Err() != nil {
 		return false
 	}
 	_ = e.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // a writer without deadlines goes without
@@ -112,7 +115,13 @@ func (s *Server) followThread(ctx context.Context, in *followInput) (http.Handle
 			if err != nil || !stream.send(event.Seq, forClient(event), ready) {
 				return // the client reconnects
 			}
+			after = max(after, event.Seq)
 			ready = ready || event.Seq >= thread.Seq && stream.write([]byte(readyFrame), true)
+		}
+		// At a shutdown, the end of a run that has just finished may not have been sent yet.
+		last, _ := s.Store.Events(stream.open, thread.ID, after)
+		for _, event := range last {
+			stream.send(event.Seq, forClient(event), true)
 		}
 	}, err
 }
