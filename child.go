@@ -47,7 +47,7 @@ func (r *run) child(ctx context.Context, c *callState, child Child) (*run, error
 	if c.child != nil {
 		return c.child, nil
 	}
-	tools, err := r.session.runner.resolve(ctx, child.Agent, r.carried(c.id, child.Agent), r.session.user, nil, true)
+	tools, err := r.session.runner.resolve(ctx, child.Agent, r.carried(c.id, child.Agent), r.user(), nil, true)
 	if err != nil {
 		return nil, Refuse(err)
 	}

@@ -130,7 +130,7 @@ func (r *Runner) Preview(ctx context.Context, id string, input json.RawMessage) 
 	if waiting == nil {
 		return request, fmt.Errorf("run %s: %w", request.Run, ErrNotFound)
 	}
-	if err := s.identify(ctx); err != nil {
+	if err := waiting.identify(ctx); err != nil {
 		return request, err
 	}
 	var line []*run

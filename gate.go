@@ -38,6 +38,9 @@ func (r *run) settle(ctx context.Context) error {
 		if c.outcome != nil {
 			continue
 		}
+		if err := r.identify(ctx); err != nil {
+			return err
+		}
 		if err := r.resolve(ctx); err != nil {
 			return err
 		}
@@ -243,7 +246,7 @@ func repeated(since time.Time) error {
 
 func (r *run) newCall(c *callState, input []byte) *Call {
 	return &Call{
-		Key: hash(r.ID, c.id), Input: input, User: r.session.user, Now: r.clock(c.made), Thread: r.Thread, Run: r.ID,
+		Key: hash(r.ID, c.id), Input: input, User: r.user(), Now: r.clock(c.made), Thread: r.Thread, Run: r.ID,
 		DryRun: r.DryRun, Whole: !r.hasModel() && r.start.Tool == "", run: r, state: c,
 	}
 }

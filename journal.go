@@ -165,11 +165,10 @@ type RunFilter struct {
 type RequestFilter struct {
 	ID, Thread, Root string
 	Open             bool
-	// Inbox selects this owner's requests that name no pool, and all requests to Pools.
-	Inbox string
-	Pools []string
-	After string // the ID of the last request of the previous page
-	Limit int
+	// With either set, Owners selects their requests that name no pool, and Pools adds all requests to these.
+	Owners, Pools []string
+	After         string // the ID of the last request of the previous page
+	Limit         int
 }
 
 // Spend is what one owner's threads with one agent used on one day.

@@ -74,7 +74,7 @@ func (r *run) resolve(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	tools, err := r.session.runner.resolve(ctx, r.Agent, r.parent.carried(r.start.ParentCall, r.Agent), r.session.user, r.tools, r.hasModel())
+	tools, err := r.session.runner.resolve(ctx, r.Agent, r.parent.carried(r.start.ParentCall, r.Agent), r.user(), r.tools, r.hasModel())
 	if err == nil && tools != r.tools {
 		r.session.mu.Lock()
 		r.tools = tools

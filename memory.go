@@ -245,7 +245,7 @@ func (m *memory) Requests(_ context.Context, f RequestFilter) ([]Request, error)
 	defer m.mu.Unlock()
 	return page(m.requests, m.requestByID, f.ID, f.After, f.Limit, func(r *Request) bool {
 		return selects(f.Thread, r.Thread) && selects(f.Root, r.Root) && (!f.Open || r.Decision == nil) &&
-			(f.Inbox == "" || r.Pool == "" && r.Owner == f.Inbox || slices.Contains(f.Pools, r.Pool))
+			(len(f.Owners)+len(f.Pools) == 0 || r.Pool == "" && slices.Contains(f.Owners, r.Owner) || slices.Contains(f.Pools, r.Pool))
 	}), nil
 }
 

@@ -93,7 +93,7 @@ func (r *run) progress() Progress {
 		calls[i] = Block{Type: BlockCall, ID: c.id, Name: c.name, Input: c.input}
 	}
 	return Progress{
-		Run: r.ID, Input: r.start.Input, User: r.session.user, Now: r.clock(r.Started), DryRun: r.DryRun,
+		Run: r.ID, Input: r.start.Input, User: r.user(), Now: r.clock(r.Started), DryRun: r.DryRun,
 		Calls: calls, Writes: r.writes,
 		Outcome: func(id string) *Outcome {
 			if c := r.calls[id]; c != nil {

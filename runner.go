@@ -36,7 +36,7 @@ type Config struct {
 	// Pool returns the approver pool of a name.
 	Pool func(name string) (Pool, bool)
 	// User returns the present state of a run's user, each time that the run is
-	// advanced. Its errors count as a Resolver's do.
+	// advanced and before each write. Its errors count as a Resolver's do.
 	User func(context.Context, User) (User, error)
 	// OnEvent sees each event that this Runner appends or streams. It must
 	// return quickly, and not call the Runner.

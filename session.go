@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,7 +20,7 @@ type session struct {
 	journal Journal
 	lease   Lease
 	rootID  string
-	user    User
+	user    atomic.Pointer[User] // as identify last found them
 	feed    *feed
 	// steady outlasts the caller, for the journal. writes ends only with a cancel
 	// or a lost lease, so that a shutdown or a time limit lets a write finish.
@@ -63,7 +64,7 @@ func (s *session) hold(ctx context.Context) error {
 		s.mu.Lock()
 		root := s.runs[s.rootID]
 		s.mu.Unlock()
-		if err = s.identify(ctx); err == nil {
+		if err = root.identify(ctx); err == nil {
 			err = root.advance(ctx)
 		} else {
 			err = root.conclude(ctx, err)
@@ -82,14 +83,19 @@ func (s *session) hold(ctx context.Context) error {
 	return err
 }
 
-// identify finds out who the root run's user is now.
-func (s *session) identify(ctx context.Context) (err error) {
-	s.user = s.runs[s.rootID].start.User
-	if current := s.runner.config.User; current != nil {
-		s.user, err = current(ctx, s.user)
+// identify finds out who the tree's user is now.
+func (r *run) identify(ctx context.Context) (err error) {
+	user := r.start.User
+	if current := r.session.runner.config.User; current != nil {
+		user, err = current(ctx, user)
+	}
+	if err == nil {
+		r.session.user.Store(&user)
 	}
 	return err
 }
+
+func (r *run) user() User { return *r.session.user.Load() }
 
 func (s *session) stop(cause error) {
 	s.stopWork(cause)

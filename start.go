@@ -1,11 +1,13 @@
 package werk
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -74,10 +76,21 @@ func (r *Runner) Start(ctx context.Context, task Task) (Summary, error) {
 // started returns the run that a task's key has already started.
 func (r *Runner) started(ctx context.Context, task Task, event *Event) (Summary, error) {
 	first, err := r.Summary(ctx, event.Start.Root)
-	if err == nil && (first.Agent != event.Start.Agent || first.Message != event.Text || !selects(task.Thread, first.Thread)) {
-		return Summary{}, fmt.Errorf("%w key: it has been used for another message", ErrInvalid)
+	if err != nil {
+		return first, err
 	}
-	return first, err
+	events, err := r.config.Journal.Events(ctx, first.Thread, 0)
+	if err != nil {
+		return Summary{}, err
+	}
+	asked, inherited := event.Start, task.Thread != "" && !task.DryRun
+	if !selects(task.Thread, first.Thread) || !slices.ContainsFunc(events, func(e Event) bool {
+		return e.Run == first.ID && e.Start != nil && e.Text == event.Text && e.Start.Agent == asked.Agent &&
+			e.Start.Tool == asked.Tool && bytes.Equal(e.Start.Input, asked.Input) && (inherited || e.Start.DryRun == task.DryRun)
+	}) {
+		return Summary{}, fmt.Errorf("%w key: it has been used for another message, input or dry run", ErrInvalid)
+	}
+	return first, nil
 }
 
 // describe fills in what a run is given: the date for a model, or else the input.

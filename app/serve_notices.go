@@ -95,8 +95,7 @@ func (n *notifier) serve(ctx context.Context, now time.Time, pool, way string, s
 	if _, err := n.Runner.Request(ctx, c.after); err != nil { // it was erased, and marks no place any more
 		c.after = ""
 	}
-	const nobody = "-" // whose inbox holds the pool's requests alone
-	for filter := (werk.RequestFilter{Open: true, Inbox: nobody, Pools: []string{pool}, After: c.after, Limit: noticeBatch}); ; {
+	for filter := (werk.RequestFilter{Open: true, Pools: []string{pool}, After: c.after, Limit: noticeBatch}); ; {
 		requests, err := n.Store.Requests(ctx, filter)
 		if err == nil {
 			err = n.sendOnce(ctx, key, requests, now, func(ctx context.Context, fresh []werk.Request) error { return send(ctx, pool, fresh) })

@@ -105,3 +105,25 @@ func TestMistakesInWorkflowsAndServersAreNamedAtLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestAScheduleWithoutAUserAsksTheAdmins(t *testing.T) {
+	t.Parallel()
+	s := newTestSite(t, map[string]string{"workflows/round.yaml": roundFile + "schedule: {cron: '0 8 1 1 *'}"})
+	s.ada.await(bodyOf[werk.Summary](s.ada.expect(201, "POST /workflows/round/runs", `{}`)), werk.Waiting)
+	for _, years := range []int{0, 3} {
+		s.check(s.fireSchedules(t.Context(), time.Now().AddDate(years, 0, 0)))
+	}
+	var inbox []werk.Request
+	s.eventually("the run asked", func() bool {
+		inbox = bodyOf[[]werk.Request](s.root.expect(200, "GET /requests", nil))
+		return len(inbox) > 0
+	})
+	if len(inbox) != 1 || inbox[0].Owner != "operator" {
+		t.Fatalf("inbox: %+v", inbox)
+	}
+	decision := "POST /requests/" + inbox[0].ID + "/decision"
+	s.bob.expect(200, "GET /requests", nil).lacks(inbox[0].ID)
+	s.bob.expect(404, decision, `{"decision":"approve"}`)
+	s.root.expect(200, decision, `{"decision":"approve"}`).has(s.root.id)
+	s.eventually("the write ran", func() bool { return s.written() == `{"to":"a"}` })
+}

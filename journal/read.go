@@ -146,13 +146,14 @@ func (s *Store) Requests(ctx context.Context, f werk.RequestFilter) ([]werk.Requ
 	q.and(f.Root != "" && !f.Open, `thread = (SELECT thread FROM werk_runs WHERE id = ?)`, f.Root)
 	q.match(f.After, `(created, seq, id) > (SELECT created, seq, id FROM werk_requests WHERE id = ?)`)
 	q.and(f.Open, `decision IS NULL`)
-	if f.Inbox != "" {
-		inboxes := q.arg(inbox(f.Inbox, ""))
-		for _, pool := range f.Pools {
-			inboxes += ", " + q.arg(inbox("", pool))
-		}
-		q.and(true, `inbox IN (`+inboxes+`)`)
+	var inboxes []string
+	for _, owner := range f.Owners {
+		inboxes = append(inboxes, q.arg(inbox(owner, "")))
 	}
+	for _, pool := range f.Pools {
+		inboxes = append(inboxes, q.arg(inbox("", pool)))
+	}
+	q.and(len(inboxes) > 0, `inbox IN (`+strings.Join(inboxes, ", ")+`)`)
 	text := q.sql(`SELECT body, decision FROM werk_requests`, `ORDER BY created, seq, id`, f.Limit)
 	return collect(ctx, s, func(rows *sql.Rows, request *werk.Request) error {
 		var body, decision sql.RawBytes

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/accounts"
 )
 
 type inboxInput struct {
@@ -81,7 +82,9 @@ func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error)
 	user := Caller(ctx).User()
 	filter := werk.RequestFilter{Open: true, Thread: in.Thread, After: in.After, Limit: in.Limit}
 	if _, err := s.OwnThread(ctx, in.Thread); err != nil && !user.Operator {
-		filter.Inbox = user.ID
+		if filter.Owners = []string{user.ID}; Caller(ctx).IsAdmin() {
+			filter.Owners = append(filter.Owners, accounts.Operator)
+		}
 		for name, pool := range s.Settings().Pools {
 			if pool.Has(user) {
 				filter.Pools = append(filter.Pools, name)
@@ -91,14 +94,22 @@ func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error)
 	requests, err := s.Store.Requests(ctx, filter)
 	items := make([]inboxItem, len(requests))
 	for i, request := range requests {
-		items[i] = s.item(request, user)
+		items[i] = s.item(ctx, request)
 	}
 	return items, err
 }
 
-func (s *Server) item(request werk.Request, user werk.User) inboxItem {
+// decider returns the caller as one who decides a request. An admin stands in
+// for the operator, whose scheduled runs would otherwise ask nobody in the web app.
+func decider(ctx context.Context, request werk.Request) werk.User {
+	user := Caller(ctx).User()
+	user.Operator = user.Operator || Caller(ctx).IsAdmin() && request.Owner == accounts.Operator && request.Pool == ""
+	return user
+}
+
+func (s *Server) item(ctx context.Context, request werk.Request) inboxItem {
 	item := inboxItem{Request: request, CanDecide: request.Decision == nil}
-	if err := s.Runner.MayDecide(request, user); err != nil {
+	if err := s.Runner.MayDecide(request, decider(ctx, request)); err != nil {
 		item.CanDecide, item.WhyNot = false, strings.TrimPrefix(err.Error(), werk.ErrForbidden.Error()+": ")
 	}
 	return item
@@ -106,9 +117,8 @@ func (s *Server) item(request werk.Request, user werk.User) inboxItem {
 
 // visibleRequest finds a request for its owner, and for those who may decide it.
 func (s *Server) visibleRequest(ctx context.Context, id string) (werk.Request, error) {
-	user := Caller(ctx).User()
 	request, err := s.Runner.Request(ctx, id)
-	if err == nil && request.Owner != user.ID && s.Runner.MayDecide(request, user) != nil {
+	if err == nil && request.Owner != Caller(ctx).ID && s.Runner.MayDecide(request, decider(ctx, request)) != nil {
 		return werk.Request{}, NotFound("request", id)
 	}
 	return request, err
@@ -119,7 +129,7 @@ func (s *Server) getRequest(ctx context.Context, in *ByID) (inboxItem, error) {
 	if err != nil {
 		return inboxItem{}, err
 	}
-	item := s.item(request, Caller(ctx).User())
+	item := s.item(ctx, request)
 	if item.CanDecide && request.Kind == werk.KindApproval {
 		item.InputSchema = s.inputSchema(ctx, request)
 	}
@@ -147,7 +157,7 @@ func (s *Server) inputSchema(ctx context.Context, request werk.Request) json.Raw
 func (s *Server) preview(ctx context.Context, in *previewInput) (werk.Request, error) {
 	request, err := s.visibleRequest(ctx, in.ID)
 	if err == nil {
-		err = s.Runner.MayDecide(request, Caller(ctx).User())
+		err = s.Runner.MayDecide(request, decider(ctx, request))
 	}
 	if err == nil && request.Decision != nil {
 		err = werk.ErrDecided
@@ -159,14 +169,15 @@ func (s *Server) preview(ctx context.Context, in *previewInput) (werk.Request, e
 }
 
 func (s *Server) decide(ctx context.Context, id string, answer Answer) (werk.Request, error) {
-	if _, err := s.visibleRequest(ctx, id); err != nil {
+	request, err := s.visibleRequest(ctx, id)
+	if err != nil {
 		return werk.Request{}, err
 	}
 	if string(answer.Input) == "null" {
 		answer.Input = nil
 	}
 	return s.Runner.Decide(ctx, id, werk.Decision{
-		Verdict: answer.Verdict, By: Caller(ctx).User(), Text: answer.Text, Value: answer.Value, Input: answer.Input, Digest: answer.Digest,
+		Verdict: answer.Verdict, By: decider(ctx, request), Text: answer.Text, Value: answer.Value, Input: answer.Input, Digest: answer.Digest,
 	})
 }
 

@@ -311,8 +311,8 @@ func filters(s suite) {
 	s.equal(s.runs(werk.RunFilter{Since: s.run("b").Started}), []string{"b"})
 	s.equal(s.runs(werk.RunFilter{Until: s.run("b").Started}), []string{"a"})
 	for want, filter := range map[string]werk.RequestFilter{
-		"zyxw": {}, "zyw": {Open: true}, "zyx": {Root: "a"}, "w": {Thread: "tb"}, "z": {Open: true, Inbox: "ann"},
-		"yw": {Open: true, Inbox: "bob", Pools: []string{"accounting"}}, "yx": {After: "z", Limit: 2},
+		"zyxw": {}, "zyw": {Open: true}, "zyx": {Root: "a"}, "w": {Thread: "tb"}, "z": {Open: true, Owners: []string{"ann"}},
+		"yw": {Open: true, Owners: []string{"bob"}, Pools: []string{"accounting"}}, "yx": {After: "z", Limit: 2},
 	} {
 		requests, err := s.j.Requests(s.Context(), filter)
 		s.is(err, nil)
