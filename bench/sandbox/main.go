@@ -1,3 +1,5 @@
+//go:build linux
+
 // Command sandbox measures what a run_code call adds to the bare interpreter,
 // beside what @anthropic-ai/sandbox-runtime adds as a warm library.
 //
@@ -16,6 +18,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/werk/werk"
@@ -42,38 +45,52 @@ func main() {
 	agent := &werk.Agent{Tools: []werk.Tool{must(runcode.Tool(runcode.Policy{Python: "/usr/bin/python3", Node: "/usr/bin/node"}))}}
 	runner, ctx := werk.NewRunner(werk.Config{Agents: werk.Agents(agent)}), context.Background()
 
-	fmt.Printf("%-8s %9s %10s %10s %6s   (medians, ms)\n", "language", "bare", "werk adds", "peer adds", "ratio")
+	fmt.Printf("%-8s %9s %10s %10s %6s %14s   (medians, ms)\n", "language", "bare", "werk adds", "peer adds", "ratio", "werk adds, CPU")
 	for _, test := range []struct{ language, program, code string }{
 		{"shell", "/bin/bash", "echo 42"}, {"python", "/usr/bin/python3", "print(42)"}, {"node", "/usr/bin/node", "console.log(42)"},
 	} {
 		command := []string{test.program, filepath.Join(dir, "script")}
 		must(0, os.WriteFile(command[1], []byte(test.code), 0o600))
 		input := must(json.Marshal(map[string]string{"language": test.language, "code": test.code}))
-		var bare, ours, peerBare, theirs []float64
+		var bare, ours timings
+		var peerBare, theirs []float64
 		for range *rounds {
-			bare = append(bare, timed(func() string {
+			bare.add(func() string {
 				cmd := exec.Command(command[0], command[1])
 				cmd.Env = []string{"LANG=C.UTF-8", "HOME=" + dir}
 				return string(must(cmd.Output()))
-			}))
-			ours = append(ours, timed(func() string {
+			})
+			ours.add(func() string {
 				run := must(runner.Start(ctx, werk.Task{Tool: "run_code", Input: input}))
 				return must(runner.Advance(ctx, run.ID)).Text + "\n"
-			}))
+			})
 			peerBare, theirs = append(peerBare, askPeer(command, false)), append(theirs, askPeer(command, true))
 		}
-		werkAdds, peerAdds := median(ours)-median(bare), median(theirs)-median(peerBare)
-		fmt.Printf("%-8s %9.1f %10.1f %10.1f %6.2f\n", test.language, median(bare), werkAdds, peerAdds, werkAdds/peerAdds)
+		werkAdds, peerAdds := median(ours.wall)-median(bare.wall), median(theirs)-median(peerBare)
+		fmt.Printf("%-8s %9.1f %10.1f %10.1f %6.2f %14.1f\n", test.language, median(bare.wall), werkAdds, peerAdds, werkAdds/peerAdds, median(ours.cpu)-median(bare.cpu))
 	}
 	fmt.Printf("load average: %.14s\n", must(os.ReadFile("/proc/loadavg")))
 }
 
-func timed(run func() string) (ms float64) {
-	began := time.Now()
+// timings are in milliseconds.
+type timings struct{ wall, cpu []float64 }
+
+func (t *timings) add(run func() string) {
+	began, used := time.Now(), cpuUsed()
 	if out := run(); out != "42\n" {
 		log.Fatalf("the script printed %q", out)
 	}
-	return time.Since(began).Seconds() * 1000
+	t.wall, t.cpu = append(t.wall, time.Since(began).Seconds()*1000), append(t.cpu, cpuUsed()-used)
+}
+
+// cpuUsed counts this process and those of its children that have ended.
+func cpuUsed() (ms float64) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		must(0, syscall.Getrusage(who, &usage))
+		ms += float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
+	}
+	return ms
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
