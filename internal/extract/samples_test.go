@@ -123,9 +123,11 @@ func BenchmarkSamples(b *testing.B) {
 	for _, name := range samples(b, ".pdf", ".docx", ".xlsx", ".pptx", ".html", ".csv") {
 		data := sample(b, name)
 		b.Run(filepath.Base(name), func(b *testing.B) {
+			before := testenv.CPUTime()
 			for b.Loop() {
 				mustRead(b, name, data)
 			}
+			b.ReportMetric(float64(testenv.CPUTime()-before)/float64(b.N), "cpu-ns/op")
 		})
 	}
 }

@@ -5,6 +5,7 @@ package testenv
 import (
 	"os/exec"
 	"testing"
+	"time"
 )
 
 func unprivileged(_ testing.TB, dir string, cmd *exec.Cmd) *exec.Cmd {
@@ -14,3 +15,6 @@ func unprivileged(_ testing.TB, dir string, cmd *exec.Cmd) *exec.Cmd {
 
 // ReportCPU reports nothing on this system.
 func ReportCPU(*testing.B) func() { return func() {} }
+
+// CPUTime is measured only on Unix.
+func CPUTime() time.Duration { return 0 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"syscall"
 	"testing"
+	"time"
 )
 
 const nobody = 65534
@@ -26,11 +27,13 @@ func unprivileged(t testing.TB, dir string, cmd *exec.Cmd) *exec.Cmd {
 // ReportCPU returns a function that reports this process's CPU time for each
 // operation since now. Unlike the clock, a busy machine hardly changes it.
 func ReportCPU(b *testing.B) func() {
-	used := func() int64 {
-		var usage syscall.Rusage
-		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-		return usage.Utime.Nano() + usage.Stime.Nano()
-	}
-	start := used()
-	return func() { b.ReportMetric(float64(used()-start)/1e3/float64(b.N), "cpu-µs/op") }
+	start := CPUTime()
+	return func() { b.ReportMetric(float64(CPUTime()-start)/1e3/float64(b.N), "cpu-µs/op") }
+}
+
+// CPUTime returns how much CPU this process has used.
+func CPUTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on wrong arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/werk/werk/internal/testenv"
 )
 
 // noise stands in for a model of 384 dimensions, and costs next to nothing.
@@ -28,6 +30,19 @@ func (noise) Embed(_ context.Context, passages, queries []string) (vectors [][]f
 		vectors = append(vectors, v)
 	}
 	return vectors, nil
+}
+
+func timeEach(b *testing.B, work func(i int)) {
+	var clock, cpu []time.Duration
+	for i := 0; b.Loop(); i++ {
+		began, used := time.Now(), testenv.CPUTime()
+		work(i)
+		clock, cpu = append(clock, time.Since(began)), append(cpu, testenv.CPUTime()-used)
+	}
+	for unit, times := range map[string][]time.Duration{"p95-ms": clock, "p95-cpu-ms": cpu} {
+		slices.Sort(times)
+		b.ReportMetric(times[len(times)*95/100].Seconds()*1000, unit)
+	}
 }
 
 // BenchmarkLarge has 10,000 files of 10 passages each, made of sentences of
@@ -48,34 +63,31 @@ func BenchmarkLarge(b *testing.B) {
 		must(b, os.Chtimes(filepath.Join(src.Dir, name), time.Time{}, time.Now().Add(-time.Hour)))
 	}
 	db := newDB(b)
-	began := time.Now()
-	b.Logf("indexing %d passages took %v", syncAll(b, open(b, db, nil), src).Passages, time.Since(began))
+	b.Run("index", func(b *testing.B) {
+		timeEach(b, func(int) {
+			must(b, open(b, db, nil).Keep(b.Context()))
+			b.ReportMetric(float64(syncAll(b, open(b, db, nil), src).Passages), "passages")
+		})
+	})
 	syncAll(b, open(b, db, noise{}), src)
 
 	b.Run("unchanged", func(b *testing.B) {
-		for b.Loop() {
-			syncAll(b, open(b, db, nil), src)
-		}
+		timeEach(b, func(int) { syncAll(b, open(b, db, nil), src) })
 	})
 	for name, embedder := range map[string]Embedder{"keywords": nil, "hybrid": noise{}} {
 		var base *Base
 		b.Run("load/"+name, func(b *testing.B) {
-			for b.Loop() {
+			timeEach(b, func(int) {
 				base = New(db, embedder)
 				_, err := base.current(b.Context(), src.Name)
 				must(b, err)
-			}
+			})
 		})
 		b.Run("search/"+name, func(b *testing.B) {
-			var times []time.Duration
-			for b.Loop() {
-				began := time.Now()
-				_, err := base.Search(b.Context(), c.questions[len(times)%len(c.questions)].text, 10, src)
+			timeEach(b, func(i int) {
+				_, err := base.Search(b.Context(), c.questions[i%len(c.questions)].text, 10, src)
 				must(b, err)
-				times = append(times, time.Since(began))
-			}
-			slices.Sort(times)
-			b.ReportMetric(times[len(times)*95/100].Seconds()*1000, "p95-ms")
+			})
 			var memory runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&memory)
