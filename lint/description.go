@@ -20,7 +20,7 @@ const (
 		"es nicht|tool nicht|werkzeug nicht|es nie|es niemals"
 	limitPhrases = "instead|only when|only if|only for|only after|only to|this only|it only|unless|avoid|skip it|skip this|" +
 		"stattdessen|nur wenn|nur für|nur bei|nur nach|nur um|es nur|tool nur|außer wenn"
-	returnVerbs = "return*|includ*|contain*|show*|give*|list|lists|listed|cover*|provid*|report*|say|says|tell*|come back|comes back|" +
+	returnVerbs = "return*|include*|including|contain*|show*|give*|list|lists|listed|cover*|provid*|report*|say|says|tell*|come back|comes back|" +
 		"liefer*|zurück*|enthält|enthalten|zeigt|gibt|nennt|umfasst"
 	omitPhrases = "exclud*|omits|leaves out|left out|returns only|only returns|liefert nur|gibt nur"
 )

@@ -138,4 +138,3 @@ func stringsOf(list any) []string {
 func escapePointer(key string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1")
 }
-

@@ -38,7 +38,7 @@ func compareCommand(s *session) *cobra.Command {
 			if s.json {
 				return s.printJSON(comparison)
 			}
-			s.say(plain, "%s", strings.TrimSpace(comparison.String()))
+			s.say(plain, "%s", strings.TrimSuffix(comparison.String(), "\n"))
 			return nil
 		},
 	}

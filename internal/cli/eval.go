@@ -123,7 +123,7 @@ func (s *session) eval(ctx context.Context, f evalFlags, suite string) error {
 	if comparison, err := eval.Compare(results[0], last); len(results) == 2 && err == nil {
 		html = func(w io.Writer) error { return eval.WriteComparisonHTML(w, results[0], last) }
 		if !s.json {
-			s.say(plain, "\n%s", strings.TrimSpace(comparison.String()))
+			s.say(plain, "\n%s", strings.TrimSuffix(comparison.String(), "\n"))
 		}
 	}
 	if err := errors.Join(writeReport(f.html, html), writeReport(f.junit, func(w io.Writer) error { return eval.WriteJUnit(w, results...) })); err != nil {
