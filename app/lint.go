@@ -20,6 +20,9 @@ import (
 // agent's. A finding about a tool from a file has that file and its line.
 func (a *App) Lint(tools []werk.Tool, elsewhere ...string) []lint.Finding {
 	findings := lint.Check(tools, elsewhere...)
+	if len(findings) == 0 {
+		return findings
+	}
 	byName := make(map[string]*werk.Tool, len(tools))
 	for i := range tools {
 		if !tools[i].Internal {

@@ -3,6 +3,7 @@ package lint
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -19,21 +20,32 @@ func newSentence(text string) sentence {
 // says reports whether the sentence holds one of the phrases, which are
 // separated by |. A phrase that ends in * also matches longer words.
 func (s sentence) says(phrases string) bool {
-	for phrase := range strings.SplitSeq(phrases, "|") {
-		stem, open := strings.CutSuffix(phrase, "*")
-		for text, from := string(s), 0; ; {
-			i := strings.Index(text[from:], stem)
-			if i < 0 {
-				break
-			}
-			i += from
-			if text[i-1] == ' ' && (open || text[i+len(stem)] == ' ') {
+	byInitial := phrasesByInitial(phrases)
+	for rest := string(s[1:]); rest != ""; _, rest, _ = strings.Cut(rest, " ") {
+		for _, start := range byInitial[rest[0]] {
+			if strings.HasPrefix(rest, start) {
 				return true
 			}
-			from = i + 1
 		}
 	}
 	return false
+}
+
+// phraseLists holds what phrasesByInitial has made; the lists are constants.
+var phraseLists sync.Map
+
+// phrasesByInitial groups phrases by their first byte, each as the text would start that says it.
+func phrasesByInitial(phrases string) *[256][]string {
+	if known, ok := phraseLists.Load(phrases); ok {
+		return known.(*[256][]string)
+	}
+	var byInitial [256][]string
+	for phrase := range strings.SplitSeq(phrases, "|") {
+		start := strings.TrimSuffix(phrase+" ", "* ")
+		byInitial[start[0]] = append(byInitial[start[0]], start)
+	}
+	phraseLists.Store(phrases, &byInitial)
+	return &byInitial
 }
 
 // sentences splits text at full stops, blank lines and list items.

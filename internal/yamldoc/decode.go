@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/werk/werk/internal/nearest"
@@ -48,8 +49,11 @@ type Field struct {
 }
 
 // Fields lists the keys of a struct type, with those of embedded structs and of
-// fields tagged json:",inline".
+// fields tagged json:",inline". The list is shared, and must not be changed.
 func Fields(t reflect.Type) []Field {
+	if known, ok := fieldsByType.Load(t); ok {
+		return known.([]Field)
+	}
 	var fields []Field
 	for _, f := range reflect.VisibleFields(t) {
 		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
@@ -70,8 +74,11 @@ func Fields(t reflect.Type) []Field {
 		}
 		fields = append(fields, field)
 	}
+	fieldsByType.Store(t, fields)
 	return fields
 }
+
+var fieldsByType sync.Map
 
 func (d Decoder) decode(n Node, into reflect.Value, field Field) error {
 	if node, ok := into.Addr().Interface().(*Node); ok {

@@ -137,15 +137,35 @@ func (n Node) At(path ...any) Node {
 		if i, ok := step.(int); ok && n.IsList() && i < len(n.yaml.Content) {
 			next = n.child(n.name, n.yaml.Content[i].Line, n.yaml.Content[i])
 		}
-		for key, value := range n.Entries() {
-			if key == step {
+		if key, ok := step.(string); ok {
+			if value, found := n.find(key); found {
 				next = value
-				break
 			}
 		}
 		n = next
 	}
 	return n
+}
+
+// find returns what Entries would yield for a key, without noting the keys before it.
+func (n Node) find(name string) (Node, bool) {
+	if !n.IsMap() {
+		return Node{}, false
+	}
+	var merged []Node
+	for i := 0; i < len(n.yaml.Content); i += 2 {
+		if key := n.yaml.Content[i]; key.Tag == "!!merge" {
+			merged = n.child(key.Value, key.Line, n.yaml.Content[i+1]).Items()
+		} else if key.Value == name {
+			return n.child(name, key.Line, n.yaml.Content[i+1]), true
+		}
+	}
+	for _, base := range merged {
+		if value, found := base.find(name); found {
+			return value, true
+		}
+	}
+	return Node{}, false
 }
 
 // Entries yields the keys and values of a map in their order, and after them

@@ -146,3 +146,16 @@ test("a failed call shows its error and what was tried, with a large number unch
   await reached(page, "Completed");
   expect(await page.locator(".call").innerText()).toMatch(/9007199254740993 · signed.*Refused.*lead/s);
 });
+
+test("a call is a collapsed card between message and answer, and opens to its name, input and result", async () => {
+  world.model.on("Where is Krüger?", [call("find_customers", '{"name": "Krüger"}')], ["In the north."]);
+  const page = await world.page(anna);
+  await world.ask(page, "Where is Krüger?");
+  await reached(page, "Completed");
+  const head = page.locator(".call-head");
+  expect(await head.getAttribute("aria-expanded")).toBe("false");
+  expect(await page.locator("main").innerText()).toMatch(/Where is Krüger\?.*Find customers.*In the north/s);
+  expect(await page.locator(".call").innerText()).not.toContain("Bremen");
+  await head.click();
+  expect(await page.locator(".call-body").innerText()).toMatch(/find_customers.*Krüger.*Bremen/s);
+});
