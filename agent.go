@@ -55,10 +55,17 @@ type Budget struct {
 	User    float64 // all runs of one user
 }
 
+// The limits that a zero stands for, for those who show them.
+const (
+	DefaultSteps   = 20
+	DefaultCostUSD = 2
+	DefaultTime    = 10 * time.Minute
+)
+
 func (l Limits) withDefaults(model ModelInfo) Limits {
-	l.Steps = cmp.Or(l.Steps, 20)
-	l.CostUSD = cmp.Or(l.CostUSD, 2)
-	l.Time = cmp.Or(l.Time, 10*time.Minute)
+	l.Steps = cmp.Or(l.Steps, DefaultSteps)
+	l.CostUSD = cmp.Or(l.CostUSD, DefaultCostUSD)
+	l.Time = cmp.Or(l.Time, DefaultTime)
 	l.Depth = cmp.Or(l.Depth, 3)
 	l.Children = cmp.Or(l.Children, 20)
 	l.Retries = cmp.Or(l.Retries, 5)

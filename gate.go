@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 // readsAtOnce bounds the reads of one turn that run side by side.
@@ -200,7 +202,7 @@ func (r *run) screen(ctx context.Context, c *callState) verdict {
 	case standing.approval != nil && !standing.approved():
 		return verdict{outcome: new(deniedOutcome(standing.approval))}
 	case c.broken != "":
-		return failed(refusef("The arguments are not a JSON object, so nothing ran: %s", clip(c.broken, 500)))
+		return failed(refusef("The arguments are not a JSON object, so nothing ran: %s", clip.To(c.broken, 500)))
 	case standing.approved() && standing.approval.Input != nil:
 		input = standing.approval.Input
 		note = fmt.Sprintf("A person changed the arguments before approving. These were used in place of yours: %s", input)

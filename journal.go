@@ -3,6 +3,8 @@ package werk
 import (
 	"context"
 	"time"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 // A Journal stores threads of events, and the rows that index them. It is safe
@@ -86,7 +88,7 @@ func NewThread(e *Event) Thread {
 	if title == "" {
 		title = e.Start.Tool
 	}
-	return Thread{ID: e.Thread, Owner: e.Owner, Agent: e.Start.Agent, Title: clip(title, 120), DryRun: e.Start.DryRun, Created: e.Time, Updated: e.Time}
+	return Thread{ID: e.Thread, Owner: e.Owner, Agent: e.Start.Agent, Title: clip.To(title, 120), DryRun: e.Start.DryRun, Created: e.Time, Updated: e.Time}
 }
 
 // Status is the state of a run.

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 // The functions here that return events are called from commit, with the session locked.
@@ -76,7 +78,7 @@ func (r *run) opening(c *callState, draft *Request) Event {
 	request.ID = "req_" + hash(r.ID, c.id, strconv.Itoa(len(c.requests)))[:14]
 	request.Tool, request.Input, request.Call = c.name, c.arguments(), c.id
 	request.Thread, request.Run, request.Root, request.Owner, request.Path = r.Thread, r.ID, r.Root, r.Owner, r.path()
-	request.Message, request.Reasoning = clip(r.session.runs[r.Root].Message, contextBytes), clip(r.last.Text(), contextBytes)
+	request.Message, request.Reasoning = clip.To(r.session.runs[r.Root].Message, contextBytes), clip.To(r.last.Text(), contextBytes)
 	request.Created = time.Now().UTC()
 	return Event{Type: EventRequestOpened, Run: r.ID, Call: c.id, Request: &request}
 }

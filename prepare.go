@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/werk/werk/internal/clip"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // maxMistakes keeps the answer to a wildly wrong call short.
@@ -81,7 +84,7 @@ func bind(ctx context.Context, tool *Tool, call *Call) error {
 		}
 	}
 	maps.Copy(merged, bound)
-	call.Input, err = marshal(merged)
+	call.Input, err = rawjson.Marshal(merged)
 	return err
 }
 
@@ -99,12 +102,12 @@ func lookUp(ctx context.Context, lookup *Lookup, call *Call) error {
 		}
 	case ExpectSome:
 		holds, wanted = len(rows) > 0, "at least one"
-		value, _ = marshal(rows)
+		value, _ = rawjson.Marshal(rows)
 	case ExpectNone:
 		holds, wanted, value = len(rows) == 0, "none", json.RawMessage("[]")
 	}
 	if !holds {
-		return refusef("Not done: %s", cmp.Or(lookup.Else, fmt.Sprintf("the lookup %q (%s %s) found %d, and this call needs %s.", lookup.ID, lookup.Tool.Name, clip(string(input), 300), len(rows), wanted)))
+		return refusef("Not done: %s", cmp.Or(lookup.Else, fmt.Sprintf("the lookup %q (%s %s) found %d, and this call needs %s.", lookup.ID, lookup.Tool.Name, clip.To(string(input), 300), len(rows), wanted)))
 	}
 	if call.Lookups == nil {
 		call.Lookups = map[string]json.RawMessage{}
@@ -118,7 +121,7 @@ func runLookup(ctx context.Context, lookup *Lookup, call *Call) (input, value js
 	if lookup.Input != nil {
 		arguments, err := lookup.Input(ctx, call)
 		if err == nil {
-			input, err = marshal(arguments)
+			input, err = rawjson.Marshal(arguments)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -143,7 +146,7 @@ func runLookup(ctx context.Context, lookup *Lookup, call *Call) (input, value js
 	case len(result.Value) > 0:
 		value, err = compact(result.Value)
 	case result.Text != "":
-		value, err = marshal(result.Text)
+		value, err = rawjson.Marshal(result.Text)
 	default:
 		value = json.RawMessage("null")
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 const (
@@ -62,8 +64,8 @@ func readResult(ctx context.Context, in readResultInput) (Result, error) {
 
 // excerpt returns up to size bytes from offset, and says where to read on.
 func excerpt(text, id string, offset, size int) string {
-	from := runeStart(text, offset)
-	to := runeStart(text, from+size)
+	from := clip.RuneStart(text, offset)
+	to := clip.RuneStart(text, from+size)
 	if to == len(text) {
 		return text[from:]
 	}
@@ -73,18 +75,18 @@ func excerpt(text, id string, offset, size int) string {
 func searchResult(text string, in readResultInput, room int) string {
 	needle := regexp.MustCompile("(?i)" + regexp.QuoteMeta(storable(in.Search)))
 	var out strings.Builder
-	for at := runeStart(text, in.Offset); ; {
+	for at := clip.RuneStart(text, in.Offset); ; {
 		match := needle.FindStringIndex(text[at:])
 		if match == nil {
 			return cmp.Or(out.String(), "The result does not contain that text.")
 		}
 		start, end := at+match[0], at+match[1]
-		from, to := runeStart(text, max(start-matchContext, 0)), runeStart(text, end+matchContext)
+		from, to := clip.RuneStart(text, max(start-matchContext, 0)), clip.RuneStart(text, end+matchContext)
 		if out.Len() > 0 && out.Len()+to-from > room {
 			return fmt.Sprintf("%s[There are more matches. Search again with offset %d.]", out.String(), start)
 		}
 		fmt.Fprintf(&out, "[At byte %d] %s\n", from, text[from:to])
 		// A match that the excerpt only begins must be found again.
-		at = max(end, runeStart(text, max(to-len(in.Search), 0)))
+		at = max(end, clip.RuneStart(text, max(to-len(in.Search), 0)))
 	}
 }

@@ -1,38 +1,17 @@
 package werk
 
 import (
-	"cmp"
 	"encoding/json"
-	"net/url"
 	"slices"
-	"strings"
+
+	"github.com/werk/werk/internal/rawjson"
+	"github.com/werk/werk/internal/secrets"
 )
 
-// A redactor holds each secret in the spellings in which a server may echo it,
-// the longest first.
+// A redactor holds the spellings of an agent's secrets.
 type redactor []string
 
-func newRedactor(secrets []string) redactor {
-	var forms redactor
-	for _, secret := range secrets {
-		if secret == "" {
-			continue
-		}
-		plain, _ := marshal(secret)
-		escaped, _ := json.Marshal(secret)
-		forms = append(forms, secret, url.QueryEscape(secret), url.PathEscape(secret),
-			string(plain[1:len(plain)-1]), string(escaped[1:len(escaped)-1]), strings.ReplaceAll(secret, "/", `\/`))
-	}
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	return slices.Compact(forms)
-}
-
-func (r redactor) text(s string) string {
-	for _, form := range r {
-		s = strings.ReplaceAll(s, form, "[secret]")
-	}
-	return storable(s)
-}
+func (r redactor) text(s string) string { return storable(secrets.Hide(s, r)) }
 
 // value returns compact JSON. What is not JSON, or no longer is, becomes a string.
 func (r redactor) value(value json.RawMessage) json.RawMessage {
@@ -44,7 +23,7 @@ func (r redactor) value(value json.RawMessage) json.RawMessage {
 	}
 	compacted, err := compact(value)
 	if err != nil {
-		compacted, _ = marshal(string(value))
+		compacted, _ = rawjson.Marshal(string(value))
 	}
 	return compacted
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 // A run is a Run with all that its events say about it. Only fold changes the
@@ -175,7 +177,7 @@ func (r *run) foldDecision(c *callState, decision *Decision) {
 		}
 		request.Decision = decision
 		if request.Kind == KindUnknownOutcome && c.outcome != nil {
-			r.session.conversation.tell(fmt.Sprintf("About the interrupted call %s %s: %s", c.name, clip(string(c.input), 200), unknownOutcome(decision).Text))
+			r.session.conversation.tell(fmt.Sprintf("About the interrupted call %s %s: %s", c.name, clip.To(string(c.input), 200), unknownOutcome(decision).Text))
 		}
 	}
 }

@@ -37,24 +37,6 @@ func hash(parts ...string) string {
 	return idEncoding.EncodeToString(sum[:15])
 }
 
-// runeStart moves an offset back to the start of the character that it is in.
-func runeStart(s string, offset int) int {
-	if offset >= len(s) {
-		return len(s)
-	}
-	for offset > 0 && !utf8.RuneStart(s[offset]) {
-		offset--
-	}
-	return offset
-}
-
-func clip(s string, size int) string {
-	if len(s) <= size {
-		return s
-	}
-	return s[:runeStart(s, size)] + "…"
-}
-
 // storable returns text that reads the same after the journal has stored it.
 func storable(s string) string {
 	if utf8.ValidString(s) {

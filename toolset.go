@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/werk/werk/internal/clip"
+	"github.com/werk/werk/internal/secrets"
 	"github.com/werk/werk/internal/toolsearch"
 )
 
@@ -29,7 +31,7 @@ type toolset struct {
 
 // newToolset checks an agent. Listing or calling its tools needs no model.
 func newToolset(a *Agent, needsModel bool) (*toolset, error) {
-	set := &toolset{agent: a, location: cmp.Or(a.Location, time.Local), redact: newRedactor(a.Secrets), byName: map[string]*Tool{}}
+	set := &toolset{agent: a, location: cmp.Or(a.Location, time.Local), redact: secrets.Spellings(a.Secrets), byName: map[string]*Tool{}}
 	var problems []error
 	if a.Model != nil {
 		set.model = a.Model.Info()
@@ -169,7 +171,7 @@ func (s *toolset) granted(name string) (*Tool, error) {
 	if len(s.deferred) > 0 {
 		names = definitionNames(s.loaded)
 	}
-	return nil, refusef("There is no tool named %q, or it is switched off. Available: %s.", clip(name, 200), cmp.Or(strings.Join(names, ", "), "none"))
+	return nil, refusef("There is no tool named %q, or it is switched off. Available: %s.", clip.To(name, 200), cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 func definitionNames(definitions []Definition) []string {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // NewTool makes a tool of a typed function, and infers its schema from In,
@@ -41,7 +43,7 @@ func NewTool[In, Out any](name, description string, effect Effect, fn func(conte
 			if err != nil {
 				return Result{}, err
 			}
-			value, err := marshal(out)
+			value, err := rawjson.Marshal(out)
 			if err != nil {
 				return Result{}, Unknown(fmt.Errorf("the tool ran, but its result is not JSON: %w", err))
 			}
@@ -68,20 +70,11 @@ func Examples[In any](values ...In) []json.RawMessage {
 	examples := make([]json.RawMessage, len(values))
 	for i, value := range values {
 		var err error
-		if examples[i], err = marshal(value); err != nil {
+		if examples[i], err = rawjson.Marshal(value); err != nil {
 			examples[i] = json.RawMessage("null")
 		}
 	}
 	return examples
-}
-
-// marshal encodes JSON without escaping <, > and &, which costs tokens.
-func marshal(value any) (json.RawMessage, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 // unmarshal decodes JSON without turning a number into a float64 unasked.
@@ -103,7 +96,7 @@ func inferSchema(t reflect.Type) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return marshal(schema)
+	return rawjson.Marshal(schema)
 }
 
 // refine applies the struct tags that the inference does not know.

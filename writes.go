@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 // A PastWrite is a write that took effect, or may have.
@@ -57,7 +59,7 @@ func withWrites(text string, writes []PastWrite) string {
 	}
 	fmt.Fprintf(&out, "%s%s%d.", text, writesHeading, len(writes))
 	for _, write := range writes[:min(len(writes), listed)] {
-		fmt.Fprintf(&out, "\n- %s %s", write.Tool, clip(string(write.Input), 300))
+		fmt.Fprintf(&out, "\n- %s %s", write.Tool, clip.To(string(write.Input), 300))
 		if write.Status == CallUnknown {
 			out.WriteString(" (perhaps)")
 		}

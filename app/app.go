@@ -121,15 +121,12 @@ func (a *App) Runner(ctx context.Context) (*werk.Runner, error) {
 	return a.runner, nil
 }
 
-// findUser returns the account with an ID or email address. The accounts' wiring sets it.
-var findUser = func(_ context.Context, _ *App, name string) (werk.User, error) { return werk.User{ID: name}, nil }
-
 // User returns the user with an ID or email address, and the operator for "".
 func (a *App) User(ctx context.Context, name string) (werk.User, error) {
 	if cmp.Or(name, project.Operator.ID) == project.Operator.ID {
 		return project.Operator, nil
 	}
-	return findUser(ctx, a, name)
+	return findAccount(ctx, a, name)
 }
 
 // onClose adds to what Close does. The last added runs first.

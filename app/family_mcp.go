@@ -158,11 +158,7 @@ func (s *mcpSet) unavailable(context.Context) string {
 			}
 		}
 	}
-	text := strings.Join(lines, "\n")
-	for _, secret := range s.project.Secrets() {
-		text = strings.ReplaceAll(text, secret, "[secret]")
-	}
-	return text
+	return s.project.Redact(strings.Join(lines, "\n"))
 }
 
 func (s *mcpSet) checks(ctx context.Context) (checks []project.Check) {

@@ -158,12 +158,7 @@ func (a *App) serverSettings() server.Settings {
 	return settings
 }
 
-func (a *App) redact(text string) string {
-	for _, secret := range a.Project().Secrets() {
-		text = strings.ReplaceAll(text, secret, "[secret]")
-	}
-	return text
-}
+func (a *App) redact(text string) string { return a.Project().Redact(text) }
 
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {

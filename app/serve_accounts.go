@@ -20,7 +20,6 @@ import (
 var retention = project.NewSection[time.Duration]("retention")
 
 func init() {
-	findUser = findAccount
 	runnerSetup = append(runnerSetup, followAccounts)
 	project.RegisterCheck(func(p *project.Project) error {
 		if kept := retention.Of(p); kept != 0 && kept < time.Hour {

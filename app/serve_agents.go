@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -169,7 +170,8 @@ func (s *site) agentPage(ctx context.Context, p *project.Project, name string) (
 }
 
 func limitsOf(file *project.AgentFile) agentLimits {
-	return agentLimits{cmp.Or(file.Limits.Steps, 20), cmp.Or(file.Limits.CostUSD, 2), cmp.Or(file.Node.At("limits", "time").Text(), "10m")}
+	limit := cmp.Or(file.Node.At("limits", "time").Text(), fmt.Sprint(werk.DefaultTime.Minutes(), "m"))
+	return agentLimits{cmp.Or(file.Limits.Steps, werk.DefaultSteps), cmp.Or(file.Limits.CostUSD, werk.DefaultCostUSD), limit}
 }
 
 func (page *agentPage) listTools(agent *werk.Agent) error {

@@ -9,12 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/dispatch"
+	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/tools/integrations"
 )
@@ -206,13 +206,11 @@ func (n *notifier) webhook(address string) sender {
 		var response *http.Response
 		if err == nil {
 			request.Header.Set("Content-Type", "application/json")
-			client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+			client := http.Client{CheckRedirect: httpclient.NoRedirects}
 			response, err = client.Do(request)
 		}
-		if failure, ok := errors.AsType[*url.Error](err); ok { // a webhook's address is its secret
-			return failure.Err
-		} else if err != nil {
-			return err
+		if err != nil {
+			return httpclient.WithoutURL(err)
 		}
 		if response.Body.Close(); response.StatusCode/100 != 2 {
 			return fmt.Errorf("it answered %s", response.Status)

@@ -9,12 +9,12 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // A matcher decides on one argument. An argument that was left out is passed as omitted{}.
@@ -239,11 +239,9 @@ func decode(data []byte) (any, error) { return jsonschema.UnmarshalJSON(bytes.Ne
 
 // show writes a value as one line of JSON.
 func show(value any) string {
-	var b strings.Builder
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	if e.Encode(value) != nil {
+	encoded, err := rawjson.Marshal(value)
+	if err != nil {
 		return fmt.Sprint(value)
 	}
-	return strings.TrimSuffix(b.String(), "\n")
+	return string(encoded)
 }

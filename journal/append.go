@@ -1,9 +1,7 @@
 package journal
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -11,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/internal/terms"
 )
 
@@ -38,7 +37,7 @@ func (s *Store) Append(ctx context.Context, lease werk.Lease, events []werk.Even
 	}
 	for i := range events {
 		e := &events[i]
-		body, err := encode(e)
+		body, err := rawjson.Marshal(e)
 		if err != nil {
 			return err
 		}
@@ -109,14 +108,14 @@ func index(statements []statement, e *werk.Event) ([]statement, error) {
 			statements = append(statements, exec(`UPDATE werk_files SET thread = $1 WHERE id = $2`, e.Thread, file.ID))
 		}
 	case werk.EventRequestOpened:
-		body, err := encode(e.Request)
+		body, err := rawjson.Marshal(e.Request)
 		if err != nil {
 			return nil, err
 		}
 		statements = append(statements, exec(`INSERT INTO werk_requests (id, thread, root, inbox, created, seq, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 			e.Request.ID, e.Thread, e.Request.Root, inbox(e.Request.Owner, e.Request.Pool), e.Time.UnixNano(), e.Seq, body))
 	case werk.EventRequestDecided:
-		body, err := encode(e.Decision)
+		body, err := rawjson.Marshal(e.Decision)
 		if err != nil {
 			return nil, err
 		}
@@ -147,7 +146,7 @@ func stopping(e *werk.Event, change *werk.Run) ([]statement, error) {
 	}
 	run, row := e.Run, exec(`UPDATE werk_runs SET status = 'waiting', text = $2 WHERE id = $1`, e.Run, blob(change.Text))
 	if change.Status.Ended() {
-		ending, err := encode(change.End)
+		ending, err := rawjson.Marshal(change.End)
 		if err != nil {
 			return nil, err
 		}
@@ -182,15 +181,6 @@ func counting(e *werk.Event, change *werk.Run) []statement {
 		cache_read_tokens = werk_spend.cache_read_tokens + excluded.cache_read_tokens, cache_write_tokens = werk_spend.cache_write_tokens + excluded.cache_write_tokens,
 		output_tokens = werk_spend.output_tokens + excluded.output_tokens, cost_usd = werk_spend.cost_usd + excluded.cost_usd`,
 		with(e.Thread, e.Day, int64(crc32.ChecksumIEEE([]byte(e.Thread))%spendSlots))...))
-}
-
-// encode leaves <, > and & alone, so that raw JSON comes back byte for byte.
-func encode(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return out.Bytes(), err
 }
 
 // blob holds any text, also with the NUL that PostgreSQL's text type refuses.

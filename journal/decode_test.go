@@ -9,6 +9,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // The fast decoder must read what encoding/json would, and keep nothing of the row's buffer.
@@ -17,7 +18,7 @@ func FuzzStoredEventsDecodeAlike(f *testing.F) {
 	f.Add("", "null", 1e-9)
 	f.Fuzz(func(t *testing.T, text, raw string, cost float64) {
 		result := werk.Result{Text: text, Value: []byte(raw), Media: []werk.Media{{Data: []byte(text)}}}
-		row, err := encode(werk.Event{
+		row, err := rawjson.Marshal(werk.Event{
 			Text: text, Time: time.Unix(1, 23).UTC(), Usage: &werk.Usage{CostUSD: cost}, Outcome: &werk.Outcome{Result: result},
 			Reply: &werk.Reply{Blocks: []werk.Block{{Text: text, Input: []byte(raw)}}},
 		})

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // wireRequest is a parsed request body.
@@ -142,8 +144,7 @@ func identify(raw []byte, omit ...string) identity {
 		delete(object, key)
 	}
 	var canonical bytes.Buffer
-	encoder := json.NewEncoder(&canonical)
-	encoder.SetEscapeHTML(false)
+	encoder := rawjson.NewEncoder(&canonical)
 	_ = encoder.Encode(object)
 	return identity{sha256.Sum256(canonical.Bytes()), countTokens(canonical.Len())}
 }

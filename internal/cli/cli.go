@@ -4,7 +4,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +19,7 @@ import (
 	"github.com/werk/werk/app"
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // exitStatus is an error that ends the command with a status and no message.
@@ -155,9 +155,7 @@ func statusOf(err error) exitStatus {
 
 func (s *session) redact(text string) string {
 	if s.app != nil {
-		for _, secret := range s.app.Project().Secrets() {
-			text = strings.ReplaceAll(text, secret, "[secret]")
-		}
+		return s.app.Project().Redact(text)
 	}
 	return text
 }
@@ -203,7 +201,5 @@ func (s *session) user(ctx context.Context, as string) (werk.User, error) {
 
 // printJSON prints a value on one line.
 func (s *session) printJSON(value any) error {
-	encoder := json.NewEncoder(s.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	return rawjson.NewEncoder(s.stdout).Encode(value)
 }

@@ -15,6 +15,8 @@ import (
 	"cel.dev/cel-go/common/types/traits"
 	"cel.dev/cel-go/interpreter"
 	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // Vars gives each variable its value: a json.RawMessage, a Value, a time.Time,
@@ -180,9 +182,9 @@ func (l Locale) appendJSON(out []byte, value ref.Val) (_ []byte, err error) {
 		return append(out, value.digits...), nil
 	case types.Timestamp, types.Duration:
 		text, _ := l.text(value)
-		return appendNative(out, text)
+		return rawjson.Append(out, text)
 	case types.String, types.Bool, types.Int, types.Uint, types.Double, types.Bytes:
-		return appendNative(out, value.Value())
+		return rawjson.Append(out, value.Value())
 	case traits.Lister:
 		out = append(out, '[')
 		for item := range items(value) {
@@ -205,7 +207,7 @@ func (l Locale) appendObject(out []byte, fields traits.Mapper) (_ []byte, err er
 	}
 	out = append(out, '{')
 	for _, key := range keys {
-		if out, err = appendNative(out, fmt.Sprint(key)); err != nil {
+		if out, err = rawjson.Append(out, fmt.Sprint(key)); err != nil {
 			return nil, err
 		}
 		if out, err = l.appendJSON(append(out, ':'), fields.Get(key)); err != nil {
@@ -214,12 +216,4 @@ func (l Locale) appendObject(out []byte, fields traits.Mapper) (_ []byte, err er
 		out = append(out, ',')
 	}
 	return append(bytes.TrimSuffix(out, []byte{','}), '}'), nil
-}
-
-func appendNative(out []byte, native any) ([]byte, error) {
-	buffer := bytes.NewBuffer(out)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(native)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte{'\n'}), err
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/werk/werk/internal/secrets"
 	"github.com/werk/werk/internal/textfile"
 	"github.com/werk/werk/internal/yamldoc"
 )
@@ -110,6 +111,11 @@ func (p *Project) Secrets() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.SortedStableFunc(slices.Values(p.secrets), func(a, b string) int { return len(b) - len(a) })
+}
+
+// Redact replaces the project's secrets in a text.
+func (p *Project) Redact(text string) string {
+	return secrets.Hide(text, secrets.Spellings(p.Secrets()))
 }
 
 // secretsIn returns what to redact for a value: all of it if it is a

@@ -61,3 +61,10 @@ func TestDotEnvAsPeopleWriteIt(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestASecretIsRedactedAsAURLSpellsItToo(t *testing.T) {
+	p := &Project{secrets: []string{"k3y/with+signs"}}
+	if got := p.Redact("GET /?key=k3y%2Fwith%2Bsigns: k3y/with+signs"); got != "GET /?key=[secret]: [secret]" {
+		t.Error(got)
+	}
+}

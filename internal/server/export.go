@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"encoding/csv"
-	"encoding/json"
 	"io"
 	"net/http"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 type exportInput struct {
@@ -50,8 +50,7 @@ func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc,
 }
 
 func (s *Server) timelineWriter(ctx context.Context, w io.Writer) func(AuditedRun) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
+	encoder := rawjson.NewEncoder(w)
 	var events []werk.Event
 	return func(run AuditedRun) (err error) {
 		if len(events) == 0 || events[0].Thread != run.Thread {

@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 const (
@@ -86,9 +86,7 @@ func (e *eventStream) send(id int64, data any, flush bool) bool {
 		fmt.Fprintf(&frame, "id: %d\n", id)
 	}
 	frame.WriteString("data: ")
-	encoder := json.NewEncoder(&frame)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(data) == nil && e.write(append(frame.Bytes(), '\n'), flush)
+	return rawjson.NewEncoder(&frame).Encode(data) == nil && e.write(append(frame.Bytes(), '\n'), flush)
 }
 
 type followInput struct {

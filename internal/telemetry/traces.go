@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -18,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/clip"
 )
 
 // maxContentBytes bounds one attribute with a message, arguments or a result.
@@ -116,8 +116,8 @@ func (t tracer) observe(o *Observation) {
 		if o.Outcome.IsError() {
 			s.failure = string(o.Outcome.Status)
 		}
-		content("gen_ai.tool.call.arguments", clip(string(o.Input)))
-		content("gen_ai.tool.call.result", clip(o.Outcome.Content()))
+		content("gen_ai.tool.call.arguments", clip.To(string(o.Input), maxContentBytes))
+		content("gen_ai.tool.call.result", clip.To(o.Outcome.Content(), maxContentBytes))
 	default:
 		return
 	}
@@ -143,14 +143,12 @@ func (t tracer) export(o *Observation, s *span) {
 	started.End(trace.WithTimestamp(o.Time))
 }
 
-func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxContentBytes)], "") }
-
 // messages encodes one message. The conventions require the finish reason of an output.
 func messages(role, text, finish string) string {
 	if text == "" {
 		return ""
 	}
-	message := map[string]any{"role": role, "parts": []any{map[string]string{"type": "text", "content": clip(text)}}}
+	message := map[string]any{"role": role, "parts": []any{map[string]string{"type": "text", "content": clip.To(text, maxContentBytes)}}}
 	if finish != "" {
 		message["finish_reason"] = finish
 	}

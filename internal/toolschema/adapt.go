@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // Adapt makes a schema a plain object at its root, and leaves all below it as it
@@ -35,10 +37,10 @@ func Adapt(original json.RawMessage) (adapted json.RawMessage, loosened bool, er
 		root.Delete("$ref", "allOf", "anyOf", "oneOf", "required", "unevaluatedProperties")
 		root.Set("properties", fields.Properties.String())
 		if len(fields.Required) > 0 {
-			root.Set("required", Encode(fields.Required))
+			root.Set("required", rawjson.Quote(fields.Required))
 		}
 		if len(fields.Choices) > 1 {
-			root.Set("description", Encode(strings.TrimSpace(root.Get("description").Str+" Give one of these sets of arguments: "+strings.Join(fields.Choices, "; ")+".")))
+			root.Set("description", rawjson.Quote(strings.TrimSpace(root.Get("description").Str+" Give one of these sets of arguments: "+strings.Join(fields.Choices, "; ")+".")))
 		}
 	}
 	for key := range root.Get("properties").ForEach {

@@ -1,12 +1,12 @@
 package toolschema
 
 import (
-	"bytes"
-	"encoding/json"
 	"iter"
 	"slices"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // An Object is a JSON object that keeps the order of its keys and the bytes of
@@ -76,16 +76,7 @@ func (o *Object) String() string {
 		if i > 0 {
 			text = append(text, ',')
 		}
-		text = append(append(append(text, Encode(key)...), ':'), o.values[key]...)
+		text = append(append(append(text, rawjson.Quote(key)...), ':'), o.values[key]...)
 	}
 	return string(append(text, '}'))
-}
-
-// Encode returns text, or a list of texts, as JSON with <, > and & unescaped.
-func Encode[T string | []string](value T) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // text always encodes
-	return string(bytes.TrimSuffix(out.Bytes(), []byte("\n")))
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // JSON returns the value with its keys in order and its numbers as they were
@@ -27,7 +29,7 @@ func (n Node) writeJSON(out *bytes.Buffer) {
 		out.WriteByte('{')
 		for key, value := range n.Entries() {
 			out.WriteString(separator)
-			writeString(out, key)
+			out.WriteString(rawjson.Quote(key))
 			out.WriteByte(':')
 			value.writeJSON(out)
 			separator = ","
@@ -46,13 +48,6 @@ func (n Node) writeJSON(out *bytes.Buffer) {
 	case (n.yaml.Tag == "!!int" || n.yaml.Tag == "!!float") && json.Valid([]byte(n.Text())):
 		out.WriteString(n.Text())
 	default:
-		writeString(out, n.Text())
+		out.WriteString(rawjson.Quote(n.Text()))
 	}
-}
-
-func writeString(out *bytes.Buffer, text string) {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	out.Truncate(out.Len() - 1)
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/model"
 	"github.com/werk/werk/model/internal/messages"
 	"github.com/werk/werk/model/internal/wire"
@@ -109,7 +110,7 @@ func readEvents(r io.Reader, handle wire.Handler) error {
 			return ""
 		}
 		if header(":message-type") != "event" {
-			problem, _ := wire.Marshal(map[string]string{
+			problem, _ := rawjson.Marshal(map[string]string{
 				"type":    cmp.Or(header(":exception-type"), header(":error-code")),
 				"message": cmp.Or(gjson.GetBytes(frame.Payload, "message").Str, header(":error-message")),
 			})

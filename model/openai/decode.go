@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/model/internal/wire"
 )
 
@@ -94,7 +95,7 @@ func (d *decoder) addToCall(index int64, fragment gjson.Result) {
 func (d *decoder) reply(tools []werk.Definition, requestBytes int64) *werk.Reply {
 	reply := &werk.Reply{Stop: d.stop(), Detail: string(d.refusal), Usage: d.usage}
 	if thought := (reasoning{string(d.reasoningContent), string(d.reasoningText)}); thought != (reasoning{}) {
-		raw, _ := wire.Marshal(thought)
+		raw, _ := rawjson.Marshal(thought)
 		reply.Blocks = append(reply.Blocks, werk.Block{Type: werk.BlockThinking, Raw: raw})
 	}
 	if len(d.text) > 0 {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/emersion/go-ical"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 // A period runs from its start up to, but not including, its end.
@@ -67,7 +69,7 @@ func (o object) stamp(text string, params ical.Params) (s stamp, err error) {
 		}
 	}
 	if s.reading, err = time.Parse(layout, text); err != nil {
-		return s, fmt.Errorf("%q is not a date or time", clip(text, 40))
+		return s, fmt.Errorf("%q is not a date or time", clip.To(text, 40))
 	}
 	return s, nil
 }

@@ -1,9 +1,7 @@
 package integrations
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +11,9 @@ import (
 	"unicode"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/expr"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 const maxPeriodDays = 2 * 366
@@ -49,11 +49,8 @@ func (t *calendarTool) row(e event) calendarRow {
 }
 
 func jsonResult(value any) (werk.Result, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return werk.Result{Value: bytes.TrimSpace(out.Bytes())}, err
+	encoded, err := rawjson.Marshal(value)
+	return werk.Result{Value: encoded}, err
 }
 
 // moment reads a date or time. A booking must not guess at a time that summer
@@ -86,7 +83,7 @@ func (t *calendarTool) moment(template *expr.Template, vars expr.Vars, isEnd boo
 		}
 		return zoneOf(t.location)(reading), false, nil
 	}
-	return time.Time{}, false, fmt.Errorf("%q is not a date such as 2027-03-01, or a time such as 2027-03-01T09:00", clip(text, 50))
+	return time.Time{}, false, fmt.Errorf("%q is not a date such as 2027-03-01, or a time such as 2027-03-01T09:00", clip.To(text, 50))
 }
 
 func (t *calendarTool) period(vars expr.Vars) (p period, allDay bool, _ error) {
@@ -127,7 +124,7 @@ func (t *calendarTool) listFree(ctx context.Context, call *werk.Call) (werk.Resu
 	text, textErr := textOf(t.minutes, vars)
 	shortest, numberErr := strconv.ParseFloat("0"+text, 64)
 	if numberErr != nil {
-		textErr = fmt.Errorf("minutes: %q is not a number", clip(text, 50))
+		textErr = fmt.Errorf("minutes: %q is not a number", clip.To(text, 50))
 	}
 	if err := errors.Join(err, textErr); err != nil {
 		return werk.Result{}, err

@@ -10,6 +10,8 @@ import (
 
 	"github.com/emersion/go-ical"
 	"github.com/teambition/rrule-go"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 const (
@@ -138,7 +140,7 @@ func occurrences(text string, first time.Time, in zone, from, to time.Time) ([]t
 	const maxOccurrences = 1_000_000
 	option, err := rrule.StrToROption(strings.TrimSuffix(text, ";"))
 	if err != nil {
-		return nil, fmt.Errorf("its rule %q cannot be read: %w", clip(text, 100), err)
+		return nil, fmt.Errorf("its rule %q cannot be read: %w", clip.To(text, 100), err)
 	}
 	if option.Freq > rrule.HOURLY {
 		return nil, errors.New("it repeats more often than hourly")
@@ -155,7 +157,7 @@ func occurrences(text string, first time.Time, in zone, from, to time.Time) ([]t
 	option.Dtstart, option.Until = first, to
 	rule, err := rrule.NewRRule(*option)
 	if err != nil {
-		return nil, fmt.Errorf("its rule %q cannot be read: %w", clip(text, 100), err)
+		return nil, fmt.Errorf("its rule %q cannot be read: %w", clip.To(text, 100), err)
 	}
 	var readings []time.Time
 	for next, count := rule.Iterator(), 0; count < maxOccurrences; count++ {

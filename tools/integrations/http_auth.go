@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/werk/werk/internal/httpclient"
 )
 
 // Auth says how requests prove who sends them. Header and Query may be combined
@@ -120,11 +122,11 @@ func (c *credentials) currentToken(ctx context.Context) (*oauth2.Token, error) {
 	fetching, cancel := context.WithTimeout(context.Background(), 2*connectTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	token, err := config.Token(context.WithValue(fetching, oauth2.HTTPClient, &http.Client{CheckRedirect: stayPut}))
+	token, err := config.Token(context.WithValue(fetching, oauth2.HTTPClient, &http.Client{CheckRedirect: httpclient.NoRedirects}))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return nil, finalError{fmt.Errorf("the token endpoint answered %s (%s)", refusal.Response.Status, cmp.Or(refusal.ErrorCode, "no reason given"))}
 	} else if err != nil {
-		return nil, fmt.Errorf("no token could be obtained: %w", withoutURL(err))
+		return nil, fmt.Errorf("no token could be obtained: %w", httpclient.WithoutURL(err))
 	}
 	c.token = token
 	return token, nil

@@ -15,7 +15,6 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -24,6 +23,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/clip"
+	"github.com/werk/werk/internal/httpclient"
 )
 
 const (
@@ -172,8 +173,6 @@ func (s sender) RoundTrip(request *http.Request) (*http.Response, error) {
 	return s.transport.RoundTrip(request)
 }
 
-func stayPut(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-
 func (a *api) followRedirect(next *http.Request, via []*http.Request) error {
 	if len(via) > maxRedirects || !a.owns(next.URL) && next.Method != http.MethodGet {
 		return http.ErrUseLastResponse
@@ -185,19 +184,19 @@ func (a *api) followRedirect(next *http.Request, via []*http.Request) error {
 func (a *api) attempt(ctx context.Context, r *apiRequest, write bool) (*apiResponse, error) {
 	request, err := http.NewRequestWithContext(ctx, r.method, r.url.String(), bytes.NewReader(r.body))
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, httpclient.WithoutURL(err)
 	}
 	request.Header = http.Header{"Accept": {"application/json, */*;q=0.8"}, "User-Agent": {"werk"}}
 	maps.Copy(request.Header, r.header)
 	client := http.Client{Transport: sender{a, a.pooled}, CheckRedirect: a.followRedirect}
 	if write {
-		client = http.Client{Transport: sender{a, a.single}, CheckRedirect: stayPut}
+		client = http.Client{Transport: sender{a, a.single}, CheckRedirect: httpclient.NoRedirects}
 	}
 	answer, err := client.Do(request)
 	if errors.Is(err, ssrf.ErrProhibitedIP) {
 		return nil, finalError{errors.New("the server redirects to a private address other than its own")}
 	} else if err != nil {
-		return nil, withoutURL(err)
+		return nil, httpclient.WithoutURL(err)
 	}
 	defer answer.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(answer.Body, maxResponseBytes+1))
@@ -217,14 +216,6 @@ func (a *api) attempt(ctx context.Context, r *apiRequest, write bool) (*apiRespo
 // A finalError is one that trying again will not cure.
 type finalError struct{ error }
 
-// withoutURL drops the address from an error, since its query may hold a key.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
-}
-
 // read sends a request that is safe to repeat, until it succeeds or there is no
 // hope. With a statusError it also returns the response.
 func (a *api) read(ctx context.Context, r *apiRequest) (*apiResponse, error) {
@@ -241,7 +232,7 @@ func (a *api) read(ctx context.Context, r *apiRequest) (*apiResponse, error) {
 		case response.status == http.StatusUnauthorized:
 			wait, final, err = 0, attempt > 1 || !a.credentials.forgetToken(), response.failure(r)
 		default:
-			wait, err = cmp.Or(response.retryAfter(), wait), response.failure(r)
+			wait, err = cmp.Or(httpclient.RetryAfter(response.header), wait), response.failure(r)
 			final = !slices.Contains([]int{408, 429, 500, 502, 503, 504}, response.status)
 		}
 		if deadline, bounded := ctx.Deadline(); final || attempt == maxAttempts || bounded && time.Until(deadline) < wait {
@@ -279,15 +270,4 @@ func (a *api) write(ctx context.Context, r *apiRequest, key string) (*apiRespons
 }
 
 // String names a request in a message.
-func (r *apiRequest) String() string { return r.method + " " + clip(r.url.EscapedPath(), 200) }
-
-func (r *apiResponse) retryAfter() time.Duration {
-	text := r.header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if moment, err := http.ParseTime(text); err == nil {
-		return max(time.Until(moment), 0)
-	}
-	return 0
-}
+func (r *apiRequest) String() string { return r.method + " " + clip.To(r.url.EscapedPath(), 200) }

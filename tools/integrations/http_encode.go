@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 // A style is how a list or an object is written in a query or a form.
@@ -81,7 +83,7 @@ func valuesOf(object []byte) url.Values {
 func pathSegment(value string) (string, error) {
 	pieces := strings.FieldsFunc(value, func(r rune) bool { return r == '/' || r == '\\' })
 	if len(pieces) == 0 || slices.Contains(pieces, ".") || slices.Contains(pieces, "..") {
-		return "", fmt.Errorf("%q cannot be part of a path", clip(value, 100))
+		return "", fmt.Errorf("%q cannot be part of a path", clip.To(value, 100))
 	}
 	return url.PathEscape(value), nil
 }

@@ -20,17 +20,19 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/expr"
-	"github.com/werk/werk/internal/toolschema"
+	"github.com/werk/werk/internal/httpclient"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // failure words an unwanted status for a model, with the start of what the server said.
 func (r *apiResponse) failure(request *apiRequest) error {
 	text := fmt.Sprintf("%s failed with %d %s", request, r.status, http.StatusText(r.status))
 	if target, err := url.Parse(r.header.Get("Location")); err == nil && target.Path+target.Host != "" {
-		text += fmt.Sprintf(", to %s%s; the integration's URL may be out of date", target.Host, clip(target.Path, 100))
+		text += fmt.Sprintf(", to %s%s; the integration's URL may be out of date", target.Host, clip.To(target.Path, 100))
 	}
-	if wait := r.retryAfter(); wait > 0 {
+	if wait := httpclient.RetryAfter(r.header); wait > 0 {
 		text += fmt.Sprintf("; try again in %s", wait.Round(time.Second))
 	}
 	said := string(r.json())
@@ -40,17 +42,10 @@ func (r *apiResponse) failure(request *apiRequest) error {
 			said, _, _ = strings.Cut(page, "</title>")
 		}
 	}
-	if said = strings.Join(strings.Fields(clip(said, 600)), " "); said != "" {
+	if said = strings.Join(strings.Fields(clip.To(said, 600)), " "); said != "" {
 		text += ": " + said
 	}
 	return errors.New(text)
-}
-
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "…"
 }
 
 func (r *apiResponse) isText() bool {
@@ -83,7 +78,7 @@ func (r *apiResponse) value() json.RawMessage {
 	if len(r.body) == 0 || !r.isText() {
 		return json.RawMessage("null")
 	}
-	return json.RawMessage(toolschema.Encode(r.text()))
+	return json.RawMessage(rawjson.Quote(r.text()))
 }
 
 func (r *apiResponse) addTo(vars expr.Vars) {

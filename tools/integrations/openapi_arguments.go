@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/internal/toolschema"
 )
 
@@ -203,7 +204,7 @@ func (s *spec) addBody(sig *signature, mediaType string, schema gjson.Result, bo
 		description = joinSentences(description, "Write it as "+sig.mediaType)
 	}
 	if !whole.Has("description") {
-		whole.Set("description", toolschema.Encode(description))
+		whole.Set("description", rawjson.Quote(description))
 	}
 	a.schema = whole.String()
 	sig.add(a)
@@ -230,7 +231,7 @@ func (sig *signature) inputSchema(bound []string) ([]byte, error) {
 	schema.Set("type", `"object"`)
 	schema.Set("properties", properties.String())
 	if len(required) > 0 {
-		schema.Set("required", toolschema.Encode(required))
+		schema.Set("required", rawjson.Quote(required))
 	}
 	schema.Set("additionalProperties", "false")
 	defs, err := used.defs()

@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/testenv"
 	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/model"
@@ -85,7 +86,7 @@ func TestPublishedOperationsMakeValidRequests(t *testing.T) {
 				schema := gjson.ParseBytes(tool.InputSchema)
 				input := sampleOf(schema, schema, depth)
 				if got := g.ask(tool.Name, input); got.Status != werk.Completed {
-					t.Errorf("%s %s: %s", tool.Name, clip(input, 300), clip(got.Text, 500))
+					t.Errorf("%s %s: %s", tool.Name, clip.To(input, 300), clip.To(got.Text, 500))
 				}
 			}
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/toolschema"
 )
 
@@ -34,7 +35,7 @@ func (t *openAPITool) file(ctx context.Context, call *werk.Call, name string) (d
 		err = fmt.Errorf("it is larger than %d MiB", maxAttachmentBytes>>20)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("the file %q: %w", clip(name, 100), err)
+		return nil, "", fmt.Errorf("the file %q: %w", clip.To(name, 100), err)
 	}
 	return data, fmt.Sprintf("%s (%d bytes)", name, len(data)), nil
 }
@@ -53,7 +54,7 @@ func (t *openAPITool) build(ctx context.Context, call *werk.Call) (*apiRequest, 
 			for i := range texts {
 				var err error
 				if texts[i], err = pathSegment(texts[i]); err != nil || value.Type == gjson.Null {
-					return nil, fmt.Errorf("%s: %s cannot be part of a path", a.key, clip(value.Raw, 100))
+					return nil, fmt.Errorf("%s: %s cannot be part of a path", a.key, clip.To(value.Raw, 100))
 				}
 			}
 			segments["{"+a.name+"}"] = a.prefix + strings.Join(texts, ",")

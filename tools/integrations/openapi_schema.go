@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/internal/toolschema"
 )
 
@@ -92,12 +93,12 @@ func (s *spec) convert(node gjson.Result, used *uses) *toolschema.Object {
 		}
 	}
 	if required := textsOf(in.Get("required"), readOnly); len(required) > 0 {
-		out.Set("required", toolschema.Encode(required))
+		out.Set("required", rawjson.Quote(required))
 	}
 	if isFile(in) {
 		out.Delete("format")
 		out.Set("type", `"string"`)
-		out.Set("description", toolschema.Encode(joinSentences(in.Get("description").Str, fileNote)))
+		out.Set("description", rawjson.Quote(joinSentences(in.Get("description").Str, fileNote)))
 	}
 	if in.Get("nullable").Bool() || in.Get("x-nullable").Bool() {
 		return orNull(out)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
 )
@@ -107,7 +108,7 @@ func (s *spec) find(ref string) gjson.Result {
 		} else if !strings.Contains(target, "://") {
 			target = path.Join(path.Dir(file), target)
 		}
-		return `"$ref":` + toolschema.Encode(target+"#"+fragment)
+		return `"$ref":` + rawjson.Quote(target+"#"+fragment)
 	}))
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // maxRowBytes bounds the JSON of one result.
@@ -50,8 +51,7 @@ func (set *rowSet) read(rows *sql.Rows) error {
 	if err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(&set.json)
-	encoder.SetEscapeHTML(false)
+	encoder := rawjson.NewEncoder(&set.json)
 	for rows.Next() {
 		if set.cut = set.limit > 0 && set.count == set.limit; set.cut {
 			return nil

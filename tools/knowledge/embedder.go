@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/werk/werk/internal/httpclient"
 )
 
 // An Embedder turns texts into vectors that are near each other where the texts mean the same.
@@ -46,9 +48,7 @@ func (e Endpoint) Embed(ctx context.Context, passages, queries []string) ([][]fl
 	}
 	vectors, err := e.embed(ctx, texts)
 	if err != nil {
-		if transport, ok := errors.AsType[*url.Error](err); ok {
-			err = transport.Err // its text repeats the address, which may hold a key
-		}
+		err = httpclient.WithoutURL(err)
 		return nil, fmt.Errorf("the embeddings endpoint: %w", err)
 	}
 	return vectors, nil

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/werk/werk/internal/httpclient"
 )
 
 const (
@@ -90,10 +91,7 @@ func plain(err error) error {
 	if errors.Is(err, ErrLogin) {
 		return ErrLogin
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
+	return httpclient.WithoutURL(err)
 }
 
 // close waits for the calls that are under way, and then ends the session.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/extract"
+	"github.com/werk/werk/internal/httpclient"
 )
 
 const (
@@ -111,9 +112,7 @@ func (f *fetcher) download(ctx context.Context, u *url.URL, stayAllowed bool) (f
 	ctx, cancel := context.WithTimeoutCause(ctx, downloadTime, fmt.Errorf("it took more than %v", downloadTime))
 	defer cancel()
 	defer func() {
-		if wrapped, ok := errors.AsType[*url.Error](err); ok {
-			err = wrapped.Err
-		}
+		err = httpclient.WithoutURL(err)
 		if errors.Is(err, errNotPublic) { // without what the name resolved to
 			err = werk.Refuse(errNotPublic)
 		}

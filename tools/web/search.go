@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/httpclient"
 )
 
 const (
@@ -125,12 +125,10 @@ func callOnce(ctx context.Context, address string, header http.Header, body, ans
 	req.Header = header
 	req.Header.Set("Accept", "application/json")
 	// A redirect would take the key along.
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{CheckRedirect: httpclient.NoRedirects}
 	resp, err := client.Do(req)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err
-	} else if err != nil {
-		return err
+	if err != nil {
+		return httpclient.WithoutURL(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {

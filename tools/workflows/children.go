@@ -11,7 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/toolschema"
+	"github.com/werk/werk/internal/clip"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // childTool returns the tool behind a step that is a child run.
@@ -64,11 +65,11 @@ func ask(child werk.Child, schema json.RawMessage) func(context.Context, *werk.C
 		case run.Status != werk.Completed:
 			return werk.Result{}, fmt.Errorf("the run ended with the status %s. %s", run.Status, run.Text)
 		case schema == nil:
-			return werk.Result{Value: json.RawMessage(toolschema.Encode(run.Text)), Sources: run.Sources}, nil
+			return werk.Result{Value: json.RawMessage(rawjson.Quote(run.Text)), Sources: run.Sources}, nil
 		}
 		value := jsonIn(run.Text)
 		if err := werk.Validate(schema, value); err != nil {
-			return werk.Result{}, fmt.Errorf("the answer does not fit output_schema: %w. It was: %s", err, clip(run.Text, 500))
+			return werk.Result{}, fmt.Errorf("the answer does not fit output_schema: %w. It was: %s", err, clip.To(run.Text, 500))
 		}
 		return werk.Result{Value: value, Sources: run.Sources}, nil
 	}
@@ -83,11 +84,4 @@ func jsonIn(answer string) json.RawMessage {
 		answer = answer[first : last+1]
 	}
 	return json.RawMessage(strings.TrimSpace(answer))
-}
-
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "…"
 }

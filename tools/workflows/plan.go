@@ -11,7 +11,9 @@ import (
 	"strconv"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/expr"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/internal/toolschema"
 )
 
@@ -182,7 +184,7 @@ func (p *pass) loop(s *step, vars expr.Vars, suffix string) result {
 			fmt.Fprintf(list, `,"result":%s`, r.value)
 		}
 		if r.failed() {
-			fmt.Fprintf(list, `,"error":%s`, toolschema.Encode(r.message))
+			fmt.Fprintf(list, `,"error":%s`, rawjson.Quote(r.message))
 		}
 		list.WriteByte('}')
 	}
@@ -242,7 +244,7 @@ func (p *pass) call(s *step, vars expr.Vars, id string) result {
 	case outcome.Value != nil:
 		r.value = outcome.Value
 	case outcome.Text != "" || len(outcome.Sources) > 0:
-		r.value = json.RawMessage(toolschema.Encode(outcome.Content()))
+		r.value = json.RawMessage(rawjson.Quote(outcome.Content()))
 	}
 	return r
 }
@@ -254,11 +256,11 @@ func (s *step) input(vars expr.Vars) (json.RawMessage, error) {
 	}
 	if s.Prompt != "" || s.Agent != "" {
 		message, err := s.arguments.Text(vars)
-		return json.RawMessage(`{"message":` + toolschema.Encode(message) + "}"), err
+		return json.RawMessage(`{"message":` + rawjson.Quote(message) + "}"), err
 	}
 	input, err := s.arguments.JSON(vars)
 	if err == nil && input[0] != '{' {
-		err = fmt.Errorf("the input is %s, not an object", clip(string(input), 100))
+		err = fmt.Errorf("the input is %s, not an object", clip.To(string(input), 100))
 	}
 	return input, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/expr"
 	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
@@ -99,7 +100,7 @@ func (w *Workflow) Task(input json.RawMessage) (werk.Task, error) {
 	// The message titles the thread, and keeps one idempotency key from standing for two inputs.
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, input)
-	message := strings.TrimSpace(w.Name + " " + strings.TrimPrefix(clip(compact.String(), 1000), "{}"))
+	message := strings.TrimSpace(w.Name + " " + strings.TrimPrefix(clip.To(compact.String(), 1000), "{}"))
 	return werk.Task{Agent: AgentPrefix + w.Name, Message: message, Input: input}, nil
 }
 

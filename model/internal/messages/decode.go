@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/model/internal/wire"
 )
 
@@ -168,6 +169,6 @@ func (b *partialBlock) with(replaced map[string]any) json.RawMessage {
 		fields[name] = json.RawMessage(value.Raw)
 	}
 	maps.Copy(fields, replaced)
-	raw, _ := wire.Marshal(fields) // all of it is valid JSON
+	raw, _ := rawjson.Marshal(fields) // all of it is valid JSON
 	return raw
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/model/internal/wire"
 )
 
@@ -124,7 +125,7 @@ func (m *Model) newMemo(p *werk.Prompt) (*memo, error) {
 	}
 	memo := &memo{owner: m, tools: tools}
 	if strings.TrimSpace(p.System) != "" {
-		system, _ := wire.Marshal([]block{{Type: "text", Text: p.System, Marker: m.prefixMarker}})
+		system, _ := rawjson.Marshal([]block{{Type: "text", Text: p.System, Marker: m.prefixMarker}})
 		memo.system = append([]byte(`,"system":`), system...)
 	}
 	return memo, nil

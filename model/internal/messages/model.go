@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/model"
 	"github.com/werk/werk/model/internal/wire"
 )
@@ -54,7 +55,7 @@ func New(id string, config model.Config, platform Platform) (*Model, error) {
 	default:
 		return nil, fmt.Errorf("cache is %q; leave it out, or choose 5m, 1h or off", config.Cache)
 	}
-	encoded, _ := wire.Marshal(m.tailMarker)
+	encoded, _ := rawjson.Marshal(m.tailMarker)
 	m.tailEnd = fmt.Appendf(nil, `,"cache_control":%s%s`, encoded, messageEnd)
 
 	if config.Effort != "" {

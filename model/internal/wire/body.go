@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // A Body is a request body in segments, which later requests share. A segment
@@ -51,21 +52,8 @@ func (c gatheringConn) ReadFrom(r io.Reader) (int64, error) {
 	return io.Copy(c.Conn, r)
 }
 
-// Marshal is json.Marshal without HTML escapes.
-func Marshal(v any) ([]byte, error) { return marshalAfter("", v) }
-
 // Element encodes the ith element of an array, with the comma before it.
-func Element(i int, v any) ([]byte, error) { return marshalAfter(","[:min(i, 1)], v) }
-
-func marshalAfter(prefix string, v any) ([]byte, error) {
-	out := bytes.NewBufferString(prefix)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return nil, err
-	}
-	return out.Bytes()[:out.Len()-1], nil
-}
+func Element(i int, v any) ([]byte, error) { return rawjson.Append([]byte(","[:min(i, 1)]), v) }
 
 // OpenObject encodes a request's own fields and the user's extra ones, and
 // leaves the object open for more. The reserved fields come with each request.
@@ -76,7 +64,7 @@ func OpenObject(own, extra map[string]any, reserved ...string) ([]byte, error) {
 		}
 		own[name] = value
 	}
-	object, err := Marshal(own)
+	object, err := rawjson.Marshal(own)
 	if err != nil {
 		return nil, fmt.Errorf("params: %w", err)
 	}
@@ -119,7 +107,7 @@ func (c *ToolCache) Get(tools []werk.Definition, shape func(d werk.Definition, l
 	for i, d := range tools {
 		shaped[i] = shape(d, i == len(tools)-1)
 	}
-	encoded, err := Marshal(shaped)
+	encoded, err := rawjson.Marshal(shaped)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the tools: %w", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/model"
 )
 
@@ -33,7 +34,7 @@ var sharedClient = sync.OnceValue(func() *http.Client {
 			DisableCompression:  true,
 			WriteBufferSize:     1024, // for the headers; a body goes past it
 		},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: httpclient.NoRedirects,
 	}
 })
 

@@ -8,15 +8,13 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/httpclient"
 )
 
 // ErrCutShort is a stream that ended cleanly, but before the reply did.
@@ -37,9 +35,7 @@ func (e configError) Unwrap() error        { return e.cause }
 
 // interruption classifies a failure to connect, or to read a reply to its end.
 func (e *Endpoint) interruption(err error) error {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err // the URL may hold a key
-	}
+	err = httpclient.WithoutURL(err)
 	remedy := werk.TryAgain
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -74,7 +70,7 @@ func (e *Endpoint) rejection(res *http.Response) error {
 	case status == http.StatusNotFound || status < 400:
 		text += " (check the model's name and base URL)"
 	}
-	return &werk.ModelError{Err: errors.New(text), Remedy: remedy, Status: status, After: retryAfter(res.Header)}
+	return &werk.ModelError{Err: errors.New(text), Remedy: remedy, Status: status, After: httpclient.RetryAfter(res.Header)}
 }
 
 // StreamError classifies an error event inside a successful response.
@@ -120,17 +116,4 @@ func (p problem) remedy(transient bool) werk.Remedy {
 		return werk.TryAgain
 	}
 	return werk.GiveUp
-}
-
-func retryAfter(h http.Header) time.Duration {
-	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil {
-		return max(0, time.Duration(ms*float64(time.Millisecond)))
-	}
-	if seconds, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil {
-		return max(0, time.Duration(seconds*float64(time.Second)))
-	}
-	if date, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		return max(0, time.Until(date))
-	}
-	return 0
 }
