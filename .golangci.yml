@@ -12,20 +12,24 @@ linters:
       ignore-rules: [adresse, termine, alle, ist, sie, ein, oder]
     depguard:
       rules:
-        root-imports-no-other-part:
+        # Importing another part would be a cycle, which the compiler refuses.
+        root-links-no-database:
           files: ["${base-path}/*.go", "!$test"]
           deny:
             - {pkg: database/sql, desc: the root package links no database}
-            - {pkg: github.com/werk/werk/model, desc: imports point at the root}
-            - {pkg: github.com/werk/werk/journal, desc: imports point at the root}
-            - {pkg: github.com/werk/werk/tools, desc: imports point at the root}
-            - {pkg: github.com/werk/werk/app, desc: imports point at the root}
         parts-know-no-wiring:
-          files: ["**/tools/**", "**/model/**", "**/journal/**", "**/lint/**", "**/eval/**", "!$test"]
+          files: ["${base-path}/{tools,model,journal,lint,eval,werktest}/**", "!$test"]
           deny:
             - {pkg: github.com/werk/werk/app, desc: only app wires the parts}
-            - {pkg: github.com/werk/werk/internal/server, desc: only app wires the parts}
+            - {pkg: github.com/werk/werk/internal/cli, desc: only app wires the parts}
             - {pkg: github.com/werk/werk/internal/project, desc: only app wires the parts}
+            - {pkg: github.com/werk/werk/internal/server, desc: only app wires the parts}
             - {pkg: github.com/werk/werk/tools/, desc: no family imports another}
+        loader-and-server-know-no-family:
+          files: ["${base-path}/internal/{project,server,accounts,dispatch,cluster,telemetry}/**", "!$test"]
+          deny:
+            - {pkg: github.com/werk/werk/app, desc: only app wires the parts}
+            - {pkg: github.com/werk/werk/tools/, desc: only app wires the parts}
+            - {pkg: github.com/werk/werk/model, desc: only app wires the parts}
 formatters:
   enable: [gofmt]

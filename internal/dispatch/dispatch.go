@@ -47,9 +47,9 @@ func Backoff(failures int) time.Duration {
 	return min(time.Second<<min(failures-1, 6), time.Minute)
 }
 
-// AdvanceIfDue advances a root run unless it has nothing to do or someone else
+// advanceIfDue advances a root run unless it has nothing to do or someone else
 // is at it. An error means that it should be tried again later.
-func AdvanceIfDue(ctx context.Context, runner *werk.Runner, run string) error {
+func advanceIfDue(ctx context.Context, runner *werk.Runner, run string) error {
 	due, err := runner.Journal().Runs(ctx, werk.RunFilter{ID: run, Due: true})
 	if err != nil || len(due) == 0 {
 		return err

@@ -76,7 +76,7 @@ func (l *local) fill() {
 		ctx, run := l.work, l.queue.pop()
 		l.jobs[run].again = false
 		l.running++
-		l.workers.Go(func() { l.finish(run, AdvanceIfDue(ctx, l.Runner, run)) })
+		l.workers.Go(func() { l.finish(run, advanceIfDue(ctx, l.Runner, run)) })
 	}
 }
 

@@ -104,7 +104,7 @@ func (w warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 var errNotAdvanced = errors.New("the run could not be advanced; see the node's log")
 
 func (d *onRiver) Work(ctx context.Context, job *river.Job[advanceArgs]) error {
-	err := AdvanceIfDue(ctx, d.Runner, job.Args.Run)
+	err := advanceIfDue(ctx, d.Runner, job.Args.Run)
 	if err == nil || ctx.Err() != nil || errors.Is(err, werk.ErrLeaseLost) { // another node has it, or will find it
 		return nil
 	}

@@ -28,8 +28,8 @@ import (
 // Version changes whenever the same file gives other text.
 const Version = 1
 
-// MaxBytes is the size of the largest file that is read.
-const MaxBytes = 100 << 20
+// maxFileBytes is the size of the largest file that is read.
+const maxFileBytes = 100 << 20
 
 const (
 	maxUnpacked = 256 << 20 // XML that is unpacked from one file
@@ -116,8 +116,8 @@ func damaged(cause error) error {
 // Read extracts the text of a file. The content says what kind of file it is;
 // the name and the type only tell kinds of text apart.
 func Read(ctx context.Context, f File) (doc *Document, err error) {
-	if len(f.Data) > MaxBytes {
-		return nil, errOver(MaxBytes, "")
+	if len(f.Data) > maxFileBytes {
+		return nil, errOver(maxFileBytes, "")
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, maxDuration, fmt.Errorf("reading it takes more than %v", maxDuration))
 	defer cancel()
@@ -258,8 +258,8 @@ func tidy(text string) string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// Ranges writes ascending numbers as "1-3, 7".
-func Ranges(numbers []int) string {
+// pageRanges writes ascending numbers as "1-3, 7".
+func pageRanges(numbers []int) string {
 	var ranges []string
 	for i := 0; i < len(numbers); i++ {
 		first := numbers[i]

@@ -133,7 +133,7 @@ func TestRefusals(t *testing.T) {
 	wantRefusal(t, "a.xls", []byte("\xd0\xcf\x11\xe0 old"), ErrUnsupported)
 	wantRefusal(t, "a.xlsx", []byte("\xd0\xcf\x11\xe0E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e"), ErrEncrypted)
 	wantRefusal(t, "a.bin", bytes.Repeat([]byte{1, 2, 3, 200}, 100), ErrUnsupported)
-	wantRefusal(t, "a.txt", make([]byte, MaxBytes+1), ErrTooLarge)
+	wantRefusal(t, "a.txt", make([]byte, maxFileBytes+1), ErrTooLarge)
 	wantRefusal(t, "a.csv", bytes.Repeat([]byte("\n"), maxLines+1), ErrTooLarge)
 	wantRefusal(t, "a.html", []byte(strings.Repeat("<div>", 5000)), ErrDamaged)
 	wantRefusal(t, "a.eml", []byte(strings.Repeat("Content-Type: multipart/mixed; boundary=a\n\n--a\n", 50)), ErrDamaged)

@@ -64,8 +64,8 @@ func Load(fsys fs.FS, name string) (File, error) {
 	if !info.Mode().IsRegular() {
 		return File{}, fmt.Errorf("%w: it is not a regular file", ErrUnsupported)
 	}
-	if info.Size() > MaxBytes {
-		return File{}, errOver(MaxBytes, "")
+	if info.Size() > maxFileBytes {
+		return File{}, errOver(maxFileBytes, "")
 	}
 	f, err := fsys.Open(name)
 	if err != nil {
@@ -73,6 +73,6 @@ func Load(fsys fs.FS, name string) (File, error) {
 	}
 	defer f.Close()
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(f, MaxBytes+1))
+	_, err = data.ReadFrom(io.LimitReader(f, maxFileBytes+1))
 	return File{Name: name, Data: data.Bytes()}, err
 }

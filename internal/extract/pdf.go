@@ -72,7 +72,7 @@ func (r *reading) pdf(data []byte) (*Document, error) {
 	}
 	note := func(format string, numbers []int) {
 		if len(numbers) > 0 {
-			doc.Notes = append(doc.Notes, fmt.Sprintf(format, Ranges(numbers)))
+			doc.Notes = append(doc.Notes, fmt.Sprintf(format, pageRanges(numbers)))
 		}
 	}
 	note("Pages without text, which are scans or pictures: %s.", scanned)
