@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -84,6 +85,23 @@ func (r *run) carried(call, agent string) *Agent {
 		}
 	}
 	return nil
+}
+
+// stillGranted fails a child run once a call above it could no longer be made.
+func (r *run) stillGranted(ctx context.Context) error {
+	if r.parent == nil {
+		return nil
+	}
+	tools, err := r.parent.current(ctx)
+	if err != nil {
+		return err
+	}
+	if c := r.parent.calls[r.start.ParentCall]; tools != r.parent.tools {
+		if tool := tools.byName[c.name]; tool == nil || Validate(tool.InputSchema, c.input) != nil {
+			return fmt.Errorf("%w: %s has been switched off for %s", ErrForbidden, r.Agent, r.parent.Agent)
+		}
+	}
+	return r.parent.stillGranted(ctx)
 }
 
 // mayStart keeps a tree finite. A plan's children are as many as its author

@@ -74,13 +74,20 @@ func (r *run) resolve(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	tools, err := r.session.runner.resolve(ctx, r.Agent, r.parent.carried(r.start.ParentCall, r.Agent), r.user(), r.tools, r.hasModel())
+	tools, err := r.current(ctx)
+	if err == nil {
+		err = r.stillGranted(ctx)
+	}
 	if err == nil && tools != r.tools {
 		r.session.mu.Lock()
 		r.tools = tools
 		r.session.mu.Unlock()
 	}
 	return err
+}
+
+func (r *run) current(ctx context.Context) (*toolset, error) {
+	return r.session.runner.resolve(ctx, r.Agent, r.parent.carried(r.start.ParentCall, r.Agent), r.user(), r.tools, r.hasModel())
 }
 
 // wait records that the run waits and returns ErrWaiting. It returns nil if a

@@ -269,6 +269,16 @@ func TestChildren(t *testing.T) {
 		contains(t, f.ends(f.run(werk.Completed), werk.CallRefused), "already working on this task")
 	})
 
+	t.Run("one that is switched off above stops before its next write", func(t *testing.T) {
+		var sent effects
+		f := setup(t, werktest.Script(call("to_clerk", `{}`), say("Done.")), delegate("clerk"))
+		switchOff := func(context.Context) error { f.edit(func(a *werk.Agent) { a.Tools = nil }); return nil }
+		both := together(call("send", `{"key":"a"}`), call("send", `{"key":"b"}`))
+		f.others = []*werk.Agent{{Name: "clerk", Model: werktest.Script(both, say("Done.")), Tools: []werk.Tool{waived(sent.send(switchOff))}}}
+		contains(t, f.ends(f.run(werk.Completed), werk.CallDone, werk.CallCancelled, werk.CallDone), "failed", "switched off")
+		equal(t, sent.String(), "a")
+	})
+
 	t.Run("they share the budget", func(t *testing.T) {
 		f := setup(t, werktest.Script(call("to_clerk", `{}`), say("Done.")), delegate("clerk"))
 		f.edit(func(a *werk.Agent) { a.Limits.CostUSD = 1 })

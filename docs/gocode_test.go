@@ -38,7 +38,6 @@ func TestGoExamples(t *testing.T) {
 }
 
 func TestLinks(t *testing.T) {
-	t.Skip("pages")
 	pages, _ := filepath.Glob("*.md")
 	top, _ := filepath.Glob("../*.md")
 	readmes, _ := filepath.Glob("../examples/*/README.md")

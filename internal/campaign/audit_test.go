@@ -40,10 +40,10 @@ func (c *campaign) audit() {
 }
 
 type pastCall struct {
-	key                       string
-	started, results          int
+	key               string
+	started, results  int
 	approved, unknown bool
-	status                    werk.CallStatus
+	status            werk.CallStatus
 }
 
 // audit returns how many of the job's writes took effect.
