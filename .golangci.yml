@@ -21,7 +21,7 @@ linters:
           files: ["${base-path}/{tools,model,journal,lint,eval,werktest}/**", "!$test"]
           deny:
             - {pkg: github.com/werk/werk/app, desc: only app wires the parts}
-            - {pkg: github.com/werk/werk/internal/cli, desc: only app wires the parts}
+            - {pkg: github.com/werk/werk/internal/cli$, desc: only app wires the parts}
             - {pkg: github.com/werk/werk/internal/project, desc: only app wires the parts}
             - {pkg: github.com/werk/werk/internal/server, desc: only app wires the parts}
             - {pkg: github.com/werk/werk/tools/, desc: no family imports another}

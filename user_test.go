@@ -33,7 +33,7 @@ func TestTheUserIsLookedUpAgainBeforeEachWrite(t *testing.T) {
 func TestAKeyStandsForOneTask(t *testing.T) {
 	f := setup(t, nil)
 	first := werk.Task{Tool: "send", Input: json.RawMessage(`{"to":"a"}`), DryRun: true, Key: "k", User: ann}
-	if f.start(first).ID != f.start(first).ID {
+	if run, again := f.start(first), f.start(first); run.ID != again.ID {
 		t.Error("the same task started twice")
 	}
 	for name, change := range map[string]func(*werk.Task){

@@ -19,9 +19,10 @@ func (c *campaign) audit() {
 	}
 	for _, run := range all {
 		c.counts["runs "+string(run.Status)]++
-		if run.Status == werk.Running {
+		switch run.Status {
+		case werk.Running:
 			c.breaks("%s is still running", run.ID)
-		} else if run.Status == werk.Failed || run.Status == werk.Limit {
+		case werk.Failed, werk.Limit:
 			c.Logf("%s: %s", run.ID, run.Text)
 		}
 	}
