@@ -1,0 +1,4 @@
+model: strict
+instructions: You keep the invoices.
+tools:
+  integrations: [billing]
