@@ -73,7 +73,7 @@ func (c Config) definition() werk.Definition {
 			"Do not use it to ask for permission, since actions are approved separately, or to give your final answer. " +
 			"It does not return an answer if the person declines or the time runs out.",
 		InputSchema: json.RawMessage(`{"type":"object","properties":{` +
-			`"question":{"type":"string","minLength":1,"maxLength":4000,"description":"The question, clear on its own and in the user's language."},` +
+			`"question":{"type":"string","minLength":1,"maxLength":2000,"description":"The question, clear on its own and in the user's language."},` +
 			`"choices":{` + choices + `,"description":"The possible answers, if they are known. The person picks one."},` +
 			`"allow_other":{"type":"boolean","description":"Whether an answer outside the choices is accepted."},` +
 			`"fields":{"type":"array","maxItems":12,"description":"A form, for several values at once. Not together with choices.","items":{"type":"object","properties":{` +
