@@ -154,5 +154,5 @@ func (s *site) fireSchedule(ctx context.Context, w *workflows.Workflow, now time
 		return nil
 	}
 	s.Log.Info("a scheduled run was started", "workflow", w.Name, "due", firing.Due, "run", firing.Run)
-	return s.Dispatcher.Wake(ctx, firing.Run, user.ID, time.Time{})
+	return s.Dispatcher.Wake(ctx, firing.Run, user.ID)
 }

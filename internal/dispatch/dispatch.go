@@ -19,9 +19,8 @@ var ErrFull = errors.New("too many runs are queued; try again shortly")
 type Dispatcher interface {
 	// Admit returns ErrFull if the owner should not start another run now.
 	Admit(ctx context.Context, owner string) error
-	// Wake has a root run advanced at that time, if it is due then. The zero
-	// time means now.
-	Wake(ctx context.Context, run, owner string, at time.Time) error
+	// Wake has a root run advanced now, if it is due. Deadlines are found by a sweep.
+	Wake(ctx context.Context, run, owner string) error
 	// Serve advances runs until ctx ends, and returns when it has drained.
 	Serve(ctx context.Context) error
 }

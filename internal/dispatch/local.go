@@ -50,11 +50,7 @@ func (l *local) Admit(_ context.Context, owner string) error {
 	return nil
 }
 
-// Wake leaves a time in the future to the sweep.
-func (l *local) Wake(_ context.Context, run, owner string, at time.Time) error {
-	if at.After(time.Now()) {
-		return nil
-	}
+func (l *local) Wake(_ context.Context, run, owner string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if known := l.jobs[run]; known != nil {
@@ -146,7 +142,7 @@ func (l *local) sweep(ctx context.Context, now time.Time) error {
 		}
 	}
 	for _, f := range slices.Backward(due) {
-		_ = l.Wake(ctx, f.run, f.owner, time.Time{}) // it cannot fail
+		_ = l.Wake(ctx, f.run, f.owner) // it cannot fail
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (b *bench) record(owner, message string) string {
 
 func (b *bench) start(owner, message string) string {
 	run := b.record(owner, message)
-	if err := b.Wake(b.Context(), run, owner, time.Time{}); err != nil {
+	if err := b.Wake(b.Context(), run, owner); err != nil {
 		b.Fatal(err)
 	}
 	synctest.Wait()
@@ -114,7 +114,7 @@ func TestSweepFindsUnannouncedRunsAndDeadlines(t *testing.T) {
 		waiting := b.expect(run, 2*time.Second, werk.Waiting)
 
 		before, _ := b.runner.Journal().Thread(t.Context(), waiting.Thread)
-		_ = b.Wake(t.Context(), run, "ada", time.Time{})
+		_ = b.Wake(t.Context(), run, "ada")
 		b.expect(run, 30*time.Second, werk.Waiting)
 		if after, _ := b.runner.Journal().Thread(t.Context(), waiting.Thread); after.Seq != before.Seq {
 			t.Errorf("a needless wake-up wrote %d events", after.Seq-before.Seq)

@@ -133,12 +133,9 @@ func (d *onRiver) Admit(ctx context.Context, owner string) error {
 	return err
 }
 
-// Wake leaves a time in the future to the sweep. The more runs an owner has in
+// Wake queues a job. The more runs an owner has in
 // the queue, the lower the priority of the next, so a flood delays only its owner.
-func (d *onRiver) Wake(ctx context.Context, run, owner string, at time.Time) error {
-	if at.After(time.Now()) {
-		return nil
-	}
+func (d *onRiver) Wake(ctx context.Context, run, owner string) error {
 	_, own, err := d.backlog(ctx, owner)
 	if err == nil {
 		_, err = d.client.Insert(ctx, advanceArgs{run}, jobOptions(own))

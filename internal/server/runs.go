@@ -56,7 +56,7 @@ func (s *Server) Start(ctx context.Context, task werk.Task) (werk.Summary, error
 
 // wake only logs a failure: what was stored is safe, and the run is found as due.
 func (s *Server) wake(ctx context.Context, run, owner string) {
-	if err := s.Dispatcher.Wake(context.WithoutCancel(ctx), run, owner, time.Time{}); err != nil {
+	if err := s.Dispatcher.Wake(context.WithoutCancel(ctx), run, owner); err != nil {
 		s.Log.Warn("a run could not be woken", "run", run, "error", err)
 	}
 }
