@@ -1,12 +1,13 @@
-// Package integrations makes tools from declarations: SQL statements, mail,
-// HTTP operations and calendars.
+// Package integrations holds what all types of integration share: the
+// declaration of a tool, its lookups, its approval, and credentials.
 //
-// Each type has a function, such as [SQL], that checks its configuration and
-// connects to nothing. Strings in a configuration may hold {{ }} expressions,
-// which see input, lookup, user and now.
+// Each type is a package below this one, whose New checks a configuration and
+// connects to nothing. Strings in a configuration may hold {{ }}
+// expressions, which see input, lookup, user and now.
 package integrations
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 )
@@ -17,6 +18,11 @@ type Env struct {
 	Dir      string         // the folder to which paths are relative
 	Locale   string         // for money() and date(), such as de; empty means English
 	Location *time.Location // nil means UTC
+	// Login, if set, gives each call its credentials, in place of the configuration's.
+	Login Login
+	// Unavailable, if set, says why the connection cannot be made, such as a
+	// variable that is not set. The tools are then offered, and fail with its error.
+	Unavailable func(context.Context) error
 }
 
 // ToolConfig is what a tool of any type may say.

@@ -15,97 +15,99 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/expr"
+	"github.com/werk/werk/internal/toolschema"
 )
 
-// A declaration is a tool being made from its configuration. A type calls
-// declare, compiles its own templates with text and value, and calls implement.
-type declaration struct {
+// A Declaration is a tool being made from its configuration. A type calls
+// Declare, compiles its own templates with Text and Value, and calls Implement.
+type Declaration struct {
 	in     *Integration
-	key    string // under tools in the configuration
-	config ToolConfig
-	tool   werk.Tool
-	scope  expr.Scope
-	inputs []string // the declared and the bound arguments
-	// detail returns an addition to the description that takes a connection to find.
-	detail func(context.Context) (string, error)
+	Key    string // under tools in the configuration
+	Config ToolConfig
+	Tool   werk.Tool
+	Scope  expr.Scope
+	Inputs []string // the declared and the bound arguments
+	// Detail returns an addition to the description that takes a connection to find.
+	Detail func(context.Context) (string, error)
 }
 
-// declare adds the tool that is configured under a key, with a name for the model.
-func (in *Integration) declare(key, name string, config ToolConfig) *declaration {
-	d := &declaration{in: in, key: key, config: config}
+// Declare adds the tool that is configured under a key, with a name for the model.
+func (in *Integration) Declare(key, name string, config ToolConfig) *Declaration {
+	d := &Declaration{in: in, Key: key, Config: config}
 	if in.tools[name] != nil {
-		d.fail(fmt.Errorf("another tool is also called %s", name))
+		d.Fail(fmt.Errorf("another tool is also called %s", name))
 	}
 	in.tools[name] = d
-	d.tool = werk.Tool{
+	d.Tool = werk.Tool{
 		Definition: werk.Definition{Name: name, Description: config.Description, InputSchema: config.InputSchema, InputExamples: config.InputExamples},
 		Effect:     werk.Effect(cmp.Or(config.Effect, "write")), Family: "integrations", Source: in.env.Name,
 		Internal: config.Internal, Timeout: config.Timeout,
 	}
 	if config.InputSchema == nil {
-		d.tool.InputSchema = json.RawMessage(`{"type":"object","properties":{}}`)
+		d.Tool.InputSchema = json.RawMessage(`{"type":"object","properties":{}}`)
 	}
 	switch config.Approval {
 	case "":
 	case "none":
-		d.tool.Approval.Waived = true
+		d.Tool.Approval.Waived = true
 	case "required":
-		d.tool.Approval.Always = !d.writes()
+		d.Tool.Approval.Always = !d.Writes()
 	default:
-		d.tool.Approval = werk.Approval{Pool: config.Approval, Always: !d.writes()}
+		d.Tool.Approval = werk.Approval{Pool: config.Approval, Always: !d.Writes()}
 	}
-	if config.Once != nil && !d.writes() {
-		d.fail(errors.New("only a write can have once"), "once")
+	if config.Once != nil && !d.Writes() {
+		d.Fail(errors.New("only a write can have once"), "once")
 	}
-	d.inputs = keysOf(gjson.GetBytes(d.tool.InputSchema, "properties"))
-	d.scope = expr.Scope{Locale: expr.Locale{Language: in.env.Locale, Zone: in.env.Location}}.
-		With("now").WithObject("user", "id", "email", "teams").WithObject("input", d.inputs...).WithObject("lookup")
+	d.Inputs = toolschema.Keys(gjson.GetBytes(d.Tool.InputSchema, "properties"))
+	d.Scope = expr.Scope{Locale: expr.Locale{Language: in.env.Locale, Zone: in.env.Location}}.
+		With("now").WithObject("user", "id", "email", "teams").WithObject("input", d.Inputs...).WithObject("lookup")
 	d.declareBind()
 	d.declareLookups()
 	return d
 }
 
-// checkDefinition reports what a model's API would refuse. A type whose schemas
+// CheckDefinition reports what a model's API would refuse. A type whose schemas
 // are generated, and many, may leave that to the first run.
-func (d *declaration) checkDefinition() {
-	bare := d.tool.Definition
+func (d *Declaration) CheckDefinition() {
+	bare := d.Tool.Definition
 	bare.InputExamples = nil
 	if err := bare.Check(); err != nil {
-		d.fail(err, "input_schema")
+		d.Fail(err, "input_schema")
 	} else {
-		d.fail(d.tool.Check(), "input_examples")
+		d.Fail(d.Tool.Check(), "input_examples")
 	}
 }
 
-func (d *declaration) writes() bool { return d.tool.Effect != werk.Read }
+// Writes reports whether the tool changes anything.
+func (d *Declaration) Writes() bool { return d.Tool.Effect != werk.Read }
 
-// fail records a mistake, if err is one, at a path in the tool's configuration.
-func (d *declaration) fail(err error, path ...any) {
-	d.in.fail(err, append([]any{"tools", d.key}, path...)...)
+// Fail records a mistake, if err is one, at a path in the tool's configuration.
+func (d *Declaration) Fail(err error, path ...any) {
+	d.in.Fail(err, append([]any{"tools", d.Key}, path...)...)
 }
 
-// text compiles the template at a path. It returns nil for an empty one.
-func (d *declaration) text(source string, path ...any) *expr.Template {
+// Text compiles the template at a path. It returns nil for an empty one.
+func (d *Declaration) Text(source string, path ...any) *expr.Template {
 	if source == "" {
 		return nil
 	}
-	template, err := d.scope.Compile(source)
-	d.fail(err, path...)
+	template, err := d.Scope.Compile(source)
+	d.Fail(err, path...)
 	return template
 }
 
-// value is text for a JSON value.
-func (d *declaration) value(source json.RawMessage, path ...any) *expr.Template {
+// Value is Text for a JSON value.
+func (d *Declaration) Value(source json.RawMessage, path ...any) *expr.Template {
 	if source == nil {
 		return nil
 	}
-	template, err := d.scope.CompileJSON(source)
-	d.fail(err, path...)
+	template, err := d.Scope.CompileJSON(source)
+	d.Fail(err, path...)
 	return template
 }
 
-// varsOf returns what templates see of a call.
-func varsOf(call *werk.Call) expr.Vars {
+// Vars returns what templates see of a call.
+func Vars(call *werk.Call) expr.Vars {
 	lookups := expr.Vars{}
 	for id, value := range call.Lookups {
 		lookups[id] = value
@@ -114,25 +116,25 @@ func varsOf(call *werk.Call) expr.Vars {
 	return expr.Vars{"input": call.Input, "lookup": lookups, "user": user, "now": call.Now}
 }
 
-func (d *declaration) declareBind() {
-	template := d.value(d.config.Bind, "bind")
-	if d.config.Bind == nil {
+func (d *Declaration) declareBind() {
+	template := d.Value(d.Config.Bind, "bind")
+	if d.Config.Bind == nil {
 		return
 	}
-	parsed := gjson.ParseBytes(d.config.Bind)
+	parsed := gjson.ParseBytes(d.Config.Bind)
 	if !parsed.IsObject() {
-		d.fail(errors.New("it must give arguments their values, as in {team: \"{{ user.teams }}\"}"), "bind")
+		d.Fail(errors.New("it must give arguments their values, as in {team: \"{{ user.teams }}\"}"), "bind")
 	}
-	names := keysOf(parsed)
+	names := toolschema.Keys(parsed)
 	for _, name := range names {
-		if slices.Contains(d.inputs, name) {
-			d.fail(errors.New("the model must not see a bound argument; take it out of input_schema"), "bind", name)
+		if slices.Contains(d.Inputs, name) {
+			d.Fail(errors.New("the model must not see a bound argument; take it out of input_schema"), "bind", name)
 		}
 	}
-	d.inputs = append(d.inputs, names...)
-	d.scope = d.scope.WithObject("input", d.inputs...)
-	d.tool.Bind = func(_ context.Context, call *werk.Call) (map[string]any, error) {
-		raw, err := template.JSON(varsOf(call))
+	d.Inputs = append(d.Inputs, names...)
+	d.Scope = d.Scope.WithObject("input", d.Inputs...)
+	d.Tool.Bind = func(_ context.Context, call *werk.Call) (map[string]any, error) {
+		raw, err := template.JSON(Vars(call))
 		if err != nil {
 			return nil, err
 		}
@@ -146,55 +148,55 @@ func (d *declaration) declareBind() {
 	}
 }
 
-func (d *declaration) declareLookups() {
+func (d *Declaration) declareLookups() {
 	var ids []string
-	for i, config := range d.config.Lookup {
+	for i, config := range d.Config.Lookup {
 		lookup := werk.Lookup{ID: config.ID, Expect: werk.Expect(config.Expect), Else: config.Else}
-		if input := d.value(config.Input, "lookup", i, "input"); input != nil {
-			lookup.Input = func(_ context.Context, call *werk.Call) (any, error) { return input.JSON(varsOf(call)) }
+		if input := d.Value(config.Input, "lookup", i, "input"); input != nil {
+			lookup.Input = func(_ context.Context, call *werk.Call) (any, error) { return input.JSON(Vars(call)) }
 		}
 		if slices.Contains(ids, config.ID) {
-			d.fail(fmt.Errorf("another lookup is also called %q", config.ID), "lookup", i, "id")
+			d.Fail(fmt.Errorf("another lookup is also called %q", config.ID), "lookup", i, "id")
 		}
 		ids = append(ids, config.ID)
-		d.scope = d.scope.WithObject("lookup", ids...)
-		d.tool.Lookups = append(d.tool.Lookups, lookup)
+		d.Scope = d.Scope.WithObject("lookup", ids...)
+		d.Tool.Lookups = append(d.Tool.Lookups, lookup)
 	}
 }
 
-// implement completes the tool. Its version is a hash of identity: the tool's
+// Implement completes the tool. Its version is a hash of identity: the tool's
 // whole configuration, and where it acts. describe may be nil.
-func (d *declaration) implement(
+func (d *Declaration) Implement(
 	describe func(context.Context, *werk.Call) (werk.Action, error),
 	run func(context.Context, *werk.Call) (werk.Result, error),
 	identity ...any,
 ) {
 	encoded, err := json.Marshal(identity)
-	d.fail(err)
+	d.Fail(err)
 	sum := sha256.Sum256(encoded)
-	d.tool.Version, d.tool.Run = hex.EncodeToString(sum[:12]), run
+	d.Tool.Version, d.Tool.Run = hex.EncodeToString(sum[:12]), run
 
-	summary, lock := d.text(d.config.Summary, "summary"), d.text(d.config.Lock, "lock")
-	once := cmp.Or(d.config.Once, &OnceConfig{})
-	onceKey := d.text(once.Key, "once", "key")
+	summary, lock := d.Text(d.Config.Summary, "summary"), d.Text(d.Config.Lock, "lock")
+	once := cmp.Or(d.Config.Once, &OnceConfig{})
+	onceKey := d.Text(once.Key, "once", "key")
 	if describe == nil && summary == nil && lock == nil && onceKey == nil {
 		return
 	}
-	d.tool.Describe = func(ctx context.Context, call *werk.Call) (action werk.Action, err error) {
+	d.Tool.Describe = func(ctx context.Context, call *werk.Call) (action werk.Action, err error) {
 		if describe != nil {
 			if action, err = describe(ctx, call); err != nil {
 				return action, err
 			}
 		}
-		vars := varsOf(call)
+		vars := Vars(call)
 		action.Once.Within = once.Within
-		return action, errors.Join(fill(&action.Title, summary, vars), fill(&action.Lock, lock, vars), fill(&action.Once.Key, onceKey, vars))
+		return action, errors.Join(Fill(&action.Title, summary, vars), Fill(&action.Lock, lock, vars), Fill(&action.Once.Key, onceKey, vars))
 	}
 }
 
-// fill sets a text from a template, if there is one. It must not come out
+// Fill sets a text from a template, if there is one. It must not come out
 // empty: an empty once or lock key would guard nothing.
-func fill(text *string, template *expr.Template, vars expr.Vars) (err error) {
+func Fill(text *string, template *expr.Template, vars expr.Vars) (err error) {
 	if template == nil {
 		return nil
 	}
@@ -204,19 +206,10 @@ func fill(text *string, template *expr.Template, vars expr.Vars) (err error) {
 	return err
 }
 
-// withoutPassword returns a URL as part of a tool's identity, which a new password does not change.
-func withoutPassword(address string) string {
+// WithoutPassword returns a URL as part of a tool's identity, which a new password does not change.
+func WithoutPassword(address string) string {
 	if parsed, err := url.Parse(address); err == nil {
 		return parsed.Redacted()
 	}
 	return address
-}
-
-func keysOf(object gjson.Result) (keys []string) {
-	if object.IsObject() {
-		for key := range object.ForEach {
-			keys = append(keys, key.Str)
-		}
-	}
-	return keys
 }

@@ -1,0 +1,109 @@
+package integrations
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/werk/werk/internal/httpclient"
+)
+
+// Credentials prove who makes one call: a name with a password, or a token.
+type Credentials struct {
+	Username, Password string
+	Token              string
+}
+
+// A Login gives a connection its credentials, and is asked again for each call.
+// One that holds an account for each user finds the user with [werk.CallFrom].
+type Login interface {
+	Credentials(ctx context.Context) (Credentials, error)
+	// Refused tells it that a server did not accept its credentials. It reports
+	// whether the next ones may differ.
+	Refused(ctx context.Context) bool
+}
+
+// Credentials makes fixed credentials a [Login].
+func (c Credentials) Credentials(context.Context) (Credentials, error) { return c, nil }
+
+// Refused reports false, since fixed credentials stay as they are.
+func (Credentials) Refused(context.Context) bool { return false }
+
+// Login returns the login of Bearer, Basic or OAuth2. Without any, its credentials are empty.
+func (a Auth) Login() Login {
+	switch {
+	case a.OAuth2 != nil:
+		return &clientLogin{client: *a.OAuth2}
+	case a.Basic != nil:
+		return Credentials{Username: a.Basic.Username, Password: a.Basic.Password}
+	}
+	return Credentials{Token: a.Bearer}
+}
+
+// A clientLogin obtains a token, and keeps it until it expires or is refused.
+type clientLogin struct {
+	client OAuth2
+
+	mu    sync.Mutex // guards token, and is held while one is fetched
+	token *oauth2.Token
+}
+
+func (l *clientLogin) Credentials(ctx context.Context) (Credentials, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.token.Valid() {
+		token, err := l.fetch(ctx)
+		if err != nil {
+			return Credentials{}, err
+		}
+		l.token = token
+	}
+	return Credentials{Token: l.token.AccessToken}, nil
+}
+
+func (l *clientLogin) Refused(context.Context) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	had := l.token != nil
+	l.token = nil
+	return had
+}
+
+func (l *clientLogin) fetch(ctx context.Context) (*oauth2.Token, error) {
+	config := clientcredentials.Config{
+		ClientID:       l.client.ClientID,
+		ClientSecret:   l.client.ClientSecret,
+		TokenURL:       l.client.TokenURL,
+		Scopes:         l.client.Scopes,
+		EndpointParams: url.Values{},
+	}
+	for name, value := range l.client.Params {
+		config.EndpointParams.Set(name, value)
+	}
+	// The caller's context is left behind, since it traces the request that the token is for.
+	fetching, cancel := context.WithTimeout(context.Background(), 2*ConnectTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	client := &http.Client{CheckRedirect: httpclient.NoRedirects}
+	token, err := config.Token(context.WithValue(fetching, oauth2.HTTPClient, client))
+	if err == nil {
+		return token, nil
+	}
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return nil, fmt.Errorf("no token could be obtained: %w", httpclient.WithoutURL(err))
+	}
+	reason := cmp.Or(refusal.ErrorCode, "no reason given")
+	err = fmt.Errorf("the token endpoint answered %s (%s)", refusal.Response.Status, reason)
+	if !httpclient.Busy(refusal.Response.StatusCode) {
+		err = httpclient.Final(err)
+	}
+	return nil, err
+}

@@ -1,0 +1,192 @@
+package openapi
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/werk/werk/internal/rawjson"
+	"github.com/werk/werk/internal/toolschema"
+	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/tools/integrations/internal/rest"
+)
+
+const maxSpecBytes = 64 << 20
+
+// A spec is a Swagger 2.0 or OpenAPI 3 description. It is read as JSON text, on
+// demand: a library's model of it would round numbers, lose the order of fields,
+// and take longer to build than a command takes to run.
+type spec struct {
+	dir     string
+	root    *toolschema.Object
+	swagger bool
+	nodes   map[string]*toolschema.Object // by reference
+	schemas map[string]*namedSchema       // by reference
+	names   map[string]bool               // under $defs
+	errs    []error                       // of the operation that is being read
+}
+
+var referencePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"\$ref":"[^"]*"`) })
+
+func readSpec(dir, file string) (*spec, error) {
+	if strings.Contains(file, "://") {
+		return nil, errors.New("it must be a file; save the description in the project, so that the tools do not change unseen")
+	}
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(dir, file)
+	}
+	text, err := readAsJSON(file)
+	if err != nil {
+		return nil, err
+	}
+	s := &spec{dir: filepath.Dir(file), root: toolschema.ParseObject(gjson.Parse(text)), schemas: map[string]*namedSchema{}, names: map[string]bool{}}
+	s.nodes, s.swagger = map[string]*toolschema.Object{"#": s.root, filepath.Base(file) + "#": s.root}, s.root.Has("swagger")
+	if version := rest.Scalar(s.root.Get("swagger")) + rest.Scalar(s.root.Get("openapi")); !strings.HasPrefix(version, "2") && !strings.HasPrefix(version, "3") {
+		return nil, fmt.Errorf("%s has neither swagger: 2.0 nor openapi: 3.x at its top", filepath.Base(file))
+	}
+	return s, nil
+}
+
+func readAsJSON(file string) (string, error) {
+	if info, err := os.Stat(file); err == nil && info.Size() > maxSpecBytes {
+		return "", fmt.Errorf("%s is larger than %d MiB", filepath.Base(file), maxSpecBytes>>20)
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return "", err
+	}
+	var compact bytes.Buffer
+	if json.Compact(&compact, bytes.TrimPrefix(data, []byte("\ufeff"))) == nil {
+		return compact.String(), nil
+	}
+	node, err := yamldoc.Parse(filepath.Base(file), data)
+	if err != nil {
+		return "", errors.New(err.Error()) // to be placed at the integration's own line
+	}
+	return string(node.JSON()), nil
+}
+
+// members returns the object at a reference, and reads another file if need be.
+func (s *spec) members(ref string) *toolschema.Object {
+	if known := s.nodes[ref]; known != nil {
+		return known
+	}
+	s.nodes[ref] = toolschema.ParseObject(s.find(ref))
+	return s.nodes[ref]
+}
+
+func (s *spec) find(ref string) gjson.Result {
+	file, pointer, _ := strings.Cut(ref, "#")
+	if cut := strings.LastIndex(pointer, "/"); cut >= 0 {
+		parent, key := file+"#"+pointer[:cut], toolschema.PointerKeys(pointer[cut:])[0]
+		if members := s.members(parent); members.Len() > 0 {
+			return members.Get(key)
+		}
+		return s.find(parent).Get(gjson.Escape(key)) // a list
+	}
+	if pointer != "" || file == "" || strings.Contains(file, "://") {
+		return gjson.Result{}
+	}
+	text, err := readAsJSON(filepath.Join(s.dir, filepath.FromSlash(file)))
+	if err != nil {
+		return gjson.Result{}
+	}
+	// Its references are made relative to the main file, like all others.
+	return gjson.Parse(referencePattern().ReplaceAllStringFunc(text, func(member string) string {
+		target, fragment, _ := strings.Cut(gjson.Parse(member[len(`"$ref":`):]).Str, "#")
+		if target == "" {
+			target = file
+		} else if !strings.Contains(target, "://") {
+			target = path.Join(path.Dir(file), target)
+		}
+		return `"$ref":` + rawjson.Quote(target+"#"+fragment)
+	}))
+}
+
+// resolve is find for a reference that must lead somewhere.
+func (s *spec) resolve(ref string) gjson.Result {
+	node := s.find(ref)
+	if !node.Exists() {
+		s.errs = append(s.errs, fmt.Errorf("the reference %s leads nowhere in the description or the files beside it", ref))
+	}
+	return node
+}
+
+// object returns a node's members, or those of what it refers to.
+func (s *spec) object(node gjson.Result) *toolschema.Object {
+	members := toolschema.ParseObject(node)
+	for seen := []string{}; members.Has("$ref"); {
+		ref := members.Get("$ref").Str
+		if slices.Contains(seen, ref) {
+			s.errs = append(s.errs, fmt.Errorf("the reference %s leads only to itself", ref))
+			return &toolschema.Object{}
+		}
+		seen, members = append(seen, ref), toolschema.ParseObject(s.resolve(ref))
+	}
+	return members
+}
+
+// serverURL returns the address that the description gives, or "".
+func (s *spec) serverURL() string {
+	if host := s.root.Get("host").Str; host != "" {
+		scheme := "https"
+		if schemes := s.root.Get("schemes").Raw; schemes != "" && !strings.Contains(schemes, "https") {
+			scheme = "http"
+		}
+		return scheme + "://" + host + s.root.Get("basePath").Str
+	}
+	return firstServer(s.root.Get("servers"))
+}
+
+func firstServer(servers gjson.Result) string {
+	server := servers.Get("0")
+	address := server.Get("url").Str
+	for name, variable := range server.Get("variables").ForEach {
+		address = strings.ReplaceAll(address, "{"+name.Str+"}", rest.Scalar(variable.Get("default")))
+	}
+	return address
+}
+
+// A route is an operation of a description.
+type route struct {
+	id           string
+	method, path string
+	members      *toolschema.Object
+	shared       gjson.Result // the parameters of all operations on its path
+	server       string       // its own or its path's, which replaces the description's
+}
+
+func (r route) String() string { return r.method + " " + r.path }
+
+func (s *spec) routes() (routes []route) {
+	for path, item := range s.root.Get("paths").ForEach {
+		if !strings.HasPrefix(path.Str, "/") {
+			continue
+		}
+		operations := s.object(item)
+		for method, node := range operations.All() {
+			r := route{method: strings.ToUpper(method), path: path.Str, shared: operations.Get("parameters")}
+			if !slices.Contains(rest.Methods, r.method) {
+				continue
+			}
+			r.members = s.object(node)
+			r.server = cmp.Or(firstServer(r.members.Get("servers")), firstServer(operations.Get("servers")))
+			if r.id = rest.Scalar(r.members.Get("operationId")); r.id == "" {
+				r.id = strings.Join(strings.FieldsFunc(strings.ToLower(r.method)+r.path, func(c rune) bool { return strings.ContainsRune("/{}", c) }), "_")
+			}
+			routes = append(routes, r)
+		}
+	}
+	return routes
+}

@@ -1,0 +1,168 @@
+package smtp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/textproto"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/tools/integrations"
+)
+
+// mailServer is where mail is handed over.
+type mailServer struct {
+	host        string
+	login       integrations.Login // nil for a server that needs none
+	port        int
+	implicitTLS bool
+	startTLS    bool           // mail may pass only after STARTTLS
+	roots       *x509.CertPool // nil means the system's
+}
+
+func parseMailServer(text string) (mailServer, error) {
+	address, err := url.Parse(text)
+	scheme, _, _ := strings.Cut(strings.ToLower(text), "://")
+	port, known := map[string]string{"smtp": "587", "smtps": "465"}[scheme]
+	if err != nil && known {
+		return mailServer{}, integrations.ErrBadURL
+	}
+	if !known || address.Hostname() == "" {
+		return mailServer{}, errors.New("write it as smtp://user:password@host:587, or smtps://user:password@host:465")
+	}
+	server := mailServer{host: address.Hostname()}
+	if address.User.Username() != "" {
+		password, _ := address.User.Password()
+		server.login = integrations.Credentials{Username: address.User.Username(), Password: password}
+	}
+	server.port, err = strconv.Atoi(cmp.Or(address.Port(), port))
+	server.implicitTLS = address.Scheme == "smtps" || server.port == 465
+	ip, _ := netip.ParseAddr(server.host)
+	server.startTLS = !server.implicitTLS && !ip.IsLoopback() && !strings.EqualFold(server.host, "localhost")
+	return server, err
+}
+
+// Check connects and logs in.
+func (s mailServer) Check(ctx context.Context) (string, error) {
+	return fmt.Sprintf("%s:%d", s.host, s.port), s.session(ctx, func(*smtp.Client) error { return nil })
+}
+
+// Close does nothing, since each mail has a connection of its own.
+func (mailServer) Close() error { return nil }
+
+// session connects, secures the connection, logs in and calls use. The
+// connection is cut when ctx ends.
+func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) error {
+	ctx, disconnect := context.WithCancel(ctx)
+	defer disconnect()
+	secure := &tls.Config{ServerName: s.host, RootCAs: s.roots}
+	options := []mail.Option{
+		mail.WithPort(s.port), mail.WithTLSConfig(secure), mail.WithTLSPolicy(mail.NoTLS), mail.WithTimeout(2 * integrations.ConnectTimeout),
+		mail.WithDialContextFunc(func(dialing context.Context, network, address string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(dialing, network, address)
+			if err != nil {
+				return nil, err
+			}
+			context.AfterFunc(ctx, func() { conn.Close() })
+			if s.implicitTLS {
+				return tls.Client(conn, secure), nil
+			}
+			return conn, nil
+		}),
+	}
+	if s.startTLS {
+		options = append(options, mail.WithTLSPolicy(mail.TLSMandatory))
+	}
+	dialer, err := mail.NewClient(s.host, options...)
+	if err != nil {
+		return err
+	}
+	client, err := dialer.DialToSMTPClientWithContext(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot reach the mail server: %w", err)
+	}
+	if err := s.logIn(ctx, client); err != nil {
+		return fmt.Errorf("the mail server refused the login: %w", err)
+	}
+	// From here on ctx sets the time limit; servers may check a mail for minutes.
+	if err := client.UpdateDeadline(10 * time.Minute); err != nil {
+		return err
+	}
+	if err := use(client); err != nil {
+		return err
+	}
+	_ = client.UpdateDeadline(time.Second)
+	_ = client.Quit() // the work is done, whatever becomes of the farewell
+	return nil
+}
+
+func (s mailServer) logIn(ctx context.Context, client *smtp.Client) error {
+	if s.login == nil {
+		return nil
+	}
+	account, err := s.login.Credentials(ctx)
+	if err != nil {
+		return err
+	}
+	const withoutTLS = true // session has already insisted on TLS where it is needed
+	if _, offered := client.Extension("AUTH"); strings.Contains(offered, "LOGIN") && !strings.Contains(offered, "PLAIN") {
+		return client.Auth(smtp.LoginAuth(account.Username, account.Password, s.host, withoutTLS))
+	}
+	return client.Auth(smtp.PlainAuth("", account.Username, account.Password, s.host, withoutTLS))
+}
+
+// send delivers a message to all its recipients or to none. The server acts on
+// the dot that ends the message: a failure before it, or a refusal of it, is
+// certain, and silence after it is not.
+func (s mailServer) send(ctx context.Context, message *mail.Msg) error {
+	unanswered := false
+	err := s.session(ctx, func(client *smtp.Client) error {
+		var content bytes.Buffer
+		_, renderErr := message.WriteTo(&content)
+		sender, senderErr := message.GetSender(false)
+		recipients, recipientsErr := message.GetRecipients()
+		if err := errors.Join(renderErr, senderErr, recipientsErr); err != nil {
+			return err
+		}
+		// A relay may bounce a mail that is marked SMTPUTF8 where the next server lacks that, so only one that needs the mark gets it.
+		client.SkipSMTPUTF8(isASCII(content.String()) && isASCII(strings.Join(recipients, "")))
+		if err := client.Mail(sender); err != nil {
+			return fmt.Errorf("the mail server did not accept the sender %s: %w", sender, err)
+		}
+		for _, recipient := range recipients {
+			if err := client.Rcpt(recipient); err != nil {
+				return fmt.Errorf("the mail server did not accept the recipient %s: %w", recipient, err)
+			}
+		}
+		data, err := client.Data()
+		if err == nil {
+			_, err = data.Write(content.Bytes())
+		}
+		if err == nil {
+			err = data.Close()
+			_, refused := errors.AsType[*textproto.Error](err)
+			unanswered = err != nil && !refused
+		}
+		return err
+	})
+	switch {
+	case err == nil:
+		return nil
+	case unanswered:
+		return werk.Unknown(fmt.Errorf("the mail was handed over, but the server did not confirm it: %w", err))
+	}
+	return werk.NotDone(fmt.Errorf("the mail was not sent: %w", err))
+}
