@@ -25,6 +25,8 @@ linters:
             - {pkg: github.com/werk/werk/internal/project, desc: only app wires the parts}
             - {pkg: github.com/werk/werk/internal/server, desc: only app wires the parts}
             - {pkg: github.com/werk/werk/tools/, desc: no family imports another}
+          list-mode: lax
+          allow: [github.com/werk/werk/tools/integrations$, github.com/werk/werk/tools/integrations/internal]
         loader-and-server-know-no-family:
           files: ["${base-path}/internal/{project,server,accounts,dispatch,cluster,telemetry}/**", "!$test"]
           deny:

@@ -15,6 +15,11 @@ import (
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/yamldoc"
 	"github.com/werk/werk/tools/integrations"
+	"github.com/werk/werk/tools/integrations/caldav"
+	"github.com/werk/werk/tools/integrations/http"
+	"github.com/werk/werk/tools/integrations/openapi"
+	"github.com/werk/werk/tools/integrations/smtp"
+	"github.com/werk/werk/tools/integrations/sql"
 )
 
 const checksAtOnce = 8
@@ -53,11 +58,11 @@ func registerIntegration[C any](name string, build func(integrations.Env, C) (*i
 }
 
 func init() {
-	registerIntegration("sql", integrations.SQL)
-	registerIntegration("smtp", integrations.SMTP)
-	registerIntegration("http", integrations.HTTP)
-	registerIntegration("openapi", integrations.OpenAPI)
-	registerIntegration("caldav", integrations.CalDAV)
+	registerIntegration("sql", sql.New)
+	registerIntegration("smtp", smtp.New)
+	registerIntegration("http", http.New)
+	registerIntegration("openapi", openapi.New)
+	registerIntegration("caldav", caldav.New)
 	project.Register(project.Family{Key: "integrations", Noun: "integration", Sources: true, Load: loadIntegrations})
 }
 
@@ -228,8 +233,8 @@ func (s *integrationSet) close() error {
 	return errors.Join(errs...)
 }
 
-// mailConfig returns the server and sender of an smtp integration, for integrations.SendMail.
-func mailConfig(p *project.Project, name string) (config integrations.SMTPConfig, err error) {
+// mailConfig returns the server and sender of an smtp integration, for smtp.Send.
+func mailConfig(p *project.Project, name string) (config smtp.Config, err error) {
 	var names []string
 	for _, file := range integrationFiles.Of(p) {
 		if file.Node.At("type").Text() != "smtp" {

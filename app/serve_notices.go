@@ -16,7 +16,7 @@ import (
 	"github.com/werk/werk/internal/dispatch"
 	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/internal/project"
-	"github.com/werk/werk/tools/integrations"
+	"github.com/werk/werk/tools/integrations/smtp"
 )
 
 func init() {
@@ -173,7 +173,7 @@ func (n *notifier) mailer(integration string) sender {
 			}
 			if len(theirs) > 0 {
 				subject, body := n.wording(pool, theirs)
-				failure := integrations.SendMail(ctx, config, []string{person.Email}, subject, body)
+				failure := smtp.Send(ctx, config, []string{person.Email}, subject, body)
 				sent, err = sent || failure == nil, errors.Join(err, failure)
 			}
 		}

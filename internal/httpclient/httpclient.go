@@ -2,11 +2,8 @@
 package httpclient
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -66,21 +63,4 @@ func RetryAfter(h http.Header) time.Duration {
 		return max(0, time.Until(date))
 	}
 	return 0
-}
-
-// Pause waits after a failed attempt: as long as the server asked, or else a time
-// that doubles from a quarter of a second. It reports whether to try again, and
-// returns at once if ctx would end first.
-func Pause(ctx context.Context, asked time.Duration, attempt int) bool {
-	backoff := 125 * time.Millisecond << attempt
-	wait := cmp.Or(asked, backoff-rand.N(backoff/4))
-	if deadline, bounded := ctx.Deadline(); bounded && time.Until(deadline) < wait {
-		return false
-	}
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

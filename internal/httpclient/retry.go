@@ -26,9 +26,20 @@ func Retry[T any](ctx context.Context, attempts uint, attempt func() (T, error))
 		return result, err
 	}, options...)
 	if err != nil {
-		return result, last // The library's own error would drop what was said around a final one.
+		return result, unmarked(last)
 	}
 	return result, nil
+}
+
+// unmarked keeps an attempt's own error whole, where the library would drop what was said around a final one.
+func unmarked(err error) error {
+	switch marked := err.(type) { //nolint:errorlint // Only the outermost mark can be taken off.
+	case *backoff.PermanentError:
+		return marked.Err
+	case delayed:
+		return marked.error
+	}
+	return err
 }
 
 // Final marks an error that trying again will not cure.

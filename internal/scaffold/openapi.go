@@ -14,6 +14,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/yamldoc"
 	"github.com/werk/werk/tools/integrations"
+	"github.com/werk/werk/tools/integrations/openapi"
 )
 
 const openAPIFile = `type: openapi
@@ -30,14 +31,14 @@ func (p *Plan) draftOpenAPI(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	env := integrations.Env{Name: p.Agent, Dir: filepath.Dir(name)}
-	config := integrations.OpenAPIConfig{Spec: filepath.Base(name)}
+	config := openapi.Config{Spec: filepath.Base(name)}
 	baseURL := "# base_url: https://…   # by default the description's server"
-	in, err := integrations.OpenAPI(env, config)
+	in, err := openapi.New(env, config)
 	if err != nil { // as with a description that names no server
 		_ = in.Close()
 		config.BaseURL = "http://127.0.0.1" // only to read the operations
 		baseURL = "base_url: " + p.askFor("URL", "the API's address")
-		in, err = integrations.OpenAPI(env, config)
+		in, err = openapi.New(env, config)
 	}
 	defer in.Close()
 	var tools []werk.Tool

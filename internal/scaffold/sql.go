@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk/tools/integrations"
+	"github.com/werk/werk/tools/integrations/sql"
 )
 
 // searchRows is the most that a drafted search returns.
@@ -48,14 +49,14 @@ func (p *Plan) draftServer(ctx context.Context, dsn string) (string, error) {
 
 // draftSQL gives each table one tool, which finds rows by key or by text.
 func (p *Plan) draftSQL(ctx context.Context, dsn, written string) (string, error) {
-	tables, err := integrations.Tables(ctx, integrations.Env{}, dsn)
+	tables, err := sql.Tables(ctx, integrations.Env{}, dsn)
 	if err != nil {
 		return "", err
 	}
 	var tools strings.Builder
 	var names []string
 	for _, table := range tables {
-		table.Columns = slices.DeleteFunc(table.Columns, func(c integrations.Column) bool {
+		table.Columns = slices.DeleteFunc(table.Columns, func(c sql.Column) bool {
 			return credential.MatchString(c.Name) || binaryType.MatchString(c.Type)
 		})
 		if len(table.Columns) == 0 || bookkeeping.MatchString(table.Name) {
@@ -77,7 +78,7 @@ func (p *Plan) draftSQL(ctx context.Context, dsn, written string) (string, error
 	return "  integrations: [" + p.Agent + "]", nil
 }
 
-func (p *Plan) draftTable(tool string, table integrations.Table, mysql, postgres bool) string {
+func (p *Plan) draftTable(tool string, table sql.Table, mysql, postgres bool) string {
 	mark, contains := `"`, "lower(%s) LIKE '%%' || lower(:search) || '%%'"
 	if mysql {
 		mark, contains = "`", "lower(%s) LIKE concat('%%', lower(:search), '%%')"

@@ -18,6 +18,8 @@ type Env struct {
 	Dir      string         // the folder to which paths are relative
 	Locale   string         // for money() and date(), such as de; empty means English
 	Location *time.Location // nil means UTC
+	// Unpack opens a file inside a file, so that a tool can send it; pass files.Unpack.
+	Unpack func(ctx context.Context, name string, data []byte, inner string) ([]byte, error)
 	// Login, if set, gives each call its credentials, in place of the configuration's.
 	Login Login
 	// Unavailable, if set, says why the connection cannot be made, such as a

@@ -62,27 +62,32 @@ func (e Endpoint) Embed(ctx context.Context, passages, queries []string) ([][]fl
 
 func (e Endpoint) embed(ctx context.Context, texts []string) ([][]float32, error) {
 	const attempts, shortest, longestWait = 5, 200, time.Minute
-	for attempt := 1; ; attempt++ {
+	vectors, err := httpclient.Retry(ctx, attempts, func() ([][]float32, error) {
 		vectors, err := e.post(ctx, texts)
 		refusal, refused := errors.AsType[*httpclient.StatusError](err)
-		if !refused {
-			return vectors, err
+		if !refused || isTooLong(err) || !mayPass(refusal) || refusal.After > longestWait {
+			return vectors, httpclient.Final(err)
 		}
-		switch tooLong := httpclient.TooLong(refusal.Status, refusal.Body); {
-		case tooLong && len(texts) > 1:
-			half := len(texts) / 2
-			if vectors, err = e.embed(ctx, texts[:half]); err != nil {
-				return nil, err
-			}
-			rest, err := e.embed(ctx, texts[half:])
-			return append(vectors, rest...), err
-		case tooLong && len(texts[0]) > shortest:
-			return e.embed(ctx, []string{strings.ToValidUTF8(texts[0][:len(texts[0])*2/3], "")})
-		}
-		if attempt == attempts || !mayPass(refusal) || refusal.After > longestWait || !httpclient.Pause(ctx, refusal.After, attempt) {
+		return nil, httpclient.After(refusal.After, err)
+	})
+	switch {
+	case isTooLong(err) && len(texts) > 1:
+		half := len(texts) / 2
+		first, err := e.embed(ctx, texts[:half])
+		if err != nil {
 			return nil, err
 		}
+		rest, err := e.embed(ctx, texts[half:])
+		return append(first, rest...), err
+	case isTooLong(err) && len(texts[0]) > shortest:
+		return e.embed(ctx, []string{strings.ToValidUTF8(texts[0][:len(texts[0])*2/3], "")})
 	}
+	return vectors, err
+}
+
+func isTooLong(err error) bool {
+	refusal, refused := errors.AsType[*httpclient.StatusError](err)
+	return refused && httpclient.TooLong(refusal.Status, refusal.Body)
 }
 
 // mayPass is false for an empty account, and for llama-server without --embeddings.

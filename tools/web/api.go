@@ -18,13 +18,15 @@ import (
 // tries again while the service is busy, since a turn's searches run side by side.
 func callAPI(ctx context.Context, address string, header http.Header, body, answer any) error {
 	const attempts = 4
-	for attempt := 1; ; attempt++ {
+	_, err := httpclient.Retry(ctx, attempts, func() (any, error) {
 		err := callOnce(ctx, address, header, body, answer)
 		refusal, ok := errors.AsType[*httpclient.StatusError](err)
-		if !ok || !httpclient.Busy(refusal.Status) || attempt == attempts || !httpclient.Pause(ctx, refusal.After, attempt) {
-			return err
+		if !ok || !httpclient.Busy(refusal.Status) {
+			return nil, httpclient.Final(err)
 		}
-	}
+		return nil, httpclient.After(refusal.After, err)
+	})
+	return err
 }
 
 func callOnce(ctx context.Context, address string, header http.Header, body, answer any) error {

@@ -210,10 +210,11 @@ func FuzzOpenAPI(f *testing.F) {
 				listed[r.String()] = Tool{}
 			}
 		}
-		in, _ := New(env, Config{integrations.Endpoint{BaseURL: "http://127.0.0.1"}, "spec", listed})
-		for name, d := range in.tools {
-			if !gjson.ValidBytes(d.Tool.InputSchema) {
-				t.Errorf("%s has the schema %s", name, d.Tool.InputSchema)
+		in, _ := New(env, Config{Endpoint: integrations.Endpoint{BaseURL: "http://127.0.0.1"}, Spec: "spec", Tools: listed})
+		for _, name := range in.Names() {
+			tool, _ := in.Tool(t.Context(), name)
+			if !gjson.ValidBytes(tool.InputSchema) {
+				t.Errorf("%s has the schema %s", name, tool.InputSchema)
 			}
 		}
 	})

@@ -81,7 +81,7 @@ func TestPublishedOperationsMakeValidRequests(t *testing.T) {
 		config, routes := listingAll(t, file, m.URL)
 		document = loadDocument(t, config.Spec)
 		agent := &werk.Agent{Tools: toolsOf(t, specFolder(t, "files/a.txt", "text"), config)}
-		g := &gatetest.Gate{t: t, agent: agent, runner: werk.NewRunner(werk.Config{Agents: werk.Agents(agent)})}
+		g := &gatetest.Gate{T: t, Agent: agent, Runner: werk.NewRunner(werk.Config{Agents: werk.Agents(agent)})}
 		for _, tool := range agent.Tools {
 			current = routes[tool.Name]
 			for _, depth := range []int{0, 2} {

@@ -150,7 +150,7 @@ func (t *sqlTool) checkStatements() error {
 // lookupParameter splits a parameter such as :lookup.invoice.id.
 func (t *sqlTool) lookupParameter(name string) (path []string, ok bool) {
 	path = strings.Split(name, ".")
-	ok = len(path) > 1 && path[0] == "lookup" && slices.ContainsFunc(t.Config.Lookup, func(l LookupConfig) bool { return l.ID == path[1] })
+	ok = len(path) > 1 && path[0] == "lookup" && slices.ContainsFunc(t.Config.Lookup, func(l integrations.LookupConfig) bool { return l.ID == path[1] })
 	return path, ok
 }
 
