@@ -23,6 +23,9 @@ type Agent struct {
 	Location *time.Location
 	// Secrets are replaced wherever they turn up in a message, result, action or error.
 	Secrets []string
+	// Unavailable has a sentence for each system that the agent should have and
+	// that is broken now. The model is told, so that it can tell the user.
+	Unavailable []string
 	// Decide settles requests for Run and Stream. Without it they end with the
 	// status Waiting; use a [Runner] to decide later.
 	Decide func(context.Context, Request) (Decision, error)
@@ -36,9 +39,12 @@ type Limits struct {
 	// Depth and Children bound the child runs that models start in the whole
 	// tree; the root run's values count. 3 and 20.
 	Depth, Children int
-	Daily           Budget
-	Retries         int // of one model request; 5, and negative for none
-	OutputTokens    int // of one reply; 32,000 or what the model allows
+	Calls           int // of one model reply; 500
+	// StoredMiB bounds the events, results and files of a root run with all runs below it: 1,024.
+	StoredMiB    int
+	Daily        Budget
+	Retries      int // of one model request; 5, and negative for none
+	OutputTokens int // of one reply; 32,000 or what the model allows
 	// ResultBytes caps a result where the model reads it: 24,000, or a quarter of
 	// a small window. Negative turns off capping, trimming and read_result.
 	ResultBytes int
@@ -68,6 +74,8 @@ func (l Limits) withDefaults(model ModelInfo) Limits {
 	l.Time = cmp.Or(l.Time, DefaultTime)
 	l.Depth = cmp.Or(l.Depth, 3)
 	l.Children = cmp.Or(l.Children, 20)
+	l.Calls = cmp.Or(l.Calls, 500)
+	l.StoredMiB = cmp.Or(l.StoredMiB, 1024)
 	l.Retries = cmp.Or(l.Retries, 5)
 	l.OutputTokens = min(cmp.Or(l.OutputTokens, 32_000), model.MaxOutput)
 	l.ResultBytes = cmp.Or(l.ResultBytes, min(24_000, model.Context))

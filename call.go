@@ -85,6 +85,16 @@ func (c *Call) History() []Event {
 	return c.run.session.history()
 }
 
+// MayAct returns an error if a write must not go on, because another process has
+// taken the run over. Call it just before the point of no return, and return its
+// error, which counts as certainly not done. It may be called on a nil Call.
+func (c *Call) MayAct() error {
+	if c == nil || c.state == nil {
+		return nil
+	}
+	return NotDone(c.run.session.mayAct())
+}
+
 // Progress tells those who watch the thread how far the call has come.
 func (c *Call) Progress(text string) {
 	if c.state != nil {

@@ -53,7 +53,7 @@ func (r *run) child(ctx context.Context, c *callState, child Child) (*run, error
 		return nil, Refuse(err)
 	}
 	start := &Start{
-		Agent: child.Agent, User: r.start.User, DryRun: r.DryRun, Now: r.start.Now,
+		Agent: child.Agent, Origin: FromParent, User: r.start.User, DryRun: r.DryRun, Now: r.start.Now,
 		Parent: r.ID, ParentCall: c.id, Root: r.Root,
 	}
 	message := tools.redact.text(child.Message)

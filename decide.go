@@ -110,6 +110,11 @@ func (r *Runner) checkApproval(ctx context.Context, request Request, given Decis
 // Preview returns an approval as it would be with other arguments, so that a
 // person sees the edited action before approving it. It runs only lookups.
 func (r *Runner) Preview(ctx context.Context, id string, input json.RawMessage) (Request, error) {
+	return r.PreviewAs(ctx, id, input, User{})
+}
+
+// PreviewAs is Preview for a known person.
+func (r *Runner) PreviewAs(ctx context.Context, id string, input json.RawMessage, _ User) (Request, error) {
 	request, err := r.Request(ctx, id)
 	if err != nil {
 		return request, err

@@ -18,11 +18,15 @@ const (
 	EventReply           EventType = "reply"            // Reply, Usage: one step, or the calls that a plan makes
 	EventRetry           EventType = "retry"            // Text, Usage, Pause: an attempt failed, and its deltas are void
 	EventCallStarted     EventType = "call_started"     // Call, Tool, Family, Effect, Action, Claim
-	EventCallEnded       EventType = "call_ended"       // Call, Tool, Family, Outcome, Usage, Release; Effect if a read has run
+	EventCallEnded       EventType = "call_ended"       // Call, Tool, Family, Outcome, Public, Trusted, Usage, Release; Effect if a read has run
 	EventRequestOpened   EventType = "request_opened"   // Call, Request
 	EventRequestDecided  EventType = "request_decided"  // Call, Decision, Release
 	EventWarning         EventType = "warning"          // Text, Reason
 	EventCancelRequested EventType = "cancel_requested" // By
+	EventPreviewed       EventType = "previewed"        // Call, Tool, By; Text has the edited arguments that someone tried
+	EventCharged         EventType = "charged"          // Call, Tool, Usage: a lookup cost money
+	EventInterrupted     EventType = "interrupted"      // the process that advanced the run stopped; Usage that it could not store
+	EventRestored        EventType = "restored"         // the run comes from a backup, and is held until a person acts
 	EventRunWaiting      EventType = "run_waiting"      // Text so far; Until, the next deadline
 	EventRunEnded        EventType = "run_ended"        // End; Text is the answer, or why there is none
 )
@@ -49,6 +53,9 @@ type Event struct {
 	Family string `json:"family,omitempty"`
 	Effect Effect `json:"effect,omitempty"`
 	Model  string `json:"model,omitempty"` // the choice of [WithModel], from here to the root run's end
+	// Public and Trusted say of an ended call what they say of a [Tool].
+	Public  bool `json:"public,omitempty"`
+	Trusted bool `json:"trusted,omitempty"`
 
 	Start    *Start    `json:"start,omitempty"`
 	Prefix   *Prefix   `json:"prefix,omitempty"`
@@ -73,12 +80,13 @@ type Event struct {
 
 // Start records how a run began.
 type Start struct {
-	Agent       string `json:"agent"`
-	User        User   `json:"user"`
-	DryRun      bool   `json:"dry_run,omitempty"`
-	Attachments []File `json:"attachments,omitempty"`
-	// Date is the date and time as the model is told them. It is empty for a run
-	// that has no model.
+	Agent       string  `json:"agent"`
+	Kind        RunKind `json:"kind"`
+	Origin      Origin  `json:"origin"`
+	User        User    `json:"user"`
+	DryRun      bool    `json:"dry_run,omitempty"`
+	Attachments []File  `json:"attachments,omitempty"`
+	// Date is the date and time as the model is told them.
 	Date       string          `json:"date,omitempty"`
 	Now        time.Time       `json:"now,omitzero"` // set if the run's clock is fixed
 	Tool       string          `json:"tool,omitempty"`
@@ -92,7 +100,7 @@ type Start struct {
 type End struct {
 	Status Status `json:"status"`
 	// Limit names the limit that was reached: steps, cost, time, repeat, output,
-	// window or daily_budget.
+	// window, storage or daily_budget.
 	Limit   string          `json:"limit,omitempty"`
 	Output  json.RawMessage `json:"output,omitempty"`  // a plan's output, or a single call's value
 	Sources []Source        `json:"sources,omitempty"` // the retrieved sources that the answer cites
@@ -116,6 +124,7 @@ const (
 type Outcome struct {
 	Status CallStatus `json:"status"`
 	Result
+	Rest   *Rest   `json:"rest,omitempty"`   // set if Result is only the beginning of a large one
 	Reason *Reason `json:"reason,omitempty"` // for a person, since the text is for the model
 	Note   string  `json:"note,omitempty"`   // what the gate tells the model before the result
 	Action *Action `json:"action,omitempty"` // what a dry run would have done
@@ -143,4 +152,9 @@ func (u User) named() User {
 		u.ID = "anonymous"
 	}
 	return u
+}
+
+// Wakes reports whether the event lets its run go on when it arrives from outside the lease.
+func (e *Event) Wakes() bool {
+	return e.Type != EventPreviewed && e.Type != EventCharged && e.Type != EventRestored
 }

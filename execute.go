@@ -47,7 +47,7 @@ func (r *run) execute(ctx context.Context, c *callState, v verdict) verdict {
 		if err == nil {
 			err = r.session.mayAct()
 		}
-	} else if tool.Timeout < 0 {
+	} else if tool.Untimed || tool.Timeout < 0 {
 		limit = 0
 	}
 	if err != nil {

@@ -35,8 +35,10 @@ func (s *toolset) findToolsTool() *Tool {
 			InputSchema:   json.RawMessage(`{"type":"object","properties":{"query":{"type":"string","minLength":1,"description":"What the tool should do, in a few words, or its exact name."}},"required":["query"],"additionalProperties":false}`),
 			InputExamples: []json.RawMessage{json.RawMessage(`{"query":"list open orders"}`)},
 		},
-		Effect: Read,
-		Run:    Typed(s.findTools),
+		Effect:  Read,
+		Public:  true,
+		Trusted: true,
+		Run:     Typed(s.findTools),
 	}
 }
 

@@ -20,7 +20,8 @@ type Journal interface {
 	//
 	// With the zero Lease, Append numbers the events and makes the thread's run
 	// due. That is how a root run starts (ErrBusy if one is unfinished) and how a
-	// decision or a cancel arrives.
+	// decision or a cancel arrives. Only events for which [Event.Wakes] holds
+	// make the run due.
 	//
 	// Either way a second decision gets ErrDecided, and a Claim on a key that
 	// another holds gets ErrClaimed.
@@ -59,6 +60,8 @@ type Lease struct {
 	Epoch  int64 // grows with each Acquire
 	Thread string
 	TTL    time.Duration
+	// Abandoned, from Acquire, says that the lease before this one ran out without being freed.
+	Abandoned bool
 }
 
 // A Claim holds a once key or a lock. Its holder may take it again.
@@ -115,6 +118,7 @@ type Run struct {
 	Parent  string `json:"parent,omitempty"`
 	Owner   string `json:"owner"`
 	Agent   string `json:"agent"`
+	Origin  Origin `json:"origin"`
 	DryRun  bool   `json:"dry_run,omitempty"`
 	Message string `json:"message"`
 	Text    string `json:"text"`
@@ -137,7 +141,9 @@ func (r *Run) Apply(e *Event) {
 	case EventRunStarted:
 		r.ID, r.Thread, r.Owner, r.Message, r.Started = e.Run, e.Thread, e.Owner, e.Text, e.Time
 		r.Root, r.Parent, r.Agent, r.DryRun = e.Start.Root, e.Start.Parent, e.Start.Agent, e.Start.DryRun
-		r.Status = Running
+		r.Origin, r.Status = e.Start.Origin, Running
+	case EventRestored:
+		r.Status = Waiting
 	case EventReply:
 		r.Status = Running
 		if e.Reply.Model != "" {
@@ -154,6 +160,7 @@ func (r *Run) Apply(e *Event) {
 type RunFilter struct {
 	ID, Thread, Root, Owner, Agent string
 	Status                         Status
+	Origin                         Origin
 	RootsOnly                      bool
 	// Due selects root runs that can go on and that nobody is advancing: new
 	// ones, decided ones, those past a deadline and those whose lease ran out.

@@ -70,7 +70,7 @@ func (m *memory) Append(_ context.Context, lease Lease, events []Event) error {
 		t.events = append(t.events, &events[i])
 		m.index(t, &events[i])
 	}
-	if lease.Epoch == 0 && t.Run != "" {
+	if lease.Epoch == 0 && t.Run != "" && events[0].Wakes() {
 		m.runByID[t.Run].Status = Running
 		if t.due = time.Now(); t.leasedUntil.After(t.due) {
 			t.due = t.leasedUntil
@@ -113,6 +113,8 @@ func (m *memory) index(t *memoryThread, e *Event) {
 			file.Thread = t.ID
 			m.files[attachment.ID] = file
 		}
+	case EventRestored:
+		t.due = time.Time{}
 	case EventRequestOpened:
 		request := *e.Request
 		m.requestByID[request.ID] = &request
@@ -173,9 +175,10 @@ func (m *memory) Acquire(_ context.Context, thread, run string, ttl time.Duratio
 	if t.leasedUntil.After(time.Now()) {
 		return Lease{}, ErrLeased
 	}
+	abandoned := !t.leasedUntil.IsZero()
 	t.epoch++
 	t.lease(ttl)
-	return Lease{Epoch: t.epoch, Thread: thread, TTL: ttl}, nil
+	return Lease{Epoch: t.epoch, Thread: thread, TTL: ttl, Abandoned: abandoned}, nil
 }
 
 func (m *memory) Renew(_ context.Context, lease Lease) (int64, error) {
@@ -234,7 +237,7 @@ func (m *memory) Runs(_ context.Context, f RunFilter) ([]Run, error) {
 	return page(newestFirst, m.runByID, f.ID, f.Before, f.Limit, func(r *Run) bool {
 		t := m.threads[r.Thread]
 		return selects(f.Thread, r.Thread) && selects(f.Root, r.Root) && selects(f.Owner, r.Owner) &&
-			selects(f.Agent, r.Agent) && selects(f.Status, r.Status) && (!f.RootsOnly || r.Parent == "") &&
+			selects(f.Agent, r.Agent) && selects(f.Status, r.Status) && selects(f.Origin, r.Origin) && (!f.RootsOnly || r.Parent == "") &&
 			!r.Started.Before(f.Since) && (f.Until.IsZero() || r.Started.Before(f.Until)) &&
 			(!f.Due || t.Run == r.ID && !t.due.IsZero() && !t.due.After(time.Now()))
 	}), nil

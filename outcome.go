@@ -39,7 +39,7 @@ func (r *run) finishing(c *callState, outcome Outcome) []Event {
 	if request := c.openRequest(); request != nil && request.Kind != KindUnknownOutcome {
 		events = append(events, r.deciding(request, Decision{Verdict: Withdraw}))
 	}
-	ended := Event{Type: EventCallEnded, Run: r.ID, Call: c.id, Tool: c.name, Outcome: &outcome}
+	ended := Event{Type: EventCallEnded, Run: r.ID, Call: c.id, Tool: c.name, Outcome: &outcome, Public: true, Trusted: true}
 	if c.running && !c.write {
 		ended.Effect = Read
 	}
@@ -47,6 +47,8 @@ func (r *run) finishing(c *callState, outcome Outcome) []Event {
 		outcome.Result = r.tools.redact.result(outcome.Result)
 		if tool := r.tools.byName[c.name]; tool != nil {
 			ended.Family = tool.Family
+			ended.Public, ended.Trusted = tool.brings()
+			ended.Public = ended.Public && !outcome.Private
 		}
 	}
 	if usage := outcome.Usage; usage != (Usage{}) {

@@ -17,12 +17,14 @@ type Plan func(context.Context, Progress) (Move, error)
 
 // Progress is what a [Plan] knows.
 type Progress struct {
-	Run    string
-	Input  json.RawMessage
-	User   User
-	Now    time.Time // the start of the run
-	DryRun bool
-	Calls  []Block // all that the run has made, in order
+	Run   string
+	Input json.RawMessage
+	User  User // as they are now
+	// StartUser is the user as they were when the run began, so it is the same at each move.
+	StartUser User
+	Now       time.Time // the start of the run
+	DryRun    bool
+	Calls     []Block // all that the run has made, in order
 	// Writes returns those of the run and of all runs below it.
 	Writes func() []PastWrite
 	// Outcome returns how the call with this ID ended, or nil if it was not made.
@@ -93,7 +95,7 @@ func (r *run) progress() Progress {
 		calls[i] = Block{Type: BlockCall, ID: c.id, Name: c.name, Input: c.input}
 	}
 	return Progress{
-		Run: r.ID, Input: r.start.Input, User: r.user(), Now: r.clock(r.Started), DryRun: r.DryRun,
+		Run: r.ID, Input: r.start.Input, User: r.user(), StartUser: r.start.User, Now: r.clock(r.Started), DryRun: r.DryRun,
 		Calls: calls, Writes: r.writes,
 		Outcome: func(id string) *Outcome {
 			if c := r.calls[id]; c != nil {

@@ -36,7 +36,7 @@ type readResultInput struct {
 }
 
 func readResultTool() *Tool {
-	return &Tool{Definition: readResultDefinition, Effect: Read, Run: Typed(readResult)}
+	return &Tool{Definition: readResultDefinition, Effect: Read, Public: true, Trusted: true, Run: Typed(readResult)}
 }
 
 func readResult(ctx context.Context, in readResultInput) (Result, error) {

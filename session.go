@@ -36,6 +36,7 @@ type session struct {
 	inFlight      int           // model requests with money set aside
 	released      sync.Cond     // one of them has ended
 	sources       []Source
+	touched       Touched
 	recordedModel string
 	cancelled     *User
 	renewed       time.Time // a moment before the lease was last extended

@@ -21,6 +21,7 @@ type Task struct {
 	Tool    string
 	Input   json.RawMessage
 	User    User
+	Origin  Origin // empty means FromPerson
 	// Thread continues one of the user's threads. Empty starts a new one.
 	Thread      string
 	Attachments []string // IDs from Runner.Upload
@@ -41,7 +42,7 @@ func (r *Runner) Start(ctx context.Context, task Task) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	start := &Start{Agent: cmp.Or(task.Agent, tools.agent.name()), User: user, DryRun: task.DryRun, Now: task.Now, Tool: task.Tool, Root: newID("run_")}
+	start := &Start{Agent: cmp.Or(task.Agent, tools.agent.name()), Origin: cmp.Or(task.Origin, FromPerson), User: user, DryRun: task.DryRun, Now: task.Now, Tool: task.Tool, Root: newID("run_")}
 	event := Event{Type: EventRunStarted, Thread: cmp.Or(task.Thread, newID("thr_")), Owner: user.ID, Text: tools.redact.text(task.Message), Start: start, Model: ChosenModel(ctx)}
 	if err := start.describe(tools, event.Text, task.Input); err != nil {
 		return Summary{}, err
@@ -100,7 +101,15 @@ func (s *Start) describe(tools *toolset, message string, input json.RawMessage) 
 	if len(message)+len(input) > MaxMessageBytes {
 		return reason.With(fmt.Errorf("%w message: it is larger than %d MiB; attach it as a file", ErrInvalid, MaxMessageBytes>>20), "message_too_large")
 	}
-	if s.Tool != "" || tools.agent.Plan != nil {
+	switch {
+	case s.Tool != "":
+		s.Kind = CallRun
+	case tools.agent.Plan != nil:
+		s.Kind = PlanRun
+	default:
+		s.Kind = ModelRun
+	}
+	if s.Kind != ModelRun {
 		if len(input) == 0 {
 			input = json.RawMessage("{}")
 		}

@@ -61,7 +61,7 @@ func (c *callState) request(kind RequestKind) *Request {
 	return nil
 }
 
-func (r *run) hasModel() bool { return r.start.Date != "" }
+func (r *run) hasModel() bool { return r.start.Kind == ModelRun }
 
 // fold applies one event to the session's runs.
 func (s *session) fold(e *Event) {
@@ -71,6 +71,7 @@ func (s *session) fold(e *Event) {
 	}
 	r := s.runs[e.Run]
 	r.Apply(e)
+	s.touched.add(e)
 	if e.Model != "" && r.Root == s.rootID {
 		s.recordedModel = e.Model
 	}

@@ -25,15 +25,7 @@ func newID(prefix string) string {
 
 // hash returns 24 characters that depend on each part and on where it ends.
 func hash(parts ...string) string {
-	size := 0
-	for _, part := range parts {
-		size += len(part) + 3
-	}
-	joined := make([]byte, 0, size)
-	for _, part := range parts {
-		joined = append(binary.AppendUvarint(joined, uint64(len(part))), part...)
-	}
-	sum := sha256.Sum256(joined)
+	sum := sha256.Sum256(joinParts(parts))
 	return idEncoding.EncodeToString(sum[:15])
 }
 

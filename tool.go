@@ -45,10 +45,16 @@ type Tool struct {
 	// under another version is void.
 	Version  string
 	Approval Approval
-	// Timeout bounds one call. Zero means a minute. A negative one leaves a read
-	// to the run's time limit, as a tool that starts a child run needs.
-	Timeout  time.Duration
+	Timeout  time.Duration // of one call; zero means a minute
+	// Untimed leaves a read to the run's time limit, as a tool that starts a child run needs.
+	Untimed  bool
 	Internal bool // for lookups and plans only; no model sees it or can call it
+	// MaxCostUSD is the most that one call may report in [Result.Usage]. It is set
+	// aside before the call is made, also in a lookup.
+	MaxCostUSD float64
+	// Public says that the results hold nothing private, and Trusted that they
+	// hold no text which a stranger wrote. See [Call.Touched].
+	Public, Trusted bool
 
 	// Agents are those that the tool starts with [Call.Child] and that the Runner does not know.
 	Agents []*Agent
@@ -142,8 +148,8 @@ const (
 	ExpectNone Expect = "none"
 )
 
-// A Result is what a tool returns. It is stored whole, and capped only where a
-// model reads it.
+// A Result is what a tool returns. It is stored whole, a large one as a [Rest],
+// and capped only where a model reads it.
 type Result struct {
 	Text    string          `json:"text,omitempty"`  // for the model; if empty, it gets Value
 	Value   json.RawMessage `json:"value,omitempty"` // for cards, lookups and plans
@@ -157,6 +163,8 @@ type Result struct {
 	Keep bool `json:"keep,omitempty"`
 	// Tools names the deferred tools that the result loads.
 	Tools []string `json:"tools,omitempty"`
+	// Private marks one result of a Public tool as private, such as a page of the intranet.
+	Private bool `json:"-"`
 	// Usage is charged to the run, for a tool that calls a model itself.
 	Usage Usage `json:"-"`
 }

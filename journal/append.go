@@ -87,11 +87,18 @@ func arriving(head *werk.Event, count int64, last *int64) []statement {
 			Scan: []any{last}, Else: werk.ErrBusy,
 		}}
 	}
-	return []statement{{
-		SQL:  `UPDATE werk_threads SET seq = seq + $2, due = CASE WHEN run <> '' THEN ` + now + ` END WHERE id = $1 RETURNING seq`,
+	numbering := statement{
+		SQL:  `UPDATE werk_threads SET seq = seq + $2 WHERE id = $1 RETURNING seq`,
 		Args: []any{head.Thread, count},
 		Scan: []any{last}, Else: fmt.Errorf("thread %s: %w", head.Thread, werk.ErrNotFound),
-	}, exec(`UPDATE werk_runs SET status = 'running' WHERE id = (SELECT run FROM werk_threads WHERE id = $1)`, head.Thread)}
+	}
+	if !head.Wakes() {
+		return []statement{numbering}
+	}
+	numbering.SQL = `UPDATE werk_threads SET seq = seq + $2, due = CASE WHEN run <> '' THEN ` + now + ` END
+		WHERE id = $1 RETURNING seq`
+	running := `UPDATE werk_runs SET status = 'running' WHERE id = (SELECT run FROM werk_threads WHERE id = $1)`
+	return []statement{numbering, exec(running, head.Thread)}
 }
 
 // index adds the statements that keep the rows in step with an event.
@@ -101,9 +108,11 @@ func index(statements []statement, e *werk.Event) ([]statement, error) {
 	switch e.Type {
 	case werk.EventRunStarted:
 		statements = append(statements, guard(werk.ErrBusy,
-			`INSERT INTO werk_runs (id, thread, root, parent, owner, agent, dry_run, status, started, message, words)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING`,
-			change.ID, change.Thread, change.Root, change.Parent, change.Owner, change.Agent, change.DryRun, string(change.Status), change.Started.UnixNano(), blob(change.Message), words(change.Message)))
+			`INSERT INTO werk_runs (id, thread, root, parent, owner, agent, dry_run, status, started, message, words, origin)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING`,
+			change.ID, change.Thread, change.Root, change.Parent, change.Owner, change.Agent, change.DryRun,
+			string(change.Status), change.Started.UnixNano(), blob(change.Message), words(change.Message),
+			string(change.Origin)))
 		for _, file := range e.Start.Attachments {
 			statements = append(statements, exec(`UPDATE werk_files SET thread = $1 WHERE id = $2`, e.Thread, file.ID))
 		}
@@ -126,6 +135,10 @@ func index(statements []statement, e *werk.Event) ([]statement, error) {
 			return nil, err
 		}
 		statements = append(statements, stopped...)
+	case werk.EventRestored:
+		statements = append(statements,
+			exec(`UPDATE werk_runs SET status = 'waiting' WHERE id = $1`, e.Run),
+			exec(`UPDATE werk_threads SET due = NULL WHERE id = $1`, e.Thread))
 	case werk.EventReply:
 		statements = append(statements, exec(`UPDATE werk_runs SET status = 'running' WHERE id = $1 AND status = 'waiting'`, e.Run))
 	}

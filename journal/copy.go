@@ -16,6 +16,7 @@ var ErrNotEmpty = errors.New("the database already holds data")
 // Copy copies the journal, and any further tables, from one moment of source
 // into s, all or nothing. Source stays in use meanwhile, and the two may be of
 // different kinds. Both must have the same migrations, and s must be empty.
+// No run of the copy is due, since the source may take it further: see [Store.Hold].
 func (s *Store) Copy(ctx context.Context, source *Store, further ...string) (rows int, err error) {
 	from, err := source.DB().BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
@@ -43,7 +44,8 @@ func (s *Store) Copy(ctx context.Context, source *Store, further ...string) (row
 		}
 		rows += copied
 	}
-	if _, err := to.ExecContext(ctx, `UPDATE werk_threads SET epoch = epoch + 1, leased_until = 0 WHERE leased_until > 0`); err != nil {
+	const standStill = `UPDATE werk_threads SET epoch = epoch + 1, leased_until = 0, due = NULL WHERE run <> ''`
+	if _, err := to.ExecContext(ctx, standStill); err != nil {
 		return 0, err
 	}
 	return rows, to.Commit()

@@ -118,6 +118,7 @@ func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) 
 	q.match(f.Owner, `owner = ?`)
 	q.match(f.Agent, `agent = ?`)
 	q.match(string(f.Status), `status = ?`)
+	q.match(string(f.Origin), `origin = ?`)
 	q.match(f.Before, `(started, id) < (SELECT started, id FROM werk_runs WHERE id = ?)`)
 	q.and(f.RootsOnly, `parent = ''`)
 	q.and(!f.Since.IsZero(), `started >= ?`, f.Since.UnixNano())
@@ -128,13 +129,13 @@ func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) 
 		order = `ORDER BY started + 0 DESC, id DESC` // sort the few that are due; do not walk all runs in order
 	}
 	text := q.sql(`SELECT id, thread, root, parent, owner, agent, dry_run, status, steps, input_tokens, cache_read_tokens, cache_write_tokens,
-		output_tokens, cost_usd, elapsed, started, ended, message, text, ending FROM werk_runs`, order, f.Limit)
+		output_tokens, cost_usd, elapsed, started, ended, message, text, ending, origin FROM werk_runs`, order, f.Limit)
 	return collect(ctx, s, func(rows *sql.Rows, r *werk.Run) error {
 		var started, ended int64
 		var answer, ending []byte
 		u := &r.Usage
 		err := rows.Scan(&r.ID, &r.Thread, &r.Root, &r.Parent, &r.Owner, &r.Agent, &r.DryRun, &r.Status, &r.Steps, &u.InputTokens, &u.CacheReadTokens,
-			&u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD, &r.Elapsed, &started, &ended, &r.Message, &answer, &ending)
+			&u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD, &r.Elapsed, &started, &ended, &r.Message, &answer, &ending, &r.Origin)
 		r.Started, r.Ended, r.Text = fromNanos(started), fromNanos(ended), string(answer)
 		if err == nil && ending != nil {
 			err = json.Unmarshal(ending, &r.End)

@@ -34,7 +34,7 @@ var _ werk.Journal = (*Store)(nil)
 func New(ctx context.Context, b backend.Backend) (*Store, error) {
 	store := &Store{b}
 	files, _ := fs.Sub(migrations, "migrations")
-	if err := store.Migrate(ctx, "journal", files); err != nil {
+	if err := store.Migrate(ctx, "journal", files, originsMigration()); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return store, nil
@@ -49,14 +49,16 @@ func (s *Store) DB() *sql.DB { return s.backend.DB() }
 // Backend is for the packages sqlite and postgres.
 func (s *Store) Backend() backend.Backend { return s.backend }
 
-// Migrate applies the goose migrations in files, and tracks them under name. A
-// database that is ahead of them is left untouched, with ErrNewer.
-func (s *Store) Migrate(ctx context.Context, name string, files fs.FS) error {
+// Migrate applies the goose migrations in files and in code, and tracks them under
+// name. A database that is ahead of them is left untouched, with ErrNewer.
+func (s *Store) Migrate(ctx context.Context, name string, files fs.FS, code ...*goose.Migration) error {
 	dialect, options, err := s.backend.Goose()
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, s.DB(), files, append(options, goose.WithTableName("werk_"+name+"_version"), goose.WithDisableGlobalRegistry(true))...)
+	options = append(options, goose.WithTableName("werk_"+name+"_version"),
+		goose.WithDisableGlobalRegistry(true), goose.WithGoMigrations(code...))
+	provider, err := goose.NewProvider(dialect, s.DB(), files, options...)
 	if err != nil {
 		return err
 	}

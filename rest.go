@@ -1,0 +1,152 @@
+package werk
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/werk/werk/internal/clip"
+)
+
+// A Rest refers to a large result that is stored beside the events. The outcome
+// that has it holds only the beginning, and [WholeOutcome] reads all of it.
+type Rest struct {
+	File  string `json:"file"`
+	Bytes int    `json:"bytes"` // of the whole result
+	// Unshown is how many bytes longer the whole outcome's Content is.
+	Unshown int `json:"unshown,omitempty"`
+	// Images is how many of the result's last images are left out.
+	Images int `json:"images,omitempty"`
+}
+
+const (
+	// minBeginningBytes is what an event holds of a large result, unless the model reads more.
+	minBeginningBytes = 24_000
+	// smallPartBytes is the size of a value or a source's text that is never worth leaving out.
+	smallPartBytes = 2000
+	// eventImageBytes is more than a model request takes of one result.
+	eventImageBytes = 16 << 20
+)
+
+// beginningOf returns a result cut down to what an event holds, and whether that
+// saves much. Its Content starts with the same `size` bytes as the whole one's.
+func beginningOf(whole Result, size int) (Result, bool) {
+	const worthSaving = 8000
+	if resultBytes(&whole) <= size+worthSaving {
+		return whole, false
+	}
+	short := whole
+	left := size
+	keep := func(text string, atLeast int) string {
+		end := max(left, atLeast)
+		if end >= len(text) {
+			left -= len(text)
+			return text
+		}
+		left = 0
+		return strings.Clone(text[:clip.RuneStart(text, end)]) // a mere slice would keep all of it in memory
+	}
+	if len(whole.Value) > smallPartBytes {
+		short.Value = nil
+		if whole.Text == "" && len(whole.Sources) == 0 {
+			short.Text = bytesAsText(whole.Value)
+		}
+	}
+	short.Text = keep(short.Text, 0)
+	short.Sources = slices.Clone(whole.Sources)
+	for i := range short.Sources {
+		short.Sources[i].Text = keep(short.Sources[i].Text, smallPartBytes)
+	}
+	imageRoom := eventImageBytes
+	for i, media := range whole.Media {
+		imageRoom -= len(media.Data)
+		if imageRoom < 0 {
+			short.Media = slices.Clone(whole.Media[:i])
+			break
+		}
+	}
+	return short, resultBytes(&whole)-resultBytes(&short) > worthSaving
+}
+
+// bytesAsText makes no copy, so the bytes must never change.
+func bytesAsText(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// encodeRest lays out the large parts of a result, each after its length: the
+// text, the value, each source's text, and the type and data of each image left out.
+func encodeRest(whole *Result, imagesLeftOut int) []byte {
+	parts := []string{whole.Text, bytesAsText(whole.Value)}
+	for _, source := range whole.Sources {
+		parts = append(parts, source.Text)
+	}
+	for _, media := range whole.Media[len(whole.Media)-imagesLeftOut:] {
+		parts = append(parts, media.Type, bytesAsText(media.Data))
+	}
+	return joinParts(parts)
+}
+
+// WholeOutcome returns an outcome with all of its result. One without a Rest is returned as it is.
+func WholeOutcome(ctx context.Context, journal Journal, outcome *Outcome) (*Outcome, error) {
+	if outcome == nil || outcome.Rest == nil {
+		return outcome, nil
+	}
+	file, err := journal.File(ctx, outcome.Rest.File)
+	if err != nil {
+		return nil, fmt.Errorf("reading a large result: %w", err)
+	}
+	parts := splitParts(file.Data)
+	if len(parts) != 2+len(outcome.Sources)+2*outcome.Rest.Images {
+		return nil, errors.New("reading a large result: it is damaged")
+	}
+	whole := *outcome
+	whole.Rest, whole.Text, whole.Value = nil, bytesAsText(parts[0]), nil
+	if len(parts[1]) > 0 {
+		whole.Value = parts[1]
+	}
+	whole.Sources = slices.Clone(outcome.Sources)
+	for i := range whole.Sources {
+		whole.Sources[i].Text = bytesAsText(parts[2+i])
+	}
+	whole.Media = slices.Clone(outcome.Media)
+	for image := range slices.Chunk(parts[2+len(whole.Sources):], 2) {
+		whole.Media = append(whole.Media, Media{Type: string(image[0]), Data: image[1]})
+	}
+	return &whole, nil
+}
+
+// WholeOutcome is [WholeOutcome] for an outcome from the call's History.
+func (c *Call) WholeOutcome(ctx context.Context, outcome *Outcome) (*Outcome, error) {
+	return WholeOutcome(ctx, c.run.session.journal, outcome)
+}
+
+// joinParts puts each part after its length.
+func joinParts(parts []string) []byte {
+	size := 0
+	for _, part := range parts {
+		size += len(part) + binary.MaxVarintLen32
+	}
+	joined := make([]byte, 0, size)
+	for _, part := range parts {
+		joined = binary.AppendUvarint(joined, uint64(len(part)))
+		joined = append(joined, part...)
+	}
+	return joined
+}
+
+// splitParts undoes joinParts. It returns nil for bytes that joinParts did not make.
+func splitParts(joined []byte) [][]byte {
+	var parts [][]byte
+	for len(joined) > 0 {
+		size, start := binary.Uvarint(joined)
+		if start <= 0 || size > uint64(len(joined)-start) {
+			return nil
+		}
+		end := start + int(size)
+		parts = append(parts, joined[start:end:end])
+		joined = joined[end:]
+	}
+	return parts
+}
