@@ -13,18 +13,20 @@ import (
 	"github.com/blevesearch/snowballstem/english"
 	"github.com/blevesearch/snowballstem/german"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/werk/werk/internal/spelling"
 )
 
 // Version changes whenever the same text gives other terms. Stored terms of
 // another version must be made again.
-const Version = 2
+const Version = 3
 
 const (
 	longestWord = 64      // bytes; the rest of a longer word is ignored
 	maxKnown    = 500_000 // words that an Analyzer remembers
 )
 
-// Of returns the terms of a text in their order, without stop words.
+// Of returns the terms of a text in their order, without stop words, and then its Values.
 func Of(text string) []string {
 	var a Analyzer
 	return a.Append(nil, text)
@@ -69,6 +71,20 @@ func (a *Analyzer) Append(dst []string, text string) []string {
 	for _, w := range a.words {
 		if w.term != "" && (w.kind != stopInGermanText || germanLead <= 0) {
 			dst = append(dst, w.term)
+		}
+	}
+	return appendValues(dst, text)
+}
+
+// Values returns a term for each amount, date and IBAN of a text that is the
+// same in every spelling. A value that is one plain word, such as 1500, is
+// that term already and is left out.
+func Values(text string) []string { return appendValues(nil, text) }
+
+func appendValues(dst []string, text string) []string {
+	for value := range spelling.Find(text) {
+		if strings.ContainsAny(text[value.Start+1:value.End], " .,/-'’\u00a0\u202f") {
+			dst = append(dst, Fold(strings.TrimPrefix(value.Canonical, "-")))
 		}
 	}
 	return dst

@@ -53,3 +53,18 @@ func TestAFootnoteMarkIsNoPartOfItsWord(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestSpellingsOfAValueShareATerm(t *testing.T) {
+	for term, spellings := range map[string][]string{
+		"1234.5":                 {"1.234,50 €", "-1234.5", "1,234.50"},
+		"1500":                   {"1500", "1.500,00"},
+		"2026-03-02":             {"2026-03-02", "02.03.2026", "am 2. März 2026"},
+		"de89370400440532013000": {"DE89370400440532013000", "DE89 3704 0044 0532 0130 00"},
+	} {
+		for _, text := range spellings {
+			if got := Of(text); !slices.Contains(got, term) {
+				t.Errorf("%s gives %q", text, got)
+			}
+		}
+	}
+}
