@@ -28,7 +28,8 @@ type searchInput struct {
 }
 
 func (f folder) searchTool() werk.Tool {
-	return werk.NewTool("file_search", "Finds a word or phrase in the names and the text of the attachments and the project's files, ignoring letter case and accents. "+
+	return werk.NewTool("file_search", "Finds a word or phrase in the names and the text of the attachments and the project's files, "+
+		"ignoring letter case, accents and how an amount, date or IBAN is spelled. "+
 		"Use it when you need to know which file, page or row mentions something. "+
 		"Do not use it with a whole question, since it matches the exact wording. It does not return whole pages; file_read does.",
 		werk.Read, f.search)
@@ -37,6 +38,7 @@ func (f folder) searchTool() werk.Tool {
 // A search gathers the matches of one call.
 type search struct {
 	phrase  string
+	value   valueQuery
 	limit   int
 	total   int
 	matches []werk.Source
@@ -50,6 +52,7 @@ func (f folder) search(ctx context.Context, in searchInput) (werk.Result, error)
 	}
 	defer s.close()
 	q := &search{phrase: fold(strings.Trim(in.Query, `" `)), limit: maxMatches}
+	q.value = newValueQuery(strings.Trim(in.Query, `" `))
 	if q.phrase == "" {
 		return werk.Result{}, errors.New("the query is empty")
 	}
@@ -121,7 +124,7 @@ func (q *search) scan(ctx context.Context, s *shelf, f file) error {
 		q.notes = append(q.notes, f.Path+" was not searched in full. "+strings.Join(doc.Notes, " "))
 	}
 	for _, part := range doc.Parts {
-		if !strings.Contains(fold(part.Text), q.phrase) {
+		if !strings.Contains(fold(part.Text), q.phrase) && q.value.end(part.Text) < 0 {
 			continue
 		}
 		lines := part.Lines()
@@ -150,7 +153,7 @@ func (q *search) scan(ctx context.Context, s *shelf, f file) error {
 // linesMatched returns how many lines a match that begins in the first one covers, or 0.
 func (q *search) linesMatched(lines []extract.Line) int {
 	first := fold(lines[0].Text)
-	if strings.Contains(first, q.phrase) {
+	if strings.Contains(first, q.phrase) || q.value.end(lines[0].Text) >= 0 {
 		return 1
 	}
 	if !strings.Contains(q.phrase, " ") || first == "" {
@@ -171,8 +174,11 @@ func (q *search) excerpt(text string) string {
 	if len(text) <= excerptBytes {
 		return text
 	}
-	// Folding changes lengths, so the match is found by the shortest beginning that holds it.
-	end := sort.Search(len(text), func(n int) bool { return strings.Contains(fold(text[:n]), q.phrase) })
+	end := q.value.end(text)
+	if end < 0 {
+		// Folding changes lengths, so the match is found by the shortest beginning that holds it.
+		end = sort.Search(len(text), func(n int) bool { return strings.Contains(fold(text[:n]), q.phrase) })
+	}
 	from, to := max(0, end-len(q.phrase)-excerptBytes/2), min(len(text), end+excerptBytes/2)
 	return "…" + strings.ToValidUTF8(text[from:to], "") + "…"
 }

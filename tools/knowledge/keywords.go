@@ -94,6 +94,10 @@ func queryTerms(shards []*shard, query string) []queryTerm {
 			list = append(list, queryTerm{text, weight})
 		}
 	}
+	const valueWeight = 3 // An amount or a date outweighs the digits that it is written with.
+	for _, term := range terms.Values(query) {
+		add(term, valueWeight)
+	}
 	whole := terms.Of(query)
 	for _, term := range whole {
 		add(term, 1)
