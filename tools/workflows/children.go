@@ -21,7 +21,8 @@ func childTool(s *step, model werk.Model, location *time.Location) werk.Tool {
 	title := fmt.Sprintf("%s: %s %s", s.ID, kind, target)
 	tool := werk.Tool{
 		Definition: werk.Definition{Name: kind + "_" + s.ID, InputSchema: json.RawMessage(`{"type":"object"}`)},
-		Effect:     werk.Read, Family: "workflows", Timeout: -1, Internal: true,
+		Effect:     werk.Read, Family: family, Untimed: true, Internal: true,
+		Public: true, Trusted: true, // the calls of the child run count for themselves
 	}
 	switch kind {
 	case "workflow":
@@ -69,7 +70,8 @@ func ask(child werk.Child, schema json.RawMessage) func(context.Context, *werk.C
 		}
 		value := jsonIn(run.Text)
 		if err := werk.Validate(schema, value); err != nil {
-			return werk.Result{}, fmt.Errorf("the answer does not fit output_schema: %w. It was: %s", err, clip.To(run.Text, 500))
+			answer := clip.To(run.Text, 500)
+			return werk.Result{}, fmt.Errorf("the answer does not fit output_schema: %w. It was: %s", err, answer)
 		}
 		return werk.Result{Value: value, Sources: run.Sources}, nil
 	}
@@ -80,7 +82,8 @@ func jsonIn(answer string) json.RawMessage {
 	if _, fenced, ok := strings.Cut(answer, "```"); ok && !json.Valid([]byte(answer)) {
 		answer, _, _ = strings.Cut(strings.TrimPrefix(fenced, "json"), "```")
 	}
-	if first, last := strings.IndexAny(answer, "{["), strings.LastIndexAny(answer, "}]"); first >= 0 && first < last && !json.Valid([]byte(answer)) {
+	first, last := strings.IndexAny(answer, "{["), strings.LastIndexAny(answer, "}]")
+	if first >= 0 && first < last && !json.Valid([]byte(answer)) {
 		answer = answer[first : last+1]
 	}
 	return json.RawMessage(strings.TrimSpace(answer))

@@ -31,13 +31,13 @@ type compiler struct {
 	errs []error
 }
 
-// A place is what the expressions at one point of a workflow can see.
-type place struct {
+// A position is what the expressions at one point of a workflow can see.
+type position struct {
 	scope   expr.Scope
 	earlier []string
 }
 
-func (p place) after(id string) place {
+func (p position) after(id string) position {
 	p.earlier = append(slices.Clip(p.earlier), id)
 	p.scope = p.scope.WithObject("steps", p.earlier...).WithObject("status", p.earlier...)
 	return p
@@ -56,7 +56,7 @@ func (c *compiler) value(scope expr.Scope, source json.RawMessage, path []any, k
 	return template
 }
 
-func (c *compiler) sequence(steps []Step, at place, path []any) ([]*step, place) {
+func (c *compiler) sequence(steps []Step, at position, path []any) ([]*step, position) {
 	compiled := make([]*step, len(steps))
 	for i, config := range steps {
 		compiled[i] = c.step(config, at, slices.Concat(path, []any{i}))
@@ -65,7 +65,7 @@ func (c *compiler) sequence(steps []Step, at place, path []any) ([]*step, place)
 	return compiled, at
 }
 
-func (c *compiler) step(config Step, at place, path []any) *step {
+func (c *compiler) step(config Step, at position, path []any) *step {
 	s := &step{Step: config, path: path}
 	c.check(s)
 	c.all = append(c.all, s)
@@ -129,17 +129,30 @@ func (c *compiler) check(s *step) {
 	if kinds != 1 {
 		c.fail(errors.New("a step needs exactly one of tool, prompt, agent, workflow and steps"), s.path)
 	}
+	sameID := func(other *step) bool { return other.ID == s.ID }
 	refuse(!isName(s.ID), "id", "%q cannot follow steps. in an expression; use letters, digits and _", s.ID)
-	refuse(slices.ContainsFunc(c.all, func(other *step) bool { return other.ID == s.ID }), "id", "another step is also called %q", s.ID)
-	refuse(s.Input != nil && s.Tool == "" && s.Workflow == "", "input", "only a tool or a workflow takes an input")
-	refuse(s.Input != nil && s.Input[0] != '{' && s.Input[0] != '"', "input", "it must name the arguments, as in {number: \"{{ item.number }}\"}")
+	refuse(slices.ContainsFunc(c.all, sameID), "id", "another step is also called %q", s.ID)
+	if s.Input != nil {
+		refuse(s.Tool == "" && s.Workflow == "", "input", "only a tool or a workflow takes an input")
+		refuse(s.Input[0] != '{' && s.Input[0] != '"', "input",
+			`it must name the arguments, as in {number: "{{ item.number }}"}`)
+	}
 	refuse(s.Task != "" && s.Agent == "", "task", "only an agent takes a task")
 	refuse(s.Task == "" && s.Agent != "", "agent", "say what the agent is to do, with task")
 	refuse(s.Model != "" && s.Prompt == "", "model", "only a prompt takes a model")
-	refuse(s.OutputSchema != nil && s.Prompt == "" && s.Agent == "", "output_schema", "only a prompt or an agent takes one")
-	refuse(s.As != "" && s.ForEach == nil, "as", "it names the item of for_each, which is missing")
-	refuse(s.As != "" && (!isName(s.As) || slices.Contains([]string{"input", "steps", "status", "user", "now", "index", "error"}, s.As)), "as", "an item cannot be called %q", s.As)
-	refuse(s.ForEach != nil && s.ForEach[0] != '[' && !strings.Contains(string(s.ForEach), "{{"), "for_each", `it must be a list, or an expression such as "{{ steps.open.rows }}"`)
+	if s.OutputSchema != nil {
+		refuse(s.Prompt == "" && s.Agent == "", "output_schema", "only a prompt or an agent takes one")
+	}
+	if s.As != "" {
+		variables := []string{"input", "steps", "status", "user", "now", "index", "error"}
+		refuse(s.ForEach == nil, "as", "it names the item of for_each, which is missing")
+		refuse(!isName(s.As) || slices.Contains(variables, s.As), "as", "an item cannot be called %q", s.As)
+	}
+	refuse(s.Together != nil && s.ForEach == nil, "together", "it is about the items of for_each, which is missing")
+	if s.ForEach != nil {
+		refuse(s.ForEach[0] != '[' && !strings.Contains(string(s.ForEach), "{{"), "for_each",
+			`it must be a list, or an expression such as "{{ steps.open.rows }}"`)
+	}
 	refuse(!slices.Contains([]string{"", "stop", "continue"}, s.OnError), "on_error", "it must be stop or continue")
 	c.fail(checkSchema(s.OutputSchema), s.path, "output_schema")
 }
@@ -160,5 +173,8 @@ func isNameRune(r rune) bool {
 }
 
 func isName(text string) bool {
-	return text != "" && len(text) <= 50 && !unicode.IsDigit(rune(text[0])) && !strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) })
+	if text == "" || len(text) > 50 || unicode.IsDigit(rune(text[0])) {
+		return false
+	}
+	return !strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) })
 }

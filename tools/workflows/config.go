@@ -47,6 +47,10 @@ type Step struct {
 	If      string          `json:"if"`
 	ForEach json.RawMessage `json:"for_each" jsonschema:"A list; the step runs for each item"`
 	As      string          `json:"as" jsonschema:"The name of the loop's item; item by default"`
+	// Together makes a loop's items advance side by side, or if false one after
+	// another. By default they advance together unless they both read and write,
+	// or the loop stops on an error.
+	Together *bool `json:"together" jsonschema:"Whether a loop's items advance side by side; by default unless they both read and write, or on_error is stop"`
 	// OnError defaults to continue in a loop, and otherwise to stop.
 	OnError    string `json:"on_error" enum:"stop,continue" jsonschema:"What follows if it does not succeed; a loop continues by default, any other step stops"`
 	ErrorSteps []Step `json:"error_steps" jsonschema:"Steps that run first if it does not succeed; they see error"`

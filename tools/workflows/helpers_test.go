@@ -37,6 +37,7 @@ type world struct {
 	runner    *werk.Runner
 	resources Resources
 	agents    sync.Map
+	teams     []string // if set, those that every user now has
 	onWrite   func(input json.RawMessage)
 
 	mu     sync.Mutex
@@ -70,6 +71,11 @@ func newWorld(t testing.TB, journal werk.Journal) *world {
 			return agent.(*werk.Agent), nil
 		}
 		return nil, werk.ErrNotFound
+	}, User: func(_ context.Context, user werk.User) (werk.User, error) {
+		if w.teams != nil {
+			user.Teams = w.teams
+		}
+		return user, nil
 	}})
 	return w
 }

@@ -83,9 +83,9 @@ func BenchmarkItems(b *testing.B) {
 				text := perItem
 				switch kind {
 				case "approved":
-					text = strings.Replace(text, "t.post", "t.send", 1)
+					text = strings.NewReplacer("t.post", "t.send", "    steps:", "    together: true\n    steps:").Replace(text)
 				case "nested":
-					text = strings.Replace(text, "tool: t.post", "workflow: inner", 1)
+					text = strings.NewReplacer("tool: t.post", "workflow: inner", "    steps:", "    together: true\n    steps:").Replace(text)
 				case "sqlite":
 					store, err := sqlite.Open(b.Context(), filepath.Join(b.TempDir(), "journal.db"))
 					if err != nil {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
@@ -24,6 +25,8 @@ import (
 // AgentPrefix goes before a workflow's name to give the name of its agent.
 const AgentPrefix = "workflow:"
 
+const family = "workflows"
+
 // A Workflow is a checked [Config]. It is safe for concurrent use.
 type Workflow struct {
 	Env
@@ -32,6 +35,7 @@ type Workflow struct {
 	all       []*step // at every depth
 	output    *expr.Template
 	timetable *timetable
+	walks     *lru.Cache[string, *walk] // by run
 }
 
 // New checks a configuration. With mistakes it returns them all, and a workflow
@@ -42,19 +46,21 @@ func New(env Env, config Config) (*Workflow, error) {
 		config.InputSchema = json.RawMessage(`{"type":"object","properties":{},"additionalProperties":false}`)
 	}
 	w, c := &Workflow{Env: env, Config: config}, &compiler{}
+	w.walks, _ = lru.New[string, *walk](keptWalks) // fails only for a size of zero
 	scope := expr.Scope{Locale: expr.Locale{Language: env.Locale, Zone: env.Location}}.
 		With("now", "input").WithObject("user", "id", "email", "teams").WithObject("steps").WithObject("status")
 	if properties := gjson.GetBytes(config.InputSchema, "properties"); properties.Exists() {
 		scope = scope.WithObject("input", slices.Collect(maps.Keys(properties.Map()))...)
 	}
-	var end place
-	w.steps, end = c.sequence(config.Steps, place{scope: scope}, []any{"steps"})
+	var end position
+	w.steps, end = c.sequence(config.Steps, position{scope: scope}, []any{"steps"})
 	w.all, w.output = c.all, c.value(end.scope, config.Output, nil, "output")
 	if len(config.Steps) == 0 {
 		c.fail(errors.New("a workflow needs at least one step"), nil, "steps")
 	}
 	for _, s := range w.all {
-		if s.Model = cmp.Or(s.Model, config.Model); s.Prompt != "" && s.Model == "" {
+		s.Model = cmp.Or(s.Model, config.Model)
+		if s.Prompt != "" && s.Model == "" {
 			c.fail(errors.New("name a model, here or for the whole workflow"), s.path, "prompt")
 		}
 	}
@@ -120,6 +126,9 @@ type Resources struct {
 	// whose tool is missing.
 	Tools  map[string]werk.Tool
 	Models map[string]werk.Model
+	// Agents may hold, by name, the agents and workflows that steps run. A loop
+	// takes one that is missing to both read and write.
+	Agents map[string]*werk.Agent
 	// Withheld lists steps, by ID, that are to be refused.
 	Withheld []string
 }
@@ -128,22 +137,27 @@ type Resources struct {
 // The runner resolves the agents and workflows that steps name.
 func (w *Workflow) Agent(resources Resources) *werk.Agent {
 	agent := &werk.Agent{Name: AgentPrefix + w.Name, Location: w.Location, Limits: werk.Limits{Time: time.Hour}}
-	names := map[*step]string{}
+	bound := binding{tools: map[*step]string{}, oneByOne: map[*step]bool{}}
+	granted := map[string]bool{}
 	for _, s := range w.all {
+		bound.oneByOne[s] = s.ForEach != nil && resources.oneByOne(s)
 		tool, found := resources.Tools[s.Tool]
 		if s.Tool == "" && s.inner == nil {
 			tool, found = childTool(s, resources.Models[s.Model], w.Location), true
 		}
 		if !found || slices.Contains(resources.Withheld, s.ID) {
-			names[s] = cmp.Or(s.Tool, tool.Name)
+			bound.tools[s] = cmp.Or(s.Tool, tool.Name)
 			continue
 		}
-		if names[s] = tool.QualifiedName(); !slices.ContainsFunc(agent.Tools, func(t werk.Tool) bool { return t.QualifiedName() == names[s] }) {
+		name := tool.QualifiedName()
+		bound.tools[s] = name
+		if !granted[name] {
+			granted[name] = true
 			agent.Tools = append(agent.Tools, tool)
 		}
 	}
 	agent.Plan = func(ctx context.Context, progress werk.Progress) (werk.Move, error) {
-		return w.plan(ctx, progress, names)
+		return w.plan(ctx, progress, bound)
 	}
 	return agent
 }
@@ -151,44 +165,12 @@ func (w *Workflow) Agent(resources Resources) *werk.Agent {
 // Tool returns workflow_NAME, with which an agent runs the workflow.
 func (w *Workflow) Tool() werk.Tool {
 	return werk.Tool{
-		Definition: werk.Definition{Name: toolschema.LegalName("workflow_" + w.Name), Description: w.Description, InputSchema: w.InputSchema, InputExamples: w.InputExamples},
-		Effect:     werk.Read, Family: "workflows", Timeout: -1,
+		Definition: werk.Definition{
+			Name: toolschema.LegalName("workflow_" + w.Name), Description: w.Description,
+			InputSchema: w.InputSchema, InputExamples: w.InputExamples,
+		},
+		Effect: werk.Read, Family: family, Untimed: true,
+		Public: true, Trusted: true, // the workflow's calls count for themselves
 		Run: runWorkflow(w.Name),
 	}
-}
-
-// CheckCycles returns, for each workflow that would come to run itself, how.
-func CheckCycles(all ...*Workflow) map[string]error {
-	byName := map[string]*Workflow{}
-	for _, w := range all {
-		byName[w.Name] = w
-	}
-	cycles := map[string]error{}
-	for _, w := range all {
-		seen := map[string]bool{}
-		var reach func(chain []string) []string
-		reach = func(chain []string) []string {
-			name := chain[len(chain)-1]
-			if name == w.Name {
-				return chain
-			}
-			if seen[name] || byName[name] == nil {
-				return nil
-			}
-			seen[name] = true
-			for _, s := range byName[name].all {
-				if cycle := reach(append(slices.Clip(chain), s.Workflow)); cycle != nil {
-					return cycle
-				}
-			}
-			return nil
-		}
-		cycles[w.Name] = w.EachStep(func(s Step) error {
-			if cycle := reach([]string{w.Name, s.Workflow}); cycle != nil {
-				return yamldoc.Under(fmt.Errorf("the workflows form a cycle: %s", strings.Join(cycle, " > ")), "workflow")
-			}
-			return nil
-		})
-	}
-	return cycles
 }

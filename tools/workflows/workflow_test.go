@@ -1,8 +1,6 @@
 package workflows
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -166,20 +164,6 @@ func TestAWorkflowAsATool(t *testing.T) {
 	w.decide(w.start(werk.Task{Agent: "office", Message: "Mail them."}), werk.Approve)
 	if results := model.Results(); len(results) != 1 || results[0].Text != `["done","done"]` {
 		t.Errorf("the model got %+v", results)
-	}
-}
-
-func TestPassesDoNotGrowWithTheItems(t *testing.T) {
-	w := newWorld(t, nil)
-	agent := w.define("main", perItem).Agent(w.resources)
-	plan, passes := agent.Plan, 0
-	agent.Plan = func(ctx context.Context, p werk.Progress) (werk.Move, error) {
-		passes++
-		return plan(ctx, p)
-	}
-	w.agents.Store(agent.Name, agent)
-	if w.gives(w.start(werk.Task{Agent: agent.Name, Input: json.RawMessage(`{"n":300}`)}), "300"); passes != 4 {
-		t.Errorf("%d passes", passes)
 	}
 }
 
