@@ -1,0 +1,63 @@
+package rowtable
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestTables(t *testing.T) {
+	for value, want := range map[string]string{
+		`{"page":1,"rows":[{"number":"R-1","note":"","total":12.50},{"number":"R-2","note":"a|b","total":null}]}`: "{\"page\":1}\nrows, 2 in all:\nnumber|note|total\nR-1|\"\"|12.50\nR-2|\"a|b\"|null",
+		`[{"code":"007","id":9007199254740993},{"code":"7","tags":["x"]},{"code":"null"}]`:                        "A list of 3:\ncode|id|tags\n007|9007199254740993|\n\"7\"||[\"x\"]\n\"null\"||",
+
+		`{"rows":[{"number":"R-1"}]}`: "",
+		`{"rows":[]}`:                 "",
+		`[1,2,3]`:                     "",
+		`[{"a":1},null,{"a":2}]`:      "",
+		`"text"`:                      "",
+	} {
+		table, ok := Of(json.RawMessage(value))
+		if ok != (want != "") || ok && table.Text != want {
+			t.Errorf("%s gave %v:\n%s", value, ok, table.Text)
+		}
+	}
+}
+
+// readLine undoes a row, by the rule in the package's comment.
+func readLine(line string) (values []any) {
+	for {
+		text, rest, more := strings.Cut(line, "|")
+		var value any = text
+		if strings.HasPrefix(line, `"`) {
+			decoder := json.NewDecoder(strings.NewReader(line))
+			_ = decoder.Decode(&value)
+			rest, more = strings.CutPrefix(line[decoder.InputOffset():], "|")
+		} else if json.Valid([]byte(text)) {
+			_ = json.Unmarshal([]byte(text), &value)
+		}
+		values = append(values, value)
+		if !more {
+			return values
+		}
+		line = rest
+	}
+}
+
+func TestEveryCellCanBeReadBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"", " ", "|", "\n", `"`, `\`, "null", "1", "e5", "true", "ä", "[", "]", "\u2028", "\t", "-"}
+	for range 2000 {
+		text := pieces[random.IntN(len(pieces))] + pieces[random.IntN(len(pieces))] + pieces[random.IntN(len(pieces))]
+		quoted, _ := json.Marshal(text)
+		row := fmt.Sprintf(`{"a long name":%s,"another name":null,"the last name":%[1]s}`, quoted)
+		table, _ := Of(json.RawMessage("[" + row + "," + row + "]"))
+		lines := strings.Split(table.Text, "\n")
+		if len(lines) != 4 || !reflect.DeepEqual(readLine(lines[3]), []any{text, nil, text}) {
+			t.Fatalf("%q gave\n%s", text, table.Text)
+		}
+	}
+}
