@@ -27,6 +27,9 @@ type ModelInfo struct {
 	// ToolReferences reports that the model can load a deferred tool from a
 	// reference in a result, which leaves the cached prefix as it is.
 	ToolReferences bool
+	// Fallback, if set, takes a run over when this model is overloaded, cannot
+	// be reached, or declines to answer.
+	Fallback Model
 }
 
 // A Prompt is one model request. A model must change nothing in it but Memo.
@@ -35,9 +38,15 @@ type Prompt struct {
 	Tools  []Definition // sorted by name
 	// Found holds the deferred tools that Messages refer to, in the order in
 	// which they were found. It is empty without ModelInfo.ToolReferences.
-	Found     []Definition
+	Found []Definition
+	// Defers says that tools may be found later, so that a model can lay out
+	// its first request as it will the others.
+	Defers    bool
 	Messages  []Message
 	MaxTokens int
+	// Output is the JSON Schema of the final answer, if that is typed. A model
+	// may hold its reply to it. Messages state it too, and the loop validates.
+	Output json.RawMessage
 	// Memo is the model's own slot for what it has already encoded. While it is
 	// set, System and Tools are the same and Found and Messages only grow.
 	Memo any
@@ -66,7 +75,7 @@ const (
 	BlockText     BlockType = "text"     // Text
 	BlockCall     BlockType = "call"     // ID, Name, Input
 	BlockResult   BlockType = "result"   // ID, Text, IsError, Media, References
-	BlockThinking BlockType = "thinking" // Raw; left out after a reset
+	BlockThinking BlockType = "thinking" // Raw, and Text if it is a note; left out after a reset
 	BlockOther    BlockType = "other"    // Raw; left out after a reset
 )
 
@@ -125,6 +134,19 @@ func (r *Reply) Text() string {
 	return text.String()
 }
 
+// Notes returns what the model wrote for people to read before its calls. The
+// newest models put that into thinking blocks, and others into text.
+func (r *Reply) Notes() string {
+	var notes []string
+	for _, block := range r.Blocks {
+		isProse := block.Type == BlockText || block.Type == BlockThinking
+		if isProse && strings.TrimSpace(block.Text) != "" {
+			notes = append(notes, strings.TrimSpace(block.Text))
+		}
+	}
+	return strings.Join(notes, "\n\n")
+}
+
 // Remedy is what the loop can do about a failed attempt.
 type Remedy int
 
@@ -135,6 +157,19 @@ const (
 	Shorten             // the prompt does not fit the window
 	DropThinking        // an earlier thinking block is refused
 	DropImages          // an image is refused
+	DropFeature         // an optional feature is refused, and the model leaves it out from now on
+)
+
+// A Feature is a part of a request that a model can do without.
+type Feature string
+
+// The optional features.
+const (
+	FeatureExamples  Feature = "input_examples"    // without it, examples are part of the description
+	FeatureDeferred  Feature = "deferred_tools"    // without it, finding a tool resets the cache
+	FeatureNotes     Feature = "thinking_display"  // without it, notes before a call may stay hidden
+	FeatureOutput    Feature = "structured_output" // without it, a typed answer is only validated
+	FeatureReasoning Feature = "carried_reasoning" // without it, each step reasons afresh
 )
 
 // A ModelError is a failed attempt. Any other error from a model means GiveUp.
@@ -144,6 +179,8 @@ type ModelError struct {
 	Status int           // the HTTP status, if there was one
 	After  time.Duration // how long the provider asked us to wait
 	Usage  Usage         // what the attempt used, as far as is known
+	// Feature is the one that was refused, if Remedy is DropFeature.
+	Feature Feature
 }
 
 func (e *ModelError) Error() string { return e.Err.Error() }

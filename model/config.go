@@ -32,6 +32,11 @@ type Config struct {
 	Params map[string]any
 	// Cache sets how long Claude keeps a prompt.
 	Cache Cache
+	// API chooses between OpenAI's two APIs.
+	API API
+	// Fallback takes a run over when this model is overloaded, cannot be
+	// reached, or declines to answer.
+	Fallback werk.Model
 
 	// IdleTimeout is the longest silence before an attempt is given up. Zero means 5 minutes.
 	IdleTimeout time.Duration
@@ -48,6 +53,15 @@ func (c Config) Getenv(name string) string {
 	}
 	return os.Getenv(name)
 }
+
+// API is one of OpenAI's APIs.
+type API string
+
+// The APIs. The default is Responses at OpenAI's own address, and Chat elsewhere.
+const (
+	Responses API = "responses"
+	Chat      API = "chat"
+)
 
 // Cache is a choice of lifetimes for the prompt cache.
 type Cache string

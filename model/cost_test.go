@@ -216,13 +216,13 @@ func TestACacheThatKeepsMissingIsReported(t *testing.T) {
 
 func TestThinkingGoesBackUnchangedAfterAReload(t *testing.T) {
 	const thought = "If a < b && c > \"d\",\n\tthen ü \u2028 holds."
-	server := scripted(t, reply{Thinking: thought, Calls: calls{{Tool: "page", Input: `{"n":1}`}, {Tool: "page", Input: `{"n":2}`}}}, reply{Text: "Done."}, reply{Text: "Again."})
+	server := scripted(t, reply{Note: thought, Calls: calls{{Tool: "page", Input: `{"n":1}`}, {Tool: "page", Input: `{"n":2}`}}}, reply{Text: "Done."}, reply{Text: "Again."})
 	th := thread{journal: werk.NewMemoryJournal()}
 	for range 2 {
 		th.turn(t, pagingAgent(direct.on(t, server, model.Config{}), 100), time.Time{})
 	}
 	sent := gjson.GetBytes(server.Requests()[1].Body, "messages.1")
-	if sent.Get("content.0.thinking").Str != thought || !bytes.Contains(lastRequest(server).Body, []byte(sent.Raw)) {
+	if sent.Get("content.1.thinking").Str != thought || !bytes.Contains(lastRequest(server).Body, []byte(sent.Raw)) {
 		t.Errorf("sent %s, and later %s", sent.Raw, lastRequest(server).Body)
 	}
 }

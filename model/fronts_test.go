@@ -73,6 +73,7 @@ func front(t *testing.T, server *werktest.Server, path string, request func(*htt
 		translated, _ := json.Marshal(request(r, body))
 		req, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, server.URL+"/v1/messages", bytes.NewReader(translated))
 		req.Header.Set("Anthropic-Version", "2026-10-21")
+		req.Header.Set("Anthropic-Beta", r.Header.Get("Anthropic-Beta"))
 		res, err := http.DefaultClient.Do(req)
 		if err != nil {
 			panic(http.ErrAbortHandler)
@@ -138,6 +139,13 @@ func openBedrock(t *testing.T, server *werktest.Server, config model.Config) (we
 			t.Error("Bedrock refuses the stream field")
 		}
 		fields["stream"] = true
+		if gjson.GetBytes(body, "tools.#(input_examples)").Exists() || r.Header.Get("Anthropic-Beta") != "" {
+			t.Error("Bedrock refuses input examples, and takes betas only in the body")
+		}
+		var betas []string
+		_ = json.Unmarshal([]byte(gjson.GetBytes(body, "anthropic_beta").Raw), &betas)
+		r.Header.Set("Anthropic-Beta", strings.Join(betas, ","))
+		delete(fields, "anthropic_beta")
 		return fields
 	}, func(w io.Writer, event gjson.Result) {
 		var frame eventstream.Message

@@ -39,6 +39,8 @@ func FuzzReply(f *testing.F) {
 		`{"choices":[{"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":1,"prompt_tokens_details":{"cached_tokens":7}}}`, "[DONE]"), false)
 	f.Add(`{"content":[{"type":"text","text":"Hi"},{"type":"new"},7],"stop_reason":"end_turn","usage":{"input_tokens":-1}}`, true)
 	f.Add(events(`{"type":"message_delta","delta":{"stop_reason":"tool_use"}}`, "[DONE]"), false)
+	f.Add(events(`{"type":"response.output_text.delta","delta":"Hi"}`, `{"type":"response.output_item.done","item":`+reasoningItem+`}`,
+		`{"type":"response.output_item.done","item":`+callItem+`}`, `{"type":"response.completed","response":{"output":[]}}`), false)
 	f.Add("\xff\xff\xff\xff\x00\x00\x00\x00", false)
 
 	f.Fuzz(func(t *testing.T, body string, whole bool) {
@@ -48,7 +50,7 @@ func FuzzReply(f *testing.F) {
 		}
 		config := model.Config{BaseURL: "http://127.0.0.1:1", APIKey: "key", Client: &http.Client{Transport: response}}
 		onBedrock := func(id string, c model.Config) (werk.Model, error) { return bedrock.Open(id, "eu-central-1", c) }
-		for _, open := range []func(string, model.Config) (werk.Model, error){anthropic.Open, openai.Open, onBedrock} {
+		for _, open := range []func(string, model.Config) (werk.Model, error){anthropic.Open, openai.Open, onBedrock, onResponses} {
 			m, err := open(sonnet, config)
 			if err != nil {
 				t.Fatal(err)

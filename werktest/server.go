@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/werk/werk"
 )
 
 // ServerConfig scripts a [Server].
@@ -28,6 +30,10 @@ type ServerConfig struct {
 	Window int
 	// APIKey, if set, is the only key that the server accepts.
 	APIKey string
+	// Workspace, if set, must be named in the header anthropic-workspace-id, as for a key that is bound to none.
+	Workspace string
+	// Refuses lists optional features that the server does not know.
+	Refuses []werk.Feature
 	// AllowRefusals keeps a refused request from failing the test.
 	AllowRefusals bool
 }
@@ -202,6 +208,14 @@ func (s *Server) authorized(h http.Header) bool {
 	return s.config.APIKey == "" || key == s.config.APIKey
 }
 
+func (s *Server) checkWorkspace(h http.Header) error {
+	given := h.Values("Anthropic-Workspace-Id")
+	if slices.Contains(given, "") || (s.config.Workspace != "" && !slices.Contains(given, s.config.Workspace)) {
+		return errors.New("anthropic-workspace-id: the header must name the workspace for this key to use")
+	}
+	return nil
+}
+
 // accept parses and checks a request, and describes it in seen.
 func (s *Server) accept(seen *ServerRequest) (*wireRequest, error) {
 	s.mu.Lock()
@@ -214,7 +228,11 @@ func (s *Server) accept(seen *ServerRequest) (*wireRequest, error) {
 	if request.version == "" {
 		return nil, errors.New("anthropic-version: header is required")
 	}
-	if err := checkRequest(request); err != nil {
+	request.betas = strings.Split(seen.Header.Get("Anthropic-Beta"), ",")
+	if err := cmp.Or(s.checkWorkspace(seen.Header), checkRequest(request)); err != nil {
+		return nil, err
+	}
+	if err := checkRefused(request, s.config.Refuses); err != nil {
 		return nil, err
 	}
 	request.describe(seen)

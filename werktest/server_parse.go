@@ -3,9 +3,13 @@ package werktest
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
+	_ "image/jpeg" // for image.DecodeConfig
+	_ "image/png"  // for image.DecodeConfig
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -16,6 +20,7 @@ import (
 // wireRequest is a parsed request body.
 type wireRequest struct {
 	version  string
+	betas    []string
 	model    string
 	stream   bool
 	params   map[string]gjson.Result
@@ -54,6 +59,8 @@ type wireTool struct {
 	Strict        bool              `json:"strict"`
 	Deferred      bool              `json:"defer_loading"`
 	Marker        *wireMarker       `json:"cache_control"`
+
+	nonstandard string // a keyword in InputSchema
 }
 
 type wireMessage struct {
@@ -78,9 +85,10 @@ type wireBlock struct {
 	Marker    *wireMarker     `json:"cache_control"`
 
 	parts wireContent // of a tool_result
+	side  int         // the longer one of an image
 }
 
-// imageTokens is about what the API counts for an image at its largest size.
+// imageTokens is about what the API counts for an image of 1,200 by 1,000 pixels.
 const imageTokens = 1600
 
 func countTokens(bytes int) int { return (bytes + 3) / 4 }
@@ -117,7 +125,7 @@ func parseBlock(raw []byte) (*wireBlock, error) {
 	if b.Type != "tool_result" {
 		b.identity = identify(raw)
 		if b.Type == "image" {
-			b.tokens = imageTokens
+			b.tokens, b.side = imageTokens, longerSide(gjson.GetBytes(b.Source, "data").Str)
 		}
 		return b, nil
 	}
@@ -132,6 +140,12 @@ func parseBlock(raw []byte) (*wireBlock, error) {
 		b.tokens += part.tokens
 	}
 	return b, nil
+}
+
+// longerSide measures an image in Base64. It is zero for one that cannot be read.
+func longerSide(data string) int {
+	size, _, _ := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(data)))
+	return max(size.Width, size.Height)
 }
 
 // identify digests a JSON object without its cache marker and the omitted keys.
@@ -204,7 +218,7 @@ func parseTool(raw []byte) (*wireTool, error) {
 	if err := json.Unmarshal(raw, tool); err != nil {
 		return nil, err
 	}
-	tool.identity = identify(raw)
+	tool.identity, tool.nonstandard = identify(raw), nonstandardKeyword(tool.InputSchema)
 	return tool, checkTool(tool, raw)
 }
 

@@ -12,8 +12,11 @@ import (
 // ServerReply is one scripted answer of a [Server].
 type ServerReply struct {
 	Thinking string
-	Text     string
-	Calls    []ServerCall
+	// Note is what the model says before its calls. The newest models send it
+	// as a thinking block, which is empty unless the request asks for its text.
+	Note  string
+	Text  string
+	Calls []ServerCall
 	// StopReason defaults to tool_use if there are calls, and else to end_turn.
 	StopReason string
 	// Fault breaks the reply in the middle of its last block.
@@ -75,18 +78,40 @@ type answerBlock struct {
 
 func newAnswer(request *wireRequest, reply ServerReply) *answer {
 	a := &answer{ServerReply: reply, request: request}
-	if reply.Thinking != "" {
+	binding := request.binding
+	think := func(shown string) {
+		signature := binding.sign(shown)
+		binding.previous = shortDigest(signature)
 		a.blocks = append(a.blocks, answerBlock{
 			empty: jsonObject{"type": "thinking", "thinking": "", "signature": ""},
 			field: "thinking", deltaType: "thinking_delta", deltaField: "thinking",
-			content: reply.Thinking, signature: request.binding.sign(reply.Thinking),
+			content: shown, signature: signature,
 		})
 	}
-	if reply.Text != "" {
+	say := func(text string) {
 		a.blocks = append(a.blocks, answerBlock{
 			empty: jsonObject{"type": "text", "text": ""},
-			field: "text", deltaType: "text_delta", deltaField: "text", content: reply.Text,
+			field: "text", deltaType: "text_delta", deltaField: "text", content: text,
 		})
+	}
+	switch {
+	case reply.Thinking == "":
+	case request.showsNotes(): // which keeps reasoning hidden
+		think("")
+	default:
+		think(reply.Thinking)
+	}
+	switch {
+	case reply.Note == "":
+	case !hidesNotes(request.model):
+		say(reply.Note)
+	case request.showsNotes():
+		think(reply.Note)
+	default:
+		think("")
+	}
+	if reply.Text != "" {
+		say(reply.Text)
 	}
 	a.StopReason = cmp.Or(reply.StopReason, "end_turn")
 	for _, call := range reply.Calls {

@@ -26,7 +26,7 @@ func IsType(mediaType string) bool {
 }
 
 // Side is the longest side in pixels; models scale larger pictures down themselves.
-const Side = 1568
+const Side = 2576
 
 const (
 	maxBytes   = 2 << 20
@@ -37,7 +37,10 @@ var errDamaged = errors.New("the image is damaged")
 
 // Fit checks an image file, and scales it down and turns it upright
 // where needed. A broken image would fail every later request of its thread.
-func Fit(data []byte) (werk.Media, error) {
+func Fit(data []byte) (werk.Media, error) { return FitWithin(data, Side) }
+
+// FitWithin is Fit with another longest side.
+func FitWithin(data []byte, longest int) (werk.Media, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
 		return werk.Media{}, fmt.Errorf("%w: %w", errDamaged, err)
@@ -50,10 +53,10 @@ func Fit(data []byte) (werk.Media, error) {
 		return werk.Media{}, fmt.Errorf("%w: %w", errDamaged, err)
 	}
 	side, turns := max(config.Width, config.Height), quarterTurns(data)
-	if side <= Side && len(data) <= maxBytes && turns == 0 {
+	if side <= longest && len(data) <= maxBytes && turns == 0 {
 		return werk.Media{Type: "image/" + format, Data: data}, nil
 	}
-	scale := min(1, Side/float64(side))
+	scale := min(1, float64(longest)/float64(side))
 	w, h := max(1, scale*float64(config.Width)), max(1, scale*float64(config.Height))
 	transform := []f64.Aff3{{scale, 0, 0, 0, scale, 0}, {0, -scale, h, scale, 0, 0}, {-scale, 0, w, 0, -scale, h}, {0, scale, 0, -scale, 0, w}}[turns]
 	if turns%2 == 1 {

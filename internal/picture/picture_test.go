@@ -12,9 +12,9 @@ import (
 )
 
 func TestFit(t *testing.T) {
-	wide := image.NewGray(image.Rect(0, 0, 2000, 20))
+	wide := image.NewGray(image.Rect(0, 0, 3220, 20))
 	for y := range 20 {
-		for x := 1000; x < 2000; x++ {
+		for x := 1610; x < 3220; x++ {
 			wide.SetGray(x, y, color.Gray{255})
 		}
 	}
@@ -36,7 +36,7 @@ func TestFit(t *testing.T) {
 	}
 	upright, _ := jpeg.Decode(bytes.NewReader(got.Data))
 	top, _, _, _ := upright.At(8, 100).RGBA()
-	bottom, _, _, _ := upright.At(8, 1400).RGBA()
+	bottom, _, _, _ := upright.At(8, 2400).RGBA()
 	if size := upright.Bounds().Size(); size != image.Pt(16, Side) || top > bottom/2 {
 		t.Errorf("a photo on its side has the size %v, and brightness %d above and %d below", size, top, bottom)
 	}

@@ -14,9 +14,10 @@ import (
 	"github.com/werk/werk/internal/rawjson"
 )
 
-// Adapt makes a schema a plain object at its root, and leaves all below it as it
-// is. If loosened is set, the result may accept arguments that the original
-// refuses, so they must be checked against the original too.
+// Adapt makes a schema a plain object at its root. Below that, it only words
+// OpenAPI's nullable as JSON Schema does. If loosened is set, the result may
+// accept arguments that the original refuses, so they must be checked against
+// the original too.
 func Adapt(original json.RawMessage) (adapted json.RawMessage, loosened bool, err error) {
 	var compact bytes.Buffer
 	if len(original) == 0 || string(original) == "null" {
@@ -25,7 +26,7 @@ func Adapt(original json.RawMessage) (adapted json.RawMessage, loosened bool, er
 	if err := json.Compact(&compact, original); err != nil {
 		return nil, false, err
 	}
-	document := gjson.Parse(compact.String())
+	document := gjson.ParseBytes(Rewrite(compact.Bytes(), allowNull))
 	root := ParseObject(document)
 	if !document.IsObject() || root.Has("type") && !strings.Contains(root.Get("type").Raw, `"object"`) {
 		return nil, false, errors.New("its input schema does not describe an object")

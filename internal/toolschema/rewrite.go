@@ -27,13 +27,14 @@ func rewrite(node gjson.Result, edit func(*Object)) string {
 	schema := ParseObject(node)
 	for key, value := range node.ForEach {
 		switch key.Str {
-		case "properties", "patternProperties", "$defs", "definitions":
+		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
 			members := ParseObject(value)
 			for name, member := range value.ForEach {
 				members.Set(name.Str, rewrite(member, edit))
 			}
 			schema.Set(key.Str, members.String())
-		case "items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf":
+		case "items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf",
+			"not", "if", "then", "else", "contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties":
 			schema.Set(key.Str, rewrite(value, edit))
 		}
 	}

@@ -5,10 +5,14 @@ package anthropic
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/model"
 	"github.com/werk/werk/model/internal/messages"
 	"github.com/werk/werk/model/internal/wire"
@@ -16,8 +20,8 @@ import (
 
 const api = "https://api.anthropic.com"
 
-// New returns a model that is set up by ANTHROPIC_API_KEY and
-// ANTHROPIC_BASE_URL. If they are wrong or missing, each request says so.
+// New returns a model that is set up by ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL and
+// ANTHROPIC_WORKSPACE_ID. If they are wrong or missing, each request says so.
 func New(name string) werk.Model {
 	m, err := Open(name, model.Config{})
 	if err != nil {
@@ -36,26 +40,75 @@ func Open(name string, config model.Config) (werk.Model, error) {
 }
 
 func open(name string, config model.Config) (werk.Model, error) {
-	if config.BaseURL == "" {
-		config.BaseURL = cmp.Or(config.Getenv("ANTHROPIC_BASE_URL"), api)
-		config.APIKey = cmp.Or(config.APIKey, config.Getenv("ANTHROPIC_API_KEY"))
+	endpoint, err := newEndpoint(config)
+	if err != nil {
+		return nil, err
 	}
+	return messages.New(name, config, messages.Platform{
+		Endpoint: endpoint,
+		Version:  endpoint.Header.Get("Anthropic-Version"),
+		Fields:   map[string]any{"model": name, "stream": true},
+	})
+}
+
+// Send posts a request of the caller's own making, such as one for a tool that
+// Anthropic runs, and decodes the whole answer. It reaches the API as a model with
+// that configuration does, makes one attempt, and fails with a [*werk.ModelError].
+func Send(ctx context.Context, config model.Config, request, answer any) error {
+	endpoint, err := newEndpoint(config)
+	if err != nil {
+		return &werk.ModelError{Err: err}
+	}
+	body, err := rawjson.Marshal(request)
+	if err != nil {
+		return &werk.ModelError{Err: err}
+	}
+	decode := func(whole string) (bool, error) {
+		if err := json.Unmarshal([]byte(whole), answer); err != nil {
+			return false, &werk.ModelError{Err: fmt.Errorf("the answer is not the expected JSON: %w", err)}
+		}
+		return true, nil
+	}
+	return endpoint.Post(ctx, wire.Body{body}, &wire.LiveText{}, func(_ string, r io.Reader) error {
+		return wire.ReadReply("application/json", r, nil, decode)
+	})
+}
+
+func newEndpoint(config model.Config) (*wire.Endpoint, error) {
+	environmentKey := strings.TrimSpace(config.Getenv("ANTHROPIC_API_KEY"))
+	fromEnvironment := config.BaseURL == ""
+	if fromEnvironment {
+		config.BaseURL = cmp.Or(config.Getenv("ANTHROPIC_BASE_URL"), api)
+		config.APIKey = cmp.Or(config.APIKey, environmentKey)
+	}
+	key := strings.TrimSpace(config.APIKey)
 	// Servers publish their address with and without the version.
 	base := strings.TrimSuffix(strings.TrimRight(config.BaseURL, "/ "), "/v1")
-	if base == api && config.APIKey == "" && config.Client == nil {
+	if base == api && key == "" && config.Client == nil {
 		return nil, errors.New("ANTHROPIC_API_KEY is not set")
 	}
 	endpoint, err := wire.NewEndpoint(base, "v1/messages", config)
 	if err != nil {
 		return nil, err
 	}
-	if endpoint.Header.Get("Anthropic-Version") == "" {
-		endpoint.Header.Set("Anthropic-Version", messages.Version)
+	setDefault := func(name, value string) {
+		if endpoint.Header.Get(name) == "" && value != "" {
+			endpoint.Header.Set(name, value)
+		}
 	}
-	if base != api && config.APIKey != "" {
-		endpoint.Header.Set("X-Api-Key", strings.TrimSpace(config.APIKey)) // some gateways know only this one
+	setDefault("Anthropic-Version", messages.Version)
+	if base != api {
+		setDefault("X-Api-Key", key) // some gateways know only this one
 	}
-	return messages.New(name, config, messages.Platform{Endpoint: endpoint, Fields: map[string]any{"model": name, "stream": true}})
+	// The workspace goes with the environment's key. Another key may be bound to another workspace.
+	ownsWorkspace := key == environmentKey
+	if environmentKey == "" {
+		ownsWorkspace = fromEnvironment || base == api
+	}
+	if ownsWorkspace {
+		setDefault("Anthropic-Workspace-Id", strings.TrimSpace(config.Getenv("ANTHROPIC_WORKSPACE_ID")))
+	}
+	return endpoint, nil
 }
 
 type unusable struct {

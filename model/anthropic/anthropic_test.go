@@ -136,6 +136,7 @@ func TestErrorClasses(t *testing.T) {
 		{409, "", problem("busy"), werk.TryAgain, 0},
 		{429, "Retry-After: 7", problem("slow down"), werk.TryAgain, 7 * time.Second},
 		{429, "", `{"error":{"message":"spent","details":{"error_code":"enforced_spend_limit_reached"}}}`, werk.GiveUp, 0},
+		{429, "", `{"error":{"message":"spent","details":{"error_code":"contract_spend_limit_reached"}}}`, werk.GiveUp, 0},
 		{500, "X-Should-Retry: false", problem("broken"), werk.GiveUp, 0},
 		{502, "", "<html><body>Bad gateway</body></html>", werk.TryAgain, 0},
 		{529, "Retry-After-Ms: 250", problem("Overloaded"), werk.TryAgain, 250 * time.Millisecond},

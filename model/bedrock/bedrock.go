@@ -29,7 +29,8 @@ import (
 	"github.com/werk/werk/model/internal/wire"
 )
 
-// Open returns the model with an ID such as "eu.anthropic.claude-sonnet-5-6".
+// Open returns the model with an ID such as "eu.anthropic.claude-sonnet-5-6", or
+// with the ARN of an inference profile, which needs a price in the configuration.
 // An empty region means AWS_REGION. Requests carry the configured key, or else
 // AWS_BEARER_TOKEN_BEDROCK, or else a signature by AWS's default credentials.
 // Open sends no request, and its errors wrap [werk.ErrConfig].
@@ -50,7 +51,8 @@ func open(id, region string, config model.Config) (werk.Model, error) {
 		config.APIKey = cmp.Or(config.APIKey, config.Getenv("AWS_BEARER_TOKEN_BEDROCK"))
 	}
 	// QueryEscape, because AWS's own clients escape the colons in an ID too.
-	endpoint, err := wire.NewEndpoint(config.BaseURL, "model/"+url.QueryEscape(id)+"/invoke-with-response-stream", config)
+	path := "model/" + url.QueryEscape(id) + "/invoke-with-response-stream"
+	endpoint, err := wire.NewEndpoint(config.BaseURL, path, config)
 	if err != nil {
 		return nil, err
 	}
@@ -62,14 +64,21 @@ func open(id, region string, config model.Config) (werk.Model, error) {
 		version = messages.Version
 	}
 	return messages.New(id, config, messages.Platform{
-		Endpoint: endpoint, Fields: map[string]any{"anthropic_version": version}, ReadEvents: readEvents, Regional: !strings.Contains(id, "global."),
+		Endpoint:   endpoint,
+		Version:    version,
+		Fields:     map[string]any{"anthropic_version": version},
+		Claude:     true,
+		Regional:   !strings.Contains(id, "global."),
+		Bedrock:    true,
+		ReadEvents: readEvents,
 	})
 }
 
 func signer(region string, env func(string) string) func(*http.Request, wire.Body) error {
 	source := awsconfig.WithSharedConfigProfile(env("AWS_PROFILE"))
 	if id := env("AWS_ACCESS_KEY_ID"); id != "" {
-		source = awsconfig.WithCredentialsProvider(awscredentials.NewStaticCredentialsProvider(id, env("AWS_SECRET_ACCESS_KEY"), env("AWS_SESSION_TOKEN")))
+		keys := awscredentials.NewStaticCredentialsProvider(id, env("AWS_SECRET_ACCESS_KEY"), env("AWS_SESSION_TOKEN"))
+		source = awsconfig.WithCredentialsProvider(keys)
 	}
 	load := wire.UntilSuccess(func() (aws.Config, error) {
 		return awsconfig.LoadDefaultConfig(context.Background(), awsconfig.WithRegion(region), source)
@@ -89,7 +98,8 @@ func signer(region string, env func(string) string) func(*http.Request, wire.Bod
 			digest.Write(segment)
 		}
 		req.URL = new(*req.URL) // signing rewrites it, and requests share it
-		return signer.SignHTTP(req.Context(), credentials, req, hex.EncodeToString(digest.Sum(nil)), "bedrock", region, time.Now())
+		hash := hex.EncodeToString(digest.Sum(nil))
+		return signer.SignHTTP(req.Context(), credentials, req, hash, "bedrock", region, time.Now())
 	}
 }
 
@@ -123,7 +133,8 @@ func readEvents(r io.Reader, handle wire.Handler) error {
 		if err != nil {
 			return err
 		}
-		if done, err := handle.Handle(string(event)); done || err != nil {
+		done, err := handle.Handle(string(event))
+		if done || err != nil {
 			return err
 		}
 	}

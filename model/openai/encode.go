@@ -5,145 +5,115 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
+	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/model/internal/wire"
 )
 
-type message struct {
-	Role    string `json:"role"`
-	Content any    `json:"content"` // a string, or parts
-	Calls   []item `json:"tool_calls,omitempty"`
-	CallID  string `json:"tool_call_id,omitempty"`
-	reasoning
-}
-
-// reasoning is a thinking block, under whichever name the server gave it.
-type reasoning struct {
-	Content string `json:"reasoning_content,omitempty"`
-	Text    string `json:"reasoning,omitempty"`
-}
-
-// An item is a tool or a call.
-type item struct {
-	Type     string   `json:"type"`
-	ID       string   `json:"id,omitempty"`
-	Function function `json:"function"`
-}
-
-type function struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description,omitempty"`
-	Parameters  json.RawMessage `json:"parameters,omitempty"`
-	Arguments   string          `json:"arguments,omitempty"`
-}
-
 // A memo holds a conversation's prompt as far as it has been encoded.
 type memo struct {
-	owner    *chatModel
+	owner    *client
 	tools    []byte
-	messages [][]byte // each but the first starts with a comma
+	elements [][]byte // each but the first starts with a comma
 	encoded  int      // how many of the prompt's messages that is
 }
 
-func (m *chatModel) encode(p *werk.Prompt) (wire.Body, error) {
-	memo, ok := p.Memo.(*memo)
-	if !ok || memo.owner != m {
-		var err error
-		if memo, err = m.newMemo(p); err != nil {
-			return nil, err
-		}
-		p.Memo = memo
+// encode lays out a request, and returns the optional features that it uses.
+func (m *client) encode(p *werk.Prompt) (wire.Body, wire.Features, error) {
+	memo, err := m.memoFor(p)
+	if err != nil {
+		return nil, 0, err
 	}
 	for ; memo.encoded < len(p.Messages); memo.encoded++ {
-		if added := p.Messages[memo.encoded]; added.Role == werk.RoleAssistant {
-			memo.add(assistantMessage(added.Blocks))
-		} else {
-			memo.add(userMessages(added.Blocks)...)
-		}
+		memo.add(m.api.turn(p.Messages[memo.encoded])...)
 	}
 
-	body := append(make(wire.Body, 0, len(memo.messages)+5), m.fields)
+	without := m.refusals.Refused()
+	opening, used := m.api.openList(p.MaxTokens, without)
+	body := make(wire.Body, 0, len(memo.elements)+6)
+	body = append(body, m.fields)
 	if len(p.Tools) > 0 {
 		body = append(body, []byte(`,"tools":`), memo.tools)
 	}
-	body = append(body, fmt.Appendf(nil, `,%q:%d,"messages":[`, m.limitField, p.MaxTokens))
-	return append(append(body, memo.messages...), []byte("]}")), nil
+	if format := m.outputField(p); format != nil && !without.Has(wire.Output) {
+		body = append(body, format)
+		used |= wire.Output
+	}
+	body = append(body, opening)
+	body = append(body, memo.elements...)
+	return append(body, []byte("]}")), used, nil
 }
 
-func (m *chatModel) newMemo(p *werk.Prompt) (*memo, error) {
-	tools, err := m.tools.Get(p.Tools, func(d werk.Definition, _ bool) any {
+func (m *client) memoFor(p *werk.Prompt) (*memo, error) {
+	if kept, ok := p.Memo.(*memo); ok && kept.owner == m {
+		return kept, nil
+	}
+	tools, err := m.tools.Get(p.Tools, 0, func(d werk.Definition, _ bool) any {
+		f := function{Name: wireName(d.Name), Description: wire.DescriptionWithExamples(d)}
 		if m.info.Local {
-			d.InputSchema = wire.ForGrammar(d.InputSchema)
+			f.Parameters = wire.ForGrammar(d.InputSchema)
 		} else {
-			d.InputSchema = completed(d.InputSchema)
+			f.Parameters = completed(d.InputSchema)
 		}
-		return item{Type: "function", Function: function{Name: wireName(d.Name), Description: wire.DescriptionWithExamples(d), Parameters: d.InputSchema}}
+		return m.api.tool(f)
 	})
+	if err != nil {
+		return nil, err
+	}
 	memo := &memo{owner: m, tools: tools}
 	if p.System != "" {
-		memo.add(message{Role: "system", Content: p.System})
+		memo.add(m.api.instructions(p.System))
 	}
-	return memo, err
+	p.Memo = memo
+	return memo, nil
 }
 
-func (memo *memo) add(messages ...message) {
-	for _, m := range messages {
-		encoded, _ := wire.Element(len(memo.messages), m) // nothing but strings
-		memo.messages = append(memo.messages, encoded)
+func (memo *memo) add(elements ...any) {
+	for _, element := range elements {
+		encoded, _ := wire.Element(len(memo.elements), element) // nothing but strings and valid JSON
+		memo.elements = append(memo.elements, encoded)
 	}
 }
 
-func assistantMessage(blocks []werk.Block) message {
-	m := message{Role: "assistant"}
-	var text strings.Builder
-	for _, b := range blocks {
-		switch b.Type {
-		case werk.BlockText:
-			text.WriteString(b.Text)
-		case werk.BlockCall:
-			m.Calls = append(m.Calls, item{Type: "function", ID: b.ID, Function: function{Name: wireName(b.Name), Arguments: string(b.Input)}})
-		case werk.BlockThinking:
-			_ = json.Unmarshal(b.Raw, &m.reasoning) // another API's block adds nothing
-		}
-	}
-	m.Content = text.String()
-	return m
+// A schemaFormat holds a reply to a schema.
+type schemaFormat struct {
+	Type   string          `json:"type,omitempty"`
+	Name   string          `json:"name"`
+	Schema json.RawMessage `json:"schema"`
+	Strict bool            `json:"strict"`
 }
 
-// userMessages gives each result a message. Those take only text, so their images follow as the user's.
-func userMessages(blocks []werk.Block) []message {
-	var messages []message
-	var text strings.Builder
-	var images []any
-	for _, b := range blocks {
-		if b.Type != werk.BlockResult {
-			text.WriteString(b.Text)
-			continue
-		}
-		if b.IsError {
-			b.Text = "Error: " + b.Text
-		}
-		messages = append(messages, message{Role: "tool", CallID: b.ID, Content: b.Text})
-		if len(b.Media) > 0 {
-			images = append(images, map[string]string{"type": "text", "text": wire.ImagesOf(b.ID)})
-		}
-		for _, media := range b.Media {
-			address := "data:" + media.Type + ";base64," + base64.StdEncoding.EncodeToString(media.Data)
-			images = append(images, map[string]any{"type": "image_url", "image_url": map[string]string{"url": address}})
-		}
+// outputField returns the field that holds a typed answer to its schema, or nil.
+func (m *client) outputField(p *werk.Prompt) []byte {
+	// Other servers constrain the whole reply, which would keep the model from calling a tool.
+	if p.Output == nil || (!m.hosted && len(p.Tools) > 0) {
+		return nil
 	}
-	if len(images) > 0 {
-		messages = append(messages, message{Role: "user", Content: images})
+	strict, fits := toolschema.ToStrict(p.Output)
+	// OpenAI enforces only a schema in which every property is required.
+	field, value := m.api.outputFormat(schemaFormat{Name: "answer", Schema: strict.Schema, Strict: strict.Optional == 0})
+	if !fits || m.params[field] != nil {
+		return nil
 	}
-	if text.Len() > 0 {
-		messages = append(messages, message{Role: "user", Content: text.String()})
-	}
-	return messages
+	encoded, _ := rawjson.Marshal(value)
+	return fmt.Appendf(nil, `,%q:%s`, field, encoded)
 }
 
-// wireName fits a tool's name into the 64 characters that this API allows.
+// resultText marks a failed call, for which these APIs have no field.
+func resultText(result werk.Block) string {
+	if result.IsError {
+		return "Error: " + result.Text
+	}
+	return result.Text
+}
+
+func dataURL(media werk.Media) string {
+	return "data:" + media.Type + ";base64," + base64.StdEncoding.EncodeToString(media.Data)
+}
+
+// wireName fits a tool's name into the 64 characters that these APIs allow.
 func wireName(name string) string {
 	const limit, digestBytes = 64, 4
 	if len(name) <= limit {
@@ -151,4 +121,19 @@ func wireName(name string) string {
 	}
 	digest := sha256.Sum256([]byte(name))
 	return fmt.Sprintf("%s_%x", name[:limit-1-2*digestBytes], digest[:digestBytes])
+}
+
+// restoreNames undoes wireName in the calls of a reply.
+func restoreNames(blocks []werk.Block, tools []werk.Definition) {
+	for _, tool := range tools {
+		shortened := wireName(tool.Name)
+		if shortened == tool.Name {
+			continue
+		}
+		for i := range blocks {
+			if blocks[i].Name == shortened {
+				blocks[i].Name = tool.Name
+			}
+		}
+	}
 }

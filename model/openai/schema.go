@@ -20,7 +20,7 @@ func completed(schema json.RawMessage) json.RawMessage {
 }
 
 func withItems(schema *toolschema.Object) {
-	if !schema.Has("items") && slices.ContainsFunc(schema.Get("type").Array(), func(kind gjson.Result) bool { return kind.Str == "array" }) {
+	if !schema.Has("items") && slices.Contains(toolschema.Types(schema), "array") {
 		schema.Set("items", "{}")
 	}
 }

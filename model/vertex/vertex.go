@@ -56,7 +56,11 @@ func open(id, project, region string, config model.Config) (werk.Model, error) {
 		version = messages.Version
 	}
 	return messages.New(id, config, messages.Platform{
-		Endpoint: endpoint, Fields: map[string]any{"anthropic_version": version, "stream": true}, Regional: region != "global",
+		Endpoint: endpoint,
+		Version:  version,
+		Fields:   map[string]any{"anthropic_version": version, "stream": true},
+		Claude:   true,
+		Regional: region != "global",
 	})
 }
 

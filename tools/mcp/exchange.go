@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/werk/werk/internal/sse"
 )
 
 var errTooLarge = fmt.Errorf("the server sent a message of more than %d MiB", maxMessageBytes>>20)
@@ -79,13 +81,9 @@ func (e *exchange) response(sdkErr error) response {
 }
 
 func eventData(stream []byte) [][]byte {
-	events := [][]byte{nil}
-	for line := range bytes.Lines(stream) {
-		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
-			events[len(events)-1] = append(events[len(events)-1], data...)
-		} else if len(bytes.TrimSpace(line)) == 0 {
-			events = append(events, nil)
-		}
+	var events [][]byte
+	for event := range sse.Events(bytes.NewReader(stream), len(stream)+1) { // so that it cannot fail
+		events = append(events, bytes.Clone(event.Data))
 	}
 	return events
 }

@@ -1,16 +1,19 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"html"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/httpclient"
+	"github.com/werk/werk/model"
+	"github.com/werk/werk/model/anthropic"
 )
 
 const (
@@ -28,6 +31,8 @@ type Claude struct {
 	BaseURL string // empty means Anthropic's own
 	Model   string
 	Price   *werk.Price // of Model
+	// Env replaces os.Getenv as the source of ANTHROPIC_WORKSPACE_ID, and of the key that it belongs to.
+	Env func(name string) string
 }
 
 type claudeAnswer struct {
@@ -53,22 +58,39 @@ type claudeAnswer struct {
 // Search implements Backend. The pages come encrypted, so a hit's text is
 // the short quotes that Claude gives of it, and what Claude draws from them.
 func (c Claude) Search(ctx context.Context, query string) (Found, error) {
-	var answer claudeAnswer
-	err := callAPI(ctx, endpoint(strings.TrimSuffix(strings.TrimRight(c.BaseURL, "/"), "/v1"), "https://api.anthropic.com", "/v1/messages"),
-		http.Header{"Authorization": {"Bearer " + c.APIKey}, "Anthropic-Version": {"2026-10-21"}},
-		map[string]any{
-			"model": c.Model, "max_tokens": claudeMaxTokens, "system": claudeInstructions,
-			"messages": []any{map[string]string{"role": "user", "content": query}},
-			"tools":    []any{map[string]any{"type": "web_search_20250305", "name": "web_search", "max_uses": 1}},
-		}, &answer)
+	answer, err := c.ask(ctx, query)
 	if err != nil {
 		return Found{}, err
 	}
 	used := answer.Usage
-	usage := werk.Usage{InputTokens: used.Input, OutputTokens: used.Output, CacheReadTokens: used.CacheRead, CacheWriteTokens: used.CacheWrite}
+	usage := werk.Usage{
+		InputTokens: used.Input, OutputTokens: used.Output, CacheReadTokens: used.CacheRead, CacheWriteTokens: used.CacheWrite,
+	}
 	usage.CostUSD = c.Price.Cost(usage) + claudeSearchUSD*float64(used.Server.Searches)
 	hits, err := answer.hits()
 	return Found{hits, usage}, err
+}
+
+// ask tries again while the service is busy, since a turn's searches run side by side.
+func (c Claude) ask(ctx context.Context, query string) (*claudeAnswer, error) {
+	const attempts = 4
+	config := model.Config{BaseURL: cmp.Or(c.BaseURL, "https://api.anthropic.com"), APIKey: c.APIKey, Env: c.Env}
+	request := map[string]any{
+		"model": c.Model, "max_tokens": claudeMaxTokens, "system": claudeInstructions,
+		"messages": []any{map[string]string{"role": "user", "content": query}},
+		"tools":    []any{map[string]any{"type": "web_search_20250305", "name": "web_search", "max_uses": 1}},
+	}
+	return httpclient.Retry(ctx, attempts, func() (*claudeAnswer, error) {
+		answer := &claudeAnswer{}
+		failure, failed := errors.AsType[*werk.ModelError](anthropic.Send(ctx, config, request, answer))
+		switch {
+		case !failed:
+			return answer, nil
+		case failure.Remedy == werk.TryAgain && failure.Status != 0: // a lost answer may have been billed
+			return nil, httpclient.After(failure.After, failure)
+		}
+		return nil, httpclient.Final(failure)
+	})
 }
 
 // hits returns the pages that are quoted, and then the others.

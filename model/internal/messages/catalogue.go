@@ -2,6 +2,7 @@ package messages
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -28,11 +29,19 @@ var catalogue = []listing{
 	{"claude-sonnet-5-6", 1_000_000, 128_000, werk.Price{Input: 2, Output: 10, CacheRead: 0.10}},
 	{"claude-opus-5-6", 1_000_000, 128_000, werk.Price{Input: 4, Output: 20, CacheRead: 0.20}},
 	{"claude-fable-5-2", 1_000_000, 128_000, werk.Price{Input: 8, Output: 40, CacheRead: 0.20}},
-	{"claude-haiku-5-5", 1_000_000, 128_000, werk.Price{Input: 0.10, Output: 0.50, CacheRead: 0.01, LongAbove: 100_000, LongFactor: 5}},
-	{"claude-sonnet-5-5", 1_000_000, 128_000, werk.Price{Input: 2, Output: 10, CacheRead: 0.20}},
+	{"claude-haiku-5-5", 1_000_000, 128_000, werk.Price{
+		Input: 0.10, Output: 0.50, CacheRead: 0.01, LongAbove: 100_000, LongFactor: 5,
+	}},
+	{"claude-sonnet-5-5", 1_000_000, 128_000, werk.Price{Input: 2, Output: 10, CacheRead: 0.10}},
 	{"claude-opus-5-5", 1_000_000, 128_000, werk.Price{Input: 4, Output: 20, CacheRead: 0.20}},
 	{"claude-fable-5-1", 1_000_000, 128_000, werk.Price{Input: 10, Output: 50, CacheRead: 0.25}},
 	{"claude-sonnet-5", 1_000_000, 128_000, werk.Price{Input: 2, Output: 10, CacheRead: 0.20}},
+	{"claude-opus-5", 1_000_000, 128_000, werk.Price{Input: 5, Output: 25, CacheRead: 0.50}},
+	{"claude-fable-5", 1_000_000, 128_000, werk.Price{Input: 10, Output: 50, CacheRead: 1}},
+	{"claude-opus-4-8", 1_000_000, 128_000, werk.Price{Input: 5, Output: 25, CacheRead: 0.50}},
+	{"claude-opus-4-7", 1_000_000, 128_000, werk.Price{Input: 5, Output: 25, CacheRead: 0.50}},
+	{"claude-opus-4-6", 1_000_000, 128_000, werk.Price{Input: 5, Output: 25, CacheRead: 0.50}},
+	{"claude-sonnet-4-6", 1_000_000, 64_000, werk.Price{Input: 3, Output: 15, CacheRead: 0.30}},
 	{"claude-haiku-4-5", 200_000, 64_000, werk.Price{Input: 1, Output: 5, CacheRead: 0.10}},
 }
 
@@ -41,36 +50,56 @@ var (
 	claudeID = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(claude-[a-z0-9-]+?)(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$`)
 	})
-	before47 = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^claude-(3|[a-z]+-4(-[0-6])?$)`) })
+	familyAndVersion = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^claude-(?:([a-z]+)-)?(\d)(?:-(\d))?`)
+	})
 )
 
-// plainName returns the Claude model that a provider's ID stands for, or "".
-func plainName(id string) string {
-	if !strings.Contains(id, "claude-") {
-		return ""
-	}
-	if match := claudeID().FindStringSubmatch(id); match != nil {
-		return match[1]
-	}
-	return ""
+// A release is one of Claude's models. It is zero for an ID that names none.
+type release struct {
+	name    string // such as claude-haiku-4-5
+	family  string // such as haiku
+	version int    // such as 45; zero if the name has none
 }
+
+func releaseOf(id string) release {
+	if !strings.Contains(id, "claude-") {
+		return release{}
+	}
+	match := claudeID().FindStringSubmatch(id)
+	if match == nil {
+		return release{}
+	}
+	r := release{name: match[1]}
+	if parts := familyAndVersion().FindStringSubmatch(r.name); parts != nil {
+		major, _ := strconv.Atoi(parts[2])
+		minor, _ := strconv.Atoi(parts[3]) // zero if there is none
+		r.family, r.version = parts[1], 10*major+minor
+	}
+	return r
+}
+
+// before reports whether the model is known to be older than a version.
+func (r release) before(version int) bool { return r.version != 0 && r.version < version }
+
+func (r release) isCurrent() bool { return r.name != "" && !r.before(47) }
+
+// writesNotesAsThinking reports whether the text before a call is hidden unless it is asked for.
+func (r release) writesNotesAsThinking() bool {
+	return r.family == "fable" || (r.version >= 55 && r.family != "haiku")
+}
+
+func (r release) takesEffort() bool { return !r.before(46) || r.name == "claude-opus-4-5" }
 
 // IsCurrent reports whether id is Claude 4.7 or later, which has the current
-// API version, input examples and tool references on every platform.
-func IsCurrent(id string) bool {
-	name := plainName(id)
-	return name != "" && !before47().MatchString(name)
-}
+// API version and tool references on every platform.
+func IsCurrent(id string) bool { return releaseOf(id).isCurrent() }
 
-// listed returns what is known about a model before any configuration.
-func listed(id string) werk.ModelInfo {
-	name := plainName(id)
-	if name == "" {
-		return werk.ModelInfo{Name: id}
-	}
-	info := werk.ModelInfo{Name: id, Context: 200_000, MaxOutput: 32_000, Vision: true, ToolReferences: IsCurrent(id)}
+// listed returns what is known about a Claude model before any configuration.
+func (r release) listed() werk.ModelInfo {
+	info := werk.ModelInfo{Context: 200_000, MaxOutput: 32_000, Vision: true, ToolReferences: r.isCurrent()}
 	for _, l := range catalogue {
-		if l.name == name {
+		if l.name == r.name {
 			info.Context, info.MaxOutput, info.Price = l.context, l.maxOutput, &l.price
 		}
 	}

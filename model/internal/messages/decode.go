@@ -19,7 +19,9 @@ import (
 // A decoder gathers one reply from its events.
 type decoder struct {
 	live       wire.LiveText
+	notes      bool // the text of a thinking block is a note for people
 	blocks     []*partialBlock
+	byIndex    map[int64]*partialBlock
 	stop       string
 	detail     string
 	usage      werk.Usage
@@ -31,7 +33,7 @@ type partialBlock struct {
 	index     int64
 	opened    gjson.Result
 	added     []byte // text, thinking or arguments
-	signature string
+	signature []byte
 }
 
 func (d *decoder) event(event string) (done bool, err error) {
@@ -39,7 +41,7 @@ func (d *decoder) event(event string) (done bool, err error) {
 	case "content_block_delta":
 		return false, d.delta(gjson.Get(event, "index").Int(), gjson.Get(event, "delta"))
 	case "content_block_start":
-		d.open(gjson.Get(event, "index").Int(), gjson.Get(event, "content_block"))
+		return false, d.open(gjson.Get(event, "index").Int(), gjson.Get(event, "content_block"))
 	case "message_start":
 		d.count(gjson.Get(event, "message.usage"))
 	case "message_delta":
@@ -63,29 +65,33 @@ func (d *decoder) whole(body string) (done bool, err error) {
 		return false, wire.StreamError(body)
 	}
 	for i, b := range message.Get("content").Array() {
-		d.open(int64(i), b)
+		if err := d.open(int64(i), b); err != nil {
+			return false, err
+		}
 	}
 	d.end(message)
 	d.count(message.Get("usage"))
 	return d.stop != "", nil
 }
 
-func (d *decoder) open(index int64, opened gjson.Result) {
+func (d *decoder) open(index int64, opened gjson.Result) error {
 	if !opened.Get("type").Exists() {
-		return
+		return nil
 	}
-	d.blocks = append(d.blocks, &partialBlock{index: index, opened: opened})
+	if len(d.blocks) == wire.MaxBlocks {
+		return wire.ErrManyBlocks
+	}
+	if d.byIndex == nil {
+		d.byIndex = map[int64]*partialBlock{}
+	}
+	d.byIndex[index] = &partialBlock{index: index, opened: opened}
+	d.blocks = append(d.blocks, d.byIndex[index])
 	d.live.Add(opened.Get("text").Str)
+	return nil
 }
 
 func (d *decoder) delta(index int64, delta gjson.Result) error {
-	var b *partialBlock
-	for _, candidate := range slices.Backward(d.blocks) {
-		if candidate.index == index {
-			b = candidate
-			break
-		}
-	}
+	b := d.byIndex[index]
 	if b == nil {
 		return fmt.Errorf("the reply adds to block %d, which it has not opened", index)
 	}
@@ -99,7 +105,7 @@ func (d *decoder) delta(index int64, delta gjson.Result) error {
 	case "thinking_delta":
 		b.added = append(b.added, delta.Get("thinking").Str...)
 	case "signature_delta":
-		b.signature += delta.Get("signature").Str
+		b.signature = append(b.signature, delta.Get("signature").Str...)
 	}
 	return nil
 }
@@ -125,22 +131,26 @@ func (d *decoder) count(usage gjson.Result) {
 	set(&d.longWrites, "cache_creation.ephemeral_1h_input_tokens")
 }
 
-func (d *decoder) reply() (*werk.Reply, error) {
-	reply := &werk.Reply{Stop: werk.Stop(d.stop), Detail: d.detail, Blocks: make([]werk.Block, 0, len(d.blocks))}
+func (d *decoder) reply(usage werk.Usage) (*werk.Reply, error) {
+	reply := &werk.Reply{Stop: werk.Stop(d.stop), Detail: d.detail, Usage: usage}
+	reply.Blocks = make([]werk.Block, 0, len(d.blocks))
 	switch d.stop {
 	case "":
-		return nil, &werk.ModelError{Err: errors.New("the reply has no stop reason"), Remedy: werk.TryAgain, Usage: d.usage}
+		return nil, &werk.ModelError{Err: errors.New("the reply has no stop reason"), Remedy: werk.TryAgain, Usage: usage}
 	case "stop_sequence":
 		reply.Stop = werk.StopEnd
 	}
 	slices.SortStableFunc(d.blocks, func(a, b *partialBlock) int { return cmp.Compare(a.index, b.index) })
 	for _, b := range d.blocks {
-		reply.Blocks = append(reply.Blocks, b.block())
+		reply.Blocks = append(reply.Blocks, b.block(d.notes))
+	}
+	if err := wire.CheckReply(reply); err != nil {
+		return nil, err
 	}
 	return reply, nil
 }
 
-func (b *partialBlock) block() werk.Block {
+func (b *partialBlock) block(notes bool) werk.Block {
 	field := func(name string) string { return b.opened.Get(name).Str }
 	switch field("type") {
 	case "text":
@@ -150,11 +160,15 @@ func (b *partialBlock) block() werk.Block {
 			b.added = []byte(b.opened.Get("input").Raw)
 		}
 		// The clones let go of the whole event, which a thread would otherwise keep.
-		return werk.Block{Type: werk.BlockCall, ID: strings.Clone(field("id")), Name: strings.Clone(field("name")), Input: b.added}
+		id, name := strings.Clone(field("id")), strings.Clone(field("name"))
+		return werk.Block{Type: werk.BlockCall, ID: id, Name: name, Input: b.added}
 	case "thinking":
-		return werk.Block{Type: werk.BlockThinking, Raw: b.with(map[string]any{
-			"thinking": field("thinking") + string(b.added), "signature": field("signature") + b.signature,
-		})}
+		text, signature := field("thinking")+string(b.added), field("signature")+string(b.signature)
+		block := werk.Block{Type: werk.BlockThinking, Raw: b.with(map[string]any{"thinking": text, "signature": signature})}
+		if notes {
+			block.Text = text
+		}
+		return block
 	case "redacted_thinking":
 		return werk.Block{Type: werk.BlockThinking, Raw: b.with(nil)}
 	}

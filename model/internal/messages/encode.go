@@ -10,6 +10,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/rawjson"
+	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/model/internal/wire"
 )
 
@@ -49,37 +50,44 @@ type block struct {
 // A memo holds a conversation's prompt as far as it has been encoded.
 type memo struct {
 	owner    *Model
+	without  wire.Features
 	tools    []byte // a JSON array, shared with other runs
 	found    [][]byte
 	system   []byte
 	messages [][]byte // each but the first starts with a comma
+	images   int      // in those messages
+	crowded  bool     // the prompt has so many images that each must be smaller
 }
 
 var (
 	toolsKey    = []byte(`,"tools":`)
 	endOfList   = []byte("]")
 	endOfObject = []byte("]}")
+	// A request's first deferred tool makes the API add a preamble before all else. With this
+	// one there from the start, the first tool that is found leaves the cached prefix as it is.
+	placeholder = []byte(`,{"name":"werk_deferred_placeholder","description":"Reserved. Never call it.",` +
+		`"input_schema":{"type":"object","properties":{}},"defer_loading":true}`)
 )
 
 // encode lays out a request from what earlier ones have encoded, and what is new.
-func (m *Model) encode(p *werk.Prompt) (wire.Body, error) {
-	memo, ok := p.Memo.(*memo)
-	if !ok || memo.owner != m {
-		var err error
-		if memo, err = m.newMemo(p); err != nil {
-			return nil, err
-		}
-		p.Memo = memo
+func (m *Model) encode(p *werk.Prompt, o options) (wire.Body, error) {
+	memo, err := m.memoFor(p, o.without)
+	if err != nil {
+		return nil, err
 	}
 	if err := memo.extend(p); err != nil {
 		return nil, err
 	}
 
-	body := make(wire.Body, 0, len(memo.found)+len(memo.messages)+10)
-	body = append(body, m.fields)
+	body := make(wire.Body, 0, len(memo.found)+len(memo.messages)+12)
+	body = append(body, m.fields, o.fields)
 	if len(p.Tools) > 0 {
 		body = append(body, toolsKey, memo.tools[:len(memo.tools)-1])
-		body = append(append(body, memo.found...), endOfList)
+		if o.used.Has(wire.Deferred) {
+			body = append(body, placeholder)
+		}
+		body = append(body, memo.found...)
+		body = append(body, endOfList)
 	}
 	body = append(body, memo.system, fmt.Appendf(nil, `,"max_tokens":%d,"messages":[`, p.MaxTokens))
 	previous, tail := tails(p.Messages)
@@ -110,57 +118,79 @@ func tails(messages []werk.Message) (previous, tail int) {
 	return before(before(tail, werk.RoleAssistant), werk.RoleUser), tail
 }
 
-func (m *Model) newMemo(p *werk.Prompt) (*memo, error) {
-	tools, err := m.tools.Get(p.Tools, func(d werk.Definition, last bool) any {
-		if !m.current {
-			d.Description, d.InputExamples = wire.DescriptionWithExamples(d), nil
+// memoFor returns the prompt's memo, or a new one if what that holds is encoded in another way now.
+func (m *Model) memoFor(p *werk.Prompt, without wire.Features) (*memo, error) {
+	if kept, ok := p.Memo.(*memo); ok && kept.owner == m && kept.without == without {
+		images := kept.images + countImages(p.Messages[len(kept.messages):])
+		if kept.crowded == m.isCrowded(images) {
+			return kept, nil
 		}
-		if m.info.Local {
-			d.InputSchema = wire.ForGrammar(d.InputSchema)
-		}
+	}
+	memo := &memo{owner: m, without: without, crowded: m.isCrowded(countImages(p.Messages))}
+	if memo.crowded && thinksAboutLargeImages(p.Messages) {
+		return nil, &werk.ModelError{Err: errImagesShrink, Remedy: werk.DropThinking}
+	}
+	var err error
+	memo.tools, err = m.tools.Get(p.Tools, without, func(d werk.Definition, last bool) any {
+		shaped := memo.tool(d)
 		if last {
-			return tool{Definition: d, Marker: m.prefixMarker}
+			shaped.Marker = m.prefixMarker
 		}
-		return tool{Definition: d}
+		return shaped
 	})
 	if err != nil {
 		return nil, err
 	}
-	memo := &memo{owner: m, tools: tools}
 	if strings.TrimSpace(p.System) != "" {
 		system, _ := rawjson.Marshal([]block{{Type: "text", Text: p.System, Marker: m.prefixMarker}})
 		memo.system = append([]byte(`,"system":`), system...)
 	}
+	p.Memo = memo
 	return memo, nil
+}
+
+func (memo *memo) tool(d werk.Definition) tool {
+	if memo.without.Has(wire.Examples) {
+		d.Description, d.InputExamples = wire.DescriptionWithExamples(d), nil
+	}
+	if memo.owner.info.Local {
+		d.InputSchema = wire.ForGrammar(d.InputSchema)
+	} else {
+		d.InputSchema = toolschema.Standard(d.InputSchema)
+	}
+	return tool{Definition: d}
 }
 
 // extend encodes the tools and messages that p has gained.
 func (memo *memo) extend(p *werk.Prompt) error {
 	for _, d := range p.Found[len(memo.found):] {
-		encoded, err := wire.Element(len(p.Tools)+len(memo.found), tool{Definition: d, Deferred: true})
+		found := memo.tool(d)
+		found.Deferred = !memo.without.Has(wire.Deferred)
+		encoded, err := wire.Element(len(p.Tools)+len(memo.found), found)
 		if err != nil {
 			return fmt.Errorf("encoding tool %s: %w", d.Name, err)
 		}
 		memo.found = append(memo.found, encoded)
 	}
 	for _, added := range p.Messages[len(memo.messages):] {
-		encoded, err := wire.Element(len(memo.messages), message{added.Role, memo.owner.content(added.Blocks)})
+		encoded, err := wire.Element(len(memo.messages), message{added.Role, memo.content(added.Blocks)})
 		if err != nil {
 			return fmt.Errorf("encoding message %d: %w", len(memo.messages), err)
 		}
 		memo.messages = append(memo.messages, encoded)
+		memo.images += countImages([]werk.Message{added})
 	}
 	return nil
 }
 
-func (m *Model) content(blocks []werk.Block) []any {
+func (memo *memo) content(blocks []werk.Block) []any {
 	out := make([]any, 0, len(blocks))
 	var images []any
 	for _, b := range blocks {
-		if !m.claude && len(b.Media) > 0 { // llama-server drops an image inside a result
+		if !memo.owner.claude && len(b.Media) > 0 { // llama-server drops an image inside a result
 			images = append(images, block{Type: "text", Text: wire.ImagesOf(b.ID)})
 			for _, media := range b.Media {
-				images = append(images, imageBlock(media))
+				images = append(images, imageBlock(media, memo.crowded))
 			}
 			b.Media = nil
 		}
@@ -172,23 +202,23 @@ func (m *Model) content(blocks []werk.Block) []any {
 		case b.Type == werk.BlockCall:
 			out = append(out, block{Type: "tool_use", ID: b.ID, Name: b.Name, Input: b.Input})
 		case b.Type == werk.BlockResult:
-			out = append(out, block{Type: "tool_result", CallID: b.ID, IsError: b.IsError, Content: resultContent(b)})
+			out = append(out, block{Type: "tool_result", CallID: b.ID, IsError: b.IsError, Content: memo.result(b)})
 		}
 	}
 	return append(out, images...)
 }
 
-func resultContent(result werk.Block) []block {
+func (memo *memo) result(result werk.Block) []block {
 	var parts []block
-	for _, name := range result.References {
-		parts = append(parts, block{Type: "tool_reference", ToolName: name})
-	}
-	if len(parts) > 0 {
+	if len(result.References) > 0 && !memo.without.Has(wire.Deferred) {
+		for _, name := range result.References {
+			parts = append(parts, block{Type: "tool_reference", ToolName: name})
+		}
 		return parts // which stand alone; the API puts the definitions in their place
 	}
 	parts = append(parts, block{Type: "text", Text: cmp.Or(result.Text, "(no text)")})
 	for _, media := range result.Media {
-		parts = append(parts, imageBlock(media))
+		parts = append(parts, imageBlock(media, memo.crowded))
 	}
 	return parts
 }

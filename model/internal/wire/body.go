@@ -92,17 +92,22 @@ type ToolCache struct {
 
 type encodedTools struct {
 	tools   []werk.Definition
+	without Features
 	encoded []byte
 }
+
+// A ToolShape gives a tool the form in which an API takes it.
+type ToolShape func(d werk.Definition, last bool) any
 
 const cachedToolLists = 16
 
 // Get returns the tools as a JSON array, each in the form that shape gives it.
-func (c *ToolCache) Get(tools []werk.Definition, shape func(d werk.Definition, last bool) any) ([]byte, error) {
+// That form may depend on nothing but the features that are left out.
+func (c *ToolCache) Get(tools []werk.Definition, without Features, shape ToolShape) ([]byte, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, entry := range c.entries {
-		if slices.EqualFunc(entry.tools, tools, sameDefinition) {
+		if entry.without == without && slices.EqualFunc(entry.tools, tools, sameDefinition) {
 			return entry.encoded, nil
 		}
 	}
@@ -114,7 +119,8 @@ func (c *ToolCache) Get(tools []werk.Definition, shape func(d werk.Definition, l
 	if err != nil {
 		return nil, fmt.Errorf("encoding the tools: %w", err)
 	}
-	c.entries = slices.Insert(c.entries[:min(len(c.entries), cachedToolLists-1)], 0, encodedTools{slices.Clone(tools), encoded})
+	entry := encodedTools{slices.Clone(tools), without, encoded}
+	c.entries = slices.Insert(c.entries[:min(len(c.entries), cachedToolLists-1)], 0, entry)
 	return encoded, nil
 }
 

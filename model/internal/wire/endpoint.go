@@ -9,11 +9,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/exchange"
 	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/model"
 )
@@ -63,7 +65,9 @@ func NewEndpoint(base, path string, config model.Config) (*Endpoint, error) {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the base URL must be a URL that starts with http:// or https://")
 	}
-	if p := cmp.Or(config.Price, &werk.Price{}); min(p.Input, p.Output, p.CacheRead, p.CacheWrite, float64(config.Context), float64(config.MaxOutput), float64(config.IdleTimeout)) < 0 {
+	price := cmp.Or(config.Price, &werk.Price{})
+	lowestPrice := min(price.Input, price.Output, price.CacheRead, price.CacheWrite)
+	if lowestPrice < 0 || min(config.Context, config.MaxOutput) < 0 || config.IdleTimeout < 0 {
 		return nil, errors.New("a price, limit or timeout is negative")
 	}
 	if u.Path == "" {
@@ -82,9 +86,20 @@ func NewEndpoint(base, path string, config model.Config) (*Endpoint, error) {
 	}, nil
 }
 
+// WithHeader returns a copy of the endpoint that adds values to a header's list.
+func (e *Endpoint) WithHeader(name string, values ...string) *Endpoint {
+	extended := *e
+	extended.Header = e.Header.Clone()
+	extended.Header.Set(name, strings.Join(slices.Concat(e.Header.Values(name), values), ","))
+	return &extended
+}
+
+// A BodyReader reads a successful response.
+type BodyReader func(contentType string, r io.Reader) error
+
 // Post makes one attempt, and hands a successful response to read, which adds
 // the reply's text to text. A failure that another attempt might mend is a *werk.ModelError.
-func (e *Endpoint) Post(ctx context.Context, body Body, text *LiveText, read func(contentType string, r io.Reader) error) error {
+func (e *Endpoint) Post(ctx context.Context, body Body, text *LiveText, read BodyReader) error {
 	attempt, cancel := context.WithCancel(ctx)
 	defer cancel()
 	silence := time.AfterFunc(e.idle, cancel)
@@ -100,13 +115,13 @@ func (e *Endpoint) Post(ctx context.Context, body Body, text *LiveText, read fun
 			return err
 		}
 	}
-	res, err := e.client.Do(req)
+	res, err := exchange.Do(e.client, req)
 	if err == nil {
 		defer res.Body.Close()
 		if res.StatusCode != http.StatusOK {
 			return e.rejection(res)
 		}
-		err = read(res.Header.Get("Content-Type"), &watchedReader{res.Body, silence, e.idle, text})
+		err = read(res.Header.Get("Content-Type"), &watchedReader{r: res.Body, timer: silence, idle: e.idle, text: text})
 		text.flush()
 	}
 
@@ -115,7 +130,7 @@ func (e *Endpoint) Post(ctx context.Context, body Body, text *LiveText, read fun
 	case err == nil:
 		// The connection can be used again only if it is read to its end.
 		silence.Reset(time.Second)
-		_, _ = io.Copy(io.Discard, res.Body)
+		_, _ = io.CopyN(io.Discard, res.Body, maxEventBytes)
 		return nil
 	case classified:
 		return err
@@ -144,16 +159,22 @@ func (l *LiveText) flush() {
 	l.pending = l.pending[:0]
 }
 
-// watchedReader puts off a timer for as long as data arrives.
+// watchedReader puts off a timer for as long as data arrives, and bounds how much does.
 type watchedReader struct {
 	r     io.Reader
 	timer *time.Timer
 	idle  time.Duration
 	text  *LiveText
+	total int
 }
 
 func (w *watchedReader) Read(p []byte) (int, error) {
 	w.text.flush()
 	w.timer.Reset(w.idle)
-	return w.r.Read(p)
+	if w.total > maxStreamBytes {
+		return 0, tooLarge("its stream", maxStreamBytes)
+	}
+	n, err := w.r.Read(p)
+	w.total += n
+	return n, err
 }

@@ -1,22 +1,16 @@
 package wire
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/sse"
 )
-
-// maxEventBytes bounds one event, and a reply that is not streamed.
-const maxEventBytes = 32 << 20
 
 var errMalformed = errors.New("the reply is not valid JSON")
 
@@ -25,49 +19,36 @@ type Handler func(event string) (done bool, err error)
 
 // Handle passes on an event if it is whole.
 func (h Handler) Handle(event string) (done bool, err error) {
+	if nestsTooDeep(event) {
+		return false, errTooDeep
+	}
 	if !gjson.Valid(event) {
 		return false, errMalformed
 	}
 	return h(event)
 }
 
-type lineBuffer = [2048]byte
-
-var lineBuffers = sync.Pool{New: func() any { return new(lineBuffer) }}
-
 // ReadEvents passes the data of each server-sent event to handle, until that
 // is done or the data is [DONE]. If the stream ends first, it returns ErrCutShort.
 func ReadEvents(r io.Reader, handle Handler) error {
-	buffer := lineBuffers.Get().(*lineBuffer)
-	defer lineBuffers.Put(buffer)
-	lines := bufio.NewScanner(r)
-	lines.Buffer(buffer[:], maxEventBytes)
-
-	var data []byte
-	for more := true; more; {
-		more = lines.Scan()
-		if line := lines.Bytes(); more && len(line) > 0 {
-			if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
-				data = append(append(data, value...), '\n')
-			}
-			if len(data) > maxEventBytes {
-				return bufio.ErrTooLong
-			}
-			continue
-		}
-		event := string(bytes.TrimSpace(data))
-		data = data[:0]
-		if event == "[DONE]" {
+	for event, err := range sse.Events(r, maxEventBytes) {
+		switch {
+		case errors.Is(err, sse.ErrTooLarge):
+			return errLargeEvent
+		case err != nil:
+			return err
+		case string(event.Data) == "[DONE]":
 			return nil
 		}
-		// The last event may lack its blank line, or be cut off.
-		if event != "" && (more || gjson.Valid(event)) {
-			if done, err := handle.Handle(event); done || err != nil {
-				return err
-			}
+		done, err := handle.Handle(string(event.Data))
+		if event.Unfinished && errors.Is(err, errMalformed) {
+			continue // to what cut it off
+		}
+		if done || err != nil {
+			return err
 		}
 	}
-	return cmp.Or(lines.Err(), ErrCutShort)
+	return ErrCutShort
 }
 
 // ReadReply reads a stream of events, or else the whole reply of a server that does not stream.
@@ -78,13 +59,17 @@ func ReadReply(contentType string, r io.Reader, event, whole Handler) error {
 	if !strings.HasPrefix(contentType, "application/json") {
 		return ReadEvents(r, event)
 	}
-	body, err := io.ReadAll(io.LimitReader(r, maxEventBytes))
+	body, err := io.ReadAll(io.LimitReader(r, maxEventBytes+1))
 	if err != nil {
 		return err
 	}
+	if len(body) > maxEventBytes {
+		return errLargeEvent
+	}
 	done, err := whole.Handle(string(body))
 	if err == nil && !done {
-		err = &werk.ModelError{Err: fmt.Errorf("the server's answer is no model reply; check the model's provider and base URL: %.200s", body)}
+		const text = "the server's answer is no model reply; check the model's provider and base URL"
+		return &werk.ModelError{Err: fmt.Errorf("%s: %.200s", text, body)}
 	}
 	return err
 }

@@ -2,7 +2,8 @@ package openai
 
 import (
 	"cmp"
-	"slices"
+	"errors"
+	"io"
 
 	"github.com/tidwall/gjson"
 
@@ -11,32 +12,53 @@ import (
 	"github.com/werk/werk/model/internal/wire"
 )
 
-// A decoder gathers one reply from its chunks.
-type decoder struct {
-	live                            wire.LiveText
+// A chatDecoder gathers one reply from its chunks.
+type chatDecoder struct {
+	live                            *wire.LiveText
 	text, refusal                   []byte
 	reasoningContent, reasoningText []byte
 	calls                           []*partialCall
+	callsByKey                      map[callKey]*partialCall
 	finish                          string
 	usage                           werk.Usage
 	fromOllama                      bool
 }
 
 type partialCall struct {
-	index     int64
 	id, name  string
 	arguments []byte
 }
 
-// chunk is never done, since the usage follows the finish reason.
-func (d *decoder) chunk(event string) (done bool, err error) { return false, d.add(event, "delta") }
+// A callKey finds the call that a fragment adds to. Without an ID, it finds the latest at that index.
+type callKey struct {
+	index int64
+	id    string
+}
 
-func (d *decoder) whole(body string) (done bool, err error) {
+func (d *chatDecoder) read(contentType string, r io.Reader) error {
+	err := wire.ReadReply(contentType, r, d.chunk, d.whole)
+	switch {
+	case err == nil && d.finish == "":
+		return wire.ErrCutShort
+	case errors.Is(err, wire.ErrCutShort) && d.finish != "":
+		return nil // all is there but the closing [DONE]
+	}
+	return err
+}
+
+func (d *chatDecoder) used() werk.Usage { return d.usage }
+
+func (d *chatDecoder) isOllama() bool { return d.fromOllama }
+
+// chunk is never done, since the usage follows the finish reason.
+func (d *chatDecoder) chunk(event string) (done bool, err error) { return false, d.add(event, "delta") }
+
+func (d *chatDecoder) whole(body string) (done bool, err error) {
 	err = d.add(body, "message")
 	return d.finish != "", err
 }
 
-func (d *decoder) add(event, field string) error {
+func (d *chatDecoder) add(event, field string) error {
 	choice := gjson.Get(event, "choices.0")
 	d.finish = cmp.Or(choice.Get("finish_reason").Str, d.finish)
 	if gjson.Get(event, "error").Type != gjson.Null || d.finish == "error" {
@@ -58,16 +80,15 @@ func (d *decoder) add(event, field string) error {
 			d.reasoningText = append(d.reasoningText, value.Str...)
 		case "tool_calls":
 			for position, fragment := range value.Array() {
+				if len(d.calls) > wire.MaxBlocks {
+					return wire.ErrManyBlocks
+				}
 				d.addToCall(int64(position), fragment)
 			}
 		}
 	}
 	if usage := gjson.Get(event, "usage"); usage.IsObject() {
-		read, written := wire.Tokens(usage.Get("prompt_tokens_details.cached_tokens")), wire.Tokens(usage.Get("prompt_tokens_details.cache_write_tokens"))
-		d.usage = werk.Usage{
-			InputTokens: max(wire.Tokens(usage.Get("prompt_tokens"))-read-written, 0), CacheReadTokens: read, CacheWriteTokens: written,
-			OutputTokens: wire.Tokens(usage.Get("completion_tokens")),
-		}
+		d.usage = readUsage(usage, "prompt_tokens", "completion_tokens")
 		d.fromOllama = gjson.Get(event, "system_fingerprint").Str == "fp_ollama"
 	}
 	return nil
@@ -75,49 +96,43 @@ func (d *decoder) add(event, field string) error {
 
 // addToCall joins fragments by index. Some servers leave the index out, or
 // give all calls the same, so a new ID starts a new call too.
-func (d *decoder) addToCall(index int64, fragment gjson.Result) {
+func (d *chatDecoder) addToCall(index int64, fragment gjson.Result) {
 	if given := fragment.Get("index"); given.Exists() {
 		index = given.Int()
 	}
 	id := fragment.Get("id").Str
-	var call *partialCall
-	for _, open := range d.calls {
-		if open.index == index && (id == "" || id == open.id) {
-			call = open
-		}
-	}
+	call := d.callsByKey[callKey{index, id}]
 	if call == nil {
-		call = &partialCall{index: index, id: id}
+		if d.callsByKey == nil {
+			d.callsByKey = map[callKey]*partialCall{}
+		}
+		call = &partialCall{id: id}
 		d.calls = append(d.calls, call)
+		d.callsByKey[callKey{index, id}] = call
+		d.callsByKey[callKey{index: index}] = call
 	}
 	call.name = cmp.Or(call.name, fragment.Get("function.name").Str)
 	call.arguments = append(call.arguments, fragment.Get("function.arguments").String()...)
 }
 
-func (d *decoder) reply(p *werk.Prompt, requestBytes int64) *werk.Reply {
-	reply := &werk.Reply{Stop: wire.TrueStop(d.stop(), d.usage, p.MaxTokens), Detail: string(d.refusal), Usage: d.usage}
-	if thought := (reasoning{string(d.reasoningContent), string(d.reasoningText)}); thought != (reasoning{}) {
+func (d *chatDecoder) reply() *werk.Reply {
+	reply := &werk.Reply{Stop: d.stop(), Detail: string(d.refusal)}
+	thought := reasoning{string(d.reasoningContent), string(d.reasoningText)}
+	if thought != (reasoning{}) {
 		raw, _ := rawjson.Marshal(thought)
 		reply.Blocks = append(reply.Blocks, werk.Block{Type: werk.BlockThinking, Raw: raw})
 	}
 	if len(d.text) > 0 {
 		reply.Blocks = append(reply.Blocks, werk.Block{Type: werk.BlockText, Text: string(d.text)})
 	}
-	replyBytes := len(d.text) + len(d.reasoningContent) + len(d.reasoningText)
 	for _, call := range d.calls {
-		if i := slices.IndexFunc(p.Tools, func(t werk.Definition) bool { return wireName(t.Name) == call.name }); i >= 0 {
-			call.name = p.Tools[i].Name
-		}
-		reply.Blocks = append(reply.Blocks, werk.Block{Type: werk.BlockCall, ID: call.id, Name: call.name, Input: call.arguments})
-		replyBytes += len(call.arguments)
-	}
-	if reply.Usage == (werk.Usage{}) { // an estimate, so that the limit on cost still binds
-		reply.Usage = werk.Usage{InputTokens: int(requestBytes / 4), OutputTokens: replyBytes/4 + 1}
+		block := werk.Block{Type: werk.BlockCall, ID: call.id, Name: call.name, Input: call.arguments}
+		reply.Blocks = append(reply.Blocks, block)
 	}
 	return reply
 }
 
-func (d *decoder) stop() werk.Stop {
+func (d *chatDecoder) stop() werk.Stop {
 	switch {
 	case d.finish == "content_filter" || len(d.refusal) > 0:
 		return werk.StopRefusal
