@@ -36,7 +36,8 @@ const Operator = "operator"
 // ErrConflict says that a change clashes with another account.
 var ErrConflict = errors.New("conflict")
 
-// An Account is a person. Its ID is the email address in lower case.
+// An Account is a person. Its ID is the email address in lower case. A later
+// account at the address of a removed one has a number too: ada@example.com:2.
 type Account struct {
 	ID          string    `json:"id"`
 	Email       string    `json:"email"`
@@ -83,7 +84,7 @@ func Open(ctx context.Context, store *journal.Store) (*Store, error) {
 	return &Store{db: store.DB(), attempts: newAttempts()}, store.Migrate(ctx, "accounts", files)
 }
 
-// IDOf returns the ID for an email address however it was typed.
+// IDOf returns an email address or an ID in the form in which it is stored.
 func IDOf(email string) string { return strings.ToLower(strings.TrimSpace(email)) }
 
 // querier is a database or a transaction.
@@ -92,8 +93,11 @@ type querier interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 }
 
-func readAccounts(ctx context.Context, db querier, where string, args ...any) ([]Account, error) {
-	rows, err := db.QueryContext(ctx, `SELECT id, name, role, teams, disabled, password, subject, confirmed, created FROM werk_accounts `+where, args...)
+// readAccounts leaves out the removed accounts. rest goes on after a WHERE condition.
+func readAccounts(ctx context.Context, db querier, rest string, args ...any) ([]Account, error) {
+	rows, err := db.QueryContext(ctx, `
+		SELECT id, email, name, role, teams, disabled, password, subject, confirmed, created
+		FROM werk_accounts WHERE removed = 0 `+rest, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -103,10 +107,12 @@ func readAccounts(ctx context.Context, db querier, where string, args ...any) ([
 		var a Account
 		var teams []byte
 		var disabled, created int64
-		if err := rows.Scan(&a.ID, &a.Name, &a.Role, &teams, &disabled, &a.password, &a.subject, &a.confirmed, &created); err != nil {
+		err := rows.Scan(&a.ID, &a.Email, &a.Name, &a.Role, &teams, &disabled,
+			&a.password, &a.subject, &a.confirmed, &created)
+		if err != nil {
 			return nil, err
 		}
-		a.Email, a.Disabled, a.HasPassword, a.Created = a.ID, disabled != 0, a.password != "", time.Unix(created, 0).UTC()
+		a.Disabled, a.HasPassword, a.Created = disabled != 0, a.password != "", time.Unix(created, 0).UTC()
 		if err := json.Unmarshal(teams, &a.Teams); err != nil {
 			return nil, err
 		}
@@ -116,10 +122,11 @@ func readAccounts(ctx context.Context, db querier, where string, args ...any) ([
 }
 
 func readAccount(ctx context.Context, db querier, id string) (Account, error) {
-	if id = IDOf(id); id == Operator {
+	id = IDOf(id)
+	if id == Operator {
 		return Account{ID: Operator, Name: "Operator", Role: Admin, Teams: []string{}}, nil
 	}
-	found, err := readAccounts(ctx, db, `WHERE id = $1`, printable(id))
+	found, err := readAccounts(ctx, db, `AND (id = $1 OR email = $1)`, printable(id))
 	if err != nil || len(found) == 0 {
 		return Account{}, cmp.Or(err, fmt.Errorf("user %s: %w", id, werk.ErrNotFound))
 	}
@@ -140,7 +147,7 @@ func (s *Store) List(ctx context.Context) ([]Account, error) {
 func (s *Store) HasAdmin(ctx context.Context) (bool, error) { return hasAdmin(ctx, s.db) }
 
 func hasAdmin(ctx context.Context, db querier) (bool, error) {
-	admins, err := readAccounts(ctx, db, `WHERE role = 'admin' AND disabled = 0 LIMIT 1`)
+	admins, err := readAccounts(ctx, db, `AND role = 'admin' AND disabled = 0 LIMIT 1`)
 	return len(admins) > 0, err
 }
 
@@ -152,6 +159,8 @@ func (s *Store) Current(ctx context.Context, user werk.User) (werk.User, error) 
 	}
 	switch account, err := s.Get(ctx, user.ID); {
 	case errors.Is(err, werk.ErrNotFound):
+		return user, nil
+	case err == nil && account.ID != IDOf(user.ID): // somebody else has the address now
 		return user, nil
 	case account.Disabled:
 		return user, fmt.Errorf("%w: the account %s is disabled", werk.ErrForbidden, account.ID)
@@ -189,7 +198,8 @@ func (s *Store) Create(ctx context.Context, account Account, password string) (A
 	if err := account.prepare(ctx, password); err != nil {
 		return Account{}, err
 	}
-	return account, s.change(ctx, func(tx *sql.Tx) error { return insertAccount(ctx, tx, account) })
+	err := s.change(ctx, func(tx *sql.Tx) error { return insertAccount(ctx, tx, &account) })
+	return account, err
 }
 
 func (a *Account) prepare(ctx context.Context, password string) (err error) {
@@ -197,7 +207,8 @@ func (a *Account) prepare(ctx context.Context, password string) (err error) {
 	if address, err := mail.ParseAddress(a.ID); err != nil || address.Address != a.ID || len(a.ID) > 254 {
 		return reason.With(fmt.Errorf("%w email address %q: write it like ada@example.com", werk.ErrInvalid, a.Email), "bad_email")
 	}
-	if a.Email, a.HasPassword = a.ID, password != ""; a.HasPassword {
+	a.Email, a.HasPassword = a.ID, password != ""
+	if a.HasPassword {
 		a.password, err = hashNewPassword(ctx, password)
 	}
 	return cmp.Or(err, a.tidy())
@@ -237,12 +248,22 @@ func (a *Account) columns() []any {
 	return []any{a.ID, a.Name, string(a.Role), string(teams), disabled, a.password, a.subject, a.Created.Unix(), a.confirmed}
 }
 
-func insertAccount(ctx context.Context, tx *sql.Tx, a Account) error {
-	if _, err := readAccount(ctx, tx, a.ID); !errors.Is(err, werk.ErrNotFound) {
-		return cmp.Or(err, reason.With(fmt.Errorf("%w: %s already has an account", ErrConflict, a.ID), "exists", "name", a.ID))
+// insertAccount stores a new account, and sets its ID to one that nobody has had.
+func insertAccount(ctx context.Context, tx *sql.Tx, a *Account) error {
+	_, err := readAccount(ctx, tx, a.Email)
+	if err == nil {
+		return reason.With(fmt.Errorf("%w: %s already has an account", ErrConflict, a.Email), "exists", "name", a.Email)
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO werk_accounts (id, name, role, teams, disabled, password, subject, created, confirmed)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`, a.columns()...)
+	if !errors.Is(err, werk.ErrNotFound) {
+		return err
+	}
+	a.ID, err = unusedID(ctx, tx, a.Email)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+		INSERT INTO werk_accounts (id, name, role, teams, disabled, password, subject, created, confirmed, email)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, append(a.columns(), a.Email)...)
 	return err
 }
 
@@ -271,20 +292,6 @@ func updateAccount(ctx context.Context, tx *sql.Tx, id string, edit func(*Accoun
 	return account, err
 }
 
-// Delete removes an account with all its credentials.
-func (s *Store) Delete(ctx context.Context, id string) error {
-	return s.change(ctx, func(tx *sql.Tx) error {
-		account, err := updateAccount(ctx, tx, id, func(*Account) {})
-		if err == nil {
-			_, err = tx.ExecContext(ctx, `DELETE FROM werk_credentials WHERE account = $1`, account.ID)
-		}
-		if err == nil {
-			_, err = tx.ExecContext(ctx, `DELETE FROM werk_accounts WHERE id = $1`, account.ID)
-		}
-		return err
-	})
-}
-
 // An Identity is what an OIDC provider says about a person.
 type Identity struct {
 	Subject     string // unique across providers
@@ -302,11 +309,11 @@ func (s *Store) SignIn(ctx context.Context, identity Identity, create bool) (acc
 	}
 	err = s.change(ctx, func(tx *sql.Tx) error {
 		if create {
-			if err := insertAccount(ctx, tx, fresh); err != nil && !errors.Is(err, ErrConflict) {
+			if err := insertAccount(ctx, tx, &fresh); err != nil && !errors.Is(err, ErrConflict) {
 				return err
 			}
 		}
-		account, err = updateAccount(ctx, tx, fresh.ID, func(a *Account) {
+		account, err = updateAccount(ctx, tx, fresh.Email, func(a *Account) {
 			a.subject, a.Name, a.confirmed = cmp.Or(a.subject, identity.Subject), cmp.Or(a.Name, fresh.Name), time.Now().Unix()
 			if identity.Teams != nil {
 				a.Teams = identity.Teams

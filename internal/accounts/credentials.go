@@ -63,11 +63,17 @@ func (s *Store) Issue(ctx context.Context, kind Kind, account, name string) (Cre
 	if kind.Lifetime() > 0 {
 		expires = now.Add(kind.Lifetime()).Unix()
 	}
-	return c, s.change(ctx, func(tx *sql.Tx) error {
+	err := s.change(ctx, func(tx *sql.Tx) error {
 		if kind != Setup {
-			if owner, err := readAccount(ctx, tx, account); err != nil || owner.Disabled {
-				return cmp.Or(err, reason.With(fmt.Errorf("%w user: the account %s is disabled", werk.ErrInvalid, owner.ID), "account_disabled"))
+			owner, err := readAccount(ctx, tx, account)
+			if err != nil {
+				return err
 			}
+			if owner.Disabled {
+				err := fmt.Errorf("%w user: the account %s is disabled", werk.ErrInvalid, owner.ID)
+				return reason.With(err, "account_disabled")
+			}
+			c.Account = owner.ID
 		}
 		_, err := tx.ExecContext(ctx, `DELETE FROM werk_credentials WHERE expires BETWEEN 1 AND $1 OR kind = 'link' AND kind = $2 AND account = $3`,
 			now.Unix(), string(kind), c.Account)
@@ -77,6 +83,7 @@ func (s *Store) Issue(ctx context.Context, kind Kind, account, name string) (Cre
 		}
 		return err
 	})
+	return c, err
 }
 
 func readCredentials(ctx context.Context, db querier, kind Kind, where string, arg string) ([]Credential, error) {
@@ -108,7 +115,8 @@ func (s *Store) Authenticate(ctx context.Context, kind Kind, secret string) (Acc
 		return Account{}, Credential{}, cmp.Or(err, ErrUnauthorized)
 	}
 	account, err := s.Get(ctx, found[0].Account)
-	if account.Disabled || errors.Is(err, werk.ErrNotFound) {
+	anothers := err == nil && account.ID != found[0].Account // the account was replaced just now
+	if account.Disabled || anothers || errors.Is(err, werk.ErrNotFound) {
 		return Account{}, Credential{}, ErrUnauthorized
 	}
 	if kind == Token && time.Since(found[0].LastUsed) > time.Hour {
@@ -168,7 +176,7 @@ func (s *Store) Redeem(ctx context.Context, secret string, first Account, passwo
 			if done, err := hasAdmin(ctx, tx); err != nil || done {
 				return cmp.Or(err, ErrLinkExpired)
 			}
-			if err := insertAccount(ctx, tx, first); err != nil {
+			if err := insertAccount(ctx, tx, &first); err != nil {
 				return err
 			}
 		}

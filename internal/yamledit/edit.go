@@ -1,5 +1,6 @@
 // Package yamledit changes single values of a YAML file. It rewrites only the
 // entry that holds a value, so all other lines stay as a person typed them.
+// No edit deletes a comment.
 package yamledit
 
 import (
@@ -47,14 +48,9 @@ func apply(text string, change Change) (string, error) {
 	if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
 		root = document.Content[0]
 	}
-	var value *yaml.Node
-	if text, ok := change.Value.(string); ok && !fitsBlock(text) {
-		value = &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text}
-	} else if change.Value != nil {
-		value = &yaml.Node{}
-		if err := value.Encode(change.Value); err != nil {
-			return "", err
-		}
+	value, err := nodeOf(change.Value)
+	if err != nil {
+		return "", err
 	}
 	before := meaning(root)
 	want := with(before, change.Path, meaning(value))
@@ -68,18 +64,62 @@ func apply(text string, change Change) (string, error) {
 	if text == "" {
 		lines = nil
 	}
+	if lastLine(root) > len(lines) { // YAML also breaks lines at characters such as U+2028
+		return "", ErrLayout
+	}
+	var edit replacement
 	if root.Style&yaml.FlowStyle != 0 {
 		set(root, change.Path, value)
-		lines = render(&document, 0)
+		edit = replacement{to: len(lines), lines: render(&document, 0)}
 	} else {
-		lines = splice(lines, root, len(lines), change.Path, value)
+		edit = splice(lines, root, len(lines), change.Path, value)
 	}
-	edited := strings.Join(lines, "")
+	edited, err := keepingComments(lines, edit)
+	if err != nil {
+		return "", ErrLayout
+	}
 	var after any = map[string]any{}
 	if err := yaml.Unmarshal([]byte(edited), &after); err != nil || !reflect.DeepEqual(after, want) {
 		return "", ErrLayout
 	}
 	return edited, nil
+}
+
+// nodeOf returns nil for nil.
+func nodeOf(value any) (*yaml.Node, error) {
+	if value == nil {
+		return nil, nil
+	}
+	if text, ok := value.(string); ok && !fitsBlock(text) {
+		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text}, nil
+	}
+	node := &yaml.Node{}
+	return node, node.Encode(value)
+}
+
+// walk visits a node and all below it. It does not follow aliases.
+func walk(node *yaml.Node, visit func(*yaml.Node)) {
+	visit(node)
+	for _, child := range node.Content {
+		walk(child, visit)
+	}
+}
+
+// lastLine returns the number of the last line on which a value begins.
+func lastLine(root *yaml.Node) (line int) {
+	walk(root, func(node *yaml.Node) { line = max(line, node.Line) })
+	return line
+}
+
+// A replacement puts new lines in place of those from one index up to another.
+type replacement struct {
+	from, to int
+	lines    []string
+	indent   int // of the entry that the lines hold
+}
+
+func (r replacement) applyTo(lines []string) string {
+	return strings.Join(slices.Concat(lines[:r.from], r.lines, lines[r.to:]), "")
 }
 
 func meaning(node *yaml.Node) (value any) {
@@ -102,7 +142,8 @@ func with(document any, path []string, value any) any {
 	for key, entry := range old {
 		entries[key] = entry
 	}
-	if entries[path[0]] = with(old[path[0]], path[1:], value); entries[path[0]] == nil {
+	entries[path[0]] = with(old[path[0]], path[1:], value)
+	if entries[path[0]] == nil {
 		delete(entries, path[0])
 	}
 	return entries
@@ -119,7 +160,7 @@ func find(mapping *yaml.Node, key string) int {
 }
 
 // splice rewrites one entry of a block mapping that ends before the line at index limit.
-func splice(lines []string, mapping *yaml.Node, limit int, path []string, value *yaml.Node) []string {
+func splice(lines []string, mapping *yaml.Node, limit int, path []string, value *yaml.Node) replacement {
 	at, indent := find(mapping, path[0]), max(mapping.Column-1, 0)
 	if len(mapping.Content) > 0 {
 		indent = mapping.Content[0].Column - 1
@@ -130,7 +171,7 @@ func splice(lines []string, mapping *yaml.Node, limit int, path []string, value 
 			limit = entryEnd(lines, limit, indent)
 		}
 		set(entry, path, value)
-		return slices.Insert(lines, limit, render(entry, indent)...)
+		return replacement{from: limit, to: limit, lines: render(entry, indent), indent: indent}
 	}
 	key, old := mapping.Content[at], mapping.Content[at+1]
 	if at+2 < len(mapping.Content) {
@@ -148,10 +189,13 @@ func splice(lines []string, mapping *yaml.Node, limit int, path []string, value 
 	if comment != "" {
 		key.LineComment, old.LineComment = "", ""
 	}
-	key.HeadComment, key.FootComment = "", "" // these lines are not replaced
 	entry.Content = []*yaml.Node{key, old}
-	if set(entry, path, value); len(entry.Content) == 0 {
-		return slices.Delete(lines, key.Line-1, end)
+	// The comments above and below the entry are on lines that stay, and must not be written twice.
+	key.HeadComment = ""
+	walk(entry, func(node *yaml.Node) { node.FootComment = "" })
+	set(entry, path, value)
+	if len(entry.Content) == 0 {
+		return replacement{from: key.Line - 1, to: end, indent: indent}
 	}
 	written := render(entry, indent)
 	if len(path) == 1 && strings.Contains(value.Value, "\n") && fitsBlock(value.Value) {
@@ -162,7 +206,7 @@ func splice(lines []string, mapping *yaml.Node, limit int, path []string, value 
 		column := len(lines[key.Line-1]) - 1 - len(comment)
 		written[0] = head + strings.Repeat(" ", max(1, column-len(head))) + comment + "\n"
 	}
-	return slices.Replace(lines, key.Line-1, end, written...)
+	return replacement{from: key.Line - 1, to: end, lines: written, indent: indent}
 }
 
 // entryEnd steps back from limit over the blank lines and comments that belong to what follows.
@@ -214,12 +258,14 @@ func set(mapping *yaml.Node, path []string, value *yaml.Node) {
 
 // keepItems gives a new list the old one's style, and its items their comments.
 func keepItems(old, list *yaml.Node) {
-	if list.Style = yaml.FlowStyle; old.Kind != yaml.SequenceNode || len(list.Content) == 0 {
+	list.Style = yaml.FlowStyle
+	if old.Kind != yaml.SequenceNode || len(list.Content) == 0 {
 		return
 	}
 	list.Style = old.Style
 	for i, item := range list.Content {
-		if at := slices.IndexFunc(old.Content, func(kept *yaml.Node) bool { return reflect.DeepEqual(meaning(kept), meaning(item)) }); at >= 0 {
+		same := func(kept *yaml.Node) bool { return reflect.DeepEqual(meaning(kept), meaning(item)) }
+		if at := slices.IndexFunc(old.Content, same); at >= 0 {
 			list.Content[i] = old.Content[at]
 		}
 	}

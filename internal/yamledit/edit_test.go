@@ -50,7 +50,7 @@ func TestOnlyTheChangedEntryIsRewritten(t *testing.T) {
 		{change("instructions", "One. 😀 \n\nTwo: # three\n"), "  Be brief.\n  # Rules\n", "  One. 😀 \n\n  Two: # three\n"},
 		{change("limits.steps", 5), "{steps: 20, cost_usd: 2.00}", "{steps: 5, cost_usd: 2.00} "},
 		{change("tools.web", false), "web: true ", "web: false"},
-		{change("tools.web", nil), "    web: true              # for the weather\n", ""},
+		{change("tools.web", nil), "    web: true              # for the weather\n", "    # web: true              # for the weather\n"},
 		{change("tools.knowledge", []string{}), "[handbook]", "[]"},
 		{change("tools.agents", []string{"researcher"}), "[handbook]\n", "[handbook]\n    agents: [researcher]\n"},
 		{change("tools.integrations", []string{"billing", "shop"}), "    - billing   # read only\n    - mail\n", "      - billing # read only\n      - shop\n"},

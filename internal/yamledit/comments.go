@@ -1,0 +1,82 @@
+package yamledit
+
+import (
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// keepingComments makes a replacement. Each comment that it would delete is
+// written below the new lines. One that stood behind a value keeps that value
+// in front of it, commented out, so that it still makes sense.
+func keepingComments(lines []string, edit replacement) (string, error) {
+	before, err := commentsOf(strings.Join(lines, ""))
+	if err != nil {
+		return "", err
+	}
+	after, err := commentsOf(edit.applyTo(lines))
+	if err != nil {
+		return "", err
+	}
+	written := map[string]int{}
+	for _, comment := range after[edit.from : edit.from+len(edit.lines)] {
+		written[comment]++
+	}
+	for i := edit.from; i < edit.to; i++ {
+		comment := before[i]
+		written[comment]--
+		if comment == "" || written[comment] >= 0 {
+			continue
+		}
+		line := strings.TrimLeft(lines[i], " \t")
+		if strings.TrimSpace(line) != comment {
+			line = "# " + line
+		}
+		edit.lines = append(edit.lines, strings.Repeat(" ", edit.indent)+line)
+	}
+	return edit.applyTo(lines), nil
+}
+
+// commentsOf returns each line's comment, or "" for a line without one.
+//
+// The parser does not report every comment, but it knows every value. So each
+// # gets a number, and those whose number turns up in no value are in comments.
+func commentsOf(text string) ([]string, error) {
+	const fence = "\U0010fffd" // a private-use character, which YAML allows anywhere
+	var numbered strings.Builder
+	for i, piece := range strings.Split(text, "#") {
+		if i > 0 {
+			numbered.WriteString("#" + fence + strconv.Itoa(i) + fence)
+		}
+		numbered.WriteString(piece)
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(numbered.String()), &document); err != nil {
+		return nil, err
+	}
+	inValue := map[string]bool{}
+	walk(&document, func(node *yaml.Node) {
+		for _, rest := range strings.Split(node.Value, "#"+fence)[1:] {
+			number, _, _ := strings.Cut(rest, fence)
+			inValue[number] = true
+		}
+	})
+
+	var comments []string
+	number := 0
+	for line := range strings.Lines(text) {
+		comment := ""
+		for column, character := range line {
+			if character != '#' {
+				continue
+			}
+			number++
+			if comment == "" && !inValue[strconv.Itoa(number)] {
+				comment = strings.TrimSpace(line[column:])
+			}
+		}
+		comments = append(comments, comment)
+	}
+	return comments, nil
+}
