@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import type { Plugin } from "vite";
 import { defineConfig } from "vitest/config";
 
@@ -25,11 +26,15 @@ const inBrowser = (name: string, files: string) => ({
 
 export default defineConfig({
   plugins: [fontLicense],
+  // Every element is made by src/text/jsx-runtime.ts, which spells out invisible characters.
+  oxc: { jsx: { importSource: "werk-text", development: false } },
+  resolve: { alias: { "werk-text/jsx-runtime": fileURLToPath(new URL("src/text/jsx-runtime.ts", import.meta.url)) } },
   server: { proxy: { "/api": { target: "http://127.0.0.1:8484", changeOrigin: false } } },
   build: {
     target: ["chrome123", "firefox128", "safari17.5"],
     license: { fileName: "licenses.txt" },
     modulePreload: false,
+    chunkSizeWarningLimit: 1000,
     assetsInlineLimit: 0,
     rolldownOptions: {
       checks: { moduleLevelDirective: false },
@@ -39,7 +44,7 @@ export default defineConfig({
   },
   test: {
     projects: [
-      { test: { name: "unit", include: ["src/**/*.test.{ts,tsx}"] } },
+      { extends: true, test: { name: "unit", include: ["src/**/*.test.{ts,tsx}"] } },
       inBrowser("browser", "e2e/*.test.ts"),
       inBrowser("bench", "e2e/*.bench.ts"),
       inBrowser("screenshots", "e2e/screenshots.ts"),

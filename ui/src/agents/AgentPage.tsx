@@ -2,34 +2,29 @@ import { SquarePen } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Link } from "wouter";
 import { ApiError, at, query, send, useApi } from "../api/client";
-import { useSession, type Project } from "../api/session";
+import { useSession, type AgentSummary, type Project } from "../api/session";
+import { Code } from "../components/Code";
 import { ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { Field, Toggle } from "../components/forms";
 import { Page, Section, Tabs } from "../components/Page";
-import { Unsaved, type SaveResult } from "../components/Unsaved";
+import { Unsaved } from "../components/Unsaved";
 import { useKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
-import { changesTo, type Agent, type Edits } from "./agent";
+import { changesTo, editsSince, type Agent, type Edits } from "./agent";
 import { ToolsTab } from "./ToolsTab";
 
 export function AgentPage({ name, tab }: { name: string; tab?: string }) {
   const address = at`/agents/${name}`;
-  // Edits stay tied to the version on which they began, so that saving never overwrites a newer one.
   const loaded = useApi<Agent>(address, { revalidateOnFocus: false, revalidateOnReconnect: false });
-  const [edits, update] = useKept<Edits>(`agent ${name} ${loaded.data?.version}`, {});
-  const setEdits = (next: Edits) => update(() => next);
-  const reset = async (saved?: Agent) => {
-    await (saved ? loaded.mutate(saved, { revalidate: false }) : loaded.mutate());
-    setEdits({});
-  };
+  const usable = useApi<AgentSummary[]>("/agents").data?.some((agent) => agent.name === name);
   const chat = (
     <Link href={"/" + query({ agent: name })} className="button">
       <SquarePen /> {t.nav.newChat}
     </Link>
   );
   return (
-    <Page title={name} text={loaded.data?.description} back={{ href: "/agents", label: t.nav.agents }} actions={chat}>
+    <Page title={name} text={loaded.data?.description} back={{ href: "/agents", label: t.nav.agents }} actions={usable && chat}>
       <Tabs
         label={t.agent}
         tabs={[
@@ -38,7 +33,13 @@ export function AgentPage({ name, tab }: { name: string; tab?: string }) {
         ]}
       />
       <Loaded from={loaded}>
-        {(agent) => <Editor agent={agent} tab={tab} edits={edits} onEdits={setEdits} onReset={reset} />}
+        {(agent) => (
+          <Editor
+            agent={agent}
+            tab={tab}
+            onLoad={(saved) => (saved ? loaded.mutate(saved, { revalidate: false }) : loaded.mutate())}
+          />
+        )}
       </Loaded>
     </Page>
   );
@@ -47,34 +48,54 @@ export function AgentPage({ name, tab }: { name: string; tab?: string }) {
 interface EditorProps {
   agent: Agent;
   tab?: string;
-  edits: Edits;
-  onEdits: (edits: Edits) => void;
-  onReset: (saved?: Agent) => Promise<void>;
+  /** Shows the agent as it was saved, or else reads it again. */
+  onLoad: (saved?: Agent) => Promise<unknown>;
 }
 
-function Editor({ agent, tab, edits, onEdits, onReset }: EditorProps) {
+/** Edits stay tied to the version on which they began, so that saving never overwrites a newer one unasked. */
+interface Draft {
+  version: string;
+  edits: Edits;
+}
+
+const noDraft: Draft = { version: "", edits: {} };
+
+function Editor({ agent, tab, onLoad }: EditorProps) {
   const task = useTask();
+  const [draft, setDraft] = useKept(`agent ${agent.name}`, noDraft);
   const [diff, setDiff] = useState<string>();
   const [saved, setSaved] = useState(false);
+  const { edits } = draft;
   const changes = changesTo(agent, edits);
   const changed = Object.keys(changes).length > 0;
+  const stale = changed && draft.version !== agent.version;
   useUnloadWarning(changed);
+  // An edit that says what is saved already would undo a colleague's later change of that value.
+  const onEdits = (next: Edits) =>
+    setDraft(() => ({ version: changed ? draft.version : agent.version, edits: task.busy ? next : changesTo(agent, next) }));
   const save = async () => {
-    const result = await send<Agent & SaveResult>("PATCH", at`/agents/${agent.name}`, {
-      ...changes,
-      version: agent.version,
-    });
+    let result: Agent;
+    try {
+      result = await send<Agent>("PATCH", at`/agents/${agent.name}`, { ...changes, version: agent.version });
+    } catch (error) {
+      if (error instanceof ApiError && error.code === "conflict") return onLoad();
+      throw error;
+    }
     setSaved(result.saved);
-    if (result.saved) await onReset(result);
-    else setDiff(result.diff);
+    if (!result.saved) return setDiff(result.diff);
+    setDraft((now) => ({ version: result.version, edits: editsSince(edits, now.edits) }));
+    return onLoad(result);
   };
-  const stale = task.error instanceof ApiError && task.error.code === "conflict";
+  const discard = () => {
+    setDraft(() => noDraft);
+    return onLoad();
+  };
   return (
     <form
       className="stack loose"
       onSubmit={(event) => {
         event.preventDefault();
-        task.run(save);
+        if (!stale) task.run(save);
       }}
     >
       {agent.problem && (
@@ -96,14 +117,26 @@ function Editor({ agent, tab, edits, onEdits, onReset }: EditorProps) {
         <div className="batch save-bar">
           <span>{t.agents.unsaved(agent.file)}</span>
           <div className="actions">
-            <button type="submit" className="button primary" aria-disabled={task.busy}>
-              {t.save}
-            </button>
-            <button type="button" className="button" onClick={() => task.run(onReset)}>
+            {stale && !task.busy ? (
+              <button
+                key="keep"
+                type="button"
+                className="button"
+                onClick={() => setDraft(() => ({ version: agent.version, edits }))}
+              >
+                {t.agents.keepMine}
+              </button>
+            ) : (
+              <button key="save" type="submit" className="button primary" aria-disabled={task.busy}>
+                {t.save}
+              </button>
+            )}
+            <button type="button" className="button" onClick={() => task.run(discard)}>
               {t.discard}
             </button>
           </div>
-          {stale ? <Notice tone="danger">{t.agents.stale}</Notice> : <ErrorNotice error={task.error} />}
+          {stale && !task.busy ? <Notice tone="danger">{t.agents.stale}</Notice> : <ErrorNotice error={task.error} />}
+          {stale && !task.busy && <TheirTexts agent={agent} changes={changes} />}
         </div>
       )}
       {saved && !changed && (
@@ -116,6 +149,14 @@ function Editor({ agent, tab, edits, onEdits, onReset }: EditorProps) {
   );
 }
 
+/** What the file now says where the person has typed something else. */
+function TheirTexts({ agent, changes }: { agent: Agent; changes: Edits }) {
+  const labels = { description: t.agents.description, model: t.model, instructions: t.agents.instructions };
+  return (["description", "model", "instructions"] as const).map(
+    (key) => key in changes && <Code key={key} label={t.agents.inTheFile(labels[key])} text={agent[key]} wrap />,
+  );
+}
+
 function useUnloadWarning(unsaved: boolean) {
   useEffect(() => {
     if (!unsaved) return;
@@ -125,7 +166,7 @@ function useUnloadWarning(unsaved: boolean) {
   }, [unsaved]);
 }
 
-function General({ agent, edits, onEdits }: Pick<EditorProps, "agent" | "edits" | "onEdits">) {
+function General({ agent, edits, onEdits }: { agent: Agent; edits: Edits; onEdits: (edits: Edits) => void }) {
   const models = useApi<Project>(useSession().admin ? "/project" : null).data?.models;
   const shown = { ...agent, ...edits };
   const limits = { ...agent.limits, ...edits.limits };
@@ -140,7 +181,7 @@ function General({ agent, edits, onEdits }: Pick<EditorProps, "agent" | "edits" 
     readOnly,
     type: "number",
     required: true,
-    value: Number.isNaN(limits[key]) ? "" : limits[key],
+    value: Number.isFinite(limits[key]) ? limits[key] : "",
     onChange: (event: { target: HTMLInputElement }) => setLimits({ [key]: event.target.valueAsNumber }),
   });
   return (
@@ -179,6 +220,8 @@ function General({ agent, edits, onEdits }: Pick<EditorProps, "agent" | "edits" 
           <Field label={t.agents.timeLimit} hint={t.agents.timeHint}>
             <input
               required
+              pattern="(?=.*[1-9])\s*(\d+(\.\d+)?\s*[a-z]+\s*)+"
+              title={t.agents.timeHint}
               readOnly={readOnly}
               value={limits.time}
               onChange={(event) => setLimits({ time: event.target.value })}

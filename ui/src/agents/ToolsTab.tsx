@@ -11,7 +11,7 @@ import { Section } from "../components/Page";
 import { useShown } from "../components/useShown";
 import { t } from "../i18n";
 import { count } from "../i18n/format";
-import { savedSwitch, type Agent, type AgentTool, type FamilySwitch, type Finding, type Switch } from "./agent";
+import { savedSwitch, switchedOn, type Agent, type AgentTool, type FamilySwitch, type Finding, type Switch } from "./agent";
 
 interface Props {
   agent: Agent;
@@ -37,6 +37,7 @@ export function ToolsTab({ agent, switches, onSwitch }: Props) {
               <Family
                 key={saved.name}
                 family={shown.families.find(({ name }) => name === saved.name) ?? saved}
+                saved={saved}
                 value={switches?.[saved.name] ?? savedSwitch(saved)}
                 disabled={!agent.editable}
                 onChange={(value) => onSwitch(saved.name, value)}
@@ -60,16 +61,27 @@ export function ToolsTab({ agent, switches, onSwitch }: Props) {
 
 interface FamilyProps {
   family: FamilySwitch;
+  saved: FamilySwitch;
   value: Switch;
   disabled: boolean;
   onChange: (value: Switch) => void;
 }
 
-function Family({ family: { name, list, options, forbidden, problem }, value, disabled, onChange }: FamilyProps) {
+function Family({ family: { name, list, options, forbidden, problem }, saved, value, disabled, onChange }: FamilyProps) {
   const shown = family(name);
   const chosen = Array.isArray(value) ? value : [];
   const choose = (keep: (option: string) => boolean) => onChange(options.map((option) => option.name).filter(keep));
   const nothingToChoose = list && options.length === 0;
+  const [last, setLast] = useState<string[]>();
+  // The family is switched on, but has nothing yet.
+  const [choosing, setChoosing] = useState(false);
+  if (choosing && chosen.length > 0) setChoosing(false);
+  const switchList = (on: boolean) => {
+    const next = on ? switchedOn(saved, last) : [];
+    if (!on) setLast(chosen);
+    setChoosing(on && next.length === 0);
+    onChange(next);
+  };
   return (
     <div className="family" role="group" aria-label={shown.label}>
       <shown.icon />
@@ -77,10 +89,11 @@ function Family({ family: { name, list, options, forbidden, problem }, value, di
         <Toggle
           label={shown.label}
           hint={nothingToChoose ? `${shown.description} ${t.tools.noOptions}` : shown.description}
-          checked={list ? chosen.length > 0 : value === true}
+          checked={list ? chosen.length > 0 || choosing : value === true}
           disabled={disabled || nothingToChoose}
-          onChange={(on) => (list ? choose(() => on) : onChange(on))}
+          onChange={(on) => (list ? switchList(on) : onChange(on))}
         />
+        {choosing && <Notice tone="info">{t.tools.chooseSome}</Notice>}
         {problem && <p className="problem">{forbidden ? t.tools.forbidden : t.tools.unavailable(problem)}</p>}
         {options.map((option) => (
           <div key={option.name} className="option">

@@ -1,52 +1,9 @@
-import type { Json } from "../api/json";
+import type { Got, Item } from "../api/schema";
 
-export interface FamilySwitch {
-  name: string;
-  /** It has sub-switches. */
-  list: boolean;
-  on: boolean;
-  forbidden?: boolean;
-  problem?: string;
-  options: { name: string; description?: string; on: boolean; problem?: string }[];
-}
-
-export interface AgentTool {
-  name: string;
-  description?: string;
-  input_schema: Json;
-  input_examples?: Json[];
-  family: string;
-  source?: string;
-  effect: "read" | "write";
-  approval?: string;
-  tokens: number;
-  deferred: boolean;
-}
-
-export interface Finding {
-  tool: string;
-  rule: string;
-  severity: "error" | "warning";
-  message: string;
-  fix: string;
-}
-
-export interface Agent {
-  name: string;
-  file: string;
-  version: string;
-  editable: boolean;
-  description: string;
-  model: string;
-  instructions: string;
-  callable: boolean;
-  limits: { steps: number; cost_usd: number; time: string };
-  families: FamilySwitch[];
-  tools: AgentTool[];
-  tokens: number;
-  findings: Finding[];
-  problem?: string;
-}
+export type Agent = Got<"/agents/{name}">;
+export type FamilySwitch = Item<Agent["families"]>;
+export type AgentTool = Item<Agent["tools"]>;
+export type Finding = Item<Agent["findings"]>;
 
 export type Switch = boolean | string[];
 
@@ -71,4 +28,21 @@ export function changesTo(agent: Agent, { limits = {}, tools = {}, ...texts }: E
   if (newLimits.length) changes.limits = Object.fromEntries(newLimits);
   if (newTools.length) changes.tools = Object.fromEntries(newTools);
   return changes;
+}
+
+/** The edits that remain after some were saved: those that were made while the save was under way. */
+export function editsSince(sent: Edits, now: Edits): Edits {
+  return Object.fromEntries(
+    Object.entries(now).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(sent[key as keyof Edits])),
+  );
+}
+
+/**
+ * What a family with sub-switches gets when it is switched on: what it had when it was switched off, or else
+ * what is saved. With neither, it gets nothing until the person chooses, unless there is only one choice.
+ */
+export function switchedOn(family: FamilySwitch, last: string[] | undefined): string[] {
+  const names = (options: FamilySwitch["options"]) => options.map((option) => option.name);
+  if (last?.length) return last;
+  return names(family.options.length === 1 ? family.options : family.options.filter((option) => option.on));
 }

@@ -3,19 +3,13 @@ import useSWR, { mutate, type SWRConfiguration } from "swr";
 import useSWRInfinite from "swr/infinite";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
-import type { Reason } from "./journal";
 import { parseJson, printJson } from "./json";
+import type { Schemas } from "./schema";
 
 export const base = "/api/v1";
 
 /** An error as the server sends it. */
-export interface Problem {
-  status: number;
-  code: string;
-  message: string;
-  details?: string[];
-  reason?: Reason;
-}
+export type Problem = Schemas["Problem"];
 
 // Their wording does not say what to change, so the server's own words go with it.
 const needDetails = ["invalid", "config", "conflict", "too_large", "edit_refused", "form_invalid"];

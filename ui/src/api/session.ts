@@ -1,40 +1,10 @@
 import { createContext, use } from "react";
+import type { Got, Row } from "./schema";
 
-export interface Account {
-  id: string;
-  email: string;
-  name: string;
-  role: "admin" | "member";
-  teams: string[];
-  disabled: boolean;
-  has_password: boolean;
-}
-
-export interface Session {
-  user?: Account;
-  /** There is no admin yet. */
-  setup: boolean;
-  oidc?: { name: string };
-  project: { name: string; locale: string; timezone: string };
-  version: string;
-  features: string[];
-  hints?: string[];
-}
-
-export interface Project {
-  errors: string[];
-  empty_pools?: string[];
-  differing_nodes?: string[];
-  models: string[];
-}
-
-export interface AgentSummary {
-  name: string;
-  description: string;
-  model: string;
-  families: string[];
-  callable: boolean;
-}
+export type Account = Row<"/users">;
+export type Session = Got<"/session">;
+export type Project = Got<"/project">;
+export type AgentSummary = Row<"/agents">;
 
 export const minPasswordLength = 10;
 

@@ -1,13 +1,13 @@
 import { Check, ChevronRight, ShieldQuestion } from "lucide-react";
-import { memo, useState } from "react";
-import type { Outcome, Request } from "../api/journal";
-import { RunBody } from "../chat/RunBody";
-import type { CallNode } from "../chat/transcript";
+import { memo, useState, type ComponentType } from "react";
+import type { Outcome, Request, StoredFile } from "../api/journal";
+import { filesOf, type CallNode, type RunNode } from "../chat/transcript";
 import { useNode } from "../chat/useTranscript";
 import { Badge, Spinner } from "../components/feedback";
 import { fileAddress, FileLinks } from "../components/FileLink";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
+import { Markdown } from "../markdown/Markdown";
 import { ActionView } from "../requests/ActionView";
 import { useOwnerMayDecide } from "../requests/decide";
 import { RequestPanel, Said } from "../requests/RequestPanel";
@@ -16,8 +16,11 @@ import { family } from "./families";
 import { callState, stateTones, type CallState } from "./state";
 import { callTitle } from "./title";
 
+/** Draws the run of a sub-agent or a workflow inside its card. */
+export type RunView = ComponentType<{ run: RunNode }>;
+
 /** One call, collapsed to a line. What needs a person, what went wrong and what it made stay in sight. */
-export const CallCard = memo(function CallCard({ call }: { call: CallNode }) {
+export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallNode; ChildRun: RunView }) {
   useNode(call);
   const [open, setOpen] = useState(false);
   const { title, subject } = callTitle(call);
@@ -26,6 +29,9 @@ export const CallCard = memo(function CallCard({ call }: { call: CallNode }) {
   const request = call.requests.find((r) => !r.decision);
   const Icon = state === "approval" ? ShieldQuestion : family(call.family).icon;
   const answer = !open && !request ? call.requests.at(-1)?.decision : undefined;
+  const showsChild = child && (open || !outcome || child.waiting > 0);
+  // While the child run is in sight, its own cards show what it made.
+  const files = filesOf(call).filter((file) => !showsChild || !child.files.some(({ id }) => id === file.id));
   return (
     <div className="call" data-state={state}>
       <button type="button" className="call-head" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -43,14 +49,14 @@ export const CallCard = memo(function CallCard({ call }: { call: CallNode }) {
         )}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}
         {answer && <Said decision={answer} />}
-        {child && (open || !outcome || child.waiting > 0) && (
+        {showsChild && (
           <div className="child-run" role="group" aria-label={child.start.agent}>
-            <RunBody run={child} />
+            <ChildRun run={child} />
           </div>
         )}
         {request && <OpenRequest key={request.id} request={request} />}
-        {outcome && <Pictures outcome={outcome} title={title} open={open} />}
-        <FileLinks files={outcome?.files} />
+        <Pictures files={files} media={open ? outcome?.media : []} title={title} />
+        <FileLinks files={files} />
       </div>
     </div>
   );
@@ -63,9 +69,9 @@ function State({ state }: { state: CallState }) {
 }
 
 /** Pictures that a call made are its point. Those that it only showed the model wait for the card to open. */
-function Pictures({ outcome: { files = [], media = [] }, title, open }: { outcome: Outcome; title: string; open: boolean }) {
+function Pictures({ files, media = [], title }: { files: StoredFile[]; media: Outcome["media"]; title: string }) {
   const made = files.filter((file) => /^image\/(png|jpeg|gif|webp)$/.test(file.media_type ?? ""));
-  const seen = open && made.length === 0 ? media : [];
+  const seen = made.length === 0 ? media : [];
   if (made.length + seen.length === 0) return null;
   return (
     <div className="media">
@@ -80,5 +86,13 @@ function Pictures({ outcome: { files = [], media = [] }, title, open }: { outcom
 }
 
 function OpenRequest({ request }: { request: Request }) {
-  return <RequestPanel request={request} mayDecide={useOwnerMayDecide(request)} />;
+  const mayDecide = useOwnerMayDecide(request);
+  if (!request.question) return <RequestPanel request={request} mayDecide={mayDecide} />;
+  // The panel shows a question as plain text, so it gets only the controls.
+  return (
+    <>
+      <Markdown text={request.question.text} />
+      <RequestPanel request={{ ...request, question: { ...request.question, text: "" } }} mayDecide={mayDecide} />
+    </>
+  );
 }

@@ -2,6 +2,7 @@ import { useState, type ReactNode } from "react";
 import type { Outcome } from "../api/journal";
 import { isObject, plain, printJson } from "../api/json";
 import type { CallNode } from "../chat/transcript";
+import { RestOfResult, useWholeOutcome } from "../chat/wholeOutcome";
 import { Code } from "../components/Code";
 import { Value } from "../components/Value";
 import { t } from "../i18n";
@@ -15,7 +16,9 @@ import { Checklist, todosOf } from "./Todos";
 /** An opened card: the tool's name, its input, what people decided, and the result. */
 export function CallDetails({ call }: { call: CallNode }) {
   const [raw, setRaw] = useState(false);
-  const { input, action, outcome, started, ended } = call;
+  const { input, action, started, ended } = call;
+  const whole = useWholeOutcome(call.outcome?.rest && call.outcomeSeq);
+  const outcome = whole.outcome ?? call.outcome;
   const asking = call.requests.some((request) => !request.decision);
   return (
     <>
@@ -40,6 +43,7 @@ export function CallDetails({ call }: { call: CallNode }) {
           {raw ? <Code text={printJson({ ...outcome, media: undefined }, 2)} /> : <Result call={call} outcome={outcome} />}
         </Part>
       )}
+      <RestOfResult whole={whole} />
     </>
   );
 }
@@ -54,7 +58,7 @@ function Part({ label, children }: { label: string; children: ReactNode }) {
 }
 
 function Input({ call: { tool, input } }: { call: CallNode }) {
-  if (tool === "run_code" && isObject(input)) return <Code text={plain(input.code)} label={plain(input.language)} />;
+  if (tool === "run_code" && isObject(input)) return <Code text={plain(input.code)} language={plain(input.language)} />;
   return <Value value={input} />;
 }
 

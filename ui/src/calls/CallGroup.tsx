@@ -1,14 +1,14 @@
 import { useState } from "react";
 import type { CallNode } from "../chat/transcript";
 import { t } from "../i18n";
-import { CallCard } from "./CallCard";
+import { CallCard, type RunView } from "./CallCard";
 import { needsAttention } from "./state";
 
 const alwaysShown = 6;
 const pageSize = 25;
 
 /** Consecutive calls. Of many, those that need attention and the latest stay in sight, and the rest fold away. */
-export function CallGroup({ calls }: { calls: CallNode[] }) {
+export function CallGroup({ calls, ChildRun }: { calls: CallNode[]; ChildRun: RunView }) {
   const [extra, setExtra] = useState(0);
   const shown = visibleCalls(calls, extra);
   const folded = calls.length - shown.length;
@@ -20,7 +20,7 @@ export function CallGroup({ calls }: { calls: CallNode[] }) {
         </button>
       )}
       {shown.map((call) => (
-        <CallCard key={call.id} call={call} />
+        <CallCard key={call.id} call={call} ChildRun={ChildRun} />
       ))}
     </div>
   );

@@ -13,11 +13,13 @@ export function todosOf({ family, outcome }: CallNode): Todo[] | undefined {
   return family === "todos" && outcome?.status === "done" ? (outcome.value as { todos?: Todo[] } | undefined)?.todos : undefined;
 }
 
-/** The plan of the thread's own agent. One that an earlier message finished is no longer shown. */
+/** The plan of the thread's own agent. One that an earlier message finished or broke off is no longer shown. */
 export function latestTodos({ roots }: Transcript): Todo[] | undefined {
   for (const run of roots.toReversed()) {
     const todos = [...run.calls.values()].map(todosOf).findLast(Boolean);
-    if (todos) return todos.length > 0 && (run === roots.at(-1) || !todos.every(closed)) ? todos : undefined;
+    if (!todos) continue;
+    const goesOn = run.status === "completed" && !todos.every(closed);
+    return todos.length > 0 && (run === roots.at(-1) || goesOn) ? todos : undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { CallStatus } from "../api/journal";
-import type { CallNode } from "../chat/transcript";
+import { filesOf, type CallNode } from "../chat/transcript";
 import type { Tone } from "../components/feedback";
 
 export type CallState = CallStatus | "queued" | "running" | "waiting" | "approval" | "question";
@@ -32,5 +32,5 @@ export const stateTones: Record<CallState, Tone> = {
 };
 
 export function needsAttention(call: CallNode): boolean {
-  return call.outcome?.files !== undefined || !["done", "queued", "cancelled"].includes(callState(call));
+  return filesOf(call).length > 0 || !["done", "queued", "cancelled"].includes(callState(call));
 }

@@ -1,6 +1,5 @@
 import type { Action } from "../api/journal";
 import { isNumber, isObject, plain, type Json } from "../api/json";
-import { unmasked } from "../components/text";
 import { t } from "../i18n";
 import { readable } from "../i18n/format";
 import { fieldOf } from "../requests/ActionView";
@@ -17,7 +16,7 @@ export function callTitle({ tool, input, action }: Titled): { title: string; sub
   if (!builtIn && action?.title) {
     const topic = fieldOf(action, "Subject");
     const mail = topic ? [fieldOf(action, "To"), topic].filter(Boolean).join(" · ") : "";
-    return { title: t.requests.mail.get(action.title) ?? unmasked(action.title), subject: unmasked(mail) };
+    return { title: t.requests.mail.get(action.title) ?? action.title, subject: mail };
   }
   const values = isObject(input) ? Object.entries(input) : [];
   const subject = values
@@ -30,5 +29,5 @@ export function callTitle({ tool, input, action }: Titled): { title: string; sub
     .join(" · ");
   const name = tool.replace(/^[\w-]+\./, ""); // a workflow calls a tool as "source.name"
   const workflow = /^workflow_(.+)/.exec(name)?.[1];
-  return { title: builtIn ?? (workflow ? t.calls.workflow(workflow) : readable(name)), subject: unmasked(subject) };
+  return { title: builtIn ?? (workflow ? t.calls.workflow(workflow) : readable(name)), subject };
 }

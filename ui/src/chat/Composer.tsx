@@ -1,8 +1,11 @@
 import { ArrowUp, FileText, Paperclip, Square, X } from "lucide-react";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
+import { useApi } from "../api/client";
+import type { AgentSummary } from "../api/session";
 import { useStart } from "../api/useStart";
 import { FilePicker } from "../components/DropZone";
 import { ErrorNotice, Notice, Spinner } from "../components/feedback";
+import { Confirm } from "../components/forms";
 import { IconButton } from "../components/IconButton";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
@@ -19,35 +22,42 @@ interface Props {
   onStop?: () => Promise<unknown>;
   /** Set while the run waits for an answer in words, which a message without attachments then is. */
   onAnswer?: (text: string) => Promise<{ thread: string }>;
+  /** Set while the run waits for a click or a form, which no message can replace. */
+  waitsAbove?: boolean;
   children?: ReactNode;
 }
 
 // On a phone, Enter breaks the line, and focus would raise the keyboard.
 const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
-export function Composer({ target, text, onText, attachments, onSent, onStop, onAnswer, children }: Props) {
+export function Composer({ target, text, onText, attachments, onSent, onStop, onAnswer, waitsAbove, children }: Props) {
   const task = useTask();
   const start = useStart();
-  const ready = text.trim() !== "" && attachments.items.every((item) => item.stored) && (!onStop || target.interrupt);
-
+  const [confirming, setConfirming] = useState(false);
+  const hasContent = text.trim() !== "" || attachments.items.length > 0;
+  const ready = hasContent && attachments.items.every((item) => item.stored) && (!onStop || target.interrupt);
   const answer = attachments.items.length === 0 ? onAnswer : undefined;
+  const interrupts = target.interrupt && !answer;
+  const invitation = waitsAbove ? t.chat.answerAbove : t.chat.placeholder(target.agent);
 
-  const submit = () =>
-    task.run(async () => {
-      const message = text.trim();
-      const files = attachments.items.map((item) => item.stored?.id);
-      const { thread } = await (answer ? answer(message) : start("/runs", { ...target, message, attachments: files }));
-      onText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
-      attachments.remove(attachments.items.map((item) => item.file));
-      onSent(thread);
-    });
+  const submit = async () => {
+    // A run needs a message, so files that come without one are named in its place.
+    const message = text.trim() || attachments.items.map((item) => item.name).join(", ");
+    const files = attachments.items.map((item) => item.stored?.id);
+    const { thread } = await (answer ? answer(message) : start("/runs", { ...target, message, attachments: files }));
+    onText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
+    attachments.remove(attachments.items);
+    onSent(thread);
+  };
 
-  return (
+  const form = (
     <form
       className="composer"
       onSubmit={(event) => {
         event.preventDefault();
-        if (ready) submit();
+        if (!ready) return;
+        if (interrupts) setConfirming(true);
+        else task.run(submit);
       }}
     >
       <ErrorNotice error={task.error} />
@@ -55,7 +65,7 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
         <Attached attachments={attachments} />
         <textarea
           aria-label={t.chat.message}
-          placeholder={answer ? t.requests.yourAnswer : t.chat.placeholder(target.agent)}
+          placeholder={answer ? t.requests.yourAnswer : invitation}
           rows={1}
           autoFocus={hasKeyboard()}
           value={text}
@@ -87,22 +97,46 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
           </button>
         </div>
       </div>
-      {target.interrupt && !answer && text.trim() && <p className="muted small">{t.chat.interrupts}</p>}
+      {interrupts && hasContent && <p className="muted small">{t.chat.interrupts}</p>}
+      {attachments.items.length > 0 && <UnreadFiles agent={target.agent} />}
     </form>
   );
+  return (
+    <>
+      {form}
+      {confirming && (
+        <Confirm
+          title={t.chat.interruptTitle}
+          text={t.chat.interruptText}
+          action={t.chat.interruptAction}
+          onConfirm={submit}
+          onClose={() => setConfirming(false)}
+        />
+      )}
+    </>
+  );
+}
+
+/** The families that can read an attachment, or hand it to something that can. */
+const fileReaders = ["files", "run_code", "agents", "workflows"];
+
+function UnreadFiles({ agent }: { agent: string }) {
+  const families = useApi<AgentSummary[]>("/agents").data?.find(({ name }) => name === agent)?.families;
+  if (!families || families.some((family) => fileReaders.includes(family))) return null;
+  return <Notice tone="warning">{t.chat.cannotReadFiles(agent)}</Notice>;
 }
 
 function Attached({ attachments: { items, remove } }: { attachments: Attachments }) {
   if (items.length === 0) return null;
-  const errors = items.flatMap(({ file, error }) => (error ? `${file.name}: ${error}` : []));
+  const errors = items.flatMap(({ name, error }) => (error ? `${name}: ${error}` : []));
   return (
     <>
       <div className="chips">
-        {items.map(({ file, stored, error }, i) => (
-          <span key={i} className={error ? "chip danger" : "chip"}>
-            {stored || error ? <FileText /> : <Spinner label={t.chat.uploading} />}
-            <span className="truncate">{file.name}</span>
-            <IconButton icon={X} label={t.remove(file.name)} onClick={() => remove([file])} />
+        {items.map((item) => (
+          <span key={item.id} className={item.error ? "chip danger" : "chip"}>
+            {item.stored || item.error ? <FileText /> : <Spinner label={t.chat.uploading} />}
+            <span className="truncate">{item.name}</span>
+            <IconButton icon={X} label={t.remove(item.name)} onClick={() => remove([item])} />
           </span>
         ))}
       </div>

@@ -1,4 +1,4 @@
-import { useRef, useState } from "react";
+import { useEffect, useEffectEvent, useRef } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
 import { NoAgents } from "../agents/NoAgents";
 import { useApi } from "../api/client";
@@ -29,16 +29,27 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
   const { hints, user, oidc } = useSession();
   const [, navigate] = useLocation();
   const [parameters] = useSearchParams();
-  const [name, setName] = useState(parameters.get("agent") ?? preference("agent"));
   const [text, setText] = useKept("message", "");
-  const [dryRun, setDryRun] = useState(false);
+  const [dryRun, setDryRun] = useKept("dry run", false);
+  const [chosen, setChosen] = useKept("agent", "");
   const attachments = useAttachments();
-  const agent = agents.find((a) => a.name === name) ?? agents.find((a) => !a.callable) ?? first;
+  const linked = parameters.get("agent");
+  const asked = linked ?? chosen;
+  const named = (name: string) => agents.find((a) => a.name === name);
+  // An agent that a link or the draft names is never replaced by another in silence.
+  const agent = asked ? named(asked) : (named(preference("agent")) ?? agents.find((a) => !a.callable) ?? first);
+  const keepLinked = useEffectEvent(() => linked && agent && setChosen(() => linked));
+  useEffect(() => void keepLinked(), [linked]);
+  const choose = (name: string) => {
+    setChosen(() => name);
+    navigate("/", { replace: true });
+  };
   const page = useRef<HTMLDivElement>(null);
   const suggest = (hint: string) => {
     setText(() => hint);
     page.current?.querySelector("textarea")?.focus();
   };
+  if (!agent) return <Refusal asked={asked} agents={agents} onChoose={choose} />;
   return (
     <DropZone className="scroller" label={t.chat.drop} onFiles={attachments.add}>
       <div className="start" ref={page}>
@@ -53,15 +64,17 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
           attachments={attachments}
           onSent={(thread) => {
             setPreference("agent", agent.name);
+            setChosen(() => "");
+            setDryRun(() => false);
             navigate(`/chat/${thread}`);
           }}
         >
-          <select aria-label={t.agent} value={agent.name} onChange={(event) => setName(event.target.value)}>
+          <select aria-label={t.agent} value={agent.name} onChange={(event) => choose(event.target.value)}>
             {agents.map((a) => (
               <option key={a.name}>{a.name}</option>
             ))}
           </select>
-          <Toggle label={t.dryRun} checked={dryRun} onChange={setDryRun} />
+          <Toggle label={t.dryRun} checked={dryRun} onChange={(on) => setDryRun(() => on)} />
         </Composer>
         {dryRun && <Notice tone="info">{t.chat.dryRunText}</Notice>}
         {hints && (
@@ -80,5 +93,23 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
         )}
       </div>
     </DropZone>
+  );
+}
+
+function Refusal({ asked, agents, onChoose }: { asked: string; agents: AgentSummary[]; onChoose: (name: string) => void }) {
+  return (
+    <div className="scroller">
+      <div className="start">
+        <h1>{t.nav.newChat}</h1>
+        <Notice tone="warning">{t.chat.notYourAgent(asked)}</Notice>
+        <div className="choices">
+          {agents.map(({ name }) => (
+            <button key={name} type="button" className="choice" onClick={() => onChoose(name)}>
+              {name}
+            </button>
+          ))}
+        </div>
+      </div>
+    </div>
   );
 }

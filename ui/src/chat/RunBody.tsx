@@ -1,3 +1,4 @@
+import { useCallback } from "react";
 import { CallGroup } from "../calls/CallGroup";
 import { Notice, Spinner } from "../components/feedback";
 import { Value } from "../components/Value";
@@ -5,16 +6,19 @@ import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { Markdown } from "../markdown/Markdown";
 import type { Part, RunNode } from "./transcript";
+import { useShownTranscript } from "./useTranscript";
 
 /** What a run said and did, in order. Its parent follows the run's changes. */
 export function RunBody({ run }: { run: RunNode }) {
+  const transcript = useShownTranscript();
+  const fileAt = useCallback((path: string) => transcript.fileAt(run, path), [transcript, run]);
   // The draft takes the place, and so the elements, of the text that it will become.
   const parts: Part[] = run.draft ? [...run.parts, { kind: "text", text: run.draft }] : run.parts;
   return (
     <>
       {parts.map((part, i) => {
-        if (part.kind === "calls") return <CallGroup key={i} calls={part.calls} />;
-        if (part.kind === "text") return <Markdown key={i} text={part.text} />;
+        if (part.kind === "calls") return <CallGroup key={i} calls={part.calls} ChildRun={RunBody} />;
+        if (part.kind === "text") return <Markdown key={i} text={part.text} fileAt={fileAt} />;
         return (
           <Notice key={i} tone="warning">
             {explain(part.reason) ?? part.text}
@@ -42,7 +46,7 @@ function Ending({ end }: { end: NonNullable<RunNode["end"]> }) {
     case "failed":
       return (
         <Notice tone="danger" details={[end.text]}>
-          {t.chat.failed}
+          {explain(end.reason) ?? t.chat.failed}
         </Notice>
       );
     case "limit":

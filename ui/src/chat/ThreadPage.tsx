@@ -1,21 +1,24 @@
-import { ArrowDown, Trash2 } from "lucide-react";
+import { ArrowDown, RotateCcw, Trash2 } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { at, send } from "../api/client";
 import { cacheShare, totalInput } from "../api/usage";
+import { useStart } from "../api/useStart";
 import { latestTodos, Plan } from "../calls/Todos";
 import { DropZone } from "../components/DropZone";
-import { Badge, Loaded, Notice } from "../components/feedback";
+import { Badge, ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { Confirm } from "../components/forms";
 import { IconButton } from "../components/IconButton";
 import { useKept } from "../components/useKept";
+import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { cost, count, percent } from "../i18n/format";
+import { Passages } from "../markdown/Passages";
 import { decide } from "../requests/decide";
 import { useLists } from "../shell/lists";
 import { agentAddress, messageText, workflowOf } from "../workflows/workflow";
 import { Composer } from "./Composer";
-import { openRequests, type RunNode, type Transcript } from "./transcript";
+import { openRequests, takesWords, type RunNode, type Transcript } from "./transcript";
 import { Turn } from "./Turn";
 import { useAttachments, type Attachments } from "./useAttachments";
 import { useFollowEnd } from "./useFollowEnd";
@@ -28,7 +31,9 @@ export function ThreadPage({ id }: { id: string }) {
     <Loaded from={{ data: loaded && !error && first && last ? { first, last } : undefined, error }}>
       {(ends) => (
         <TranscriptContext value={transcript}>
-          <Thread id={id} transcript={transcript} lost={lost} {...ends} />
+          <Passages>
+            <Thread id={id} transcript={transcript} lost={lost} {...ends} />
+          </Passages>
         </TranscriptContext>
       )}
     </Loaded>
@@ -45,7 +50,7 @@ interface Props {
 
 function Thread({ id, transcript, first, last, lost }: Props) {
   const { scroller, content, atEnd, toEnd } = useFollowEnd();
-  const attachments = useAttachments();
+  const attachments = useAttachments(id);
   const { threads, inbox } = useLists();
   const refreshLists = useEffectEvent(() => void Promise.all([threads.refresh(), inbox.refresh()]));
   const waits = transcript.waiting > 0;
@@ -72,10 +77,28 @@ function Thread({ id, transcript, first, last, lost }: Props) {
           </div>
         )}
         {lost && <Notice tone="warning">{t.chat.reconnecting}</Notice>}
+        {chats && last.status === "failed" && !last.start.tool && <Retry key={last.id} id={id} run={last} />}
         {todos && <Plan todos={todos} active={!last.end} />}
         {chats && <Reply id={id} last={last} attachments={attachments} onSent={toEnd} />}
       </div>
     </DropZone>
+  );
+}
+
+/** Asks the agent to carry on. Sending the first message again could make it repeat what it has done. */
+function Retry({ id, run: { start } }: { id: string; run: RunNode }) {
+  const task = useTask();
+  const startRun = useStart();
+  const retry = () => startRun("/runs", { agent: start.agent, thread: id, dry_run: start.dry_run, message: t.chat.retryMessage });
+  return (
+    <>
+      <ErrorNotice error={task.error} />
+      <div className="actions">
+        <button type="button" className="button" onClick={() => task.run(retry)}>
+          <RotateCcw /> {t.chat.retry}
+        </button>
+      </div>
+    </>
   );
 }
 
@@ -89,7 +112,7 @@ interface ReplyProps {
 function Reply({ id, last, attachments, onSent }: ReplyProps) {
   const [text, setText] = useKept(`message ${id}`, "");
   const [request, ...others] = openRequests(last);
-  const asked = request?.question && !request.question.form && !request.pool && others.length === 0;
+  const asked = request && others.length === 0 && takesWords(request);
   return (
     <Composer
       target={{ agent: last.start.agent, thread: id, dry_run: last.start.dry_run, interrupt: last.status === "waiting" }}
@@ -98,6 +121,7 @@ function Reply({ id, last, attachments, onSent }: ReplyProps) {
       attachments={attachments}
       onSent={onSent}
       onAnswer={asked ? (answer) => decide(request, { decision: "answer", text: answer }) : undefined}
+      waitsAbove={request && !request.pool}
       onStop={last.end ? undefined : () => send("POST", at`/runs/${last.id}/cancel`)}
     />
   );

@@ -22,7 +22,7 @@ export const Turn = memo(function Turn({ run }: { run: RunNode }) {
   return (
     <article className="turn">
       <div className="asked">
-        <p className="bubble verbatim">{messageText(run.start.agent, run.message) || run.start.tool}</p>
+        <Message text={messageText(run.start.agent, run.message) || (run.start.tool ?? "")} />
         <FileLinks files={run.start.attachments} />
       </div>
       <RunBody run={run} />
@@ -32,6 +32,22 @@ export const Turn = memo(function Turn({ run }: { run: RunNode }) {
     </article>
   );
 });
+
+function Message({ text }: { text: string }) {
+  const [open, setOpen] = useState(false);
+  const beginning = text.slice(0, 800).toWellFormed().split("\n", 10).join("\n");
+  const folds = text.length > beginning.length + 200;
+  return (
+    <div className="bubble">
+      <p className="verbatim">{folds && !open ? `${beginning}…` : text}</p>
+      {folds && (
+        <button type="button" className="link" aria-expanded={open} onClick={() => setOpen(!open)}>
+          {open ? t.showLess : t.showAll}
+        </button>
+      )}
+    </div>
+  );
+}
 
 function ApproveTogether({ run }: { run: RunNode }) {
   const approvals = openRequests(run).filter((request) => request.kind === "approval");

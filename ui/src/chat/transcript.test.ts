@@ -3,7 +3,8 @@ import type { Event, Request } from "../api/journal";
 import { noUsage } from "../api/usage";
 import { visibleCalls } from "../calls/CallGroup";
 import { callState } from "../calls/state";
-import { openRequests, Transcript } from "./transcript";
+import { latestTodos } from "../calls/Todos";
+import { filesOf, openRequests, takesWords, Transcript } from "./transcript";
 
 /** Folds events, which belong to the run "root" and are numbered in order unless they say otherwise. */
 function fold(...events: object[]) {
@@ -80,4 +81,41 @@ test("of many calls, approvals, failures and the latest stay in sight", () => {
   const all = [...fold(calls(...ids), ...outcomes).root.calls.values()];
   expect(visibleCalls(all, 0).map((call) => call.id)).toEqual(["c7", "c20", "c97", "c98", "c99"]);
   expect(visibleCalls(all, 100)).toHaveLength(100);
+});
+
+const made = (call: string, id: string) => ({
+  type: "call_ended",
+  call,
+  outcome: { status: "done", files: [{ id, name: "x.csv" }] },
+});
+const message = (run: string) => ({ type: "run_started", run, start: { agent: "office" } });
+
+test("a sub-agent's file belongs to its card, and a link means the file as it was at that message", () => {
+  const { transcript, root, apply } = fold(calls("a"));
+  apply({ type: "run_started", run: "child", start: { parent: "root", parent_call: "a" } });
+  apply({ ...calls("b"), run: "child" }, { ...made("b", "first"), run: "child" }, ended("a", "done"));
+  apply(message("next"), { ...calls("c"), run: "next" }, { ...made("c", "second"), run: "next" });
+  expect(filesOf(root.calls.get("a")!).map((file) => file.id)).toEqual(["first"]);
+  expect(transcript.roots.map((run) => transcript.fileAt(run, "/out/x.csv")?.id)).toEqual(["first", "second"]);
+  expect(transcript.fileAt(root, "/out/y.csv")).toBeUndefined();
+});
+
+test("a source that may be cut short knows the event that has all of it", () => {
+  const outcome = { status: "done", sources: [{ n: 1, title: "Handbook" }], rest: { file: "f", bytes: 1e6 } };
+  const { transcript, root } = fold(calls("a"), { type: "call_ended", call: "a", outcome });
+  expect([transcript.shortenedIn.get(1), root.calls.get("a")?.outcomeSeq]).toEqual([3, 3]);
+});
+
+test("a plan that was stopped goes with the next message", () => {
+  const outcome = { status: "done", value: { todos: [{ title: "Look", status: "pending" }] } };
+  const { transcript, apply } = fold(calls("a"), { type: "call_ended", call: "a", family: "todos", outcome });
+  apply({ type: "run_ended", end: { status: "cancelled" } });
+  expect(latestTodos(transcript)).toHaveLength(1);
+  apply(message("next"));
+  expect(latestTodos(transcript)).toBeUndefined();
+});
+
+test("a message answers only a question that takes free text", () => {
+  const questions = [{}, { choices: ["a"], other: true }, { choices: ["a"] }, { form: {} }];
+  expect(questions.map((question) => takesWords({ question } as Request))).toEqual([true, true, false, false]);
 });

@@ -1,4 +1,17 @@
-import type { Action, Block, End, Event, Outcome, Reason, Request, RunStatus, Source, Start, Usage } from "../api/journal";
+import type {
+  Action,
+  Block,
+  End,
+  Event,
+  Outcome,
+  Reason,
+  Request,
+  RunStatus,
+  Source,
+  Start,
+  StoredFile,
+  Usage,
+} from "../api/journal";
 import type { Json } from "../api/json";
 import { addUsage, noUsage } from "../api/usage";
 
@@ -26,6 +39,8 @@ export interface CallNode extends Node {
   requests: Request[];
   child?: RunNode;
   outcome?: Outcome;
+  /** The event that holds the outcome. */
+  outcomeSeq?: number;
 }
 
 export type Part =
@@ -38,13 +53,15 @@ export interface RunNode extends Node {
   status: RunStatus;
   parts: Part[];
   calls: Map<string, CallNode>;
+  /** The files that it and the runs below it have made, oldest first. */
+  files: StoredFile[];
   /** The reply that is being written. */
   draft: string;
   /** Why the last attempt failed, until the next one speaks. */
   retry?: string;
   stopping: boolean;
   usage: Usage;
-  end?: End & { text: string };
+  end?: End & { text: string; reason?: Reason };
 }
 
 /** A thread's events, folded into the tree that the chat shows. */
@@ -57,6 +74,8 @@ export class Transcript implements Node {
   readonly roots: RunNode[] = [];
   readonly runs = new Map<string, RunNode>();
   readonly sources = new Map<number, Source>();
+  /** For each source that may be cut short, the event that has all of it. */
+  readonly shortenedIn = new Map<number, number>();
 
   /** Takes the next event. One that it has already seen changes nothing. */
   apply(event: Event): void {
@@ -94,6 +113,7 @@ export class Transcript implements Node {
       status: "running",
       parts: [],
       calls: new Map(),
+      files: [],
       draft: "",
       stopping: false,
       usage: noUsage,
@@ -105,9 +125,7 @@ export class Transcript implements Node {
 
   private charge(run: RunNode, usage: Usage): void {
     this.usage = addUsage(this.usage, usage);
-    for (let above: RunNode | undefined = run; above; above = this.runs.get(above.start.parent ?? "")) {
-      above.usage = addUsage(above.usage, usage);
-    }
+    for (const above of this.withParents(run)) above.usage = addUsage(above.usage, usage);
   }
 
   private applyToCall(run: RunNode, call: CallNode, event: Event): void {
@@ -127,7 +145,8 @@ export class Transcript implements Node {
         call.family ??= event.family;
         call.action = event.outcome.action ?? call.action;
         call.progress = undefined;
-        for (const source of event.outcome.sources ?? []) this.sources.set(source.n, source);
+        call.outcomeSeq = event.seq;
+        this.collect(run, event.outcome, event.seq);
         break;
       case "request_opened":
         call.requests.push(event.request);
@@ -145,8 +164,29 @@ export class Transcript implements Node {
     }
   }
 
+  private collect(run: RunNode, { sources = [], files = [], rest }: Outcome, seq: number): void {
+    for (const source of sources) {
+      this.sources.set(source.n, source);
+      if (rest) this.shortenedIn.set(source.n, seq);
+      else this.shortenedIn.delete(source.n);
+    }
+    for (const above of this.withParents(run)) above.files.push(...files);
+  }
+
+  private *withParents(run: RunNode): Generator<RunNode> {
+    for (let above: RunNode | undefined = run; above; above = this.runs.get(above.start.parent ?? "")) yield above;
+  }
+
+  /** The file that a link in a run's text means, such as /out/x.csv: the newest of that name up to that message. */
+  fileAt(run: RunNode, path: string): StoredFile | undefined {
+    const root = [...this.withParents(run)].at(-1)!;
+    const files = this.roots.slice(0, this.roots.indexOf(root) + 1).flatMap((earlier) => earlier.files);
+    const name = path.replace(/^(sandbox:)?(\.?\/)?(out\/)?/, "");
+    return files.findLast((file) => file.name === name);
+  }
+
   private wake(run: RunNode): void {
-    for (let above: RunNode | undefined = run; above; above = this.runs.get(above.start.parent ?? "")) {
+    for (const above of this.withParents(run)) {
       if (above.status === "waiting") above.status = "running";
     }
   }
@@ -186,7 +226,7 @@ function applyToRun(run: RunNode, event: Event): void {
       break;
     case "run_ended":
       run.status = event.end.status;
-      run.end = { ...event.end, text };
+      run.end = { ...event.end, text, reason: event.reason };
       run.draft = "";
       run.retry = undefined;
   }
@@ -209,4 +249,16 @@ export function openRequests(run: RunNode): Request[] {
   return [...run.calls.values()]
     .filter((call) => call.waiting > 0)
     .flatMap((call) => [...call.requests.filter((r) => !r.decision), ...(call.child ? openRequests(call.child) : [])]);
+}
+
+/** Whether a message can answer this request: it is a question to the thread's owner that takes free text. */
+export function takesWords({ question, pool }: Request): boolean {
+  if (!question || question.form || pool) return false;
+  return !question.choices?.length || question.other === true;
+}
+
+/** The files that a call has made, also through its sub-agent or workflow. */
+export function filesOf({ outcome, child }: CallNode): StoredFile[] {
+  const files = [...(child?.files ?? []), ...(outcome?.files ?? [])];
+  return [...new Map(files.map((file) => [file.id, file])).values()];
 }

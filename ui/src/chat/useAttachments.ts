@@ -1,36 +1,44 @@
-import { useState } from "react";
 import { inOneLine, upload } from "../api/client";
 import type { StoredFile } from "../api/journal";
+import { useKept } from "../components/useKept";
+import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 
-interface Attachment {
-  file: File;
+export interface Attachment {
+  id: string;
+  name: string;
   stored?: StoredFile;
   error?: string;
 }
 
 const maxMiB = 100;
 
-/** Files for the next message. Each is uploaded as soon as it is added. */
-export function useAttachments() {
-  const [items, setItems] = useState<Attachment[]>([]);
-  const settle = (settled: Attachment) => setItems((all) => all.map((item) => (item.file === settled.file ? settled : item)));
+/** The uploads that this page has begun. A reload ends those that are under way. */
+const begun = new Set<string>();
+
+async function store(file: File): Promise<Pick<Attachment, "stored" | "error">> {
+  if (file.size > maxMiB * 2 ** 20) return { error: explain({ code: "file_too_large", params: { mib: String(maxMiB) } }) };
+  try {
+    return { stored: await upload<StoredFile>("/uploads", file) };
+  } catch (error) {
+    return { error: inOneLine(error as Error) };
+  }
+}
+
+/** Files for the next message of a thread, or of a new chat. Each is uploaded as soon as it is added. */
+export function useAttachments(thread = "") {
+  const [items, update] = useKept<Attachment[]>(`attachments ${thread}`, []);
+  const add = async (file: File) => {
+    const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
+    begun.add(id);
+    update((all) => [...all, { id, name: file.name }]);
+    const result = await store(file);
+    update((all) => all.map((item) => (item.id === id ? { ...item, ...result } : item)));
+  };
   return {
-    items,
-    add: (files: File[]) => {
-      setItems((all) => [...all, ...files.map((file) => ({ file }))]);
-      for (const file of files) {
-        if (file.size > maxMiB * 2 ** 20)
-          settle({ file, error: explain({ code: "file_too_large", params: { mib: String(maxMiB) } }) });
-        else {
-          upload<StoredFile>("/uploads", file).then(
-            (stored) => settle({ file, stored }),
-            (error: Error) => settle({ file, error: inOneLine(error) }),
-          );
-        }
-      }
-    },
-    remove: (files: File[]) => setItems((all) => all.filter((item) => !files.includes(item.file))),
+    items: items.map((item) => (item.stored || begun.has(item.id) ? item : { error: t.chat.uploadInterrupted, ...item })),
+    add: (files: File[]) => files.forEach((file) => void add(file)),
+    remove: (gone: Attachment[]) => update((all) => all.filter((item) => !gone.some(({ id }) => id === item.id))),
   };
 }
 

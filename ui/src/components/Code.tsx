@@ -1,18 +1,27 @@
 import { Check, Copy } from "lucide-react";
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import { t } from "../i18n";
+import { highlighted } from "./highlight";
 
 const shownAtFirst = 20_000;
 
-export function Code({ text, label, wrap }: { text: string; label?: string; wrap?: boolean }) {
+interface Props {
+  text: string;
+  language?: string;
+  label?: string;
+  wrap?: boolean;
+}
+
+export function Code({ text, language, label = language, wrap }: Props) {
   const [whole, setWhole] = useState(false);
   const cut = !whole && text.length > shownAtFirst;
+  const coloured = useMemo(() => highlighted(text, language), [text, language]);
   return (
     <div className="code">
       {label && <div className="code-label">{label}</div>}
       <CopyButton text={text} />
       <pre tabIndex={0} className={wrap ? "verbatim" : undefined}>
-        {cut ? text.slice(0, shownAtFirst) + "…" : text}
+        {cut ? text.slice(0, shownAtFirst) + "…" : coloured}
       </pre>
       {cut && (
         <button type="button" className="more" onClick={() => setWhole(true)}>
@@ -25,7 +34,7 @@ export function Code({ text, label, wrap }: { text: string; label?: string; wrap
 
 export function CopyButton({ text }: { text: string }) {
   const [copied, setCopied] = useState(false);
-  if (!navigator.clipboard) return null; // browsers offer it only over HTTPS and on localhost
+  if (!globalThis.navigator?.clipboard) return null; // browsers offer it only over HTTPS and on localhost
   const label = copied ? t.copied : t.copy;
   return (
     <button

@@ -1,7 +1,6 @@
 import { isNumber, isObject, plain, printJson, type Json, type JsonObject } from "../api/json";
 import { t } from "../i18n";
 import { Code } from "./Code";
-import { unmasked } from "./text";
 import { useShown } from "./useShown";
 
 /** Shows a JSON value for reading: rows as a table, an object as labelled lines. */
@@ -10,10 +9,10 @@ export function Value({ value, depth = 0 }: { value: Json; depth?: number }) {
     return <span className="muted">{t.calls.empty}</span>;
   }
   if (!Array.isArray(value) && !isObject(value))
-    return <span className="verbatim">{value === null ? "null" : unmasked(plain(value))}</span>;
+    return <span className="verbatim">{value === null ? "null" : plain(value)}</span>;
   if (depth > 2) return <Code text={printJson(value, 2)} />;
   if (Array.isArray(value)) {
-    return value.every(isObject) ? <Rows rows={value} /> : <span className="verbatim">{unmasked(printJson(value))}</span>;
+    return value.every(isObject) ? <Rows rows={value} /> : <span className="verbatim">{printJson(value)}</span>;
   }
   const entries = Object.entries(value);
   if (entries.length === 1 && Array.isArray(value.rows)) return <Value value={value.rows} depth={depth} />;
@@ -65,7 +64,7 @@ function Rows({ rows }: { rows: JsonObject[] }) {
             <tr key={i}>
               {columns.map(({ name, align }) => (
                 <td key={name} className={align}>
-                  {unmasked(plain(row[name]))}
+                  {plain(row[name])}
                 </td>
               ))}
             </tr>

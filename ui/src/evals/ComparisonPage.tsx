@@ -6,14 +6,14 @@ import { Page, Section } from "../components/Page";
 import { Table } from "../components/Table";
 import { useShown } from "../components/useShown";
 import { t } from "../i18n";
-import { cost, count, percent } from "../i18n/format";
+import { cost, count } from "../i18n/format";
 import { CaseBadge, CaseRow } from "./CaseRow";
-import { interval, type Comparison, type Side } from "./evals";
+import { interval, score, type Comparison, type Side } from "./evals";
 
 const figures: [string, (side: Side) => string][] = [
   [t.agent, (side) => side.agent],
   [t.model, (side) => side.model],
-  [t.evals.score, (side) => percent(side.score)],
+  [t.evals.score, (side) => score(side)],
   [t.evals.intervalTitle, interval],
   [t.evals.calls, (side) => count(side.calls)],
   [t.evals.tokens, (side) => count(Math.round(side.tokens))],

@@ -10,8 +10,8 @@ import { Page, Section } from "../components/Page";
 import { Table } from "../components/Table";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
-import { cost, dateTime, percent } from "../i18n/format";
-import type { Job, Result, Suite } from "./evals";
+import { cost, dateTime } from "../i18n/format";
+import { score, type Job, type Result, type Suite } from "./evals";
 
 const whileRunning = (jobs: Job[]) => (jobs.some((job) => job.status === "running") ? 1000 : 0);
 
@@ -168,7 +168,7 @@ function Results({ results }: { results: Result[] }) {
             cell: (result) => (
               <>
                 {(result.errors > 0 || result.stopped) && <Badge tone="warning">{t.evals.incomplete}</Badge>}{" "}
-                <strong>{percent(result.score)}</strong>
+                <strong>{score(result)}</strong>
               </>
             ),
           },

@@ -5,9 +5,9 @@ import { Toggle } from "../components/forms";
 import { Page, Section, Stats } from "../components/Page";
 import { useShown } from "../components/useShown";
 import { t } from "../i18n";
-import { cost, count, dateTime, duration, percent } from "../i18n/format";
+import { cost, count, dateTime, duration } from "../i18n/format";
 import { CaseBadge, CaseRow } from "./CaseRow";
-import { interval, type Case, type Result } from "./evals";
+import { interval, score, type Case, type Result } from "./evals";
 
 export function ResultPage({ id }: { id: string }) {
   const [faultsOnly, setFaultsOnly] = useState(false);
@@ -22,7 +22,7 @@ export function ResultPage({ id }: { id: string }) {
           {result.stopped && <Notice tone="warning">{result.stopped}</Notice>}
           <Stats
             items={[
-              [t.evals.score, percent(result.score), t.evals.interval(interval(result))],
+              [t.evals.score, score(result), t.evals.interval(interval(result))],
               [
                 t.evals.states.passed,
                 t.outOf(result.passed, result.passed + result.failed),

@@ -1,89 +1,30 @@
-import type { Usage } from "../api/journal";
-import type { Json } from "../api/json";
+import type { Got, Item, Refined, Row } from "../api/schema";
+import { t } from "../i18n";
 import { percent } from "../i18n/format";
 
-export interface Suite {
-  name: string;
-  agent: string;
-  cases: number;
-  error?: string;
-}
+type Stored = Got<"/evals/results/{id}">;
+type StoredCase = Item<Stored["cases"]>;
+type StoredSample = Item<StoredCase["samples"]>;
+type Compared = Got<"/evals/compare">;
 
-interface Counts {
-  passed: number;
-  failed: number;
-  errors: number;
-}
+export type Suite = Row<"/evals/suites">;
+export type Job = Row<"/evals/jobs">;
+export type Call = Item<StoredSample["calls"]> | Item<StoredCase["expected"]>;
+type Sample = Refined<StoredSample, { status: "passed" | "failed" | "error"; calls: Call[] | null }>;
 
-export interface Job extends Counts {
-  id: string;
-  suite: string;
-  agent: string;
-  status: "running" | "done" | "failed" | "cancelled";
-  done: number;
-  total: number;
-  result?: string;
-  error?: string;
-}
+export type Case = Refined<
+  StoredCase,
+  { status: Sample["status"] | "mixed" | "skipped"; expected: Call[] | null; samples: Sample[] | null }
+>;
+export type Result = Refined<Stored, { id: string; cases: Case[] }>;
+export type Side = Refined<Compared["before"], { id: string }>;
+type Pair = Refined<Item<Compared["cases"]>, { change: "fixed" | "broken" | "same"; before: Case; after: Case }>;
+export type Comparison = Refined<Compared, { before: Side; after: Side; cases: Pair[] }>;
 
-export interface Call {
-  tool: string;
-  input?: Json;
-}
+type Score = Pick<Result, "passed" | "failed" | "score" | "low" | "high">;
 
-interface Sample {
-  status: "passed" | "failed" | "error";
-  calls: Call[] | null;
-  answer?: string;
-  faults?: { detail: string; change: string }[];
-  error?: string;
-}
+/** Errors count neither for nor against, so a result of nothing else has no score. */
+const hasScore = ({ passed, failed }: Score) => passed + failed > 0;
 
-export interface Case extends Counts {
-  name: string;
-  ask: string;
-  expected: Call[] | null;
-  status: Sample["status"] | "mixed" | "skipped";
-  samples: Sample[] | null;
-}
-
-interface Score extends Counts {
-  agent: string;
-  model: string;
-  score: number;
-  low: number;
-  high: number;
-  calls: number;
-}
-
-export interface Result extends Score {
-  id: string;
-  suite: string;
-  started: string;
-  seconds: number;
-  stopped?: string;
-  usage: Usage;
-  advice?: { change: string; samples: number }[];
-  hint?: string;
-  cases: Case[];
-}
-
-export interface Side extends Score {
-  id: string;
-  tokens: number;
-  cost_usd: number;
-}
-
-export interface Comparison {
-  before: Side;
-  after: Side;
-  paired: number;
-  fixed: number;
-  broken: number;
-  unpaired: number;
-  p: number;
-  verdict: string;
-  cases: { name: string; change: "fixed" | "broken" | "same"; before: Case; after: Case }[];
-}
-
-export const interval = ({ low, high }: Score) => `${percent(low)} – ${percent(high)}`;
+export const score = (result: Score) => (hasScore(result) ? percent(result.score) : t.evals.noScore);
+export const interval = (result: Score) => (hasScore(result) ? `${percent(result.low)} – ${percent(result.high)}` : "–");

@@ -34,6 +34,7 @@ export const de: typeof en = {
   remove: (name) => `${name} entfernen`,
   save: "Speichern",
   showAll: "Alles anzeigen",
+  showLess: "Weniger anzeigen",
   showMore: (n) => `Mehr anzeigen (${n.toLocaleString("de")})`,
   start: "Starten",
   started: "Gestartet",
@@ -72,10 +73,13 @@ export const de: typeof en = {
     no_pool: () => "Für diese Freigabe ist niemand eingerichtet. Bitte informieren Sie einen Admin.",
     did_not_happen: () => "Die Aktion wurde unterbrochen und nicht ausgeführt.",
     timed_out: () => "Das Tool hat nicht rechtzeitig geantwortet.",
-    process_stopped: () => "Der Server wurde während der Arbeit beendet.",
+    process_stopped: () =>
+      "Der Server wurde während der Arbeit beendet. Die Aktion kann noch ankommen; prüfen Sie gleich noch einmal, bevor Sie antworten.",
     run_ended: () => "Der Lauf endete während der Arbeit.",
     cache_misses: () =>
       "Der Cache des Modells greift nicht, deshalb kostet dieser Chat mehr als nötig. Bitte informieren Sie einen Admin.",
+    restored: () =>
+      "Die Daten stammen aus einer Sicherung, und diese Aktion kann seitdem geschehen sein. Prüfen Sie das, bevor Sie freigeben.",
     expired: () => "Die Frist für diese Entscheidung ist abgelaufen.",
     edit_refused: () => "Mit diesen Werten kann die Aktion nicht ausgeführt werden.",
     form_invalid: () => "Das Formular ist nicht richtig ausgefüllt.",
@@ -120,6 +124,9 @@ export const de: typeof en = {
     search: "Chats durchsuchen",
     noThreads: "Hier erscheinen Ihre Chats.",
     noMatch: "Kein Chat gefunden.",
+    today: "Heute",
+    yesterday: "Gestern",
+    lastWeek: "Letzte 7 Tage",
   },
 
   login: {
@@ -155,7 +162,7 @@ export const de: typeof en = {
     reconnecting: "Die Verbindung ist unterbrochen und wird neu aufgebaut …",
     cancelled: "Gestoppt.",
     failed: "Der Lauf ist fehlgeschlagen.",
-    limit: (reason) => `Es wurde keine Lösung gefunden. ${reason}`,
+    limit: (reason) => `Der Agent hat aufgehört, bevor er fertig war. ${reason}`,
     limits: {
       steps: "Die Höchstzahl an Schritten ist erreicht.",
       cost: "Das Kostenlimit ist erreicht.",
@@ -163,6 +170,7 @@ export const de: typeof en = {
       repeat: "Derselbe Aufruf lieferte immer wieder dasselbe Ergebnis.",
       output: "Die Antwort war zu lang und wurde abgeschnitten.",
       window: "Die Unterhaltung ist zu lang für das Modell.",
+      storage: "Die Ergebnisse sind zu groß zum Speichern geworden.",
       daily_budget: "Das Tagesbudget ist aufgebraucht.",
     },
     approvalsOpen: (n) => `${n} Aktionen warten auf Ihre Freigabe.`,
@@ -172,6 +180,17 @@ export const de: typeof en = {
     delete: "Chat löschen",
     deleteText:
       "Der Chat und seine Dateien werden endgültig gelöscht, sein Lauf wird gestoppt. Was der Agent getan hat, bleibt bestehen.",
+    uploadInterrupted: "Das Hochladen wurde unterbrochen. Hängen Sie die Datei noch einmal an.",
+    cannotReadFiles: (agent) => `${agent} hat kein Werkzeug zum Lesen von Dateien und sieht vielleicht nur ihre Namen.`,
+    notYourAgent: (agent) =>
+      `Sie dürfen den Agenten ${agent} nicht verwenden, oder es gibt ihn nicht. Fragen Sie einen Admin, oder wählen Sie einen anderen:`,
+    answerAbove: "Oben entscheiden oder antworten",
+    interruptTitle: "Wartendes abbrechen?",
+    interruptText:
+      "Eine Nachricht gibt nichts frei und beantwortet nichts. Sie stoppt den Lauf und zieht alles zurück, was wartet. Zum Entscheiden verwenden Sie die Schaltflächen im Chat.",
+    interruptAction: "Stoppen und senden",
+    retry: "Erneut versuchen",
+    retryMessage: "Versuche es erneut, ab der Stelle, an der du aufgehört hast.",
   },
 
   calls: {
@@ -218,6 +237,8 @@ export const de: typeof en = {
       cancelled: "Gestoppt",
       unknown: "Ausgang unklar",
     },
+    restLoading: "Dies ist der Anfang. Der Rest wird geladen …",
+    restFailed: "Dies ist nur der Anfang. Der Rest ließ sich nicht laden; schließen und öffnen Sie dies für einen neuen Versuch.",
   },
 
   todos: { plan: "Plan", states: { pending: "Offen", in_progress: "In Arbeit", done: "Erledigt", dropped: "Verworfen" } },
@@ -316,9 +337,12 @@ export const de: typeof en = {
     readOnly: "Nur Admins können einen Agenten ändern.",
     unsaved: (file) => `Ungespeicherte Änderungen an ${file}`,
     saved: (file) => `In ${file} gespeichert.`,
-    stale: "Die Datei wurde inzwischen geändert, deshalb wurde nichts gespeichert. „Verwerfen“ lädt den neuen Stand.",
+    stale:
+      "Jemand hat diese Datei inzwischen geändert, daher wurde nichts gespeichert. Behalten Sie Ihre Änderungen, oder verwerfen Sie sie.",
     diffTitle: "Nicht gespeichert",
     diffText: "Der Projektordner ist schreibgeschützt. Übernehmen Sie diese Änderung dort, wo die Dateien gepflegt werden:",
+    keepMine: "Meine Änderungen behalten",
+    inTheFile: (field) => `Jetzt in der Datei: ${field}`,
   },
 
   tools: {
@@ -334,6 +358,7 @@ export const de: typeof en = {
     deferred: "Bei Bedarf",
     findings: (n) => `Die Prüfung ergab ${many(n, "Befund", "Befunde")}.`,
     noFindings: "Die Prüfung ergab keine Befunde.",
+    chooseSome: "Schalten Sie unten ein, was dieser Agent verwenden darf.",
   },
 
   families: {
@@ -380,9 +405,16 @@ export const de: typeof en = {
       request_opened: "Person gefragt",
       warning: "Warnung",
       cancel_requested: "Stopp angefordert",
+      previewed: "Änderung vorab geprüft",
+      charged: "Kosten gebucht",
+      interrupted: "Server ausgefallen",
+      restored: "Aus Sicherung wiederhergestellt",
       run_waiting: "Wartet",
       run_ended: "Lauf beendet",
     },
+    chartOfAll: "Die Diagramme zählen auch Evals und gelöschte Chats, die unten nicht aufgeführt sind.",
+    chartOfListed: "Die Diagramme zählen die unten aufgeführten Läufe.",
+    timezone: (zone) => `Tage und Datumsfilter folgen der Zeitzone ${zone || "des Servers"}.`,
   },
 
   evals: {
@@ -427,6 +459,7 @@ export const de: typeof en = {
       "Der Fall erwartet für dieselbe Nachricht die Aufrufe dieses Laufs. Die Nachricht wird in die Projektdateien geschrieben.",
     suiteHint: "Ein neuer Name legt eine neue Suite an.",
     added: (file) => `Zu ${file} hinzugefügt.`,
+    noScore: "Kein Ergebnis",
   },
 
   workflows: {
@@ -481,6 +514,8 @@ export const de: typeof en = {
     searchPlaceholder: "Frage eingeben, dann Enter",
     searchText: "Sie sehen die Abschnitte, die ein Agent finden würde.",
     noHits: "Nichts gefunden.",
+    replaces: (name) => `${name} ersetzt`,
+    keepBoth: "Nichts: als neues Dokument hinzufügen",
   },
 
   account: {

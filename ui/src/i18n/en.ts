@@ -35,6 +35,7 @@ export const en = {
   remove: (name: string) => `Remove ${name}`,
   save: "Save",
   showAll: "Show all",
+  showLess: "Show less",
   showMore: (n: number) => `Show more (${n.toLocaleString("en")})`,
   start: "Start",
   started: "Started",
@@ -74,9 +75,13 @@ export const en = {
     no_pool: () => "Nobody is set up to approve this. Please tell an admin.",
     did_not_happen: () => "The action was interrupted, and did not happen.",
     timed_out: () => "The tool did not answer in time.",
-    process_stopped: () => "The server stopped midway.",
+    process_stopped: () =>
+      "The server stopped midway. The action may still arrive, so check again in a moment before you answer.",
     run_ended: () => "The run ended midway.",
     cache_misses: () => "The model's cache is not working, so this chat costs more than it should. Please tell an admin.",
+    // Why an approval needs a second look.
+    restored: () =>
+      "The data was restored from a backup, and this action may have happened since. Check that before you approve.",
     // Why the server refused.
     expired: () => "The time to decide this has run out.",
     edit_refused: () => "The action cannot run with these values.",
@@ -121,6 +126,9 @@ export const en = {
     search: "Search chats",
     noThreads: "Your chats will appear here.",
     noMatch: "No chat matches.",
+    today: "Today",
+    yesterday: "Yesterday",
+    lastWeek: "Last 7 days",
   },
 
   login: {
@@ -156,7 +164,7 @@ export const en = {
     reconnecting: "The connection is lost. Reconnecting…",
     cancelled: "Stopped.",
     failed: "The run failed.",
-    limit: (reason: string) => `No solution was found. ${reason}`,
+    limit: (reason: string) => `The agent stopped before it had finished. ${reason}`,
     limits: {
       steps: "The limit on steps was reached.",
       cost: "The limit on cost was reached.",
@@ -164,6 +172,7 @@ export const en = {
       repeat: "The same call kept giving the same result.",
       output: "The answer was too long, and was cut off.",
       window: "The conversation is too long for the model.",
+      storage: "The results have grown too large to store.",
       daily_budget: "Today's budget is used up.",
     } as ByName,
     approvalsOpen: (n: number) => `${many(n, "action")} need your approval.`,
@@ -172,6 +181,16 @@ export const en = {
     toEnd: "Go to the end",
     delete: "Delete chat",
     deleteText: "This erases the chat and its files for good, and stops its run. What the agent has done stays done.",
+    uploadInterrupted: "The upload was interrupted. Attach the file again.",
+    cannotReadFiles: (agent: string) => `${agent} has no tool to read files, so it may see only their names.`,
+    notYourAgent: (agent: string) => `You may not use the agent ${agent}, or it does not exist. Ask an admin, or choose another:`,
+    answerAbove: "Decide or answer above",
+    interruptTitle: "Stop what is waiting?",
+    interruptText:
+      "A message does not approve or answer anything. It stops the run, and withdraws all that is waiting. To decide, use the buttons in the chat.",
+    interruptAction: "Stop and send",
+    retry: "Try again",
+    retryMessage: "Try again, from where you stopped.",
   },
 
   calls: {
@@ -215,6 +234,8 @@ export const en = {
       cancelled: "Stopped",
       unknown: "Outcome unknown",
     },
+    restLoading: "This is the beginning. Loading the rest…",
+    restFailed: "This is only the beginning. The rest could not be loaded; close this and open it again to retry.",
   },
 
   todos: { plan: "Plan", states: { pending: "To do", in_progress: "In progress", done: "Done", dropped: "Dropped" } },
@@ -301,9 +322,12 @@ export const en = {
     readOnly: "Only admins can change an agent.",
     unsaved: (file: string) => `Unsaved changes to ${file}`,
     saved: (file: string) => `Saved to ${file}.`,
-    stale: "Someone has changed this file since you opened it, so nothing was saved. Discard loads their version.",
+    stale:
+      "Someone has changed this file since you opened it, so nothing was saved. Keep your changes on top of theirs, or discard them.",
     diffTitle: "Not saved",
     diffText: "The project's folder is read-only. Apply this change where its files are kept:",
+    keepMine: "Keep my changes",
+    inTheFile: (field: string) => `Now in the file: ${field}`,
   },
 
   tools: {
@@ -319,6 +343,7 @@ export const en = {
     deferred: "On demand",
     findings: (n: number) => `The lint has ${many(n, "finding")}.`,
     noFindings: "The lint has no findings.",
+    chooseSome: "Switch on below what this agent may use.",
   },
 
   families: {
@@ -365,9 +390,16 @@ export const en = {
       request_opened: "Asked a person",
       warning: "Warning",
       cancel_requested: "Stop requested",
+      previewed: "Edit previewed",
+      charged: "Cost booked",
+      interrupted: "Server stopped midway",
+      restored: "Restored from a backup",
       run_waiting: "Waiting",
       run_ended: "Run ended",
     } as ByName,
+    chartOfAll: "The charts also count evals and erased chats, which are not listed below.",
+    chartOfListed: "The charts count the runs that are listed below.",
+    timezone: (zone: string) => `Days and date filters follow the ${zone ? `time zone ${zone}` : "server's time zone"}.`,
   },
 
   evals: {
@@ -412,6 +444,7 @@ export const en = {
     addCaseText: "The case expects the calls of this run for the same message. The message is written to the project's files.",
     suiteHint: "A new name starts a new suite.",
     added: (file: string) => `Added to ${file}.`,
+    noScore: "No score",
   },
 
   workflows: {
@@ -465,6 +498,8 @@ export const en = {
     searchPlaceholder: "Type a question and press Enter",
     searchText: "You see the passages that an agent would find.",
     noHits: "Nothing was found.",
+    replaces: (name: string) => `${name} replaces`,
+    keepBoth: "Nothing: add it as a new document",
   },
 
   account: {

@@ -22,6 +22,7 @@ export const count = numbers({});
 export const compact = numbers({ notation: "compact", maximumFractionDigits: 1 });
 export const percent = numbers({ style: "percent" });
 export const dateTime = dates({ dateStyle: "medium", timeStyle: "short" });
+export const month = dates({ month: "long", year: "numeric" });
 export const clock = dates({ timeStyle: "medium" });
 /** For a date without a time, such as 2027-01-31. */
 export const day = dates({ month: "short", day: "numeric", timeZone: "UTC" });

@@ -1,6 +1,7 @@
 import { FileUp, RefreshCw, Trash2, Upload } from "lucide-react";
 import { useState } from "react";
-import { ApiError, at, inOneLine, query, send, upload, usePolled } from "../api/client";
+import { mutate } from "swr";
+import { at, query, send, usePolled } from "../api/client";
 import { useSession } from "../api/session";
 import { DropZone, FilePicker } from "../components/DropZone";
 import { Badge, Empty, ErrorNotice, Loaded, More, Notice, Spinner } from "../components/feedback";
@@ -13,6 +14,7 @@ import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { count, size } from "../i18n/format";
 import { documentAddress, type KnowledgeDocument, type KnowledgeSource } from "./knowledge";
+import { useUploads } from "./useUploads";
 
 type Listing = KnowledgeSource & { documents: KnowledgeDocument[] };
 
@@ -24,7 +26,8 @@ export function Documents({ name }: { name: string }) {
   const { admin } = useSession();
   const [filter, setFilter] = useState({ filter: "", state: "", limit: 50 });
   const loaded = usePolled(at`/knowledge/${name}` + query({ ...filter, filter: useSettled(filter.filter) }), whileIndexing);
-  const refresh = () => loaded.mutate();
+  const isSearch = (key: unknown) => typeof key === "string" && key.startsWith(at`/knowledge/${name}/search`);
+  const refresh = () => Promise.all([loaded.mutate(), mutate(isSearch)]);
   const uploads = useUploads(name, refresh);
   const indexing = useTask();
   const editable = loaded.data?.editable;
@@ -175,44 +178,4 @@ function DocumentTable({ source, onChanged }: { source: Listing; onChanged: () =
       )}
     </>
   );
-}
-
-/** Uploads files one by one. One that fails does not stop the rest, and none replaces a document unasked. */
-function useUploads(source: string, onChanged: () => Promise<unknown>) {
-  const [running, setRunning] = useState(0);
-  const [failures, setFailures] = useState<string[]>([]);
-  const [taken, setTaken] = useState<File[]>([]);
-  const put = async (files: File[], replace?: "true") => {
-    setRunning((n) => n + 1);
-    setFailures([]);
-    const existing: File[] = [];
-    for (const file of files) {
-      await upload(at`/knowledge/${source}/documents` + query({ replace }), file).catch((error: Error) => {
-        if (error instanceof ApiError && error.code === "conflict" && !replace) existing.push(file);
-        else setFailures((all) => [...all, `${file.name}: ${inOneLine(error)}`]);
-      });
-    }
-    setTaken((all) => [...all, ...existing]);
-    setRunning((n) => n - 1);
-    await onChanged();
-  };
-  const feedback = (
-    <>
-      {failures.length > 0 && (
-        <Notice tone="danger" details={failures}>
-          {t.chat.uploadFailed}
-        </Notice>
-      )}
-      {taken.length > 0 && (
-        <Confirm
-          title={t.knowledge.replaceTitle}
-          text={t.knowledge.replaceText(taken.map((file) => file.name).join(", "))}
-          action={t.knowledge.replace}
-          onConfirm={() => put(taken, "true")}
-          onClose={() => setTaken([])}
-        />
-      )}
-    </>
-  );
-  return { busy: running > 0, add: (files: File[]) => void put(files), feedback };
 }

@@ -10,7 +10,7 @@ import { Page, Section, Tabs } from "../components/Page";
 import { t } from "../i18n";
 import { Excerpt } from "../markdown/Markdown";
 import { Documents } from "./Documents";
-import { documentAddress, type Hit, type KnowledgeSource } from "./knowledge";
+import { documentAddress, type KnowledgeSource, type SearchResults } from "./knowledge";
 
 export function KnowledgePage({ name }: { name?: string }) {
   const { admin } = useSession();
@@ -67,9 +67,7 @@ export function KnowledgePage({ name }: { name?: string }) {
 
 function TrySearch({ source }: { source: string }) {
   const [asked, setAsked] = useState("");
-  const found = useApi<{ hits: Hit[]; warnings?: string[] }>(
-    asked ? at`/knowledge/${source}/search` + query({ query: asked }) : null,
-  );
+  const found = useApi<SearchResults>(asked ? at`/knowledge/${source}/search` + query({ query: asked }) : null);
   return (
     <Section title={t.knowledge.trySearch}>
       <form

@@ -1,35 +1,37 @@
 import { Image } from "lucide-react";
-import { Lexer, Tokenizer, type MarkedToken, type Token, type Tokens } from "marked";
-import { Fragment, memo, useMemo, type ReactNode } from "react";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { createContext, Fragment, memo, use, useMemo, type ReactNode } from "react";
+import type { StoredFile } from "../api/journal";
 import { Transcript } from "../chat/transcript";
 import { TranscriptContext } from "../chat/useTranscript";
 import { Code } from "../components/Code";
 import { ExternalLink } from "../components/ExternalLink";
+import { fileAddress } from "../components/FileLink";
 import { t } from "../i18n";
 import { Cited } from "./citations";
+import { escaped, lex } from "./lex";
+
+/** Finds the file that a link's path means. */
+type FileAt = (path: string) => StoredFile | undefined;
+
+const LinkedFiles = createContext<FileAt | undefined>(undefined);
 
 /**
  * Renders Markdown as React elements, never as HTML: tags stay text, and an
  * image is a link, so that a reply cannot make the browser fetch anything.
  */
-export const Markdown = memo(function Markdown({ text }: { text: string }) {
+export const Markdown = memo(function Markdown({ text, fileAt }: { text: string; fileAt?: FileAt }) {
   const blocks = useMemo(() => lex(text), [text]);
   return (
     <div className="markdown">
-      {blocks.map((token, i) => (
-        <Block key={i} token={token} />
-      ))}
+      <LinkedFiles value={fileAt}>
+        {blocks.map((token, i) => (
+          <Block key={i} token={token} />
+        ))}
+      </LinkedFiles>
     </div>
   );
 });
-
-function lex(text: string): Token[] {
-  try {
-    return Lexer.lex(text, { gfm: true, breaks: true, tokenizer: new WithoutDefinitions() });
-  } catch {
-    return [{ type: "html", block: true, raw: text }]; // nested too deeply to parse, so shown as it is
-  }
-}
 
 const noSources = new Transcript();
 
@@ -44,13 +46,6 @@ export function Excerpt({ text }: { text: string }) {
   );
 }
 
-// A line such as "[1]: https://…" would vanish, and turn each citation [1] into a link of the model's choosing.
-class WithoutDefinitions extends Tokenizer {
-  override def() {
-    return undefined;
-  }
-}
-
 // While a reply streams, only its last block changes.
 const Block = memo(
   ({ token }: { token: Token }) => render(token as MarkedToken),
@@ -58,7 +53,12 @@ const Block = memo(
 );
 
 function all(tokens: Token[]): ReactNode {
-  return tokens.map((token, i) => <Fragment key={i}>{render(token as MarkedToken)}</Fragment>);
+  let before = "";
+  return tokens.map((token, i) => {
+    const shown = token.type === "escape" ? escaped(token as Tokens.Escape, before) : render(token as MarkedToken);
+    before = before.slice(-200) + token.raw;
+    return <Fragment key={i}>{shown}</Fragment>;
+  });
 }
 
 function render(token: MarkedToken): ReactNode {
@@ -73,13 +73,19 @@ function render(token: MarkedToken): ReactNode {
     case "blockquote":
       return <blockquote>{all(token.tokens)}</blockquote>;
     case "code":
-      return <Code text={token.text} label={token.lang} />;
+      return <Code text={token.text} language={token.lang} />;
     case "hr":
       return <hr />;
     case "br":
-      return <br />;
+      // A backslash at the end of a line ends a path or continues a command.
+      return (
+        <>
+          {token.raw.startsWith("\\") && "\\"}
+          <br />
+        </>
+      );
     case "list":
-      return token.ordered ? <ol start={token.start || undefined}>{all(token.items)}</ol> : <ul>{all(token.items)}</ul>;
+      return token.ordered ? <NumberedList list={token} /> : <ul>{all(token.items)}</ul>;
     case "list_item":
       return <li>{all(token.tokens)}</li>;
     case "checkbox":
@@ -96,15 +102,10 @@ function render(token: MarkedToken): ReactNode {
     case "codespan":
       return <code>{token.text}</code>;
     case "link":
-      return <ExternalLink href={decodeEntities(token.href)}>{all(token.tokens)}</ExternalLink>;
     case "image":
-      return (
-        <ExternalLink href={decodeEntities(token.href)}>
-          <Image /> {t.chat.openImage(token.text, URL.canParse(token.href) ? new URL(token.href).host : "")}
-        </ExternalLink>
-      );
+      return <Link token={token} />;
     case "escape":
-      return token.text;
+      return token.raw;
     case "text":
       return token.tokens ? all(token.tokens) : <Cited text={decodeEntities(token.text)} />;
     case "html":
@@ -113,10 +114,49 @@ function render(token: MarkedToken): ReactNode {
   }
 }
 
+/** Each item keeps the number that it was given. Only a list that says 1 throughout is counted up. */
+function NumberedList({ list: { items } }: { list: Tokens.List }) {
+  const numbers = items.map((item) => parseInt(item.raw));
+  const start = numbers[0] ?? 1;
+  const counted = numbers.every((n) => n === 1) || numbers.every((n, i) => n === start + i);
+  return (
+    <ol start={start}>
+      {items.map((item, i) => (
+        <li key={i} value={counted ? undefined : numbers[i]}>
+          {all(item.tokens)}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function Link({ token }: { token: Tokens.Link | Tokens.Image }) {
+  const href = decodeEntities(token.href);
+  const fileAt = use(LinkedFiles);
+  const file = fileAt?.(href) ?? fileAt?.(href.replaceAll("%20", " "));
+  if (file) {
+    return (
+      <a href={fileAddress(file)} download={file.name}>
+        {token.text ? all(token.tokens) : file.name}
+      </a>
+    );
+  }
+  if (!URL.canParse(href) && !href.startsWith("/")) return <Cited text={token.raw} />; // such as rates[2](0.5)
+  if (token.type === "link") return <ExternalLink href={href}>{all(token.tokens)}</ExternalLink>;
+  return (
+    <ExternalLink href={href}>
+      <Image /> {t.chat.openImage(token.text, URL.canParse(href) ? new URL(href).host : "")}
+    </ExternalLink>
+  );
+}
+
+/** A cell up to this long, such as an invoice number or an amount, is never broken over lines. */
+const shortCell = 24;
+
 function Table({ table }: { table: Tokens.Table }) {
   const cells = (row: Tokens.TableCell[], Cell: "th" | "td") =>
     row.map((cell, i) => (
-      <Cell key={i} className={cell.align ?? undefined}>
+      <Cell key={i} className={`${cell.align ?? ""} ${cell.text.length > shortCell ? "long" : "short"}`.trim()}>
         {all(cell.tokens)}
       </Cell>
     ));

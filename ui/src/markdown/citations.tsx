@@ -1,21 +1,37 @@
-import { SquareArrowOutUpRight } from "lucide-react";
-import { useState, type ReactNode } from "react";
-import { at, base } from "../api/client";
+import { createContext, Fragment, use, type ReactNode } from "react";
 import type { Source } from "../api/journal";
 import { useShownTranscript } from "../chat/useTranscript";
-import { Dialog } from "../components/Dialog";
-import { ExternalLink } from "../components/ExternalLink";
 import { t } from "../i18n";
-import { Excerpt } from "./Markdown";
 
-const citation = /(\[\d+(?:\s*[,;]\s*\d+)*\])/;
+/** Opens a source's passage. */
+export const OpenSource = createContext<(source: Source) => void>(() => {});
+
+const citation = /(\[\d+(?:\s*[,;–-]\s*\d+)*\])/;
+
+/** The numbers in [1, 3-5]. A range counts only if each of its numbers is a source, so that [2020-2024] stays text. */
+function numbersIn(piece: string, sources: Map<number, Source>): number[] {
+  const numbers: number[] = [];
+  for (const part of piece.slice(1, -1).split(/[,;]/)) {
+    const [from = 0, to, further] = part.split(/[–-]/).map(Number);
+    if (to === undefined) {
+      numbers.push(from);
+      continue;
+    }
+    if (further !== undefined || to <= from) return [];
+    for (let n = from; n <= to; n++) {
+      if (!sources.has(n)) return [];
+      numbers.push(n);
+    }
+  }
+  return numbers;
+}
 
 /** Text whose [N] open the passage that they cite. A number that nothing retrieved has stays plain text. */
 export function Cited({ text }: { text: string }) {
   const { sources } = useShownTranscript();
   return text.split(citation).map((piece, i) => {
-    const numbers = i % 2 === 1 ? (piece.match(/\d+/g) ?? []).map(Number) : [];
-    if (!numbers.some((n) => sources.has(n))) return piece;
+    const numbers = i % 2 === 1 ? numbersIn(piece, sources) : [];
+    if (!numbers.some((n) => sources.has(n))) return <Fragment key={i}>{piece}</Fragment>;
     return numbers.map((n, j) => {
       const source = sources.get(n);
       if (!source) return `[${n}]`;
@@ -54,45 +70,17 @@ function Opens({
   label?: string;
   children: ReactNode;
 }) {
-  const [open, setOpen] = useState(false);
+  const open = use(OpenSource);
   return (
-    <>
-      <button
-        type="button"
-        className={className}
-        aria-label={label}
-        title={source.title}
-        aria-haspopup="dialog"
-        onClick={() => setOpen(true)}
-      >
-        {children}
-      </button>
-      {open && <Passage source={source} onClose={() => setOpen(false)} />}
-    </>
-  );
-}
-
-function Passage({ source, onClose }: { source: Source; onClose: () => void }) {
-  const thread = useShownTranscript().events[0]?.thread ?? "";
-  const address = source.url ?? (source.document && location.origin + base + at`/threads/${thread}/sources/${String(source.n)}`);
-  const original = address && address + (source.page ? `#page=${source.page}` : "");
-  return (
-    <Dialog title={source.title} onClose={onClose} wide>
-      <div className="stack">
-        <p className="muted small">{[t.sources.number(source.n), source.location, source.url].filter(Boolean).join(" · ")}</p>
-        {source.text && (
-          <blockquote className="passage" tabIndex={0}>
-            <Excerpt text={source.text} />
-          </blockquote>
-        )}
-        {original && (
-          <div className="actions">
-            <ExternalLink href={original} className="button">
-              <SquareArrowOutUpRight /> {source.page ? t.sources.openAtPage(source.page) : t.sources.open}
-            </ExternalLink>
-          </div>
-        )}
-      </div>
-    </Dialog>
+    <button
+      type="button"
+      className={className}
+      aria-label={label}
+      title={source.title}
+      aria-haspopup="dialog"
+      onClick={() => open(source)}
+    >
+      {children}
+    </button>
   );
 }

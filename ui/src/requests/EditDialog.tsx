@@ -10,7 +10,7 @@ import { filledIn, type Drafts } from "../components/schemaValues";
 import { t } from "../i18n";
 import { ActionView } from "./ActionView";
 import { useRequest } from "./decide";
-import type { ControlProps } from "./RequestPanel";
+import type { ControlProps } from "./decide";
 
 /** Edits a call's arguments. They can be approved only once the action that they lead to has been shown. */
 export function EditDialog({ request, onVerdict, onClose }: ControlProps & { onClose: () => void }) {

@@ -6,7 +6,7 @@ import { defaultsOf, filledIn, type Drafts } from "../components/schemaValues";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { DecideButton } from "./DecideButton";
-import type { ControlProps } from "./RequestPanel";
+import type { ControlProps } from "./decide";
 
 export function QuestionForm({ request, onVerdict }: ControlProps) {
   const { form, choices = [], other } = request.question ?? {};

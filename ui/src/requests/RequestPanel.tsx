@@ -1,7 +1,7 @@
 import { Check, Clock, Pencil, X } from "lucide-react";
 import { useState } from "react";
 import type { Decision, Request, Verdict } from "../api/journal";
-import { ErrorNotice } from "../components/feedback";
+import { ErrorNotice, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { useTask } from "../components/useTask";
 import { Value } from "../components/Value";
@@ -9,7 +9,7 @@ import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { dateTime } from "../i18n/format";
 import { ActionView } from "./ActionView";
-import { decide } from "./decide";
+import { decide, type ControlProps } from "./decide";
 import { DecideButton } from "./DecideButton";
 import { EditDialog } from "./EditDialog";
 import { QuestionForm } from "./QuestionForm";
@@ -20,11 +20,6 @@ interface Props {
   onDecided?: () => Promise<unknown>;
 }
 
-export interface ControlProps {
-  request: Request;
-  onVerdict: (verdict: Verdict) => Promise<unknown>;
-}
-
 /** A request with the controls that settle it, in the chat and in the inbox alike. */
 export function RequestPanel({ request, mayDecide, onDecided }: Props) {
   const onVerdict = (verdict: Verdict) => decide(request, verdict).then(onDecided);
@@ -33,6 +28,9 @@ export function RequestPanel({ request, mayDecide, onDecided }: Props) {
   return (
     <div className="request">
       {request.kind === "unknown_outcome" && <Interrupted request={request} />}
+      {request.kind === "approval" && request.reason && (
+        <Notice tone="warning">{explain(request.reason) ?? request.cause}</Notice>
+      )}
       {request.question ? (
         <p className="question verbatim">{request.question.text}</p>
       ) : (

@@ -7,6 +7,11 @@ export interface InboxItem extends Request {
   input_schema?: Schema;
 }
 
+export interface ControlProps {
+  request: Request;
+  onVerdict: (verdict: Verdict) => Promise<unknown>;
+}
+
 export const useRequest = (id: string | undefined) => useApi<InboxItem>(id ? at`/requests/${id}` : null);
 
 /** Whether the owner of a thread may decide one of its requests; undefined until that is known. */

@@ -1,6 +1,7 @@
 import { Download, ScrollText } from "lucide-react";
 import { Link, useSearchParams } from "wouter";
 import { base, query, useApi, usePages } from "../api/client";
+import type { Run } from "../api/journal";
 import { useSession, type Account, type AgentSummary } from "../api/session";
 import { Empty, ErrorNotice, Loaded, More, StatusBadge } from "../components/feedback";
 import { Field } from "../components/forms";
@@ -9,14 +10,14 @@ import { Table } from "../components/Table";
 import { t } from "../i18n";
 import { cost, dateTime } from "../i18n/format";
 import { useWorkflows, workflowAgent } from "../workflows/workflow";
-import { filterNames, runTitle, type LoggedRun, type RunFilter } from "./runs";
+import { filterNames, runTitle, type RunFilter } from "./runs";
 import { SpendCharts } from "./SpendCharts";
 
 export function RunsPage() {
   const { admin } = useSession();
   const [parameters, setParameters] = useSearchParams();
   const filter = Object.fromEntries(filterNames.map((name) => [name, parameters.get(name) ?? ""])) as RunFilter;
-  const runs = usePages("/runs", filter, (last: LoggedRun) => ({ before: last.run }), 10_000);
+  const runs = usePages("/runs", filter, (last: Run) => ({ before: last.run }), 10_000);
   const exports = ["csv", "jsonl"].map((format) => (
     <a
       key={format}
@@ -31,7 +32,7 @@ export function RunsPage() {
   return (
     <Page title={t.nav.runs} text={admin ? t.runs.textForAdmin : t.runs.text} actions={exports}>
       <Filters filter={filter} onChange={(changed) => setParameters(query(changed), { replace: true })} />
-      <SpendCharts filter={filter} />
+      <SpendCharts filter={filter} runs={runs.data ?? []} />
       {runs.data && <ErrorNotice error={runs.error} />}
       <Loaded from={runs}>
         {(rows) => (rows.length === 0 ? <Empty icon={ScrollText} title={t.runs.none} /> : <RunTable runs={rows} />)}
@@ -41,7 +42,7 @@ export function RunsPage() {
   );
 }
 
-function RunTable({ runs }: { runs: LoggedRun[] }) {
+function RunTable({ runs }: { runs: Run[] }) {
   const { admin } = useSession();
   return (
     <Table

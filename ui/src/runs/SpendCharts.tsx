@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { query, useApi } from "../api/client";
-import type { Spend, Usage } from "../api/journal";
+import type { Run, Spend, Usage } from "../api/journal";
 import { useSession } from "../api/session";
 import { addUsage, cacheShare, noUsage } from "../api/usage";
 import { t } from "../i18n";
@@ -13,23 +13,44 @@ const shift = (date: string, days: number) => new Date(Date.parse(date) + days *
 const dateOr = (text: string, fallback: string) => (/^[12]\d{3}-\d\d-\d\d$/.test(text) && Date.parse(text) ? text : fallback);
 
 /** Usage is booked to the project's local date, which may not be the browser's. */
-function today(timezone: string): string {
+function localDates(timezone: string): (time?: string) => string {
   const timeZone = timezone.includes("/") || timezone === "UTC" ? timezone : undefined;
-  return new Intl.DateTimeFormat("sv", { timeZone }).format();
+  const format = new Intl.DateTimeFormat("sv", { timeZone });
+  return (time) => format.format(time ? new Date(time) : undefined);
 }
 
-export function SpendCharts({ filter }: { filter: RunFilter }) {
-  const to = dateOr(filter.until, today(useSession().project.timezone));
-  const span = (Date.parse(to) - Date.parse(dateOr(filter.since, shift(to, -29)))) / dayLength + 1;
-  const length = Math.min(Math.max(span, 1), mostDays);
-  const days = new Map(Array.from({ length }, (_, i) => [shift(to, i + 1 - length), noUsage]));
-  const asked = query({ from: shift(to, 1 - length), to, agent: filter.agent, owner: filter.owner, daily: "true" });
-  const { data = [] } = useApi<Spend[]>(`/spend${asked}`, { keepPreviousData: true });
-  for (const row of data) if (days.has(row.day)) days.set(row.day, row.usage);
+/** The dates that a chart spans: those of the filter, or else the last 30. */
+export function chartDays({ since, until }: Pick<RunFilter, "since" | "until">, today: string): string[] {
+  const from = dateOr(since, "");
+  const to = dateOr(until, from > today ? from : today);
+  const span = (Date.parse(to) - Date.parse(from || shift(to, -29))) / dayLength + 1;
+  const length = Math.min(Math.max(span, 0), mostDays);
+  return Array.from({ length }, (_, i) => shift(to, i + 1 - length));
+}
+
+/** The daily totals know no status, so under that filter the charts add up the runs that are listed. */
+export function SpendCharts({ filter, runs }: { filter: RunFilter; runs: Run[] }) {
+  const { timezone } = useSession().project;
+  const dateOf = localDates(timezone);
+  const dates = chartDays(filter, dateOf());
+  const asked = query({ from: dates[0], to: dates.at(-1), agent: filter.agent, owner: filter.owner, daily: "true" });
+  const totals = useApi<Spend[]>(filter.status || dates.length === 0 ? null : `/spend${asked}`, { keepPreviousData: true });
+  if (dates.length === 0) return null;
+  const rows = filter.status ? runs.map((run) => ({ day: dateOf(run.started), usage: run.usage })) : (totals.data ?? []);
+  const days = new Map(dates.map((date) => [date, noUsage]));
+  for (const row of rows) {
+    const sum = days.get(row.day);
+    if (sum) days.set(row.day, addUsage(sum, row.usage));
+  }
   return (
-    <div className="columns">
-      <Chart title={t.cost} days={[...days]} measure={(usage) => usage.cost_usd} format={cost} />
-      <Chart title={t.runs.cacheShare} days={[...days]} measure={cacheShare} format={percent} top={1} minor />
+    <div className="stack tight">
+      <div className="columns">
+        <Chart title={t.cost} days={[...days]} measure={(usage) => usage.cost_usd} format={cost} />
+        <Chart title={t.runs.cacheShare} days={[...days]} measure={cacheShare} format={percent} top={1} minor />
+      </div>
+      <p className="muted small">
+        {filter.status ? t.runs.chartOfListed : t.runs.chartOfAll} {t.runs.timezone(timezone)}
+      </p>
     </div>
   );
 }

@@ -94,7 +94,11 @@ function describe(event: Event, requests: Map<string, Request>): [title: string,
     case "cancel_requested":
       return [title, event.by?.id];
     case "run_ended":
-      return [title, t.chat.limits[event.end.limit ?? ""] ?? event.text, <StatusBadge status={event.end.status} />];
+      return [
+        title,
+        explain(event.reason) ?? t.chat.limits[event.end.limit ?? ""] ?? event.text,
+        <StatusBadge status={event.end.status} />,
+      ];
     default:
       return [title, event.text];
   }

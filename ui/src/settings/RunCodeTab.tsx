@@ -1,33 +1,14 @@
 import { useState } from "react";
 import { query, send, useApi } from "../api/client";
+import type { Got } from "../api/schema";
 import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, listOf, Submit, Toggle } from "../components/forms";
 import { Section } from "../components/Page";
 import { Unsaved, type SaveResult } from "../components/Unsaved";
 import { t } from "../i18n";
 
-interface Policy {
-  enabled: boolean;
-  languages: string[];
-  timeout: string;
-  memory: string;
-  disk: string;
-  output: string;
-  processes: number;
-  access?: { teams?: string[]; users?: string[] };
-  approval: string;
-  python?: string;
-  node?: string;
-  node_modules?: string;
-}
-
-interface PolicyPage {
-  policy: Policy;
-  version: string;
-  pools: string[];
-  sandbox: { ok: boolean; problem?: string };
-  languages: { name: string; ok: boolean; version?: string; problem?: string }[];
-}
+type PolicyPage = Got<"/policies/run-code">;
+type Policy = PolicyPage["policy"];
 
 const address = "/policies/run-code";
 

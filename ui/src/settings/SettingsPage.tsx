@@ -3,6 +3,7 @@ import { send } from "../api/client";
 import { useSession } from "../api/session";
 import { ErrorNotice } from "../components/feedback";
 import { Page, Tabs } from "../components/Page";
+import { forgetKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { AccountTab } from "./AccountTab";
@@ -24,7 +25,13 @@ export function SettingsPage({ tab = "account" }: { tab?: string }) {
     <button
       type="button"
       className="button"
-      onClick={() => task.run(() => send("DELETE", "/session").then(() => location.assign("/")))}
+      onClick={() =>
+        task.run(() =>
+          send("DELETE", "/session")
+            .then(forgetKept)
+            .then(() => location.assign("/")),
+        )
+      }
     >
       <LogOut /> {t.account.logOut}
     </button>

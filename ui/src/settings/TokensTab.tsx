@@ -1,6 +1,7 @@
 import { KeyRound, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { at, send, useApi } from "../api/client";
+import type { Row } from "../api/schema";
 import { useSession } from "../api/session";
 import { Dialog } from "../components/Dialog";
 import { Empty, Loaded } from "../components/feedback";
@@ -12,13 +13,7 @@ import { t } from "../i18n";
 import { dateTime } from "../i18n/format";
 import { Secret } from "./Secret";
 
-interface Token {
-  id: string;
-  name: string;
-  user: string;
-  created: string;
-  last_used?: string;
-}
+type Token = Row<"/tokens">;
 
 type Open = { dialog: "new" } | { dialog: "secret"; secret: string } | { dialog: "revoke"; token: Token };
 

@@ -2,6 +2,7 @@ import { Link2, Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { mutate } from "swr";
 import { at, query, send, useApi } from "../api/client";
+import type { Row } from "../api/schema";
 import { useSession, type Account, type Project } from "../api/session";
 import { Dialog } from "../components/Dialog";
 import { Badge, ErrorNotice, Loaded, Notice } from "../components/feedback";
@@ -13,11 +14,7 @@ import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { Secret } from "./Secret";
 
-interface Team {
-  name: string;
-  members: string[];
-  pools: string[];
-}
+type Team = Row<"/teams">;
 
 type Open =
   { dialog: "edit"; user?: Account } | { dialog: "delete"; user: Account } | { dialog: "link"; email: string; link: string };

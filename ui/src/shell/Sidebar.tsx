@@ -10,12 +10,13 @@ import {
   Workflow,
   type LucideIcon,
 } from "lucide-react";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { useSession } from "../api/session";
 import { More, Spinner } from "../components/feedback";
 import { t } from "../i18n";
 import { messageText } from "../workflows/workflow";
+import { dateGroup } from "./dateGroup";
 import { useLists } from "./lists";
 
 export function Sidebar({ search, onSearch }: { search: string; onSearch: (text: string) => void }) {
@@ -89,14 +90,20 @@ export function InboxCount() {
 
 function Threads({ searching }: { searching: boolean }) {
   const { threads } = useLists();
+  const groups = Map.groupBy(threads.data ?? [], (thread) => dateGroup(thread.updated));
   return (
     <div className="nav-list threads">
       {threads.data?.length === 0 && <p className="muted small">{searching ? t.nav.noMatch : t.nav.noThreads}</p>}
-      {threads.data?.map((thread) => (
-        <NavLink key={thread.id} href={`/chat/${thread.id}`} label={messageText(thread.agent, thread.title) || thread.agent}>
-          {thread.status === "running" && <Spinner label={t.status.running} />}
-          {thread.status === "waiting" && <span className="dot" role="img" aria-label={t.status.waiting} />}
-        </NavLink>
+      {[...groups].map(([heading, group]) => (
+        <Fragment key={heading}>
+          <div className="overline">{heading}</div>
+          {group.map((thread) => (
+            <NavLink key={thread.id} href={`/chat/${thread.id}`} label={messageText(thread.agent, thread.title) || thread.agent}>
+              {thread.status === "running" && <Spinner label={t.status.running} />}
+              {thread.status === "waiting" && <span className="dot" role="img" aria-label={t.status.waiting} />}
+            </NavLink>
+          ))}
+        </Fragment>
       ))}
       <More pages={threads} />
     </div>

@@ -5,7 +5,7 @@ import { useSettled } from "../components/useSettled";
 import type { InboxItem } from "../requests/decide";
 
 interface Lists {
-  threads: Pages<Thread & { status?: "running" | "waiting" }>;
+  threads: Pages<Thread>;
   inbox: Pages<InboxItem>;
 }
 

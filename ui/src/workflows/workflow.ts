@@ -1,26 +1,9 @@
 import { at, useApi } from "../api/client";
 import type { Schema } from "../api/journal";
+import type { Item, Refined, Row } from "../api/schema";
 
-export interface Step {
-  id: string;
-  kind: "tool" | "prompt" | "agent" | "workflow" | "steps";
-  /** The name of the tool, agent or workflow, or the prompt's text. */
-  target?: string;
-  effect?: "read" | "write";
-  if?: string;
-  for_each?: string;
-  on_error: "stop" | "continue";
-  steps?: Step[];
-  error_steps?: Step[];
-}
-
-export interface Workflow {
-  name: string;
-  description: string;
-  input_schema: Schema;
-  schedule?: { cron: string; as: string; next?: string };
-  steps: Step[];
-}
+export type Workflow = Refined<Row<"/workflows">, { input_schema: Schema }>;
+export type Step = Item<Workflow["steps"]>;
 
 export const useWorkflows = () => useApi<Workflow[]>("/workflows");
 
