@@ -25,15 +25,18 @@ var ErrLayout = errors.New("the file's layout leaves no safe way to change this 
 
 // Apply returns the text with the changes made. A value that is already so is left alone.
 func Apply(text string, changes ...Change) (string, error) {
-	windows := strings.Contains(text, "\r\n")
-	edited := strings.ReplaceAll(text, "\r\n", "\n")
+	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	edited := plain
 	for _, change := range changes {
 		var err error
 		if edited, err = apply(edited, change); err != nil {
 			return "", fmt.Errorf("%s: %w", strings.Join(change.Path, "."), err)
 		}
 	}
-	if windows {
+	if edited == plain {
+		return text, nil
+	}
+	if strings.Contains(text, "\r\n") {
 		edited = strings.ReplaceAll(edited, "\n", "\r\n")
 	}
 	return edited, nil
@@ -48,9 +51,12 @@ func apply(text string, change Change) (string, error) {
 	if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
 		root = document.Content[0]
 	}
-	value, err := nodeOf(change.Value)
-	if err != nil {
-		return "", err
+	var value *yaml.Node
+	if change.Value != nil {
+		value = &yaml.Node{}
+		if err := value.Encode(quoted(change.Value)); err != nil {
+			return "", err
+		}
 	}
 	before := meaning(root)
 	want := with(before, change.Path, meaning(value))
@@ -85,16 +91,34 @@ func apply(text string, change Change) (string, error) {
 	return edited, nil
 }
 
-// nodeOf returns nil for nil.
-func nodeOf(value any) (*yaml.Node, error) {
-	if value == nil {
-		return nil, nil
+// quoted returns a value in which each text that needs it is marked for double
+// quotes. Left to choose, the encoder would lose some of their white space.
+func quoted(value any) any {
+	switch value := value.(type) {
+	case string:
+		if !fitsBlock(value) {
+			return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: value}
+		}
+	case []string:
+		return quotedItems(value)
+	case []any:
+		return quotedItems(value)
+	case map[string]any:
+		entries := map[string]any{}
+		for key, entry := range value {
+			entries[key] = quoted(entry)
+		}
+		return entries
 	}
-	if text, ok := value.(string); ok && !fitsBlock(text) {
-		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text}, nil
+	return value
+}
+
+func quotedItems[T any](list []T) []any {
+	items := make([]any, len(list))
+	for i, item := range list {
+		items[i] = quoted(item)
 	}
-	node := &yaml.Node{}
-	return node, node.Encode(value)
+	return items
 }
 
 // walk visits a node and all below it. It does not follow aliases.
