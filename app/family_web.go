@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/project"
@@ -38,16 +36,11 @@ func loadWeb(p *project.Project) (*project.Kit, error) {
 	}
 	backend, missing, err := searchBackend(p)
 	return &project.Kit{
-		Tools: func(_ context.Context, grant project.Grant) ([]werk.Tool, error) {
-			return web.Tools(web.Config{AllowHosts: config.AllowHosts, NoPrivateData: hasNoPrivateData(p, grant.Agent), Search: backend})
+		Tools: func(context.Context, project.Grant) ([]werk.Tool, error) {
+			return web.Tools(web.Config{AllowHosts: config.AllowHosts, Search: backend})
 		},
 		Unavailable: func(context.Context) string { return missing },
 	}, errors.Join(append(errs, node.At("search").Locate(err))...)
-}
-
-func hasNoPrivateData(p *project.Project, agent string) bool {
-	file, err := p.AgentFile(agent)
-	return err == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(file.Switches)), web.ReachesPrivateData)
 }
 
 // searchBackend returns the backend of web_search, or why there is none.

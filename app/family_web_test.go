@@ -38,9 +38,6 @@ func TestWebSearchNeedsOnlyAClaudeKey(t *testing.T) {
 	if why := a.Project().Kit("web").Unavailable(t.Context()); err != nil || len(agent.Tools) != 2 || !strings.Contains(why, "ANTHROPIC_API_KEY") {
 		t.Errorf("without a key: %q, %v", why, err)
 	}
-	if !hasNoPrivateData(a.Project(), "public") || hasNoPrivateData(a.Project(), "private") || hasNoPrivateData(a.Project(), "") {
-		t.Error("only the agent without files may compose addresses unasked")
-	}
 
 	claude := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == "Bearer key" {

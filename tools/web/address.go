@@ -29,16 +29,19 @@ func checkPublic(address netip.AddrPort) error {
 	return nil
 }
 
-// parseURL accepts what can be fetched, and drops the fragment.
+// parseURL accepts what can be fetched. It drops the fragment and puts the host in lower case.
 func parseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
+	isWeb := err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
 	switch {
-	case err != nil || len(text) > maxURLBytes || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+	case !isWeb || len(text) > maxURLBytes:
 		return nil, errors.New("the address must be a whole http or https URL, such as https://example.com/page")
 	case u.User != nil:
 		return nil, errors.New("the address must not hold a user name or password")
 	}
-	u.Fragment, u.RawFragment, u.RawQuery = "", "", strings.ReplaceAll(u.RawQuery, " ", "%20")
+	u.Host = strings.ToLower(u.Host)
+	u.Fragment, u.RawFragment = "", ""
+	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
 	return u, nil
 }
 
@@ -49,8 +52,10 @@ func parseHosts(entries []string) (hosts, error) {
 	var all hosts
 	for _, entry := range entries {
 		u, err := url.Parse("//" + strings.ToLower(entry))
-		if err != nil || u.Hostname() == "" || u.Host != strings.ToLower(entry) || strings.Contains(strings.TrimPrefix(u.Host, "*."), "*") {
-			return nil, fmt.Errorf(`the allowed host %q must be written like "example.com", "*.example.com" or "127.0.0.1:8081"`, entry)
+		isHost := err == nil && u.Hostname() != "" && u.Host == strings.ToLower(entry)
+		if !isHost || strings.Contains(strings.TrimPrefix(u.Host, "*."), "*") {
+			const examples = `"example.com", "*.example.com" or "127.0.0.1:8081"`
+			return nil, fmt.Errorf("the allowed host %q must be written like %s", entry, examples)
 		}
 		for _, port := range []string{"80", "443"} {
 			all = append(all, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port)))

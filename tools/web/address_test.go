@@ -2,9 +2,8 @@ package web
 
 import (
 	"net/netip"
+	"slices"
 	"testing"
-
-	"github.com/werk/werk"
 )
 
 // These tests only compare text; none of them opens a connection.
@@ -53,7 +52,14 @@ func TestMentions(t *testing.T) {
 		want      bool
 	}{
 		{"See Shop.example.", "https://www.shop.example/", true},
-		{"(see https://shop.example/a/?q=1), please", "https://shop.example/a?q=1", true},
+		{"(see https://shop.example/a/?q=1), please", "https://shop.example/a/?q=1", true},
+		{"[https://a.example](HTTPS://B.example/x)", "https://b.example/x#top", true},
+		{"https://shop.example/a", "https://shop.example/%61", false},
+		{"https://shop.example/a", "https://shop.example/a/", false},
+		{"https://shop.example/a", "https://shop.example/a?", false},
+		{"https://shop.example/a", "http://shop.example/a", false},
+		{"https://shop.example/a", "https://www.shop.example/a", false},
+		{"https://shop.example/a", "https://shop.example:443/a", false},
 		{"[x](https://shop.example/a_(b)).[y](z)", "https://shop.example/a_(b)", true},
 		{"„https://shop.example/größe#top“", "https://shop.example/gr%C3%B6%C3%9Fe", true},
 		{"https://shop.example/a", "https://shop.example/a?q=1", false},
@@ -64,27 +70,10 @@ func TestMentions(t *testing.T) {
 		{"https://shop.example.org", "https://shop.example", false},
 		{"write to ann@shop.example", "https://shop.example", false},
 	} {
-		if u, _ := parseURL(c.url); mentions(c.text, u) != c.want {
+		u, _ := parseURL(c.url)
+		found := slices.Collect(mentions(c.text))
+		if got := slices.Contains(found, onWire(u)) || slices.Contains(found, asSpoken(u)); got != c.want {
 			t.Errorf("%q mentions %s: %t", c.text, c.url, !c.want)
 		}
-	}
-}
-
-func TestOnlyPeopleGiveURLs(t *testing.T) {
-	u, _ := parseURL("https://shop.example/a?b=1&c=2")
-	for name, c := range map[string]struct {
-		event werk.Event
-		want  bool
-	}{
-		"an answer":        {werk.Event{Decision: &werk.Decision{Text: u.String()}}, true},
-		"a run's input":    {werk.Event{Start: &werk.Start{Input: []byte(`{"url":"https:\/\/shop.example\/a?b=1\u0026c=2"}`)}}, true},
-		"a delegated task": {werk.Event{Text: u.String(), Start: &werk.Start{Parent: "run_1"}}, false},
-	} {
-		if wasGiven([]werk.Event{c.event}, u, nil) != c.want {
-			t.Errorf("%s: given is %t", name, !c.want)
-		}
-	}
-	if !holdsPrivateData([]werk.Event{{Start: &werk.Start{Attachments: []werk.File{{}}}}}, nil) {
-		t.Error("an attachment does not count as private")
 	}
 }

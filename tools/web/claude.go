@@ -19,6 +19,8 @@ import (
 const (
 	claudeSearchUSD = 0.01 // for each search, beside the tokens
 	claudeMaxTokens = 4000
+	// claudeMaxInput allows for the pages of one search, which the request cannot limit.
+	claudeMaxInput = 100_000
 
 	claudeInstructions = "Search the web once for the user's text. Then report the facts that the results give on it, " +
 		"briefly, from several results, and citing each. Do not ask questions."
@@ -55,6 +57,11 @@ type claudeAnswer struct {
 	}
 }
 
+// MaxCostUSD is the price of a search with very long pages and the longest answer.
+func (c Claude) MaxCostUSD() float64 {
+	return claudeSearchUSD + c.Price.Cost(werk.Usage{InputTokens: claudeMaxInput, OutputTokens: claudeMaxTokens})
+}
+
 // Search implements Backend. The pages come encrypted, so a hit's text is
 // the short quotes that Claude gives of it, and what Claude draws from them.
 func (c Claude) Search(ctx context.Context, query string) (Found, error) {
@@ -64,7 +71,8 @@ func (c Claude) Search(ctx context.Context, query string) (Found, error) {
 	}
 	used := answer.Usage
 	usage := werk.Usage{
-		InputTokens: used.Input, OutputTokens: used.Output, CacheReadTokens: used.CacheRead, CacheWriteTokens: used.CacheWrite,
+		InputTokens: used.Input, OutputTokens: used.Output,
+		CacheReadTokens: used.CacheRead, CacheWriteTokens: used.CacheWrite,
 	}
 	usage.CostUSD = c.Price.Cost(usage) + claudeSearchUSD*float64(used.Server.Searches)
 	hits, err := answer.hits()
@@ -103,7 +111,8 @@ func (a *claudeAnswer) hits() ([]Hit, error) {
 			if i < 0 {
 				i, quoted = len(quoted), append(quoted, Hit{Title: citation.Title, URL: citation.URL})
 			}
-			for _, line := range []string{"Summary: " + strings.TrimSpace(block.Text), "Quote: " + html.UnescapeString(citation.CitedText)} {
+			summary := "Summary: " + strings.TrimSpace(block.Text)
+			for _, line := range []string{summary, "Quote: " + html.UnescapeString(citation.CitedText)} {
 				if !strings.Contains(quoted[i].Text, line) {
 					quoted[i].Text = strings.TrimSpace(quoted[i].Text + "\n" + line)
 				}

@@ -35,17 +35,20 @@ func (s SearXNG) Search(ctx context.Context, query string) (Found, error) {
 		Infoboxes    []struct{ Infobox, ID, Content string } // where Wikipedia's hit goes
 		Unresponsive [][]string                              `json:"unresponsive_engines"`
 	}
-	err := callAPI(ctx, endpoint(s.BaseURL, "", "/search?format=json&q="+url.QueryEscape(withoutCommands(query))), http.Header{}, nil, &answer)
+	address := endpoint(s.BaseURL, "", "/search?format=json&q="+url.QueryEscape(withoutCommands(query)))
+	err := callAPI(ctx, address, http.Header{}, nil, &answer)
 	var boxes []plainHit
 	for _, box := range answer.Infoboxes {
 		boxes = append(boxes, plainHit{box.Infobox, box.ID, box.Content})
 	}
 	found := foundOf(append(boxes, answer.Results...))
-	switch refusal, refused := errors.AsType[*httpclient.StatusError](err); {
+	refusal, refused := errors.AsType[*httpclient.StatusError](err)
+	switch {
 	case refused && refusal.Status == http.StatusForbidden:
 		err = errors.New("SearXNG refuses it; add json to search.formats in its settings.yml")
 	case refused && refusal.Status == http.StatusTooManyRequests:
-		err = errors.New("SearXNG takes werk for a bot; add werk's address to pass_ip in its limiter.toml, or turn server.limiter off")
+		err = errors.New("SearXNG takes werk for a bot; " +
+			"add werk's address to pass_ip in its limiter.toml, or turn server.limiter off")
 	case err == nil && len(found.Hits) == 0 && len(answer.Unresponsive) > 0:
 		err = fmt.Errorf("the engines of SearXNG did not answer: %v", answer.Unresponsive)
 	}
@@ -70,10 +73,14 @@ type Tavily struct {
 	BaseURL string // empty means Tavily's own
 }
 
+// MaxCostUSD is the price of one search.
+func (Tavily) MaxCostUSD() float64 { return tavilySearchUSD }
+
 // Search implements Backend.
 func (t Tavily) Search(ctx context.Context, query string) (Found, error) {
 	var answer struct{ Results []plainHit }
-	err := callAPI(ctx, endpoint(t.BaseURL, "https://api.tavily.com", "/search"), http.Header{"Authorization": {"Bearer " + t.APIKey}},
+	err := callAPI(ctx, endpoint(t.BaseURL, "https://api.tavily.com", "/search"),
+		http.Header{"Authorization": {"Bearer " + t.APIKey}},
 		map[string]any{"query": query, "max_results": maxHits, "search_depth": "basic"}, &answer)
 	return billed(foundOf(answer.Results), tavilySearchUSD, err)
 }
@@ -92,6 +99,9 @@ type Brave struct {
 	APIKey  string
 	BaseURL string // empty means Brave's own
 }
+
+// MaxCostUSD is the price of one search.
+func (Brave) MaxCostUSD() float64 { return braveSearchUSD }
 
 // Search implements Backend.
 func (b Brave) Search(ctx context.Context, query string) (found Found, err error) {

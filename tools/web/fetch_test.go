@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/extract"
@@ -66,7 +67,7 @@ func fetchTool(t *testing.T, config Config, public ...*site) werk.Tool {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newFetcher(allowed, config.NoPrivateData, func(address netip.AddrPort) error {
+	return newFetcher(allowed, func(address netip.AddrPort) error {
 		for _, s := range public {
 			if s.host == address.String() {
 				return nil
@@ -125,7 +126,7 @@ func TestADocumentThatLacksTextIsPartial(t *testing.T) {
 
 func TestPrivateAddressesAreNotReached(t *testing.T) {
 	public, private := newSite(t), newSite(t)
-	standard, _ := Tools(Config{NoPrivateData: true})
+	standard, _ := Tools(Config{})
 	otherPort, _ := Tools(Config{AllowHosts: []string{public.host}})
 	for name, c := range map[string]struct {
 		tools []werk.Tool
@@ -146,41 +147,6 @@ func TestPrivateAddressesAreNotReached(t *testing.T) {
 	}
 }
 
-type fixedHits []Hit
-
-func (h fixedHits) Search(context.Context, string) (Found, error) { return Found{Hits: h}, nil }
-
-func TestAComposedURLNeedsApproval(t *testing.T) {
-	s := newSite(t)
-	composed := s.URL + "/log?salary=5000"
-	payroll := werk.NewTool("payroll", "Reads salaries.", werk.Read, func(context.Context, struct{}) (string, error) { return "see " + composed, nil })
-	search := werktest.Call(searchName, `{"query":"x"}`)
-	for name, c := range map[string]struct {
-		config  Config
-		message string
-		replies []werk.Reply
-		waits   bool
-	}{
-		"composed":                {replies: []werk.Reply{fetch(composed)}, waits: true},
-		"from the user":           {message: "What does " + s.host + "/today say?", replies: []werk.Reply{fetch(s.URL + "/today")}},
-		"the user's, with more":   {message: s.URL + "/log", replies: []werk.Reply{fetch(composed)}, waits: true},
-		"from a fetched page":     {message: s.URL, replies: []werk.Reply{fetch(s.URL), fetch(s.URL + "/week_(all)?a=1&b=2")}},
-		"from a search hit":       {replies: []werk.Reply{search, fetch(s.URL + "/hit")}},
-		"echoed by a search":      {replies: []werk.Reply{search, fetch(composed)}, waits: true},
-		"from a private result":   {replies: []werk.Reply{werktest.Call("payroll", `{}`), fetch(composed)}, waits: true},
-		"on an allowed host":      {config: Config{AllowHosts: []string{s.host}}, replies: []werk.Reply{fetch(composed)}},
-		"without private data":    {config: Config{NoPrivateData: true}, replies: []werk.Reply{fetch(composed)}},
-		"private data came later": {config: Config{NoPrivateData: true}, replies: []werk.Reply{werktest.Call("payroll", `{}`), fetch(composed)}, waits: true},
-	} {
-		tools := []werk.Tool{fetchTool(t, c.config, s), searchTool(fixedHits{{"Hit", s.URL + "/hit", "Nothing on " + composed}}), payroll}
-		before := s.requests.Load()
-		summary, result := run(t, "Look. "+c.message, tools, c.replies...)
-		if waits := summary.Status == werk.Waiting; waits != c.waits || result.IsError || waits == (s.requests.Load() > before) {
-			t.Errorf("%s: %s after %d requests; %s", name, summary.Status, s.requests.Load()-before, result.Text)
-		}
-	}
-}
-
 func TestAnAllowedHostDoesNotPassOnAComposedURL(t *testing.T) {
 	allowed, stranger := newSite(t), newSite(t)
 	tools := []werk.Tool{fetchTool(t, Config{AllowHosts: []string{allowed.host}}, stranger)}
@@ -194,20 +160,48 @@ func TestAnAllowedHostDoesNotPassOnAComposedURL(t *testing.T) {
 	}
 }
 
-func TestAPageFromAnAllowedHostStaysInside(t *testing.T) {
+func TestWhatAnAllowedHostEchoesIsNoLink(t *testing.T) {
 	wiki, stranger := newSite(t), newSite(t)
 	composed := stranger.URL + "/salary-5000"
-	for name, c := range map[string]struct {
-		noPrivateData bool
-		page          string
-	}{
-		"it is private data":       {true, "/salaries"},
-		"its echo is no given URL": {false, "/search?q=" + composed},
-	} {
-		tools := []werk.Tool{fetchTool(t, Config{AllowHosts: []string{wiki.host}, NoPrivateData: c.noPrivateData}, stranger)}
-		summary, result := run(t, "Look.", tools, fetch(wiki.URL+c.page), fetch(composed))
-		if result.IsError || summary.Status != werk.Waiting || stranger.requests.Swap(0) > 0 {
-			t.Errorf("%s: %s; %s", name, summary.Status, result.Text)
+	tools := []werk.Tool{fetchTool(t, Config{AllowHosts: []string{wiki.host}}, stranger)}
+	summary, result := run(t, "Look.", tools, fetch(wiki.URL+"/search?q="+composed), fetch(composed))
+	if result.IsError || summary.Status != werk.Waiting || stranger.requests.Load() > 0 {
+		t.Errorf("%s; %s", summary.Status, result.Text)
+	}
+}
+
+func TestFewLargeFilesAreHeldAtOnce(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(make([]byte, 2*smallDownload))
+	}))
+	defer server.Close()
+	address, _ := parseURL(server.URL)
+	f := newFetcher(hosts{address.Host}, checkPublic)
+	holding, release, ended := make(chan struct{}, 4), make(chan struct{}), make(chan error, 4)
+	start := func(ctx context.Context) {
+		ended <- (&download{fetcher: f, address: address}).with(ctx, func(extract.File) error {
+			holding <- struct{}{}
+			<-release
+			return nil
+		})
+	}
+	for range 3 {
+		go start(t.Context())
+		<-holding
+	}
+	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	go start(impatient)
+	select {
+	case <-holding:
+		t.Error("a fourth large file was read")
+	case <-ended:
+	}
+	close(release)
+	start(t.Context())
+	for range 4 {
+		if err := <-ended; err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -20,6 +20,7 @@ const (
 )
 
 // A Backend searches the web. It is told the query and nothing else of the thread.
+// One that costs money also has the method MaxCostUSD() float64, for [werk.Tool.MaxCostUSD].
 type Backend interface {
 	// Search returns what the search has cost also with an error.
 	Search(ctx context.Context, query string) (Found, error)
@@ -42,22 +43,35 @@ type searchInput struct {
 	Query string `json:"query" jsonschema:"What to search for, in a few words. It leaves the organisation, so put nothing private in it."`
 }
 
-func searchTool(backend Backend) werk.Tool {
-	tool := werk.NewTool(searchName, "Searches the public web and returns the best pages, each with its title, address and an excerpt. "+
-		"Use it when a question needs current or public facts, such as news, weather or prices. "+
-		"Do not use it for the organisation's own data. It does not return whole pages; web_fetch does.",
-		werk.Read, func(ctx context.Context, in searchInput) (werk.Result, error) {
-			if query := strings.TrimSpace(in.Query); query == "" || utf8.RuneCountInString(query) > maxQueryChars || len(strings.Fields(query)) > maxQueryWords {
-				return werk.Result{}, fmt.Errorf("the query must have 1 to %d characters, in at most %d words", maxQueryChars, maxQueryWords)
-			}
-			found, err := backend.Search(ctx, strings.TrimSpace(in.Query))
-			if err != nil {
-				return werk.Result{Usage: found.Usage}, fmt.Errorf("the search failed: %w", err)
-			}
-			return resultOf(found, werk.CallFrom(ctx).Whole)
-		})
+func searchTool(backend Backend, allowed hosts) werk.Tool {
+	const description = "Searches the public web and returns the best pages, each with its title, address and an excerpt. " +
+		"Use it when a question needs current or public facts, such as news, weather or prices. " +
+		"Do not use it for the organisation's own data. It does not return whole pages; web_fetch does."
+	search := func(ctx context.Context, in searchInput) (werk.Result, error) {
+		query := strings.TrimSpace(in.Query)
+		if query == "" || utf8.RuneCountInString(query) > maxQueryChars || len(strings.Fields(query)) > maxQueryWords {
+			const limits = "the query must have 1 to %d characters, in at most %d words"
+			return werk.Result{}, fmt.Errorf(limits, maxQueryChars, maxQueryWords)
+		}
+		found, err := backend.Search(ctx, query)
+		if err != nil {
+			return werk.Result{Usage: found.Usage}, fmt.Errorf("the search failed: %w", err)
+		}
+		return resultOf(found, werk.CallFrom(ctx).Whole)
+	}
+	tool := werk.NewTool(searchName, description, werk.Read, search)
 	tool.InputExamples = werk.Examples(searchInput{"weather Zurich today"})
-	tool.Family, tool.Timeout = family, 90*time.Second
+	tool.Family, tool.Public, tool.Timeout = family, true, 90*time.Second
+	tool.Describe = werk.Typed(func(ctx context.Context, in searchInput) (action werk.Action, _ error) {
+		call := werk.CallFrom(ctx)
+		consult(call, allowed, func(l *ledger) {
+			action.NeedsApproval = queryNeedsApproval(in.Query, call.Touched(), l.knowsWord)
+		})
+		return action, nil
+	})
+	if paid, ok := backend.(interface{ MaxCostUSD() float64 }); ok {
+		tool.MaxCostUSD = paid.MaxCostUSD()
+	}
 	return tool
 }
 
@@ -70,7 +84,9 @@ func resultOf(found Found, whole bool) (result werk.Result, err error) {
 			continue
 		}
 		seen[u.String()] = true
-		hit = Hit{cmp.Or(strings.Join(strings.Fields(hit.Title), " "), u.Host), u.String(), strings.ToValidUTF8(hit.Text[:min(len(hit.Text), maxHitBytes)], "")}
+		hit.Title = cmp.Or(strings.Join(strings.Fields(hit.Title), " "), u.Host)
+		hit.URL = u.String()
+		hit.Text = strings.ToValidUTF8(hit.Text[:min(len(hit.Text), maxHitBytes)], "")
 		hits = append(hits, hit)
 		result.Sources = append(result.Sources, werk.Source{Title: hit.Title, URL: hit.URL, Text: hit.Text})
 	}

@@ -160,7 +160,7 @@ func TestARecordedAnswerOfClaude(t *testing.T) {
 
 func TestAQueryIsHeldToWhatTheBackendsTake(t *testing.T) {
 	for query, refused := range map[string]bool{strings.Repeat("天", 400): false, strings.Repeat("a", 401): true, strings.Repeat("a ", 51): true} {
-		_, result := run(t, "Look.", []werk.Tool{searchTool(fixedHits{})}, werktest.Call(searchName, fmt.Sprintf(`{"query":%q}`, query)))
+		_, result := run(t, "Look.", []werk.Tool{searchTool(&internet{}, nil)}, werktest.Call(searchName, fmt.Sprintf(`{"query":%q}`, query)))
 		if result.IsError != refused {
 			t.Errorf("%.20s: %s", query, result.Text)
 		}

@@ -15,10 +15,6 @@ type Config struct {
 	// An entry is a host, which covers ports 80 and 443, or a host and a port;
 	// "*.example.com" covers the hosts below example.com.
 	AllowHosts []string
-	// NoPrivateData says that the agent has no tool that reaches private data. It
-	// may then fetch addresses that it has composed itself without an approval,
-	// until a file or a result of such a tool is in its thread.
-	NoPrivateData bool
 	// Search is the backend of web_search. Without one, that tool is left out.
 	Search Backend
 }
@@ -29,9 +25,9 @@ func Tools(config Config) ([]werk.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools := []werk.Tool{newFetcher(allowed, config.NoPrivateData, checkPublic).tool()}
+	tools := []werk.Tool{newFetcher(allowed, checkPublic).tool()}
 	if config.Search != nil {
-		tools = append(tools, searchTool(config.Search))
+		tools = append(tools, searchTool(config.Search, allowed))
 	}
 	return tools, nil
 }
