@@ -81,5 +81,5 @@ func TestTheOfficialClientCallsWerkMCP(t *testing.T) {
 	if o.werk(0, "approve", o.pending()[0].ID); mails.Load() != 1 {
 		t.Errorf("%d mails after the approval", mails.Load())
 	}
-	o.werk(0, "runs").has("send_reminder (MCP)", "find_open_invoices (MCP)")
+	o.werk(0, "runs").has("send_reminder", "find_open_invoices")
 }

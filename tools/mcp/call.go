@@ -37,7 +37,10 @@ type flight struct {
 func (conn *connection) launch(life context.Context, params sdk.CallToolParams) *flight {
 	ctx, cancel := context.WithCancel(life)
 	ctx, e := withExchange(ctx)
-	f := &flight{conn: conn, cancel: cancel, progress: make(chan string, 8), questions: make(chan *elicitation), done: make(chan struct{})}
+	f := &flight{
+		conn: conn, cancel: cancel,
+		progress: make(chan string, 8), questions: make(chan *elicitation), done: make(chan struct{}),
+	}
 	token := rand.Text()
 	params.Meta = sdk.Meta{"progressToken": token}
 	conn.mu.Lock()
@@ -86,7 +89,8 @@ func (in *invocation) run(ctx context.Context) (werk.Result, error) {
 		question.reply <- elicitResult(answers[len(answers)-1])
 	} else if len(answers) > 0 {
 		var pending round
-		switch _ = json.Unmarshal(answers[len(answers)-1].Question.State, &pending); {
+		_ = json.Unmarshal(answers[len(answers)-1].Question.State, &pending) // an older server's question has no state
+		switch {
 		case pending.Requests != nil:
 			if err := pending.complete(in.client.name, answers, &params); err != nil {
 				return werk.Result{}, err
@@ -125,6 +129,12 @@ func (in *invocation) exchange(ctx context.Context, params sdk.CallToolParams, f
 			if err != nil {
 				return nil, werk.NotDone(fmt.Errorf("MCP server %s cannot be reached: %w", in.client.name, err))
 			}
+			if !in.reads {
+				// Connecting takes time, in which another process may have taken the run over.
+				if err := in.call.MayAct(); err != nil {
+					return nil, err
+				}
+			}
 			f = conn.launch(in.client.life, params)
 		}
 		if err := in.await(ctx, f); err != nil {
@@ -139,7 +149,7 @@ func (in *invocation) exchange(ctx context.Context, params sdk.CallToolParams, f
 			return result, nil
 		}
 		if answer.Error != nil {
-			return nil, withOutcome(fmt.Errorf("MCP server %s: %w", in.client.name, answer.Error))
+			return nil, withOutcome(fmt.Errorf("MCP server %s: %w", in.client.name, answer.Error), answer.Error.Code)
 		}
 		if ctx.Err() == nil {
 			f.conn.retire()
@@ -162,6 +172,7 @@ func (in *invocation) await(ctx context.Context, f *flight) error {
 		case <-f.done:
 			return nil
 		case <-ctx.Done():
+			f.conn.suspect.Store(true)
 			f.cancel()
 			<-f.done
 			return nil
@@ -169,7 +180,8 @@ func (in *invocation) await(ctx context.Context, f *flight) error {
 			in.call.Progress(text)
 		case e := <-f.questions:
 			question := e.question(in.client.name)
-			if i := slices.IndexFunc(in.replay, func(r werk.Request) bool { return r.Question.Text == question.Text }); i >= 0 {
+			i := slices.IndexFunc(in.replay, func(r werk.Request) bool { return r.Question.Text == question.Text })
+			if i >= 0 {
 				e.reply <- elicitResult(in.replay[i])
 				in.replay = slices.Delete(in.replay, i, i+1)
 				continue

@@ -52,7 +52,10 @@ func NewClient(name string, config Config) (*Client, error) {
 		config.Timeout = time.Minute
 	}
 	authorizer, err := config.authorizer()
-	c := &Client{name: name, config: config, authorizer: authorizer, connecting: semaphore.NewWeighted(1), listing: semaphore.NewWeighted(1)}
+	c := &Client{
+		name: name, config: config, authorizer: authorizer,
+		connecting: semaphore.NewWeighted(1), listing: semaphore.NewWeighted(1),
+	}
 	c.life, c.end = context.WithCancel(context.Background())
 	return c, err
 }
@@ -98,7 +101,8 @@ func (c *Client) refresh(ctx context.Context, always bool) *Catalogue {
 		return &Catalogue{Err: ctx.Err()}
 	}
 	wait := listLife
-	if c.pause = min(max(2*c.pause, firstRetry), listLife); err != nil {
+	c.pause = min(max(2*c.pause, firstRetry), listLife)
+	if err != nil {
 		c.changed.Store(false)
 		listed, wait = c.listed, c.pause
 	} else {
@@ -151,6 +155,9 @@ func (c *Client) connect(ctx context.Context) (*connection, error) {
 	defer c.connecting.Release(1)
 	if c.life.Err() != nil {
 		return nil, errClosed
+	}
+	if c.conn != nil && c.config.URL == "" && c.conn.suspect.Swap(false) && !c.conn.answers(c.life) {
+		c.conn.replace()
 	}
 	if c.conn != nil && !c.conn.broken.Load() {
 		return c.conn, nil

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -125,14 +126,38 @@ func TestAWriteThatHangsHasAnUnknownOutcome(t *testing.T) {
 	d.expect(d.call("hang", `{}`), werk.Waiting, "unknown_outcome: timed out")
 }
 
-func TestAWriteThatBrokeOffBehindTheServerHasAnUnknownOutcome(t *testing.T) {
+func TestAToolsOwnErrorIsAFailureInAnyWords(t *testing.T) {
 	d := newDesk(t, stdioMock())
-	for _, text := range []string{"Error executing tool: Read timed out.", "socket hang up", "Request failed with status code 504", "MCP error -32602: Output validation error: Invalid structured content"} {
-		d.expect(d.call("fail", `{"with":"`+text+`"}`), werk.Waiting, "unknown_outcome: "+text)
-	}
-	for _, text := range []string{"There is no ticket 504.", "timeout must be a number"} {
+	for _, text := range []string{"Read timed out.", "Zeitüberschreitung", "There is no ticket 504."} {
 		d.expect(d.call("fail", `{"with":"`+text+`"}`), werk.Failed, text)
 	}
+}
+
+func TestOnlyAProgramThatNoLongerListensIsStartedAgain(t *testing.T) {
+	for input, restarts := range map[string]bool{`{}`: false, `{"deaf":true}`: true} {
+		d := newDesk(t, stdioMock())
+		catalogue := d.client.Catalogue(t.Context())
+		tools := slices.Clone(catalogue.Tools)
+		tools[catalogue.byRemoteName["hang"]].Timeout = 50 * time.Millisecond
+		d.agents.Store(catalogue, &werk.Agent{Tools: tools})
+		first := d.client.conn
+		d.expect(d.call("hang", input), werk.Waiting, "unknown_outcome")
+		d.expect(d.call("echo", `{"n":1}`), werk.Completed, "1")
+		if restarted := d.client.conn != first; restarted != restarts {
+			t.Errorf("%s: restarted is %t", input, restarted)
+		}
+	}
+}
+
+func TestADeepOrEndlessReplyEndsOnlyItsCall(t *testing.T) {
+	onBothTransports(t, func(t *testing.T, config Config) {
+		d := newDesk(t, config)
+		d.expect(d.call("large", `{"depth":15000000}`), werk.Waiting, "unknown_outcome: MCP server s gave no result")
+		d.expect(d.call("echo", `{"n":1}`), werk.Completed, "1")
+	})
+	d := newDesk(t, stdioMock())
+	d.expect(d.call("hang", `{"chatter":true}`), werk.Waiting, "more than 32 MiB")
+	d.expect(d.call("echo", `{"n":1}`), werk.Completed, "1")
 }
 
 func TestAProgramThatIgnoresTheNewHandshake(t *testing.T) {

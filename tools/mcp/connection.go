@@ -25,6 +25,8 @@ const (
 	// idleConnection is below the five seconds after which common servers hang
 	// up. A write that met such a hang-up would have an unknown outcome.
 	idleConnection = 4 * time.Second
+	// pingTimeout is how long a program that left a call unanswered has to show that it still listens.
+	pingTimeout = 2 * time.Second
 )
 
 // A connection is one session with a server.
@@ -32,6 +34,7 @@ type connection struct {
 	session *sdk.ClientSession
 	release func() // ends the program, or the idle HTTP connections
 	broken  atomic.Bool
+	suspect atomic.Bool                // a call was given up without an answer
 	pages   map[string]json.RawMessage // of the tool list, by cursor
 
 	mu      sync.Mutex
@@ -45,7 +48,9 @@ func (c *Client) dial(ctx context.Context, authorizer auth.OAuthHandler, probe t
 	explain := func(err error) error { return err }
 	if c.config.URL != "" {
 		w := newWire(c.config.Headers)
-		transport = &sdk.StreamableClientTransport{Endpoint: c.config.URL, HTTPClient: w.client(), OAuthHandler: authorizer, MaxEventSize: maxMessageBytes}
+		transport = &sdk.StreamableClientTransport{
+			Endpoint: c.config.URL, HTTPClient: w.client(), OAuthHandler: authorizer, MaxEventSize: maxMessageBytes,
+		}
 		conn.release = w.base.CloseIdleConnections
 	} else {
 		p, err := startProcess(c.config)
@@ -94,10 +99,30 @@ func plain(err error) error {
 	return httpclient.WithoutURL(err)
 }
 
+// answers reports whether the server replies to a ping, if only with an error.
+func (conn *connection) answers(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	ctx, e := withExchange(ctx)
+	return e.response(conn.session.Ping(ctx, nil)).lost == nil
+}
+
 // retire takes a connection out of use, and closes it once its calls have ended.
 func (conn *connection) retire() {
 	conn.broken.Store(true)
 	go conn.close()
+}
+
+// replace makes room for a new connection. A program with no call under way is
+// ended first, since it may hold a port or a lock that its successor needs.
+func (conn *connection) replace() {
+	conn.mu.Lock()
+	idle := len(conn.flights) == 0
+	conn.mu.Unlock()
+	conn.retire()
+	if idle {
+		conn.release()
+	}
 }
 
 // close waits for the calls that are under way, and then ends the session.
@@ -109,7 +134,8 @@ func (conn *connection) close() {
 
 // listTools returns every page's tools as the server wrote them.
 func (conn *connection) listTools(ctx context.Context) ([]json.RawMessage, error) {
-	if capabilities := conn.session.InitializeResult().Capabilities; capabilities != nil && capabilities.Tools == nil && (capabilities.Resources != nil || capabilities.Prompts != nil) {
+	offers := conn.session.InitializeResult().Capabilities
+	if offers != nil && offers.Tools == nil && (offers.Resources != nil || offers.Prompts != nil) {
 		return nil, nil
 	}
 	var tools []json.RawMessage

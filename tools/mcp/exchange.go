@@ -45,7 +45,8 @@ func (e *exchange) markDelivered() {
 func (e *exchange) Write(data []byte) (int, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.tooLarge = e.tooLarge || len(e.received)+len(data) > maxMessageBytes; e.tooLarge {
+	e.tooLarge = e.tooLarge || len(e.received)+len(data) > maxMessageBytes
+	if e.tooLarge {
 		return 0, errTooLarge
 	}
 	e.received = append(e.received, data...)

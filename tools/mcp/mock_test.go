@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -41,6 +42,9 @@ func mockReply(request gjson.Result) string {
 		result = `{"content":[],"structuredContent":` + arguments.Raw + `}`
 	case "tools/call large":
 		result = `{"content":[{"type":"text","text":"` + strings.Repeat("x", int(arguments.Get("size").Int())) + `"}]}`
+		if depth := int(arguments.Get("depth").Int()); depth > 0 {
+			result = `{"content":[],"structuredContent":{"a":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + `}}`
+		}
 	case "tools/call image":
 		result = `{"content":[{"type":"image","mimeType":"image/jpeg","data":"` + onePixel + `"},{"type":"hologram"}]}`
 	case "tools/call fail":
@@ -65,6 +69,12 @@ func TestMain(m *testing.M) {
 			case name == "die":
 				fmt.Fprintln(os.Stderr, "out of luck")
 				os.Exit(7)
+			case request.Get("params.arguments.deaf").Bool():
+				time.Sleep(time.Hour)
+			case request.Get("params.arguments.chatter").Bool():
+				for line := strings.Repeat("working ", 8000); ; {
+					fmt.Println(line)
+				}
 			case name == "hang", os.Getenv("IGNORE") == request.Get("method").Str:
 			case request.Get("id").Exists():
 				fmt.Println(mockReply(request))

@@ -9,10 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -44,27 +41,16 @@ type content struct {
 	Resource    *content `json:"resource"`
 }
 
-// mayHaveRun matches an error that tells of a timeout or a lost connection behind
-// the server, or of a result that the server's SDK refused after the work was done.
-// The SDKs pass these on like any refusal, since the protocol has no word for them.
-var mayHaveRun = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)timed ?out|timeout ?(error|exception|of|after|exceeded)|(read|request|gateway|socket)[ _-]?time-?out|deadline[ _]exceeded|` +
-		`econnreset|socket hang up|broken pipe|unexpected eof|connection (was )?(reset|closed|aborted|lost)|(server|remote) ?disconnected|` +
-		`internal server error|bad gateway|(status|code|http)\W{1,3}50[024]\b|` +
-		`output validation error|validating tool output|marshaling output|invalid structured content|invalid tools/call result`)
-})
-
-// withOutcome marks a server's error by what it proves.
-func withOutcome(err error) error {
-	// Only the protocol's own refusals come before the tool runs. SDKs give other codes to whatever it throws.
-	refusals := []int64{
-		jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams,
-		sdk.CodeHeaderMismatch, sdk.CodeMissingRequiredClientCapabilities, sdk.CodeUnsupportedProtocolVersion, sdk.CodeURLElicitationRequired,
+// withOutcome marks a server's error by what its code proves. Only the protocol's own
+// refusals come before the tool runs; SDKs give other codes to whatever it throws.
+func withOutcome(err error, code int64) error {
+	switch code {
+	case jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams,
+		sdk.CodeHeaderMismatch, sdk.CodeMissingRequiredClientCapabilities, sdk.CodeUnsupportedProtocolVersion,
+		sdk.CodeURLElicitationRequired:
+		return werk.NotDone(err)
 	}
-	if coded, ok := errors.AsType[*jsonrpc.Error](err); ok && !slices.Contains(refusals, coded.Code) || mayHaveRun().MatchString(err.Error()) {
-		return werk.Unknown(err)
-	}
-	return werk.NotDone(err)
+	return werk.Unknown(err)
 }
 
 func (r *callResult) convert(ctx context.Context, call *werk.Call) (werk.Result, error) {
@@ -83,10 +69,13 @@ func (r *callResult) convert(ctx context.Context, call *werk.Call) (werk.Result,
 		result.Value = r.Structured
 	}
 	if r.IsError {
-		return werk.Result{}, withOutcome(errors.New(cmp.Or(result.Text, string(result.Value), "the tool failed and gave no reason")))
+		// If the server is wrong about that, the gate still lets no model repeat the write unasked.
+		why := cmp.Or(result.Text, string(result.Value), "the tool failed and gave no reason")
+		return werk.Result{}, werk.NotDone(errors.New(why))
 	}
 	// Many servers return JSON only as text, and a workflow needs its fields.
-	if text := strings.TrimSpace(result.Text); result.Value == nil && strings.IndexAny(text, "{[") == 0 && json.Valid([]byte(text)) {
+	text := strings.TrimSpace(result.Text)
+	if result.Value == nil && strings.IndexAny(text, "{[") == 0 && json.Valid([]byte(text)) {
 		result.Text, result.Value = "", json.RawMessage(text)
 	}
 	return result, nil

@@ -45,7 +45,10 @@ func (o *offer) call(ctx context.Context, request *sdk.CallToolRequest) (*sdk.Ca
 		}
 		return o.carryOut(ctx, request, run)
 	}
-	task := werk.Task{Agent: o.agent, User: o.user, Tool: params.Name, Message: params.Name + " (MCP)", Input: json.RawMessage("{}")}
+	task := werk.Task{
+		Agent: o.agent, User: o.user, Origin: werk.FromMCP,
+		Tool: params.Name, Message: params.Name, Input: json.RawMessage("{}"),
+	}
 	var input bytes.Buffer
 	if json.Compact(&input, params.Arguments) == nil && input.String() != "null" {
 		task.Input = input.Bytes()
@@ -68,14 +71,17 @@ func (o *offer) owner() string { return cmp.Or(o.user.ID, "anonymous") }
 // again does not put it before a person twice.
 func (o *offer) stillWaiting(ctx context.Context, task werk.Task) (werk.Run, error) {
 	journal := o.runner.Journal()
-	runs, err := journal.Runs(ctx, werk.RunFilter{Owner: o.owner(), Agent: o.agent, Status: werk.Waiting, RootsOnly: true})
+	runs, err := journal.Runs(ctx, werk.RunFilter{Owner: o.owner(), Agent: o.agent, Status: werk.Waiting, Origin: werk.FromMCP})
 	for _, run := range runs {
-		if run.Message != task.Message {
+		if !strings.HasPrefix(run.Message, task.Tool) { // saves reading its events
 			continue
 		}
 		events, err := journal.Events(ctx, run.Thread, 0)
-		if err != nil || len(events) > 0 && bytes.Equal(events[0].Start.Input, task.Input) {
+		if err != nil {
 			return run, err
+		}
+		if len(events) > 0 && events[0].Start.Tool == task.Tool && bytes.Equal(events[0].Start.Input, task.Input) {
+			return run, nil
 		}
 	}
 	return werk.Run{}, err
@@ -83,19 +89,19 @@ func (o *offer) stillWaiting(ctx context.Context, task werk.Task) (werk.Run, err
 
 // carryOut advances a call's run. A client that gives up cancels it.
 func (o *offer) carryOut(ctx context.Context, request *sdk.CallToolRequest, run werk.Run) (*sdk.CallToolResult, error) {
-	steady := context.WithoutCancel(ctx)
-	stop := context.AfterFunc(ctx, func() { _, _ = o.runner.Cancel(steady, run.ID, o.user) })
+	lasting := context.WithoutCancel(ctx)
+	stop := context.AfterFunc(ctx, func() { _, _ = o.runner.Cancel(lasting, run.ID, o.user) })
 	defer stop()
 	if token := request.Params.GetProgressToken(); token != nil {
 		count := 0.0
-		for event, err := range o.runner.Stream(steady, run.ID, 0) {
+		for event, err := range o.runner.Stream(lasting, run.ID, 0) {
 			if err == nil && event.Type == werk.EventProgress {
 				count++
 				_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: event.Text})
 			}
 		}
 	}
-	summary, err := o.runner.Resume(steady, run.ID)
+	summary, err := o.runner.Resume(lasting, run.ID)
 	if err != nil {
 		return errorResult(fmt.Sprintf("The call could not be finished, and may go on later as run %s: %v", run.ID, err)), nil
 	}
@@ -106,7 +112,7 @@ func (o *offer) wait(ctx context.Context, request *sdk.CallToolRequest) (*sdk.Ca
 	var input struct{ Run string }
 	_ = json.Unmarshal(request.Params.Arguments, &input)
 	summary, err := o.runner.Summary(ctx, input.Run)
-	if err != nil || summary.Owner != o.owner() || summary.Agent != o.agent || !strings.HasSuffix(summary.Message, " (MCP)") {
+	if err != nil || summary.Owner != o.owner() || summary.Agent != o.agent || summary.Origin != werk.FromMCP {
 		return errorResult(fmt.Sprintf("There is no call with the run ID %q.", input.Run)), nil
 	}
 	if !summary.Status.Ended() {
@@ -145,7 +151,10 @@ func (o *offer) result(ctx context.Context, summary werk.Summary) (*sdk.CallTool
 	if last < 0 {
 		return errorResult(cmp.Or(summary.Text, "The call was cancelled.")), nil
 	}
-	outcome := events[last].Outcome
+	outcome, err := werk.WholeOutcome(ctx, o.runner.Journal(), events[last].Outcome)
+	if err != nil {
+		return nil, err
+	}
 	result := &sdk.CallToolResult{IsError: outcome.IsError()}
 	if outcome.Text != "" || outcome.Value != nil || len(outcome.Media)+len(outcome.Files) == 0 || len(outcome.Sources) > 0 {
 		result.Content = append(result.Content, &sdk.TextContent{Text: outcome.Content()})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 )
 
 // patience is how long a program gets to end after its input is closed, and
@@ -26,6 +27,7 @@ const patience = 500 * time.Millisecond
 type process struct {
 	input, output *os.File
 	lines         *bufio.Scanner
+	chatter       int // the bytes that it has written since its last response
 	stderr        tail
 	group         *group
 	exited        chan struct{}
@@ -80,11 +82,20 @@ func (p *process) SessionID() string { return "" }
 func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
 		line := append([]byte{}, p.lines.Bytes()...)
+		p.chatter += len(line) + 1
+		if p.chatter > maxMessageBytes {
+			return nil, errTooLarge
+		}
 		message, err := jsonrpc.DecodeMessage(line)
+		if err != nil && gjson.GetBytes(line, "jsonrpc").Exists() && gjson.GetBytes(line, "id").Exists() {
+			// Passing over it would leave its call waiting until the timeout.
+			return nil, fmt.Errorf("the server sent a message that cannot be read: %w", err)
+		}
 		if err != nil {
 			continue
 		}
 		if answer, ok := message.(*jsonrpc.Response); ok {
+			p.chatter = 0
 			if e, ok := p.exchanges.LoadAndDelete(answer.ID); ok {
 				_, _ = e.(*exchange).Write(line)
 			}
