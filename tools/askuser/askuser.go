@@ -46,6 +46,7 @@ type value struct {
 func Tool(config Config) werk.Tool {
 	return werk.Tool{
 		Definition: config.definition(), Effect: werk.Read, Family: "ask_user",
+		Public: len(config.Pools) == 0, Trusted: true, // the owner's answer is like a message
 		Run: werk.Typed(func(ctx context.Context, in input) (werk.Result, error) {
 			if asked := werk.CallFrom(ctx).Answers(); len(asked) > 0 {
 				return report(asked[0])

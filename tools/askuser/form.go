@@ -41,7 +41,8 @@ func (f field) schema() (*jsonschema.Schema, error) {
 	schema := &jsonschema.Schema{Title: cmp.Or(f.Label, f.Name), Type: f.Type}
 	switch f.Type {
 	case "text":
-		if schema.Type = "string"; !f.Optional {
+		schema.Type = "string"
+		if !f.Optional {
 			schema.MinLength = new(1)
 		}
 	case "date", "email":

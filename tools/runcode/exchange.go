@@ -8,6 +8,7 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/werk/werk"
@@ -22,59 +23,86 @@ const (
 	maxImages    = 4 // that a model is shown
 )
 
-// inputFiles returns /in: the thread's attachments and downloads by name, where
-// the newest of a name wins, and the conversation's results
-// as results/N-TOOL.txt and .json. It leaves out the oldest files that exceed room.
-func inputFiles(ctx context.Context, call *werk.Call, room int64) (files []sandbox.File, leftOut []string, _ error) {
-	const readOnlyDir = fs.ModeDir | 0o555
-	files = []sandbox.File{{Path: inDir, Mode: readOnlyDir}, {Path: inDir + "/results", Mode: readOnlyDir}}
-	add := func(name string, data []byte) {
-		files = append(files, sandbox.File{Path: inDir + "/" + name, Mode: 0o444, Data: data})
-	}
-	taken := filenames.Taken{"results": true}
-	stored := call.Files()
-	for i := len(stored) - 1; i >= 0; i-- {
-		name := taken.Take(stored[i].Name)
-		if int64(stored[i].Size) > room {
-			leftOut = append(leftOut, name)
-			continue
-		}
-		data, err := call.ReadFile(ctx, stored[i].ID)
-		if err != nil {
-			return nil, nil, err
-		}
-		room -= int64(len(data))
-		add(name, data)
-	}
-	n := 0
-	for _, e := range history.Results(call.History(), call.Run) {
-		outcome := e.Outcome
-		if outcome.Status != werk.CallDone {
-			continue
-		}
-		n++
-		name := fmt.Sprintf("results/%03d-%s", n, filenames.Clean(e.Tool))
-		if len(outcome.Value) > 0 {
-			add(name+".json", outcome.Value)
-		}
-		if outcome.Text != "" || len(outcome.Sources) > 0 {
-			add(name+".txt", []byte(outcome.Content()))
-		}
-	}
-	return files, leftOut, nil
+// inputs are the files of /in.
+type inputs struct {
+	files   []sandbox.File
+	room    int64    // the bytes that are left
+	leftOut []string // for want of room
 }
 
-// listInputs helps a model that has guessed a name.
-func listInputs(inputs []sandbox.File) string {
-	var attachments, results []string
-	for _, file := range inputs {
-		if !file.Mode.IsDir() && path.Dir(file.Path) == inDir {
-			attachments = append(attachments, file.Path)
-		} else if !file.Mode.IsDir() {
-			results = append([]string{file.Path}, results...)
+// loadInputs gathers the thread's attachments and downloads, and the results of the
+// conversation's earlier replies. It leaves out the oldest files that exceed room.
+func loadInputs(ctx context.Context, call *werk.Call, events []werk.Event, room int64) (*inputs, error) {
+	const readOnlyDir = fs.ModeDir | 0o555
+	in := &inputs{room: room}
+	in.files = []sandbox.File{{Path: inDir, Mode: readOnlyDir}, {Path: resultsDir, Mode: readOnlyDir}}
+	taken := filenames.Taken{path.Base(resultsDir): true}
+	for _, file := range slices.Backward(call.Files()) { // the newest of a name has the name
+		name := taken.Take(file.Name)
+		if !in.fits(name, file.Size) {
+			continue
+		}
+		data, err := call.ReadFile(ctx, file.ID)
+		if err != nil {
+			return nil, err
+		}
+		in.add(inDir+"/"+name, data)
+	}
+	earlier, _ := history.Calls(events, call.Run)
+	for _, made := range slices.Backward(earlier) {
+		if !made.Done() {
+			continue
+		}
+		stem := resultStem(made.Number, made.Name)
+		if rest := made.Ended.Outcome.Rest; rest != nil && !in.fits(stem, rest.Bytes) {
+			continue
+		}
+		outcome, err := call.WholeOutcome(ctx, made.Ended.Outcome)
+		if err != nil {
+			return nil, err
+		}
+		if len(outcome.Value) > 0 {
+			in.add(stem+".json", outcome.Value)
+		}
+		if outcome.Text != "" || len(outcome.Sources) > 0 {
+			in.add(stem+".txt", []byte(outcome.Content()))
 		}
 	}
-	return fmt.Sprintf("Attachments: %s. Latest results: %s.", cmp.Or(someOf(attachments), "none"), cmp.Or(someOf(results), "none"))
+	return in, nil
+}
+
+// resultStem returns the path of a result's files, without their ending.
+func resultStem(number int, tool string) string {
+	return fmt.Sprintf("%s/%03d-%s", resultsDir, number, filenames.Clean(tool))
+}
+
+func (in *inputs) fits(name string, size int) bool {
+	if int64(size) > in.room {
+		in.leftOut = append(in.leftOut, name)
+		return false
+	}
+	return true
+}
+
+func (in *inputs) add(name string, data []byte) {
+	in.room -= int64(len(data))
+	in.files = append(in.files, sandbox.File{Path: name, Mode: 0o444, Data: data})
+}
+
+// list helps a model that has guessed a name.
+func (in *inputs) list() string {
+	var attachments, results []string
+	for _, file := range in.files {
+		switch {
+		case file.Mode.IsDir():
+		case path.Dir(file.Path) == inDir:
+			attachments = append(attachments, file.Path)
+		default:
+			results = append(results, file.Path)
+		}
+	}
+	return fmt.Sprintf("Attachments: %s. Latest results: %s.",
+		cmp.Or(someOf(attachments), "none"), cmp.Or(someOf(results), "none"))
 }
 
 // downloads stores the regular files of /out.
@@ -95,7 +123,8 @@ func downloads(ctx context.Context, call *werk.Call, out []sandbox.File) (result
 			if err != nil {
 				return result, nil, err
 			}
-			if result.Files = append(result.Files, saved); picture.IsType(mediaType) && len(result.Media) < maxImages {
+			result.Files = append(result.Files, saved)
+			if picture.IsType(mediaType) && len(result.Media) < maxImages {
 				if image, err := picture.Fit(file.Data); err == nil {
 					result.Media = append(result.Media, image)
 				}

@@ -29,6 +29,7 @@ const (
 type store interface {
 	SaveFile(ctx context.Context, name, mediaType string, data []byte) (werk.File, error)
 	ReadFile(ctx context.Context, id string) ([]byte, error)
+	WholeOutcome(ctx context.Context, outcome *werk.Outcome) (*werk.Outcome, error)
 }
 
 // changes is what one call did to the folder.
@@ -80,7 +81,8 @@ func loadFolder(ctx context.Context, from store, history []werk.Event) ([]sandbo
 				return nil, fmt.Errorf("the content of %s is incomplete", name)
 			}
 			piece := rest[:min(len(rest), e.Size-len(file.Data))]
-			if file.Data = append(file.Data, piece...); len(piece) == len(rest) {
+			file.Data = append(file.Data, piece...)
+			if len(piece) == len(rest) {
 				delete(packs, id) // files are loaded in the order in which they were packed
 			}
 		}
@@ -93,8 +95,15 @@ func currentEntries(ctx context.Context, from store, history []werk.Event) (map[
 	entries := map[string]entry{}
 	for i := range history {
 		e := &history[i]
+		if e.Outcome == nil || e.Family != toolName {
+			continue
+		}
+		outcome, err := from.WholeOutcome(ctx, e.Outcome)
+		if err != nil {
+			return nil, err
+		}
 		var result struct{ Folder string }
-		if e.Outcome == nil || e.Family != toolName || json.Unmarshal(e.Outcome.Value, &result) != nil || result.Folder == "" {
+		if json.Unmarshal(outcome.Value, &result) != nil || result.Folder == "" {
 			continue
 		}
 		var change changes
@@ -140,9 +149,12 @@ func saveFolder(ctx context.Context, to store, before, after []sandbox.File) (st
 		if !file.ModTime.IsZero() {
 			written.ModTime = file.ModTime.UnixNano()
 		}
-		change.Written, contents, size = append(change.Written, written), append(contents, file.Data), size+len(file.Data)
+		change.Written = append(change.Written, written)
+		contents = append(contents, file.Data)
+		size += len(file.Data)
 	}
-	if change.Removed = slices.Sorted(maps.Keys(gone)); len(change.Written)+len(change.Removed) == 0 {
+	change.Removed = slices.Sorted(maps.Keys(gone))
+	if len(change.Written)+len(change.Removed) == 0 {
 		return "", nil
 	}
 	for pack := range slices.Chunk(slices.Concat(contents...), packBytes) {

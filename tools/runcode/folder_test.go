@@ -24,6 +24,10 @@ func (m memoryStore) SaveFile(_ context.Context, _, _ string, data []byte) (werk
 
 func (m memoryStore) ReadFile(_ context.Context, id string) ([]byte, error) { return m[id], nil }
 
+func (memoryStore) WholeOutcome(_ context.Context, o *werk.Outcome) (*werk.Outcome, error) {
+	return o, nil
+}
+
 func changed(id string) werk.Event {
 	return werk.Event{Family: toolName, Outcome: &werk.Outcome{Result: werk.Result{Value: fmt.Appendf(nil, `{"folder":%q}`, id)}}}
 }

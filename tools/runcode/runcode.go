@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	toolName = "run_code"
-	inDir    = "/in"
-	outDir   = "/out"
+	toolName   = "run_code"
+	inDir      = "/in"
+	resultsDir = "/in/results"
+	outDir     = "/out"
 )
 
 // ErrUnavailable is in the error of [Policy.Probe] when no language can run,
@@ -53,8 +54,9 @@ func Tool(policy Policy) (werk.Tool, error) {
 	policy = policy.WithDefaults()
 	tool := werk.Tool{
 		Definition: policy.definition(), Effect: werk.Read, Family: toolName, Approval: policy.Approval,
-		Timeout: -1, // the policy's starts when the code does
-		Run:     werk.Typed(policy.run),
+		Untimed: true,                // the policy's timeout starts when the code does
+		Public:  true, Trusted: true, // code sees only what the thread already holds
+		Run: werk.Typed(policy.run),
 	}
 	if policy.Approval.Always {
 		tool.Describe = werk.Typed(func(_ context.Context, in input) (werk.Action, error) {
@@ -97,15 +99,16 @@ func (p Policy) run(ctx context.Context, in input) (werk.Result, error) {
 	}
 
 	room := max(p.Disk, p.Memory)
-	inputs, leftOut, err := inputFiles(ctx, call, room)
+	events := call.History()
+	inputs, err := loadInputs(ctx, call, events, room)
 	if err != nil {
-		return werk.Result{}, fmt.Errorf("nothing ran: an attachment cannot be read: %w", err)
+		return werk.Result{}, fmt.Errorf("nothing ran: an attachment or a result cannot be read: %w", err)
 	}
-	before, err := loadFolder(ctx, call, call.History())
+	before, err := loadFolder(ctx, call, events)
 	if err != nil {
 		return werk.Result{}, fmt.Errorf("nothing ran: the working folder cannot be read: %w", err)
 	}
-	job.Files = slices.Concat(job.Files, inputs, before, []sandbox.File{{Path: outDir, Mode: fs.ModeDir | 0o755}})
+	job.Files = slices.Concat(job.Files, inputs.files, before, []sandbox.File{{Path: outDir, Mode: fs.ModeDir | 0o755}})
 	job.Collect = []string{sandbox.Home, outDir}
 	if zone := call.Now.Location().String(); zone != "Local" {
 		job.Env = append(job.Env, "TZ="+zone)
@@ -116,8 +119,9 @@ func (p Policy) run(ctx context.Context, in input) (werk.Result, error) {
 	}
 
 	v := value{ExitCode: ran.ExitCode, Stdout: printable(ran.Stdout), Stderr: printable(ran.Stderr), Limit: ran.Limit}
-	if len(leftOut) > 0 {
-		v.Notes = append(v.Notes, fmt.Sprintf("Missing from /in, which holds %s: %s", sandbox.FormatSize(room), someOf(leftOut)))
+	if len(inputs.leftOut) > 0 {
+		const missing = "Missing from /in, which holds %s: %s"
+		v.Notes = append(v.Notes, fmt.Sprintf(missing, sandbox.FormatSize(room), someOf(inputs.leftOut)))
 	}
 	var result werk.Result
 	if ran.Limit == sandbox.Disk {
@@ -126,10 +130,11 @@ func (p Policy) run(ctx context.Context, in input) (werk.Result, error) {
 		return werk.Result{Text: v.text()}, fmt.Errorf("the code ran, but its files cannot be stored: %w", err)
 	}
 	if ran.ExitCode != 0 && strings.Contains(v.Stderr, "No such file") {
-		v.Notes = append(v.Notes, listInputs(inputs))
+		v.Notes = append(v.Notes, inputs.list())
 	}
 	result.Text = v.text()
-	if result.Value, err = json.Marshal(v); err == nil && ran.Limit != "" {
+	result.Value, err = json.Marshal(v)
+	if err == nil && ran.Limit != "" {
 		err = p.reached(ran.Limit)
 	} else if err == nil && ran.ExitCode != 0 {
 		err = fmt.Errorf("The code failed with exit code %d.", ran.ExitCode) //nolint:staticcheck // a sentence for the model
@@ -165,7 +170,8 @@ func (v value) text() string {
 	stderr := strings.TrimSpace(v.Stderr)
 	if len(v.Stdout)+len(stderr) > 2*tailBytes && stderr != "" {
 		tail := strings.ToValidUTF8(stderr[max(len(stderr)-tailBytes, 0):], "")
-		if parts = append(parts, "End of standard error:\n"+tail, "Standard output:"); tail == stderr {
+		parts = append(parts, "End of standard error:\n"+tail, "Standard output:")
+		if tail == stderr {
 			stderr = ""
 		}
 	}

@@ -250,6 +250,40 @@ func TestAttachmentsAndResultsAreInIn(t *testing.T) {
 	contains(t, th.run(runcode.Shell, "cat /in/sales.csv"), werk.CallFailed, `"/in/Umsätze 2026.csv"`, "001-list_orders.json")
 }
 
+func TestResultsAreNumberedInTheOrderOfTheCalls(t *testing.T) {
+	secondEnded := make(chan struct{})
+	quarter := werk.NewTool("quarter", "Reads a quarter.", werk.Read, func(_ context.Context, in struct{ N int }) (int, error) {
+		if in.N == 1 {
+			<-secondEnded
+		}
+		return in.N, nil
+	})
+	th := newThread(t, runcode.Policy{}, quarter)
+	model := werktest.Script(
+		werktest.Together(werktest.Call("quarter", `{"N":1}`), werktest.Call("quarter", `{"N":2}`)),
+		werktest.Call("run_code", string(arguments(runcode.Shell, "cat /in/results/00{1,2}-quarter.json"))),
+		werktest.Say("Done."))
+	th.agent.Model = model
+	runner := werk.NewRunner(werk.Config{Agents: werk.Agents(th.agent), OnEvent: func(e werk.Event) {
+		if e.Outcome != nil && string(e.Outcome.Value) == "2" {
+			close(secondEnded)
+		}
+	}})
+	must(runner.Advance(t.Context(), must(runner.Start(t.Context(), werk.Task{Message: "Compare."})).ID))
+	if got := model.Results()[2].Text; !strings.HasPrefix(got, "12") {
+		t.Errorf("the code read %q", got)
+	}
+}
+
+func TestLargeResultsReachTheCodeWhole(t *testing.T) {
+	th := newThread(t, runcode.Policy{})
+	store := must(sqlite.Open(t.Context(), t.TempDir()+"/journal.db"))
+	defer store.Close()
+	th.journal = store
+	th.run(runcode.Shell, "echo kept >notes; seq 100000")
+	th.want(runcode.Shell, "cat notes; tail -n 1 /in/results/001-run_code.txt", "kept\n100000")
+}
+
 func TestInHoldsTheNewestFilesThatFit(t *testing.T) {
 	th := newThread(t, runcode.Policy{Memory: 16 << 20, Disk: 1 << 20})
 	th.upload("old", make([]byte, 9<<20))

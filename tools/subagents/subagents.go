@@ -53,8 +53,8 @@ func Tool(agents ...Agent) werk.Tool {
 	agents = slices.CompactFunc(agents, func(a, b Agent) bool { return a.Name == b.Name })
 	return werk.Tool{
 		Definition: definition(agents), Effect: werk.Read, Family: "agents",
-		Agents:  carried,
-		Timeout: -1, // the run's time limit holds
+		Agents: carried, Untimed: true,
+		Public: true, Trusted: true, // the child's calls count for themselves
 		Run: werk.Typed(func(ctx context.Context, in input) (werk.Result, error) {
 			agent := agents[slices.IndexFunc(agents, func(a Agent) bool { return a.Name == in.Agent })]
 			call := werk.CallFrom(ctx)
@@ -85,12 +85,14 @@ func definition(agents []Agent) werk.Definition {
 
 func report(child werk.Run) (werk.Result, error) {
 	encoded, err := json.Marshal(value{Agent: child.Agent, Run: child.ID, Status: child.Status, Answer: child.Text})
-	result := werk.Result{Text: cmp.Or(strings.TrimSpace(child.Text), "The agent gave no answer."), Value: encoded, Sources: slices.Clone(child.Sources)}
+	text := cmp.Or(strings.TrimSpace(child.Text), "The agent gave no answer.")
+	result := werk.Result{Text: text, Value: encoded, Sources: slices.Clone(child.Sources)}
 	for i := range result.Sources {
 		result.Sources[i].Text = "" // the passage stays out of the parent's context; its number still leads to it
 	}
 	if err != nil || child.Status == werk.Completed {
 		return result, err
 	}
-	return result, fmt.Errorf("%s did not finish the task (status %s).", child.Agent, child.Status) //nolint:staticcheck // a sentence for the model
+	//nolint:staticcheck // a sentence for the model
+	return result, fmt.Errorf("%s did not finish the task (status %s).", child.Agent, child.Status)
 }

@@ -15,7 +15,10 @@ import (
 	"github.com/werk/werk/internal/history"
 )
 
-const family = "todos"
+const (
+	family   = "todos"
+	toolName = "update_todos"
+)
 
 // Status is how far an item has come.
 type Status string
@@ -44,7 +47,7 @@ type plan struct {
 func Tool() werk.Tool {
 	return werk.Tool{
 		Definition: werk.Definition{
-			Name: "update_todos",
+			Name: toolName,
 			Description: "Replaces your plan, which the user sees as a checklist and which stays with you when older results are removed. " +
 				"Use it for work of three or more steps: write the plan first, then update it as each item ends, noting what you found. " +
 				"Do not use it for a simple question. It does not carry out any item, and returns only the plan.",
@@ -55,69 +58,75 @@ func Tool() werk.Tool {
 				`"findings":{"type":"string","maxLength":2000,"description":"What this item found, with source numbers. Leave it out to keep the earlier findings."}},` +
 				`"required":["title","status"],"additionalProperties":false}}},"required":["todos"],"additionalProperties":false}`),
 		},
-		Effect: werk.Read, Family: family, Run: werk.Typed(update),
+		Effect: werk.Read, Family: family, Public: true, Trusted: true, Run: werk.Typed(update),
 	}
 }
 
 // Current returns a run's plan from its thread's events. A child run has a plan
 // of its own; the other runs of a thread share one.
 func Current(events []werk.Event, run string) []Item {
-	var last json.RawMessage
-	for _, e := range history.Results(events, run) {
-		if e.Family == family && e.Outcome.Status == werk.CallDone {
-			last = e.Outcome.Value
+	return planAfter(slices.Concat(history.Calls(events, run)))
+}
+
+func planAfter(calls []history.Call) []Item {
+	for i, call := range slices.Backward(calls) {
+		if !call.Done() || call.Ended.Family != family {
+			continue
 		}
+		var current plan
+		if json.Unmarshal(call.Ended.Outcome.Value, &current) != nil {
+			// The event of a large result has no value, but the plan follows from the input.
+			_ = json.Unmarshal(call.Input, &current) // the gate has checked it
+			current.complete(planAfter(calls[:i]))
+		}
+		return current.Todos
 	}
-	var current plan
-	_ = json.Unmarshal(last, &current) // with no update yet, there is no plan
-	return current.Todos
+	return nil
 }
 
 func update(ctx context.Context, next plan) (werk.Result, error) {
 	call := werk.CallFrom(ctx)
-	events := call.History()
-	if err := alone(events, call.Run); err != nil {
+	earlier, reply := history.Calls(call.History(), call.Run)
+	// Several updates would run side by side, and the user and the model could each be left with another plan.
+	updates := slices.DeleteFunc(reply, func(c history.Call) bool { return c.Name != toolName })
+	if len(updates) > 1 {
+		return werk.Result{}, refuse("this reply has %d updates. Send one, with the whole plan", len(updates))
+	}
+	next.complete(planAfter(earlier))
+	if err := next.check(); err != nil {
 		return werk.Result{}, err
 	}
-	earlier := Current(events, call.Run)
-	var active []string
-	for i := range next.Todos {
-		item := &next.Todos[i]
-		item.Title, item.Findings = strings.Join(strings.Fields(item.Title), " "), strings.TrimSpace(item.Findings)
-		same := func(other Item) bool { return strings.EqualFold(other.Title, item.Title) }
-		if item.Title == "" || slices.ContainsFunc(next.Todos[:i], same) {
-			return werk.Result{}, refuse("item %d needs a title of its own", i+1)
-		}
-		if at := slices.IndexFunc(earlier, same); at >= 0 && item.Findings == "" {
+	value, err := json.Marshal(next)
+	return werk.Result{Text: next.String(), Value: value, Keep: true}, err
+}
+
+// complete tidies the items, and gives those without findings their earlier ones.
+func (p plan) complete(earlier []Item) {
+	for i := range p.Todos {
+		item := &p.Todos[i]
+		item.Title = strings.Join(strings.Fields(item.Title), " ")
+		item.Findings = strings.TrimSpace(item.Findings)
+		if at := slices.IndexFunc(earlier, item.sameTitle); at >= 0 && item.Findings == "" {
 			item.Findings = earlier[at].Findings
+		}
+	}
+}
+
+func (item Item) sameTitle(other Item) bool { return strings.EqualFold(item.Title, other.Title) }
+
+func (p plan) check() error {
+	var active []string
+	for i, item := range p.Todos {
+		if item.Title == "" || slices.ContainsFunc(p.Todos[:i], item.sameTitle) {
+			return refuse("item %d needs a title of its own", i+1)
 		}
 		if item.Status == InProgress {
 			active = append(active, item.Title)
 		}
 	}
 	if len(active) > 1 {
-		return werk.Result{}, refuse("only one item can be in_progress, but these are: %s. Set the others to pending", strings.Join(active, "; "))
-	}
-	value, err := json.Marshal(next)
-	return werk.Result{Text: next.String(), Value: value, Keep: true}, err
-}
-
-// alone refuses several updates in one reply: they would run side by side, and
-// the user and the model could each be left with another plan.
-func alone(events []werk.Event, run string) error {
-	for i := len(events) - 1; i >= 0; i-- {
-		if e := &events[i]; e.Run == run && e.Reply != nil {
-			updates := 0
-			for _, block := range e.Reply.Blocks {
-				if block.Type == werk.BlockCall && block.Name == "update_todos" {
-					updates++
-				}
-			}
-			if updates > 1 {
-				return refuse("this reply has %d updates. Send one, with the whole plan", updates)
-			}
-			break
-		}
+		titles := strings.Join(active, "; ")
+		return refuse("only one item can be in_progress, but these are: %s. Set the others to pending", titles)
 	}
 	return nil
 }

@@ -114,3 +114,19 @@ func TestAChildRunHasItsOwnPlan(t *testing.T) {
 		t.Errorf("the parent has %s, and the child %s", got, childModel.Results()[0].Text)
 	}
 }
+
+func TestAPlanIsFoundWhenItsEventHoldsNoValue(t *testing.T) {
+	agent, _ := planner(update(first), update(`{"title":"Find prices","status":"done"}`), werktest.Say("Done."))
+	journal := werk.NewMemoryJournal()
+	runner := werk.NewRunner(werk.Config{Agents: werk.Agents(agent), Journal: journal})
+	run := must(runner.Advance(t.Context(), must(runner.Start(t.Context(), werk.Task{Message: "Go."})).ID))
+	events := must(journal.Events(t.Context(), run.Thread, 0))
+	for i := range events {
+		if events[i].Outcome != nil {
+			events[i].Outcome = &werk.Outcome{Status: werk.CallDone, Rest: &werk.Rest{}}
+		}
+	}
+	if got := fmt.Sprint(todos.Current(events, run.ID)); got != "[{Find prices done 42 EUR [1]}]" {
+		t.Errorf("the plan is %s", got)
+	}
+}
