@@ -3,10 +3,12 @@ run:
   timeout: 15m
 linters:
   default: standard
-  enable: [depguard, errorlint, misspell, unconvert]
+  enable: [depguard, errorlint, gochecknoinits, misspell, unconvert]
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
+    rules:
+      - {linters: [gochecknoinits], path-except: ^(app|internal/(project|server|background|ops|records|cli|demo))/}
   settings:
     misspell:
       ignore-rules: [adresse, termine, alle, ist, sie, ein, oder]
@@ -27,11 +29,15 @@ linters:
             - {pkg: github.com/werk/werk/tools/, desc: no family imports another}
           list-mode: lax
           allow: [github.com/werk/werk/tools/integrations$, github.com/werk/werk/tools/integrations/internal]
-        loader-and-server-know-no-family:
-          files: ["${base-path}/internal/{project,server,accounts,dispatch,cluster,telemetry}/**", "!$test"]
+        only-app-assembles-a-server:
+          files: ["${base-path}/internal/{project,records,ops,background,dispatch,cluster,telemetry}/**", "!$test"]
           deny:
             - {pkg: github.com/werk/werk/app, desc: only app wires the parts}
-            - {pkg: github.com/werk/werk/tools/, desc: only app wires the parts}
-            - {pkg: github.com/werk/werk/model, desc: only app wires the parts}
+            - {pkg: github.com/werk/werk/internal/server, desc: only app wires the parts}
+        plumbing-knows-no-family:
+          files: ["${base-path}/internal/{accounts,agui,dispatch,cluster,telemetry,transcript}/**", "!$test"]
+          deny:
+            - {pkg: github.com/werk/werk/tools/, desc: internal/project lists the families}
+            - {pkg: github.com/werk/werk/model, desc: internal/project lists the providers}
 formatters:
   enable: [gofmt]

@@ -12,6 +12,7 @@ import (
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/testenv"
 	"github.com/werk/werk/journal"
+	"github.com/werk/werk/journal/sqlite"
 	"github.com/werk/werk/tools/workflows"
 	"github.com/werk/werk/werktest"
 )
@@ -42,7 +43,7 @@ func TestBackupMovesAProjectBetweenDatabases(t *testing.T) {
 
 	restore := func(t *testing.T, backup, database string) *testSite {
 		target := &testSite{TB: t, dir: t.TempDir(), model: &obedientModel{Model: werktest.Model{Respond: obey}, release: make(chan struct{})}}
-		target.options = append(s.options[:2:2], WithDatabase(database))
+		target.options = append(s.options[:3:3], WithDatabase(database))
 		obedientModels.Store(target.dir, target.model)
 		target.write("werk.yaml", siteSettings)
 		target.write("agents/desk.yaml", siteAgent)
@@ -83,7 +84,7 @@ func TestBackupMovesAProjectBetweenDatabases(t *testing.T) {
 		}
 	})
 	t.Run("from a newer version", func(t *testing.T) {
-		store, err := openBackup(t.Context(), backup)
+		store, err := sqlite.Open(t.Context(), backup)
 		s.check(err)
 		_, err = store.DB().Exec(`INSERT INTO werk_journal_version (version_id, is_applied) VALUES (999, true)`)
 		s.check(errors.Join(err, store.Close()))
@@ -107,10 +108,12 @@ func TestARestoreRepeatsNoWriteByItself(t *testing.T) {
 		t.Cleanup(func() { _ = a.Close() })
 		runner, err := a.Runner(t.Context())
 		s.check(err)
-		return a, runner, workflowsOf(a.Project()).byName["round"].Workflow
+		_, err = a.Records(t.Context())
+		s.check(err)
+		return a, runner, a.Project().Workflows.Scheduled()[0]
 	}
 	a, runner, round := open()
-	_, err := round.Fire(t.Context(), runner, project.Operator, time.Now())
+	_, err := round.Fire(t.Context(), runner, a.records, project.Operator, time.Now())
 	s.check(err)
 	task, err := round.Task(nil)
 	s.check(err)
@@ -128,7 +131,7 @@ func TestARestoreRepeatsNoWriteByItself(t *testing.T) {
 	if restored, err := a.Restore(t.Context(), backup); err != nil || len(restored.Cancelled) != 1 || restored.Waiting != 0 {
 		t.Errorf("the approved run would go on: %+v, %v", restored, err)
 	}
-	if firing, err := round.Fire(t.Context(), runner, project.Operator, time.Now().AddDate(2, 0, 0)); err != nil || firing != nil {
+	if firing, err := round.Fire(t.Context(), runner, a.records, project.Operator, time.Now().AddDate(2, 0, 0)); err != nil || firing != nil {
 		t.Errorf("the schedule made up for a time after the backup: %+v, %v", firing, err)
 	}
 }

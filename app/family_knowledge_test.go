@@ -50,7 +50,7 @@ func TestEmbeddingDocumentsStopsAtTheDailyBudget(t *testing.T) {
 	}
 	defer a.Close()
 	for _, embedded := range []int{1, 0} { // it is used up in the middle of the first document, which is finished
-		report, err := a.Knowledge().Sync(t.Context(), a.Knowledge().Sources[0], knowledge.SyncOptions{})
+		report, err := a.Project().Knowledge.Sync(t.Context(), a.Project().Knowledge.Sources[0], knowledge.SyncOptions{})
 		if err == nil || !strings.Contains(err.Error(), "daily budget of $2") || report.Embedded != embedded || report.Passages != 80 {
 			t.Fatalf("got %+v, %v", report, err)
 		}

@@ -35,7 +35,7 @@ func openWebProject(t *testing.T, settings, dotEnv string) (*App, error) {
 func TestWebSearchNeedsOnlyAClaudeKey(t *testing.T) {
 	a, _ := openWebProject(t, "", "")
 	agent, err := a.Agent(t.Context(), "public", project.Operator)
-	if why := a.Project().Kit("web").Unavailable(t.Context()); err != nil || len(agent.Tools) != 2 || !strings.Contains(why, "ANTHROPIC_API_KEY") {
+	if why := a.Project().Family("web").Unavailable(t.Context()); err != nil || len(agent.Tools) != 2 || !strings.Contains(why, "ANTHROPIC_API_KEY") {
 		t.Errorf("without a key: %q, %v", why, err)
 	}
 

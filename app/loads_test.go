@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/ops"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/werktest"
 )
@@ -25,7 +26,7 @@ func TestAReplacedProjectIsOpenForAsLongAsItIsUsed(t *testing.T) {
 		s.check(err)
 		s.check(db.Ping())
 		s.check(db.Close())
-		a, err := Open(s.dir, WithJournal(werk.NewMemoryJournal()))
+		a, err := Open(s.dir, withObedient, WithJournal(werk.NewMemoryJournal()))
 		s.check(err)
 		defer a.Close()
 		// Before each reply, the files are reloaded and an hour passes.
@@ -35,9 +36,9 @@ func TestAReplacedProjectIsOpenForAsLongAsItIsUsed(t *testing.T) {
 			return obey(ctx, p)
 		}}})
 
-		suite, err := a.ReadSuite(filepath.Join(s.dir, "evals/basics.yaml"))
+		suite, err := a.Evals().ReadSuite(filepath.Join(s.dir, "evals/basics.yaml"))
 		s.check(err)
-		prepared, err := a.PrepareEval(t.Context(), suite, EvalRequest{})
+		prepared, err := a.Evals().Prepare(t.Context(), suite, ops.EvalRequest{})
 		s.check(err)
 		if result, err := prepared.Run(t.Context()); err != nil || result.Passed != 1 {
 			t.Errorf("the eval: %v, %v", result, err)
@@ -53,9 +54,8 @@ func TestAReplacedProjectIsOpenForAsLongAsItIsUsed(t *testing.T) {
 		if run, _ := agent.Run(t.Context(), "call count {}"); !strings.Contains(run.Text, "closed") {
 			t.Errorf("after its context has ended: %s", run.Text)
 		}
-		if a.loads.mu.Lock(); len(a.loads.open) != 1 {
-			t.Errorf("%d loads are open", len(a.loads.open))
+		if open := a.folder.OpenLoads(); open != 1 {
+			t.Errorf("%d loads are open", open)
 		}
-		a.loads.mu.Unlock()
 	})
 }

@@ -194,12 +194,12 @@ func TestPurgeAndRetentionLeaveNothingOnDisk(t *testing.T) {
 		t.Fatal("the words cannot be found even before the purge")
 	}
 	s.root.expect(204, "DELETE /users/"+adaID+"?purge=true", nil)
-	s.check(s.eraseOld(t.Context(), time.Now().AddDate(0, 0, 29)))
+	s.check(s.jobs.EraseOld(t.Context(), time.Now().AddDate(0, 0, 29)))
 	if onDisk("adasword") || !onDisk("bobsword") {
 		t.Errorf("after the purge: Ada's %v, Bob's %v", onDisk("adasword"), onDisk("bobsword"))
 	}
 	s.ada.expect(401, "GET /threads", nil)
-	if s.check(s.eraseOld(t.Context(), time.Now().AddDate(0, 0, 31))); onDisk("bobsword") {
+	if s.check(s.jobs.EraseOld(t.Context(), time.Now().AddDate(0, 0, 31))); onDisk("bobsword") {
 		t.Error("a thread outlived the retention")
 	}
 	s.bob.await(waiting, werk.Waiting)

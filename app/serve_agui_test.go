@@ -11,10 +11,6 @@ import (
 	"github.com/werk/werk/internal/testenv"
 )
 
-func init() {
-	accessCases["POST /agui/{agent}"] = forMembers("POST /agui/desk", `{"threadId":"THREAD","runId":"1","messages":[{"id":"1","role":"user","content":"Hello"}]}`, 200)
-}
-
 func TestOfficialAGUIClient(t *testing.T) {
 	t.Parallel()
 	node, dir := testenv.Need(t, "node", "see https://nodejs.org"), filepath.Join(os.Getenv("CI_TOOLS"), "agui")

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/internal/testenv"
 )
 
@@ -142,13 +142,13 @@ func TestNodes(t *testing.T) {
 			a.check(group.Wait())
 		}
 		notify := func(node *testSite) error {
-			return (&notifier{site: node.site, holder: rand.Text(), channels: map[string]*channel{}}).notify(t.Context(), time.Now())
+			return node.jobs.NewNotifier().Notify(t.Context(), time.Now())
 		}
-		race(func(node *testSite) error { return node.fireSchedules(t.Context(), time.Now()) })
+		race(func(node *testSite) error { return node.jobs.FireSchedules(t.Context(), time.Now()) })
 
 		for year := 1; year <= 3; year++ {
 			fire := func(node *testSite) error {
-				return node.fireSchedules(t.Context(), time.Date(time.Now().Year()+year+1, 6, 1, 0, 0, 0, 0, time.UTC))
+				return node.jobs.FireSchedules(t.Context(), time.Date(time.Now().Year()+year+1, 6, 1, 0, 0, 0, 0, time.UTC))
 			}
 			race(fire)
 			var inbox []werk.Request
@@ -158,8 +158,8 @@ func TestNodes(t *testing.T) {
 			})
 			a.eventually("the notice was noted", func() bool {
 				race(notify)
-				_, err := a.Store.Claimed(t.Context(), "notice:webhook:accounting:"+inbox[0].ID)
-				return err == nil
+				told, err := a.Told(t.Context(), inbox[0].ID, records.ByWebhook)
+				return err == nil && len(told) > 0
 			})
 			race(notify)
 			if got := <-heard; got != inbox[0].ID || len(heard) > 0 {
@@ -201,8 +201,8 @@ func TestNodes(t *testing.T) {
 	t.Run("a rate limit on one node pauses the other", func(t *testing.T) {
 		a, b := pair(t, "")
 		a.write("agents/desk.yaml", siteAgent+"# changed\n")
-		b.eventually("the nodes hear each other", func() bool { return len(nodeWarnings(b.app.differingNodes())) > 0 })
-		a.app.serving.relay.OnEvent(werk.Event{Type: werk.EventRetry, Pause: &werk.Pause{Model: "scripted", For: time.Hour}})
+		b.eventually("the nodes hear each other", func() bool { return len(b.app.otherNodes()) > 0 })
+		a.app.relay.OnEvent(werk.Event{Type: werk.EventRetry, Pause: &werk.Pause{Model: "scripted", For: time.Hour}})
 		b.eventually("a run on the other node is held back", func() bool {
 			run, err := b.Runner.Start(t.Context(), werk.Task{Agent: "desk", Message: "Hi", User: werk.User{ID: adaID}})
 			b.check(err)

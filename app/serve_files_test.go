@@ -14,6 +14,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/internal/testenv"
 )
 
@@ -138,8 +139,8 @@ func TestWebhookHearsOfEachRequestOnce(t *testing.T) {
 			t.Fatalf("heard %+v, want %s", got, want)
 		}
 		s.eventually("the notice was noted", func() bool {
-			_, err := s.Store.Claimed(t.Context(), "notice:webhook:accounting:"+want)
-			return err == nil
+			told, err := s.Told(t.Context(), want, records.ByWebhook)
+			return err == nil && len(told) > 0
 		})
 		s.restart()
 	}

@@ -12,24 +12,6 @@ import (
 	"github.com/werk/werk/tools/knowledge"
 )
 
-func init() {
-	accessFiles["agents/librarian.yaml"] = "model: obedient\ntools: {knowledge: [handbook]}\n"
-	accessFiles["knowledge/handbook/leave.md"], accessFiles["knowledge/handbook/old.md"] = "Thirty days.", "Outdated."
-	for pattern, c := range map[string]accessCase{
-		"GET /knowledge":                       forMembers("", nil, 200),
-		"POST /knowledge":                      forAdmins("", `{"name":"wiki"}`, 201),
-		"GET /knowledge/{source}":              forMembers("GET /knowledge/handbook", nil, 200),
-		"POST /knowledge/{source}/index":       forAdmins("POST /knowledge/handbook/index", nil, 202),
-		"GET /knowledge/{source}/search":       forMembers("GET /knowledge/handbook/search?query=days", nil, 200),
-		"POST /knowledge/{source}/documents":   forAdmins("POST /knowledge/handbook/documents", formFile{"new.md", "New."}, 201),
-		"DELETE /knowledge/{source}/documents": forAdmins("DELETE /knowledge/handbook/documents?path=old.md", nil, 204),
-		"GET /knowledge/{source}/file":         forMembers("GET /knowledge/handbook/file?path=leave.md", nil, 200),
-		"GET /threads/{id}/sources/{n}":        forOwner("GET /threads/THREAD/sources/1", nil, 404), // TestACitationOpens… has a thread with sources
-	} {
-		accessCases[pattern] = c
-	}
-}
-
 func knowledgeFiles() map[string]string {
 	return map[string]string{
 		"werk.yaml":                   siteSettings + "knowledge:\n  sources:\n    payroll: {access: {teams: [accounting]}}\n",
@@ -125,10 +107,10 @@ func TestMachinesShareUploadsAndTheIndex(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "knowledge/handbook/parking.txt")); err == nil {
 		t.Fatal("the upload is in the first machine's folder")
 	}
-	other, err := Open(dir, database)
+	other, err := Open(dir, withObedient, database)
 	s.check(err)
 	defer other.Close()
-	base := other.Knowledge()
+	base := other.Project().Knowledge
 	src, err := base.Source("handbook", werk.User{})
 	s.check(err)
 	report, err := base.Sync(t.Context(), src, knowledge.SyncOptions{})

@@ -21,12 +21,6 @@ import (
 	"github.com/werk/werk/internal/project"
 )
 
-func init() {
-	// Without MCP's Accept header, a request that is let in gets a 400.
-	accessCases["POST /mcp/{agent}"] = forMembers("POST /mcp/desk", `{}`, 400)
-	accessCases["GET /mcp/{agent}"] = forMembers("GET /mcp/desk", nil, 405)
-}
-
 // One werk uses the tools that another offers, beside a server that is dead.
 func TestMCPBetweenTwoProjects(t *testing.T) {
 	t.Parallel()
@@ -62,12 +56,12 @@ func TestAReloadKeepsAnUnchangedServerAndEndsARemovedOne(t *testing.T) {
 	web := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return remote }, nil))
 	t.Cleanup(web.Close)
 	s := newTestSite(t, map[string]string{"werk.yaml": siteSettings + "mcp: {remote: {url: " + web.URL + "}}"})
-	before, err := s.app.MCP("remote")
+	before, err := s.app.Project().MCP.Client("remote")
 	s.check(err)
 	s.check(before.Catalogue(t.Context()).Err)
 	sessions := slices.Collect(remote.Sessions())
 	s.check(s.app.Reload())
-	if after, _ := s.app.MCP("remote"); after != before || len(sessions) == 0 {
+	if after, _ := s.app.Project().MCP.Client("remote"); after != before || len(sessions) == 0 {
 		t.Fatalf("a reload made a new client, or there are no sessions: %v", sessions)
 	}
 	s.write("werk.yaml", siteSettings)

@@ -8,11 +8,6 @@ import (
 	"github.com/werk/werk/internal/testenv"
 )
 
-func init() {
-	accessCases["GET /policies/run-code"] = forAdmins("", nil, 200)
-	accessCases["PUT /policies/run-code"] = forAdmins("", `{"enabled":false,"languages":["shell"]}`, 200)
-}
-
 func TestRunCodePolicyPage(t *testing.T) {
 	testenv.Need(t, "bwrap", "apt-get install bubblewrap")
 	const settings = siteSettings + "run_code:\n  languages: [shell]\n  timeout: 2m # for the reports\n  access: {users: [root@example.com]}\n"
@@ -72,7 +67,7 @@ func TestAMissingSandboxIsExplained(t *testing.T) {
 	s := newTestSite(t, map[string]string{"werk.yaml": siteSettings + "run_code: {enabled: true}", "agents/desk.yaml": "{model: obedient, tools: {run_code: true}}"})
 	s.root.expect(200, "GET /agents/desk", nil).has("the sandbox does not work")
 	s.root.expect(200, "GET /policies/run-code", nil).has(`"sandbox":{"ok":false,"problem":"the sandbox does not work`)
-	if checks := s.app.Project().Kit(runCodeKey).Checks(t.Context()); len(checks) == 0 || checks[len(checks)-1].Err == nil {
+	if checks := s.app.Project().Family("run_code").Checks(t.Context()); len(checks) == 0 || checks[len(checks)-1].Err == nil {
 		t.Errorf("werk check finds %v", checks)
 	}
 }

@@ -261,7 +261,10 @@ func TestShutdownLetsARunningAnswerFinish(t *testing.T) {
 	defer f.body.Close()
 	stopped := make(chan error)
 	go func() { stopped <- s.stop() }()
-	<-s.ctx.Done()
+	s.eventually("the server drains", func() bool {
+		response := s.nobody.open("GET "+s.url+"/healthz", nil)
+		return response.Body.Close() == nil && response.StatusCode != 200
+	})
 	s.nobody.expect(503, "GET "+s.url+"/healthz", nil)
 	s.model.release <- struct{}{}
 	s.check(<-stopped)

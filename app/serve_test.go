@@ -21,9 +21,11 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/eval"
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/server"
+	"github.com/werk/werk/tools/knowledge"
 	"github.com/werk/werk/werktest"
 )
 
@@ -50,7 +52,8 @@ tools:
 // read), send (a write that its owner approves) and pay (one for the pool accounting).
 type testSite struct {
 	testing.TB
-	*site
+	*node
+	app                    *App
 	dir, url               string
 	options                []Option
 	model                  *obedientModel
@@ -72,11 +75,12 @@ type obedientModel struct {
 
 var obedientModels sync.Map // by the project's folder
 
-func init() {
-	project.RegisterProvider("obedient", func(p *project.Project, _ project.ModelEntry) (werk.Model, error) {
+// withObedient adds the provider obedient.
+func withObedient(a *App) {
+	a.options.Providers["obedient"] = func(p *project.Project, _ project.ModelEntry) (werk.Model, error) {
 		model, _ := obedientModels.Load(p.Dir)
 		return model.(*obedientModel), nil
-	})
+	}
 }
 
 func obey(_ context.Context, p *werk.Prompt) (werk.Reply, error) {
@@ -133,7 +137,7 @@ func newTestSite(t testing.TB, files map[string]string, options ...Option) *test
 	for name, text := range all {
 		s.write(name, text)
 	}
-	s.options = append([]Option{WithTools("desk", s.tools()...), WithLogger(slog.New(slog.DiscardHandler))}, options...)
+	s.options = append([]Option{withObedient, WithTools("desk", s.tools()...), WithLogger(slog.New(slog.DiscardHandler))}, options...)
 	s.start()
 	t.Cleanup(func() { s.shutDown() })
 	s.nobody = &visitor{testSite: s}
@@ -194,7 +198,8 @@ func (s *testSite) start() {
 	s.check(err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	s.check(err)
-	s.site, err = a.site(s.Context())
+	s.app = a
+	s.node, err = a.startNode(s.Context())
 	s.check(err)
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error)
@@ -402,3 +407,29 @@ func (f *follower) until(last werk.EventType) (events []werk.Event) {
 	}
 	return events
 }
+
+// The answers of the API, as far as the tests read them.
+type (
+	evalJob struct {
+		ID, Status, Result, Error string
+		eval.Progress
+	}
+	agentPage struct {
+		Version, Diff string
+		Tokens        int
+		Tools         []werk.Definition
+	}
+	knowledgeSource struct {
+		Counts    map[knowledge.State]int
+		Passages  int
+		Progress  *knowledge.Progress
+		Documents []knowledge.Document
+	}
+	runCodePage struct {
+		Policy  json.RawMessage
+		Version string
+	}
+	noticedRequest struct {
+		ID, Tool, Owner, URL string
+	}
+)

@@ -17,13 +17,6 @@ steps:
 output: ["{{ steps.seen }}", "{{ steps.sent.map(s, s.status) }}"]
 `
 
-func init() {
-	accessFiles["workflows/round.yaml"] = roundFile
-	accessCases["GET /workflows"] = forMembers("", nil, 200)
-	accessCases["GET /workflows/{name}/runs"] = forMembers("GET /workflows/round/runs", nil, 200)
-	accessCases["POST /workflows/{name}/runs"] = forMembers("POST /workflows/round/runs", `{}`, 201)
-}
-
 func TestAWorkflowThroughTheAPI(t *testing.T) {
 	t.Parallel()
 	s := newTestSite(t, map[string]string{"workflows/round.yaml": roundFile, "workflows/payday.yaml": roundFile + "access: {teams: [accounting]}"})
@@ -70,7 +63,7 @@ func TestAScheduledRunReachesItsUsersInbox(t *testing.T) {
 	s := newTestSite(t, map[string]string{"workflows/round.yaml": roundFile + "schedule: {cron: '0 8 1 1 *', as: bob@example.com}"})
 	s.ada.expect(200, "GET /workflows", nil).has(`"schedule":{"cron":"0 8 1 1 *","as":"bob@example.com","next":"`)
 	for _, years := range []int{0, 3, 3} {
-		s.check(s.fireSchedules(t.Context(), time.Now().AddDate(years, 0, 0)))
+		s.check(s.jobs.FireSchedules(t.Context(), time.Now().AddDate(years, 0, 0)))
 	}
 	var inbox []werk.Request
 	s.eventually("the run asked", func() bool {
@@ -111,7 +104,7 @@ func TestAScheduleWithoutAUserAsksTheAdmins(t *testing.T) {
 	s := newTestSite(t, map[string]string{"workflows/round.yaml": roundFile + "schedule: {cron: '0 8 1 1 *'}"})
 	s.ada.await(bodyOf[werk.Summary](s.ada.expect(201, "POST /workflows/round/runs", `{}`)), werk.Waiting)
 	for _, years := range []int{0, 3} {
-		s.check(s.fireSchedules(t.Context(), time.Now().AddDate(years, 0, 0)))
+		s.check(s.jobs.FireSchedules(t.Context(), time.Now().AddDate(years, 0, 0)))
 	}
 	var inbox []werk.Request
 	s.eventually("the run asked", func() bool {

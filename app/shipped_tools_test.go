@@ -9,6 +9,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/ops"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/lint"
 	"github.com/werk/werk/tools/runcode"
@@ -46,7 +47,7 @@ func TestEveryExamplePassesLint(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer a.Close()
-		findings, _, err := a.LintProject(t.Context())
+		findings, _, err := ops.LintProject(t.Context(), a.Project())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -55,7 +56,7 @@ func TestEveryExamplePassesLint(t *testing.T) {
 				t.Errorf("%s: %v", filepath.Dir(folder), f)
 			}
 		}
-		for _, suite := range a.Suites() {
+		for _, suite := range a.Evals().Suites() {
 			if suite.Error != "" {
 				t.Error(suite.Error)
 			}
@@ -89,7 +90,7 @@ func TestEveryFamilyPassesLint(t *testing.T) {
 		}
 	}
 	a := openForLint(t, append(files, "agents/all.yaml", "{model: claude-sonnet-5-6, limits: {tool_tokens: 1}, tools: {"+all+"}}")...)
-	findings, byAgent, err := a.LintProject(t.Context())
+	findings, byAgent, err := ops.LintProject(t.Context(), a.Project())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -130,7 +131,7 @@ tools:
         id: {type: string}
     query: SELECT :id
 `)
-	findings, _, err := a.LintProject(t.Context())
+	findings, _, err := ops.LintProject(t.Context(), a.Project())
 	if err != nil || len(findings) != 1 || findings[0].File != "integrations/data.yaml" || findings[0].Line != 10 {
 		t.Error(findings, err)
 	}

@@ -33,7 +33,7 @@ func TestYAMLExamples(t *testing.T) {
 	pages, _ := filepath.Glob("*.md")
 	readmes, _ := filepath.Glob("../examples/*/README.md")
 	top, _ := filepath.Glob("../*.md")
-	schemas, err := app.Schemas()
+	schemas, err := project.Schemas()
 	check(t, err)
 	for _, page := range append(append(pages, readmes...), top...) {
 		text, err := os.ReadFile(page)
@@ -58,7 +58,7 @@ func TestYAMLExamples(t *testing.T) {
 }
 
 func TestTheExampleProjectsFitTheSchemas(t *testing.T) {
-	schemas, err := app.Schemas()
+	schemas, err := project.Schemas()
 	check(t, err)
 	files, _ := filepath.Glob("../examples/*/*/*.yaml")
 	settings, _ := filepath.Glob("../examples/*/werk.yaml")

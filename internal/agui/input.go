@@ -50,7 +50,10 @@ func (in *Input) lastOfUser() (at int, last userMessage) {
 func (in *Input) Task() (werk.Task, error) {
 	at, message := in.lastOfUser()
 	if at < 0 || message.ID == "" {
-		return werk.Task{}, fmt.Errorf("%w input: it needs a message of the user, with an id, or a resume", werk.ErrInvalid)
+		return werk.Task{}, fmt.Errorf(
+			"%w input: it needs a message of the user, with an id, or a resume",
+			werk.ErrInvalid,
+		)
 	}
 	var options struct {
 		DryRun      bool `json:"dry_run"`
@@ -58,7 +61,10 @@ func (in *Input) Task() (werk.Task, error) {
 	}
 	if strings.HasPrefix(string(in.ForwardedProps), "{") {
 		if err := json.Unmarshal(in.ForwardedProps, &options); err != nil {
-			return werk.Task{}, fmt.Errorf("%w forwardedProps: dry_run is true or false, and attachments a list of IDs", werk.ErrInvalid)
+			return werk.Task{}, fmt.Errorf(
+				"%w forwardedProps: dry_run is true or false, and attachments a list of IDs",
+				werk.ErrInvalid,
+			)
 		}
 	}
 	task := werk.Task{Key: message.ID, DryRun: options.DryRun, Attachments: options.Attachments}
@@ -69,8 +75,12 @@ func (in *Input) Task() (werk.Task, error) {
 	_ = json.Unmarshal(message.Content, &parts) // with none, the message is refused as empty
 	texts := make([]string, len(parts))
 	for i, part := range parts {
-		if texts[i] = part.Text; part.Type != "text" {
-			return task, fmt.Errorf("%w message: upload a file with POST /uploads, and name it in forwardedProps.attachments", werk.ErrInvalid)
+		texts[i] = part.Text
+		if part.Type != "text" {
+			return task, fmt.Errorf(
+				"%w message: upload a file with POST /uploads, and name it in forwardedProps.attachments",
+				werk.ErrInvalid,
+			)
 		}
 	}
 	task.Message = strings.Join(texts, "\n\n")
@@ -82,7 +92,11 @@ func (r Resume) Decision(request werk.Request) (werk.Decision, error) {
 	var decision werk.Decision
 	switch {
 	case r.Status == "cancelled" && request.Kind == werk.KindUnknownOutcome:
-		return decision, fmt.Errorf("%w resume: only true or false says whether %s happened", werk.ErrInvalid, request.Tool)
+		return decision, fmt.Errorf(
+			"%w resume: only true or false says whether %s happened",
+			werk.ErrInvalid,
+			request.Tool,
+		)
 	case r.Status == "cancelled":
 		return werk.Decision{Verdict: werk.Deny}, nil
 	case request.Kind == werk.KindQuestion && request.Question.Form != nil:
@@ -99,7 +113,11 @@ func (r Resume) Decision(request werk.Request) (werk.Decision, error) {
 	case err == nil && request.Kind == werk.KindQuestion:
 		return werk.Decision{Verdict: werk.Answer, Text: payload.Answer}, nil
 	case err != nil || yes == nil:
-		return decision, fmt.Errorf("%w resume: the payload for %s does not fit its responseSchema", werk.ErrInvalid, request.ID)
+		return decision, fmt.Errorf(
+			"%w resume: the payload for %s does not fit its responseSchema",
+			werk.ErrInvalid,
+			request.ID,
+		)
 	case *yes && string(payload.EditedArgs) != "null":
 		return werk.Decision{Verdict: werk.Approve, Input: payload.EditedArgs, Text: payload.Reason}, nil
 	case *yes:

@@ -26,7 +26,9 @@ func (t *Transcript) interrupt(request werk.Request) Event {
 		interrupt["reason"], interrupt["toolCallId"] = "tool_call", t.callID(cmp.Or(t.above[request.Run], request.Call))
 		interrupt["message"], interrupt["responseSchema"] = describe(request), json.RawMessage(approvalSchema)
 	case werk.KindQuestion:
-		interrupt["reason"], interrupt["message"], interrupt["responseSchema"] = "input_required", request.Question.Text, answerSchema(request.Question)
+		interrupt["reason"], interrupt["message"], interrupt["responseSchema"] = "input_required", request.Question.Text, answerSchema(
+			request.Question,
+		)
 	case werk.KindUnknownOutcome:
 		interrupt["reason"], interrupt["responseSchema"] = "werk:unknown_outcome", json.RawMessage(happenedSchema)
 		interrupt["message"] = "This was interrupted (" + request.Cause + "). Did it happen?\n\n" + describe(request)

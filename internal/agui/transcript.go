@@ -84,7 +84,9 @@ func (t *Transcript) Add(e werk.Event) []Event {
 	case e.Outcome != nil:
 		id, call, content := t.callID(e.Call)+":result", t.callID(e.Call), e.Outcome.Content()
 		t.messages = append(t.messages, Event{"id": id, "role": "tool", "toolCallId": call, "content": content})
-		return []Event{{"type": "TOOL_CALL_RESULT", "messageId": id, "role": "tool", "toolCallId": call, "content": content}}
+		return []Event{
+			{"type": "TOOL_CALL_RESULT", "messageId": id, "role": "tool", "toolCallId": call, "content": content},
+		}
 	case e.Type == werk.EventRunWaiting, e.Type == werk.EventRunEnded:
 		t.Rest = &e
 		return t.endText()
@@ -134,7 +136,10 @@ func (t *Transcript) reply(reply *werk.Reply) []Event {
 			continue
 		}
 		call, arguments := t.callID(block.ID), cmp.Or(block.Text, string(block.Input), "{}")
-		calls = append(calls, Event{"id": call, "type": "function", "function": Event{"name": block.Name, "arguments": arguments}})
+		calls = append(
+			calls,
+			Event{"id": call, "type": "function", "function": Event{"name": block.Name, "arguments": arguments}},
+		)
 		message["toolCalls"] = calls
 		events = append(events,
 			Event{"type": "TOOL_CALL_START", "toolCallId": call, "toolCallName": block.Name, "parentMessageId": id},
@@ -167,7 +172,11 @@ func (t *Transcript) Conclude(mayDecide func(werk.Request) bool) (event Event, l
 		finished["outcome"] = Event{"type": "cancelled"}
 	case end.Status == werk.Completed:
 		finished["outcome"] = Event{"type": "success"}
-		finished["result"] = Event{"run": t.run, "thread": t.Rest.Thread, "sources": append([]werk.Source{}, end.Sources...)}
+		finished["result"] = Event{
+			"run":     t.run,
+			"thread":  t.Rest.Thread,
+			"sources": append([]werk.Source{}, end.Sources...),
+		}
 	default:
 		return Failed(string(end.Status), t.Rest.Text), true
 	}

@@ -44,11 +44,13 @@ func (d *driver) start(ctx context.Context, task werk.Task) (summary werk.Summar
 	}
 	var thread werk.Thread
 	if task.Thread != "" {
-		if thread, err = d.runner.Journal().Thread(ctx, task.Thread); err != nil {
+		thread, err = d.runner.Journal().Thread(ctx, task.Thread)
+		if err != nil {
 			return summary, err
 		}
 	}
-	if summary, err = d.runner.Start(ctx, task); err != nil {
+	summary, err = d.runner.Start(ctx, task)
+	if err != nil {
 		return summary, err
 	}
 	return d.drive(ctx, summary.ID, newView(d.terminal, summary.ID), thread.Seq)
@@ -70,7 +72,8 @@ func (d *driver) carryOn(ctx context.Context, run werk.Run, seq int64) (werk.Sum
 	v := newView(d.terminal, run.Root)
 	for i := range events[:min(int(seq), len(events))] {
 		e := &events[i]
-		if v.learn(e); e.Run != run.Root || e.Start == nil || e.Start.Tool != "" || run.Status.Ended() {
+		v.learn(e)
+		if e.Run != run.Root || e.Start == nil || e.Start.Tool != "" || run.Status.Ended() {
 			continue
 		}
 		// A model that is missing only here, for want of a key, must not make the run fail.
@@ -96,7 +99,7 @@ func (d *driver) checkVariables(ctx context.Context, root string) error {
 	if err != nil || run.Status.Ended() {
 		return err
 	}
-	return d.app.CheckVariables(run.Agent)
+	return d.app.Project().CheckVariables(run.Agent)
 }
 
 func resumable(err error, run string) error {
@@ -108,7 +111,8 @@ func resumable(err error, run string) error {
 func (d *driver) drive(ctx context.Context, run string, v *view, seq int64) (summary werk.Summary, err error) {
 	steady := context.WithoutCancel(ctx)
 	for {
-		if seq, err = d.stream(ctx, run, v, seq); err == nil {
+		seq, err = d.stream(ctx, run, v, seq)
+		if err == nil {
 			summary, err = d.runner.Summary(steady, run)
 		}
 		if err != nil {

@@ -22,8 +22,6 @@ import (
 
 const checkTimeout = time.Minute
 
-func init() { register(checkCommand) }
-
 // A checkLine is one finding of werk check.
 type checkLine struct {
 	Name    string `json:"name"`
@@ -42,10 +40,13 @@ func checkCommand(s *session) *cobra.Command {
 			defer cancel()
 			var checks []project.Check
 			var err error
-			s.app, err = app.Open(s.dir, app.WithDatabase(s.database))
+			s.app, err = app.Open(s.dir, s.options()...)
 			if invalid, ok := errors.AsType[*project.Invalid](err); ok && s.json {
 				for _, mistake := range invalid.Mistakes {
-					checks = append(checks, project.Check{Name: yamldoc.PlaceOf(mistake).File, Err: usageError{mistake}})
+					checks = append(
+						checks,
+						project.Check{Name: yamldoc.PlaceOf(mistake).File, Err: usageError{mistake}},
+					)
 				}
 			} else if err != nil {
 				return err
@@ -60,9 +61,9 @@ func checkCommand(s *session) *cobra.Command {
 // runChecks tries everything side by side, so that dead servers cost one wait together.
 func (s *session) runChecks(ctx context.Context) []project.Check {
 	p := s.app.Project()
-	jobs := []func(context.Context) []project.Check{s.checkAgents, s.app.CheckSuites, s.checkSchedules}
+	jobs := []func(context.Context) []project.Check{s.checkAgents, s.app.Evals().CheckSuites, s.checkSchedules}
 	for _, family := range project.Families() {
-		if checks := p.Kit(family.Key).Checks; checks != nil {
+		if checks := p.Family(family.Key).Checks; checks != nil {
 			jobs = append(jobs, checks)
 		}
 	}
@@ -89,11 +90,22 @@ func (s *session) checkAgents(ctx context.Context) (checks []project.Check) {
 	for _, file := range p.Agents {
 		check := project.Check{Name: "agent " + file.Name}
 		agent, err := p.Agent(ctx, file.Name, project.Operator)
-		if check.Err = err; err == nil {
+		check.Err = err
+		if err == nil {
 			visible := slices.DeleteFunc(slices.Clone(agent.Tools), func(tool werk.Tool) bool { return tool.Internal })
-			check.Detail, check.Err = file.Model+", "+count(len(visible), "tool"), errors.Join(project.ModelProblem(agent), agent.Check(), refusedByClaude(agent.Model, visible))
+			check.Detail, check.Err = file.Model+", "+count(
+				len(visible),
+				"tool",
+			), errors.Join(
+				project.ModelProblem(agent),
+				agent.Check(),
+				refusedByClaude(agent.Model, visible),
+			)
 		}
-		check.Detail = strings.Join(append([]string{check.Detail}, missingTools(ctx, p, &file)...), "\n")
+		check.Detail = strings.Join(
+			append([]string{check.Detail}, missingTools(ctx, p, &file, project.Operator)...),
+			"\n",
+		)
 		checks = append(checks, check)
 	}
 	return checks
@@ -114,14 +126,19 @@ func refusedByClaude(model werk.Model, tools []werk.Tool) error {
 }
 
 // missingTools says why a resolved agent lacks tools that its switches ask for.
-func missingTools(ctx context.Context, p *project.Project, file *project.AgentFile) (reasons []string) {
+func missingTools(ctx context.Context, p *project.Project, file *project.AgentFile, user werk.User) (reasons []string) {
 	for _, family := range slices.Sorted(maps.Keys(file.Switches)) {
 		if p.Forbidden(family, "") {
 			reasons = append(reasons, family+": it is forbidden in "+project.SettingsFile)
-		} else if unavailable := p.Kit(family).Unavailable; unavailable != nil {
+		} else if unavailable := p.Family(family).Unavailable; unavailable != nil {
 			if why := unavailable(ctx); why != "" {
 				reasons = append(reasons, family+": "+why)
 			}
+		}
+	}
+	for _, missing := range p.Missing(ctx, file.Name, user) {
+		if missing.Family != "mcp" { // the family has named its servers above
+			reasons = append(reasons, missing.Family+": "+missing.Cause.Error())
 		}
 	}
 	return reasons
@@ -132,7 +149,7 @@ func (s *session) resolve(ctx context.Context, name string, user werk.User) (*we
 	p := s.app.Project()
 	agent, err := p.Agent(ctx, name, user)
 	if file, notAFile := p.AgentFile(name); err == nil && notAFile == nil {
-		for _, reason := range missingTools(ctx, p, file) {
+		for _, reason := range missingTools(ctx, p, file, user) {
 			fmt.Fprintln(s.stderr, "werk: warning: "+safe(s.redact(reason)))
 		}
 	}
@@ -141,14 +158,14 @@ func (s *session) resolve(ctx context.Context, name string, user werk.User) (*we
 
 // checkSchedules finds a schedule whose user has no account, before its time comes.
 func (s *session) checkSchedules(ctx context.Context) (checks []project.Check) {
-	for _, option := range s.app.Project().Kit("workflows").Options {
-		w, err := s.app.Workflow(option.Name, project.Operator)
+	for _, option := range s.app.Project().Family("workflows").Options {
+		w, err := s.app.Project().Workflows.Get(option.Name, project.Operator)
 		if err != nil || w.Schedule == nil || w.Schedule.As == "" {
 			continue
 		}
 		user, err := s.app.User(ctx, w.Schedule.As)
 		if err == nil {
-			_, err = s.app.Workflow(option.Name, user)
+			_, err = s.app.Project().Workflows.Get(option.Name, user)
 		}
 		checks = append(checks, project.Check{Name: "schedule " + option.Name, Detail: "as " + user.ID, Err: err})
 	}
@@ -171,7 +188,11 @@ func (s *session) showChecks(checks []project.Check) error {
 		if !line.OK {
 			mark = s.paint(red, "✗")
 		}
-		fmt.Fprintln(s.stdout, mark, safe(strings.TrimSuffix(line.Name+": "+strings.ReplaceAll(line.Message, "\n", "\n    "), ": ")))
+		fmt.Fprintln(
+			s.stdout,
+			mark,
+			safe(strings.TrimSuffix(line.Name+": "+strings.ReplaceAll(line.Message, "\n", "\n    "), ": ")),
+		)
 	}
 	var err error
 	if s.json {

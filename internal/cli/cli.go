@@ -1,4 +1,4 @@
-// Package cli is the werk command. Each file that adds a command registers it itself.
+// Package cli is the werk command.
 package cli
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/demo"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/rawjson"
 )
@@ -45,10 +46,42 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // errInterrupted is the cause of a command's context after Ctrl-C.
 var errInterrupted = errors.New("interrupted")
 
-var commands []func(*session) *cobra.Command
-
-// register adds a command. Call it from init.
-func register(command func(*session) *cobra.Command) { commands = append(commands, command) }
+// commands lists every command.
+func commands() []func(*session) *cobra.Command {
+	return []func(*session) *cobra.Command{
+		answerCommand,
+		approveCommand,
+		backupCommand,
+		callCommand,
+		cancelCommand,
+		chatCommand,
+		checkCommand,
+		compareCommand,
+		demoCommand,
+		denyCommand,
+		evalCommand,
+		indexCommand,
+		initCommand,
+		lintCommand,
+		loginCommand,
+		mcpCommand,
+		pendingCommand,
+		purgeCommand,
+		restoreCommand,
+		resumeCommand,
+		runCommand,
+		runsCommand,
+		schemasCommand,
+		searchCommand,
+		serveCommand,
+		tokenCommand,
+		toolsCommand,
+		tuneCommand,
+		usersCommand,
+		versionCommand,
+		workflowCommand,
+	}
+}
 
 // A session is one invocation: its global flags, its streams and its project.
 type session struct {
@@ -77,9 +110,10 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	}
 	root.PersistentFlags().StringVarP(&s.dir, "directory", "C", ".", "the project's folder")
 	root.PersistentFlags().BoolVar(&s.json, "json", false, "print JSON")
-	root.PersistentFlags().StringVar(&s.database, "database", "", "keep the journal in PostgreSQL at this `URL` (or set WERK_DATABASE)")
+	root.PersistentFlags().
+		StringVar(&s.database, "database", "", "keep the journal in PostgreSQL at this `URL` (or set WERK_DATABASE)")
 	_ = root.MarkPersistentFlagDirname("directory")
-	for _, build := range commands {
+	for _, build := range commands() {
 		command := build(s)
 		s.addCompletion(command)
 		root.AddCommand(command)
@@ -94,7 +128,11 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !parsed {
-		err = usagef("%s\nUsage: %s", strings.TrimSpace(err.Error()), strings.TrimSuffix(command.UseLine(), " [flags]")+" (see --help)")
+		err = usagef(
+			"%s\nUsage: %s",
+			strings.TrimSpace(err.Error()),
+			strings.TrimSuffix(command.UseLine(), " [flags]")+" (see --help)",
+		)
 	}
 	if s.app != nil {
 		err = cmp.Or(err, s.app.Close())
@@ -151,11 +189,17 @@ func (s *session) redact(text string) string {
 	return text
 }
 
+// options returns those with which every command opens the project, and any further ones.
+// A project that werk demo has left behind names the demo's script as a provider.
+func (s *session) options(further ...app.Option) []app.Option {
+	return append(further, app.WithDatabase(s.database), app.WithProvider(demo.Provider, demo.Script()))
+}
+
 // open returns the project, which Main closes. A variable that is not set stops
 // only the commands that would use it.
 func (s *session) open() (_ *app.App, err error) {
 	if s.app == nil {
-		s.app, err = app.Open(s.dir, app.WithDatabase(s.database), app.AllowUnsetVariables())
+		s.app, err = app.Open(s.dir, s.options(app.AllowUnsetVariables())...)
 	}
 	return s.app, err
 }
@@ -165,7 +209,8 @@ func (s *session) open() (_ *app.App, err error) {
 func (s *session) openLog() (*app.App, error) {
 	a, err := s.openProject()
 	if _, invalid := errors.AsType[*project.Invalid](err); invalid {
-		if s.app, _ = app.OpenLog(s.dir, app.WithDatabase(s.database)); s.app != nil {
+		s.app, _ = app.OpenLog(s.dir, s.options()...)
+		if s.app != nil {
 			fmt.Fprintln(s.stderr, "werk: warning: the project's files have mistakes; werk check names them")
 			return s.app, nil
 		}

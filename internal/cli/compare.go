@@ -10,8 +10,6 @@ import (
 	"github.com/werk/werk/eval"
 )
 
-func init() { register(compareCommand) }
-
 func compareCommand(s *session) *cobra.Command {
 	var html string
 	command := &cobra.Command{
@@ -32,7 +30,10 @@ func compareCommand(s *session) *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			if err := writeReport(html, func(w io.Writer) error { return eval.WriteComparisonHTML(w, before, after) }); err != nil {
+			if err := writeReport(
+				html,
+				func(w io.Writer) error { return eval.WriteComparisonHTML(w, before, after) },
+			); err != nil {
 				return err
 			}
 			if s.json {
@@ -53,7 +54,7 @@ func (s *session) evalResult(name string) (result *eval.Result, err error) {
 	} else if _, err = s.open(); err != nil {
 		return nil, err
 	} else {
-		result, err = s.app.EvalResults().Load(name)
+		result, err = s.app.Evals().Results().Load(name)
 	}
 	if err != nil {
 		return nil, usageError{err}

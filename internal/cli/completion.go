@@ -26,14 +26,21 @@ func (s *session) addCompletion(command *cobra.Command) {
 	}
 	for _, flag := range []string{"agent", "model"} {
 		// The error only says that this command has no such flag.
-		_ = command.RegisterFlagCompletionFunc(flag, func(command *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return s.complete(command.Context(), strings.ToUpper(flag), nil)
-		})
+		_ = command.RegisterFlagCompletionFunc(
+			flag,
+			func(command *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+				return s.complete(command.Context(), strings.ToUpper(flag), nil)
+			},
+		)
 	}
 }
 
 // complete offers what a name can stand for. If the project does not load, that is nothing.
-func (s *session) complete(ctx context.Context, name string, before []string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
+func (s *session) complete(
+	ctx context.Context,
+	name string,
+	before []string,
+) (found []cobra.Completion, _ cobra.ShellCompDirective) {
 	if slices.Contains([]string{"FILE", "DIR", "BEFORE", "AFTER"}, name) {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
@@ -57,11 +64,11 @@ func (s *session) candidates(ctx context.Context, name string, before []string, 
 			offer(model, "")
 		}
 	case "SUITE":
-		for _, suite := range s.app.Suites() {
+		for _, suite := range s.app.Evals().Suites() {
 			offer(suite.Name, "")
 		}
 	case "NAME", "SOURCE", "SERVER":
-		for _, option := range p.Kit(map[string]string{"NAME": "workflows", "SOURCE": "knowledge", "SERVER": "mcp"}[name]).Options {
+		for _, option := range p.Family(map[string]string{"NAME": "workflows", "SOURCE": "knowledge", "SERVER": "mcp"}[name]).Options {
 			offer(option.Name, option.Description)
 		}
 	case "TOOL":

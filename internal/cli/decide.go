@@ -16,12 +16,6 @@ import (
 	"github.com/werk/werk/internal/project"
 )
 
-func init() {
-	for _, command := range []func(*session) *cobra.Command{pendingCommand, approveCommand, denyCommand, answerCommand, resumeCommand, cancelCommand} {
-		register(command)
-	}
-}
-
 func pendingCommand(s *session) *cobra.Command {
 	filter := werk.RequestFilter{Open: true}
 	command := &cobra.Command{
@@ -44,7 +38,14 @@ func pendingCommand(s *session) *cobra.Command {
 			}
 			for _, request := range requests {
 				s.showRequest(request)
-				s.say(dim, "%s, %s, %s: %s", request.Root, request.Created.Local().Format(momentLayout), oneLine(request.Owner, 80), oneLine(request.Message, 80))
+				s.say(
+					dim,
+					"%s, %s, %s: %s",
+					request.Root,
+					request.Created.Local().Format(momentLayout),
+					oneLine(request.Owner, 80),
+					oneLine(request.Message, 80),
+				)
 				if !request.Deadline.IsZero() && request.Deadline.Before(time.Now()) {
 					s.say(plain, "Its deadline has passed, which denies it: werk resume %s", request.Root)
 				} else {
@@ -72,7 +73,8 @@ func approveCommand(s *session) *cobra.Command {
 			return s.decide(command.Context(), ids, werk.Decision{Verdict: werk.Approve, Input: json.RawMessage(input)})
 		},
 	}
-	command.Flags().StringVar(&input, "input", "", "approve one call with these arguments, as `JSON`, in place of the model's")
+	command.Flags().
+		StringVar(&input, "input", "", "approve one call with these arguments, as `JSON`, in place of the model's")
 	return command
 }
 
@@ -98,7 +100,11 @@ func answerCommand(s *session) *cobra.Command {
 		Long:  "Answer a question and carry its run on. A form takes JSON.\nAn unknown outcome takes \"it happened\" or \"it did not\".",
 		Args:  cobra.MinimumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			return s.decide(command.Context(), args[:1], werk.Decision{Verdict: werk.Answer, Text: strings.Join(args[1:], " ")})
+			return s.decide(
+				command.Context(),
+				args[:1],
+				werk.Decision{Verdict: werk.Answer, Text: strings.Join(args[1:], " ")},
+			)
 		},
 	}
 }
@@ -176,7 +182,8 @@ func (d *driver) openRequests(ctx context.Context, ids []string) (requests []wer
 			if err != nil {
 				return nil, err
 			}
-			if found = slices.DeleteFunc(summary.Pending, func(r werk.Request) bool { return r.Kind != werk.KindApproval }); len(found) == 0 {
+			found = slices.DeleteFunc(summary.Pending, func(r werk.Request) bool { return r.Kind != werk.KindApproval })
+			if len(found) == 0 {
 				return nil, fmt.Errorf("the run %s has no open approval; its status is %s", id, summary.Status)
 			}
 		} else {
@@ -185,7 +192,12 @@ func (d *driver) openRequests(ctx context.Context, ids []string) (requests []wer
 				return nil, fmt.Errorf("%w; werk pending lists the open ones", err)
 			}
 			if request.Decision != nil {
-				return nil, fmt.Errorf("%s: %w: %s", id, werk.ErrDecided, describeDecision(request.Kind, request.Decision))
+				return nil, fmt.Errorf(
+					"%s: %w: %s",
+					id,
+					werk.ErrDecided,
+					describeDecision(request.Kind, request.Decision),
+				)
 			}
 			found = append(found, request)
 		}

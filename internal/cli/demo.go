@@ -13,8 +13,6 @@ import (
 	"github.com/werk/werk/internal/demo"
 )
 
-func init() { register(demoCommand) }
-
 func demoCommand(s *session) *cobra.Command {
 	var options demo.Options
 	var address string
@@ -28,11 +26,17 @@ func demoCommand(s *session) *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !inTerminal {
 				options.OnMail = s.showMail
-				return s.withDemo(options, func(office *demo.Demo) error { return s.serveDemo(command.Context(), office, address) })
+				return s.withDemo(
+					options,
+					func(office *demo.Demo) error { return s.serveDemo(command.Context(), office, address) },
+				)
 			}
 			var inbox demoInbox
 			options.OnMail = inbox.add
-			return s.withDemo(options, func(office *demo.Demo) error { return s.tour(command.Context(), office, &inbox) })
+			return s.withDemo(
+				options,
+				func(office *demo.Demo) error { return s.tour(command.Context(), office, &inbox) },
+			)
 		},
 	}
 	command.Flags().StringVar(&options.Model, "model", "", "the model's `NAME`")
@@ -50,7 +54,8 @@ func (s *session) withDemo(options demo.Options, use func(*demo.Demo) error) err
 		return usageError{err}
 	}
 	s.dir, s.database = office.Dir, ""
-	if err = use(office); s.app != nil {
+	err = use(office)
+	if s.app != nil {
 		_ = s.app.Close() // before its folder goes
 	}
 	s.app = nil
@@ -105,14 +110,19 @@ func (s *session) tour(ctx context.Context, office *demo.Demo, inbox *demoInbox)
 		narrate(bold, "The office agent, on %s.", office.Model)
 	}
 	narrate(dim, "The project is in %s. No mail leaves this process.", office.Dir)
-	if d.approveAll = !d.interactive || d.json; d.approveAll {
+	d.approveAll = !d.interactive || d.json
+	if d.approveAll {
 		d.pickLast = true
 		narrate(dim, "There is no terminal to ask, so the demo approves and answers by itself.")
 	}
 	d.afterRun = func() { inbox.show(s) }
 	for i, stop := range stops {
 		if i > 0 && !d.approveAll {
-			if _, err := d.ask(ctx, "\nPress Enter to go on. "); errors.Is(err, io.EOF) || errors.Is(err, errInterrupted) {
+			if _, err := d.ask(
+				ctx,
+				"\nPress Enter to go on. ",
+			); errors.Is(err, io.EOF) ||
+				errors.Is(err, errInterrupted) {
 				return nil
 			}
 		}

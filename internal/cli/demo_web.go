@@ -16,14 +16,19 @@ func (s *session) serveDemo(ctx context.Context, office *demo.Demo, address stri
 	for _, stop := range demo.Tour() {
 		questions = append(questions, stop.Message)
 	}
-	if s.app, err = app.Open(s.dir, app.WithLogger(s.logger()), app.WithHints(questions...)); err != nil {
+	s.app, err = app.Open(s.dir, s.options(app.WithLogger(s.logger()), app.WithHints(questions...))...)
+	if err != nil {
 		return err
 	}
 	records, err := s.app.Records(ctx)
 	if err != nil {
 		return err
 	}
-	admin, err := records.Accounts.Create(ctx, accounts.Account{Email: "demo@example.com", Name: "Demo", Role: accounts.Admin}, "")
+	admin, err := records.Accounts.Create(
+		ctx,
+		accounts.Account{Email: "demo@example.com", Name: "Demo", Role: accounts.Admin},
+		"",
+	)
 	if err != nil {
 		return err
 	}
@@ -52,10 +57,17 @@ func (s *session) introduceDemo(office *demo.Demo, link string) {
 	s.say(plain, "The office demo is ready. This link logs you in, once:\n")
 	s.say(bold, "  %s\n", link)
 	if office.Scripted {
-		s.say(plain, "No model is running: a script answers the suggested questions. The tools, the gate and the journal are real.")
+		s.say(
+			plain,
+			"No model is running: a script answers the suggested questions. The tools, the gate and the journal are real.",
+		)
 		s.say(dim, "For a real model, set ANTHROPIC_API_KEY or give --base-url.")
 	} else {
 		s.say(plain, "The agent runs on %s.", office.Model)
 	}
-	s.say(dim, "The project is in %s. Mails show up here, and none leaves this process. Ctrl-C ends the demo.", office.Dir)
+	s.say(
+		dim,
+		"The project is in %s. Mails show up here, and none leaves this process. Ctrl-C ends the demo.",
+		office.Dir,
+	)
 }

@@ -16,15 +16,13 @@ import (
 	"golang.org/x/term"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/app"
 	"github.com/werk/werk/eval"
+	"github.com/werk/werk/internal/ops"
 )
-
-func init() { register(evalCommand) }
 
 // suiteFlags are the flags that eval and tune share.
 type suiteFlags struct {
-	app.EvalRequest
+	ops.EvalRequest
 	as            string
 	sample, steps int
 }
@@ -36,34 +34,36 @@ func (f *suiteFlags) declare(command *cobra.Command) {
 	flags.StringVar(&f.as, "as", "", "ask as this `USER`")
 	flags.IntVar(&f.Repeat, "repeat", 1, "take `N` fresh samples of each case")
 	flags.IntVar(&f.Parallel, "parallel", 4, "run `N` samples at a time")
-	flags.Float64Var(&f.MaxCostUSD, "max-cost", app.DefaultEvalCostUSD, "stop once this many `USD` are spent")
+	flags.Float64Var(&f.MaxCostUSD, "max-cost", ops.DefaultEvalCostUSD, "stop once this many `USD` are spent")
 	flags.IntVar(&f.sample, "sample", 0, "run only `N` evenly spaced cases")
 	flags.IntVar(&f.steps, "steps", 0, "end each run after `N` model requests, and score the calls so far")
 }
 
 // prepareEval checks the suite against the agent; an empty name means the suite's own.
-func (s *session) prepareEval(ctx context.Context, f suiteFlags, name, agent string) (_ *app.Eval, err error) {
+func (s *session) prepareEval(ctx context.Context, f suiteFlags, name, agent string) (_ *ops.Eval, err error) {
 	if f.Repeat < 1 || f.Parallel < 1 || !(f.MaxCostUSD > 0) || f.sample < 0 || f.steps < 0 {
 		return nil, usagef("--repeat, --parallel, --max-cost, --sample and --steps must be above zero")
 	}
-	if f.User, err = s.user(ctx, f.as); err != nil {
+	f.User, err = s.user(ctx, f.as)
+	if err != nil {
 		return nil, err
 	}
-	path, err := s.app.SuitePath(name)
+	path, err := s.app.Evals().SuitePath(name)
 	if given := s.existingPath(name); errors.Is(err, werk.ErrNotFound) && pathExists(given) {
 		path = given
 	} else if err != nil {
 		return nil, err
 	}
-	suite, err := s.app.ReadSuite(path)
+	suite, err := s.app.Evals().ReadSuite(path)
 	if err != nil {
 		return nil, err
 	}
-	if suite = suite.Sample(f.sample); f.steps > 0 {
+	suite = suite.Sample(f.sample)
+	if f.steps > 0 {
 		suite.Steps = f.steps
 	}
 	f.Agent, f.OnProgress = agent, s.progressBar()
-	return s.app.PrepareEval(ctx, suite, f.EvalRequest)
+	return s.app.Evals().Prepare(ctx, suite, f.EvalRequest)
 }
 
 type evalFlags struct {
@@ -86,7 +86,12 @@ func evalCommand(s *session) *cobra.Command {
 	}
 	f.declare(command)
 	flags := command.Flags()
-	flags.StringSliceVar(&f.agents, "agent", []string{}, "score the agent `NAME` in place of the suite's; twice for before and after")
+	flags.StringSliceVar(
+		&f.agents,
+		"agent",
+		[]string{},
+		"score the agent `NAME` in place of the suite's; twice for before and after",
+	)
 	flags.BoolVar(&f.Resume, "resume", false, "run only what the last eval of this suite left out or had errors in")
 	flags.Var(&f.minScore, "min-score", "fail below this `SCORE`, such as 0.8 or 80%")
 	flags.StringVar(&f.html, "html", "", "write a report to `FILE`")
@@ -106,7 +111,7 @@ func (s *session) eval(ctx context.Context, f evalFlags, suite string) error {
 			return usagef("cannot write %s: its folder does not exist", path)
 		}
 	}
-	var evals []*app.Eval
+	var evals []*ops.Eval
 	for _, agent := range f.agents {
 		e, err := s.prepareEval(ctx, f.suiteFlags, suite, agent)
 		if err != nil {
@@ -126,14 +131,17 @@ func (s *session) eval(ctx context.Context, f evalFlags, suite string) error {
 			s.say(plain, "\n%s", strings.TrimSuffix(comparison.String(), "\n"))
 		}
 	}
-	if err := errors.Join(writeReport(f.html, html), writeReport(f.junit, func(w io.Writer) error { return eval.WriteJUnit(w, results...) })); err != nil {
+	if err := errors.Join(
+		writeReport(f.html, html),
+		writeReport(f.junit, func(w io.Writer) error { return eval.WriteJUnit(w, results...) }),
+	); err != nil {
 		return err
 	}
 	return s.evalStatus(last, float64(f.minScore))
 }
 
 // runEvals shows each result as it comes, and stops after one that did not get to its end.
-func (s *session) runEvals(ctx context.Context, evals []*app.Eval) (results []*eval.Result, err error) {
+func (s *session) runEvals(ctx context.Context, evals []*ops.Eval) (results []*eval.Result, err error) {
 	for i, e := range evals {
 		result, err := e.Run(ctx)
 		s.clearProgress()
@@ -151,7 +159,8 @@ func (s *session) runEvals(ctx context.Context, evals []*app.Eval) (results []*e
 		if !s.json {
 			s.say(dim, "Saved as %s.", result.ID)
 		}
-		if results = append(results, result); result.Stopped != "" {
+		results = append(results, result)
+		if result.Stopped != "" {
 			break
 		}
 		if i+1 < len(evals) {
@@ -184,7 +193,11 @@ func (s *session) evalStatus(r *eval.Result, minScore float64) error {
 	case r.Score+rounding < minScore:
 		return fmt.Errorf("the score of %.1f%% is below the minimum of %.1f%%", 100*r.Score, 100*minScore)
 	case certain+rounding < minScore:
-		return fmt.Errorf("with %s, the score may be below the minimum of %.1f%%; --resume runs those again", howMany(r.Errors, "error"), 100*minScore)
+		return fmt.Errorf(
+			"with %s, the score may be below the minimum of %.1f%%; --resume runs those again",
+			howMany(r.Errors, "error"),
+			100*minScore,
+		)
 	}
 	return nil
 }
@@ -237,8 +250,21 @@ func (s *session) progressBar() func(eval.Progress) {
 		}
 		drawn = time.Now()
 		full := width * p.Done / max(1, p.Total)
-		fmt.Fprintf(s.stderr, "\r\x1b[K%s%s %d/%d  passed %d  failed %d  errors %d  $%.2f",
-			strings.Repeat("█", full), strings.Repeat("░", width-full), p.Done, p.Total, p.Passed, p.Failed, p.Errors, p.CostUSD)
+		fmt.Fprintf(
+			s.stderr,
+			"\r\x1b[K%s%s %d/%d  passed %d  failed %d  errors %d  $%.2f",
+			strings.Repeat(
+				"█",
+				full,
+			),
+			strings.Repeat("░", width-full),
+			p.Done,
+			p.Total,
+			p.Passed,
+			p.Failed,
+			p.Errors,
+			p.CostUSD,
+		)
 	}
 }
 
@@ -259,14 +285,19 @@ func evalAddCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			file, text, err := a.AddCase(cmd.Context(), args[0], suite)
+			file, text, err := a.Evals().AddCase(cmd.Context(), args[0], suite)
 			if err != nil {
 				return err
 			}
 			if s.json {
 				return s.printJSON(map[string]string{"file": file, "text": text})
 			}
-			s.say(plain, "%s\nAdded to %s. It expects the calls that the run made; correct them if they were wrong.", text, file)
+			s.say(
+				plain,
+				"%s\nAdded to %s. It expects the calls that the run made; correct them if they were wrong.",
+				text,
+				file,
+			)
 			return nil
 		},
 	}

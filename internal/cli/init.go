@@ -6,14 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/scaffold"
 )
-
-func init() {
-	register(initCommand)
-	register(schemasCommand)
-}
 
 func initCommand(s *session) *cobra.Command {
 	var options scaffold.Options
@@ -30,7 +25,8 @@ func initCommand(s *session) *cobra.Command {
   werk init --from "mcp:npx some-server" --name tracker`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if options.Dir = append(args, ".")[0]; !filepath.IsAbs(options.Dir) {
+			options.Dir = append(args, ".")[0]
+			if !filepath.IsAbs(options.Dir) {
 				options.Dir = filepath.Join(s.dir, options.Dir)
 			}
 			plan, err := scaffold.Draft(command.Context(), options)
@@ -56,14 +52,16 @@ func initCommand(s *session) *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().StringVar(&options.From, "from", "", "draft tools from a database, an OpenAPI file or an MCP server")
+	command.Flags().
+		StringVar(&options.From, "from", "", "draft tools from a database, an OpenAPI file or an MCP server")
 	command.Flags().StringVar(&options.Name, "name", "", "the `NAME` of the agent, and of the tools' source")
-	command.Flags().StringVar(&options.Model, "model", "", "the `NAME` of the agent's model (default: that of the project's agents, or claude-sonnet-5-6)")
+	command.Flags().
+		StringVar(&options.Model, "model", "", "the `NAME` of the agent's model (default: that of the project's agents, or claude-sonnet-5-6)")
 	return command
 }
 
 func writeSchemas(dir string) ([]string, error) {
-	schemas, err := app.Schemas()
+	schemas, err := project.Schemas()
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/ops"
 	"github.com/werk/werk/internal/testenv"
 )
 
@@ -21,9 +22,9 @@ func (o *testOffice) suiteFits(name string) {
 	a, err := app.Open(o.dir, app.AllowUnsetVariables())
 	o.must(err)
 	defer a.Close()
-	suite, err := a.ReadSuite(filepath.Join(o.dir, "evals", name+".yaml"))
+	suite, err := a.Evals().ReadSuite(filepath.Join(o.dir, "evals", name+".yaml"))
 	o.must(err)
-	_, err = a.PrepareEval(o.t.Context(), suite, app.EvalRequest{})
+	_, err = a.Evals().Prepare(o.t.Context(), suite, ops.EvalRequest{})
 	if o.must(err); len(suite.Cases) < 2 {
 		o.t.Errorf("the suite has %d cases", len(suite.Cases))
 	}

@@ -16,29 +16,28 @@ import (
 	"github.com/werk/werk/tools/knowledge"
 )
 
-func init() {
-	register(func(s *session) *cobra.Command {
-		return &cobra.Command{
-			Use:   "index [SOURCE...]",
-			Short: "Bring the knowledge index up to date, and name the files that cannot be read",
-			RunE:  func(cmd *cobra.Command, names []string) error { return s.index(cmd.Context(), names) },
-		}
-	})
-	register(func(s *session) *cobra.Command {
-		var limit int
-		var as string
-		command := &cobra.Command{
-			Use:   "search SOURCE QUERY",
-			Short: "Search a knowledge source as an agent would",
-			Args:  cobra.MinimumNArgs(2),
-			RunE: func(cmd *cobra.Command, args []string) error {
-				return s.search(cmd.Context(), args[0], strings.Join(args[1:], " "), limit, as)
-			},
-		}
-		command.Flags().IntVarP(&limit, "limit", "n", 10, "the most hits to show")
-		command.Flags().StringVar(&as, "as", "", "search with the access of this `USER`")
-		return command
-	})
+func indexCommand(s *session) *cobra.Command {
+	return &cobra.Command{
+		Use:   "index [SOURCE...]",
+		Short: "Bring the knowledge index up to date, and name the files that cannot be read",
+		RunE:  func(cmd *cobra.Command, names []string) error { return s.index(cmd.Context(), names) },
+	}
+}
+
+func searchCommand(s *session) *cobra.Command {
+	var limit int
+	var as string
+	command := &cobra.Command{
+		Use:   "search SOURCE QUERY",
+		Short: "Search a knowledge source as an agent would",
+		Args:  cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return s.search(cmd.Context(), args[0], strings.Join(args[1:], " "), limit, as)
+		},
+	}
+	command.Flags().IntVarP(&limit, "limit", "n", 10, "the most hits to show")
+	command.Flags().StringVar(&as, "as", "", "search with the access of this `USER`")
+	return command
 }
 
 // openForKnowledge is open for a command that needs the variables of the knowledge settings.
@@ -47,7 +46,7 @@ func (s *session) openForKnowledge() (*app.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a, a.Project().Unset(a.Project().Node.At("knowledge"))
+	return a, a.Project().Family("knowledge").Unset
 }
 
 func (s *session) index(ctx context.Context, names []string) error {
@@ -55,7 +54,7 @@ func (s *session) index(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	k := a.Knowledge()
+	k := a.Project().Knowledge
 	if err := a.Project().CheckNotEmpty(); err != nil && len(k.Sources) == 0 {
 		return err
 	}
@@ -68,7 +67,8 @@ func (s *session) index(ctx context.Context, names []string) error {
 		sources = append(sources, src)
 	}
 	if len(names) == 0 {
-		if sources, err = k.Sources, k.Keep(ctx, k.Sources...); err != nil {
+		sources, err = k.Sources, k.Keep(ctx, k.Sources...)
+		if err != nil {
 			return err
 		}
 	}
@@ -76,10 +76,14 @@ func (s *session) index(ctx context.Context, names []string) error {
 	var errs []error
 	for _, src := range sources {
 		report, err := s.sync(ctx, k, src, true)
-		if reports, errs = append(reports, report), append(errs, err); !s.json && (err == nil || report.Passages > 0) {
+		reports, errs = append(reports, report), append(errs, err)
+		if !s.json && (err == nil || report.Passages > 0) {
 			s.showReport(report)
 		}
-		if slices.ContainsFunc(report.Problems, func(d knowledge.Document) bool { return d.State == knowledge.Failed }) {
+		if slices.ContainsFunc(
+			report.Problems,
+			func(d knowledge.Document) bool { return d.State == knowledge.Failed },
+		) {
 			errs = append(errs, fmt.Errorf("some documents of %s were not indexed; try again", src.Name))
 		}
 	}
@@ -92,7 +96,12 @@ func (s *session) index(ctx context.Context, names []string) error {
 }
 
 // sync indexes a source, and shows how far it is once that takes a while.
-func (s *session) sync(ctx context.Context, k *app.Knowledge, src knowledge.Source, thorough bool) (knowledge.Report, error) {
+func (s *session) sync(
+	ctx context.Context,
+	k *project.Knowledge,
+	src knowledge.Source,
+	thorough bool,
+) (knowledge.Report, error) {
 	every, shown, last := 5*time.Second, false, time.Now()
 	start, end := "", "\n"
 	if s.colour { // one line, written over
@@ -101,7 +110,13 @@ func (s *session) sync(ctx context.Context, k *app.Knowledge, src knowledge.Sour
 	report, err := k.Sync(ctx, src, knowledge.SyncOptions{Thorough: thorough, Progress: func(p knowledge.Progress) {
 		if time.Since(last) >= every {
 			work := map[bool]string{false: "reading", true: "embedding"}[p.Embedding]
-			fmt.Fprint(s.stderr, start+oneLine(fmt.Sprintf("%s: %s %d of %d %s", src.Name, work, p.Done, p.Total, p.Path), s.width-1)+end)
+			fmt.Fprint(
+				s.stderr,
+				start+oneLine(
+					fmt.Sprintf("%s: %s %d of %d %s", src.Name, work, p.Done, p.Total, p.Path),
+					s.width-1,
+				)+end,
+			)
 			shown, last = true, time.Now()
 		}
 	}})
@@ -116,7 +131,16 @@ func (s *session) showReport(r knowledge.Report) {
 	if r.Embedded > 0 {
 		embedded = fmt.Sprintf(", %d embedded", r.Embedded)
 	}
-	s.say(bold, "%s: %d indexed, %d unchanged, %d removed%s; %d passages", r.Source, r.Indexed, r.Unchanged, r.Removed, embedded, r.Passages)
+	s.say(
+		bold,
+		"%s: %d indexed, %d unchanged, %d removed%s; %d passages",
+		r.Source,
+		r.Indexed,
+		r.Unchanged,
+		r.Removed,
+		embedded,
+		r.Passages,
+	)
 	if r.CostUSD > 0 {
 		s.say(plain, "  Its vectors have cost %s in all.", dollars(r.CostUSD))
 	}
@@ -141,7 +165,7 @@ func (s *session) search(ctx context.Context, name, query string, limit int, as 
 	if err != nil {
 		return err
 	}
-	k := a.Knowledge()
+	k := a.Project().Knowledge
 	src, err := k.Source(name, user)
 	if err != nil {
 		return err
@@ -158,7 +182,10 @@ func (s *session) search(ctx context.Context, name, query string, limit int, as 
 		results.Warnings = []string{fmt.Sprintf("Some documents are searched by keywords alone: %v.", syncErr)}
 	}
 	if n := len(report.Problems); n > 0 {
-		results.Warnings = append(results.Warnings, fmt.Sprintf("%d file(s) are unreadable or have a note; werk index names them.", n))
+		results.Warnings = append(
+			results.Warnings,
+			fmt.Sprintf("%d file(s) are unreadable or have a note; werk index names them.", n),
+		)
 	}
 	for _, warning := range results.Warnings {
 		fmt.Fprintln(s.stderr, safe(s.redact(warning)))
@@ -182,7 +209,9 @@ func fromBestSentence(text, query string) string {
 	best, most, at := 0, 0, 0
 	for sentence := range strings.Lines(strings.ReplaceAll(text, ". ", ".\n")) {
 		found := terms.Of(sentence)
-		if count := len(slices.DeleteFunc(slices.Clone(wanted), func(term string) bool { return !slices.Contains(found, term) })); count > most {
+		if count := len(
+			slices.DeleteFunc(slices.Clone(wanted), func(term string) bool { return !slices.Contains(found, term) }),
+		); count > most {
 			best, most = at, count
 		}
 		at += len(sentence)

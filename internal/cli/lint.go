@@ -17,12 +17,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/ops"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/lint"
 )
-
-func init() { register(lintCommand) }
 
 func lintCommand(s *session) *cobra.Command {
 	var sarif, strict, tokens bool
@@ -43,7 +41,8 @@ func lintCommand(s *session) *cobra.Command {
 			default:
 				s.showFindings(findings, sets, tokens)
 			}
-			if err == nil && slices.ContainsFunc(findings, func(f lint.Finding) bool { return strict || f.Severity == lint.Error }) {
+			if err == nil &&
+				slices.ContainsFunc(findings, func(f lint.Finding) bool { return strict || f.Severity == lint.Error }) {
 				return exitFailed
 			}
 			return err
@@ -57,7 +56,11 @@ func lintCommand(s *session) *cobra.Command {
 }
 
 // lint returns the findings, and the sets of tools that it checked by name.
-func (s *session) lint(ctx context.Context, args []string, server string) ([]lint.Finding, map[string][]werk.Tool, error) {
+func (s *session) lint(
+	ctx context.Context,
+	args []string,
+	server string,
+) ([]lint.Finding, map[string][]werk.Tool, error) {
 	if server != "" {
 		if len(args) > 0 {
 			return nil, nil, usagef("give a file or --mcp, not both")
@@ -77,21 +80,24 @@ func (s *session) lint(ctx context.Context, args []string, server string) ([]lin
 	}
 	a, err := s.open()
 	if _, invalid := errors.AsType[*project.Invalid](err); invalid {
-		if findings := app.LintFiles(s.dir); len(findings) > 0 {
+		if findings := ops.LintFiles(s.dir); len(findings) > 0 {
 			return findings, nil, nil
 		}
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if p := a.Project(); len(p.Agents)+len(p.Kit("integrations").Options) == 0 {
+	if p := a.Project(); len(p.Agents)+len(p.Family("integrations").Options) == 0 {
 		if err := p.CheckNotEmpty(); err != nil && project.Above(p.Dir) != "" {
 			return nil, nil, err
 		}
-		return nil, nil, usagef("%s has no agents or integrations; name a project with -C, or a file of definitions", p.Dir)
+		return nil, nil, usagef(
+			"%s has no agents or integrations; name a project with -C, or a file of definitions",
+			p.Dir,
+		)
 	}
-	findings, sets, err := a.LintProject(ctx)
-	if missing := a.Project().Kit("mcp").Unavailable(ctx); missing != "" {
+	findings, sets, err := ops.LintProject(ctx, a.Project())
+	if missing := a.Project().Family("mcp").Unavailable(ctx); missing != "" {
 		fmt.Fprintln(s.stderr, "werk: not checked: "+safe(s.redact(missing)))
 	}
 	return findings, sets, err
@@ -101,8 +107,12 @@ func (s *session) lint(ctx context.Context, args []string, server string) ([]lin
 func (s *session) lintProjectFile(ctx context.Context, name string) ([]lint.Finding, map[string][]werk.Tool, error) {
 	path, _ := filepath.Abs(s.existingPath(name))
 	folder, base := filepath.Base(filepath.Dir(path)), filepath.Base(path)
-	if !slices.Contains([]string{"agents", "integrations", "workflows"}, folder) || !pathExists(filepath.Join(s.dir, folder, base)) {
-		return nil, nil, usagef("%s is no agent, integration or workflow of this project; other definitions must be JSON", name)
+	if !slices.Contains([]string{"agents", "integrations", "workflows"}, folder) ||
+		!pathExists(filepath.Join(s.dir, folder, base)) {
+		return nil, nil, usagef(
+			"%s is no agent, integration or workflow of this project; other definitions must be JSON",
+			name,
+		)
 	}
 	findings, sets, err := s.lint(ctx, nil, "")
 	if folder != "agents" {
@@ -112,7 +122,7 @@ func (s *session) lintProjectFile(ctx context.Context, name string) ([]lint.Find
 		return findings, nil, err
 	}
 	agent := strings.TrimSuffix(base, filepath.Ext(base))
-	return s.app.Lint(sets[agent]), map[string][]werk.Tool{agent: sets[agent]}, nil
+	return ops.Lint(s.app.Project(), sets[agent]), map[string][]werk.Tool{agent: sets[agent]}, nil
 }
 
 // listedTools returns a live server's definitions as it gives them, before werk adapts them.
@@ -121,7 +131,7 @@ func (s *session) listedTools(ctx context.Context, server string) ([]werk.Tool, 
 	if err != nil {
 		return nil, err
 	}
-	client, err := a.MCP(server)
+	client, err := a.Project().MCP.Client(server)
 	if err != nil {
 		return nil, err
 	}
@@ -177,14 +187,25 @@ func (s *session) showFindings(findings []lint.Finding, sets map[string][]werk.T
 			place = fmt.Sprintf("%s:%d: ", f.File, f.Line)
 		}
 		colour := map[lint.Severity]style{lint.Error: red, lint.Warning: yellow}[f.Severity]
-		fmt.Fprintf(s.stdout, "%s%s: %s: %s %s\n  %s\n", safe(place), s.paint(colour, string(f.Severity)), s.paint(bold, f.Tool),
-			safe(f.Message), s.paint(dim, "["+f.Rule+"]"), s.paint(dim, "fix: "+f.Fix))
+		fmt.Fprintf(
+			s.stdout,
+			"%s%s: %s: %s %s\n  %s\n",
+			safe(place),
+			s.paint(colour, string(f.Severity)),
+			s.paint(bold, f.Tool),
+			safe(f.Message),
+			s.paint(dim, "["+f.Rule+"]"),
+			s.paint(dim, "fix: "+f.Fix),
+		)
 	}
 	if len(findings) > 0 {
 		s.say(plain, "")
 	}
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
-		tools := slices.SortedStableFunc(slices.Values(sets[name]), func(a, b werk.Tool) int { return cmp.Compare(b.Tokens(), a.Tokens()) })
+		tools := slices.SortedStableFunc(
+			slices.Values(sets[name]),
+			func(a, b werk.Tool) int { return cmp.Compare(b.Tokens(), a.Tokens()) },
+		)
 		total, rows := 0, [][]string{{"TOKENS", "TOOL"}}
 		for _, tool := range tools {
 			total += tool.Tokens()
@@ -193,7 +214,15 @@ func (s *session) showFindings(findings []lint.Finding, sets map[string][]werk.T
 		if len(tools) == 0 {
 			continue
 		}
-		s.say(plain, "%s: %s, about %d tokens; the largest is %s, with %d", name, howMany(len(tools), "tool"), total, tools[0].Name, tools[0].Tokens())
+		s.say(
+			plain,
+			"%s: %s, about %d tokens; the largest is %s, with %d",
+			name,
+			howMany(len(tools), "tool"),
+			total,
+			tools[0].Name,
+			tools[0].Tokens(),
+		)
 		if everyTool {
 			s.table(rows)
 		}

@@ -9,11 +9,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() {
-	register(mcpCommand)
-	register(loginCommand)
-}
-
 func mcpCommand(s *session) *cobra.Command {
 	var as string
 	command := &cobra.Command{
@@ -27,7 +22,7 @@ func mcpCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := s.app.CheckVariables(args[0]); err != nil {
+			if err := s.app.Project().CheckVariables(args[0]); err != nil {
 				return err
 			}
 			return s.app.ServeMCP(ctx, args[0], user, io.NopCloser(s.stdin), s.stdout)
@@ -47,7 +42,7 @@ func loginCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			client, err := a.MCP(args[0])
+			client, err := a.Project().MCP.Client(args[0])
 			if err != nil {
 				return err
 			}

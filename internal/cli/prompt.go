@@ -21,7 +21,10 @@ var errLater = errors.New("left for later")
 // settle decides requests by --approve or by asking the person at the
 // terminal. It reports whether the run has anything new to go on with.
 func (d *driver) settle(ctx context.Context, requests []werk.Request) (decided bool, err error) {
-	approvals := slices.DeleteFunc(slices.Clone(requests), func(r werk.Request) bool { return r.Kind != werk.KindApproval })
+	approvals := slices.DeleteFunc(
+		slices.Clone(requests),
+		func(r werk.Request) bool { return r.Kind != werk.KindApproval },
+	)
 	switch {
 	case len(requests) == 0:
 		return false, nil
@@ -130,7 +133,7 @@ func (d *driver) askEdit(ctx context.Context, request werk.Request) error {
 	if err != nil {
 		return err
 	}
-	edited, err := d.runner.Preview(ctx, request.ID, json.RawMessage(input))
+	edited, err := d.runner.PreviewAs(ctx, request.ID, json.RawMessage(input), project.Operator)
 	if errors.Is(err, werk.ErrInvalid) {
 		d.say(red, "%v", err)
 		return nil
@@ -166,7 +169,8 @@ func (d *driver) askAnswer(ctx context.Context, request werk.Request) (decision 
 	case request.Question.Form != nil:
 		decision.Value, err = d.askForm(ctx, gjson.ParseBytes(request.Question.Form))
 	default:
-		if decision.Text, err = d.ask(ctx, "Answer (empty for later): "); err == nil && decision.Text == "" {
+		decision.Text, err = d.ask(ctx, "Answer (empty for later): ")
+		if err == nil && decision.Text == "" {
 			err = errLater
 		}
 	}

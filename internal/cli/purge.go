@@ -12,42 +12,51 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/project"
-	"github.com/werk/werk/internal/server"
+	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/journal"
 )
 
-func init() {
-	register(func(s *session) *cobra.Command {
-		var filter journal.PurgeFilter
-		var days uint
-		command := &cobra.Command{
-			Use:   "purge --thread ID | --user USER | --idle-days N",
-			Short: "Erase a thread, a user's content, or old threads",
-			Long: "Erase threads for good, with their runs, requests and files. An unfinished run is cancelled first.\n" +
-				"Costs stay in the totals, and a write that may happen only once still cannot be repeated.",
-			Args: cobra.MatchAll(cobra.NoArgs, func(command *cobra.Command, _ []string) error { return command.ValidateFlagGroups() }),
-			RunE: s.withRecords(func(ctx context.Context, records server.Records, _ []string) error {
-				if days > 0 {
-					filter.IdleSince = time.Now().AddDate(0, 0, -int(days))
-				}
-				if strings.Contains(filter.Owner, "@") {
-					filter.Owner = accounts.IDOf(filter.Owner)
-				}
-				erased, err := records.Purge(ctx, filter, project.Operator)
-				if err != nil {
-					return err
-				}
-				if _, err := records.Accounts.Get(ctx, filter.Owner); filter.Owner != "" && len(erased) == 0 && errors.Is(err, werk.ErrNotFound) {
-					return fmt.Errorf("%w, and no thread is theirs", err)
-				}
-				return s.confirm(map[string][]string{"threads": append([]string{}, erased...)}, "Threads erased: %d.", len(erased))
-			}),
-		}
-		command.Flags().StringVar(&filter.Thread, "thread", "", "erase the thread with this `ID`")
-		command.Flags().StringVar(&filter.Owner, "user", "", "erase all threads and uploads of this `USER`")
-		command.Flags().UintVar(&days, "idle-days", 0, "erase the finished threads that nobody has used for `N` days")
-		command.MarkFlagsOneRequired("thread", "user", "idle-days")
-		command.MarkFlagsMutuallyExclusive("thread", "user", "idle-days")
-		return command
-	})
+func purgeCommand(s *session) *cobra.Command {
+	var filter journal.PurgeFilter
+	var days uint
+	command := &cobra.Command{
+		Use:   "purge --thread ID | --user USER | --idle-days N",
+		Short: "Erase a thread, a user's content, or old threads",
+		Long: "Erase threads for good, with their runs, requests and files. An unfinished run is cancelled first.\n" +
+			"Costs stay in the totals, and a write that may happen only once still cannot be repeated.",
+		Args: cobra.MatchAll(
+			cobra.NoArgs,
+			func(command *cobra.Command, _ []string) error { return command.ValidateFlagGroups() },
+		),
+		RunE: s.withRecords(func(ctx context.Context, data records.Records, _ []string) error {
+			if days > 0 {
+				filter.IdleSince = time.Now().AddDate(0, 0, -int(days))
+			}
+			if strings.Contains(filter.Owner, "@") {
+				filter.Owner = accounts.IDOf(filter.Owner)
+			}
+			erased, err := data.Purge(ctx, filter, project.Operator)
+			if err != nil {
+				return err
+			}
+			if _, err := data.Accounts.Get(
+				ctx,
+				filter.Owner,
+			); filter.Owner != "" && len(erased) == 0 &&
+				errors.Is(err, werk.ErrNotFound) {
+				return fmt.Errorf("%w, and no thread is theirs", err)
+			}
+			return s.confirm(
+				map[string][]string{"threads": append([]string{}, erased...)},
+				"Threads erased: %d.",
+				len(erased),
+			)
+		}),
+	}
+	command.Flags().StringVar(&filter.Thread, "thread", "", "erase the thread with this `ID`")
+	command.Flags().StringVar(&filter.Owner, "user", "", "erase all threads and uploads of this `USER`")
+	command.Flags().UintVar(&days, "idle-days", 0, "erase the finished threads that nobody has used for `N` days")
+	command.MarkFlagsOneRequired("thread", "user", "idle-days")
+	command.MarkFlagsMutuallyExclusive("thread", "user", "idle-days")
+	return command
 }

@@ -26,7 +26,8 @@ func (t *terminal) quote(indent string, s style, text string) {
 				}
 			}
 			fmt.Fprintln(t.out, indent+t.paint(yellow, "│")+strings.TrimRight(" "+t.paint(s, string(rest[:end])), " "))
-			if rest = rest[end:]; len(rest) == 0 {
+			rest = rest[end:]
+			if len(rest) == 0 {
 				break
 			}
 		}
@@ -42,7 +43,16 @@ func (t *terminal) showAction(indent string, action *werk.Action) {
 		width = max(width, len(field.Name)+1)
 	}
 	for _, field := range action.Fields {
-		t.quote(indent, plain, fmt.Sprintf("%-*s %s", width, field.Name+":", strings.ReplaceAll(field.Value, "\n", "\n"+strings.Repeat(" ", width+1))))
+		t.quote(
+			indent,
+			plain,
+			fmt.Sprintf(
+				"%-*s %s",
+				width,
+				field.Name+":",
+				strings.ReplaceAll(field.Value, "\n", "\n"+strings.Repeat(" ", width+1)),
+			),
+		)
 	}
 	if action.Body != "" {
 		t.quote(indent, plain, "\n"+action.Body)
@@ -59,7 +69,13 @@ func (t *terminal) showRequest(request werk.Request) {
 	if !request.Deadline.IsZero() {
 		about = append(about, "until "+request.Deadline.Local().Format(momentLayout))
 	}
-	fmt.Fprintf(t.out, "\n%s %s %s\n", t.paint(yellow, "┌"), t.paint(bold, kind), t.paint(dim, oneLine(strings.Join(about, " · "), 400)))
+	fmt.Fprintf(
+		t.out,
+		"\n%s %s %s\n",
+		t.paint(yellow, "┌"),
+		t.paint(bold, kind),
+		t.paint(dim, oneLine(strings.Join(about, " · "), 400)),
+	)
 	if question := request.Question; question != nil {
 		t.quote("", plain, question.Text)
 		for i, choice := range question.Choices {
@@ -70,12 +86,20 @@ func (t *terminal) showRequest(request werk.Request) {
 		}
 	} else {
 		action := cmp.Or(request.Action, &werk.Action{})
-		if t.showAction("", action); len(action.Fields) == 0 && action.Body == "" {
+		t.showAction("", action)
+		if len(action.Fields) == 0 && action.Body == "" {
 			t.quote("", plain, gjson.GetBytes(request.Input, "@pretty").Raw)
 		}
 	}
 	if request.Kind == werk.KindUnknownOutcome {
-		t.quote("", yellow, "\nThis may or may not have happened: "+request.Cause+".\nFind out before you answer; werk does not repeat it by itself.")
+		t.quote(
+			"",
+			yellow,
+			"\nThis may or may not have happened: "+request.Cause+".\nFind out before you answer; werk does not repeat it by itself.",
+		)
+	}
+	if request.Kind == werk.KindApproval && request.Cause != "" {
+		t.quote("", yellow, "\nWarning: "+request.Cause+".")
 	}
 	t.say(yellow, "└")
 }
@@ -88,7 +112,11 @@ func fieldLabel(name string, field gjson.Result) string {
 	}
 	wanted := map[string]string{"boolean": "yes or no", "date": "YYYY-MM-DD", "string": "text"}
 	kind := cmp.Or(field.Get("format").Str, field.Get("type").Str, "string")
-	return fmt.Sprintf("%s (%s)", cmp.Or(field.Get("title").Str, field.Get("description").Str, name), cmp.Or(strings.Join(choices, ", "), wanted[kind], kind))
+	return fmt.Sprintf(
+		"%s (%s)",
+		cmp.Or(field.Get("title").Str, field.Get("description").Str, name),
+		cmp.Or(strings.Join(choices, ", "), wanted[kind], kind),
+	)
 }
 
 // showPending prints the commands that decide requests, each in full if wanted.

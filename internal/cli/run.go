@@ -16,11 +16,6 @@ import (
 	"github.com/werk/werk/internal/textfile"
 )
 
-func init() {
-	register(runCommand)
-	register(chatCommand)
-}
-
 // taskFlags are the flags of the commands that talk to an agent.
 type taskFlags struct {
 	thread, model, as string
@@ -49,7 +44,7 @@ func (f *taskFlags) task(ctx context.Context, s *session, agent string) (*driver
 		_, err = a.Project().AgentFile(agent)
 	}
 	if err == nil {
-		err = a.CheckVariables(agent)
+		err = a.Project().CheckVariables(agent)
 	}
 	if err == nil {
 		task.User, err = s.user(ctx, f.as)
@@ -106,7 +101,8 @@ func runCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if task.Message, err = s.argument(strings.Join(args[1:], " ")); err != nil {
+			task.Message, err = s.argument(strings.Join(args[1:], " "))
+			if err != nil {
 				return err
 			}
 			_, err = d.start(command.Context(), task)
@@ -133,7 +129,9 @@ func (s *session) argument(text string) (string, error) {
 func (s *session) jsonArgument(text string) (string, error) {
 	text, err := s.argument(text)
 	if err == nil && !strings.Contains(text, `"`) && strings.ContainsAny(text, ":=") {
-		err = usagef(`the input is not JSON; write it with both kinds of quotes, as in '{"id": 1}', or give - and pipe it in`)
+		err = usagef(
+			`the input is not JSON; write it with both kinds of quotes, as in '{"id": 1}', or give - and pipe it in`,
+		)
 	}
 	return text, err
 }

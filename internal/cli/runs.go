@@ -17,8 +17,6 @@ import (
 
 const runsPerPage = 200
 
-func init() { register(runsCommand) }
-
 type runsFlags struct {
 	filter                           werk.RunFilter
 	status, since, until, costs, dir string
@@ -101,7 +99,8 @@ func (s *session) listRuns(ctx context.Context, journal werk.Journal, f runsFlag
 	rows := [][]string{{"RUN", "STARTED", "USER", "AGENT", "STATUS", "STEPS", "CACHED", "COST", "MESSAGE"}}
 	filter, exporter := f.filter, s.exporter(journal)
 	for listed := 0; listed == 0 || listed != f.filter.Limit; {
-		if filter.Limit = runsPerPage; f.filter.Limit > 0 {
+		filter.Limit = runsPerPage
+		if f.filter.Limit > 0 {
 			filter.Limit = min(runsPerPage, f.filter.Limit-listed)
 		}
 		runs, err := journal.Runs(ctx, filter)
@@ -119,8 +118,22 @@ func (s *session) listRuns(ctx context.Context, journal werk.Journal, f runsFlag
 				if run.DryRun {
 					status += ", dry"
 				}
-				rows = append(rows, []string{run.ID, s.localTime(run.Started, "2006-01-02 15:04"), run.Owner, run.Agent, status,
-					strconv.Itoa(run.Steps), percent(run.Usage.CacheShare()), dollars(run.Usage.CostUSD), oneLine(run.Message, 40)})
+				rows = append(
+					rows,
+					[]string{
+						run.ID,
+						s.localTime(run.Started, "2006-01-02 15:04"),
+						run.Owner,
+						run.Agent,
+						status,
+						strconv.Itoa(
+							run.Steps,
+						),
+						percent(run.Usage.CacheShare()),
+						dollars(run.Usage.CostUSD),
+						oneLine(run.Message, 40),
+					},
+				)
 			}
 			if err != nil {
 				return err
@@ -134,7 +147,9 @@ func (s *session) listRuns(ctx context.Context, journal werk.Journal, f runsFlag
 		s.table(rows)
 	} else if !s.json && !f.export {
 		hint := ""
-		if _, err := s.app.Project().AgentFile(f.filter.Agent); f.filter.Agent != "" && err != nil && !s.app.Project().SettingsOnly {
+		if _, err := s.app.Project().
+			AgentFile(f.filter.Agent); f.filter.Agent != "" && err != nil &&
+			!s.app.Project().SettingsOnly {
 			hint = " (" + err.Error() + ")" // no error, since the log outlives an agent
 		}
 		s.say(plain, "No runs.%s", hint)
@@ -174,7 +189,11 @@ func (s *session) showCosts(ctx context.Context, journal werk.Journal, f runsFla
 		if cmp.Or(f.filter.Agent, spend.Agent) != spend.Agent || cmp.Or(f.filter.Owner, spend.Owner) != spend.Owner {
 			continue
 		}
-		all, kept, cells := map[string]string{"day": spend.Day, "agent": spend.Agent, "user": spend.Owner}, map[string]string{}, []string{}
+		all, kept, cells := map[string]string{
+			"day":   spend.Day,
+			"agent": spend.Agent,
+			"user":  spend.Owner,
+		}, map[string]string{}, []string{}
 		for _, key := range by {
 			kept[key], cells = all[key], append(cells, all[key])
 		}
@@ -183,18 +202,31 @@ func (s *session) showCosts(ctx context.Context, journal werk.Journal, f runsFla
 		groups[group].Usage.Add(spend.Usage)
 		total.Add(spend.Usage)
 	}
-	rows := [][]string{append(strings.Split(strings.ToUpper(strings.Join(by, ",")), ","), "TOKENS IN", "CACHED", "TOKENS OUT", "COST")}
+	rows := [][]string{
+		append(strings.Split(strings.ToUpper(strings.Join(by, ",")), ","), "TOKENS IN", "CACHED", "TOKENS OUT", "COST"),
+	}
 	addRow := func(cells []string, usage werk.Usage) {
-		rows = append(rows, append(cells, strconv.Itoa(usage.TotalInput()), percent(usage.CacheShare()), strconv.Itoa(usage.OutputTokens), dollars(usage.CostUSD)))
+		rows = append(
+			rows,
+			append(
+				cells,
+				strconv.Itoa(usage.TotalInput()),
+				percent(usage.CacheShare()),
+				strconv.Itoa(usage.OutputTokens),
+				dollars(usage.CostUSD),
+			),
+		)
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
-		if addRow(strings.Split(group, "\x00"), groups[group].Usage); s.json {
+		addRow(strings.Split(group, "\x00"), groups[group].Usage)
+		if s.json {
 			if err := s.printJSON(groups[group]); err != nil {
 				return err
 			}
 		}
 	}
-	if addRow(append([]string{"total"}, make([]string, len(by)-1)...), total); !s.json {
+	addRow(append([]string{"total"}, make([]string, len(by)-1)...), total)
+	if !s.json {
 		s.table(rows)
 	}
 	return nil

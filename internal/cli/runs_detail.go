@@ -88,7 +88,12 @@ func (s *session) showRun(ctx context.Context, runner *werk.Runner, id string, e
 	if saveIn != "" {
 		return s.saveFiles(ctx, runner.Journal(), events, saveIn)
 	}
-	log := auditLog{session: s, view: newView(s.terminal, id), steps: map[string]int{}, kinds: map[string]werk.RequestKind{}}
+	log := auditLog{
+		session: s,
+		view:    newView(s.terminal, id),
+		steps:   map[string]int{},
+		kinds:   map[string]werk.RequestKind{},
+	}
 	for i := range events {
 		if !s.json {
 			log.show(&events[i])
@@ -141,7 +146,14 @@ func (l *auditLog) show(e *werk.Event) {
 		if e.Reply.Model != "" {
 			l.steps[e.Run]++
 			discarded := map[bool]string{true: " · discarded: " + string(e.Reply.Stop)}[e.Reply.Discarded]
-			entry(dim, "step %d · %s · %s%s", l.steps[e.Run], e.Reply.Model, briefUsage(*cmp.Or(e.Usage, &werk.Usage{})), discarded)
+			entry(
+				dim,
+				"step %d · %s · %s%s",
+				l.steps[e.Run],
+				e.Reply.Model,
+				briefUsage(*cmp.Or(e.Usage, &werk.Usage{})),
+				discarded,
+			)
 		}
 		quote(e.Reply.Text())
 		for _, block := range e.Reply.Blocks {
@@ -201,7 +213,10 @@ func (s *session) saveFiles(ctx context.Context, journal werk.Journal, events []
 			if err != nil {
 				return err
 			}
-			path := filepath.Join(dir, strings.TrimLeft(strings.NewReplacer("/", "_", `\`, "_").Replace(file.Name), "."))
+			path := filepath.Join(
+				dir,
+				strings.TrimLeft(strings.NewReplacer("/", "_", `\`, "_").Replace(file.Name), "."),
+			)
 			if err := createFile(path, stored.Data, 0o666); err != nil {
 				return err
 			}

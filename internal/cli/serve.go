@@ -11,34 +11,35 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/records"
 )
 
-func init() {
-	register(func(s *session) *cobra.Command {
-		var address string
-		command := &cobra.Command{
-			Use:   "serve",
-			Short: "Serve the web app and the HTTP API",
-			Long: "Serve the web app and the HTTP API, and advance the project's runs.\n" +
-				"While there is no admin, it prints a link that makes the first one.",
-			Args: cobra.NoArgs,
-			RunE: func(command *cobra.Command, _ []string) (err error) {
-				if s.app, err = app.Open(s.dir, app.WithDatabase(s.database), app.WithLogger(s.logger())); err != nil {
-					return err
-				}
-				listener, err := listen(cmp.Or(address, os.Getenv("WERK_ADDR"), app.DefaultAddress))
-				if err != nil {
-					return err
-				}
-				if err := s.announce(command.Context(), app.OriginOf(listener.Addr())); err != nil {
-					return errors.Join(err, listener.Close())
-				}
-				return s.serve(command.Context(), listener)
-			},
-		}
-		command.Flags().StringVar(&address, "addr", "", "listen on `HOST:PORT` (or set WERK_ADDR; default "+app.DefaultAddress+")")
-		return command
-	})
+func serveCommand(s *session) *cobra.Command {
+	var address string
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the web app and the HTTP API",
+		Long: "Serve the web app and the HTTP API, and advance the project's runs.\n" +
+			"While there is no admin, it prints a link that makes the first one.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			s.app, err = app.Open(s.dir, s.options(app.WithLogger(s.logger()))...)
+			if err != nil {
+				return err
+			}
+			listener, err := listen(cmp.Or(address, os.Getenv("WERK_ADDR"), app.DefaultAddress))
+			if err != nil {
+				return err
+			}
+			if err := s.announce(command.Context(), app.OriginOf(listener.Addr())); err != nil {
+				return errors.Join(err, listener.Close())
+			}
+			return s.serve(command.Context(), listener)
+		},
+	}
+	command.Flags().
+		StringVar(&address, "addr", "", "listen on `HOST:PORT` (or set WERK_ADDR; default "+app.DefaultAddress+")")
+	return command
 }
 
 // logger writes to the standard error, as JSON with --json.
@@ -83,8 +84,12 @@ func (s *session) announce(ctx context.Context, origin string) error {
 		s.say(plain, "Open this link to make the first admin:\n\n  %s\n", link)
 		return nil
 	}
-	warnings, err := s.app.PoolWarnings(ctx)
-	for _, warning := range warnings {
+	data, err := s.app.Records(ctx)
+	if err != nil {
+		return err
+	}
+	empty, err := data.EmptyPools(ctx, s.app.Project())
+	for _, warning := range records.PoolWarnings(empty) {
 		s.say(yellow, "Warning: %s.", warning)
 	}
 	return err

@@ -54,7 +54,8 @@ func newTerminal(stdin io.Reader, stdout io.Writer) *terminal {
 func safe(text string) string {
 	var out strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069' {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || r >= '\u202a' && r <= '\u202e' ||
+			r >= '\u2066' && r <= '\u2069' {
 			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
 		} else {
 			out.WriteRune(r)
@@ -74,7 +75,8 @@ func oneLine(text string, width int) string {
 
 // paint returns safe text in a style.
 func (t *terminal) paint(s style, text string) string {
-	if text = safe(text); !t.colour || s == plain || text == "" {
+	text = safe(text)
+	if !t.colour || s == plain || text == "" {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
@@ -144,7 +146,8 @@ func (t *terminal) typedAhead(ctx context.Context) (lines []string) {
 	for t.interactive {
 		waiting, stop := context.WithTimeout(ctx, pause)
 		line, err := t.readLine(waiting)
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			break
 		}
 		lines = append(lines, line)

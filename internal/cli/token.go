@@ -8,45 +8,48 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/werk/werk/internal/accounts"
-	"github.com/werk/werk/internal/server"
+	"github.com/werk/werk/internal/records"
 )
 
-func init() {
-	register(func(s *session) *cobra.Command {
-		var as, name string
-		command := &cobra.Command{
-			Use:   "token",
-			Short: "Print a new API token",
-			Long:  "Print a new API token. The operator's has an admin's rights and may decide any request.",
+func tokenCommand(s *session) *cobra.Command {
+	var as, name string
+	command := &cobra.Command{
+		Use:   "token",
+		Short: "Print a new API token",
+		Long:  "Print a new API token. The operator's has an admin's rights and may decide any request.",
+		Args:  cobra.NoArgs,
+		RunE: s.withRecords(func(ctx context.Context, data records.Records, _ []string) error {
+			token, err := data.Accounts.Issue(ctx, accounts.Token, cmp.Or(as, accounts.Operator), name)
+			if err != nil {
+				return err
+			}
+			return s.confirm(token, "%s", token.Secret)
+		}),
+	}
+	command.Flags().StringVar(&as, "as", "", "make it for this `USER`, and not for the operator")
+	command.Flags().StringVar(&name, "name", "command line", "what it is for")
+	command.AddCommand(
+		&cobra.Command{
+			Use:   "list",
+			Short: "List all users' API tokens",
 			Args:  cobra.NoArgs,
-			RunE: s.withRecords(func(ctx context.Context, records server.Records, _ []string) error {
-				token, err := records.Accounts.Issue(ctx, accounts.Token, cmp.Or(as, accounts.Operator), name)
-				if err != nil {
+			RunE:  s.withRecords(s.listTokens),
+		},
+		&cobra.Command{
+			Use: "revoke ID", Short: "Revoke an API token", Args: cobra.ExactArgs(1),
+			RunE: s.withRecords(func(ctx context.Context, data records.Records, args []string) error {
+				if err := data.Accounts.Revoke(ctx, args[0], ""); err != nil {
 					return err
 				}
-				return s.confirm(token, "%s", token.Secret)
+				return s.confirm(map[string]string{"revoked": args[0]}, "Revoked %s.", args[0])
 			}),
-		}
-		command.Flags().StringVar(&as, "as", "", "make it for this `USER`, and not for the operator")
-		command.Flags().StringVar(&name, "name", "command line", "what it is for")
-		command.AddCommand(
-			&cobra.Command{Use: "list", Short: "List all users' API tokens", Args: cobra.NoArgs, RunE: s.withRecords(s.listTokens)},
-			&cobra.Command{
-				Use: "revoke ID", Short: "Revoke an API token", Args: cobra.ExactArgs(1),
-				RunE: s.withRecords(func(ctx context.Context, records server.Records, args []string) error {
-					if err := records.Accounts.Revoke(ctx, args[0], ""); err != nil {
-						return err
-					}
-					return s.confirm(map[string]string{"revoked": args[0]}, "Revoked %s.", args[0])
-				}),
-			},
-		)
-		return command
-	})
+		},
+	)
+	return command
 }
 
-func (s *session) listTokens(ctx context.Context, records server.Records, _ []string) error {
-	tokens, err := records.Accounts.Tokens(ctx, "")
+func (s *session) listTokens(ctx context.Context, data records.Records, _ []string) error {
+	tokens, err := data.Accounts.Tokens(ctx, "")
 	if err != nil {
 		return err
 	}

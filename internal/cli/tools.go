@@ -10,11 +10,6 @@ import (
 	"github.com/werk/werk/internal/project"
 )
 
-func init() {
-	register(toolsCommand)
-	register(callCommand)
-}
-
 func toolsCommand(s *session) *cobra.Command {
 	var as string
 	command := &cobra.Command{
@@ -115,7 +110,17 @@ func callCommand(s *session) *cobra.Command {
 				return err
 			}
 			d.approveAll, d.bare = approve, true
-			_, err = d.start(ctx, werk.Task{Agent: args[0], Tool: args[1], Message: args[1] + " (call)", Input: json.RawMessage(input), User: user, DryRun: dryRun})
+			_, err = d.start(
+				ctx,
+				werk.Task{
+					Agent:   args[0],
+					Tool:    args[1],
+					Message: args[1] + " (call)",
+					Input:   json.RawMessage(input),
+					User:    user,
+					DryRun:  dryRun,
+				},
+			)
 			if unset.Load() {
 				return exitUsage // the result has named them
 			}

@@ -11,11 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/werk/werk/app"
 	"github.com/werk/werk/eval"
+	"github.com/werk/werk/internal/ops"
 )
-
-func init() { register(tuneCommand) }
 
 type tuneFlags struct {
 	suiteFlags
@@ -54,17 +52,20 @@ func (s *session) tune(ctx context.Context, f tuneFlags, suite string) error {
 	}
 	options := eval.TuneOptions{Rounds: f.rounds, OnTrial: s.showTrial}
 	if f.proposer != "" {
-		if options.Proposer, err = s.app.Project().Model(ctx, f.proposer); err != nil {
+		options.Proposer, err = s.app.Project().Model(ctx, f.proposer)
+		if err != nil {
 			return err
 		}
 	}
 	if f.baseline != "" {
-		if options.Baseline, err = s.evalResult(f.baseline); err != nil {
+		options.Baseline, err = s.evalResult(f.baseline)
+		if err != nil {
 			return err
 		}
 	}
 	tuned, err := e.Tune(ctx, options)
-	if s.clearProgress(); err != nil {
+	s.clearProgress()
+	if err != nil {
 		return s.atLimit(err)
 	}
 	if s.json {
@@ -82,7 +83,8 @@ func (s *session) tune(ctx context.Context, f tuneFlags, suite string) error {
 }
 
 func (s *session) showTrial(trial eval.Trial) {
-	if s.clearProgress(); s.json {
+	s.clearProgress()
+	if s.json {
 		return
 	}
 	s.say(plain, "%s", trial.Edit)
@@ -93,7 +95,7 @@ func (s *session) showTrial(trial eval.Trial) {
 	}
 }
 
-func (s *session) showTuned(tuned *app.Tuned) {
+func (s *session) showTuned(tuned *ops.Tuned) {
 	switch {
 	case tuned.Diff != "":
 		s.say(plain, "\n%s", tuned.Overall)
@@ -105,13 +107,21 @@ func (s *session) showTuned(tuned *app.Tuned) {
 	case tuned.Stopped == "":
 		s.say(plain, "No failure points to a definition in integrations/, so there is nothing to tune.")
 	}
-	s.say(dim, "The tuning took %d tokens and cost $%.2f.", tuned.Usage.TotalInput()+tuned.Usage.OutputTokens, tuned.Usage.CostUSD)
+	s.say(
+		dim,
+		"The tuning took %d tokens and cost $%.2f.",
+		tuned.Usage.TotalInput()+tuned.Usage.OutputTokens,
+		tuned.Usage.CostUSD,
+	)
 }
 
 // offerDiff saves the diff first, so that no answer can lose what the tuning cost.
-func (s *session) offerDiff(ctx context.Context, tuned *app.Tuned, apply bool) error {
-	path := filepath.Join(s.app.EvalResults().Dir, time.Now().UTC().Format("20060102-150405-tune.diff"))
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(tuned.Diff), 0o600)); err != nil {
+func (s *session) offerDiff(ctx context.Context, tuned *ops.Tuned, apply bool) error {
+	path := filepath.Join(s.app.Evals().Results().Dir, time.Now().UTC().Format("20060102-150405-tune.diff"))
+	if err := errors.Join(
+		os.MkdirAll(filepath.Dir(path), 0o700),
+		os.WriteFile(path, []byte(tuned.Diff), 0o600),
+	); err != nil {
 		return err
 	}
 	if !apply && s.interactive && !s.json {

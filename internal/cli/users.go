@@ -12,51 +12,65 @@ import (
 
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/project"
-	"github.com/werk/werk/internal/server"
+	"github.com/werk/werk/internal/records"
 )
 
-func init() {
-	register(func(s *session) *cobra.Command {
-		command := &cobra.Command{Use: "users", Short: "List and change the accounts", Args: cobra.NoArgs, RunE: s.withRecords(s.listUsers)}
-		command.AddCommand(
-			&cobra.Command{Use: "list", Short: "List the accounts", Args: cobra.NoArgs, RunE: command.RunE},
-			s.accountCommand("add EMAIL", "Add an account, and print the link with which it first logs in", true),
-			s.accountCommand("set EMAIL", "Change an account", false),
-			&cobra.Command{
-				Use: "link EMAIL", Short: "Print a link that logs in once and lets the user set a password", Args: cobra.ExactArgs(1),
-				RunE: s.withRecords(func(ctx context.Context, records server.Records, args []string) error {
-					account, err := records.Accounts.Get(ctx, args[0])
-					if err != nil {
-						return err
-					}
-					return s.showAccount(ctx, account, true)
-				}),
-			},
-			&cobra.Command{
-				Use: "remove EMAIL", Short: "Remove an account and cancel its runs; werk purge erases its threads", Args: cobra.ExactArgs(1),
-				RunE: s.withRecords(func(ctx context.Context, records server.Records, args []string) error {
-					if err := records.RemoveUser(ctx, args[0], false, project.Operator); err != nil {
-						return err
-					}
-					return s.confirm(map[string]string{"removed": accounts.IDOf(args[0])}, "Removed %s.", accounts.IDOf(args[0]))
-				}),
-			},
-		)
-		return command
-	})
+func usersCommand(s *session) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "users",
+		Short: "List and change the accounts",
+		Args:  cobra.NoArgs,
+		RunE:  s.withRecords(s.listUsers),
+	}
+	command.AddCommand(
+		&cobra.Command{Use: "list", Short: "List the accounts", Args: cobra.NoArgs, RunE: command.RunE},
+		s.accountCommand("add EMAIL", "Add an account, and print the link with which it first logs in", true),
+		s.accountCommand("set EMAIL", "Change an account", false),
+		&cobra.Command{
+			Use:   "link EMAIL",
+			Short: "Print a link that logs in once and lets the user set a password",
+			Args:  cobra.ExactArgs(1),
+			RunE: s.withRecords(func(ctx context.Context, data records.Records, args []string) error {
+				account, err := data.Accounts.Get(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				return s.showAccount(ctx, account, true)
+			}),
+		},
+		&cobra.Command{
+			Use:   "remove EMAIL",
+			Short: "Remove an account and cancel its runs; werk purge erases its threads",
+			Args:  cobra.ExactArgs(1),
+			RunE: s.withRecords(func(ctx context.Context, data records.Records, args []string) error {
+				if err := data.RemoveUser(ctx, args[0], false, project.Operator); err != nil {
+					return err
+				}
+				return s.confirm(
+					map[string]string{"removed": accounts.IDOf(args[0])},
+					"Removed %s.",
+					accounts.IDOf(args[0]),
+				)
+			}),
+		},
+	)
+	return command
 }
 
-func (s *session) withRecords(run func(context.Context, server.Records, []string) error) func(*cobra.Command, []string) error {
+func (s *session) withRecords(
+	run func(context.Context, records.Records, []string) error,
+) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		a, err := s.openLog()
 		if err != nil {
 			return err
 		}
-		records, err := a.Records(command.Context())
+		data, err := a.Records(command.Context())
 		if err != nil {
 			return err
 		}
-		if err = run(command.Context(), records, args); errors.Is(err, accounts.ErrConflict) {
+		err = run(command.Context(), data, args)
+		if errors.Is(err, accounts.ErrConflict) {
 			return usageError{err}
 		}
 		return err
@@ -72,8 +86,8 @@ func (s *session) confirm(value any, format string, args ...any) error {
 	return nil
 }
 
-func (s *session) listUsers(ctx context.Context, records server.Records, _ []string) error {
-	all, err := records.Accounts.List(ctx)
+func (s *session) listUsers(ctx context.Context, data records.Records, _ []string) error {
+	all, err := data.Accounts.List(ctx)
 	if err != nil {
 		return err
 	}
@@ -105,7 +119,12 @@ func (s *session) accountCommand(use, short string, create bool) *cobra.Command 
 	flags.StringSliceVar(&given.Teams, "teams", nil, "all of the person's teams, separated by commas")
 	flags.BoolVar(&askPassword, "password", false, "read a password from the standard input")
 	if !create {
-		flags.BoolVar(&given.Disabled, "disabled", false, "keep the account from being used; --disabled=false allows it again")
+		flags.BoolVar(
+			&given.Disabled,
+			"disabled",
+			false,
+			"keep the account from being used; --disabled=false allows it again",
+		)
 	}
 	edit := func(account *accounts.Account) {
 		for flag, apply := range map[string]func(){
@@ -117,22 +136,24 @@ func (s *session) accountCommand(use, short string, create bool) *cobra.Command 
 			}
 		}
 	}
-	command.RunE = s.withRecords(func(ctx context.Context, records server.Records, args []string) (err error) {
+	command.RunE = s.withRecords(func(ctx context.Context, data records.Records, args []string) (err error) {
 		var password string
 		if askPassword {
-			if password, err = s.readPassword(); err != nil || password == "" {
+			password, err = s.readPassword()
+			if err != nil || password == "" {
 				return usagef("--password reads the password from the standard input, but there was none")
 			}
 		}
 		var account accounts.Account
-		if given.Email = args[0]; create {
-			account, err = records.Accounts.Create(ctx, given, password)
+		given.Email = args[0]
+		if create {
+			account, err = data.Accounts.Create(ctx, given, password)
 		} else {
 			if askPassword {
-				err = records.Accounts.SetPassword(ctx, given.Email, password, "")
+				err = data.Accounts.SetPassword(ctx, given.Email, password, "")
 			}
 			if err == nil {
-				account, err = records.Accounts.Update(ctx, given.Email, edit)
+				account, err = data.Accounts.Update(ctx, given.Email, edit)
 			}
 		}
 		if err != nil {
@@ -161,7 +182,8 @@ func (s *session) showAccount(ctx context.Context, account accounts.Account, wit
 	}{Account: account}
 	text := account.ID + " (" + strings.Join(append([]string{roleOf(account)}, account.Teams...), ", ") + ")"
 	if withLink {
-		if shown.Link, err = s.app.LoginLink(ctx, "", account.ID); err != nil {
+		shown.Link, err = s.app.LoginLink(ctx, "", account.ID)
+		if err != nil {
 			return err
 		}
 		text += " can log in once, within 7 days, at:\n\n  " + shown.Link + "\n"

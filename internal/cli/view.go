@@ -71,7 +71,8 @@ func (v *view) show(e *werk.Event) {
 		if e.Run == v.root {
 			v.said = e.Reply.Text()
 		}
-		if v.endLine(); e.Reply.Discarded {
+		v.endLine()
+		if e.Reply.Discarded {
 			v.line(e.Run, yellow, "!", "the reply was cut off or malformed, so none of it ran", "")
 		}
 	case werk.EventRetry:
@@ -106,7 +107,14 @@ func (v *view) showOutcome(e *werk.Event, call *shownCall) {
 		v.showAction(v.indent(e.Run)+"  ", e.Outcome.Action)
 	}
 	for _, file := range e.Outcome.Files {
-		v.say(dim, "%s  %s, %d bytes: werk runs %s --save DIR", v.indent(e.Run), oneLine(file.Name, 80), file.Size, v.root)
+		v.say(
+			dim,
+			"%s  %s, %d bytes: werk runs %s --save DIR",
+			v.indent(e.Run),
+			oneLine(file.Name, 80),
+			file.Size,
+			v.root,
+		)
 	}
 }
 
@@ -136,7 +144,8 @@ func (v *view) clearStatus() {
 }
 
 func (v *view) endLine() {
-	if v.clearStatus(); v.midLine {
+	v.clearStatus()
+	if v.midLine {
 		fmt.Fprintln(v.out)
 	}
 	v.midLine = false
@@ -194,7 +203,10 @@ func (t *terminal) showSources(sources []werk.Source) {
 		if i == 0 {
 			t.say(dim, "\nSources")
 		}
-		parts := slices.DeleteFunc([]string{source.Title, source.Location, source.URL}, func(part string) bool { return part == "" })
+		parts := slices.DeleteFunc(
+			[]string{source.Title, source.Location, source.URL},
+			func(part string) bool { return part == "" },
+		)
 		t.say(plain, "  [%d] %s", source.N, oneLine(strings.Join(parts, ", "), 500))
 		if source.Text != "" {
 			t.say(dim, "      %s", oneLine(source.Text, t.width-7))
@@ -207,11 +219,23 @@ func (t *terminal) showTotals(run werk.Run) {
 	if run.Usage != (werk.Usage{}) {
 		parts = append(parts, count(run.Steps, "step"), briefUsage(run.Usage))
 	}
-	t.say(dim, "\n%s\nrun %s · thread %s", strings.Join(append(parts, briefDuration(run.Elapsed)), " · "), run.ID, run.Thread)
+	t.say(
+		dim,
+		"\n%s\nrun %s · thread %s",
+		strings.Join(append(parts, briefDuration(run.Elapsed)), " · "),
+		run.ID,
+		run.Thread,
+	)
 }
 
 func briefUsage(usage werk.Usage) string {
-	return fmt.Sprintf("%d tokens in (%s cached), %d out · %s", usage.TotalInput(), percent(usage.CacheShare()), usage.OutputTokens, dollars(usage.CostUSD))
+	return fmt.Sprintf(
+		"%d tokens in (%s cached), %d out · %s",
+		usage.TotalInput(),
+		percent(usage.CacheShare()),
+		usage.OutputTokens,
+		dollars(usage.CostUSD),
+	)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

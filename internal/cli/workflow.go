@@ -6,8 +6,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { register(workflowCommand) }
-
 func workflowCommand(s *session) *cobra.Command {
 	var as, model string
 	var dryRun, approve bool
@@ -23,7 +21,7 @@ func workflowCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			workflow, err := s.app.Workflow(args[0], user)
+			workflow, err := s.app.Project().Workflows.Get(args[0], user)
 			if err != nil {
 				return err
 			}
@@ -35,7 +33,7 @@ func workflowCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := s.app.CheckVariables(task.Agent); err != nil {
+			if err := s.app.Project().CheckVariables(task.Agent); err != nil {
 				return err
 			}
 			task.User, task.DryRun = user, dryRun

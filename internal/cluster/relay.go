@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -74,7 +75,11 @@ type peer struct {
 // NewRelay returns a relay that does nothing until it serves.
 func NewRelay() *Relay {
 	host, _ := os.Hostname()
-	return &Relay{node: fmt.Sprintf("%.60s/%d/%s", host, os.Getpid(), rand.Text()[:4]), wanted: map[string]*audience{}, peers: map[string]peer{}}
+	return &Relay{
+		node:   fmt.Sprintf("%.60s/%d/%s", host, os.Getpid(), rand.Text()[:4]),
+		wanted: map[string]*audience{},
+		peers:  map[string]peer{},
+	}
 }
 
 // Join fetches the key that the nodes share. It comes before Serve.
@@ -117,7 +122,13 @@ func (r *Relay) Differing(files string) []string {
 }
 
 // Serve sends and receives until ctx ends. files returns the digest of this node's project.
-func (r *Relay) Serve(ctx context.Context, pool *pgxpool.Pool, runner *werk.Runner, files func() string, log *slog.Logger) {
+func (r *Relay) Serve(
+	ctx context.Context,
+	pool *pgxpool.Pool,
+	runner *werk.Runner,
+	files func() string,
+	log *slog.Logger,
+) {
 	listener := pgxlisten.Listener{
 		Connect: func(ctx context.Context) (*pgx.Conn, error) {
 			conn, err := pool.Acquire(ctx) // the pool may have hooks that fetch a password
@@ -181,7 +192,8 @@ func (r *Relay) news(runner *werk.Runner) []message {
 		if !here {
 			live = werk.Live{Thread: thread}
 		}
-		if live.Seq, a.dirty = max(live.Seq, a.seq), false; live.Seq > 0 {
+		live.Seq, a.dirty = max(live.Seq, a.seq), false
+		if live.Seq > 0 {
 			live.Drafts = a.unsent(live.Drafts)
 			messages = append(messages, message{Live: &live})
 		}
@@ -231,7 +243,8 @@ func (r *Relay) send(ctx context.Context, pool *pgxpool.Pool, messages []message
 			next.Messages, size = append(next.Messages, encoded), size+len(encoded)+1
 		}
 	}
-	if flush(); len(payloads) == 0 {
+	flush()
+	if len(payloads) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, greetEvery)
@@ -278,4 +291,10 @@ func (r *Relay) hear(node string, m message) {
 		}
 		r.wanted[m.Watches] = fresh
 	}
+}
+
+// DifferenceWarning words what it means that these nodes have other files.
+func DifferenceWarning(nodes []string) string {
+	return "the project files differ from those of the node " + strings.Join(nodes, ", ") +
+		"; an approval is void on a node whose tool differs"
 }

@@ -72,7 +72,7 @@ func (d *Demo) chooseModel(options Options) error {
 	case options.Model != "" || os.Getenv("ANTHROPIC_API_KEY") != "":
 		d.Model = name
 	default:
-		name, entry = tourProvider, "{provider: "+tourProvider+"}"
+		name, entry = Provider, "{provider: "+Provider+"}"
 		d.Model, d.Scripted = "a script", true
 	}
 	return errors.Join(

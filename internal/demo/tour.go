@@ -11,14 +11,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/project"
 )
 
-const tourProvider = "scripted-tour"
+// Provider is what the demo's werk.yaml calls the Script.
+const Provider = "scripted-tour"
 
-func init() {
-	project.RegisterProvider(tourProvider, func(*project.Project, project.ModelEntry) (werk.Model, error) { return script{}, nil })
-}
+// Script returns the model that plays the tour.
+func Script() werk.Model { return script{} }
 
 // A Stop is one message of the tour.
 type Stop struct {
@@ -116,7 +115,7 @@ func call(tool, format string, args ...any) werk.Block {
 // script stands in for a model. It answers the tour's messages, from real results.
 type script struct{}
 
-func (script) Info() werk.ModelInfo { return werk.ModelInfo{Name: tourProvider, Local: true} }
+func (script) Info() werk.ModelInfo { return werk.ModelInfo{Name: Provider, Local: true} }
 
 func (script) Generate(_ context.Context, prompt *werk.Prompt, onText func(string)) (*werk.Reply, error) {
 	var asked string

@@ -53,7 +53,8 @@ func advanceIfDue(ctx context.Context, runner *werk.Runner, run string) error {
 	if err != nil || len(due) == 0 {
 		return err
 	}
-	if _, err = runner.Advance(ctx, run); errors.Is(err, werk.ErrLeased) {
+	_, err = runner.Advance(ctx, run)
+	if errors.Is(err, werk.ErrLeased) {
 		return nil
 	}
 	return err

@@ -58,17 +58,27 @@ func River(ctx context.Context, config Config, pool *pgxpool.Pool) (Dispatcher, 
 	workers := river.NewWorkers()
 	river.AddWorker(workers, d)
 	d.client, err = river.NewClient(riverpgxv5.New(pool), &river.Config{
-		Schema: d.schema, Workers: workers, Queues: map[string]river.QueueConfig{riverQueue: {MaxWorkers: min(d.Running, river.QueueNumWorkersMax)}},
-		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 200 * time.Millisecond,
-		JobTimeout: jobTimeout, SoftStopTimeout: cmp.Or(d.Grace, time.Nanosecond),
-		CompletedJobRetentionPeriod: time.Minute, DiscardedJobRetentionPeriod: time.Minute,
-		Logger: slog.New(warningsOnly{d.Log.Handler()}),
+		Schema:  d.schema,
+		Workers: workers,
+		Queues: map[string]river.QueueConfig{
+			riverQueue: {MaxWorkers: min(d.Running, river.QueueNumWorkersMax)},
+		},
+		FetchCooldown:               5 * time.Millisecond,
+		FetchPollInterval:           200 * time.Millisecond,
+		JobTimeout:                  jobTimeout,
+		SoftStopTimeout:             cmp.Or(d.Grace, time.Nanosecond),
+		CompletedJobRetentionPeriod: time.Minute,
+		DiscardedJobRetentionPeriod: time.Minute,
+		Logger:                      slog.New(warningsOnly{d.Log.Handler()}),
 	})
 	return d, err
 }
 
 func (d *onRiver) migrate(ctx context.Context) error {
-	migrator, err := rivermigrate.New(riverpgxv5.New(d.pool), &rivermigrate.Config{Schema: d.schema, Logger: slog.New(slog.DiscardHandler)})
+	migrator, err := rivermigrate.New(
+		riverpgxv5.New(d.pool),
+		&rivermigrate.Config{Schema: d.schema, Logger: slog.New(slog.DiscardHandler)},
+	)
 	if err != nil {
 		return err
 	}
@@ -87,7 +97,8 @@ func (d *onRiver) migrate(ctx context.Context) error {
 	}
 	// IF NOT EXISTS would need the right to create a schema, even where an administrator has made it.
 	var missing bool
-	if err = turn.QueryRow(ctx, `SELECT to_regnamespace(quote_ident($1)) IS NULL`, d.schema).Scan(&missing); missing {
+	err = turn.QueryRow(ctx, `SELECT to_regnamespace(quote_ident($1)) IS NULL`, d.schema).Scan(&missing)
+	if missing {
 		_, err = turn.Exec(ctx, `CREATE SCHEMA `+pgx.Identifier{d.schema}.Sanitize())
 	}
 	if err == nil {

@@ -20,14 +20,22 @@ import (
 )
 
 var (
-	envLine   = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_]\w*)\s*=(?:\s+#.*|\s*(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?)$`)
+	envLine = regexp.MustCompile(
+		`^(?:export\s+)?([A-Za-z_]\w*)\s*=(?:\s+#.*|\s*(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?)$`,
+	)
 	reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 	unbraced  = regexp.MustCompile(`^(\w+ )?\$[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$`)
 
-	secretName = regexp.MustCompile(`(?i)(key|token|secret|passw|pwd|pass$|(^|[_-])(auth|pat|sig)$|authorization|bearer|credential|cookie|signature)`)
-	publicName = regexp.MustCompile(`(?i)(^|[_-])(id|url|uri|file|path|dir|user|username|name|host|email|region|version|accept|type)$`)
+	secretName = regexp.MustCompile(
+		`(?i)(key|token|secret|passw|pwd|pass$|(^|[_-])(auth|pat|sig)$|authorization|bearer|credential|cookie|signature)`,
+	)
+	publicName = regexp.MustCompile(
+		`(?i)(^|[_-])(id|url|uri|file|path|dir|user|username|name|host|email|region|version|accept|type)$`,
+	)
 	// ordinary matches a path, a mail address, or a host name, media type or phrase of short words.
-	ordinary    = regexp.MustCompile(`^([.~]{0,2}(/[\w. -]+){2,}/?|[\w.+-]+@[\w-]+\.[\w.-]+|[a-z]{1,15}([ ./_-][a-z]{1,15})+)$`)
+	ordinary = regexp.MustCompile(
+		`^([.~]{0,2}(/[\w. -]+){2,}/?|[\w.+-]+@[\w-]+\.[\w.-]+|[a-z]{1,15}([ ./_-][a-z]{1,15})+)$`,
+	)
 	urlPassword = regexp.MustCompile(`://[^/:@\s]*:(\S+)@`)
 	longRun     = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
 	plainWords  = regexp.MustCompile(`^(\pL\p{Ll}{0,19}([ ._-]\pL\p{Ll}{0,19})?|\p{Lu}{1,15}|\d{1,15})$`)
@@ -54,7 +62,10 @@ func readDotEnv(dir string) (map[string]string, error) {
 		if match := envLine.FindStringSubmatch(line); match != nil {
 			values[match[1]] = match[2] + match[3] + match[4]
 		} else if line != "" && line[0] != '#' {
-			errs = append(errs, &yamldoc.Error{File: ".env", Line: i + 1, Message: "a line must have the form NAME=value"})
+			errs = append(
+				errs,
+				&yamldoc.Error{File: ".env", Line: i + 1, Message: "a line must have the form NAME=value"},
+			)
 		}
 	}
 	return values, errors.Join(errs...)
@@ -96,7 +107,8 @@ func (p *Project) expand(key, value string, secret bool) (string, error) {
 
 func (p *Project) notSet(name string) error {
 	for _, other := range slices.Sorted(maps.Keys(p.dotEnv)) {
-		if other != name && levenshtein.ComputeDistance(strings.ToUpper(name), strings.ToUpper(other)) <= min(2, len(name)/4) {
+		if other != name &&
+			levenshtein.ComputeDistance(strings.ToUpper(name), strings.ToUpper(other)) <= min(2, len(name)/4) {
 			return fmt.Errorf("%s is not set; set it in the environment or in .env, which has %s", name, other)
 		}
 	}
@@ -107,7 +119,8 @@ func (p *Project) notSet(name string) error {
 // place for credentials, such as a server's environment, is one unless it is
 // plainly something else.
 func isSecret(name, value string, inPlaceForCredentials bool) bool {
-	return !publicName.MatchString(name) && (secretName.MatchString(name) || inPlaceForCredentials && !ordinary.MatchString(value))
+	return !publicName.MatchString(name) &&
+		(secretName.MatchString(name) || inPlaceForCredentials && !ordinary.MatchString(value))
 }
 
 // noteSecrets records the credentials in a connection value.

@@ -14,11 +14,6 @@ import (
 	"github.com/werk/werk/internal/nearest"
 )
 
-var (
-	models = NewSection[map[string]ModelEntry]("models")
-	prices = NewSection[map[string]werk.Price]("prices")
-)
-
 // ModelEntry is one model of werk.yaml. A provider reads the fields that apply to it.
 type ModelEntry struct {
 	Provider  string      `json:"provider" werk:"required" jsonschema:"anthropic, openai, bedrock or vertex"`
@@ -44,28 +39,36 @@ type ModelEntry struct {
 // key, keeps only runs on that model from working.
 type Provider func(p *Project, entry ModelEntry) (werk.Model, error)
 
-var providers = map[string]Provider{}
-
-// RegisterProvider adds a value for the provider of a model. Call it from init.
-func RegisterProvider(name string, provider Provider) { providers[name] = provider }
-
 // ModelNames returns the models of werk.yaml, sorted.
-func (p *Project) ModelNames() []string { return slices.Sorted(maps.Keys(models.Of(p))) }
+func (p *Project) ModelNames() []string { return slices.Sorted(maps.Keys(p.Settings.Models)) }
 
 // ModelEntry returns the entry for a name. One that starts with claude- needs none in werk.yaml.
 func (p *Project) ModelEntry(name string) (ModelEntry, error) {
-	entry, ok := models.Of(p)[name]
+	entry, ok := p.Settings.Models[name]
 	if !ok && !strings.HasPrefix(name, "claude-") {
-		hint := cmp.Or(nearest.Hint(name, p.ModelNames()), "; add it under models in "+SettingsFile+", or use a name that starts with claude-")
+		hint := cmp.Or(
+			nearest.Hint(name, p.ModelNames()),
+			"; add it under models in "+SettingsFile+", or use a name that starts with claude-",
+		)
 		return entry, mark(werk.ErrConfig, "unknown model %q%s", name, hint)
 	}
 	entry.Provider, entry.Model = cmp.Or(entry.Provider, "anthropic"), cmp.Or(entry.Model, name)
 	for _, key := range []string{name, entry.Model} {
-		if price, ok := prices.Of(p)[key]; ok && entry.Price == nil {
+		if price, ok := p.Settings.Prices[key]; ok && entry.Price == nil {
 			entry.Price = &price
 		}
 	}
 	return entry, nil
+}
+
+// ProviderOf returns the provider of a model, given the provider's own name for it.
+func (p *Project) ProviderOf(model string) string {
+	for name, entry := range p.Settings.Models {
+		if cmp.Or(entry.Model, name) == model {
+			return entry.Provider
+		}
+	}
+	return "anthropic"
 }
 
 // Model returns the model of a name, or the one that werk.WithModel chose. Its error
@@ -82,14 +85,15 @@ func (p *Project) Model(ctx context.Context, name string) (werk.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.Unset(models.Node(p).At(name)); err != nil {
+	if err := unsetIn[ModelEntry](p, "models", name); err != nil {
 		return nil, err
 	}
-	provider := providers[entry.Provider]
+	provider := p.providers()[entry.Provider]
 	if provider == nil {
 		return nil, mark(werk.ErrConfig, "model %s: unknown provider %q", name, entry.Provider)
 	}
-	if model, err = provider(p, entry); err != nil {
+	model, err = provider(p, entry)
+	if err != nil {
 		return nil, mark(werk.ErrConfig, "model %s: %w", name, err)
 	}
 	p.mu.Lock()
@@ -126,9 +130,10 @@ func ModelProblem(agent *werk.Agent) error {
 }
 
 func (l *loader) checkModels() {
-	for name, entry := range models.Of(l.Project) {
+	providers := l.providers()
+	for name, entry := range l.Settings.Models {
 		if entry.Provider != "" && providers[entry.Provider] == nil {
-			l.report(models.Node(l.Project).At(name, "provider").Errorf("unknown provider %q%s",
+			l.report(l.Node.At("models", name, "provider").Errorf("unknown provider %q%s",
 				entry.Provider, nearest.Hint(entry.Provider, slices.Collect(maps.Keys(providers)))))
 		}
 	}

@@ -1,18 +1,18 @@
 // Package project turns a folder of files into agents.
 //
-// It knows no family of tools and no model provider: each registers itself,
-// with the sections and folders that it reads.
+// Settings is werk.yaml, Families lists the families of tools, and a Folder keeps
+// a Project in step with its files.
 package project
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,11 +35,15 @@ type Options struct {
 	// so that a change can be checked before it is saved.
 	Edits map[string][]byte
 	// AllowUnset loads a project whose connection fields name unset variables.
-	// Those connections are never made; see Project.Unset.
+	// Those connections are never made; see Project.CheckVariables.
 	AllowUnset bool
 	// SettingsOnly reads werk.yaml and .env alone, which is enough to open the
 	// journal. The project then has no agents, and its families are empty.
 	SettingsOnly bool
+	// Providers adds values for the provider of a model.
+	Providers map[string]Provider
+	// Spend records what no run has spent, and returns an error once a budget is used up.
+	Spend func(context.Context, werk.Spend, werk.Budget) error
 }
 
 // Project is a folder as it was when it was loaded. It does not change, and is
@@ -50,17 +54,23 @@ type Project struct {
 	Digest   string       // differs whenever a file does, .env apart
 	Node     yamldoc.Node // werk.yaml
 	Locale   expr.Locale
+	Settings Settings
 	Agents   []AgentFile // sorted by name
-	sections map[string]any
-	folders  map[string][]File[any]
-	kits     map[string]*Kit
+
+	// The families that commands and routes use beyond their tools.
+	Integrations *Integrations
+	Knowledge    *Knowledge
+	MCP          *MCPServers
+	Workflows    *Workflows
+
+	families map[string]*LoadedFamily
+	unset    []error // a mistake for each variable that is not set
 	dotEnv   map[string]string
 
 	mu          sync.Mutex // guards all below
 	secrets     []string
-	unset       map[yamldoc.Node]error // by connection field
 	models      map[string]werk.Model
-	resolved    map[agentKey]*werk.Agent
+	resolved    map[agentKey]*resolvedAgent
 	longestCall time.Duration
 }
 
@@ -69,6 +79,14 @@ type Invalid struct{ Mistakes []error }
 
 func (e *Invalid) Error() string        { return errors.Join(e.Mistakes...).Error() }
 func (e *Invalid) Is(target error) bool { return target == werk.ErrConfig }
+
+// invalid returns nil for no mistakes.
+func invalid(mistakes []error) error {
+	if len(mistakes) == 0 {
+		return nil
+	}
+	return &Invalid{mistakes}
+}
 
 type loader struct {
 	*Project
@@ -88,34 +106,45 @@ func Load(dir string, options Options) (*Project, error) {
 		return nil, &Invalid{[]error{fmt.Errorf("cannot read the project: %w", err)}}
 	}
 	p := &Project{
-		Options: options, Dir: dir, folders: map[string][]File[any]{}, kits: map[string]*Kit{},
-		models: map[string]werk.Model{}, resolved: map[agentKey]*werk.Agent{}, unset: map[yamldoc.Node]error{},
+		Options: options, Dir: dir, families: map[string]*LoadedFamily{},
+		models: map[string]werk.Model{}, resolved: map[agentKey]*resolvedAgent{},
+		Integrations: &Integrations{}, Knowledge: &Knowledge{}, MCP: &MCPServers{}, Workflows: &Workflows{},
 	}
 	l := &loader{Project: p, digest: sha256.New(), unreadable: map[string]bool{}}
 	p.dotEnv, err = readDotEnv(dir)
 	l.report(err)
 	p.Database = cmp.Or(p.Database, p.Env("WERK_DATABASE"))
 	p.noteSecrets(p.Database, false)
-	l.readSections()
+	l.readSettings()
+	beforeChecks := len(l.mistakes)
+	l.checkSettings()
 	if options.SettingsOnly {
-		for _, family := range families {
-			p.kits[family.Key] = &Kit{}
+		for _, family := range Families() {
+			p.families[family.Key] = &LoadedFamily{}
 		}
-		l.checkSettings()
+		l.settleUnset(beforeChecks)
 		return l.done()
 	}
-	for _, folder := range slices.Sorted(maps.Keys(folderTypes)) {
-		p.folders[folder] = l.readFolder(folder, folderTypes[folder])
-	}
+	agents := readFolder[AgentFile](l, agentsFolder)
+	p.Integrations.Files = readFolder[yamldoc.Node](l, integrationsFolder)
+	p.Workflows.Files = readFolder[WorkflowFile](l, workflowsFolder)
 	p.Digest = hex.EncodeToString(l.digest.Sum(nil)[:12])
-	l.checkSettings()
-	l.readAgents()
-	beforeFamilies := len(l.mistakes)
+	l.readAgents(agents)
 	l.loadFamilies()
 	l.checkAgents()
-	l.runChecks()
-	l.settleUnset(beforeFamilies)
+	l.checkNotices()
+	l.settleUnset(beforeChecks)
 	return l.done()
+}
+
+// settleUnset drops the mistakes, from that position on, that are on the line of
+// an unset variable. Without AllowUnset, it reports the variables in their place.
+func (l *loader) settleUnset(from int) {
+	later := yamldoc.Split(yamldoc.Merge(errors.Join(l.unset...), errors.Join(l.mistakes[from:]...)))
+	if l.AllowUnset {
+		later = later[len(l.unset):]
+	}
+	l.mistakes = append(l.mistakes[:from], later...)
 }
 
 func (l *loader) done() (*Project, error) {
@@ -131,7 +160,10 @@ func (l *loader) done() (*Project, error) {
 }
 
 func (l *loader) report(err error) {
-	found := slices.DeleteFunc(yamldoc.Split(err), func(mistake error) bool { return l.unreadable[yamldoc.PlaceOf(mistake).File] })
+	found := slices.DeleteFunc(
+		yamldoc.Split(err),
+		func(mistake error) bool { return l.unreadable[yamldoc.PlaceOf(mistake).File] },
+	)
 	if len(found) > 0 {
 		l.mistakes = yamldoc.Split(yamldoc.Merge(errors.Join(l.mistakes...), errors.Join(found...)))
 	}
@@ -144,7 +176,7 @@ func (p *Project) StateDir(elements ...string) string {
 
 // CheckNotEmpty returns a werk.ErrConfig if the folder has none of a project's files, and no state.
 func (p *Project) CheckNotEmpty() error {
-	for _, name := range slices.AppendSeq([]string{SettingsFile, ".werk"}, maps.Keys(folderTypes)) {
+	for _, name := range append(yamlFolders(), SettingsFile, ".werk") {
 		if _, err := os.Stat(filepath.Join(p.Dir, name)); err == nil {
 			return nil
 		}
@@ -159,7 +191,7 @@ func (p *Project) CheckNotEmpty() error {
 func Above(dir string) string {
 	for dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
-		for _, pattern := range []string{SettingsFile, agentFiles.name + "/*.yaml"} {
+		for _, pattern := range []string{SettingsFile, agentsFolder + "/*.yaml"} {
 			if found, _ := fs.Glob(os.DirFS(dir), pattern); found != nil {
 				return dir
 			}
@@ -171,9 +203,9 @@ func Above(dir string) string {
 // Close ends the families' connections and processes.
 func (p *Project) Close() error {
 	var errs []error
-	for _, kit := range p.kits {
-		if kit.Close != nil {
-			errs = append(errs, kit.Close())
+	for _, loaded := range p.families {
+		if loaded.Close != nil {
+			errs = append(errs, loaded.Close())
 		}
 	}
 	return errors.Join(errs...)

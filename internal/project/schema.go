@@ -1,29 +1,78 @@
 package project
 
 import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/werk/werk/eval"
 	"github.com/werk/werk/internal/yamldoc"
 )
 
-// Schemas returns the JSON Schema of werk.yaml, under "werk", and that of each
+// Schemas returns for editors the JSON Schema of werk.yaml, under "werk", and that of each
 // folder's files under the folder's name.
-func Schemas() map[string]yamldoc.Schema {
-	schemas := map[string]yamldoc.Schema{"werk": yamldoc.SchemaOf(settingsType())}
-	for folder, valueType := range folderTypes {
-		schemas[folder] = yamldoc.SchemaOf(valueType)
+func Schemas() (map[string]json.RawMessage, error) {
+	schemas := map[string]yamldoc.Schema{
+		"werk":             yamldoc.SchemaOf(reflect.TypeFor[Settings]()),
+		agentsFolder:       agentSchema(),
+		integrationsFolder: integrationSchema(),
+		workflowsFolder:    yamldoc.SchemaOf(reflect.TypeFor[WorkflowFile]()),
 	}
+	var suite yamldoc.Schema
+	if err := json.Unmarshal(eval.SuiteSchema(), &suite); err != nil {
+		return nil, err
+	}
+	schemas["evals"] = suite
+
+	encoded := map[string]json.RawMessage{}
+	for name, schema := range schemas {
+		schema["$schema"] = "http://json-schema.org/draft-07/schema#" // the draft that editors know best
+		text, err := json.MarshalIndent(schema, "", "  ")
+		if err != nil {
+			return nil, err
+		}
+		encoded[name] = append(text, '\n')
+	}
+	return encoded, nil
+}
+
+func integrationSchema() yamldoc.Schema {
+	types := integrationTypes()
+	names := slices.Sorted(maps.Keys(types))
+	withType := func(value yamldoc.Schema) yamldoc.Schema {
+		return yamldoc.Schema{"properties": map[string]yamldoc.Schema{"type": value}, "required": []string{"type"}}
+	}
+	var byType []yamldoc.Schema
+	for _, name := range names {
+		byType = append(byType, yamldoc.Schema{
+			"if":   withType(yamldoc.Schema{"const": name}),
+			"then": yamldoc.SchemaOf(types[name].file),
+		})
+	}
+	schema := withType(yamldoc.Schema{"enum": names})
+	schema["allOf"] = byType
+	return schema
+}
+
+func agentSchema() yamldoc.Schema {
+	schema := yamldoc.SchemaOf(reflect.TypeFor[AgentFile]())
 	switches := map[string]yamldoc.Schema{}
-	for _, family := range families {
+	for _, family := range Families() {
 		switches[family.Key] = yamldoc.Schema{"type": "boolean"}
 		if family.Noun != "" {
 			switches[family.Key] = yamldoc.Schema{
 				"description": "Each " + family.Noun + " that the agent may use",
-				"anyOf":       []yamldoc.Schema{{"type": []string{"array", "string"}, "items": yamldoc.Schema{"type": "string"}}, {"const": false}},
+				"anyOf": []yamldoc.Schema{
+					{"type": []string{"array", "string"}, "items": yamldoc.Schema{"type": "string"}},
+					{"const": false},
+				},
 			}
 		}
 	}
-	schemas[agentFiles.name].Properties()["tools"] = yamldoc.Schema{
+	schema.Properties()["tools"] = yamldoc.Schema{
 		"description": "The families of tools; each is off unless it is named",
 		"type":        []string{"object", "null"}, "properties": switches, "additionalProperties": false,
 	}
-	return schemas
+	return schema
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zone files
@@ -14,25 +12,28 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/nearest"
 )
 
-// The keys of werk.yaml that belong to no family.
-var (
-	timezone = NewSection[string]("timezone")
-	locale   = NewSection[string]("locale")
-	forbid   = NewSection[[]string]("forbid")
-	budget   = NewSection[Budget]("daily_budget")
-	pools    = NewSection[map[string]Pool]("pools")
-)
-
-// settingsType returns a struct type with a field for each key of werk.yaml.
-func settingsType() reflect.Type {
-	var fields []reflect.StructField
-	for i, key := range slices.Sorted(maps.Keys(sectionTypes)) {
-		fields = append(fields, reflect.StructField{Name: "Key" + strconv.Itoa(i), Type: sectionTypes[key], Tag: reflect.StructTag(`json:"` + key + `"`)})
-	}
-	return reflect.StructOf(fields)
+// Settings is werk.yaml. See yamldoc.Decoder for the tags.
+type Settings struct {
+	AskUser     AskUserSettings       `json:"ask_user"`
+	DailyBudget Budget                `json:"daily_budget"`
+	Forbid      []string              `json:"forbid"`
+	Knowledge   KnowledgeSettings     `json:"knowledge"`
+	Locale      string                `json:"locale"`
+	MCP         map[string]MCPEntry   `json:"mcp"`
+	Models      map[string]ModelEntry `json:"models"`
+	Pools       map[string]Pool       `json:"pools"`
+	Prices      map[string]werk.Price `json:"prices"`
+	// Retention is how long a thread is kept after its last use. Zero means for ever.
+	Retention time.Duration   `json:"retention"`
+	RunCode   RunCodeSettings `json:"run_code"`
+	Server    ServerSettings  `json:"server"`
+	Timezone  string          `json:"timezone"`
+	Traces    TraceSettings   `json:"traces"`
+	Web       WebSettings     `json:"web"`
 }
 
 // Budget is the most that one day may cost. Zero means no limit.
@@ -71,46 +72,75 @@ func (a *Access) Allows(user werk.User) bool {
 // Operator is the user at the command line.
 var Operator = werk.User{ID: "operator", Operator: true}
 
-// Pools returns the approver pools by name.
-func (p *Project) Pools() map[string]Pool { return pools.Of(p) }
-
 // Pool returns a pool as a werk.Runner takes it.
 func (p *Project) Pool(name string) (werk.Pool, bool) {
-	pool, ok := p.Pools()[name]
+	pool, ok := p.Settings.Pools[name]
 	return werk.Pool{Users: pool.Users, Teams: pool.Teams, Timeout: pool.Timeout, SelfApprove: pool.SelfApprove}, ok
 }
 
 // CheckPool returns an error unless name is empty or a pool.
 func (p *Project) CheckPool(name string) error {
-	if _, ok := p.Pools()[name]; ok || name == "" {
+	if _, ok := p.Settings.Pools[name]; ok || name == "" {
 		return nil
 	}
 	if slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "always", "never"}, strings.ToLower(name)) {
 		return fmt.Errorf("unknown pool %q; an approval is required, none or a pool's name", name)
 	}
-	return fmt.Errorf("unknown pool %q%s", name, cmp.Or(nearest.Hint(name, slices.Collect(maps.Keys(p.Pools()))), "; add it under pools in "+SettingsFile))
+	return fmt.Errorf(
+		"unknown pool %q%s",
+		name,
+		cmp.Or(
+			nearest.Hint(name, slices.Collect(maps.Keys(p.Settings.Pools))),
+			"; add it under pools in "+SettingsFile,
+		),
+	)
 }
 
 func (l *loader) checkSettings() {
 	p := l.Project
-	p.Locale.Language, p.Locale.Zone = locale.Of(p), time.Local
-	if name := timezone.Of(p); name != "" {
+	p.Locale.Language, p.Locale.Zone = p.Settings.Locale, time.Local
+	if name := p.Settings.Timezone; name != "" {
 		if zone, err := time.LoadLocation(name); err == nil {
 			p.Locale.Zone = zone
 		} else {
-			l.report(timezone.Node(p).Errorf("unknown timezone %q; use a name such as Europe/Berlin", name))
+			l.report(p.Node.At("timezone").Errorf("unknown timezone %q; use a name such as Europe/Berlin", name))
 		}
 	}
 	if _, err := language.Parse(cmp.Or(p.Locale.Language, "en")); err != nil {
-		l.report(locale.Node(p).Errorf("unknown locale %q; use a tag such as de or en-US", p.Locale.Language))
+		l.report(p.Node.At("locale").Errorf("unknown locale %q; use a tag such as de or en-US", p.Locale.Language))
 	}
-	for name, pool := range p.Pools() {
+	for name, pool := range p.Settings.Pools {
 		if len(pool.Teams)+len(pool.Users) == 0 {
-			l.report(pools.Node(p).At(name).Errorf("the pool %s is empty; give it teams or users", name))
+			l.report(p.Node.At("pools").At(name).Errorf("the pool %s is empty; give it teams or users", name))
 		}
-		if name == "required" || name == "none" {
-			l.report(pools.Node(p).At(name).Errorf("a pool cannot be called %q, which has its own meaning under approval", name))
+		if approval.Pool(name) != name {
+			l.report(
+				p.Node.At("pools").
+					At(name).
+					Errorf("a pool cannot be called %q, which has its own meaning under approval", name),
+			)
 		}
+	}
+	if kept := p.Settings.Retention; kept != 0 && kept < time.Hour {
+		l.report(p.Node.At("retention").Errorf(
+			"retention must be at least 1h; m means minutes, so write three months as 90d"))
 	}
 	l.checkModels()
+	l.report(p.Settings.Server.check(p.Node.At("server")))
+	l.report(p.Settings.Traces.check(p.Node.At("traces")))
+}
+
+// checkNotices runs once the integrations are loaded.
+func (l *loader) checkNotices() {
+	for name, pool := range l.Settings.Pools {
+		node := l.Node.At("pools", name, "notify")
+		switch {
+		case pool.Notify == nil:
+		case pool.Notify.Via != "":
+			_, err := l.Integrations.MailConfig(pool.Notify.Via)
+			l.report(node.At("via").Locate(err))
+		case !node.At("webhook").Exists():
+			l.report(node.Errorf("notify needs via, with the name of an smtp integration, or webhook"))
+		}
+	}
 }

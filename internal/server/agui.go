@@ -17,22 +17,6 @@ type aguiInput struct {
 	Body  agui.Input
 }
 
-func (s *Server) aguiRoutes() {
-	route := Route{Pattern: "POST /agui/{agent}", Access: Members, Summary: "Run an agent for an AG-UI front end", MaxBody: 4 * maxMessageBody}
-	HandleStream(s, route, "text/event-stream", func(ctx context.Context, in *aguiInput) (http.HandlerFunc, error) {
-		_, err := s.Agents(ctx, in.Agent, Caller(ctx).User())
-		return func(w http.ResponseWriter, r *http.Request) {
-			stream := s.openStream(w, r)
-			defer stream.close()
-			stream.send(0, in.Body.Started(), true)
-			if err := s.runAGUI(ctx, in, stream); err != nil {
-				problem := s.problem(r, err)
-				stream.send(0, agui.Failed(problem.Code, problem.Message), true)
-			}
-		}, err
-	})
-}
-
 func (s *Server) runAGUI(ctx context.Context, in *aguiInput, stream *eventStream) error {
 	begin := s.startAGUI
 	if len(in.Body.Resume) > 0 {
@@ -50,7 +34,8 @@ func (s *Server) runAGUI(ctx context.Context, in *aguiInput, stream *eventStream
 			conclusion, last = transcript.Conclude(mayDecide)
 			events = append(events, conclusion)
 		}
-		return !slices.ContainsFunc(events, func(event agui.Event) bool { return !stream.send(0, event, true) }) && !last
+		return !slices.ContainsFunc(events, func(event agui.Event) bool { return !stream.send(0, event, true) }) &&
+			!last
 	}
 	// A decision that has just been stored is not in the transcript yet, and is still to be watched.
 	now, err := s.Store.Thread(ctx, thread)
@@ -74,7 +59,12 @@ func (s *Server) runAGUI(ctx context.Context, in *aguiInput, stream *eventStream
 }
 
 // catchUp returns a run's transcript so far, and the last event in it. It shows each event to visit.
-func (s *Server) catchUp(ctx context.Context, in *aguiInput, thread, run string, visit func(*agui.Transcript)) (*agui.Transcript, int64, error) {
+func (s *Server) catchUp(
+	ctx context.Context,
+	in *aguiInput,
+	thread, run string,
+	visit func(*agui.Transcript),
+) (*agui.Transcript, int64, error) {
 	transcript := agui.NewTranscript(&in.Body, run)
 	events, err := s.Store.Events(ctx, thread, 0)
 	for _, event := range events {
@@ -84,7 +74,7 @@ func (s *Server) catchUp(ctx context.Context, in *aguiInput, thread, run string,
 	return transcript, int64(len(events)), err
 }
 
-// threadName is the claim whose holder is the thread for which a front end has an ID of its own.
+// threadName is the name of the thread for which a front end has an ID of its own.
 func threadName(ctx context.Context, in *aguiInput) string {
 	return fmt.Sprintf("agui:%x", sha256.Sum256(fmt.Appendf(nil, "%q%q%q", Caller(ctx).ID, in.Agent, in.Body.ThreadID)))
 }
@@ -95,20 +85,18 @@ func (s *Server) aguiThread(ctx context.Context, in *aguiInput) (werk.Thread, er
 	if !errors.Is(err, werk.ErrNotFound) {
 		return thread, err
 	}
-	claim, err := s.Store.Claimed(ctx, threadName(ctx, in))
-	if err == nil {
-		if thread, err = s.OwnThread(ctx, claim.Holder); errors.Is(err, werk.ErrNotFound) { // it was erased
-			err = s.Store.Release(ctx, claim)
-		}
+	id, err := s.NamedThread(ctx, threadName(ctx, in))
+	if err != nil || id == "" {
+		return werk.Thread{}, err
 	}
-	if errors.Is(err, werk.ErrNotFound) {
-		err = nil
-	}
-	return thread, err
+	return s.OwnThread(ctx, id)
 }
 
 // startAGUI begins a run for a new message. One that was sent before rejoins its run.
-func (s *Server) startAGUI(ctx context.Context, in *aguiInput) (_ *agui.Transcript, threadID string, seq int64, _ error) {
+func (s *Server) startAGUI(
+	ctx context.Context,
+	in *aguiInput,
+) (_ *agui.Transcript, threadID string, seq int64, _ error) {
 	task, err := in.Body.Task()
 	if err != nil {
 		return nil, "", 0, err
@@ -127,7 +115,9 @@ func (s *Server) startAGUI(ctx context.Context, in *aguiInput) (_ *agui.Transcri
 	task.Agent, task.User, task.Thread, task.Key = in.Agent, Caller(ctx).User(), thread.ID, name+task.Key
 	run, err := s.Start(ctx, task)
 	if err == nil && thread.ID == "" {
-		if err = s.Store.Claim(context.WithoutCancel(ctx), werk.Claim{Key: name, Holder: run.Thread}); errors.Is(err, werk.ErrClaimed) {
+		var named bool
+		named, err = s.NameThread(context.WithoutCancel(ctx), name, run.Thread)
+		if err == nil && !named { // another message has begun the thread at the same moment
 			_, err = s.Runner.Cancel(ctx, run.ID, task.User)
 			err = errors.Join(werk.ErrBusy, err)
 		}
@@ -143,7 +133,10 @@ func (s *Server) startAGUI(ctx context.Context, in *aguiInput) (_ *agui.Transcri
 }
 
 // resumeAGUI decides the interrupts that ended an earlier response. Sending the same answers again is safe.
-func (s *Server) resumeAGUI(ctx context.Context, in *aguiInput) (_ *agui.Transcript, threadID string, seq int64, _ error) {
+func (s *Server) resumeAGUI(
+	ctx context.Context,
+	in *aguiInput,
+) (_ *agui.Transcript, threadID string, seq int64, _ error) {
 	thread, err := s.aguiThread(ctx, in)
 	if err != nil {
 		return nil, "", 0, err
@@ -151,7 +144,8 @@ func (s *Server) resumeAGUI(ctx context.Context, in *aguiInput) (_ *agui.Transcr
 	requests, decisions := map[string]werk.Request{}, map[string]werk.Decision{}
 	var request werk.Request
 	for _, entry := range in.Body.Resume {
-		if request, err = s.Runner.Request(ctx, entry.InterruptID); err == nil && request.Thread != thread.ID {
+		request, err = s.Runner.Request(ctx, entry.InterruptID)
+		if err == nil && request.Thread != thread.ID {
 			err = NotFound("request", entry.InterruptID)
 		}
 		if err == nil {
@@ -164,7 +158,8 @@ func (s *Server) resumeAGUI(ctx context.Context, in *aguiInput) (_ *agui.Transcr
 	}
 	var batch []werk.Request // what was open when the run first waited for these
 	transcript, seq, err := s.catchUp(ctx, in, thread.ID, request.Root, func(t *agui.Transcript) {
-		if batch == nil && t.Rest != nil && slices.ContainsFunc(t.Open(), func(open werk.Request) bool { return open.ID == request.ID }) {
+		if batch == nil && t.Rest != nil &&
+			slices.ContainsFunc(t.Open(), func(open werk.Request) bool { return open.ID == request.ID }) {
 			batch = t.Open()
 		}
 	})
@@ -174,8 +169,13 @@ func (s *Server) resumeAGUI(ctx context.Context, in *aguiInput) (_ *agui.Transcr
 	user := Caller(ctx).User()
 	for _, open := range transcript.Open() {
 		_, answered := requests[open.ID]
-		if !answered && s.Runner.MayDecide(open, user) == nil && slices.ContainsFunc(batch, func(r werk.Request) bool { return r.ID == open.ID }) {
-			return nil, "", 0, fmt.Errorf("%w resume: it must answer every open interrupt, and lacks %s", werk.ErrInvalid, open.ID)
+		if !answered && s.Runner.MayDecide(open, user) == nil &&
+			slices.ContainsFunc(batch, func(r werk.Request) bool { return r.ID == open.ID }) {
+			return nil, "", 0, fmt.Errorf(
+				"%w resume: it must answer every open interrupt, and lacks %s",
+				werk.ErrInvalid,
+				open.ID,
+			)
 		}
 	}
 	defer s.wake(ctx, request.Root, request.Owner)
@@ -189,4 +189,17 @@ func (s *Server) resumeAGUI(ctx context.Context, in *aguiInput) (_ *agui.Transcr
 		}
 	}
 	return transcript, thread.ID, seq, nil
+}
+
+func (s *Server) serveAGUI(ctx context.Context, in *aguiInput) (http.HandlerFunc, error) {
+	_, err := s.Folder.Agent(ctx, in.Agent, Caller(ctx).User())
+	return func(w http.ResponseWriter, r *http.Request) {
+		stream := s.openStream(w, r)
+		defer stream.close()
+		stream.send(0, in.Body.Started(), true)
+		if err := s.runAGUI(ctx, in, stream); err != nil {
+			problem := s.problem(r, err)
+			stream.send(0, agui.Failed(problem.Code, problem.Message), true)
+		}
+	}, err
 }

@@ -39,34 +39,6 @@ type spendInput struct {
 	Daily bool   `query:"daily" doc:"One row a day, for all agents and owners together"`
 }
 
-func (s *Server) auditRoutes() {
-	Handle(s, Route{Pattern: "GET /runs", Access: Members, Summary: "The audit log: your runs, or for an admin everybody's, newest first"},
-		func(ctx context.Context, in *runsInput) ([]AuditedRun, error) {
-			return s.ListRuns(ctx, in.RunQuery, in.Page)
-		})
-	Handle(s, Route{Pattern: "GET /runs/{id}/timeline", Access: Members, Summary: "Get a run with its children and events"},
-		func(ctx context.Context, in *ByID) (timeline, error) {
-			run, err := s.findRun(ctx, in.ID, scope(ctx))
-			if err == nil && run.Parent != "" {
-				run, err = s.findRun(ctx, run.Root, "")
-			}
-			if err != nil {
-				return timeline{}, err
-			}
-			found, err := s.timelines(ctx, []AuditedRun{audit(ctx, run)}, spans{})
-			return found[0], err
-		})
-	Handle(s, Route{Pattern: "GET /spend", Access: Members, Summary: "Tokens and cost for each day, agent and owner"},
-		func(ctx context.Context, in *spendInput) ([]werk.Spend, error) {
-			owner, visible := ownerFilter(ctx, in.Owner)
-			if !visible {
-				return nil, nil
-			}
-			return s.Store.Totals(ctx, journal.TotalsFilter{SpendFilter: werk.SpendFilter{From: in.From, To: in.To}, Agent: in.Agent, Owner: owner, Daily: in.Daily})
-		})
-	HandleStream(s, Route{Pattern: "GET /export", Access: Members, Summary: "Download the audit log"}, "text/csv", s.export)
-}
-
 // ListRuns returns a page of the root runs that the caller may see.
 func (s *Server) ListRuns(ctx context.Context, query RunQuery, page Page) ([]AuditedRun, error) {
 	location := s.Settings().Location
@@ -114,4 +86,36 @@ func audit(ctx context.Context, run werk.Run) AuditedRun {
 	}
 	run.Message, run.Text, run.End = "", "", werk.End{Status: run.Status, Limit: run.Limit}
 	return AuditedRun{Run: run, Private: true}
+}
+
+func (s *Server) auditLog(ctx context.Context, in *runsInput) ([]AuditedRun, error) {
+	return s.ListRuns(ctx, in.RunQuery, in.Page)
+}
+
+func (s *Server) getTimeline(ctx context.Context, in *ByID) (timeline, error) {
+	run, err := s.findRun(ctx, in.ID, scope(ctx))
+	if err == nil && run.Parent != "" {
+		run, err = s.findRun(ctx, run.Root, "")
+	}
+	if err != nil {
+		return timeline{}, err
+	}
+	found, err := s.timelines(ctx, []AuditedRun{audit(ctx, run)}, spans{})
+	return found[0], err
+}
+
+func (s *Server) getSpend(ctx context.Context, in *spendInput) ([]werk.Spend, error) {
+	owner, visible := ownerFilter(ctx, in.Owner)
+	if !visible {
+		return nil, nil
+	}
+	return s.Store.Totals(
+		ctx,
+		journal.TotalsFilter{
+			SpendFilter: werk.SpendFilter{From: in.From, To: in.To},
+			Agent:       in.Agent,
+			Owner:       owner,
+			Daily:       in.Daily,
+		},
+	)
 }

@@ -40,7 +40,10 @@ func (s *Server) authenticate(r *http.Request) (accounts.Account, accounts.Crede
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "bearer") {
 		account, credential, err := s.Accounts.Authenticate(r.Context(), accounts.Token, strings.TrimSpace(token))
 		if err == nil && account.Unconfirmed() && s.Settings().OIDC.Issuer != "" {
-			return accounts.Account{}, accounts.Credential{}, fmt.Errorf("this token is paused until its owner next uses single sign-on in the web app; %w", accounts.ErrUnauthorized)
+			return accounts.Account{}, accounts.Credential{}, fmt.Errorf(
+				"this token is paused until its owner next uses single sign-on in the web app; %w",
+				accounts.ErrUnauthorized,
+			)
 		}
 		return account, credential, err
 	}

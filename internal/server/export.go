@@ -31,8 +31,11 @@ func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc,
 			write = s.timelineWriter(ctx, w)
 		}
 		for err == nil && len(runs) > 0 {
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(exchangeTimeout)) // a writer without deadlines goes without
-			if err, page.Before = write(runs), runs[len(runs)-1].ID; err == nil {
+			_ = http.NewResponseController(w).
+				SetWriteDeadline(time.Now().Add(exchangeTimeout))
+				// a writer without deadlines goes without
+			err, page.Before = write(runs), runs[len(runs)-1].ID
+			if err == nil {
 				runs, err = s.ListRuns(ctx, in.RunQuery, page)
 			}
 		}
@@ -73,10 +76,30 @@ func rowOf(run AuditedRun) []string {
 		ended = run.Ended.Format(time.RFC3339)
 	}
 	return []string{
-		run.ID, run.Thread, textCell(run.Owner), textCell(run.Agent), string(run.Status), run.Limit, strconv.FormatBool(run.DryRun),
-		run.Started.Format(time.RFC3339), ended, strconv.FormatFloat(run.Elapsed.Seconds(), 'f', 3, 64), strconv.Itoa(run.Steps),
-		strconv.Itoa(run.Usage.InputTokens), strconv.Itoa(run.Usage.CacheReadTokens), strconv.Itoa(run.Usage.CacheWriteTokens),
-		strconv.Itoa(run.Usage.OutputTokens), strconv.FormatFloat(run.Usage.CostUSD, 'f', 6, 64), textCell(run.Message), textCell(run.Text),
+		run.ID,
+		run.Thread,
+		textCell(run.Owner),
+		textCell(run.Agent),
+		string(run.Status),
+		run.Limit,
+		strconv.FormatBool(run.DryRun),
+		run.Started.Format(
+			time.RFC3339,
+		),
+		ended,
+		strconv.FormatFloat(run.Elapsed.Seconds(), 'f', 3, 64),
+		strconv.Itoa(run.Steps),
+		strconv.Itoa(
+			run.Usage.InputTokens,
+		),
+		strconv.Itoa(run.Usage.CacheReadTokens),
+		strconv.Itoa(run.Usage.CacheWriteTokens),
+		strconv.Itoa(
+			run.Usage.OutputTokens,
+		),
+		strconv.FormatFloat(run.Usage.CostUSD, 'f', 6, 64),
+		textCell(run.Message),
+		textCell(run.Text),
 	}
 }
 

@@ -17,19 +17,6 @@ import (
 	"github.com/werk/werk/internal/picture"
 )
 
-func (s *Server) fileRoutes() {
-	Handle(s, Route{Pattern: "POST /uploads", Access: Members, Summary: "Store a file to attach to a run", Status: http.StatusCreated, Upload: true},
-		s.upload)
-	HandleStream(s, Route{Pattern: "GET /files/{id}", Access: Members, Summary: "Download an attachment, or a file that a call has made"}, "application/octet-stream",
-		func(ctx context.Context, in *ByID) (http.HandlerFunc, error) {
-			file, err := s.Store.File(ctx, in.ID)
-			if err == nil && file.Owner != Caller(ctx).ID {
-				err = NotFound("file", in.ID)
-			}
-			return ServeFile(file.Name, file.Data), err
-		})
-}
-
 func (s *Server) upload(ctx context.Context, _ *None) (file werk.File, err error) {
 	// The form's length spares the client sending what cannot be kept.
 	if err := s.roomFor(ctx, min(exchangeOf(ctx).r.ContentLength-formOverhead, werk.MaxFileBytes)); err != nil {
@@ -44,7 +31,8 @@ func (s *Server) upload(ctx context.Context, _ *None) (file werk.File, err error
 	err = ReadUpload(ctx, func(upload Upload) (err error) {
 		own.storing.Lock()
 		defer own.storing.Unlock()
-		if err = cmp.Or(s.Charge(ctx, len(upload.Name)+len(upload.MediaType)), s.roomFor(ctx, int64(len(upload.Data)))); err == nil {
+		err = cmp.Or(s.Charge(ctx, len(upload.Name)+len(upload.MediaType)), s.roomFor(ctx, int64(len(upload.Data))))
+		if err == nil {
 			file, err = s.Runner.Upload(ctx, Caller(ctx).User(), upload.Name, upload.MediaType, upload.Data)
 		}
 		return err
@@ -78,7 +66,12 @@ var uploads = make(chan struct{}, 2)
 // ReadUpload passes the request's form field "file" to store.
 func ReadUpload(ctx context.Context, store func(Upload) error) error {
 	e := exchangeOf(ctx)
-	tooLarge := problemf(http.StatusRequestEntityTooLarge, "too_large", "a file may have at most %d MiB", werk.MaxFileBytes>>20).
+	tooLarge := problemf(
+		http.StatusRequestEntityTooLarge,
+		"too_large",
+		"a file may have at most %d MiB",
+		werk.MaxFileBytes>>20,
+	).
 		because("file_too_large", "mib", strconv.Itoa(werk.MaxFileBytes>>20))
 	if e.r.ContentLength > werk.MaxFileBytes+formOverhead {
 		return tooLarge
@@ -91,7 +84,12 @@ func ReadUpload(ctx context.Context, store func(Upload) error) error {
 	if _, past := errors.AsType[*http.MaxBytesError](err); past {
 		return tooLarge
 	} else if err != nil {
-		return problemf(http.StatusBadRequest, "invalid", "send the file as multipart/form-data, as curl -F file=@NAME does: %v", err)
+		return problemf(
+			http.StatusBadRequest,
+			"invalid",
+			"send the file as multipart/form-data, as curl -F file=@NAME does: %v",
+			err,
+		)
 	}
 	defer func() { _ = request.MultipartForm.RemoveAll() }()
 	files := request.MultipartForm.File["file"]
@@ -111,8 +109,12 @@ func ReadUpload(ctx context.Context, store func(Upload) error) error {
 		return err
 	}
 	defer file.Close()
-	upload := Upload{Name: path.Base(strings.ReplaceAll(files[0].Filename, `\`, "/")), Data: make([]byte, files[0].Size)}
-	if upload.MediaType, _, _ = mime.ParseMediaType(files[0].Header.Get("Content-Type")); upload.MediaType == "application/octet-stream" {
+	upload := Upload{
+		Name: path.Base(strings.ReplaceAll(files[0].Filename, `\`, "/")),
+		Data: make([]byte, files[0].Size),
+	}
+	upload.MediaType, _, _ = mime.ParseMediaType(files[0].Header.Get("Content-Type"))
+	if upload.MediaType == "application/octet-stream" {
 		upload.MediaType = ""
 	}
 	if _, err := io.ReadFull(file, upload.Data); err != nil {
@@ -133,7 +135,16 @@ func ServeFile(name string, data []byte) http.HandlerFunc {
 			w.Header().Set("Content-Security-Policy", "script-src 'none'; frame-ancestors 'none'")
 		}
 		w.Header().Set("Content-Type", mediaType)
-		w.Header().Set("Content-Disposition", cmp.Or(mime.FormatMediaType(disposition, map[string]string{"filename": path.Base(name)}), disposition))
+		w.Header().
+			Set("Content-Disposition", cmp.Or(mime.FormatMediaType(disposition, map[string]string{"filename": path.Base(name)}), disposition))
 		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
 	}
+}
+
+func (s *Server) downloadFile(ctx context.Context, in *ByID) (http.HandlerFunc, error) {
+	file, err := s.Store.File(ctx, in.ID)
+	if err == nil && file.Owner != Caller(ctx).ID {
+		err = NotFound("file", in.ID)
+	}
+	return ServeFile(file.Name, file.Data), err
 }

@@ -3,16 +3,19 @@ package server
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 )
 
-func (s *Server) healthRoutes() {
-	s.mux.HandleFunc("GET /healthz", s.health)
-	s.mux.HandleFunc("GET /readyz", s.ready)
+// Drain makes /healthz and /readyz fail, so that a load balancer turns to other
+// machines. It stops the evals, and returns when they have saved what they have scored.
+func (s *Server) Drain() {
+	s.draining.Store(true)
+	s.evals.mu.Lock()
+	s.evals.stopAll()
+	s.evals.mu.Unlock()
+	s.evals.running.Wait()
 }
-
-// Drain makes /healthz and /readyz fail, so that a load balancer turns to other machines.
-func (s *Server) Drain() { s.draining.Store(true) }
 
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	if s.draining.Load() {
@@ -22,24 +25,50 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
 }
 
-// ready also asks the database, which a restart of this process would not mend.
-func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
-	defer cancel()
-	if s.Store.DB().QueryRowContext(ctx, "SELECT 1").Scan(new(int)) != nil {
-		s.WriteError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", "the database does not answer"))
-		return
-	}
-	s.health(w, r)
+// writeCheckPause is how long the outcome of a trial write counts. Anyone may call /readyz.
+const writeCheckPause = 5 * time.Second
+
+// readiness is the outcome of the last trial write.
+type readiness struct {
+	mu      sync.Mutex
+	checked time.Time
+	err     error
 }
 
-// Metrics serves /metrics to admins, such as a scraper with an admin's token.
-func (s *Server) Metrics(handler http.Handler) {
-	s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		if _, err := s.admit(w, r, Admins); err != nil {
-			s.WriteError(w, r, err)
-			return
-		}
-		handler.ServeHTTP(w, r)
-	})
+// ready also tries the database, which a restart of this process would not mend.
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), 2*time.Second)
+	defer cancel()
+	switch {
+	case s.Store.DB().QueryRowContext(ctx, "SELECT 1").Scan(new(int)) != nil:
+		s.WriteError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", "the database does not answer"))
+	case s.checkWritable(ctx) != nil:
+		const message = "the database stores nothing; its disk may be full"
+		s.WriteError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", message))
+	default:
+		s.health(w, r)
+	}
+}
+
+func (s *Server) checkWritable(ctx context.Context) error {
+	last := &s.readiness
+	last.mu.Lock()
+	defer last.mu.Unlock()
+	if time.Since(last.checked) < writeCheckPause {
+		return last.err
+	}
+	last.err, last.checked = s.CheckWritable(ctx), time.Now()
+	if ctx.Err() != nil { // a database that is only busy still stores
+		last.err = nil
+	}
+	return last.err
+}
+
+// serveMetrics is for admins, such as a scraper with an admin's token.
+func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	if _, err := s.admit(w, r, Admins); err != nil {
+		s.WriteError(w, r, err)
+		return
+	}
+	s.Metrics.ServeHTTP(w, r)
 }

@@ -18,19 +18,8 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/project"
 )
-
-// OIDC sets up the login through an OpenID Connect provider.
-type OIDC struct {
-	Name         string   `json:"name" jsonschema:"What the login button calls the provider"`
-	Issuer       string   `json:"issuer" werk:"required,connection" jsonschema:"The provider's issuer URL"`
-	ClientID     string   `json:"client_id" werk:"required,connection" jsonschema:"This server's client ID at the provider"`
-	ClientSecret string   `json:"client_secret" werk:"secret" jsonschema:"Its client secret"`
-	Scopes       []string `json:"scopes" jsonschema:"Scopes to ask for besides openid, email and profile"`
-	Domains      []string `json:"domains" jsonschema:"Email domains whose people become members at their first login; all others need an account first"`
-	TeamsClaim   string   `json:"teams_claim" jsonschema:"The claim, such as groups, that sets a person's teams at each login"`
-	TrustEmail   bool     `json:"trust_email" jsonschema:"Accept an address without the claim email_verified, for a provider whose users cannot choose theirs"`
-}
 
 const (
 	oidcCookie   = "werk_login"
@@ -42,20 +31,15 @@ type discovered struct {
 	*oidc.Provider
 }
 
-// The handlers read the query themselves, since providers add parameters of their own.
-func (s *Server) oidcRoutes() {
-	s.Mount(Route{Pattern: "GET /session/oidc", Access: Anyone}, s.loginStep(s.goToProvider))
-	s.Mount(Route{Pattern: "GET " + oidcCallback, Access: Anyone}, s.loginStep(s.returnFromProvider))
-}
-
 // An oidcLogin is a browser's way to the provider and back.
 type oidcLogin struct {
-	OIDC
+	project.OIDC
 	provider *oidc.Provider
 	oauth    oauth2.Config
 }
 
 // loginStep redirects to where step says, or to the login page with an error's code.
+// The steps read the query themselves, since providers add parameters of their own.
 func (s *Server) loginStep(step func(context.Context, *http.Request, oidcLogin) (string, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx := oidc.ClientContext(r.Context(), &http.Client{Timeout: 15 * time.Second})
@@ -66,7 +50,8 @@ func (s *Server) loginStep(step func(context.Context, *http.Request, oidcLogin) 
 		}
 		if err != nil {
 			s.Log.Warn("a login through OIDC failed", "error", err)
-			if next = "/login?error=oidc_failed"; errors.Is(err, werk.ErrNotFound) || errors.Is(err, werk.ErrForbidden) {
+			next = "/login?error=oidc_failed"
+			if errors.Is(err, werk.ErrNotFound) || errors.Is(err, werk.ErrForbidden) {
 				next = "/login?error=no_account"
 			}
 		}
@@ -88,10 +73,19 @@ func (s *Server) discover(ctx context.Context, r *http.Request) (oidcLogin, erro
 		known = &discovered{config.Issuer, provider}
 		s.provider.Store(known)
 	}
-	return oidcLogin{config, known.Provider, oauth2.Config{
-		ClientID: config.ClientID, ClientSecret: config.ClientSecret, Endpoint: known.Endpoint(),
-		RedirectURL: settings.origin(r) + Prefix + oidcCallback, Scopes: append([]string{oidc.ScopeOpenID, "email", "profile"}, config.Scopes...),
-	}}, nil
+	return oidcLogin{
+		config,
+		known.Provider,
+		oauth2.Config{
+			ClientID:     config.ClientID,
+			ClientSecret: config.ClientSecret,
+			Endpoint:     known.Endpoint(),
+			RedirectURL: settings.origin(
+				r,
+			) + Prefix + oidcCallback,
+			Scopes: append([]string{oidc.ScopeOpenID, "email", "profile"}, config.Scopes...),
+		},
+	}, nil
 }
 
 func (s *Server) goToProvider(ctx context.Context, r *http.Request, login oidcLogin) (string, error) {
@@ -123,7 +117,11 @@ func (s *Server) returnFromProvider(ctx context.Context, r *http.Request, login 
 		return "", err
 	}
 	domain := identity.Email[strings.LastIndex(identity.Email, "@")+1:]
-	account, err := s.Accounts.SignIn(ctx, identity, slices.ContainsFunc(login.Domains, func(d string) bool { return strings.EqualFold(d, domain) }))
+	account, err := s.Accounts.SignIn(
+		ctx,
+		identity,
+		slices.ContainsFunc(login.Domains, func(d string) bool { return strings.EqualFold(d, domain) }),
+	)
 	if err == nil {
 		_, err = s.beginSession(ctx, account, byProvider)
 	}
@@ -149,7 +147,8 @@ func (l oidcLogin) identify(ctx context.Context, token *oauth2.Token, nonce stri
 	if err := id.Claims(&claims); err != nil {
 		return accounts.Identity{}, err
 	}
-	if claims["email"] == nil || claims["email_verified"] == nil && !l.TrustEmail || l.TeamsClaim != "" && claims[l.TeamsClaim] == nil {
+	if claims["email"] == nil || claims["email_verified"] == nil && !l.TrustEmail ||
+		l.TeamsClaim != "" && claims[l.TeamsClaim] == nil {
 		if err := l.complete(ctx, token, id.Subject, claims); err != nil {
 			return accounts.Identity{}, fmt.Errorf("reading the user info: %w", err)
 		}
@@ -161,15 +160,27 @@ func (l oidcLogin) identify(ctx context.Context, token *oauth2.Token, nonce stri
 		identity.Teams = make([]string, 1) // one team as a string, or none
 		_ = json.Unmarshal(claims[l.TeamsClaim], &identity.Teams[0])
 	}
-	if verified := strings.Trim(string(claims["email_verified"]), `"`); verified != "true" && (verified != "" || !l.TrustEmail) {
-		return identity, fmt.Errorf("the provider has not verified the address %q; see server.oidc.trust_email", identity.Email)
+	if verified := strings.Trim(
+		string(claims["email_verified"]),
+		`"`,
+	); verified != "true" &&
+		(verified != "" || !l.TrustEmail) {
+		return identity, fmt.Errorf(
+			"the provider has not verified the address %q; see server.oidc.trust_email",
+			identity.Email,
+		)
 	}
 	return identity, nil
 }
 
 // complete adds the claims that an ID token lacks. It fails if the provider does,
 // or a moment's outage would take a person out of their teams.
-func (l oidcLogin) complete(ctx context.Context, token *oauth2.Token, subject string, claims map[string]json.RawMessage) error {
+func (l oidcLogin) complete(
+	ctx context.Context,
+	token *oauth2.Token,
+	subject string,
+	claims map[string]json.RawMessage,
+) error {
 	if l.provider.UserInfoEndpoint() == "" {
 		return nil
 	}

@@ -85,7 +85,7 @@ func (s *Server) problem(r *http.Request, err error) *Problem {
 	if errors.Is(err, dispatch.ErrFull) {
 		err = reason.With(err, "queue_full")
 	}
-	words := s.Settings().Redact(err.Error())
+	words := s.Folder.Redact(err.Error())
 	for _, known := range knownErrors {
 		if errors.Is(err, known.err) {
 			return &Problem{Status: known.status, Code: known.code, Message: words, Reason: reason.Of(err)}
@@ -136,7 +136,10 @@ func restateError(call huma.Context, _ string, body any) (any, error) {
 		problem.Code = "too_large"
 	}
 	for _, detail := range refusal.Errors[:min(len(refusal.Errors), maxDetails)] {
-		problem.Details = append(problem.Details, strings.TrimPrefix(fmt.Sprintf("%.200s: %.200s", detail.Location, detail.Message), ": "))
+		problem.Details = append(
+			problem.Details,
+			strings.TrimPrefix(fmt.Sprintf("%.200s: %.200s", detail.Location, detail.Message), ": "),
+		)
 	}
 	if len(problem.Details) > 0 {
 		problem.Message = strings.Join(problem.Details, "; ")

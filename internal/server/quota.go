@@ -32,7 +32,10 @@ func (s *Server) allowance(ctx context.Context) *allowance {
 	id := Caller(ctx).ID
 	known, ok := s.allowances.Load(id)
 	if !ok {
-		known, _ = s.allowances.LoadOrStore(id, &allowance{input: dailyRate(s.Settings().DailyInput), arriving: make(chan struct{}, uploadsPerUser)})
+		known, _ = s.allowances.LoadOrStore(
+			id,
+			&allowance{input: dailyRate(s.Settings().DailyInput), arriving: make(chan struct{}, uploadsPerUser)},
+		)
 	}
 	return known.(*allowance)
 }
@@ -47,7 +50,11 @@ func (s *Server) Charge(ctx context.Context, bytes int) error {
 	if Caller(ctx).ID == accounts.Operator || s.allowance(ctx).input.AllowN(time.Now(), max(bytes, leastCharge)) {
 		return nil
 	}
-	return problemf(http.StatusTooManyRequests, "rate_limited", "you have sent more than server.daily_input allows in a day; try again later").because("daily_input")
+	return problemf(
+		http.StatusTooManyRequests,
+		"rate_limited",
+		"you have sent more than server.daily_input allows in a day; try again later",
+	).because("daily_input")
 }
 
 // roomFor refuses a file that would take the caller past their quota, even
@@ -59,13 +66,19 @@ func (s *Server) roomFor(ctx context.Context, bytes int64) error {
 	}
 	used, err := s.Store.FileBytes(ctx, owner)
 	if err == nil && used+bytes > quota {
-		if err = s.Store.EraseUnattached(ctx, owner, time.Now().Add(-abandonedAfter)); err == nil {
+		err = s.Store.EraseUnattached(ctx, owner, time.Now().Add(-abandonedAfter))
+		if err == nil {
 			used, err = s.Store.FileBytes(ctx, owner)
 		}
 	}
 	if err != nil || used+bytes <= quota {
 		return err
 	}
-	return problemf(http.StatusRequestEntityTooLarge, "too_large", "your files would take more than the %d MiB of server.file_quota; erase threads that hold some", quota>>20).
+	return problemf(
+		http.StatusRequestEntityTooLarge,
+		"too_large",
+		"your files would take more than the %d MiB of server.file_quota; erase threads that hold some",
+		quota>>20,
+	).
 		because("file_quota", "mib", strconv.FormatInt(quota>>20, 10))
 }

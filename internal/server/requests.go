@@ -67,26 +67,12 @@ type batchOutcome struct {
 	Reason  *reason.Reason `json:"reason,omitempty"`
 }
 
-func (s *Server) requestRoutes() {
-	Handle(s, Route{Pattern: "GET /requests", Access: Members, Summary: "The inbox: open requests, yours and your pools', oldest first"}, s.inbox)
-	Handle(s, Route{Pattern: "GET /requests/{id}", Access: Members, Summary: "Get a request, open or decided"}, s.getRequest)
-	Handle(s, Route{Pattern: "POST /requests/{id}/preview", Access: Members, Summary: "See an approval's action with edited arguments", MaxBody: maxMessageBody}, s.preview)
-	Handle(s, Route{Pattern: "POST /requests/{id}/decision", Access: Members, Summary: "Decide a request; the first decision is final", MaxBody: maxMessageBody},
-		func(ctx context.Context, in *decisionInput) (werk.Request, error) {
-			request, err := s.decide(ctx, in.ID, in.Body)
-			if err == nil {
-				s.wake(ctx, request.Root, request.Owner)
-			}
-			return request, err
-		})
-	Handle(s, Route{Pattern: "POST /decisions", Access: Members, Summary: "Decide several requests, each on its own", MaxBody: maxMessageBody}, s.decideBatch)
-}
-
 func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error) {
 	user := Caller(ctx).User()
 	filter := werk.RequestFilter{Open: true, Thread: in.Thread, After: in.After, Limit: in.Limit}
 	if _, err := s.OwnThread(ctx, in.Thread); err != nil && !user.Operator {
-		if filter.Owners = []string{user.ID}; Caller(ctx).IsAdmin() {
+		filter.Owners = []string{user.ID}
+		if Caller(ctx).IsAdmin() {
 			filter.Owners = append(filter.Owners, accounts.Operator)
 		}
 		for name, pool := range s.Settings().Pools {
@@ -97,7 +83,11 @@ func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error)
 	}
 	requests, err := s.Store.Requests(ctx, filter)
 	if err == nil {
-		err = checkPlace(len(requests), in.After, func() (werk.Request, error) { return s.Runner.Request(ctx, in.After) })
+		err = checkPlace(
+			len(requests),
+			in.After,
+			func() (werk.Request, error) { return s.Runner.Request(ctx, in.After) },
+		)
 	}
 	items := make([]inboxItem, len(requests))
 	for i, request := range requests {
@@ -149,11 +139,14 @@ func (s *Server) inputSchema(ctx context.Context, request werk.Request) json.Raw
 	if err != nil || len(request.Path) == 0 {
 		return nil
 	}
-	agent, err := s.Agents(ctx, request.Path[len(request.Path)-1], owner)
+	agent, err := s.Folder.Agent(ctx, request.Path[len(request.Path)-1], owner)
 	if err != nil {
 		return nil
 	}
-	at := slices.IndexFunc(agent.Tools, func(tool werk.Tool) bool { return tool.Name == request.Tool || tool.QualifiedName() == request.Tool })
+	at := slices.IndexFunc(
+		agent.Tools,
+		func(tool werk.Tool) bool { return tool.Name == request.Tool || tool.QualifiedName() == request.Tool },
+	)
 	if at < 0 {
 		return nil
 	}
@@ -172,7 +165,7 @@ func (s *Server) preview(ctx context.Context, in *previewInput) (werk.Request, e
 	if err != nil {
 		return werk.Request{}, err
 	}
-	return s.Runner.Preview(ctx, request.ID, in.Body.Input)
+	return s.Runner.PreviewAs(ctx, request.ID, in.Body.Input, decider(ctx, request))
 }
 
 func (s *Server) decide(ctx context.Context, id string, answer Answer) (werk.Request, error) {
@@ -184,7 +177,12 @@ func (s *Server) decide(ctx context.Context, id string, answer Answer) (werk.Req
 		answer.Input = nil
 	}
 	return s.record(ctx, id, werk.Decision{
-		Verdict: answer.Verdict, By: decider(ctx, request), Text: answer.Text, Value: answer.Value, Input: answer.Input, Digest: answer.Digest,
+		Verdict: answer.Verdict,
+		By:      decider(ctx, request),
+		Text:    answer.Text,
+		Value:   answer.Value,
+		Input:   answer.Input,
+		Digest:  answer.Digest,
 	})
 }
 
@@ -231,4 +229,12 @@ func (s *Server) decideBatch(ctx context.Context, in *batchInput) ([]batchOutcom
 		}
 	}
 	return outcomes, err
+}
+
+func (s *Server) decideOne(ctx context.Context, in *decisionInput) (werk.Request, error) {
+	request, err := s.decide(ctx, in.ID, in.Body)
+	if err == nil {
+		s.wake(ctx, request.Root, request.Owner)
+	}
+	return request, err
 }

@@ -21,7 +21,7 @@ import (
 // Access says who may call a route.
 type Access int
 
-// The levels of access. A route that names none is for admins.
+// The levels of access.
 const (
 	Admins Access = iota
 	Members
@@ -32,14 +32,39 @@ const (
 // response. A stream moves its own deadline as it goes.
 const exchangeTimeout = 20 * time.Minute
 
-// A Route describes one call of the API.
+// A Route is one call of the API.
 type Route struct {
 	Pattern string // such as "GET /threads/{id}", below Prefix
 	Access  Access
 	Summary string
-	Status  int   // of success; zero means 200, or 204 without a body
-	MaxBody int64 // of a JSON body; zero means 1 MiB
-	Upload  bool  // it is a POST whose handler calls ReadUpload
+
+	register     registrar
+	success      int   // the status; zero means 200, or 204 without a body
+	maxBodyBytes int64 // of a JSON body; zero means 1 MiB
+	isUpload     bool
+}
+
+// A registrar adds a route's handler to the server.
+type registrar func(*Server, Route)
+
+func route(pattern string, access Access, summary string, register registrar) Route {
+	return Route{Pattern: pattern, Access: access, Summary: summary, register: register}
+}
+
+func (r Route) status(success int) Route {
+	r.success = success
+	return r
+}
+
+func (r Route) maxBody(bytes int64) Route {
+	r.maxBodyBytes = bytes
+	return r
+}
+
+// upload marks a POST whose handler calls ReadUpload.
+func (r Route) upload() Route {
+	r.isUpload = true
+	return r
 }
 
 // None is the input of a route without parameters, or the output of one without a body.
@@ -64,20 +89,25 @@ func checkPlace[T any](rows int, id string, find func() (T, error)) error {
 	}
 	_, err := find()
 	if errors.Is(err, werk.ErrNotFound) {
-		return fmt.Errorf("%w page: %s has been erased, and marks no place any more; name an earlier row, or begin again", werk.ErrInvalid, id)
+		return fmt.Errorf(
+			"%w page: %s has been erased, and marks no place any more; name an earlier row, or begin again",
+			werk.ErrInvalid,
+			id,
+		)
 	}
 	return err
 }
 
-// Routes returns every route.
-func (s *Server) Routes() []Route { return slices.Clone(s.routes) }
-
-// Handle adds a route that answers with JSON. I is a struct with huma's tags:
+// asJSON is for a handler that answers with JSON. I is a struct with huma's tags:
 // path, query and header parameters, and a field named Body. The handler's
 // error may wrap one of werk's, which then decides the status.
-func Handle[I, O any](s *Server, route Route, handler func(context.Context, *I) (O, error)) {
+func asJSON[I, O any](handler func(context.Context, *I) (O, error)) registrar {
+	return func(s *Server, route Route) { registerJSON(s, route, handler) }
+}
+
+func registerJSON[I, O any](s *Server, route Route, handler func(context.Context, *I) (O, error)) {
 	op := s.operation(route)
-	if route.Upload {
+	if route.isUpload {
 		defer s.describeUpload(op.Path)
 	}
 	if reflect.TypeFor[O]() == reflect.TypeFor[None]() {
@@ -96,33 +126,39 @@ func Handle[I, O any](s *Server, route Route, handler func(context.Context, *I) 
 	})
 }
 
-// HandleStream adds a route whose handler checks the input, and returns what writes the response.
-func HandleStream[I any](s *Server, route Route, mediaType string, handler func(context.Context, *I) (http.HandlerFunc, error)) {
-	op := s.operation(route)
-	op.Responses["200"] = &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{mediaType: {}}}
-	huma.Register(s.api, op, func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
-		respond, err := handler(ctx, in)
-		return &huma.StreamResponse{Body: func(huma.Context) {
-			e := exchangeOf(ctx)
-			respond(e.w, e.r.WithContext(ctx))
-		}}, s.failure(ctx, err)
-	})
+// asStream is for a handler that checks the input, and returns what writes the response.
+func asStream[I any](mediaType string, handler func(context.Context, *I) (http.HandlerFunc, error)) registrar {
+	return func(s *Server, route Route) {
+		op := s.operation(route)
+		op.Responses["200"] = &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{mediaType: {}}}
+		huma.Register(s.api, op, func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
+			respond, err := handler(ctx, in)
+			return &huma.StreamResponse{Body: func(huma.Context) {
+				e := exchangeOf(ctx)
+				respond(e.w, e.r.WithContext(ctx))
+			}}, s.failure(ctx, err)
+		})
+	}
 }
 
-// Mount adds a handler of another protocol, which OpenAPI does not describe.
+// asIs is for a handler of another protocol, which OpenAPI does not describe.
 // Its request's context has the [Caller], and ends when the streams are closed.
-func (s *Server) Mount(route Route, handler http.Handler) {
-	s.routes = append(s.routes, route)
-	s.mux.HandleFunc(strings.Replace(route.Pattern, "/", Prefix+"/", 1), func(w http.ResponseWriter, r *http.Request) {
-		ctx, err := s.admit(w, r, route.Access)
-		if err != nil {
-			s.WriteError(w, r, err)
-			return
-		}
-		ctx, stop := s.untilClosed(ctx)
-		defer stop()
-		handler.ServeHTTP(w, r.WithContext(ctx))
-	})
+func asIs(handler http.HandlerFunc) registrar {
+	return func(s *Server, route Route) {
+		s.mux.HandleFunc(
+			strings.Replace(route.Pattern, "/", Prefix+"/", 1),
+			func(w http.ResponseWriter, r *http.Request) {
+				ctx, err := s.admit(w, r, route.Access)
+				if err != nil {
+					s.WriteError(w, r, err)
+					return
+				}
+				ctx, stop := s.untilClosed(ctx)
+				defer stop()
+				handler.ServeHTTP(w, r.WithContext(ctx))
+			},
+		)
+	}
 }
 
 func (s *Server) untilClosed(ctx context.Context) (context.Context, func()) {
@@ -145,27 +181,47 @@ func newAPI(mux *http.ServeMux, version string) huma.API {
 	return humago.NewWithPrefix(mux, Prefix, config)
 }
 
+// publishedWithPrefix lists the types whose schemas clients know under names that begin with App.
+var publishedWithPrefix = []string{
+	"addedCase", "agentLimits", "agentPage", "agentTool", "evalJob", "familySwitch", "knowledgeSource",
+	"languageProbe", "listedAgent", "probeResult", "projectState", "runCodeForm", "runCodePage",
+	"scheduleView", "stepView", "subSwitch", "workflowView",
+}
+
 // schemaName keeps apart the types of one name from different packages.
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if owner := path.Base(t.PkgPath()); !slices.Contains([]string{".", "werk", "server", "accounts", "reason"}, owner) {
+	owner := path.Base(t.PkgPath())
+	if owner == "ops" || slices.Contains(publishedWithPrefix, t.Name()) {
+		return "App" + name
+	}
+	if !slices.Contains([]string{".", "werk", "server", "accounts", "reason"}, owner) {
 		return strings.ToUpper(owner[:1]) + owner[1:] + name
 	}
 	return name
 }
 
 func (s *Server) operation(route Route) huma.Operation {
-	s.routes = append(s.routes, route)
 	method, where, _ := strings.Cut(route.Pattern, " ")
 	failure := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Problem](), true, "")
 	op := huma.Operation{
-		OperationID: strings.ToLower(method) + strings.NewReplacer("/", "-", "{", "by-", "}", "").Replace(where),
-		Method:      method, Path: where, Summary: route.Summary,
-		Tags: strings.Split(where, "/")[1:2], DefaultStatus: route.Status, MaxBodyBytes: route.MaxBody, BodyReadTimeout: time.Minute,
-		Responses: map[string]*huma.Response{"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/json": {Schema: failure}}}},
+		OperationID:     strings.ToLower(method) + strings.NewReplacer("/", "-", "{", "by-", "}", "").Replace(where),
+		Method:          method,
+		Path:            where,
+		Summary:         route.Summary,
+		Tags:            strings.Split(where, "/")[1:2],
+		DefaultStatus:   route.success,
+		MaxBodyBytes:    route.maxBodyBytes,
+		BodyReadTimeout: time.Minute,
+		Responses: map[string]*huma.Response{
+			"default": {
+				Description: "Error",
+				Content:     map[string]*huma.MediaType{"application/json": {Schema: failure}},
+			},
+		},
 	}
 	if route.Access != Anyone {
 		op.Security = []map[string][]string{{"token": {}}, {"session": {}}}
@@ -183,7 +239,9 @@ func (s *Server) operation(route Route) huma.Operation {
 		if r.Header.Get("Authorization") != "" && r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
 			r.Header.Del("Content-Type") // what curl -d calls JSON
 		}
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(exchangeTimeout)) // a writer without deadlines goes without
+		_ = http.NewResponseController(w).
+			SetWriteDeadline(time.Now().Add(exchangeTimeout))
+			// a writer without deadlines goes without
 		next(huma.WithContext(call, ctx))
 	}}
 	return op
@@ -191,8 +249,15 @@ func (s *Server) operation(route Route) huma.Operation {
 
 // describeUpload changes a copy of a POST's operation, or huma would read the body itself.
 func (s *Server) describeUpload(where string) {
-	form := &huma.Schema{Type: "object", Required: []string{"file"}, Properties: map[string]*huma.Schema{"file": {Type: "string", Format: "binary"}}}
+	form := &huma.Schema{
+		Type:       "object",
+		Required:   []string{"file"},
+		Properties: map[string]*huma.Schema{"file": {Type: "string", Format: "binary"}},
+	}
 	item := s.api.OpenAPI().Paths[where]
 	item.Post = new(*item.Post)
-	item.Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"multipart/form-data": {Schema: form}}}
+	item.Post.RequestBody = &huma.RequestBody{
+		Required: true,
+		Content:  map[string]*huma.MediaType{"multipart/form-data": {Schema: form}},
+	}
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/werk/werk"
@@ -28,19 +27,6 @@ type runInput struct {
 
 // maxMessageBody leaves room for JSON's escapes around the largest message.
 const maxMessageBody = 2 * werk.MaxMessageBytes
-
-func (s *Server) runRoutes() {
-	Handle(s, Route{Pattern: "POST /runs", Access: Members, Summary: "Start a run, and return at once", Status: http.StatusCreated, MaxBody: maxMessageBody},
-		func(ctx context.Context, in *newRunInput) (werk.Summary, error) {
-			b := in.Body
-			return s.Start(ctx, werk.Task{
-				Agent: b.Agent, Message: b.Message, User: Caller(ctx).User(), Key: in.Key,
-				Thread: b.Thread, Attachments: b.Attachments, DryRun: b.DryRun, Interrupt: b.Interrupt,
-			})
-		})
-	Handle(s, Route{Pattern: "GET /runs/{id}", Access: Members, Summary: "Get one of your runs, with what it waits for"}, s.getRun)
-	Handle(s, Route{Pattern: "POST /runs/{id}/cancel", Access: Members, Summary: "Stop a run; an admin may stop anybody's"}, s.cancelRun)
-}
 
 // Start records a run and hands it to the dispatcher. It goes on without its client.
 func (s *Server) Start(ctx context.Context, task werk.Task) (werk.Summary, error) {
@@ -106,7 +92,8 @@ func (s *Server) awaitRest(ctx context.Context, run werk.Run, patience time.Dura
 	defer stop()
 	defer time.AfterFunc(patience, stop).Stop()
 	for event, err := range s.Runner.Watch(ctx, thread.ID, thread.Seq-1) {
-		if err != nil || event.Run == run.ID && (event.Type == werk.EventRunWaiting || event.Type == werk.EventRunEnded) {
+		if err != nil ||
+			event.Run == run.ID && (event.Type == werk.EventRunWaiting || event.Type == werk.EventRunEnded) {
 			return err
 		}
 	}
@@ -129,4 +116,12 @@ func (s *Server) cancelRun(ctx context.Context, in *ByID) (werk.Summary, error) 
 		summary = werk.Summary{Run: audit(ctx, summary.Run).Run, Pending: []werk.Request{}}
 	}
 	return summary, err
+}
+
+func (s *Server) startRun(ctx context.Context, in *newRunInput) (werk.Summary, error) {
+	b := in.Body
+	return s.Start(ctx, werk.Task{
+		Agent: b.Agent, Message: b.Message, User: Caller(ctx).User(), Key: in.Key,
+		Thread: b.Thread, Attachments: b.Attachments, DryRun: b.DryRun, Interrupt: b.Interrupt,
+	})
 }

@@ -1,9 +1,8 @@
-// Package server is the HTTP API, and serves the web app. It holds the routes
-// for accounts, threads, runs and requests; the app adds those that need a
-// project with [Handle].
+// Package server is the HTTP API, and serves the web app. [Server.Routes] lists every route.
 package server
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"log/slog"
@@ -11,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +23,10 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/dispatch"
+	"github.com/werk/werk/internal/ops"
+	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/internal/records"
+	"github.com/werk/werk/tools/mcp"
 )
 
 // Prefix is where the API's routes begin.
@@ -30,14 +34,16 @@ const Prefix = "/api/v1"
 
 // Config sets up a [Server].
 type Config struct {
-	Records
-	Agents     werk.Resolver
+	records.Records
+	Folder     *project.Folder
 	Dispatcher dispatch.Dispatcher
-	// Settings is called for each request, so that a change takes effect at once.
-	Settings func() Settings
-	WebApp   fs.FS
-	Version  string
-	Log      *slog.Logger
+	Evals      *ops.Evals
+	Metrics    http.Handler
+	OtherNodes func() []string // those whose files differ
+	WebApp     fs.FS
+	Hints      []string // questions to try
+	Version    string
+	Log        *slog.Logger
 }
 
 // Settings is what the server takes from a project's files.
@@ -46,24 +52,43 @@ type Settings struct {
 	Location     *time.Location
 	URL          string   // where people reach the server; empty means as each request says
 	Hosts        []string // names that it answers to, besides the URL's, localhost and addresses
-	OIDC         OIDC
+	OIDC         project.OIDC
 	Pools        map[string]werk.Pool
-	Hints        []string // questions to try
-	FileQuota    int64    // the bytes of one user's files
-	DailyInput   int64    // the bytes that one user may send in a day, besides files; read at their first
-	// Redact takes the project's secrets out of an error's words.
-	Redact func(string) string
+	FileQuota    int64 // the bytes of one user's files
+	DailyInput   int64 // the bytes that one user may send in a day, besides files; read at their first
 }
 
-// A Server is an [http.Handler]. Add all routes before it serves.
+// Settings returns them as the files are now, so that a change takes effect at once.
+func (s *Server) Settings() Settings {
+	p := s.Folder.Project()
+	given := p.Settings.Server
+	settings := Settings{
+		Name:       filepath.Base(p.Dir),
+		Locale:     p.Locale.Language,
+		Location:   p.Locale.Zone,
+		URL:        given.URL,
+		Hosts:      given.Hosts,
+		OIDC:       *cmp.Or(given.OIDC, &project.OIDC{}),
+		Pools:      map[string]werk.Pool{},
+		FileQuota:  int64(cmp.Or(given.FileQuota, 2<<30)),
+		DailyInput: int64(cmp.Or(given.DailyInput, 512<<20)),
+	}
+	for name := range p.Settings.Pools {
+		settings.Pools[name], _ = p.Pool(name)
+	}
+	return settings
+}
+
+// A Server is an [http.Handler].
 type Server struct {
 	Config
 	mux        *http.ServeMux
 	api        huma.API
 	handler    http.Handler
 	origins    http.CrossOriginProtection
-	routes     []Route
-	features   []string
+	mcp        *mcp.Server
+	evals      evalJobs
+	readiness  readiness
 	allowances sync.Map // by account
 	provider   atomic.Pointer[discovered]
 	// streams ends when the server closes the responses that would never end.
@@ -72,32 +97,33 @@ type Server struct {
 	draining     atomic.Bool
 }
 
-// New returns a server with its own routes.
+// New returns a server with all its routes.
 func New(config Config) *Server {
-	s := &Server{Config: config, mux: http.NewServeMux(), features: []string{}}
+	s := &Server{Config: config, mux: http.NewServeMux()}
+	s.mcp = mcp.NewServer(s.Runner, s.Folder.Agent)
+	s.evals.ctx, s.evals.stopAll = context.WithCancel(context.Background())
 	s.streams, s.closeStreams = context.WithCancel(context.Background())
 	s.api = newAPI(s.mux, config.Version)
 	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(1), gzhttp.EnableZstd(false), gzhttp.ContentTypes([]string{
-		"application/json", "application/jsonl", "text/csv", "text/html", "text/css", "text/javascript", "image/svg+xml",
+		"application/json",
+		"application/jsonl",
+		"text/csv",
+		"text/html",
+		"text/css",
+		"text/javascript",
+		"image/svg+xml",
 	}))
 	s.handler = compress(s.mux)
-	s.sessionRoutes()
-	s.oidcRoutes()
-	s.userRoutes()
-	s.threadRoutes()
-	s.runRoutes()
-	s.fileRoutes()
-	s.requestRoutes()
-	s.auditRoutes()
-	s.aguiRoutes()
-	s.healthRoutes()
+	for _, route := range s.Routes() {
+		route.register(s, route)
+	}
+	s.mux.HandleFunc("GET /healthz", s.health)
+	s.mux.HandleFunc("GET /readyz", s.ready)
+	s.mux.HandleFunc("GET /metrics", s.serveMetrics)
 	s.mux.HandleFunc("/api/", s.noRoute)
 	s.mux.Handle("/", newWebApp(config.WebApp))
 	return s
 }
-
-// Feature tells the web app that the routes of a family's page exist.
-func (s *Server) Feature(name string) { s.features = append(s.features, name) }
 
 // CloseStreams ends the event streams, whose clients will reconnect.
 func (s *Server) CloseStreams() { s.closeStreams() }
@@ -115,9 +141,22 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	query, _ := url.QueryUnescape(r.URL.RawQuery)
 	switch target := r.URL.Path + query; {
 	case !settings.answersTo(r.Host) && r.URL.Path != "/healthz" && r.URL.Path != "/readyz":
-		s.WriteError(w, r, problemf(http.StatusForbidden, "forbidden", "this server does not answer to the name %q; set server.url or server.hosts in werk.yaml", r.Host))
+		s.WriteError(
+			w,
+			r,
+			problemf(
+				http.StatusForbidden,
+				"forbidden",
+				"this server does not answer to the name %q; set server.url or server.hosts in werk.yaml",
+				r.Host,
+			),
+		)
 	case s.origins.Check(r) != nil && r.Header.Get("Origin") != settings.origin(r):
-		s.WriteError(w, r, problemf(http.StatusForbidden, "forbidden", "a page of another site may not change anything here"))
+		s.WriteError(
+			w,
+			r,
+			problemf(http.StatusForbidden, "forbidden", "a page of another site may not change anything here"),
+		)
 	case !utf8.ValidString(target) || strings.ContainsRune(target, 0):
 		s.WriteError(w, r, problemf(http.StatusBadRequest, "invalid", "the address is not valid text"))
 	default:
@@ -157,7 +196,10 @@ func (s Settings) origin(r *http.Request) string {
 // client returns the address that a request comes from. Behind a proxy, that is the one which the proxy has added.
 func (s Settings) client(r *http.Request) string {
 	peer, hops := hostname(r.RemoteAddr), strings.Join(r.Header.Values("X-Forwarded-For"), ",")
-	if address, err := netip.ParseAddr(peer); err != nil || s.URL == "" || hops == "" || !address.IsLoopback() && !address.IsPrivate() {
+	if address, err := netip.ParseAddr(
+		peer,
+	); err != nil || s.URL == "" || hops == "" ||
+		!address.IsLoopback() && !address.IsPrivate() {
 		return peer
 	}
 	return hostname(strings.TrimSpace(hops[strings.LastIndex(hops, ",")+1:]))
@@ -177,9 +219,17 @@ func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if len(allowed) == 0 {
-		s.WriteError(w, r, problemf(http.StatusNotFound, "not_found", "there is no such route; %s/openapi.json lists them", Prefix))
+		s.WriteError(
+			w,
+			r,
+			problemf(http.StatusNotFound, "not_found", "there is no such route; %s/openapi.json lists them", Prefix),
+		)
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	s.WriteError(w, r, problemf(http.StatusMethodNotAllowed, "invalid", "this route takes %s", strings.Join(allowed, " or ")))
+	s.WriteError(
+		w,
+		r,
+		problemf(http.StatusMethodNotAllowed, "invalid", "this route takes %s", strings.Join(allowed, " or ")),
+	)
 }

@@ -64,18 +64,12 @@ type passwordInput struct {
 	}
 }
 
-func (s *Server) sessionRoutes() {
-	Handle(s, Route{Pattern: "GET /session", Access: Anyone, Summary: "Who is logged in, and how to log in"},
-		func(ctx context.Context, _ *None) (session, error) { return s.describeSession(ctx, Caller(ctx)) })
-	Handle(s, Route{Pattern: "POST /session", Access: Anyone, Summary: "Log in with a password", MaxBody: 16 << 10}, s.logIn)
-	Handle(s, Route{Pattern: "POST /session/link", Access: Anyone, Summary: "Log in, or make the first admin, with a one-time link", MaxBody: 16 << 10}, s.useLink)
-	Handle(s, Route{Pattern: "PUT /session/password", Access: Members, Summary: "Set your password, and end your other sessions"}, s.setPassword)
-	Handle(s, Route{Pattern: "DELETE /session", Access: Members, Summary: "Log out"}, s.logOut)
-}
-
 func (s *Server) describeSession(ctx context.Context, account accounts.Account) (session, error) {
 	settings := s.Settings()
-	described := session{Project: sessionProject{Name: settings.Name, Locale: settings.Locale}, Features: s.features}
+	described := session{
+		Project:  sessionProject{Name: settings.Name, Locale: settings.Locale},
+		Features: []string{"knowledge", "run_code", "workflows"},
+	}
 	if settings.Location != time.Local {
 		described.Project.Timezone = settings.Location.String()
 	}
@@ -83,7 +77,7 @@ func (s *Server) describeSession(ctx context.Context, account accounts.Account) 
 		described.OIDC = &loginProvider{cmp.Or(settings.OIDC.Name, "SSO")}
 	}
 	if account.ID != "" {
-		described.User, described.Version, described.Hints = &account, s.Version, settings.Hints
+		described.User, described.Version, described.Hints = &account, s.Version, s.Hints
 	}
 	hasAdmin, err := s.Accounts.HasAdmin(ctx)
 	described.Setup = !hasAdmin
@@ -91,7 +85,12 @@ func (s *Server) describeSession(ctx context.Context, account accounts.Account) 
 }
 
 func (s *Server) logIn(ctx context.Context, in *loginInput) (session, error) {
-	account, err := s.Accounts.CheckPassword(ctx, in.Body.Email, in.Body.Password, s.Settings().client(exchangeOf(ctx).r))
+	account, err := s.Accounts.CheckPassword(
+		ctx,
+		in.Body.Email,
+		in.Body.Password,
+		s.Settings().client(exchangeOf(ctx).r),
+	)
 	if err != nil {
 		return session{}, err
 	}
@@ -99,7 +98,12 @@ func (s *Server) logIn(ctx context.Context, in *loginInput) (session, error) {
 }
 
 func (s *Server) useLink(ctx context.Context, in *linkInput) (session, error) {
-	account, err := s.Accounts.Redeem(ctx, in.Body.Token, accounts.Account{Email: in.Body.Email, Name: in.Body.Name}, in.Body.Password)
+	account, err := s.Accounts.Redeem(
+		ctx,
+		in.Body.Token,
+		accounts.Account{Email: in.Body.Email, Name: in.Body.Name},
+		in.Body.Password,
+	)
 	if err != nil {
 		return session{}, err
 	}
@@ -130,10 +134,24 @@ func (s *Server) setPassword(ctx context.Context, in *passwordInput) (None, erro
 		return None{}, errNeedsSession
 	}
 	if e.credential.Name == byProvider && !e.caller.HasPassword {
-		return None{}, problemf(http.StatusForbidden, "forbidden", "a password would outlast your account at the provider; ask an admin for a login link").because("provider_only")
+		return None{}, problemf(
+			http.StatusForbidden,
+			"forbidden",
+			"a password would outlast your account at the provider; ask an admin for a login link",
+		).because("provider_only")
 	}
-	if resetting := e.credential.Name == byLink && time.Since(e.credential.Created) < resetWindow; e.caller.HasPassword && !resetting {
-		if _, err := s.Accounts.CheckPassword(ctx, e.caller.ID, in.Body.Current, s.Settings().client(e.r)); errors.Is(err, accounts.ErrWrongPassword) {
+	if resetting := e.credential.Name == byLink &&
+		time.Since(e.credential.Created) < resetWindow; e.caller.HasPassword &&
+		!resetting {
+		if _, err := s.Accounts.CheckPassword(
+			ctx,
+			e.caller.ID,
+			in.Body.Current,
+			s.Settings().client(e.r),
+		); errors.Is(
+			err,
+			accounts.ErrWrongPassword,
+		) {
 			return None{}, reason.With(err, "wrong_current_password")
 		} else if err != nil {
 			return None{}, err
@@ -142,7 +160,11 @@ func (s *Server) setPassword(ctx context.Context, in *passwordInput) (None, erro
 	return None{}, s.Accounts.SetPassword(ctx, e.caller.ID, in.Body.Password, e.credential.ID)
 }
 
-var errNeedsSession = &Problem{Status: http.StatusForbidden, Code: "forbidden", Message: "an API token cannot do this; log in to the web app"}
+var errNeedsSession = &Problem{
+	Status:  http.StatusForbidden,
+	Code:    "forbidden",
+	Message: "an API token cannot do this; log in to the web app",
+}
 
 func (e *exchange) hasSession() bool { return e.credential.Kind == accounts.Session }
 
@@ -153,4 +175,8 @@ func (s *Server) logOut(ctx context.Context, _ *None) (None, error) {
 	}
 	s.setCookie(ctx, sessionCookie, "", -time.Second)
 	return None{}, s.Accounts.Revoke(ctx, e.credential.ID, e.caller.ID)
+}
+
+func (s *Server) getSession(ctx context.Context, _ *None) (session, error) {
+	return s.describeSession(ctx, Caller(ctx))
 }

@@ -25,15 +25,6 @@ type logInput struct {
 	After int64 `query:"after" minimum:"0" doc:"The seq of the last event that the client has"`
 }
 
-func (s *Server) threadRoutes() {
-	Handle(s, Route{Pattern: "GET /threads", Access: Members, Summary: "List your threads, newest first"}, s.listThreads)
-	Handle(s, Route{Pattern: "GET /threads/{id}", Access: Members, Summary: "Get a thread"},
-		func(ctx context.Context, in *ByID) (werk.Thread, error) { return s.OwnThread(ctx, in.ID) })
-	Handle(s, Route{Pattern: "DELETE /threads/{id}", Access: Members, Summary: "Erase a thread; one in which a write has run needs an admin"}, s.eraseThread)
-	Handle(s, Route{Pattern: "GET /threads/{id}/log", Access: Members, Summary: "Get a thread's stored events"}, s.threadLog)
-	HandleStream(s, Route{Pattern: "GET /threads/{id}/events", Access: Members, Summary: "Follow a thread as server-sent events"}, "text/event-stream", s.followThread)
-}
-
 // OwnThread returns one of the caller's threads. Another's is not found, also for an admin.
 func (s *Server) OwnThread(ctx context.Context, id string) (werk.Thread, error) {
 	thread, err := s.Store.Thread(ctx, id)
@@ -44,13 +35,23 @@ func (s *Server) OwnThread(ctx context.Context, id string) (werk.Thread, error) 
 }
 
 func (s *Server) listThreads(ctx context.Context, in *threadsInput) ([]listedThread, error) {
-	threads, err := s.Store.Threads(ctx, journal.ThreadFilter{Owner: Caller(ctx).ID, Agent: in.Agent, Search: in.Search, Before: in.Before, Limit: in.Limit})
+	threads, err := s.Store.Threads(
+		ctx,
+		journal.ThreadFilter{
+			Owner:  Caller(ctx).ID,
+			Agent:  in.Agent,
+			Search: in.Search,
+			Before: in.Before,
+			Limit:  in.Limit,
+		},
+	)
 	if err == nil {
 		err = checkPlace(len(threads), in.Before, func() (werk.Thread, error) { return s.OwnThread(ctx, in.Before) })
 	}
 	listed := make([]listedThread, len(threads))
 	for i, thread := range threads {
-		if listed[i].Thread = thread; thread.Run == "" {
+		listed[i].Thread = thread
+		if thread.Run == "" {
 			continue
 		}
 		runs, err := s.Store.Runs(ctx, werk.RunFilter{ID: thread.Run})
@@ -83,7 +84,11 @@ func (s *Server) mayErase(ctx context.Context, id string) error {
 	}
 	events, err := s.Store.Events(ctx, id, 0)
 	if slices.ContainsFunc(events, startsWrite) {
-		return problemf(http.StatusForbidden, "has_writes", "a write has run in this thread, so it stays in the audit log; an admin can erase it")
+		return problemf(
+			http.StatusForbidden,
+			"has_writes",
+			"a write has run in this thread, so it stays in the audit log; an admin can erase it",
+		)
 	}
 	if err != nil || thread.Run == "" {
 		return err
@@ -122,4 +127,8 @@ func forClient(e werk.Event) werk.Event {
 		e.Reply = &reply
 	}
 	return e
+}
+
+func (s *Server) getThread(ctx context.Context, in *ByID) (werk.Thread, error) {
+	return s.OwnThread(ctx, in.ID)
 }

@@ -25,7 +25,8 @@ func (known spans) note(events []werk.Event) {
 	roots := map[string]string{}
 	for _, e := range events {
 		if e.Start != nil {
-			if roots[e.Run] = e.Start.Root; e.Start.Parent == "" {
+			roots[e.Run] = e.Start.Root
+			if e.Start.Parent == "" {
 				known[e.Run] = span{after: e.Seq - 1}
 			}
 		}
@@ -48,7 +49,8 @@ func (s *Server) timelines(ctx context.Context, roots []AuditedRun, known spans)
 		if err != nil {
 			return all, err
 		}
-		if distribute(ctx, events, byRoot); part == whole {
+		distribute(ctx, events, byRoot)
+		if part == whole {
 			known.note(events)
 		}
 	}
@@ -63,7 +65,8 @@ func distribute(ctx context.Context, events []werk.Event, byRoot map[string]*tim
 	runs, children := map[string]*werk.Run{}, []*werk.Run{}
 	for _, event := range events {
 		if event.Start != nil && byRoot[event.Start.Root] != nil {
-			if runs[event.Run] = (&werk.Run{}); event.Start.Parent != "" {
+			runs[event.Run] = (&werk.Run{})
+			if event.Start.Parent != "" {
 				children = append(children, runs[event.Run])
 			}
 		}
@@ -88,20 +91,51 @@ func distribute(ctx context.Context, events []werk.Event, byRoot map[string]*tim
 // new field is private.
 func forAuditor(e werk.Event) werk.Event {
 	shown := werk.Event{
-		Run: e.Run, Thread: e.Thread, Seq: e.Seq, Type: e.Type, Time: e.Time, Owner: e.Owner, Call: e.Call, Tool: e.Tool, Family: e.Family,
-		Effect: e.Effect, Prefix: e.Prefix, By: e.By, Usage: e.Usage, Day: e.Day, Elapsed: e.Elapsed, Until: e.Until, Reason: e.Reason,
+		Run:     e.Run,
+		Thread:  e.Thread,
+		Seq:     e.Seq,
+		Type:    e.Type,
+		Time:    e.Time,
+		Owner:   e.Owner,
+		Call:    e.Call,
+		Tool:    e.Tool,
+		Family:  e.Family,
+		Effect:  e.Effect,
+		Prefix:  e.Prefix,
+		By:      e.By,
+		Usage:   e.Usage,
+		Day:     e.Day,
+		Elapsed: e.Elapsed,
+		Until:   e.Until,
+		Reason:  e.Reason,
 	}
 	if startsWrite(e) {
 		shown.Action = e.Action
 	}
 	if start := e.Start; start != nil {
-		shown.Start = &werk.Start{Agent: start.Agent, User: start.User, DryRun: start.DryRun, Tool: start.Tool, Parent: start.Parent, ParentCall: start.ParentCall, Root: start.Root}
+		shown.Start = &werk.Start{
+			Agent:      start.Agent,
+			User:       start.User,
+			DryRun:     start.DryRun,
+			Tool:       start.Tool,
+			Parent:     start.Parent,
+			ParentCall: start.ParentCall,
+			Root:       start.Root,
+		}
 	}
 	if reply := e.Reply; reply != nil {
-		shown.Reply = &werk.Reply{Blocks: []werk.Block{}, Stop: reply.Stop, Model: reply.Model, Discarded: reply.Discarded}
+		shown.Reply = &werk.Reply{
+			Blocks:    []werk.Block{},
+			Stop:      reply.Stop,
+			Model:     reply.Model,
+			Discarded: reply.Discarded,
+		}
 		for _, block := range reply.Blocks {
 			if block.Type == werk.BlockCall {
-				shown.Reply.Blocks = append(shown.Reply.Blocks, werk.Block{Type: block.Type, ID: block.ID, Name: block.Name})
+				shown.Reply.Blocks = append(
+					shown.Reply.Blocks,
+					werk.Block{Type: block.Type, ID: block.ID, Name: block.Name},
+				)
 			}
 		}
 	}
@@ -118,7 +152,15 @@ func forAuditor(e werk.Event) werk.Event {
 		}
 	}
 	if d := e.Decision; d != nil {
-		shown.Decision = &werk.Decision{Verdict: d.Verdict, By: d.By, Request: d.Request, Input: d.Input, Action: d.Action, TimedOut: d.TimedOut, Time: d.Time}
+		shown.Decision = &werk.Decision{
+			Verdict:  d.Verdict,
+			By:       d.By,
+			Request:  d.Request,
+			Input:    d.Input,
+			Action:   d.Action,
+			TimedOut: d.TimedOut,
+			Time:     d.Time,
+		}
 	}
 	if e.End != nil {
 		shown.End = &werk.End{Status: e.End.Status, Limit: e.End.Limit}

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 
 	"github.com/werk/werk/internal/accounts"
@@ -55,40 +54,12 @@ type newTokenInput struct {
 	}
 }
 
-func (s *Server) userRoutes() {
-	Handle(s, Route{Pattern: "GET /users", Summary: "List the users"},
-		func(ctx context.Context, _ *None) ([]accounts.Account, error) { return s.Accounts.List(ctx) })
-	Handle(s, Route{Pattern: "POST /users", Summary: "Add a user", Status: http.StatusCreated}, s.addUser)
-	Handle(s, Route{Pattern: "PATCH /users/{id}", Summary: "Change a user"}, s.changeUser)
-	Handle(s, Route{Pattern: "POST /users/{id}/link", Summary: "Make a link with which a user logs in once and sets a password"},
-		func(ctx context.Context, in *ByID) (invitation, error) { return s.invite(ctx, in.ID) })
-	Handle(s, Route{Pattern: "DELETE /users/{id}", Summary: "Remove a user, and cancel their runs"}, s.removeUser)
-	Handle(s, Route{Pattern: "GET /teams", Summary: "List the teams that users and pools name"}, s.listTeams)
-	Handle(s, Route{Pattern: "GET /tokens", Access: Members, Summary: "List your API tokens"},
-		func(ctx context.Context, in *tokensInput) ([]accounts.Credential, error) {
-			if in.All {
-				return s.Accounts.Tokens(ctx, scope(ctx))
-			}
-			return s.Accounts.Tokens(ctx, Caller(ctx).ID)
-		})
-	Handle(s, Route{Pattern: "POST /tokens", Access: Members, Summary: "Make an API token; its secret is shown only now", Status: http.StatusCreated},
-		func(ctx context.Context, in *newTokenInput) (accounts.Credential, error) {
-			if !exchangeOf(ctx).hasSession() { // or revoking a token would not end what it can do
-				return accounts.Credential{}, errNeedsSession
-			}
-			if err := s.Charge(ctx, 0); err != nil {
-				return accounts.Credential{}, err
-			}
-			return s.Accounts.Issue(ctx, accounts.Token, Caller(ctx).ID, in.Body.Name)
-		})
-	Handle(s, Route{Pattern: "DELETE /tokens/{id}", Access: Members, Summary: "Revoke an API token"},
-		func(ctx context.Context, in *ByID) (None, error) {
-			return None{}, s.Accounts.Revoke(ctx, in.ID, scope(ctx))
-		})
-}
-
 func (s *Server) addUser(ctx context.Context, in *newUserInput) (invitation, error) {
-	account, err := s.Accounts.Create(ctx, accounts.Account{Email: in.Body.Email, Name: in.Body.Name, Role: in.Body.Role, Teams: in.Body.Teams}, in.Body.Password)
+	account, err := s.Accounts.Create(
+		ctx,
+		accounts.Account{Email: in.Body.Email, Name: in.Body.Name, Role: in.Body.Role, Teams: in.Body.Teams},
+		in.Body.Password,
+	)
 	if err != nil || account.HasPassword {
 		return invitation{User: account}, err
 	}
@@ -151,4 +122,33 @@ func (s *Server) listTeams(ctx context.Context, _ *None) ([]team, error) {
 		teams = append(teams, *byName[name])
 	}
 	return teams, err
+}
+
+func (s *Server) listUsers(ctx context.Context, _ *None) ([]accounts.Account, error) {
+	return s.Accounts.List(ctx)
+}
+
+func (s *Server) makeLoginLink(ctx context.Context, in *ByID) (invitation, error) {
+	return s.invite(ctx, in.ID)
+}
+
+func (s *Server) listTokens(ctx context.Context, in *tokensInput) ([]accounts.Credential, error) {
+	if in.All {
+		return s.Accounts.Tokens(ctx, scope(ctx))
+	}
+	return s.Accounts.Tokens(ctx, Caller(ctx).ID)
+}
+
+func (s *Server) makeToken(ctx context.Context, in *newTokenInput) (accounts.Credential, error) {
+	if !exchangeOf(ctx).hasSession() { // or revoking a token would not end what it can do
+		return accounts.Credential{}, errNeedsSession
+	}
+	if err := s.Charge(ctx, 0); err != nil {
+		return accounts.Credential{}, err
+	}
+	return s.Accounts.Issue(ctx, accounts.Token, Caller(ctx).ID, in.Body.Name)
+}
+
+func (s *Server) revokeToken(ctx context.Context, in *ByID) (None, error) {
+	return None{}, s.Accounts.Revoke(ctx, in.ID, scope(ctx))
 }

@@ -39,7 +39,16 @@ func newWebApp(files fs.FS) http.HandlerFunc {
 			file, err = load(name)
 		}
 		if err != nil || r.Method != http.MethodGet && r.Method != http.MethodHead {
-			writeJSON(w, http.StatusNotFound, problemf(http.StatusNotFound, "not_found", "there is no such route; those of the API begin with %s", Prefix))
+			writeJSON(
+				w,
+				http.StatusNotFound,
+				problemf(
+					http.StatusNotFound,
+					"not_found",
+					"there is no such route; those of the API begin with %s",
+					Prefix,
+				),
+			)
 			return
 		}
 		w.Header().Set("Cache-Control", "no-cache")

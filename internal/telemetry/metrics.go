@@ -18,16 +18,32 @@ import (
 // Counters are this node's; gauges are the whole journal's.
 func (o *Observer) Metrics(store *journal.Store) (Sink, http.Handler) {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), load{store})
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		load{store},
+	)
 	with := promauto.With(registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Name: "werk_" + name + "_total", Help: help}, labels)
 	}
 	seconds := func(name, help, label string) *prometheus.HistogramVec {
-		return with.NewHistogramVec(prometheus.HistogramOpts{Name: "werk_" + name + "_seconds", Help: help, Buckets: prometheus.ExponentialBuckets(0.005, 3, 11)}, []string{label})
+		return with.NewHistogramVec(
+			prometheus.HistogramOpts{
+				Name:    "werk_" + name + "_seconds",
+				Help:    help,
+				Buckets: prometheus.ExponentialBuckets(0.005, 3, 11),
+			},
+			[]string{label},
+		)
 	}
-	with.NewCounterFunc(prometheus.CounterOpts{Name: "werk_telemetry_dropped_events_total", Help: "Events that metrics and traces have missed."},
-		func() float64 { return float64(o.dropped.Load()) })
+	with.NewCounterFunc(
+		prometheus.CounterOpts{
+			Name: "werk_telemetry_dropped_events_total",
+			Help: "Events that metrics and traces have missed.",
+		},
+		func() float64 { return float64(o.dropped.Load()) },
+	)
 	var (
 		runs     = counter("runs", "Runs that have ended.", "agent", "status")
 		calls    = counter("calls", "Calls that have ended.", "tool", "status")

@@ -111,7 +111,8 @@ func observe(journal werk.Journal, runs *lru.Cache[string, *runFacts], e *werk.E
 	case e.Type == werk.EventCallStarted:
 		run.calls[e.Call] = &callFacts{started: e.Time}
 	case e.Type == werk.EventCallEnded:
-		if o.Began = e.Time; call != nil {
+		o.Began = e.Time
+		if call != nil {
 			o.Input = call.input
 			if !call.started.IsZero() {
 				o.Began = call.started
@@ -121,7 +122,8 @@ func observe(journal werk.Journal, runs *lru.Cache[string, *runFacts], e *werk.E
 		o.Began = run.started
 	}
 	// A child that waits is kept, since only its start names its call.
-	if run.last = e.Time; e.Type == werk.EventRunWaiting && run.Parent == "" || e.Type == werk.EventRunEnded {
+	run.last = e.Time
+	if e.Type == werk.EventRunWaiting && run.Parent == "" || e.Type == werk.EventRunEnded {
 		runs.Remove(e.Run)
 	}
 	return o
@@ -141,7 +143,15 @@ func learn(journal werk.Journal, e *werk.Event) *runFacts {
 			row = werk.Run{Root: e.Run, Started: e.Time}
 		}
 	}
-	facts := &runFacts{Agent: row.Agent, Root: row.Root, Parent: row.Parent, Message: clip.To(row.Message, maxContentBytes), started: row.Started, last: e.Time.Add(-e.Elapsed), calls: map[string]*callFacts{}}
+	facts := &runFacts{
+		Agent:   row.Agent,
+		Root:    row.Root,
+		Parent:  row.Parent,
+		Message: clip.To(row.Message, maxContentBytes),
+		started: row.Started,
+		last:    e.Time.Add(-e.Elapsed),
+		calls:   map[string]*callFacts{},
+	}
 	if e.Start != nil {
 		facts.ParentCall = e.Start.ParentCall
 	}
@@ -150,7 +160,8 @@ func learn(journal werk.Journal, e *werk.Event) *runFacts {
 
 // toolName keeps names that a model made up out of labels.
 func (o *Observation) toolName() string {
-	if o.Outcome.Status == werk.CallRefused && o.Family == "" || o.Outcome.Status == werk.CallCancelled && o.Family == "" {
+	if o.Outcome.Status == werk.CallRefused && o.Family == "" ||
+		o.Outcome.Status == werk.CallCancelled && o.Family == "" {
 		return "other"
 	}
 	return o.Tool
@@ -162,7 +173,19 @@ func Log(log *slog.Logger) Sink {
 	return func(o *Observation) {
 		switch {
 		case o.Type == werk.EventRunEnded && o.Parent == "":
-			log.Info("a run ended", "run", o.Run, "thread", o.Thread, "agent", o.Agent, "status", o.End.Status, "seconds", o.Time.Sub(o.Began).Round(time.Millisecond).Seconds())
+			log.Info(
+				"a run ended",
+				"run",
+				o.Run,
+				"thread",
+				o.Thread,
+				"agent",
+				o.Agent,
+				"status",
+				o.End.Status,
+				"seconds",
+				o.Time.Sub(o.Began).Round(time.Millisecond).Seconds(),
+			)
 		case o.Type == werk.EventRequestOpened && o.Request.Kind == werk.KindUnknownOutcome:
 			log.Warn("a write's outcome is unknown", "run", o.Run, "request", o.Request.ID, "tool", o.Request.Tool)
 		case o.Type == werk.EventWarning:

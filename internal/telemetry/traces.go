@@ -51,8 +51,18 @@ func Traces(ctx context.Context, config TraceConfig) (Sink, func() error, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	service, _ := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "werk")), resource.WithFromEnv(), resource.WithHost())
-	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithIDGenerator(derivedIDs{}), sdk.WithSampler(sdk.TraceIDRatioBased(cmp.Or(config.Sample, 1))), sdk.WithResource(service))
+	service, _ := resource.New(
+		ctx,
+		resource.WithAttributes(attribute.String("service.name", "werk")),
+		resource.WithFromEnv(),
+		resource.WithHost(),
+	)
+	provider := sdk.NewTracerProvider(
+		sdk.WithBatcher(exporter),
+		sdk.WithIDGenerator(derivedIDs{}),
+		sdk.WithSampler(sdk.TraceIDRatioBased(cmp.Or(config.Sample, 1))),
+		sdk.WithResource(service),
+	)
 	t := tracer{config, provider.Tracer("github.com/werk/werk")}
 	return t.observe, func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
@@ -100,15 +110,29 @@ func (t tracer) observe(o *Observation) {
 		content("gen_ai.input.messages", messages("user", o.Message, ""))
 		content("gen_ai.output.messages", messages("assistant", o.Text, cmp.Or(s.failure, "stop")))
 	case o.Type == werk.EventReply && o.Reply.Model != "":
-		s.id, s.operation, s.subject, s.kind = fmt.Sprint(o.Run, "#", o.Seq), "chat", o.Reply.Model, trace.SpanKindClient
+		s.id, s.operation, s.subject, s.kind = fmt.Sprint(
+			o.Run,
+			"#",
+			o.Seq,
+		), "chat", o.Reply.Model, trace.SpanKindClient
 		u := cmp.Or(o.Usage, &werk.Usage{})
 		s.set("gen_ai.request.model", o.Reply.Model)
 		s.set("gen_ai.provider.name", t.Provider(o.Reply.Model))
-		s.attributes = append(s.attributes,
+		s.attributes = append(
+			s.attributes,
 			attribute.StringSlice("gen_ai.response.finish_reasons", []string{string(o.Reply.Stop)}),
-			attribute.Int("gen_ai.usage.input_tokens", u.TotalInput()), attribute.Int("gen_ai.usage.output_tokens", u.OutputTokens),
-			attribute.Int("gen_ai.usage.cache_read.input_tokens", u.CacheReadTokens), attribute.Int("gen_ai.usage.cache_creation.input_tokens", u.CacheWriteTokens),
-			attribute.Float64("werk.cost_usd", u.CostUSD))
+			attribute.Int(
+				"gen_ai.usage.input_tokens",
+				u.TotalInput(),
+			),
+			attribute.Int("gen_ai.usage.output_tokens", u.OutputTokens),
+			attribute.Int(
+				"gen_ai.usage.cache_read.input_tokens",
+				u.CacheReadTokens,
+			),
+			attribute.Int("gen_ai.usage.cache_creation.input_tokens", u.CacheWriteTokens),
+			attribute.Float64("werk.cost_usd", u.CostUSD),
+		)
 		content("gen_ai.output.messages", messages("assistant", o.Reply.Text(), string(o.Reply.Stop)))
 	case o.Type == werk.EventCallEnded:
 		s.id, s.operation, s.subject = o.Run+"/"+o.Call, "execute_tool", o.toolName()
@@ -135,9 +159,20 @@ func (t tracer) export(o *Observation, s *span) {
 	ids := derivedIDs{trace.TraceID(root[16:]), spanID(s.id)}
 	ctx := context.WithValue(context.Background(), derivedIDs{}, ids)
 	if s.parent != "" {
-		ctx = trace.ContextWithSpanContext(ctx, trace.NewSpanContext(trace.SpanContextConfig{TraceID: ids.trace, SpanID: spanID(s.parent), TraceFlags: trace.FlagsSampled}))
+		ctx = trace.ContextWithSpanContext(
+			ctx,
+			trace.NewSpanContext(
+				trace.SpanContextConfig{TraceID: ids.trace, SpanID: spanID(s.parent), TraceFlags: trace.FlagsSampled},
+			),
+		)
 	}
-	_, started := t.tracer.Start(ctx, s.operation+" "+s.subject, trace.WithTimestamp(o.Began), trace.WithSpanKind(s.kind), trace.WithAttributes(s.attributes...))
+	_, started := t.tracer.Start(
+		ctx,
+		s.operation+" "+s.subject,
+		trace.WithTimestamp(o.Began),
+		trace.WithSpanKind(s.kind),
+		trace.WithAttributes(s.attributes...),
+	)
 	if s.failure != "" {
 		started.SetAttributes(attribute.String("error.type", s.failure))
 		started.SetStatus(codes.Error, s.failure)
@@ -150,7 +185,10 @@ func messages(role, text, finish string) string {
 	if text == "" {
 		return ""
 	}
-	message := map[string]any{"role": role, "parts": []any{map[string]string{"type": "text", "content": clip.To(text, maxContentBytes)}}}
+	message := map[string]any{
+		"role":  role,
+		"parts": []any{map[string]string{"type": "text", "content": clip.To(text, maxContentBytes)}},
+	}
 	if finish != "" {
 		message["finish_reason"] = finish
 	}

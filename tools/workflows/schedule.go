@@ -2,24 +2,33 @@ package workflows
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/werk/werk"
 )
-
-const scheduledFor, begunKey = "Scheduled for ", "begun"
 
 // A Schedule runs a workflow by itself.
 type Schedule struct {
 	Cron  string          `json:"cron" werk:"required" jsonschema:"Minute, hour, day, month and weekday, in the project's time zone"`
 	As    string          `json:"as" jsonschema:"The user for whom it runs; the operator by default"`
 	Input json.RawMessage `json:"input"`
+}
+
+// A ScheduleState is how far a schedule has got. It is zero for one that was never seen.
+type ScheduleState struct {
+	Line  string    // the cron line and its zone; empty makes the schedule begin anew
+	Since time.Time // only later moments are still to be run
+}
+
+// A ScheduleStore keeps the state of each schedule for all machines.
+type ScheduleStore interface {
+	Schedule(ctx context.Context, workflow string) (ScheduleState, error)
+	// MoveSchedule replaces a state, and reports false if it is no longer from.
+	MoveSchedule(ctx context.Context, workflow string, from, to ScheduleState) (bool, error)
 }
 
 // A Firing is what came of a moment on a schedule.
@@ -42,102 +51,109 @@ func (w *Workflow) Next(after time.Time) time.Time {
 // starts one run. Of the moments missed while none called it only the last is
 // made up for, and one that comes while the last run is unfinished is skipped.
 // A schedule begins when Fire first sees it, and anew when its line or its zone changes.
-func (w *Workflow) Fire(ctx context.Context, runner *werk.Runner, user werk.User, now time.Time) (*Firing, error) {
+func (w *Workflow) Fire(
+	ctx context.Context, runner *werk.Runner, store ScheduleStore, user werk.User, now time.Time,
+) (*Firing, error) {
 	if w.timetable == nil {
 		return nil, nil
 	}
-	journal := runner.Journal()
-	since, err := w.begun(ctx, journal, now)
+	state, err := w.currentState(ctx, runner.Journal(), store, now)
+	if err != nil || state.Line != w.line() {
+		return nil, err
+	}
+	due := w.timetable.latest(state.Since, now)
+	if !due.After(state.Since) {
+		return nil, nil
+	}
+	firing, err := w.startUnlessBusy(ctx, runner, user, due)
 	if err != nil {
 		return nil, err
 	}
-	firing := &Firing{Due: w.timetable.latest(since, now)}
-	if firing.Due.IsZero() {
-		return nil, nil
-	}
-	key := w.key(firing.Due.UTC().Format(time.RFC3339))
-	if _, err := journal.Claimed(ctx, key); !errors.Is(err, werk.ErrNotFound) {
-		return nil, err
-	}
-
-	task := werk.Task{Agent: AgentPrefix + w.Name, Input: w.Schedule.Input, User: user, Key: key, Message: scheduledFor + firing.Due.Format("2006-01-02 15:04 MST")}
-	if firing.Run, err = unfinished(ctx, journal, task); err != nil {
-		return nil, err
-	}
-	if firing.Skipped = firing.Run != ""; !firing.Skipped {
-		started, err := runner.Start(ctx, task)
-		if err != nil {
-			return nil, err
-		}
-		firing.Run = started.ID
-	}
-	// The task's key keeps machines from starting two runs. This claim keeps the
-	// moment spent if it was skipped, or if its run is purged.
-	if ours, err := claim(ctx, journal, key, w.Next(now).Sub(now)+24*time.Hour); !ours {
+	moved, err := store.MoveSchedule(ctx, w.Name, state, ScheduleState{state.Line, due})
+	if !moved {
 		return nil, err
 	}
 	return firing, nil
 }
 
-// begun returns the time after which the schedule's moments count.
-func (w *Workflow) begun(ctx context.Context, journal werk.Journal, now time.Time) (time.Time, error) {
-	ours := werk.Claim{Key: w.key(begunKey), Holder: w.key(w.Schedule.Cron + " " + w.timetable.zone.String())}
-	known, err := journal.Claimed(ctx, ours.Key)
+func (w *Workflow) line() string { return w.Schedule.Cron + " " + w.timetable.zone.String() }
+
+// currentState begins a schedule that is new or has changed.
+func (w *Workflow) currentState(
+	ctx context.Context, journal werk.Journal, store ScheduleStore, now time.Time,
+) (ScheduleState, error) {
+	stored, err := store.Schedule(ctx, w.Name)
+	if err != nil || stored.Line == w.line() {
+		return stored, err
+	}
+	since := now
 	switch {
-	case errors.Is(err, werk.ErrNotFound):
-	case err != nil || known.Holder == ours.Holder:
-		return known.Since, err
-	default:
-		if err := journal.Release(ctx, known); err != nil {
-			return now, err
-		}
-		now = now.Add(-time.Minute) // or machines whose files differ would keep each other from ever firing
+	case stored.Since.IsZero():
+		since, err = w.sinceInFormat1(ctx, journal, now)
+	case stored.Line != "":
+		// Without this minute, machines whose files differ would keep each other from ever firing.
+		since = now.Add(-time.Minute)
 	}
-	if err := journal.Claim(ctx, ours); !errors.Is(err, werk.ErrClaimed) {
-		return now, err
+	if stored.Since.After(since) {
+		since = stored.Since
 	}
-	return now, nil
+	if err == nil {
+		_, err = store.MoveSchedule(ctx, w.Name, stored, ScheduleState{w.line(), since})
+	}
+	if err != nil {
+		return stored, err
+	}
+	return store.Schedule(ctx, w.Name)
 }
 
-// ForgetMissed makes the schedule begin anew, so that it makes up for no moment.
-// A journal from a backup does not know which of them have had their run.
-func (w *Workflow) ForgetMissed(ctx context.Context, journal werk.Journal) error {
-	if w.timetable == nil {
-		return nil
-	}
-	since, err := journal.Claimed(ctx, w.key(begunKey))
+// sinceInFormat1 returns how far a schedule had got in format 1, or now if it was not known there.
+// That format kept the state as claims under hashed names, which no migration can read by itself.
+func (w *Workflow) sinceInFormat1(ctx context.Context, journal werk.Journal, now time.Time) (time.Time, error) {
+	begun, err := journal.Claimed(ctx, w.key("begun"))
 	if errors.Is(err, werk.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
+		return now, nil
 	}
-	return journal.Release(ctx, since)
+	if err != nil || begun.Holder != w.key(w.line()) {
+		return now, err
+	}
+	latest := w.timetable.latest(begun.Since, now)
+	_, err = journal.Claimed(ctx, w.momentKey(latest))
+	if errors.Is(err, werk.ErrNotFound) {
+		return begun.Since, nil
+	}
+	return latest, err
 }
+
+func (w *Workflow) momentKey(due time.Time) string { return w.key(due.UTC().Format(time.RFC3339)) }
 
 func (w *Workflow) key(detail string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte("schedule\x00"+w.Name+"\x00"+detail)))
 }
 
-func claim(ctx context.Context, journal werk.Journal, key string, lasts time.Duration) (ours bool, err error) {
-	err = journal.Claim(ctx, werk.Claim{Key: key, Holder: rand.Text(), For: lasts})
-	if errors.Is(err, werk.ErrClaimed) {
-		return false, nil
+// startUnlessBusy starts the run of a moment. Its key keeps two machines from starting one each.
+func (w *Workflow) startUnlessBusy(
+	ctx context.Context, runner *werk.Runner, user werk.User, due time.Time,
+) (*Firing, error) {
+	task := werk.Task{
+		Agent:   AgentPrefix + w.Name,
+		Origin:  werk.FromSchedule,
+		Message: "Scheduled for " + due.Format("2006-01-02 15:04 MST"),
+		Input:   w.Schedule.Input,
+		User:    user,
+		Key:     w.momentKey(due),
 	}
-	return err == nil, err
-}
-
-// unfinished returns an earlier scheduled run that has not ended.
-func unfinished(ctx context.Context, journal werk.Journal, task werk.Task) (string, error) {
 	for _, status := range []werk.Status{werk.Running, werk.Waiting} {
-		runs, err := journal.Runs(ctx, werk.RunFilter{Agent: task.Agent, Status: status, RootsOnly: true})
+		filter := werk.RunFilter{Agent: task.Agent, Origin: werk.FromSchedule, Status: status, RootsOnly: true}
+		unfinished, err := runner.Journal().Runs(ctx, filter)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		for _, run := range runs {
-			if strings.HasPrefix(run.Message, scheduledFor) && run.Message != task.Message {
-				return run.ID, nil
+		for _, run := range unfinished {
+			if run.Message != task.Message { // else another machine has just started this very task
+				return &Firing{Due: due, Run: run.ID, Skipped: true}, nil
 			}
 		}
 	}
-	return "", nil
+	started, err := runner.Start(ctx, task)
+	return &Firing{Due: due, Run: started.ID}, err
 }

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"testing"
@@ -39,8 +40,30 @@ func TestTimetable(t *testing.T) {
 	}
 }
 
+// oneSchedule is a ScheduleStore for a single workflow.
+type oneSchedule struct {
+	mu    sync.Mutex
+	state ScheduleState
+}
+
+func (s *oneSchedule) Schedule(context.Context, string) (ScheduleState, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state, nil
+}
+
+func (s *oneSchedule) MoveSchedule(_ context.Context, _ string, from, to ScheduleState) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.state != from {
+		return false, nil
+	}
+	s.state = to
+	return true, nil
+}
+
 func TestSchedules(t *testing.T) {
-	w := newWorld(t, nil)
+	w, store := newWorld(t, nil), &oneSchedule{}
 	daily := w.define("main", mailing+"\nschedule: {cron: '0 8 * * *', input: {n: 1}}")
 	// fire is eight machines that look at the same time.
 	fire := func(now time.Time) (firings []Firing) {
@@ -48,7 +71,7 @@ func TestSchedules(t *testing.T) {
 		var group sync.WaitGroup
 		for range 8 {
 			group.Go(func() {
-				firing, err := daily.Fire(t.Context(), w.runner, werk.User{ID: "ada"}, now)
+				firing, err := daily.Fire(t.Context(), w.runner, store, werk.User{ID: "ada"}, now)
 				mu.Lock()
 				defer mu.Unlock()
 				if err != nil {
@@ -87,12 +110,12 @@ func TestSchedules(t *testing.T) {
 
 func TestAChangedScheduleMakesUpForNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // whose clock starts at midnight, UTC
-		w := newWorld(t, nil)
+		w, store := newWorld(t, nil), &oneSchedule{}
 		fires := func(after time.Duration, cron string, zone *time.Location) bool {
 			time.Sleep(after)
 			daily := w.define("main", mailing+"\nschedule: {cron: '"+cron+"', input: {n: 1}}")
 			daily.timetable.zone = zone
-			firing, err := daily.Fire(t.Context(), w.runner, werk.User{}, time.Now())
+			firing, err := daily.Fire(t.Context(), w.runner, store, werk.User{}, time.Now())
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -110,4 +133,25 @@ func TestAChangedScheduleMakesUpForNothing(t *testing.T) {
 			t.Error("a machine with other files kept the moment from firing")
 		}
 	})
+}
+
+func TestAScheduleGoesOnFromWhereFormat1LeftIt(t *testing.T) {
+	for _, spent := range []bool{false, true} {
+		w := newWorld(t, nil)
+		daily := w.define("main", mailing+"\nschedule: {cron: '0 8 * * *', input: {n: 1}}")
+		due := daily.Next(time.Now())
+		claims := []werk.Claim{{Key: daily.key("begun"), Holder: daily.key(daily.line())}}
+		if spent {
+			claims = append(claims, werk.Claim{Key: daily.momentKey(due), Holder: "a machine"})
+		}
+		for _, claim := range claims {
+			if err := w.runner.Journal().Claim(t.Context(), claim); err != nil {
+				t.Fatal(err)
+			}
+		}
+		firing, err := daily.Fire(t.Context(), w.runner, &oneSchedule{}, werk.User{}, due.Add(time.Hour))
+		if err != nil || (firing == nil) != spent {
+			t.Errorf("the moment was spent: %v; got %+v, %v", spent, firing, err)
+		}
+	}
 }

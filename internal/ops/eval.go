@@ -1,0 +1,310 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/eval"
+	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/project"
+)
+
+// DefaultEvalCostUSD caps an eval or a tuning that is given no cap.
+const DefaultEvalCostUSD = 10
+
+// Evals runs and keeps the evals of a project.
+type Evals struct {
+	Folder *project.Folder
+	Runner func(context.Context) (*werk.Runner, error)
+}
+
+// suiteError is a mistake in a suite or its file, in its own words. It is a werk.ErrConfig.
+type suiteError struct{ error }
+
+func (e suiteError) Is(target error) bool { return target == werk.ErrConfig }
+func (e suiteError) Unwrap() error        { return e.error }
+
+// SuiteInfo describes one file in evals/.
+type SuiteInfo struct {
+	Name  string `json:"name"`
+	Agent string `json:"agent"`
+	Cases int    `json:"cases"`
+	Error string `json:"error,omitempty"` // why it cannot be read
+}
+
+// Suites lists the project's suites.
+func (s *Evals) Suites() []SuiteInfo {
+	all := []SuiteInfo{}
+	for _, path := range s.suiteFiles() {
+		info := SuiteInfo{Name: suiteName(path)}
+		if suite, err := s.ReadSuite(path); err != nil {
+			info.Error = err.Error()
+		} else {
+			info.Agent, info.Cases = suite.Agent, len(suite.Cases)
+		}
+		all = append(all, info)
+	}
+	return all
+}
+
+func (s *Evals) suiteFiles() []string {
+	paths, _ := eval.Files(filepath.Join(s.Folder.Project().Dir, "evals")) // without the folder there are none
+	return paths
+}
+
+func suiteName(path string) string {
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// SuitePath returns the file of the suite with this name in evals/, or a werk.ErrNotFound.
+func (s *Evals) SuitePath(name string) (string, error) {
+	var names, found []string
+	for _, path := range s.suiteFiles() {
+		names = append(names, suiteName(path))
+		if suiteName(path) == name || filepath.Base(path) == name {
+			found = append(found, path)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return "", fmt.Errorf(
+			"suite %q: %w%s",
+			name,
+			werk.ErrNotFound,
+			cmp.Or(nearest.Hint(name, names), "; the project has no suites in evals/"),
+		)
+	case 1:
+		return found[0], nil
+	}
+	return "", suiteError{
+		fmt.Errorf(
+			"both %s and %s are called %q; name one with its ending",
+			filepath.Base(found[0]),
+			filepath.Base(found[1]),
+			name,
+		),
+	}
+}
+
+// ReadSuite reads a suite from any path, and checks that the agents it names exist.
+func (s *Evals) ReadSuite(path string) (*eval.Suite, error) {
+	suite, err := eval.ReadSuite(path)
+	if err != nil {
+		return nil, s.suiteMistake(err)
+	}
+	var errs []error
+	known := func(place, agent string) {
+		if _, err := s.Folder.Project().AgentFile(agent); err != nil && agent != "" {
+			errs = append(errs, fmt.Errorf("%s: %w", place, err))
+		}
+	}
+	known(cmp.Or(suite.AgentSource, path), suite.Agent)
+	for _, c := range suite.Cases {
+		for agent := range c.CallsByAgent {
+			known(c.Source, agent)
+		}
+	}
+	if errs != nil {
+		return nil, s.suiteMistake(errors.Join(errs...))
+	}
+	return suite, nil
+}
+
+// CheckSuites reads each suite, and checks its calls against the tools of the agent that it names.
+func (s *Evals) CheckSuites(ctx context.Context) (checks []project.Check) {
+	for _, path := range s.suiteFiles() {
+		check := project.Check{Name: "eval " + suiteName(path)}
+		suite, err := s.ReadSuite(path)
+		check.Err = err
+		if err == nil {
+			check.Detail = fmt.Sprintf("%d cases", len(suite.Cases))
+			if len(suite.Cases) == 1 {
+				check.Detail = "1 case"
+			}
+			// An agent that cannot be resolved has a check of its own.
+			if agent, err := s.Folder.Agent(ctx, suite.Agent, project.Operator); err == nil {
+				if err := suite.Check(agent); errors.Is(err, eval.ErrSuite) {
+					check.Err = s.suiteMistake(err)
+				}
+			}
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+// suiteMistake names files by their place in the project, as all its messages do.
+func (s *Evals) suiteMistake(err error) error {
+	return suiteError{
+		errors.New(strings.ReplaceAll(err.Error(), s.Folder.Project().Dir+string(filepath.Separator), "")),
+	}
+}
+
+// EvalRequest says who is to be scored.
+type EvalRequest struct {
+	// Agent replaces the suite's agent. Model replaces the agent's model, and
+	// Grader names the model that judges answers.
+	Agent, Model, Grader string
+	// Options.User is the operator if it is empty.
+	eval.Options
+}
+
+// An Eval is a suite that has been checked against an agent, and is ready to run.
+type Eval struct {
+	Agent *werk.Agent
+	Suite *eval.Suite
+
+	evals   *Evals
+	project *project.Project
+	request EvalRequest
+}
+
+// Prepare finds all that would keep a suite from running, and spends no token.
+func (s *Evals) Prepare(ctx context.Context, suite *eval.Suite, request EvalRequest) (_ *Eval, err error) {
+	p := s.Folder.Project()
+	if request.User.ID == "" {
+		request.User = project.Operator
+	}
+	request.Agents, request.Checkpoints = p.Agent, s.Results().Dir
+	request.MaxCostUSD = cmp.Or(request.MaxCostUSD, DefaultEvalCostUSD)
+	if request.Grader != "" {
+		request.Options.Grader, err = p.Model(ctx, request.Grader)
+		if err != nil {
+			return nil, err
+		}
+	}
+	e := &Eval{Suite: suite, evals: s, project: p, request: request}
+	e.Agent, err = e.resolveAgent(werk.WithModel(ctx, request.Model))
+	if err != nil {
+		return nil, err
+	}
+	if err := suite.Check(e.Agent); err != nil {
+		return nil, s.suiteMistake(err)
+	}
+	e.request.OnSpend = func(ctx context.Context, usage werk.Usage) error {
+		return p.Spend(ctx, werk.Spend{Agent: e.Agent.Name, Owner: request.User.ID, Usage: usage}, e.Agent.Limits.Daily)
+	}
+	return e, project.ModelProblem(e.Agent)
+}
+
+func (e *Eval) resolveAgent(ctx context.Context) (*werk.Agent, error) {
+	p, name := e.project, cmp.Or(e.request.Agent, e.Suite.Agent)
+	ownTools := !slices.ContainsFunc(e.Suite.Cases, func(c eval.Case) bool { return c.Tools == nil })
+	switch {
+	case name != "":
+	case ownTools && e.request.Model != "":
+		return &werk.Agent{
+			Name:     e.Suite.Name,
+			Model:    p.LazyModel(ctx, e.request.Model),
+			Location: p.Locale.Zone,
+			Limits:   p.Limits(project.Limits{}),
+		}, nil
+	case len(p.Agents) == 1:
+		name = p.Agents[0].Name
+	case ownTools:
+		return nil, suiteError{
+			fmt.Errorf("the suite %s brings its own tools; choose a model for it with --model", e.Suite.Name),
+		}
+	default:
+		return nil, suiteError{fmt.Errorf("the suite %s names no agent; choose one with --agent", e.Suite.Name)}
+	}
+	if file, err := p.AgentFile(name); err == nil {
+		for _, server := range p.Family("mcp").Options { // without one, the agent would lack its tools
+			if server.Unset != nil && slices.Contains(file.Switches["mcp"], server.Name) {
+				return nil, server.Unset
+			}
+		}
+	}
+	return p.Agent(ctx, name, e.request.User)
+}
+
+// Run runs the eval and saves its result, also if it stopped early.
+func (e *Eval) Run(ctx context.Context) (*eval.Result, error) {
+	result, err := untilUnset(ctx, func(ctx context.Context) (*eval.Result, error) {
+		e.evals.Folder.Hold(ctx, e.project)
+		return eval.Run(werk.WithModel(ctx, e.request.Model), e.Agent, e.Suite, e.request.Options)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, e.evals.Results().Save(result)
+}
+
+// Deduct lowers the cost cap by what another eval under the same cap has spent.
+func (e *Eval) Deduct(usd float64) {
+	e.request.MaxCostUSD = max(e.request.MaxCostUSD-usd, math.SmallestNonzeroFloat64)
+}
+
+// Results holds the results of the project's evals.
+func (s *Evals) Results() eval.Store { return eval.Store{Dir: s.Folder.Project().StateDir("evals")} }
+
+var legalSuiteName = regexp.MustCompile(`^\w[\w-]*$`)
+
+// AddCase turns a run into a case of a suite in evals/, which is created if
+// need be. No suite means the one named after the run's agent. It returns the
+// file's path in the project and the added text. The caller checks who may read the run.
+func (s *Evals) AddCase(ctx context.Context, runID, suite string) (file, text string, err error) {
+	runner, err := s.Runner(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	run, err := runner.Summary(ctx, runID)
+	if err != nil {
+		return "", "", err
+	}
+	if run.Status == werk.Running || run.Status == werk.Failed {
+		return "", "", fmt.Errorf(
+			"%w run: %s is %s, so its calls are not complete",
+			werk.ErrInvalid,
+			run.ID,
+			run.Status,
+		)
+	}
+	events, err := runner.Journal().Events(ctx, run.Thread, 0)
+	if err != nil {
+		return "", "", err
+	}
+	c, err := eval.CaseOf(events, run.ID)
+	if err != nil {
+		return "", "", err
+	}
+	suite = cmp.Or(suite, run.Agent)
+	path, err := s.SuitePath(suite)
+	if errors.Is(err, werk.ErrNotFound) {
+		if !legalSuiteName.MatchString(suite) {
+			return "", "", fmt.Errorf(
+				"%w suite name %q: use letters from a to z, digits, _ and -",
+				werk.ErrInvalid,
+				suite,
+			)
+		}
+		path = filepath.Join(s.Folder.Project().Dir, "evals", suite+".yaml")
+	} else if err != nil {
+		return "", "", err
+	}
+	text, err = eval.AddCase(path, run.Agent, c)
+	if err != nil {
+		return "", "", s.suiteMistake(err)
+	}
+	return "evals/" + filepath.Base(path), text, nil
+}
+
+// untilUnset runs an eval, and ends it where a call needs an unset variable:
+// the model would go on from an error, and its score would mean nothing.
+func untilUnset[T any](ctx context.Context, run func(context.Context) (*T, error)) (*T, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	result, err := run(project.OnUnset(ctx, stop))
+	if unset, ok := errors.AsType[*project.Invalid](context.Cause(ctx)); ok {
+		return nil, unset
+	}
+	return result, err
+}

@@ -1,0 +1,193 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/toolschema"
+)
+
+const (
+	// maxResolved bounds the agents that are kept, one for each name, user and model.
+	maxResolved = 4096
+	// retryBroken is how long a connection that did not work is left alone.
+	retryBroken = 15 * time.Second
+)
+
+type agentKey struct {
+	name, model, user, email, teams string
+	operator                        bool
+}
+
+// A resolvedAgent is an agent as one user gets it.
+type resolvedAgent struct {
+	*werk.Agent
+	missing []Missing
+	expires time.Time // zero if no connection is broken
+}
+
+func (r *resolvedAgent) isCurrent() bool {
+	return r != nil && (r.expires.IsZero() || time.Now().Before(r.expires))
+}
+
+// Missing says why an agent lacks tools that a switch of its file asks for.
+type Missing struct {
+	Family, Option string
+	Cause          error
+}
+
+// Agent is the project's werk.Resolver: it returns an agent or a family's own,
+// such as a workflow, with the tools that this user may have. Asked again, it
+// returns the same pointer.
+func (p *Project) Agent(ctx context.Context, name string, user werk.User) (*werk.Agent, error) {
+	resolved, err := p.resolveOnce(ctx, name, user)
+	if err != nil {
+		return nil, err
+	}
+	return resolved.Agent, nil
+}
+
+// Missing returns what Agent has had to leave out.
+func (p *Project) Missing(ctx context.Context, name string, user werk.User) []Missing {
+	resolved, err := p.resolveOnce(ctx, name, user)
+	if err != nil {
+		return nil
+	}
+	return resolved.missing
+}
+
+func (p *Project) resolveOnce(ctx context.Context, name string, user werk.User) (*resolvedAgent, error) {
+	key := agentKey{name, werk.ChosenModel(ctx), user.ID, user.Email, strings.Join(user.Teams, "\x00"), user.Operator}
+	p.mu.Lock()
+	kept := p.resolved
+	agent := kept[key]
+	p.mu.Unlock()
+	if agent.isCurrent() {
+		return agent, nil
+	}
+	agent, err := p.resolve(ctx, name, user)
+	if err != nil {
+		return nil, err
+	}
+	agent.Location, agent.Secrets = p.Locale.Zone, append(p.Secrets(), agent.Secrets...)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range agent.Tools {
+		p.longestCall = max(p.longestCall, agent.Tools[i].Timeout)
+	}
+	if len(kept) >= maxResolved {
+		clear(kept)
+	}
+	// If Invalidate came in between, kept is no longer the project's, and the agent is resolved anew next time.
+	if !kept[key].isCurrent() {
+		kept[key] = agent
+	}
+	return kept[key], nil
+}
+
+// Invalidate makes Agent ask the families again, as after a server's tools have changed.
+func (p *Project) Invalidate() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.resolved = map[agentKey]*resolvedAgent{}
+}
+
+// LongestCall returns how long a call of any tool handed out so far may take.
+func (p *Project) LongestCall() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return max(p.longestCall, time.Minute)
+}
+
+func (p *Project) resolve(ctx context.Context, name string, user werk.User) (*resolvedAgent, error) {
+	file, unknown := p.AgentFile(name)
+	if unknown == nil {
+		return p.resolveFile(ctx, file, user)
+	}
+	for _, family := range Families() {
+		own := p.families[family.Key].Agent
+		if own == nil {
+			continue
+		}
+		agent, err := own(ctx, name, user)
+		if err != nil {
+			return nil, err
+		}
+		if agent != nil {
+			return &resolvedAgent{Agent: new(*agent)}, nil
+		}
+	}
+	return nil, unknown
+}
+
+func (p *Project) resolveFile(ctx context.Context, file *AgentFile, user werk.User) (*resolvedAgent, error) {
+	if !file.Access.Allows(user) {
+		return nil, mark(werk.ErrForbidden, "%s may not use the agent %s", user.ID, file.Name)
+	}
+	agent := &resolvedAgent{Agent: &werk.Agent{
+		Name:         file.Name,
+		Model:        p.LazyModel(ctx, file.Model),
+		Instructions: file.Instructions,
+		Limits:       p.Limits(file.Limits),
+	}}
+	for _, family := range Families() {
+		options, on := file.Switches[family.Key]
+		if !on {
+			continue
+		}
+		broken := func(option string, cause error) { agent.noteBroken(family, option, cause) }
+		tools, err := p.grant(ctx, family, Grant{Agent: file.Name, Options: options, User: user, Broken: broken})
+		if err != nil {
+			return nil, err
+		}
+		agent.Tools = append(agent.Tools, tools...)
+	}
+	agent.settleNames()
+	return agent, nil
+}
+
+// noteBroken tells the model only what is missing. The cause may name hosts, and
+// its changing words would cost the prompt's cache.
+func (r *resolvedAgent) noteBroken(family Family, option string, cause error) {
+	r.missing = append(r.missing, Missing{family.Key, option, cause})
+	sentence := fmt.Sprintf("Tools of the %s %s are missing, since it cannot be reached.", family.Noun, option)
+	r.Unavailable = append(r.Unavailable, sentence)
+	r.expires = time.Now().Add(retryBroken)
+}
+
+// settleNames gives each tool that the model sees a name of its own. An integration's
+// tool keeps its name, to which its once keys belong, and a built-in one gives way to it.
+// An MCP server's tool, whose name nobody here chose, gets another.
+func (r *resolvedAgent) settleNames() {
+	taken := map[string]bool{"read_result": true, "find_tools": true} // the loop adds these itself
+	declared := map[string]string{}
+	for _, tool := range r.Tools {
+		if tool.Internal || tool.Family == "mcp" {
+			continue
+		}
+		taken[tool.Name] = true
+		if tool.Family == "integrations" {
+			declared[tool.Name] = tool.Source
+		}
+	}
+	var tools []werk.Tool
+	for _, tool := range r.Tools {
+		switch {
+		case tool.Internal || tool.Family == "integrations":
+		case tool.Family == "mcp":
+			if taken[tool.Name] {
+				tool.Name = toolschema.DistinctName(tool.Source + "." + strings.TrimPrefix(tool.Name, tool.Source+"_"))
+			}
+			taken[tool.Name] = true
+		case declared[tool.Name] != "":
+			cause := fmt.Errorf("%s is left out, since %s has a tool of that name", tool.Name, declared[tool.Name])
+			r.missing = append(r.missing, Missing{Family: tool.Family, Cause: cause})
+			continue
+		}
+		tools = append(tools, tool)
+	}
+	r.Tools = tools
+}

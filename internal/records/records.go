@@ -1,0 +1,111 @@
+// Package records is a project's database: the journal, the accounts, and the
+// tables in which the server keeps what is no event.
+package records
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/journal"
+)
+
+// Records is a project's database, for the API and the command line alike.
+type Records struct {
+	Runner   *werk.Runner
+	Store    *journal.Store
+	Accounts *accounts.Store
+}
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Tables lists the tables beside the journal's own that a backup keeps, since nothing could rebuild them.
+func Tables() []string {
+	return []string{
+		"werk_accounts",
+		"werk_agui_threads",
+		"werk_credentials",
+		"werk_knowledge_uploads",
+		"werk_notices",
+		"werk_schedules",
+	}
+}
+
+// Open brings the tables beside a journal up to date. The result has no Runner yet.
+func Open(ctx context.Context, store *journal.Store) (Records, error) {
+	people, err := accounts.Open(ctx, store)
+	if err != nil {
+		return Records{}, err
+	}
+	files, _ := fs.Sub(migrations, "migrations")
+	return Records{Store: store, Accounts: people}, store.Migrate(ctx, "server", files)
+}
+
+// exec runs a statement, and reports whether it has changed a row.
+func (r Records) exec(ctx context.Context, statement string, args ...any) (changed bool, _ error) {
+	result, err := r.Store.DB().ExecContext(ctx, statement, args...)
+	if err != nil {
+		return false, fmt.Errorf("%w: %w", werk.ErrUnavailable, err)
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+// CheckWritable stores about as much as one long reply, which fails on a full disk.
+func (r Records) CheckWritable(ctx context.Context) error {
+	// Random bytes are not compressed, and differ each time, so they are really written.
+	filler := make([]byte, 512<<10)
+	_, _ = rand.Read(filler)
+	_, err := r.exec(ctx, `UPDATE werk_readiness SET filler = $1`, filler)
+	return err
+}
+
+// Purge cancels the unfinished runs of a thread or an owner, erases their
+// content, and returns the IDs of the threads.
+func (r Records) Purge(ctx context.Context, filter journal.PurgeFilter, by werk.User) ([]string, error) {
+	if err := r.cancel(ctx, werk.RunFilter{Thread: filter.Thread, Owner: filter.Owner}, by); err != nil {
+		return nil, err
+	}
+	erased, err := r.Store.Purge(ctx, filter)
+	return erased, errors.Join(err, r.Tidy(ctx))
+}
+
+// RemoveUser deletes an account and cancels its runs. With purge it erases their content too.
+func (r Records) RemoveUser(ctx context.Context, id string, purge bool, by werk.User) error {
+	// Disabled first, the account starts nothing new, and a failure below can be tried again.
+	account, err := r.Accounts.Update(ctx, id, func(account *accounts.Account) { account.Disabled = true })
+	if err == nil && purge {
+		_, err = r.Purge(ctx, journal.PurgeFilter{Owner: account.ID}, by)
+	} else if err == nil {
+		err = r.cancel(ctx, werk.RunFilter{Owner: account.ID}, by)
+	}
+	if err != nil {
+		return err
+	}
+	return r.Accounts.Delete(ctx, account.ID)
+}
+
+func (r Records) cancel(ctx context.Context, filter werk.RunFilter, by werk.User) error {
+	if filter.Thread == "" && filter.Owner == "" {
+		return nil
+	}
+	for _, filter.Status = range []werk.Status{werk.Running, werk.Waiting} {
+		filter.RootsOnly = true
+		runs, err := r.Store.Runs(ctx, filter)
+		if err != nil {
+			return err
+		}
+		for _, run := range runs {
+			if _, err := r.Runner.Cancel(ctx, run.ID, by); err != nil {
+				return fmt.Errorf("cancelling run %s: %w", run.ID, err)
+			}
+		}
+	}
+	return nil
+}

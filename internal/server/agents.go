@@ -1,0 +1,330 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/approval"
+	"github.com/werk/werk/internal/ops"
+	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/internal/yamledit"
+	"github.com/werk/werk/lint"
+)
+
+type agentsInput struct {
+	All bool `query:"all" doc:"For an admin: also those whose access leaves the admin out"`
+}
+
+type agentInput struct {
+	Name string `path:"name"`
+}
+
+type listedAgent struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Model       string   `json:"model"`
+	Families    []string `json:"families" doc:"Those that are on"`
+	Callable    bool     `json:"callable"`
+}
+
+type agentPage struct {
+	Name         string         `json:"name"`
+	File         string         `json:"file"`
+	Version      string         `json:"version" doc:"Of the file; send it back with a change"`
+	Editable     bool           `json:"editable"`
+	Description  string         `json:"description"`
+	Model        string         `json:"model"`
+	Instructions string         `json:"instructions"`
+	Callable     bool           `json:"callable"`
+	Limits       agentLimits    `json:"limits"`
+	Families     []familySwitch `json:"families"`
+	Tools        []agentTool    `json:"tools"`
+	Tokens       int            `json:"tokens" doc:"Of the tools that are not deferred"`
+	Findings     []lint.Finding `json:"findings"`
+	Problem      string         `json:"problem,omitempty" doc:"Why the agent cannot run"`
+	Saved        bool           `json:"saved"`
+	Diff         string         `json:"diff,omitempty" doc:"The change to commit, if it was not saved"`
+}
+
+type agentLimits struct {
+	Steps   int     `json:"steps,omitempty" minimum:"1"`
+	CostUSD float64 `json:"cost_usd,omitempty" exclusiveMinimum:"0"`
+	Time    string  `json:"time,omitempty" example:"10m"`
+}
+
+type familySwitch struct {
+	Name      string      `json:"name"`
+	List      bool        `json:"list" doc:"It has sub-switches"`
+	On        bool        `json:"on"`
+	Forbidden bool        `json:"forbidden,omitempty" doc:"By werk.yaml"`
+	Problem   string      `json:"problem,omitempty" doc:"Why it cannot work"`
+	Options   []subSwitch `json:"options"`
+}
+
+type subSwitch struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	On          bool   `json:"on"`
+	Problem     string `json:"problem,omitempty"`
+}
+
+type agentTool struct {
+	werk.Definition
+	Family   string      `json:"family"`
+	Source   string      `json:"source,omitempty"`
+	Effect   werk.Effect `json:"effect"`
+	Approval string      `json:"approval,omitempty" doc:"none, required, or a pool"`
+	Tokens   int         `json:"tokens"`
+	Deferred bool        `json:"deferred" doc:"The model must find it with find_tools"`
+}
+
+type agentChangeInput struct {
+	Name string `path:"name"`
+	Body struct {
+		Version      string         `json:"version"`
+		Preview      bool           `json:"preview,omitempty" doc:"Save nothing"`
+		Description  *string        `json:"description,omitempty"`
+		Model        *string        `json:"model,omitempty"`
+		Instructions *string        `json:"instructions,omitempty"`
+		Callable     *bool          `json:"callable,omitempty"`
+		Limits       agentLimits    `json:"limits,omitzero"`
+		Tools        map[string]any `json:"tools,omitempty" doc:"For each family: true, false or a list of names"`
+	}
+}
+
+// viewer returns as whom the caller sees the configuration. An admin sees all of it.
+func viewer(ctx context.Context) werk.User {
+	if caller := Caller(ctx); !caller.IsAdmin() {
+		return caller.User()
+	}
+	return project.Operator
+}
+
+func (s *Server) listAgents(ctx context.Context, in *agentsInput) (listed []listedAgent, _ error) {
+	user := Caller(ctx).User()
+	if in.All {
+		user = viewer(ctx)
+	}
+	for _, file := range s.Folder.Project().Agents {
+		if file.Access.Allows(user) {
+			listed = append(
+				listed,
+				listedAgent{
+					file.Name,
+					file.Description,
+					file.Model,
+					append([]string{}, slices.Sorted(maps.Keys(file.Switches))...),
+					file.Callable,
+				},
+			)
+		}
+	}
+	return listed, nil
+}
+
+// visibleAgent names no other agent in its error, since the caller may not be meant to know it.
+func visibleAgent(ctx context.Context, p *project.Project, name string) (*project.AgentFile, error) {
+	if file, err := p.AgentFile(name); err == nil && file.Access.Allows(viewer(ctx)) {
+		return file, nil
+	}
+	return nil, NotFound("agent", name)
+}
+
+func (s *Server) getAgent(ctx context.Context, in *agentInput) (agentPage, error) {
+	agent, err := visibleAgent(ctx, s.Folder.Project(), in.Name)
+	if err != nil {
+		return agentPage{}, err
+	}
+	file, err := s.readFile(agent.Node.File())
+	if err != nil {
+		return agentPage{}, err
+	}
+	page, err := s.agentPage(ctx, s.Folder.Project(), in.Name)
+	page.Version = file.Version
+	return page, err
+}
+
+func (s *Server) agentPage(ctx context.Context, p *project.Project, name string) (agentPage, error) {
+	file, err := visibleAgent(ctx, p, name)
+	if err != nil {
+		return agentPage{}, err
+	}
+	page := agentPage{
+		Name:         name,
+		File:         file.Node.File(),
+		Editable:     Caller(ctx).IsAdmin(),
+		Description:  file.Description,
+		Model:        file.Model,
+		Instructions: file.Instructions,
+		Callable:     file.Callable,
+		Limits:       limitsOf(file),
+		Tools:        []agentTool{},
+		Findings:     []lint.Finding{},
+	}
+	agent, err := p.Agent(ctx, name, viewer(ctx))
+	if err == nil {
+		err = cmp.Or(page.listTools(agent), project.ModelProblem(agent), agent.Check())
+		page.Findings = append(page.Findings, ops.Lint(p, agent.Tools)...)
+	}
+	if err != nil {
+		page.Problem = s.Folder.Redact(err.Error())
+	}
+	for _, family := range project.Families() {
+		page.Families = append(page.Families, s.familySwitch(ctx, p, file, family))
+	}
+	for _, missing := range p.Missing(ctx, name, viewer(ctx)) {
+		page.noteMissing(missing, s.Folder.Redact(missing.Cause.Error()))
+	}
+	return page, nil
+}
+
+// noteMissing puts the cause on the switch whose tools are left out.
+func (page *agentPage) noteMissing(missing project.Missing, cause string) {
+	for i := range page.Families {
+		family := &page.Families[i]
+		if family.Name != missing.Family {
+			continue
+		}
+		at := slices.IndexFunc(family.Options, func(sub subSwitch) bool { return sub.Name == missing.Option })
+		if at >= 0 {
+			family.Options[at].Problem = cause
+		} else {
+			family.Problem = strings.TrimSpace(family.Problem + "\n" + cause)
+		}
+	}
+}
+
+func limitsOf(file *project.AgentFile) agentLimits {
+	limit := cmp.Or(file.Node.At("limits", "time").Text(), fmt.Sprint(werk.DefaultTime.Minutes(), "m"))
+	return agentLimits{
+		cmp.Or(file.Limits.Steps, werk.DefaultSteps),
+		cmp.Or(file.Limits.CostUSD, werk.DefaultCostUSD),
+		limit,
+	}
+}
+
+func (page *agentPage) listTools(agent *werk.Agent) error {
+	loaded, err := agent.Definitions()
+	if err != nil {
+		return err
+	}
+	deferred := map[string]werk.Tool{}
+	for _, tool := range agent.Tools {
+		if !tool.Internal {
+			deferred[tool.Name] = tool
+		}
+	}
+	for _, definition := range loaded {
+		tool, ok := deferred[definition.Name]
+		delete(deferred, definition.Name)
+		if !ok { // one of werk's own
+			tool = werk.Tool{Definition: definition, Effect: werk.Read}
+		}
+		page.Tools, page.Tokens = append(page.Tools, describeTool(tool, false)), page.Tokens+definition.Tokens()
+	}
+	for _, name := range slices.Sorted(maps.Keys(deferred)) {
+		page.Tools = append(page.Tools, describeTool(deferred[name], true))
+	}
+	return nil
+}
+
+func describeTool(tool werk.Tool, deferred bool) agentTool {
+	described := agentTool{
+		Definition: tool.Definition,
+		Family:     tool.Family,
+		Source:     tool.Source,
+		Effect:     werk.Read,
+		Tokens:     tool.Tokens(),
+		Deferred:   deferred,
+	}
+	if tool.Effect != werk.Read {
+		described.Effect, described.Approval = werk.Write, approval.None
+	}
+	if tool.Approval.Always || described.Effect == werk.Write && !tool.Approval.Waived {
+		described.Approval = cmp.Or(tool.Approval.Pool, approval.Required)
+	}
+	return described
+}
+
+func (s *Server) familySwitch(
+	ctx context.Context,
+	p *project.Project,
+	file *project.AgentFile,
+	family project.Family,
+) familySwitch {
+	const forbidden = project.SettingsFile + " forbids it"
+	loaded := p.Family(family.Key)
+	chosen, on := file.Switches[family.Key]
+	shown := familySwitch{Name: family.Key, List: family.Noun != "", On: on, Options: []subSwitch{}}
+	if p.Forbidden(family.Key, "") {
+		shown.Forbidden, shown.Problem = true, forbidden
+	} else if loaded.Unavailable != nil {
+		shown.Problem = s.Folder.Redact(loaded.Unavailable(ctx))
+	}
+	for _, option := range loaded.Options {
+		sub := subSwitch{Name: option.Name, Description: option.Description, On: slices.Contains(chosen, option.Name)}
+		if !shown.Forbidden && p.Forbidden(family.Key, option.Name) {
+			sub.Problem = forbidden
+		}
+		if option.Access.Allows(viewer(ctx)) {
+			shown.Options = append(shown.Options, sub)
+		}
+	}
+	return shown
+}
+
+func (s *Server) changeAgent(ctx context.Context, in *agentChangeInput) (page agentPage, err error) {
+	s.Folder.Refresh(false)
+	file, err := visibleAgent(ctx, s.Folder.Project(), in.Name)
+	if err != nil {
+		return page, err
+	}
+	outcome, err := s.editFile(
+		ctx,
+		fileEdit{file: file.Node.File(), version: in.Body.Version, changes: in.changes(file), preview: in.Body.Preview},
+		func(p *project.Project) (err error) {
+			page, err = s.agentPage(ctx, p, in.Name)
+			return err
+		},
+	)
+	page.Version, page.Saved, page.Diff = outcome.version, outcome.saved, outcome.diff
+	return page, err
+}
+
+// changes leaves out what is already so, also by default, so that the file gains no needless line.
+func (in *agentChangeInput) changes(file *project.AgentFile) (changes []yamledit.Change) {
+	set := func(differs bool, value any, path ...string) {
+		if differs {
+			changes = append(changes, yamledit.Change{Path: path, Value: value})
+		}
+	}
+	given, limits := in.Body, limitsOf(file)
+	text := func(key string, given *string, old string) {
+		if given != nil {
+			set(*given != old, strings.ReplaceAll(*given, "\r\n", "\n"), key)
+		}
+	}
+	text("description", given.Description, file.Description)
+	text("model", given.Model, file.Model)
+	text("instructions", given.Instructions, file.Instructions)
+	set(given.Callable != nil && *given.Callable != file.Callable, !file.Callable, "callable")
+	set(cmp.Or(given.Limits.Steps, limits.Steps) != limits.Steps, given.Limits.Steps, "limits", "steps")
+	set(cmp.Or(given.Limits.CostUSD, limits.CostUSD) != limits.CostUSD, given.Limits.CostUSD, "limits", "cost_usd")
+	set(cmp.Or(given.Limits.Time, limits.Time) != limits.Time, given.Limits.Time, "limits", "time")
+	for _, family := range slices.Sorted(maps.Keys(given.Tools)) {
+		value := given.Tools[family]
+		chosen, on := file.Switches[family]
+		same := value == false && !on
+		if list, ok := value.([]any); ok {
+			same = len(list) == len(chosen) &&
+				!slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(list, any(name)) })
+		}
+		set(!same, value, "tools", family)
+	}
+	return changes
+}

@@ -1,0 +1,77 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/extract"
+	"github.com/werk/werk/tools/files"
+	"github.com/werk/werk/tools/knowledge"
+)
+
+type citationInput struct {
+	ID string `path:"id"`
+	N  int    `path:"n"`
+}
+
+// citedDocument serves only what the caller's own thread has retrieved, and the caller may still see.
+func (s *Server) citedDocument(ctx context.Context, in *citationInput) (http.HandlerFunc, error) {
+	thread, err := s.OwnThread(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	events, err := s.Store.Events(ctx, in.ID, 0)
+	if err != nil {
+		return nil, err
+	}
+	document := documentOf(events, in.N)
+	missing := NotFound("the document of source", strconv.Itoa(in.N))
+	if rest, ok := strings.CutPrefix(document, knowledge.DocumentPrefix); ok {
+		name, path, _ := strings.Cut(rest, "/")
+		base := s.Folder.Project().Knowledge
+		src, err := base.Source(name, Caller(ctx).User())
+		if err != nil || s.Folder.Project().Forbidden("knowledge", name) {
+			return nil, missing
+		}
+		data, err := base.Read(ctx, src, path)
+		return ServeFile(path, data), err
+	}
+	if id, ok := strings.CutPrefix(document, files.AttachmentPrefix); ok {
+		file, err := s.Store.File(ctx, id)
+		return ServeFile(file.Name, file.Data), err
+	}
+	p := s.Folder.Project()
+	path, ok := strings.CutPrefix(document, files.FolderPrefix)
+	if _, err := p.Agent(ctx, thread.Agent, Caller(ctx).User()); !ok || err != nil || p.Forbidden("files", "") {
+		return nil, missing
+	}
+	root, err := os.OpenRoot(filepath.Join(p.Dir, "files"))
+	if err != nil {
+		return nil, missing
+	}
+	defer root.Close()
+	file, err := extract.Load(root.FS(), path)
+	if err != nil {
+		return nil, missing
+	}
+	return ServeFile(path, file.Data), nil
+}
+
+func documentOf(events []werk.Event, n int) string {
+	for _, event := range events {
+		if event.Outcome == nil {
+			continue
+		}
+		for _, source := range event.Outcome.Sources {
+			if source.N == n {
+				return source.Document
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,171 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/internal/sandbox"
+	"github.com/werk/werk/internal/yamledit"
+	"github.com/werk/werk/tools/runcode"
+)
+
+// runCodeForm is the policy as werk.yaml spells it. An empty value means the default.
+type runCodeForm struct {
+	Enabled     bool               `json:"enabled"`
+	Languages   []runcode.Language `json:"languages"`
+	Timeout     string             `json:"timeout,omitempty" example:"30s"`
+	Memory      string             `json:"memory,omitempty" example:"512MB"`
+	Disk        string             `json:"disk,omitempty" example:"256MB"`
+	Output      string             `json:"output,omitempty" example:"1MB"`
+	Processes   int                `json:"processes,omitempty"`
+	Access      *project.Access    `json:"access,omitempty" doc:"With no teams and no users, everyone. A list that is left out stays as it is"`
+	Approval    string             `json:"approval,omitempty" doc:"none, required, or a pool"`
+	Python      string             `json:"python,omitempty"`
+	Node        string             `json:"node,omitempty"`
+	NodeModules string             `json:"node_modules,omitempty"`
+}
+
+type runCodePage struct {
+	Policy    runCodeForm     `json:"policy"`
+	Version   string          `json:"version" doc:"Of werk.yaml; send it back with a change"`
+	Pools     []string        `json:"pools" doc:"Those that could approve"`
+	Sandbox   probeResult     `json:"sandbox"`
+	Languages []languageProbe `json:"languages" doc:"All of them, those that are off too"`
+	Saved     bool            `json:"saved"`
+	Diff      string          `json:"diff,omitempty" doc:"The change to commit, if it was not saved"`
+}
+
+type probeResult struct {
+	OK      bool   `json:"ok"`
+	Problem string `json:"problem,omitempty"`
+}
+
+type languageProbe struct {
+	Name    runcode.Language `json:"name"`
+	OK      bool             `json:"ok"`
+	Version string           `json:"version,omitempty"`
+	Problem string           `json:"problem,omitempty"`
+}
+
+type runCodeChangeInput struct {
+	Version string `query:"version" doc:"Of werk.yaml as it was shown; without it, the latest"`
+	Body    runCodeForm
+}
+
+func (s *Server) getRunCodePolicy(ctx context.Context, _ *None) (runCodePage, error) {
+	file, err := s.readFile(project.SettingsFile)
+	if err != nil {
+		return runCodePage{}, err
+	}
+	page := runCodePageOf(ctx, s.Folder.Project())
+	page.Version = file.Version
+	return page, nil
+}
+
+func (s *Server) changeRunCodePolicy(ctx context.Context, in *runCodeChangeInput) (page runCodePage, _ error) {
+	file, err := s.readFile(project.SettingsFile)
+	if err != nil {
+		return page, err
+	}
+	edit := fileEdit{
+		file:    project.SettingsFile,
+		version: cmp.Or(in.Version, file.Version),
+		changes: in.Body.changesFrom(runCodeFormOf(s.Folder.Project())),
+	}
+	outcome, err := s.editFile(ctx, edit, func(p *project.Project) error {
+		page = runCodePageOf(ctx, p)
+		return nil
+	})
+	page.Version, page.Saved, page.Diff = outcome.version, outcome.saved, outcome.diff
+	return page, err
+}
+
+func runCodeFormOf(p *project.Project) runCodeForm {
+	settings, policy := p.Settings.RunCode, p.RunCodePolicy()
+	return runCodeForm{
+		Enabled:   settings.Enabled,
+		Languages: policy.Languages,
+		Timeout:   cmp.Or(p.Node.At("run_code", "timeout").Text(), policy.Timeout.String()),
+		Memory: sandbox.FormatSize(
+			policy.Memory,
+		),
+		Disk:        sandbox.FormatSize(policy.Disk),
+		Output:      sandbox.FormatSize(policy.Output),
+		Processes:   policy.Processes,
+		Access:      settings.Access,
+		Approval:    cmp.Or(settings.Approval, "none"),
+		Python:      settings.Python,
+		Node:        settings.Node,
+		NodeModules: settings.NodeModules,
+	}
+}
+
+func runCodePageOf(ctx context.Context, p *project.Project) runCodePage {
+	page, policy := runCodePage{Policy: runCodeFormOf(p), Sandbox: probeResult{OK: true}}, p.RunCodePolicy()
+	page.Pools = append([]string{}, slices.Sorted(maps.Keys(p.Settings.Pools))...)
+	for _, language := range runcode.Languages() {
+		version, err := policy.Probe(ctx, language)
+		probe := languageProbe{Name: language, OK: err == nil, Version: version}
+		if errors.Is(err, runcode.ErrUnavailable) {
+			page.Sandbox = probeResult{Problem: err.Error()}
+		} else if err != nil {
+			probe.Problem = err.Error()
+		}
+		page.Languages = append(page.Languages, probe)
+	}
+	return page
+}
+
+// changesFrom leaves out what is already so, also by default, so that the file gains no needless line.
+func (f runCodeForm) changesFrom(old runCodeForm) (changes []yamledit.Change) {
+	set := func(key string, value, was any) {
+		if reflect.DeepEqual(value, was) {
+			return
+		}
+		if value != false && reflect.ValueOf(value).IsZero() {
+			value = nil
+		}
+		changes = append(changes, yamledit.Change{Path: []string{"run_code", key}, Value: value})
+	}
+	set("enabled", f.Enabled, old.Enabled)
+	if !slices.Equal(slices.Sorted(slices.Values(f.Languages)), slices.Sorted(slices.Values(old.Languages))) {
+		set("languages", append([]runcode.Language{}, f.Languages...), nil)
+	}
+	set("timeout", f.Timeout, old.Timeout)
+	set("memory", f.Memory, old.Memory)
+	set("disk", f.Disk, old.Disk)
+	set("output", f.Output, old.Output)
+	set("processes", f.Processes, old.Processes)
+	set("access", accessLists(old.Access, f.Access), accessLists(old.Access))
+	set("approval", f.Approval, old.Approval)
+	set("python", f.Python, old.Python)
+	set("node", f.Node, old.Node)
+	set("node_modules", f.NodeModules, old.NodeModules)
+	return changes
+}
+
+// accessLists lays each rule's lists over those before it. It is nil for everyone.
+func accessLists(rules ...*project.Access) map[string][]string {
+	lists := map[string][]string{}
+	for _, rule := range rules {
+		if rule == nil {
+			continue
+		}
+		for key, names := range map[string][]string{"teams": rule.Teams, "users": rule.Users} {
+			if len(names) > 0 {
+				lists[key] = names
+			} else if names != nil {
+				delete(lists, key)
+			}
+		}
+	}
+	if len(lists) == 0 {
+		return nil
+	}
+	return lists
+}
