@@ -102,6 +102,10 @@ func FuzzApply(f *testing.F) {
 
 func valueAt(value any, path []string) any {
 	for _, key := range path {
+		if entries, ok := value.(map[any]any); ok {
+			value = entries[key]
+			continue
+		}
 		entries, _ := value.(map[string]any)
 		value = entries[key]
 	}

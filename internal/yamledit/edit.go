@@ -58,6 +58,9 @@ func apply(text string, change Change) (string, error) {
 			return "", err
 		}
 	}
+	if err := root.Decode(new(any)); err != nil { // such as a key that is given twice
+		return "", err
+	}
 	before := meaning(root)
 	want := with(before, change.Path, meaning(value))
 	if reflect.DeepEqual(before, want) {
@@ -85,7 +88,7 @@ func apply(text string, change Change) (string, error) {
 		return "", ErrLayout
 	}
 	var after any = map[string]any{}
-	if err := yaml.Unmarshal([]byte(edited), &after); err != nil || !reflect.DeepEqual(after, want) {
+	if err := yaml.Unmarshal([]byte(edited), &after); err != nil || !reflect.DeepEqual(uniform(after), want) {
 		return "", ErrLayout
 	}
 	return edited, nil
@@ -144,33 +147,6 @@ type replacement struct {
 
 func (r replacement) applyTo(lines []string) string {
 	return strings.Join(slices.Concat(lines[:r.from], r.lines, lines[r.to:]), "")
-}
-
-func meaning(node *yaml.Node) (value any) {
-	if node != nil {
-		_ = node.Decode(&value) // what cannot be decoded fails the check of the result
-	}
-	return value
-}
-
-// with returns a copy of a decoded document with one value set or removed.
-func with(document any, path []string, value any) any {
-	if len(path) == 0 {
-		return value
-	}
-	old, _ := document.(map[string]any)
-	if _, present := old[path[0]]; !present && value == nil {
-		return document
-	}
-	entries := map[string]any{}
-	for key, entry := range old {
-		entries[key] = entry
-	}
-	entries[path[0]] = with(old[path[0]], path[1:], value)
-	if entries[path[0]] == nil {
-		delete(entries, path[0])
-	}
-	return entries
 }
 
 // find returns the position of a key among a mapping's nodes, or -1.

@@ -72,6 +72,7 @@ func TestOtherLayouts(t *testing.T) {
 		"# nothing yet":                   "# nothing yet\ntools:\n  web: true\n",
 		"---\nmodel: x":                   "---\nmodel: x\ntools:\n  web: true\n",
 		"tools:  # later\nmodel: x\n":     "tools:  # later\n  web: true\nmodel: x\n",
+		"tools:\n  1: a\n":                "tools:\n  1: a\n  web: true\n",
 		"tools: {}\n":                     "tools: {web: true}\n",
 		`{"model": "x"}`:                  "{\"model\": \"x\", tools: {web: true}}\n",
 		"a: &t {web: false}\ntools: *t\n": "a: &t {web: false}\ntools:\n  <<: *t\n  web: true\n",

@@ -109,3 +109,19 @@ test("an upload replaces the document of its name in a folder, and the search fo
   await button(page, "Delete").click();
   await page.getByText("Nothing was found.").waitFor();
 });
+
+test("a card loads all of a large result, and an answer links to the file that was made", async () => {
+  const code = "echo 'a;b' > /out/x.csv; seq 100000 109000; echo The last line";
+  world.model.on("Count", [call("run_code", { language: "shell", code })], ["Here is [the table](/out/x.csv)."]);
+  const page = await world.page(anna);
+  await world.ask(page, "Count", "research");
+  await reached(page, "Completed");
+  const address = await page.getByRole("link", { name: "the table" }).getAttribute("href");
+  expect(await (await page.request.get(address!)).text()).toBe("a;b\n");
+
+  const rest = page.waitForResponse(/\/events\/\d+$/);
+  await page.getByRole("button", { name: /Run code/ }).click();
+  expect((await rest).status()).toBe(200);
+  await button(page, "Show all").click();
+  expect(await page.locator(".code", { hasText: "stdout" }).innerText()).toContain("The last line");
+});

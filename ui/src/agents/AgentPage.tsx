@@ -215,7 +215,7 @@ function General({ agent, edits, onEdits }: { agent: Agent; edits: Edits; onEdit
             <input min={1} {...number("steps")} />
           </Field>
           <Field label={t.agents.costLimit}>
-            <input min={0} step="any" {...number("cost_usd")} />
+            <input min={0.0001} step="any" {...number("cost_usd")} />
           </Field>
           <Field label={t.agents.timeLimit} hint={t.agents.timeHint}>
             <input

@@ -2,12 +2,6 @@ import { t } from "../i18n";
 import { Code } from "./Code";
 import { Dialog } from "./Dialog";
 
-/** What the server answers to an edit of a project file. */
-export interface SaveResult {
-  saved: boolean;
-  diff?: string;
-}
-
 /** Shows an edit that could not be saved, because the project's folder is read-only. */
 export function Unsaved({ diff, onClose }: { diff: string; onClose: () => void }) {
   return (

@@ -4,7 +4,7 @@ import type { Got } from "../api/schema";
 import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, listOf, Submit, Toggle } from "../components/forms";
 import { Section } from "../components/Page";
-import { Unsaved, type SaveResult } from "../components/Unsaved";
+import { Unsaved } from "../components/Unsaved";
 import { t } from "../i18n";
 
 type PolicyPage = Got<"/policies/run-code">;
@@ -23,7 +23,7 @@ export function RunCodeTab() {
 
 function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: PolicyPage) => Promise<unknown> }) {
   const [edits, setEdits] = useState<Partial<Policy> & { teams?: string; users?: string }>({});
-  const [result, setResult] = useState<SaveResult>();
+  const [result, setResult] = useState<PolicyPage>();
   const { access } = page.policy;
   const { teams, users, ...policy } = {
     teams: access?.teams?.join(", "),
@@ -41,7 +41,7 @@ function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: Polic
   });
   const save = async () => {
     const body = { ...policy, access: { teams: listOf(teams, access?.teams), users: listOf(users) } };
-    const answer = await send<PolicyPage & SaveResult>("PUT", address + query({ version: page.version }), body);
+    const answer = await send<PolicyPage>("PUT", address + query({ version: page.version }), body);
     setResult(answer);
     if (!answer.saved && answer.diff) return;
     await onSaved(answer);

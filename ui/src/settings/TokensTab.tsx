@@ -23,7 +23,7 @@ export function TokensTab() {
   const [open, setOpen] = useState<Open>();
   const close = () => setOpen(undefined);
   const create = async (fields: Record<string, string>) => {
-    const { token } = await send<{ token: string }>("POST", "/tokens", fields);
+    const { token } = await send<Required<Token>>("POST", "/tokens", fields);
     setOpen({ dialog: "secret", secret: token });
     await loaded.mutate();
   };

@@ -2,7 +2,7 @@ import { Link2, Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { mutate } from "swr";
 import { at, query, send, useApi } from "../api/client";
-import type { Row } from "../api/schema";
+import type { Row, Schemas } from "../api/schema";
 import { useSession, type Account, type Project } from "../api/session";
 import { Dialog } from "../components/Dialog";
 import { Badge, ErrorNotice, Loaded, Notice } from "../components/feedback";
@@ -14,6 +14,7 @@ import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { Secret } from "./Secret";
 
+type Invitation = Required<Schemas["Invitation"]>;
 type Team = Row<"/teams">;
 
 type Open =
@@ -29,7 +30,7 @@ export function UsersTab() {
   const task = useTask();
   const close = () => setOpen(undefined);
   const newLink = ({ id, email }: Account) =>
-    task.run(async () => setOpen({ dialog: "link", email, ...(await send<{ link: string }>("POST", at`/users/${id}/link`)) }));
+    task.run(async () => setOpen({ dialog: "link", email, ...(await send<Invitation>("POST", at`/users/${id}/link`)) }));
   const invite = (
     <button type="button" className="button primary" onClick={() => setOpen({ dialog: "edit" })}>
       <Plus /> {t.users.invite}
@@ -134,7 +135,7 @@ function EditUser({ user, teams, onDone }: { user?: Account; teams: Team[]; onDo
       await send("PATCH", at`/users/${user.id}`, { ...account, disabled: disabled === "on" });
       onDone();
     } else {
-      const { link } = await send<{ link: string }>("POST", "/users", { ...account, email });
+      const { link } = await send<Invitation>("POST", "/users", { ...account, email });
       onDone({ dialog: "link", email, link });
     }
     await refresh();
