@@ -122,7 +122,8 @@ func (a *Agent) Stream(ctx context.Context, message string) iter.Seq2[Event, err
 					return Summary{}, err
 				}
 				seen = max(seen, event.Seq)
-				if listening = listening && yield(event, nil); !listening {
+				listening = listening && yield(event, nil)
+				if !listening {
 					cancel()
 				}
 			}
@@ -140,13 +141,13 @@ func (a *Agent) run(ctx context.Context, message string, advance func(context.Co
 	if err != nil {
 		return summary, err
 	}
-	run, steady := summary.ID, context.WithoutCancel(ctx)
-	defer context.AfterFunc(ctx, func() { _ = runner.requestCancel(steady, run, User{}) })()
+	run, lasting := summary.ID, context.WithoutCancel(ctx)
+	defer context.AfterFunc(ctx, func() { _ = runner.requestCancel(lasting, run, User{}) })()
 	for {
-		summary, err = advance(steady, runner, run)
+		summary, err = advance(lasting, runner, run)
 		switch {
 		case ctx.Err() != nil && summary.Status != Completed:
-			summary, _ = runner.Cancel(steady, run, User{})
+			summary, _ = runner.Cancel(lasting, run, User{})
 			return summary, ctx.Err()
 		case err == nil && summary.Status == Failed:
 			return summary, errors.New(summary.Text)
@@ -157,7 +158,7 @@ func (a *Agent) run(ctx context.Context, message string, advance func(context.Co
 			decision, err := a.Decide(ctx, request)
 			if err == nil {
 				decision.By.Operator = true
-				_, err = runner.Decide(steady, request.ID, decision)
+				_, err = runner.Decide(lasting, request.ID, decision)
 			}
 			if err != nil && !errors.Is(err, ErrDecided) {
 				return summary, err

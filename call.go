@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -28,11 +29,31 @@ type Call struct {
 	// Whole says that a lookup or a plan takes the result, and not a model.
 	Whole bool
 
+	id    string
 	run   *run
-	state *callState // nil in a lookup
+	state *callState      // nil in a lookup
+	given json.RawMessage // Input without the bound arguments
+	keys  actionKeys
+	over  atomic.Bool // the gate no longer waits for the tool
 	// entered is held while a child run advances, and taken for good when the
 	// gate stops waiting for the tool.
 	entered sync.Mutex
+}
+
+func newCall(c *callState, input json.RawMessage) *Call {
+	r := c.run
+	return &Call{
+		Key: hash(r.ID, c.id), Input: input, User: r.user(), Now: r.clock(c.made), Thread: r.Thread, Run: r.ID,
+		DryRun: r.DryRun, Whole: r.start.Kind == PlanRun, id: c.id, run: r, state: c,
+	}
+}
+
+// with returns a call in the same circumstances that cannot wait.
+func (c *Call) with(input json.RawMessage) *Call {
+	return &Call{
+		Key: c.Key, Input: input, User: c.User, Now: c.Now, Thread: c.Thread, Run: c.Run,
+		DryRun: c.DryRun, Whole: c.Whole, id: c.id, run: c.run,
+	}
 }
 
 type callKey struct{}
@@ -78,19 +99,26 @@ func (c *Call) Answers() []Request {
 
 // History returns the thread's events so far, those of child runs too. They
 // must not be changed.
-func (c *Call) History() []Event {
+func (c *Call) History() []Event { return c.HistoryAfter(0) }
+
+// HistoryAfter is History from the event after the one numbered seq.
+func (c *Call) HistoryAfter(seq int64) []Event {
 	if c.run == nil {
 		return nil
 	}
-	return c.run.session.history()
+	return c.run.session.history(seq)
 }
 
 // MayAct returns an error if a write must not go on, because another process has
-// taken the run over. Call it just before the point of no return, and return its
-// error, which counts as certainly not done. It may be called on a nil Call.
+// taken the run over or the gate has stopped waiting. Call it just before the point
+// of no return, and return its error, which counts as certainly not done. It may
+// be called on a nil Call.
 func (c *Call) MayAct() error {
 	if c == nil || c.state == nil {
 		return nil
+	}
+	if c.over.Load() {
+		return NotDone(errors.New("the call has been given up"))
 	}
 	return NotDone(c.run.session.mayAct())
 }
@@ -98,7 +126,7 @@ func (c *Call) MayAct() error {
 // Progress tells those who watch the thread how far the call has come.
 func (c *Call) Progress(text string) {
 	if c.state != nil {
-		c.run.live(EventProgress, c.state.id, c.run.tools.redact.text(text))
+		c.run.stream(EventProgress, c.state.id, c.run.tools.redact.text(text))
 	}
 }
 
@@ -108,7 +136,8 @@ func (c *Call) Files() []File {
 	var files []File
 	history := c.History()
 	for i := range history {
-		if e := &history[i]; e.Start != nil {
+		e := &history[i]
+		if e.Start != nil {
 			files = append(files, e.Start.Attachments...)
 		} else if e.Outcome != nil {
 			files = append(files, e.Outcome.Files...)

@@ -105,7 +105,10 @@ func (c *conversation) discard(e *Event) {
 }
 
 func (c *conversation) reset(prefix Prefix) {
-	*c = conversation{entries: c.entries, calls: c.calls, notes: c.notes, prefix: prefix, since: len(c.entries), searched: c.searched, found: c.found}
+	*c = conversation{
+		entries: c.entries, calls: c.calls, notes: c.notes, searched: c.searched, found: c.found,
+		prefix: prefix, since: len(c.entries),
+	}
 }
 
 // foundTools returns the deferred tools that results have loaded and that are still granted.
@@ -154,7 +157,8 @@ const bytesPerToken = 3
 
 // tokens estimates the size of the extended prompt.
 func (c *conversation) tokens() int {
-	return cmp.Or(c.measured, c.fixedBytes/bytesPerToken) + (c.renderedBytes()-c.bytesBefore(c.covered))/bytesPerToken
+	unmeasured := c.renderedBytes() - c.bytesBefore(c.covered)
+	return cmp.Or(c.measured, c.fixedBytes/bytesPerToken) + unmeasured/bytesPerToken
 }
 
 const cacheLifetime = 5 * time.Minute
@@ -173,69 +177,12 @@ func (c *conversation) nextInput() Usage {
 // the third miss in a row of a prefix that should have been cached.
 func (c *conversation) cacheKeepsMissing(price *Price, usage Usage) bool {
 	const surelyCached = 5000 // tokens; above every model's minimum
-	if price != nil && price.CacheRead > 0 && c.cacheIsWarm() && c.measured > surelyCached && usage.CacheReadTokens == 0 {
+	caches := price != nil && price.CacheRead > 0
+	expected := caches && c.cacheIsWarm() && c.measured > surelyCached
+	if expected && usage.CacheReadTokens == 0 {
 		c.misses++
 	} else {
 		c.misses = 0
 	}
 	return c.misses >= 3
-}
-
-const dryRunNotice = "This is a dry run. Tools that read are real. Tools that write only show what they would do, so never say that a write has happened."
-
-// prompt returns the next request. If it cannot simply add to the last one, one
-// reset event records why.
-func (r *run) prompt(remedy Remedy) (*Prompt, error) {
-	c, set := r.conversation, r.tools
-	system := set.agent.Instructions
-	if r.DryRun {
-		system = strings.TrimSpace(system + "\n\n" + dryRunNotice)
-	}
-	tools, found := set.loaded, c.foundTools(set)
-	if !set.model.ToolReferences && len(found) > 0 {
-		tools, found = slices.SortedFunc(slices.Values(slices.Concat(tools, found)), byDefinitionName), nil
-	}
-	fixedBytes := len(system) + definitionBytes(tools) + definitionBytes(found)
-
-	digest, trim, reason := set.digest(), c.prefix.Trim, ""
-	c.fixedBytes = fixedBytes
-	c.extend(set)
-	switch {
-	case remedy == DropThinking:
-		reason = "the provider refused earlier thinking"
-	case remedy == DropImages:
-		reason = "the provider refused an image"
-	case digest != c.prefix.Digest || system != c.prefix.System || len(tools) != len(c.prefix.Tools):
-		reason = "the model, the instructions or the tools changed"
-	}
-	if shorter, why := r.shorten(remedy == Shorten, reason != ""); why != "" {
-		trim, reason = shorter, cmp.Or(reason, why)
-	} else if remedy == Shorten {
-		return nil, limitf("window", "the conversation does not fit the model's context window")
-	} else {
-		trim.Squeeze = 0
-	}
-	if remedy == DropImages {
-		trim.Blind = len(c.entries)
-	}
-	if reason != "" {
-		event := Event{Type: EventReset, Text: reason, Prefix: &Prefix{Digest: digest, Model: set.model.Name, System: system, Tools: definitionNames(tools), Trim: trim}}
-		if c.prefix.Digest == "" {
-			event.Type, event.Text = EventPrefix, ""
-		}
-		if err := r.record(event); err != nil {
-			return nil, err
-		}
-		c.fixedBytes = fixedBytes
-		c.extend(set)
-	}
-	c.prompt.System, c.prompt.Tools, c.prompt.Found = system, tools, found
-	return &c.prompt, nil
-}
-
-func definitionBytes(definitions []Definition) (size int) {
-	for _, d := range definitions {
-		size += d.bytes()
-	}
-	return size
 }

@@ -16,9 +16,11 @@ import (
 // Request returns one request, open or decided.
 func (r *Runner) Request(ctx context.Context, id string) (Request, error) {
 	if id != "" {
-		if found, err := r.config.Journal.Requests(ctx, RequestFilter{ID: id}); err != nil {
+		found, err := r.config.Journal.Requests(ctx, RequestFilter{ID: id})
+		if err != nil {
 			return Request{}, err
-		} else if len(found) > 0 {
+		}
+		if len(found) > 0 {
 			return found[0], nil
 		}
 	}
@@ -63,15 +65,22 @@ func (r *Runner) Decide(ctx context.Context, id string, given Decision) (Request
 		return request, invalidDecision("it is larger than %d MiB", MaxMessageBytes>>20)
 	}
 
-	decision := Decision{Verdict: given.Verdict, By: given.By.named(), Text: storable(strings.TrimSpace(given.Text)), Request: id, Time: time.Now().UTC()}
-	event := Event{Type: EventRequestDecided, Run: request.Run, Thread: request.Thread, Owner: request.Owner, Call: request.Call, Decision: &decision}
+	decision := Decision{
+		Verdict: given.Verdict, By: given.By.named(), Text: storable(strings.TrimSpace(given.Text)),
+		Request: id, Time: time.Now().UTC(),
+	}
+	event := Event{
+		Type: EventRequestDecided, Run: request.Run, Thread: request.Thread, Owner: request.Owner,
+		Call: request.Call, Decision: &decision,
+	}
 	switch request.Kind {
 	case KindApproval:
 		err = r.checkApproval(ctx, request, given, &decision)
 	case KindQuestion:
 		err = checkAnswer(request.Question, given.Value, &decision)
 	case KindUnknownOutcome:
-		if err = checkHappened(&decision); decision.Verdict == Deny {
+		err = checkHappened(&decision)
+		if decision.Verdict == Deny {
 			event.Release = request.Claim
 		}
 	}
@@ -88,17 +97,20 @@ func invalidDecision(format string, args ...any) error {
 	return fmt.Errorf("%w decision: %w", ErrInvalid, fmt.Errorf(format, args...))
 }
 
-func (r *Runner) checkApproval(ctx context.Context, request Request, given Decision, decision *Decision) (err error) {
+func (r *Runner) checkApproval(ctx context.Context, request Request, given Decision, decision *Decision) error {
 	if given.Verdict == Deny {
 		return nil
 	}
 	if given.Verdict != Approve {
 		return invalidDecision("an approval takes approve or deny")
 	}
-	if input, _ := compact(given.Input); len(given.Input) > 0 && !bytes.Equal(input, request.Input) {
-		if request, err = r.Preview(ctx, request.ID, given.Input); err != nil {
+	input, _ := compact(given.Input) // the preview says so if it is not JSON
+	if len(given.Input) > 0 && !bytes.Equal(input, request.Input) {
+		edited, err := r.PreviewAs(ctx, request.ID, given.Input, given.By)
+		if err != nil {
 			return err
 		}
+		request = edited
 		decision.Input, decision.Action, decision.Digest = request.Input, request.Action, request.Digest
 	}
 	if !selects(given.Digest, request.Digest) {
@@ -107,62 +119,7 @@ func (r *Runner) checkApproval(ctx context.Context, request Request, given Decis
 	return nil
 }
 
-// Preview returns an approval as it would be with other arguments, so that a
-// person sees the edited action before approving it. It runs only lookups.
-func (r *Runner) Preview(ctx context.Context, id string, input json.RawMessage) (Request, error) {
-	return r.PreviewAs(ctx, id, input, User{})
-}
-
-// PreviewAs is Preview for a known person.
-func (r *Runner) PreviewAs(ctx context.Context, id string, input json.RawMessage, _ User) (Request, error) {
-	request, err := r.Request(ctx, id)
-	if err != nil {
-		return request, err
-	}
-	if request.Kind != KindApproval {
-		return request, invalidDecision("only an approval has arguments to edit")
-	}
-	if request.Input, err = compact(input); err != nil {
-		return request, invalidDecision("the arguments are not JSON: %w", err)
-	}
-	events, err := r.config.Journal.Events(ctx, request.Thread, 0)
-	if err != nil {
-		return request, err
-	}
-	s := r.newSession(request.Root)
-	for i := range events {
-		s.fold(&events[i])
-	}
-	waiting := s.runs[request.Run]
-	if waiting == nil {
-		return request, fmt.Errorf("run %s: %w", request.Run, ErrNotFound)
-	}
-	if err := waiting.identify(ctx); err != nil {
-		return request, err
-	}
-	var line []*run
-	for above := waiting; above != nil; above = above.parent {
-		line = append(line, above)
-	}
-	for _, above := range slices.Backward(line) {
-		if err := above.resolve(ctx); err != nil {
-			return request, err
-		}
-	}
-	call := waiting.newCall(waiting.calls[request.Call], request.Input)
-	call.state = nil
-	tool, err := waiting.tools.granted(request.Tool)
-	if err == nil {
-		err = prepare(ctx, tool, call)
-	}
-	if err != nil {
-		return request, reason.With(invalidDecision("%s", waiting.tools.redact.text(err.Error())), "edit_refused")
-	}
-	request.Action, request.Digest = waiting.tools.redact.action(call.Action), actionDigest(tool, call)
-	return request, nil
-}
-
-func checkAnswer(question *Question, value json.RawMessage, decision *Decision) (err error) {
+func checkAnswer(question *Question, value json.RawMessage, decision *Decision) error {
 	switch {
 	case decision.Verdict == Deny:
 		return nil
@@ -172,31 +129,45 @@ func checkAnswer(question *Question, value json.RawMessage, decision *Decision) 
 		if len(value) == 0 {
 			value, decision.Text = json.RawMessage(decision.Text), ""
 		}
-		if err := Validate(question.Form, value); err != nil {
+		plain, err := readValid(question.Form, value)
+		if err != nil {
 			return reason.With(invalidDecision("the form is not filled in correctly: %w", err), "form_invalid")
 		}
-		decision.Value, err = compact(value)
+		decision.Value, err = compact(plain)
 		return err
 	case decision.Text == "":
 		return invalidDecision("the answer is empty")
 	case len(question.Choices) == 0:
 		return nil
 	}
-	choice := slices.Index(question.Choices, decision.Text)
-	if choice < 0 {
-		choice = slices.IndexFunc(question.Choices, func(c string) bool { return strings.EqualFold(strings.TrimSpace(c), decision.Text) })
-	}
-	// A number picks from the list, unless it could also be meant as the answer itself.
-	numeric := slices.ContainsFunc(question.Choices, func(c string) bool { return c != "" && c[0] >= '0' && c[0] <= '9' })
-	if n, err := strconv.Atoi(decision.Text); choice < 0 && err == nil && !numeric && !question.Other && n <= len(question.Choices) {
-		choice = n - 1
-	}
+	choice := chosen(question, decision.Text)
 	if choice >= 0 {
 		decision.Text = question.Choices[choice]
 	} else if !question.Other {
 		return invalidDecision("the answer must be one of: %s", strings.Join(question.Choices, "; "))
 	}
 	return nil
+}
+
+// chosen returns the index of the choice that an answer stands for, or -1.
+func chosen(question *Question, answer string) int {
+	if exact := slices.Index(question.Choices, answer); exact >= 0 {
+		return exact
+	}
+	sameWords := func(choice string) bool { return strings.EqualFold(strings.TrimSpace(choice), answer) }
+	if similar := slices.IndexFunc(question.Choices, sameWords); similar >= 0 {
+		return similar
+	}
+	// A number picks from the list, unless it could also be meant as the answer itself.
+	startsWithDigit := func(choice string) bool { return choice != "" && choice[0] >= '0' && choice[0] <= '9' }
+	if question.Other || slices.ContainsFunc(question.Choices, startsWithDigit) {
+		return -1
+	}
+	position, err := strconv.Atoi(answer)
+	if err != nil || position < 1 || position > len(question.Choices) {
+		return -1
+	}
+	return position - 1
 }
 
 // checkHappened also takes the answer to an unknown outcome in words.

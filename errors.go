@@ -49,6 +49,12 @@ type outcomeError struct {
 
 func (e *outcomeError) Unwrap() error { return e.error }
 
+// isMarked reports whether an error says itself how its call has ended.
+func isMarked(err error) bool {
+	_, marked := errors.AsType[*outcomeError](err)
+	return marked
+}
+
 func withOutcome(err error, status CallStatus) error {
 	if err == nil {
 		return nil
@@ -85,7 +91,10 @@ func brokeOff(err error) bool {
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return true
 	}
-	for _, lost := range []error{context.Canceled, io.EOF, io.ErrUnexpectedEOF, io.ErrClosedPipe, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE} {
+	losses := []error{
+		context.Canceled, io.EOF, io.ErrUnexpectedEOF, io.ErrClosedPipe, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE,
+	}
+	for _, lost := range losses {
 		if errors.Is(err, lost) {
 			return true
 		}

@@ -24,8 +24,8 @@ const (
 	EventWarning         EventType = "warning"          // Text, Reason
 	EventCancelRequested EventType = "cancel_requested" // By
 	EventPreviewed       EventType = "previewed"        // Call, Tool, By; Text has the edited arguments that someone tried
-	EventCharged         EventType = "charged"          // Call, Tool, Usage: a lookup cost money
-	EventInterrupted     EventType = "interrupted"      // the process that advanced the run stopped; Usage that it could not store
+	EventCharged         EventType = "charged"          // Usage that no other event has: of a Call's lookup, or of a lost reply
+	EventInterrupted     EventType = "interrupted"      // the process that advanced the run stopped
 	EventRestored        EventType = "restored"         // the run comes from a backup, and is held until a person acts
 	EventRunWaiting      EventType = "run_waiting"      // Text so far; Until, the next deadline
 	EventRunEnded        EventType = "run_ended"        // End; Text is the answer, or why there is none

@@ -5,61 +5,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/werk/werk/internal/reason"
 )
 
-const (
-	// grace is how long a tool may take to return after its context has ended.
-	grace = time.Second
-	// maxResultBytes bounds what one call can put into the journal.
-	maxResultBytes = 64 << 20
-)
+// maxResultBytes bounds what one call can put into the journal.
+const maxResultBytes = 64 << 20
+
+// errDoubtArose says that an equal write has started since a waived one was screened.
+var errDoubtArose = errors.New("an equal write has just started")
 
 // execute records a call's start, runs it, and says what to record next.
-func (r *run) execute(ctx context.Context, c *callState, v verdict) verdict {
-	tool, write := v.tool, v.tool.writes()
-	if !write && c.child == nil {
-		if err := r.overspent(ctx); err != nil {
-			return verdict{err: err}
-		}
-	}
-	err := r.session.commit(func() ([]Event, error) {
-		if r.session.cancelled != nil {
-			return nil, errCancelled
-		}
-		if c.child != nil { // entered again, to advance its child
-			return nil, nil
-		}
-		started := Event{Type: EventCallStarted, Run: r.ID, Call: c.id, Tool: c.name, Family: tool.Family, Effect: Read, Action: r.tools.redact.action(v.call.Action), Claim: v.claim}
-		if write {
-			started.Effect = Write
-		}
-		return []Event{started}, nil
-	})
-	if errors.Is(err, ErrClaimed) {
+func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
+	err := g.session.commit(func() ([]Event, error) { return recorder{g.run}.starting(c, v) })
+	switch {
+	case errors.Is(err, ErrClaimed):
 		return failed(repeated(time.Time{}))
-	}
-	limit := timeout(tool)
-	if write {
-		ctx = r.session.writes
-		if err == nil {
-			err = r.session.mayAct()
-		}
-	} else if tool.Untimed || tool.Timeout < 0 {
-		limit = 0
-	}
-	if err != nil {
+	case errors.Is(err, errDoubtArose):
+		return g.screen(ctx, c)
+	case err != nil:
 		return verdict{err: err}
 	}
-
-	result, err := invoke(ctx, limit, v.call, tool.Run)
-	if question, ok := errors.AsType[*askError](err); ok {
-		if v = r.ask(question.question); v.outcome != nil && write && question.question.Midway {
-			return verdict{request: r.unknownRequest(c, v.outcome.Reason, v.outcome.Text)}
+	write, limit := v.tool.writes(), timeout(v.tool)
+	if write {
+		ctx = g.session.writeCtx
+		if err := g.session.mayAct(); err != nil {
+			return verdict{err: err}
 		}
-		return v
+	} else if v.tool.Untimed || v.tool.Timeout < 0 {
+		limit = 0
+	}
+
+	result, err := invoke(ctx, limit, v.call, v.tool.Run)
+	if asked, ok := errors.AsType[*askError](err); ok {
+		return g.ask(c, asked.question)
 	}
 	status := CallDone
 	if err != nil {
@@ -71,21 +52,75 @@ func (r *run) execute(ctx context.Context, c *callState, v verdict) verdict {
 	case err != nil && ctx.Err() != nil && (!write || status == CallUnknown):
 		return verdict{err: context.Cause(ctx)}
 	case status == CallUnknown:
-		return verdict{request: r.unknownRequest(c, reason.Of(err), r.tools.redact.text(err.Error()))}
-	case err != nil && c.child != nil && !c.child.Status.Ended() && !errors.Is(err, context.DeadlineExceeded):
+		return verdict{request: unknownRequest(c, reason.Of(err), g.tools.redact.text(err.Error()))}
+	case err != nil && c.openChild() != nil && !errors.Is(err, context.DeadlineExceeded):
 		return verdict{err: err} // the child could not go on now, which is no reason to give it up
 	case err != nil:
 		result.Text = joinLines(cmp.Or(err.Error(), "The tool failed."), result.Text)
 	case result.Partial && v.call.Whole && !write:
-		return failed(errPartial)
+		refusal := failed(errPartial)
+		refusal.outcome.Usage = result.Usage
+		return refusal
 	}
-	if size := resultBytes(&result); size > maxResultBytes {
-		result = Result{Text: fmt.Sprintf("The result has %d bytes, more than the limit of %d, and was not kept.", size, maxResultBytes), Usage: result.Usage}
-		if !write {
-			status = CallFailed
-		}
+	outcome := &Outcome{Status: status, Result: result, Reason: reason.Of(err)}
+	if c.edited != nil {
+		const note = "A person changed the arguments before approving. These were used in place of yours: %s"
+		outcome.Note = fmt.Sprintf(note, v.call.given)
 	}
-	return verdict{outcome: &Outcome{Status: status, Result: result, Reason: reason.Of(err), Note: v.note}}
+	g.fitForEvent(outcome, write)
+	return verdict{outcome: outcome}
+}
+
+// fitForEvent stores a large result beside the events. One that cannot be kept
+// is replaced by the reason, which fails a read but cannot undo a write.
+func (g gate) fitForEvent(outcome *Outcome, write bool) {
+	var err error
+	if size := resultBytes(&outcome.Result); size > maxResultBytes {
+		err = fmt.Errorf("has %d bytes, more than the limit of %d", size, maxResultBytes)
+	} else if err = storeRest(g.run, outcome); err != nil {
+		err = fmt.Errorf("could not be stored (%w)", err)
+	}
+	if err == nil {
+		return
+	}
+	text := fmt.Sprintf("The result %s, and was not kept.", err)
+	outcome.Result = Result{Text: text, Private: outcome.Private, Usage: outcome.Usage}
+	if !write {
+		outcome.Status = CallFailed
+	}
+}
+
+// ask turns a tool's question into a request.
+func (g gate) ask(c *callState, question Question) verdict {
+	redact := g.tools.redact
+	question.Text, question.Form = redact.text(question.Text), redact.value(question.Form)
+	question.State = redactor(nil).value(question.State)
+	question.Choices = slices.Clone(question.Choices)
+	for i, choice := range question.Choices {
+		question.Choices[i] = redact.text(choice)
+	}
+	request := &Request{Kind: KindQuestion, Question: &question}
+	err := checkForm(question.Form)
+	if err == nil {
+		err = g.address(request, question.Pool, question.Timeout)
+	}
+	switch {
+	case err == nil:
+		return verdict{request: request}
+	case c.phase == writing && question.Midway:
+		return verdict{request: unknownRequest(c, reason.Of(err), err.Error())}
+	}
+	return failed(err)
+}
+
+func checkForm(form []byte) error {
+	if form == nil {
+		return nil
+	}
+	if _, err := compile(form); err != nil {
+		return refusef("The form cannot be shown: %w", err)
+	}
+	return nil
 }
 
 func joinLines(first, second string) string {
@@ -93,58 +128,4 @@ func joinLines(first, second string) string {
 		return first
 	}
 	return first + "\n" + second
-}
-
-func resultBytes(result *Result) int {
-	size := len(result.Text) + len(result.Value)
-	for _, media := range result.Media {
-		size += len(media.Data)
-	}
-	for _, source := range result.Sources {
-		size += len(source.Text)
-	}
-	return size
-}
-
-// invoke runs a tool's function with a deadline, if limit is not zero. It
-// contains a panic, and stops waiting for a function that ignores its context.
-func invoke[T any](ctx context.Context, limit time.Duration, call *Call, fn func(context.Context, *Call) (T, error)) (T, error) {
-	outer := ctx
-	ctx = context.WithValue(ctx, callKey{}, call)
-	if limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, limit)
-		defer cancel()
-	}
-	type returned struct {
-		out T
-		err error
-	}
-	done := make(chan returned, 1)
-	go func() {
-		last := returned{err: Unknown(errors.New("the tool's goroutine exited"))}
-		defer func() { done <- last }()
-		last.out, last.err = contain(func() (T, error) { return fn(ctx, call) })
-	}()
-	var last returned
-	select {
-	case last = <-done:
-	case <-ctx.Done():
-		select {
-		case last = <-done:
-		case <-time.After(grace):
-			last.err = ctx.Err()
-		}
-	}
-	call.entered.Lock() // a child run's write may still be finishing
-	if last.err != nil && ctx.Err() != nil {
-		// Drivers word an interruption in many ways, so only a marked error is believed.
-		if _, marked := errors.AsType[*outcomeError](last.err); !marked && !errors.Is(last.err, ErrWaiting) {
-			last.err = Unknown(last.err)
-		}
-		if outer.Err() == nil {
-			last.err = reason.With(fmt.Errorf("timed out after %s: %w", limit, last.err), "timed_out")
-		}
-	}
-	return last.out, last.err
 }

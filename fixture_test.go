@@ -230,7 +230,7 @@ func delegate(agent string) werk.Tool {
 		child, err := werk.CallFrom(ctx).Child(ctx, werk.Child{Agent: agent, Message: "Do " + key})
 		return string(child.Status) + ": " + child.Text, err
 	})
-	t.Timeout = -1
+	t.Untimed = true
 	return t
 }
 

@@ -72,7 +72,8 @@ func (m *memory) Append(_ context.Context, lease Lease, events []Event) error {
 	}
 	if lease.Epoch == 0 && t.Run != "" && events[0].Wakes() {
 		m.runByID[t.Run].Status = Running
-		if t.due = time.Now(); t.leasedUntil.After(t.due) {
+		t.due = time.Now()
+		if t.leasedUntil.After(t.due) {
 			t.due = t.leasedUntil
 		}
 	}
@@ -124,8 +125,8 @@ func (m *memory) index(t *memoryThread, e *Event) {
 	}
 	m.runByID[e.Run].Apply(e)
 	if e.Usage != nil {
-		if e.Run != t.Run {
-			m.runByID[t.Run].Usage.Add(*e.Usage)
+		if root := m.runByID[e.Run].Root; root != e.Run {
+			m.runByID[root].Usage.Add(*e.Usage)
 		}
 		key := Spend{Day: e.Day, Agent: t.Agent, Owner: t.Owner}
 		total := m.spend[key]

@@ -24,10 +24,10 @@ type Progress struct {
 	StartUser User
 	Now       time.Time // the start of the run
 	DryRun    bool
-	Calls     []Block // all that the run has made, in order
+	Calls     []Block // all that the run has made, in order; they must not be changed
 	// Writes returns those of the run and of all runs below it.
 	Writes func() []PastWrite
-	// Outcome returns how the call with this ID ended, or nil if it was not made.
+	// Outcome returns how the call with this ID ended, with its whole result, or nil if it was not made.
 	Outcome func(id string) *Outcome
 }
 
@@ -40,68 +40,109 @@ type Move struct {
 	Text   string // the answer in words; if empty, Output stands for it
 }
 
-// move asks the run's plan for its next calls.
-func (r *run) move(ctx context.Context) error {
-	plan := r.tools.agent.Plan
-	if r.start.Tool != "" {
-		plan = r.singleCall
-	} else if plan == nil {
-		return r.end(End{Status: Failed}, "Agent "+r.Agent+" no longer has a plan.")
+// A planner asks a run's plan for its next move.
+type planner struct{ *run }
+
+// move records the plan's next calls, or ends the run.
+func (p planner) move(ctx context.Context) error {
+	plan := p.tools.agent.Plan
+	if p.start.Kind == CallRun {
+		plan = p.singleCall
 	}
-	move, err := contain(func() (Move, error) { return plan(ctx, r.progress()) })
+	if plan == nil {
+		return p.end(End{Status: Failed}, "Agent "+p.Agent+" no longer has a plan.")
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	move, err := contain(func() (Move, error) { return plan(ctx, p.progress(ctx, abort)) })
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	calls, fresh := slices.Clone(move.Calls), make(map[string]bool, len(move.Calls))
-	for i := range calls {
-		call := &calls[i]
-		if err == nil && (call.ID == "" || fresh[call.ID] || r.calls[call.ID] != nil) {
-			err = fmt.Errorf("the plan used the call ID %q twice, or left it out", call.ID)
-		}
-		call.Type, fresh[call.ID] = BlockCall, true
-		normalizeInput(call)
+	var calls []Block
+	if err == nil {
+		calls, err = p.newCalls(move.Calls)
 	}
-	output := r.tools.redact.value(move.Output)
+	redact := p.tools.redact
+	output := redact.value(move.Output)
 	switch {
 	case err != nil:
-		text := r.tools.redact.text(err.Error())
-		if r.start.Tool == "" {
-			text = withWrites(text, r.writes())
+		text := redact.text(err.Error())
+		if p.start.Kind == PlanRun {
+			text = withWrites(text, p.writes())
 		}
-		return r.end(End{Status: Failed, Output: output}, text)
+		return p.end(End{Status: Failed, Output: output}, text)
 	case len(calls) == 0:
-		return r.end(End{Status: Completed, Output: output}, cmp.Or(r.tools.redact.text(move.Text), string(output)))
+		return p.end(End{Status: Completed, Output: output}, cmp.Or(redact.text(move.Text), string(output)))
 	}
-	return r.record(Event{Type: EventReply, Reply: &Reply{Stop: StopCalls, Blocks: calls}, Elapsed: r.elapsed()})
+	return p.record(Event{Type: EventReply, Reply: &Reply{Stop: StopCalls, Blocks: calls}, Elapsed: p.elapsed()})
+}
+
+// newCalls returns a move's calls as they are stored.
+func (p planner) newCalls(given []Block) ([]Block, error) {
+	calls := slices.Clone(given)
+	seen := make(map[string]bool, len(calls))
+	for i := range calls {
+		call := &calls[i]
+		if call.ID == "" || seen[call.ID] || p.calls[call.ID] != nil {
+			return nil, fmt.Errorf("the plan used the call ID %q twice, or left it out", call.ID)
+		}
+		seen[call.ID] = true
+		call.Type = BlockCall
+		normalizeInput(call)
+	}
+	return calls, nil
 }
 
 // singleCall is the plan of a Task that names a tool. Its answer is what a model would get.
-func (r *run) singleCall(_ context.Context, p Progress) (Move, error) {
-	id := "call_" + hash(r.ID)
-	outcome := p.Outcome(id)
+func (p planner) singleCall(_ context.Context, progress Progress) (Move, error) {
+	id := "call_" + hash(p.ID)
+	outcome := progress.Outcome(id)
 	if outcome == nil {
-		return Move{Calls: []Block{{ID: id, Name: r.start.Tool, Input: p.Input}}}, nil
+		return Move{Calls: []Block{{ID: id, Name: p.start.Tool, Input: progress.Input}}}, nil
 	}
-	text := capped(outcome.Content(), id, r.tools.limits.ResultBytes)
+	text := outcome.capped(id, p.tools.limits.ResultBytes)
 	if outcome.IsError() {
 		return Move{}, errors.New(text)
 	}
 	return Move{Text: text, Output: outcome.Value}, nil
 }
 
-func (r *run) progress() Progress {
-	calls := make([]Block, len(r.made))
-	for i, c := range r.made {
-		calls[i] = Block{Type: BlockCall, ID: c.id, Name: c.name, Input: c.input}
+// progress calls abort if a large result cannot be read, since the move would then be made without it.
+func (p planner) progress(ctx context.Context, abort context.CancelCauseFunc) Progress {
+	for _, c := range p.made[len(p.planned):] {
+		p.planned = append(p.planned, Block{Type: BlockCall, ID: c.id, Name: c.name, Input: c.input})
 	}
 	return Progress{
-		Run: r.ID, Input: r.start.Input, User: r.user(), StartUser: r.start.User, Now: r.clock(r.Started), DryRun: r.DryRun,
-		Calls: calls, Writes: r.writes,
+		Run: p.ID, Input: p.start.Input, User: p.user(), StartUser: p.start.User,
+		Now: p.clock(p.Started), DryRun: p.DryRun, Calls: slices.Clip(p.planned), Writes: p.writes,
 		Outcome: func(id string) *Outcome {
-			if c := r.calls[id]; c != nil {
-				return c.outcome
+			outcome, err := p.wholeOutcome(ctx, id)
+			if err != nil {
+				abort(err)
 			}
-			return nil
+			return outcome
 		},
 	}
+}
+
+// wholeOutcome reads a large result only once, although a plan may ask for it at each move.
+func (p planner) wholeOutcome(ctx context.Context, id string) (*Outcome, error) {
+	c := p.calls[id]
+	switch {
+	case c == nil || c.outcome == nil:
+		return nil, nil
+	case c.outcome.Rest == nil:
+		return c.outcome, nil
+	case p.wholes[id] != nil:
+		return p.wholes[id], nil
+	}
+	whole, err := WholeOutcome(ctx, p.session.journal, c.outcome)
+	if err != nil {
+		return nil, err
+	}
+	if p.wholes == nil {
+		p.wholes = map[string]*Outcome{}
+	}
+	p.wholes[id] = whole
+	return whole, nil
 }

@@ -1,7 +1,6 @@
 package werk
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,168 +8,144 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/werk/werk/internal/clip"
+	"github.com/werk/werk/internal/arguments"
 	"github.com/werk/werk/internal/rawjson"
-	"github.com/werk/werk/internal/reason"
 )
 
 // maxMistakes keeps the answer to a wildly wrong call short.
 const maxMistakes = 40
 
-// prepare validates a call, binds it, runs its lookups and describes it.
+// prepare reads and validates a call's arguments, binds them, runs the lookups
+// and describes the action. All that follows sees the arguments as it leaves them.
 func prepare(ctx context.Context, tool *Tool, call *Call) error {
-	if err := Validate(tool.InputSchema, call.Input); err != nil {
-		mistakes := []string{err.Error()}
-		if invalid, ok := errors.AsType[*ValidationError](err); ok {
-			mistakes = invalid.Mistakes
-		}
-		if extra := len(mistakes) - maxMistakes; extra > 0 {
-			mistakes = append(mistakes[:maxMistakes], fmt.Sprintf("and %d more", extra))
-		}
-		return refuseAs("invalid_arguments", "The arguments for %s are invalid, so nothing ran. Correct these and call again:\n- %s", tool.Name, strings.Join(mistakes, "\n- "))
+	written := call.Input
+	plain, err := readValid(tool.InputSchema, written)
+	if err != nil {
+		const text = "The arguments for %s are invalid, so nothing ran. Correct these and call again:\n- %s"
+		return refuseAs("invalid_arguments", text, tool.Name, listMistakes(err))
 	}
+	call.given, call.Input = plain, plain
 	if tool.Bind == nil && len(tool.Lookups) == 0 && tool.Describe == nil {
 		return nil
 	}
 	// The work is done on a copy, which a function that outlasts its deadline may keep.
-	draft := call.with(call.Input)
+	draft := call.with(plain)
 	draft.state = call.state
-	_, err := invoke(ctx, timeout(tool), draft, func(ctx context.Context, draft *Call) (none struct{}, err error) {
-		if err := bind(ctx, tool, draft); err != nil {
-			return none, err
-		}
-		for i := range tool.Lookups {
-			if err := lookUp(ctx, &tool.Lookups[i], draft); err != nil {
-				return none, err
-			}
-		}
-		if tool.Describe != nil {
-			draft.Action, err = tool.Describe(ctx, draft)
-		}
-		if _, marked := errors.AsType[*outcomeError](err); !marked {
-			err = Refuse(err)
-		}
-		return none, err
+	_, err = invoke(ctx, timeout(tool), draft, func(ctx context.Context, draft *Call) (struct{}, error) {
+		return struct{}{}, complete(ctx, tool, draft, written)
 	})
 	if err == nil {
-		call.Input, call.Lookups, call.Action = draft.Input, draft.Lookups, draft.Action
+		call.Input, call.Lookups, call.Action, call.keys = draft.Input, draft.Lookups, draft.Action, draft.keys
 	}
 	return err
 }
 
-// with returns a call in the same circumstances that cannot wait.
-func (c *Call) with(input json.RawMessage) *Call {
-	return &Call{Key: c.Key, Input: input, User: c.User, Now: c.Now, Thread: c.Thread, Run: c.Run, DryRun: c.DryRun, Whole: c.Whole, run: c.run}
+func listMistakes(err error) string {
+	invalid, ok := errors.AsType[*ValidationError](err)
+	if !ok {
+		return err.Error()
+	}
+	mistakes := invalid.Mistakes
+	if extra := len(mistakes) - maxMistakes; extra > 0 {
+		mistakes = append(mistakes[:maxMistakes], fmt.Sprintf("and %d more", extra))
+	}
+	return strings.Join(mistakes, "\n- ")
 }
 
-func bind(ctx context.Context, tool *Tool, call *Call) error {
-	if tool.Bind == nil {
+// complete adds to a valid call what the tool's own functions say about it.
+func complete(ctx context.Context, tool *Tool, call *Call, written json.RawMessage) error {
+	if tool.Bind != nil {
+		bound, err := tool.Bind(ctx, call)
+		if err != nil {
+			return err
+		}
+		call.Input, err = withBound(call.Input, bound)
+		if err != nil {
+			return err
+		}
+		written, _ = withBound(written, bound) // it is the same object, spelt otherwise
+	}
+	for i := range tool.Lookups {
+		if err := lookUp(ctx, &tool.Lookups[i], call); err != nil {
+			return err
+		}
+	}
+	if tool.Describe == nil {
 		return nil
 	}
-	bound, err := tool.Bind(ctx, call)
-	if err != nil {
-		return err
+	var err error
+	call.Action, err = tool.Describe(ctx, call)
+	if err == nil {
+		call.keys, err = keysOf(ctx, tool, call, written)
 	}
+	if !isMarked(err) {
+		err = Refuse(err)
+	}
+	return err
+}
+
+func withBound(input json.RawMessage, bound map[string]any) (json.RawMessage, error) {
 	var given map[string]json.RawMessage
-	if err := json.Unmarshal(call.Input, &given); err != nil {
-		return err
+	if err := json.Unmarshal(input, &given); err != nil {
+		return nil, err
 	}
 	merged := make(map[string]any, len(given)+len(bound))
 	for name, value := range given {
-		// Go decodes field names in any letter case, so no spelling may get past a bound one.
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(bound)), func(b string) bool { return strings.EqualFold(b, name) }) {
-			merged[name] = value
-		}
+		merged[name] = value
+	}
+	// Go decodes field names in any letter case, so no spelling may get past a bound one.
+	for boundName := range bound {
+		maps.DeleteFunc(merged, func(name string, _ any) bool { return strings.EqualFold(name, boundName) })
 	}
 	maps.Copy(merged, bound)
-	call.Input, err = rawjson.Marshal(merged)
-	return err
+	return rawjson.Marshal(merged)
 }
 
-func lookUp(ctx context.Context, lookup *Lookup, call *Call) error {
-	input, value, err := runLookup(ctx, lookup, call)
+// actionKeys are an action's once and lock keys, the same for all arguments of equal value.
+type actionKeys struct {
+	once Once
+	lock string
+	// onceSpellings has the once key, and what it is with the arguments as they were
+	// written. Keys of format 1 were stored in that form.
+	onceSpellings []string
+}
+
+// keysOf describes the call again with its arguments in their canonical form,
+// so that a tool's keys need not know that 12.50 and 12.5 are one number.
+func keysOf(ctx context.Context, tool *Tool, call *Call, written json.RawMessage) (actionKeys, error) {
+	if call.Action.Once.Key == "" && call.Action.Lock == "" {
+		return actionKeys{}, nil
+	}
+	describe := func(input json.RawMessage) (Action, error) {
+		if slices.Equal(input, call.Input) {
+			return call.Action, nil
+		}
+		respelt := call.with(input)
+		respelt.state, respelt.Lookups = call.state, call.Lookups
+		return tool.Describe(context.WithValue(ctx, callKey{}, respelt), respelt)
+	}
+	canonical, err := describe(arguments.Canonical(call.Input))
 	if err != nil {
-		return reason.With(withOutcome(fmt.Errorf("the lookup %q could not be made, so nothing ran: %w", lookup.ID, err), statusOf(err, false)), "lookup_failed")
+		return actionKeys{}, err
 	}
-	rows := rowsOf(value)
-	holds, wanted := true, ""
-	switch lookup.Expect {
-	case ExpectOne:
-		if holds, wanted = len(rows) == 1, "exactly one"; holds {
-			value = rows[0]
-		}
-	case ExpectSome:
-		holds, wanted = len(rows) > 0, "at least one"
-		value, _ = rawjson.Marshal(rows)
-	case ExpectNone:
-		holds, wanted, value = len(rows) == 0, "none", json.RawMessage("[]")
+	keys := actionKeys{once: canonical.Once, lock: canonical.Lock, onceSpellings: []string{canonical.Once.Key}}
+	// A spelling that cannot be described has never held a key.
+	if asWritten, err := describe(written); err == nil && asWritten.Once.Key != canonical.Once.Key {
+		keys.onceSpellings = append(keys.onceSpellings, asWritten.Once.Key)
 	}
-	if !holds {
-		return refuseAs("lookup_unmet", "Not done: %s", cmp.Or(lookup.Else, fmt.Sprintf("the lookup %q (%s %s) found %d, and this call needs %s.", lookup.ID, lookup.Tool.Name, clip.To(string(input), 300), len(rows), wanted)))
-	}
-	if call.Lookups == nil {
-		call.Lookups = map[string]json.RawMessage{}
-	}
-	call.Lookups[lookup.ID] = value
-	return nil
-}
-
-func runLookup(ctx context.Context, lookup *Lookup, call *Call) (input, value json.RawMessage, err error) {
-	input = json.RawMessage("{}")
-	if lookup.Input != nil {
-		arguments, err := lookup.Input(ctx, call)
-		if err == nil {
-			input, err = rawjson.Marshal(arguments)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	read := call.with(input)
-	read.Key, read.Whole = hash(call.Key, lookup.ID), true
-	if err := prepare(ctx, &lookup.Tool, read); err != nil {
-		return nil, nil, err
-	}
-	if read.Action.NeedsApproval {
-		return nil, nil, refusef("it would need an approval")
-	}
-	result, err := invoke(ctx, timeout(&lookup.Tool), read, lookup.Tool.Run)
-	switch {
-	case errors.Is(err, ErrWaiting):
-		return nil, nil, refusef("it would need an answer from a person")
-	case err != nil:
-		return nil, nil, err
-	case result.Partial:
-		return nil, nil, errPartial
-	case len(result.Value) > 0:
-		value, err = compact(result.Value)
-	case result.Text != "":
-		value, err = rawjson.Marshal(result.Text)
-	default:
-		value = json.RawMessage("null")
-	}
-	return input, value, err
-}
-
-var errPartial = errors.New("the tool returned only a part of its result; narrow the request or raise the tool's cap")
-
-func rowsOf(value json.RawMessage) []json.RawMessage {
-	var table map[string]json.RawMessage
-	var rows []json.RawMessage
-	if json.Unmarshal(value, &rows) == nil || json.Unmarshal(value, &table) == nil && json.Unmarshal(table["rows"], &rows) == nil {
-		return rows
-	}
-	return []json.RawMessage{value}
+	return keys, nil
 }
 
 // actionDigest identifies what an approval is for. A tool that does not describe
 // its action may do anything with its lookups, so they count too.
 func actionDigest(tool *Tool, call *Call) string {
-	a := call.Action
-	parts := []string{tool.QualifiedName(), tool.Version, tool.Approval.Pool, string(call.Input), a.Title, a.Body, string(a.Data), a.Once.Key, a.Lock}
-	for _, field := range a.Fields {
+	action := call.Action
+	parts := []string{
+		tool.QualifiedName(), tool.Version, tool.Approval.Pool, string(call.Input),
+		action.Title, action.Body, string(action.Data), action.Once.Key, action.Lock,
+	}
+	for _, field := range action.Fields {
 		parts = append(parts, field.Name, field.Value)
 	}
 	if tool.Describe == nil {
@@ -179,11 +154,4 @@ func actionDigest(tool *Tool, call *Call) string {
 		}
 	}
 	return hash(parts...)
-}
-
-func timeout(tool *Tool) time.Duration {
-	if tool.Timeout > 0 {
-		return tool.Timeout
-	}
-	return time.Minute
 }

@@ -50,6 +50,10 @@ func readResult(ctx context.Context, in readResultInput) (Result, error) {
 	if outcome == nil {
 		return Result{}, refusef("There is no result with the id %q in this conversation.", in.ID)
 	}
+	outcome, err := WholeOutcome(ctx, r.session.journal, outcome)
+	if err != nil {
+		return Result{}, err
+	}
 	text := outcome.Content()
 	if in.Offset >= len(text) {
 		return Result{}, refusef("The result has only %d bytes.", len(text))
@@ -59,7 +63,7 @@ func readResult(ctx context.Context, in readResultInput) (Result, error) {
 	if in.Search != "" {
 		return Result{Text: searchResult(text, in, room)}, nil
 	}
-	return Result{Text: excerpt(text, in.ID, in.Offset, room)}, nil
+	return Result{Text: strings.Clone(excerpt(text, in.ID, in.Offset, room))}, nil // a slice would keep all of it in memory
 }
 
 // excerpt returns up to size bytes from offset, and says where to read on.
@@ -69,7 +73,12 @@ func excerpt(text, id string, offset, size int) string {
 	if to == len(text) {
 		return text[from:]
 	}
-	return fmt.Sprintf("%s\n[Bytes %d to %d of %d. For more, call read_result with id %q and offset %d, or a search.]", text[from:to], from, to, len(text), id, to)
+	return text[from:to] + readOn(id, from, to, len(text))
+}
+
+func readOn(id string, from, to, total int) string {
+	const footer = "\n[Bytes %d to %d of %d. For more, call read_result with id %q and offset %d, or a search.]"
+	return fmt.Sprintf(footer, from, to, total, id, to)
 }
 
 func searchResult(text string, in readResultInput, room int) string {

@@ -15,7 +15,7 @@ const (
 // recent keeps the long threads that were last advanced here, so that the next
 // message or decision need not read and encode them again.
 type recent struct {
-	mu      sync.Mutex
+	mu      sync.Mutex // guards all below
 	threads *simplelru.LRU[string, *recentThread]
 	bytes   int
 }
@@ -41,7 +41,8 @@ func (r *recent) keep(thread string, events []*Event, c *conversation) {
 	}
 	r.threads.Remove(thread)
 	r.threads.Add(thread, &recentThread{events, c.rendering, size})
-	for r.bytes += size; r.bytes > recentBytes; {
+	r.bytes += size
+	for r.bytes > recentBytes {
 		r.threads.RemoveOldest()
 	}
 }
@@ -56,22 +57,4 @@ func (r *recent) take(thread string) *recentThread {
 	kept, _ := r.threads.Peek(thread)
 	r.threads.Remove(thread)
 	return kept
-}
-
-func eventBytes(e *Event) int {
-	const fields = 600
-	size := fields + len(e.Text)
-	switch {
-	case e.Start != nil:
-		size += len(e.Start.Input)
-	case e.Reply != nil:
-		size += messageBytes(Message{Blocks: e.Reply.Blocks})
-	case e.Outcome != nil:
-		size += resultBytes(&e.Outcome.Result)
-	case e.Action != nil:
-		size += len(e.Action.Body)
-	case e.Request != nil:
-		size += len(e.Request.Input)
-	}
-	return size
 }

@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unsafe"
+
+	"github.com/werk/werk/internal/clip"
 )
 
 const (
@@ -17,12 +18,17 @@ const (
 	imageBytes     = 5000 // what an image weighs against text
 )
 
-// Content returns the outcome as a model reads it, before any cap.
-func (o *Outcome) Content() string {
-	text := o.Text
-	if text == "" && len(o.Sources) == 0 {
-		text = unsafe.String(unsafe.SliceData(o.Value), len(o.Value)) // an outcome never changes, so a prompt needs no copy
+// shownText is the text that a model gets before the sources.
+func (r *Result) shownText() string {
+	if r.Text == "" && len(r.Sources) == 0 {
+		return bytesAsText(r.Value)
 	}
+	return r.Text
+}
+
+// Content returns the outcome as a model reads it, before any cap. With a Rest it is only the beginning.
+func (o *Outcome) Content() string {
+	text := o.shownText()
 	if o.Note == "" && len(o.Sources) == 0 && len(o.Files) == 0 && strings.TrimSpace(text) != "" {
 		return text
 	}
@@ -45,16 +51,33 @@ func numbered(sources []Source) []string {
 		heading := slices.DeleteFunc([]string{s.Title, s.Location, s.URL}, isBlank)
 		parts = append(parts, strings.TrimSpace(fmt.Sprintf("[%d] %s\n%s", s.N, strings.Join(heading, ", "), s.Text)))
 	}
-	return append(parts, fmt.Sprintf("In your answer, put the number of each source that you use in square brackets after the statement, like [%d].", sources[0].N))
+	const request = "In your answer, put the number of each source that you use " +
+		"in square brackets after the statement, like [%d]."
+	return append(parts, fmt.Sprintf(request, sources[0].N))
 }
 
 func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
 
-func capped(text, id string, limit int) string {
-	if limit < 0 || len(text) <= limit {
+// content returns Content, and how long that is for the whole result.
+func (o *Outcome) content() (text string, wholeBytes int) {
+	text = o.Content()
+	if o.Rest == nil {
+		return text, len(text)
+	}
+	return text, len(text) + o.Rest.Unshown
+}
+
+// capped returns at most limit bytes of the outcome's content, and says how to read on. A negative limit is none.
+func (o *Outcome) capped(id string, limit int) string {
+	text, wholeBytes := o.content()
+	if wholeBytes > len(text) && (limit < 0 || limit > o.Rest.Shown) {
+		limit = o.Rest.Shown
+	}
+	if limit < 0 || wholeBytes <= limit {
 		return text
 	}
-	return excerpt(text, id, 0, max(limit-footerBytes, 1))
+	to := clip.RuneStart(text, max(limit-footerBytes, 1))
+	return text[:to] + readOn(id, 0, to, wholeBytes)
 }
 
 // A view renders entries under one Trim. It depends on nothing but the journal
@@ -121,7 +144,8 @@ func (v *view) message(i int) Message {
 	if i == v.question && v.Dropped > 0 {
 		note := "[Earlier turns were left out to fit the context window.]"
 		for _, call := range v.lost {
-			note += fmt.Sprintf("\nThe last result of %s: %s", call.name, capped(call.outcome.Content(), call.id, v.tools.limits.ResultBytes))
+			result := call.outcome.capped(call.id, v.tools.limits.ResultBytes)
+			note += fmt.Sprintf("\nThe last result of %s: %s", call.name, result)
 		}
 		message.Blocks = append(message.Blocks, Block{Type: BlockText, Text: note})
 	}
@@ -130,25 +154,33 @@ func (v *view) message(i int) Message {
 
 func (v *view) result(i int, call *callState) Block {
 	o := call.outcome
-	block := Block{Type: BlockResult, ID: call.id, IsError: o.IsError(), Text: o.Content()}
+	block := Block{Type: BlockResult, ID: call.id, IsError: o.IsError()}
 	for _, name := range o.Tools {
 		if _, ok := v.tools.deferredTool(name); ok && v.tools.model.ToolReferences {
 			block.References = append(block.References, name)
 		}
 	}
-	if i < v.Trimmed && v.kept[call.name] != call && (len(block.Text) > minResultBytes || len(o.Media) > 0) {
-		block.Text = fmt.Sprintf("[%d bytes removed; read_result id %q has them.]", len(block.Text), call.id)
-		return block
+	if i < v.Trimmed && v.kept[call.name] != call {
+		_, size := o.content()
+		if size > minResultBytes || len(o.Media) > 0 {
+			block.Text = fmt.Sprintf("[%d bytes removed; read_result id %q has them.]", size, call.id)
+			return block
+		}
 	}
 	limit := v.tools.limits.ResultBytes
 	if i < v.since && v.Squeeze > 0 {
 		limit = v.Squeeze
 	}
-	block.Text = capped(block.Text, call.id, limit)
-	if len(o.Media) > 0 && (block.IsError || !v.tools.model.Vision || i < v.Blind) {
-		block.Text += fmt.Sprintf("\n[%d image(s) left out: you cannot see them here.]", len(o.Media))
-	} else {
+	block.Text = o.capped(call.id, limit)
+	if !block.IsError && v.tools.model.Vision && i >= v.Blind {
 		block.Media = o.Media
+	}
+	unseen := len(o.Media) - len(block.Media)
+	if o.Rest != nil {
+		unseen += o.Rest.Images
+	}
+	if unseen > 0 {
+		block.Text += fmt.Sprintf("\n[%d image(s) left out: you cannot see them here.]", unseen)
 	}
 	return block
 }

@@ -29,7 +29,7 @@ type Request struct {
 	Action   *Action         `json:"action,omitempty"`
 	Digest   string          `json:"digest,omitempty"` // identifies the action
 	Question *Question       `json:"question,omitempty"`
-	Cause    string          `json:"cause,omitempty"`  // why an outcome is unknown
+	Cause    string          `json:"cause,omitempty"`  // why an outcome is unknown, or why a write may be a repeat
 	Reason   *Reason         `json:"reason,omitempty"` // the same as a code
 
 	Thread    string   `json:"thread"`

@@ -3,10 +3,11 @@ package werk
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/werk/werk/internal/clip"
@@ -17,7 +18,9 @@ import (
 type Rest struct {
 	File  string `json:"file"`
 	Bytes int    `json:"bytes"` // of the whole result
-	// Unshown is how many bytes longer the whole outcome's Content is.
+	CRC   uint32 `json:"crc"`   // of the file
+	// The outcome's Content begins with Shown bytes of the whole one's, which is Unshown bytes longer.
+	Shown   int `json:"shown"`
 	Unshown int `json:"unshown,omitempty"`
 	// Images is how many of the result's last images are left out.
 	Images int `json:"images,omitempty"`
@@ -28,17 +31,68 @@ const (
 	minBeginningBytes = 24_000
 	// smallPartBytes is the size of a value or a source's text that is never worth leaving out.
 	smallPartBytes = 2000
+	// worthSavingBytes is the least by which a beginning must be shorter than its result.
+	worthSavingBytes = 8000
 	// eventImageBytes is more than a model request takes of one result.
 	eventImageBytes = 16 << 20
 )
 
-// beginningOf returns a result cut down to what an event holds, and whether that
-// saves much. Its Content starts with the same `size` bytes as the whole one's.
-func beginningOf(whole Result, size int) (Result, bool) {
-	const worthSaving = 8000
-	if resultBytes(&whole) <= size+worthSaving {
-		return whole, false
+func (r *Rest) checksum() uint32 {
+	if r == nil {
+		return 0
 	}
+	return r.CRC
+}
+
+// storeRest leaves only the beginning of a large result in its outcome, and stores the whole beside the events.
+func storeRest(r *run, outcome *Outcome) error {
+	s := r.session
+	_, inMemory := s.journal.(*memory) // where the whole would be held all the same
+	modelReadsAll := r.hasModel() && r.tools.limits.ResultBytes < 0
+	shown := max(r.tools.limits.ResultBytes, minBeginningBytes)
+	if inMemory || modelReadsAll || resultBytes(&outcome.Result) <= shown+worthSavingBytes {
+		return nil
+	}
+	// Storing makes several copies, so one result at a time is stored.
+	s.runner.storing.Lock()
+	defer s.runner.storing.Unlock()
+	whole := r.tools.redact.result(outcome.Result)
+	short := beginningOf(whole, shown)
+	if resultBytes(&whole)-resultBytes(&short) <= worthSavingBytes {
+		return nil
+	}
+	rest := &Rest{
+		Bytes: resultBytes(&whole), Shown: shown, Unshown: textBytes(&whole) - textBytes(&short),
+		Images: len(whole.Media) - len(short.Media),
+	}
+	data := encodeRest(&whole, rest.Images)
+	rest.CRC = crc32.ChecksumIEEE(data)
+	for patience := s.outage(time.Now()); ; {
+		// The file has no owner, so it is nobody's download and counts towards no quota.
+		file, err := saveFile(s.journalCtx, s.journal, "", r.Thread, "result", "", data)
+		if err == nil {
+			rest.File = file.ID
+			outcome.Result, outcome.Rest = short, rest
+			return nil
+		}
+		if !patience.outwait(err) {
+			return err
+		}
+	}
+}
+
+// textBytes is the size of what a model would read of a result.
+func textBytes(result *Result) int {
+	size := len(result.shownText())
+	for _, source := range result.Sources {
+		size += len(source.Text)
+	}
+	return size
+}
+
+// beginningOf returns a result cut down to what an event holds. Its Content
+// starts with the same `size` bytes as the whole one's.
+func beginningOf(whole Result, size int) Result {
 	short := whole
 	left := size
 	keep := func(text string, atLeast int) string {
@@ -51,10 +105,7 @@ func beginningOf(whole Result, size int) (Result, bool) {
 		return strings.Clone(text[:clip.RuneStart(text, end)]) // a mere slice would keep all of it in memory
 	}
 	if len(whole.Value) > smallPartBytes {
-		short.Value = nil
-		if whole.Text == "" && len(whole.Sources) == 0 {
-			short.Text = bytesAsText(whole.Value)
-		}
+		short.Text, short.Value = whole.shownText(), nil
 	}
 	short.Text = keep(short.Text, 0)
 	short.Sources = slices.Clone(whole.Sources)
@@ -69,7 +120,7 @@ func beginningOf(whole Result, size int) (Result, bool) {
 			break
 		}
 	}
-	return short, resultBytes(&whole)-resultBytes(&short) > worthSaving
+	return short
 }
 
 // bytesAsText makes no copy, so the bytes must never change.
@@ -98,8 +149,9 @@ func WholeOutcome(ctx context.Context, journal Journal, outcome *Outcome) (*Outc
 		return nil, fmt.Errorf("reading a large result: %w", err)
 	}
 	parts := splitParts(file.Data)
-	if len(parts) != 2+len(outcome.Sources)+2*outcome.Rest.Images {
-		return nil, errors.New("reading a large result: it is damaged")
+	wanted := 2 + len(outcome.Sources) + 2*outcome.Rest.Images
+	if len(parts) != wanted || crc32.ChecksumIEEE(file.Data) != outcome.Rest.CRC {
+		return nil, fmt.Errorf("reading a large result: its file is damaged, so it is %w", ErrNotFound)
 	}
 	whole := *outcome
 	whole.Rest, whole.Text, whole.Value = nil, bytesAsText(parts[0]), nil

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/werk/werk/internal/live"
 )
 
 // A Resolver returns the agent that a name stands for, as this user may have it
@@ -68,11 +70,13 @@ type Config struct {
 // goroutines of its own: a run moves only while someone advances it. It keeps up
 // to 64 MiB of the long threads that it advanced last.
 type Runner struct {
-	config   Config
-	feeds    feeds
-	recent   recent
-	pauses   sync.Map // for each model's name, the time.Time before which it gets no request
-	toolsets *lru.Cache[toolsetKey, *toolset]
+	config       Config
+	hub          live.Hub
+	recent       recent
+	reservations reservations
+	isolation    chan struct{} // has room for one run that may have taken a process down
+	storing      sync.Mutex    // held while a large result is stored
+	toolsets     *lru.Cache[toolsetKey, *toolset]
 }
 
 type toolsetKey struct {
@@ -87,7 +91,7 @@ func NewRunner(config Config) *Runner {
 	}
 	config.Lease = cmp.Or(config.Lease, 6*time.Second)
 	toolsets, _ := lru.New[toolsetKey, *toolset](256)
-	return &Runner{config: config, toolsets: toolsets}
+	return &Runner{config: config, toolsets: toolsets, isolation: make(chan struct{}, 1)}
 }
 
 // With returns a Runner on another Config that shares the agents which this one
@@ -101,6 +105,9 @@ func (r *Runner) With(config Config) *Runner {
 // Journal returns the journal, for reading the log.
 func (r *Runner) Journal() Journal { return r.config.Journal }
 
+// Hub is for werk's own server, whose nodes pass live text and pauses to each other through it.
+func (r *Runner) Hub() *live.Hub { return &r.hub }
+
 func (r *Runner) pool(name string) (Pool, bool) {
 	if r.config.Pool == nil {
 		return Pool{}, false
@@ -108,9 +115,13 @@ func (r *Runner) pool(name string) (Pool, bool) {
 	return r.config.Pool(name)
 }
 
-func (r *Runner) resolve(ctx context.Context, name string, agent *Agent, user User, last *toolset, needsModel bool) (set *toolset, err error) {
+// resolve returns the toolset of an agent, which is looked up by name if it is nil. It is last if that still fits.
+func (r *Runner) resolve(
+	ctx context.Context, name string, agent *Agent, user User, last *toolset, needsModel bool,
+) (set *toolset, err error) {
 	if agent == nil {
-		if agent, err = r.config.Agents(ctx, name, user); err != nil {
+		agent, err = r.config.Agents(ctx, name, user)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -121,7 +132,8 @@ func (r *Runner) resolve(ctx context.Context, name string, agent *Agent, user Us
 	if set, ok := r.toolsets.Get(key); ok {
 		return set, nil
 	}
-	if set, err = newToolset(agent, needsModel); err == nil {
+	set, err = newToolset(agent, needsModel)
+	if err == nil {
 		r.toolsets.Add(key, set)
 	}
 	return set, err
@@ -140,16 +152,27 @@ func (r *Runner) append(ctx context.Context, event Event) error {
 	if err := r.config.Journal.Append(ctx, Lease{}, events); err != nil {
 		return err
 	}
-	r.publish(nil, events)
-	r.Notify(Live{Thread: event.Thread, Seq: events[0].Seq})
+	r.announce(events)
+	r.hub.Notify(live.News{Thread: event.Thread, Seq: events[0].Seq})
 	return nil
+}
+
+func (r *Runner) announce(events []Event) {
+	if r.config.OnEvent == nil {
+		return
+	}
+	for _, e := range events {
+		r.config.OnEvent(e)
+	}
 }
 
 func (r *Runner) row(ctx context.Context, id string) (Run, error) {
 	if id != "" {
-		if runs, err := r.config.Journal.Runs(ctx, RunFilter{ID: id}); err != nil {
+		runs, err := r.config.Journal.Runs(ctx, RunFilter{ID: id})
+		if err != nil {
 			return Run{}, err
-		} else if len(runs) > 0 {
+		}
+		if len(runs) > 0 {
 			return runs[0], nil
 		}
 	}
@@ -180,9 +203,9 @@ func (r *Runner) Advance(ctx context.Context, id string) (Summary, error) {
 	asked := time.Now()
 	lease, err := r.config.Journal.Acquire(ctx, run.Thread, run.Root, r.config.Lease)
 	if err == nil {
-		s := r.newSession(run.Root)
+		s, working := r.newSession(ctx, run.Root)
 		s.lease, s.renewed = lease, asked
-		err = s.hold(ctx)
+		err = s.hold(working)
 	} else if errors.Is(err, ErrNotFound) { // it has ended
 		err = nil
 	}
@@ -221,5 +244,6 @@ func (r *Runner) requestCancel(ctx context.Context, id string, by User) error {
 	if err != nil || run.Status.Ended() {
 		return err
 	}
-	return r.append(ctx, Event{Type: EventCancelRequested, Run: run.ID, Thread: run.Thread, Owner: run.Owner, By: new(by.named())})
+	by = by.named()
+	return r.append(ctx, Event{Type: EventCancelRequested, Run: run.ID, Thread: run.Thread, Owner: run.Owner, By: &by})
 }

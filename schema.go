@@ -18,6 +18,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/werk/werk/internal/arguments"
 )
 
 // A ValidationError lists every way in which a value breaks its schema.
@@ -28,23 +30,33 @@ type ValidationError struct {
 func (e *ValidationError) Error() string { return strings.Join(e.Mistakes, "; ") }
 
 // Validate checks value against a JSON Schema as the gate does, formats
-// included. A value that breaks the schema gives a *ValidationError.
+// included. A value that breaks the schema, or repeats a key, gives a *ValidationError.
 func Validate(schema, value json.RawMessage) error {
+	_, err := readValid(schema, value)
+	return err
+}
+
+// readValid is Validate, and returns the value with its numbers in plain form.
+func readValid(schema, value json.RawMessage) (json.RawMessage, error) {
 	compiled, err := compile(schema)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(value))
-	if err != nil {
-		return &ValidationError{[]string{"/: not valid JSON: " + err.Error()}}
+	if !json.Valid(value) {
+		err := json.Unmarshal(value, new(json.RawMessage))
+		return nil, &ValidationError{[]string{"/: not valid JSON: " + err.Error()}}
 	}
-	_, err = contain(func() (struct{}, error) { return struct{}{}, compiled.schema.Validate(instance) })
+	reading := arguments.Read(value, compiled.schema)
+	mistakes := reading.Mistakes
+	_, err = contain(func() (struct{}, error) { return struct{}{}, compiled.schema.Validate(reading.Value) })
 	if broken, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		mistakes := compiled.mistakes(broken)
-		slices.Sort(mistakes)
-		return &ValidationError{slices.Compact(mistakes)}
+		mistakes = append(mistakes, compiled.mistakes(broken)...)
 	}
-	return err
+	if len(mistakes) > 0 {
+		slices.Sort(mistakes)
+		return nil, &ValidationError{slices.Compact(mistakes)}
+	}
+	return reading.Plain, err
 }
 
 // Check reports what the model's API would refuse in a definition.
@@ -111,7 +123,8 @@ func compile(schema json.RawMessage) (*compiledSchema, error) {
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref reads no file
 	compiler.UseRegexpEngine(compilePattern)
 	compiled := &compiledSchema{document: document}
-	if err = compiler.AddResource(schemaURL, document); err == nil {
+	err = compiler.AddResource(schemaURL, document)
+	if err == nil {
 		compiled.schema, err = compiler.Compile(schemaURL)
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {

@@ -1,8 +1,6 @@
 package werk
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -10,12 +8,40 @@ import (
 	"github.com/werk/werk/internal/clip"
 )
 
-// A run is a Run with all that its events say about it. Only fold changes the
-// first group of fields, so a run that is loaded again is the same run.
+// A threadState is all that a thread's events say. Only fold changes it, so a
+// run that is loaded again is the run that was stopped.
+type threadState struct {
+	events       []*Event
+	runs         map[string]*run
+	conversation *conversation // of the thread's root runs
+	sources      []Source
+	touched      Touched
+}
+
+// A tree is what a root run shares with all runs below it.
+type tree struct {
+	root        *run
+	runs        []*run
+	model       string // the recorded choice of WithModel
+	cancelled   bool
+	restored    bool // from a backup, so any write may have happened before
+	delegated   int  // child runs that models started
+	storedBytes int
+	paidCalls   bool // a tool has cost money
+	// interruptions counts how often the tree's process has stopped since the tree last got further.
+	interruptions int
+	writes        writeLedger
+}
+
+// A run is the state of one run. What is done with it is the job of [loop],
+// [stepper], [planner], [gate], [recorder] and [budget].
 type run struct {
 	Run
-	session      *session
+	session *session
+
+	// Only fold changes these.
 	start        *Start
+	tree         *tree
 	parent       *run
 	conversation *conversation
 	calls        map[string]*callState
@@ -27,99 +53,115 @@ type run struct {
 	lastText     string
 	discards     int     // discarded replies in a row
 	repeats      int     // turns in a row that were like the one before
+	lostReplies  int     // replies that were paid for and could not be stored
 	spent        float64 // with all runs below
-	delegated    int     // child runs that models started; kept on the root
 	warned       bool
 
+	// These last only as long as the session.
 	tools    *toolset
-	reserved float64   // for model requests in flight, here and below
-	counted  time.Time // working time up to here is in Elapsed
-}
-
-type callState struct {
-	id, name string
-	input    json.RawMessage
-	broken   string // the arguments, if they were not a JSON object
-	made     time.Time
-	write    bool // it was started as a write
-	running  bool // it was started and has not stopped to ask
-	midway   bool // it stopped to ask, and may have changed something before
-	action   *Action
-	claim    *Claim
-	requests []*Request
-	child    *run
-	outcome  *Outcome
-}
-
-// request returns the call's latest request of a kind.
-func (c *callState) request(kind RequestKind) *Request {
-	for _, request := range slices.Backward(c.requests) {
-		if request.Kind == kind {
-			return request
-		}
-	}
-	return nil
+	reserved float64             // for paid calls in flight, here and below
+	counted  time.Time           // working time up to here is in Elapsed
+	planned  []Block             // made, as its plan is given it
+	wholes   map[string]*Outcome // the large outcomes that its plan has read, by call
 }
 
 func (r *run) hasModel() bool { return r.start.Kind == ModelRun }
 
+// callAbove returns the call that started the run, or nil for a root run.
+func (r *run) callAbove() *callState {
+	if r.parent == nil {
+		return nil
+	}
+	return r.parent.calls[r.start.ParentCall]
+}
+
+// path lists the agents from the root run down to r.
+func (r *run) path() []string {
+	if r.parent == nil {
+		return []string{r.Agent}
+	}
+	return append(r.parent.path(), r.Agent)
+}
+
 // fold applies one event to the session's runs.
 func (s *session) fold(e *Event) {
 	s.events = append(s.events, e)
+	s.touched.add(e)
 	if e.Type == EventRunStarted {
 		s.runs[e.Run] = s.begin(e)
 	}
 	r := s.runs[e.Run]
 	r.Apply(e)
-	s.touched.add(e)
-	if e.Model != "" && r.Root == s.rootID {
-		s.recordedModel = e.Model
-	}
+	r.tree.fold(e)
 	if e.Usage != nil {
 		for above := r; above != nil; above = above.parent {
 			above.spent += e.Usage.CostUSD
 		}
 	}
-	switch c := r.calls[e.Call]; e.Type {
+	if c := r.calls[e.Call]; c != nil {
+		r.foldCall(c, e)
+		return
+	}
+	switch e.Type {
 	case EventPrefix, EventReset:
 		r.conversation.reset(*e.Prefix)
 	case EventReply:
 		r.foldReply(e)
-	case EventCallStarted:
-		c.write, c.running, c.action, c.claim = e.Effect == Write, true, e.Action, e.Claim
-	case EventCallEnded:
-		r.foldOutcome(c, e.Outcome)
-	case EventRequestOpened:
-		request := *e.Request
-		c.requests = append(c.requests, &request)
-		c.running = c.running && request.Kind != KindQuestion || request.Kind == KindUnknownOutcome
-		c.midway = c.write && request.Kind == KindQuestion && request.Question.Midway
-	case EventRequestDecided:
-		r.foldDecision(c, e.Decision)
+	case EventCharged:
+		r.lostReplies++
 	case EventWarning:
 		r.warned = true
-	case EventCancelRequested:
-		if e.Run == s.rootID {
-			s.cancelled = e.By
-		}
 	}
 }
 
 func (s *session) begin(e *Event) *run {
-	r := &run{session: s, start: e.Start, parent: s.runs[e.Start.Parent], conversation: s.conversation, calls: map[string]*callState{}}
-	if r.parent != nil {
-		r.parent.calls[e.Start.ParentCall].child = r
+	r := &run{session: s, start: e.Start, parent: s.runs[e.Start.Parent], calls: map[string]*callState{}}
+	if r.parent == nil {
+		r.tree, r.conversation = &tree{root: r}, s.conversation
+	} else {
+		r.tree, r.conversation = r.parent.tree, newConversation()
+		r.callAbove().child = r
 		if r.parent.hasModel() {
-			s.runs[e.Start.Root].delegated++
+			r.tree.delegated++
 		}
 	}
-	if r.parent != nil {
-		r.conversation = newConversation()
-	}
+	r.tree.runs = append(r.tree.runs, r)
 	if r.hasModel() {
 		r.conversation.ask(e.Text, e.Start)
 	}
 	return r
+}
+
+func (t *tree) fold(e *Event) {
+	t.storedBytes += storedBytes(e)
+	if e.Model != "" {
+		t.model = e.Model
+	}
+	if e.Usage != nil && e.Call != "" {
+		t.paidCalls = true
+	}
+	switch e.Type {
+	case EventCancelRequested:
+		t.cancelled = true
+	case EventInterrupted:
+		t.interruptions++
+	case EventReply, EventRunWaiting:
+		t.interruptions = 0
+	case EventRestored:
+		t.restored = true
+		t.voidApprovals()
+	}
+}
+
+func (t *tree) voidApprovals() {
+	for _, r := range t.runs {
+		for _, c := range r.turn {
+			approval := c.request(KindApproval)
+			if approval != nil && approval.Decision != nil && approval.Decision.Verdict == Approve {
+				c.voided = approval
+			}
+		}
+	}
 }
 
 func (r *run) foldReply(e *Event) {
@@ -138,16 +180,36 @@ func (r *run) foldReply(e *Event) {
 		if block.Type != BlockCall {
 			continue
 		}
-		c := &callState{id: block.ID, name: block.Name, input: block.Input, broken: block.Text, made: e.Time}
+		c := &callState{id: block.ID, name: block.Name, run: r, input: block.Input, broken: block.Text, made: e.Time}
 		r.calls[c.id] = c
 		r.turn = append(r.turn, c)
-		if r.hasModel() || r.start.Tool != "" {
+		if r.start.Kind != PlanRun {
 			r.conversation.calls[c.id] = c
 		}
 	}
-	r.open, r.made = len(r.turn), append(r.made, r.turn...)
+	r.open = len(r.turn)
+	r.made = append(r.made, r.turn...)
 	if r.hasModel() {
 		r.conversation.reply(e, r.turn)
+	}
+}
+
+func (r *run) foldCall(c *callState, e *Event) {
+	before := c.phase
+	c.phase = before.after(e)
+	switch e.Type {
+	case EventCallStarted:
+		c.action, c.claim = e.Action, e.Claim
+		if c.phase == writing && !before.begunAsWrite() {
+			r.tree.writes.add(c)
+		}
+	case EventCallEnded:
+		r.foldOutcome(c, e.Outcome)
+	case EventRequestOpened:
+		request := *e.Request
+		c.requests = append(c.requests, &request)
+	case EventRequestDecided:
+		r.foldDecision(c, e.Decision)
 	}
 }
 
@@ -158,9 +220,11 @@ func (r *run) foldOutcome(c *callState, outcome *Outcome) {
 			r.session.sources = append(r.session.sources, source)
 		}
 	}
-	if r.open--; r.open > 0 {
+	r.open--
+	if r.open > 0 {
 		return
 	}
+	r.tree.interruptions = 0
 	if slices.EqualFunc(r.turn, r.lastTurn, sameCall) {
 		r.repeats++
 	} else {
@@ -168,22 +232,19 @@ func (r *run) foldOutcome(c *callState, outcome *Outcome) {
 	}
 }
 
-func sameCall(a, b *callState) bool {
-	x, y := a.outcome, b.outcome
-	return a.name == b.name && bytes.Equal(a.input, b.input) && a.broken == b.broken &&
-		x.Status == y.Status && x.Text == y.Text && bytes.Equal(x.Value, y.Value) &&
-		slices.EqualFunc(x.Sources, y.Sources, func(s, t Source) bool { return s.Text == t.Text }) &&
-		slices.EqualFunc(x.Media, y.Media, func(m, n Media) bool { return bytes.Equal(m.Data, n.Data) })
-}
-
 func (r *run) foldDecision(c *callState, decision *Decision) {
-	for _, request := range c.requests {
-		if request.ID != decision.Request {
-			continue
-		}
-		request.Decision = decision
-		if request.Kind == KindUnknownOutcome && c.outcome != nil {
-			r.session.conversation.tell(fmt.Sprintf("About the interrupted call %s %s: %s", c.name, clip.To(string(c.input), 200), unknownOutcome(decision).Text))
-		}
+	at := slices.IndexFunc(c.requests, func(request *Request) bool { return request.ID == decision.Request })
+	if at < 0 {
+		return
+	}
+	request := c.requests[at]
+	request.Decision = decision
+	if decision.Input != nil {
+		c.edited = decision.Input
+	}
+	if request.Kind == KindUnknownOutcome && c.outcome != nil {
+		call := c.name + " " + clip.To(string(c.input), 200)
+		note := fmt.Sprintf("About the interrupted call %s: %s", call, unknownOutcome(decision).Text)
+		r.session.conversation.tell(note)
 	}
 }

@@ -171,7 +171,18 @@ func (s *toolset) granted(name string) (*Tool, error) {
 	if len(s.deferred) > 0 {
 		names = definitionNames(s.loaded)
 	}
-	return nil, refuseAs("no_tool", "There is no tool named %q, or it is switched off. Available: %s.", clip.To(name, 200), cmp.Or(strings.Join(names, ", "), "none"))
+	text := fmt.Sprintf("There is no tool named %q, or it is switched off. Available: %s.",
+		clip.To(name, 200), cmp.Or(strings.Join(names, ", "), "none"))
+	return nil, refuseAs("no_tool", "%s", joinLines(text, s.unavailableNotice()))
+}
+
+// unavailableNotice tells the model what is broken, if anything is.
+func (s *toolset) unavailableNotice() string {
+	if len(s.agent.Unavailable) == 0 {
+		return ""
+	}
+	return "Some tools are unavailable right now. If the task needs them, say so, and do not guess their data:\n- " +
+		s.redact.text(strings.Join(s.agent.Unavailable, "\n- "))
 }
 
 func definitionNames(definitions []Definition) []string {

@@ -12,14 +12,19 @@ const (
 // shorten decides whether to leave more out of the conversation, and gives the
 // reason if so. refused says that the provider found it too long, and rewriting
 // that the cache is lost anyway.
-func (r *run) shorten(refused, rewriting bool) (Trim, string) {
-	c, set := r.conversation, r.tools
+func (s stepper) shorten(refused, rewriting bool) (Trim, string) {
+	c, set := s.conversation, s.tools
 	if set.limits.ResultBytes < 0 {
 		return Trim{}, ""
 	}
 	room := set.model.Context - min(set.limits.OutputTokens, set.model.Context/8)
+	why := "the conversation was trimmed to fit the context window"
+	if affordable, tooDear := s.affordableTokens(rewriting); tooDear && affordable < room {
+		room, why = affordable, "the conversation was trimmed to fit the cost limit"
+	}
 	if !refused && c.tokens() <= room {
-		if trim, ok := c.tighter(c.prefix.Trim, set); ok && r.trimPays(rewriting) {
+		trim, ok := c.tighter(c.prefix.Trim, set)
+		if ok && s.trimPays(rewriting) {
 			return trim, "old results were trimmed, which costs less than sending them again"
 		}
 		return Trim{}, ""
@@ -43,7 +48,29 @@ func (r *run) shorten(refused, rewriting bool) (Trim, string) {
 	if shortened >= size {
 		return Trim{}, ""
 	}
-	return trim, "the conversation was trimmed to fit the context window"
+	return trim, why
+}
+
+// affordableTokens reports whether it is the conversation's size that the cost
+// limit cannot pay for, rather than the run having spent its money. If so, it
+// returns the size that would take half of what is left.
+func (s stepper) affordableTokens(rewriting bool) (tokens int, tooDear bool) {
+	c, price := s.conversation, s.tools.model.Price
+	input := c.nextInput()
+	if rewriting {
+		input = Usage{CacheWriteTokens: c.tokens()}
+	}
+	money := budget{s.run}.costLimit()
+	if price.Cost(input) <= money.limit/2 {
+		return 0, false
+	}
+	input.OutputTokens = min(fairOutputTokens, s.tools.limits.OutputTokens)
+	if price.Cost(input) <= money.left {
+		return 0, false
+	}
+	perToken := price.Cost(Usage{CacheWriteTokens: c.tokens()}) / float64(c.tokens())
+	tokens = int(money.left / 2 / perToken)
+	return tokens, tokens > c.fixedBytes/bytesPerToken
 }
 
 // tighter returns the next harsher trim: stubs for old results, stubs for all
@@ -84,7 +111,8 @@ func (c *conversation) tighter(trim Trim, set *toolset) (Trim, bool) {
 func (c *conversation) turnStart(n int) int {
 	for i := len(c.entries) - 1; i >= 0; i-- {
 		if c.entries[i].role == RoleAssistant {
-			if n--; n == 0 {
+			n--
+			if n == 0 {
 				return i
 			}
 		}
@@ -103,8 +131,8 @@ func (c *conversation) bytesUnder(trim Trim, set *toolset) int {
 // trimPays weighs sending old results again against writing the cache anew. It
 // expects as many more steps as there have been since the last reset, which
 // bounds the loss whenever the run does end.
-func (r *run) trimPays(rewriting bool) bool {
-	c, price := r.conversation, r.tools.model.Price
+func (s stepper) trimPays(rewriting bool) bool {
+	c, price := s.conversation, s.tools.model.Price
 	for c.weighed = max(c.weighed, c.prefix.Trimmed); c.weighed < c.turnStart(recentTurns); c.weighed++ {
 		if calls := len(c.entries[c.weighed].calls); calls > 0 {
 			c.trimmable += max(c.sizes[c.weighed]-c.bytesBefore(c.weighed)-calls*minResultBytes, 0)
@@ -118,7 +146,7 @@ func (r *run) trimPays(rewriting bool) bool {
 	if rewriting || !c.cacheIsWarm() {
 		return true
 	}
-	steps := min(c.steps, r.tools.limits.Steps-r.Steps)
+	steps := min(c.steps, s.tools.limits.Steps-s.Steps)
 	rewrite := price.Cost(Usage{CacheWriteTokens: total - saved}) - price.Cost(Usage{CacheReadTokens: total - saved})
 	return float64(steps)*price.Cost(Usage{CacheReadTokens: saved}) > 2*rewrite
 }

@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"context"
 	"iter"
-	"maps"
 	"time"
+
+	"github.com/werk/werk/internal/live"
 )
 
 // pollInterval is how soon a watcher sees what another process has appended.
@@ -42,7 +43,8 @@ func (r *Runner) Stream(ctx context.Context, run string, after int64) iter.Seq2[
 				_, err = r.Resume(advancing, run)
 			}()
 		})
-		if stop(); started {
+		stop()
+		if started {
 			<-done
 		}
 		if listening && err != nil {
@@ -52,51 +54,53 @@ func (r *Runner) Stream(ctx context.Context, run string, after int64) iter.Seq2[
 }
 
 type watcher struct {
-	runner *Runner
-	thread string
-	seq    int64
-	yield  func(Event, error) bool
-	live   bool                // the backlog has been yielded
-	sent   map[draftKey][]byte // the progress, or the start of the reply, that was yielded
-	closed map[string]int64    // for each run, the event that closed its last draft
+	runner    *Runner
+	thread    string
+	seq       int64
+	yield     func(Event, error) bool
+	following bool                // the backlog has been yielded
+	sent      map[live.Key][]byte // the progress, or the start of the reply, that was yielded
+	closed    map[string]int64    // for each run, the event that closed its last draft
 }
 
 // follow calls caughtUp after the backlog, and yields until done is closed. It
 // reports whether the consumer still listens.
 func (w *watcher) follow(ctx context.Context, done <-chan struct{}, caughtUp func()) bool {
 	wake := make(chan struct{}, 1)
-	f := w.runner.feeds.join(w.thread, nil, wake)
-	defer w.runner.feeds.leave(w.thread, nil, wake)
-	w.sent, w.closed = map[draftKey][]byte{}, map[string]int64{}
+	feed, leave := w.runner.hub.Watch(w.thread, wake)
+	defer leave()
+	w.sent, w.closed = map[live.Key][]byte{}, map[string]int64{}
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
-	drafts := map[draftKey]draft{}
-	for read, last := true, false; ; {
-		f.mu.Lock()
-		read = read && (f.session == nil || !w.live || last) || f.seq > w.seq
-		clear(drafts)
-		maps.Copy(drafts, f.drafts)
-		f.mu.Unlock()
-		if read && !w.yieldStored(ctx) || !w.yieldDrafts(drafts) {
+	drafts := map[live.Key]live.Text{}
+	polled, last := false, false
+	for {
+		seq, heldHere := feed.Read(drafts)
+		// A holder in this process announces each event, so only another's need polling for.
+		mayHaveMore := seq > w.seq || !w.following || last || polled && !heldHere
+		if mayHaveMore && !w.yieldStored(ctx) {
+			return false
+		}
+		if !w.yieldDrafts(drafts) {
 			return false
 		}
 		if last {
 			return true
 		}
-		if !w.live && caughtUp != nil {
+		if !w.following && caughtUp != nil {
 			caughtUp()
 		}
-		w.live = true
+		w.following = true
 		select {
 		case <-wake:
-			read = false
+			polled = false
 		case <-poll.C:
-			read = true
+			polled = true
 		case <-done:
 			if ctx.Err() != nil {
 				return true
 			}
-			read, last = true, true
+			last = true
 		}
 	}
 }
@@ -111,43 +115,57 @@ func (w *watcher) yieldStored(ctx context.Context) bool {
 	}
 	for i := range events {
 		e := &events[i]
-		if key, ok := closes(e); ok {
-			if e.Reply != nil && w.live && !e.Reply.Discarded && !w.yieldDraft(key, []byte(e.Reply.Text())) {
+		if key, ok := endsText(e); ok {
+			completesDraft := w.following && e.Reply != nil && !e.Reply.Discarded
+			if completesDraft && !w.yieldDraft(key, []byte(e.Reply.Text())) {
 				return false
 			}
 			delete(w.sent, key)
 			w.closed[e.Run] = e.Seq
 		}
-		if w.seq = e.Seq; !w.yield(*e, nil) {
+		w.seq = e.Seq
+		if !w.yield(*e, nil) {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *watcher) yieldDrafts(drafts map[draftKey]draft) bool {
+func (w *watcher) yieldDrafts(drafts map[live.Key]live.Text) bool {
 	for key, d := range drafts {
-		if d.after >= w.closed[key.run] && !w.yieldDraft(key, d.text) {
+		if d.After >= w.closed[key.Run] && !w.yieldDraft(key, d.Bytes) {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *watcher) yieldDraft(key draftKey, text []byte) bool {
+func (w *watcher) yieldDraft(key live.Key, text []byte) bool {
 	sent := w.sent[key]
-	if key.call == "" && !bytes.HasPrefix(text, sent) && !bytes.HasPrefix(sent, text) { // another process has begun the reply again
-		if sent = nil; !w.yield(Event{Type: EventRetry, Run: key.run, Thread: w.thread, Time: time.Now().UTC()}, nil) {
+	diverges := !bytes.HasPrefix(text, sent) && !bytes.HasPrefix(sent, text)
+	if key.Call == "" && diverges { // another process has begun the reply again
+		sent = nil
+		if !w.yield(Event{Type: EventRetry, Run: key.Run, Thread: w.thread, Time: time.Now().UTC()}, nil) {
 			return false
 		}
 	}
 	kind, news := EventProgress, text
-	if key.call == "" {
+	if key.Call == "" {
 		kind, news = EventDelta, text[min(len(sent), len(text)):]
 	}
 	if len(news) == 0 || bytes.Equal(text, sent) {
 		return true
 	}
 	w.sent[key] = text
-	return w.yield(Event{Type: kind, Run: key.run, Thread: w.thread, Call: key.call, Text: string(news), Time: time.Now().UTC()}, nil)
+	now := time.Now().UTC()
+	return w.yield(Event{Type: kind, Run: key.Run, Thread: w.thread, Call: key.Call, Text: string(news), Time: now}, nil)
+}
+
+// endsText returns the live text that a stored event puts an end to.
+func endsText(e *Event) (live.Key, bool) {
+	switch e.Type {
+	case EventReply, EventRetry, EventRunEnded, EventCallEnded:
+		return live.Key{Run: e.Run, Call: e.Call}, true
+	}
+	return live.Key{}, false
 }

@@ -23,7 +23,7 @@ func (r *run) writes() []PastWrite {
 		if c.child != nil {
 			writes = append(writes, c.child.writes()...)
 		}
-		if !c.write || !c.running {
+		if c.phase != writing && c.phase != endedAfterWrite {
 			continue
 		}
 		write := PastWrite{Call: c.id, Tool: c.name, Input: c.arguments(), Status: CallUnknown}
@@ -35,14 +35,6 @@ func (r *run) writes() []PastWrite {
 		}
 	}
 	return writes
-}
-
-// arguments returns the call's input, or what a person put in its place.
-func (c *callState) arguments() json.RawMessage {
-	if approval := c.request(KindApproval); approval != nil && approval.Decision != nil && approval.Decision.Input != nil {
-		return approval.Decision.Input
-	}
-	return c.input
 }
 
 const writesHeading = "\nWrites that happened, and must not be repeated: "

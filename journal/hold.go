@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // Hold marks every unfinished run as restored from a backup, and returns their
@@ -24,7 +25,29 @@ func (s *Store) Hold(ctx context.Context) ([]string, error) {
 		if err := s.Append(ctx, werk.Lease{}, []werk.Event{event}); err != nil {
 			return held, err
 		}
+		if err := s.warnApprovers(ctx, event.Run); err != nil {
+			return held, err
+		}
 		held = append(held, event.Run)
 	}
 	return held, nil
+}
+
+// warnApprovers marks a run's open approvals, which may have been given and carried out since the backup.
+func (s *Store) warnApprovers(ctx context.Context, root string) error {
+	open, err := s.Requests(ctx, werk.RequestFilter{Root: root, Open: true})
+	if err != nil {
+		return err
+	}
+	for _, request := range open {
+		request.MarkRestored()
+		body, err := rawjson.Marshal(request)
+		if err == nil {
+			err = s.write(ctx, exec(`UPDATE werk_requests SET body = $2 WHERE id = $1`, request.ID, body))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,0 +1,106 @@
+package werk
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/werk/werk/internal/reason"
+)
+
+// maxPreviews bounds the edits of one call that may be tried, since each runs its lookups as the run's owner.
+const maxPreviews = 50
+
+// Preview returns an approval as it would be with other arguments, so that a
+// person sees the edited action before approving it. It runs only lookups, and
+// the thread records that it did.
+func (r *Runner) Preview(ctx context.Context, id string, input json.RawMessage) (Request, error) {
+	return r.PreviewAs(ctx, id, input, User{})
+}
+
+// PreviewAs is Preview, and records who asked for it.
+func (r *Runner) PreviewAs(ctx context.Context, id string, input json.RawMessage, by User) (Request, error) {
+	request, err := r.Request(ctx, id)
+	switch {
+	case err != nil:
+		return request, err
+	case request.Kind != KindApproval:
+		return request, invalidDecision("only an approval has arguments to edit")
+	case request.Decision != nil:
+		return request, ErrDecided
+	case len(input) > MaxMessageBytes:
+		return request, invalidDecision("it is larger than %d MiB", MaxMessageBytes>>20)
+	}
+	input, err = compact(input)
+	if err != nil {
+		return request, invalidDecision("the arguments are not JSON: %w", err)
+	}
+	s, ctx := r.newSession(ctx, request.Root)
+	defer s.stop(nil)
+	c, err := s.loadCall(ctx, &request)
+	if err == nil {
+		err = recordPreview(c, input, by)
+	}
+	if err != nil {
+		return request, err
+	}
+
+	tools, call := c.run.tools, newCall(c, input)
+	call.state = nil
+	tool, err := tools.granted(request.Tool)
+	if err == nil {
+		err = prepare(ctx, tool, call)
+	}
+	if err != nil {
+		return request, reason.With(invalidDecision("%s", tools.redact.text(err.Error())), "edit_refused")
+	}
+	request.Input, request.Digest = call.given, actionDigest(tool, call)
+	request.Action = tools.redact.action(call.Action)
+	return request, nil
+}
+
+// loadCall reads a request's thread without its lease, and resolves the agents from the root down to the call.
+func (s *session) loadCall(ctx context.Context, request *Request) (*callState, error) {
+	s.lease.Thread = request.Thread
+	if err := s.catchUp(); err != nil {
+		return nil, err
+	}
+	waiting := s.runs[request.Run]
+	if waiting == nil {
+		return nil, fmt.Errorf("run %s: %w", request.Run, ErrNotFound)
+	}
+	if err := s.identify(ctx, waiting.start.User); err != nil {
+		return nil, err
+	}
+	return waiting.calls[request.Call], resolveFromRoot(ctx, waiting)
+}
+
+func resolveFromRoot(ctx context.Context, r *run) error {
+	if r.parent != nil {
+		if err := resolveFromRoot(ctx, r.parent); err != nil {
+			return err
+		}
+	}
+	return r.resolve(ctx)
+}
+
+// recordPreview stores who tried which arguments, unless they have tried these before.
+func recordPreview(c *callState, input json.RawMessage, by User) error {
+	by = by.named()
+	text := c.run.tools.redact.text(string(input))
+	tried := 0
+	for _, e := range c.run.session.events {
+		if e.Type != EventPreviewed || e.Run != c.run.ID || e.Call != c.id {
+			continue
+		}
+		if e.Text == text && e.By.ID == by.ID {
+			return nil
+		}
+		tried++
+	}
+	if tried >= maxPreviews {
+		refusal := invalidDecision("%d edits of this call have been tried; approve or deny it", maxPreviews)
+		return reason.With(refusal, "edit_refused")
+	}
+	return c.run.record(Event{Type: EventPreviewed, Call: c.id, Tool: c.name, Text: text, By: &by})
+}

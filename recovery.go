@@ -1,0 +1,79 @@
+package werk
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/werk/werk/internal/reason"
+)
+
+// Nobody can say which run took a process down. So a run that was at work on its
+// calls then goes on alone, and is given up if the process stops again before it
+// gets further. A run that only waited for its model is less suspect, and is not held up.
+const (
+	maxStopsInCalls    = 2
+	maxStopsInRequests = 4
+	// maxIsolation keeps one slow call from holding up all the other suspects.
+	maxIsolation = 5 * time.Second
+)
+
+// recover notes that the run's last process stopped without freeing the lease,
+// and ends the run if that has happened too often at the same point.
+func (l loop) recover(ctx context.Context) error {
+	s := l.session
+	s.mu.Lock()
+	stops, inCalls := l.tree.interruptions+1, workedOnCalls(l.run)
+	s.mu.Unlock()
+	if stops >= maxStopsInRequests || inCalls && stops >= maxStopsInCalls {
+		return l.giveUp(stops)
+	}
+	var leave func()
+	if inCalls {
+		select {
+		case s.runner.isolation <- struct{}{}:
+			leave = sync.OnceFunc(func() { <-s.runner.isolation })
+			time.AfterFunc(maxIsolation, leave)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	err := l.record(Event{Type: EventInterrupted})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.leaveIsolation = leave
+	return err
+}
+
+func (s *session) endIsolation() {
+	if s.leaveIsolation != nil {
+		s.leaveIsolation()
+		s.leaveIsolation = nil
+	}
+}
+
+// workedOnCalls reports whether advancing a run would run a tool's or a plan's code again.
+func workedOnCalls(r *run) bool {
+	if r.open == 0 {
+		return !r.hasModel()
+	}
+	for _, c := range r.turn {
+		if c.outcome != nil || c.openRequest() != nil || c.phase == writing {
+			continue
+		}
+		if c.openChild() == nil || workedOnCalls(c.child) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l loop) giveUp(stops int) error {
+	text := fmt.Sprintf("The run was given up: werk stopped %d times at the same point of it.", stops)
+	return l.session.commit(func() ([]Event, error) {
+		events := recorder{l.run}.ending(End{Status: Failed}, withWrites(text, l.writes()), 0)
+		events[len(events)-1].Reason = reason.New("given_up")
+		return events, nil
+	})
+}
