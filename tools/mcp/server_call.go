@@ -163,10 +163,16 @@ func (o *offer) result(ctx context.Context, summary werk.Summary) (*sdk.CallTool
 		result.Content = append(result.Content, &sdk.ImageContent{MIMEType: image.Type, Data: image.Data})
 	}
 	for _, file := range outcome.Files {
-		stored, err := o.runner.Journal().File(ctx, file.ID)
-		if err == nil && len(stored.Data) < maxMessageBytes/4 {
-			result.Content = append(result.Content, fileContent(stored))
+		if file.Size >= maxMessageBytes/4 {
+			note := fmt.Sprintf("The file %q is too large to send here. Download it in werk; its ID is %s.", file.Name, file.ID)
+			result.Content = append(result.Content, &sdk.TextContent{Text: note})
+			continue
 		}
+		stored, err := o.runner.Journal().File(ctx, file.ID)
+		if err != nil {
+			return nil, err
+		}
+		result.Content = append(result.Content, fileContent(stored))
 	}
 	if bytes.HasPrefix(outcome.Value, []byte("{")) {
 		result.StructuredContent = outcome.Value

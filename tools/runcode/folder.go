@@ -23,6 +23,8 @@ import (
 const (
 	changesVersion = 1
 	packBytes      = 16 << 20
+	// conflictSuffix names the version of a file that a call beside its writer replaced unseen.
+	conflictSuffix = ".conflict"
 )
 
 // A store holds a thread's files. [werk.Call] is one.
@@ -35,6 +37,7 @@ type store interface {
 // changes is what one call did to the folder.
 type changes struct {
 	Version int      `json:"version"`
+	Saw     int64    `json:"saw,omitempty"`   // the last event that the call knew when it loaded the folder
 	Packs   []string `json:"packs,omitempty"` // the IDs of the contents, joined and cut into packBytes
 	Written []entry  `json:"written,omitempty"`
 	Removed []string `json:"removed,omitempty"`
@@ -48,6 +51,7 @@ type entry struct {
 	Size    int         `json:"size,omitempty"`
 
 	packs []string
+	seq   int64 // of the event that stored it
 }
 
 // loadFolder returns the folder's files, parents first.
@@ -121,22 +125,43 @@ func currentEntries(ctx context.Context, from store, history []werk.Event) (map[
 			delete(entries, name)
 		}
 		for _, written := range change.Written {
-			written.packs = change.Packs
+			if old := entries[written.Path]; change.Saw > 0 && old.seq > change.Saw && isWork(old) {
+				for taken := true; taken; _, taken = entries[old.Path] {
+					old.Path += conflictSuffix
+				}
+				entries[old.Path] = old
+			}
+			written.packs, written.seq = change.Packs, e.Seq
 			entries[written.Path] = written
 		}
 	}
 	return entries, nil
 }
 
+// isWork tells a file that someone may miss from a folder or a program's cache.
+func isWork(e entry) bool {
+	return e.Mode.IsRegular() && !strings.HasPrefix(e.Path, ".") && !strings.Contains(e.Path, "__pycache__/")
+}
+
+// conflicts returns the files that hold a replaced version.
+func conflicts(files []sandbox.File) (names []string) {
+	for _, file := range files {
+		if strings.HasSuffix(file.Path, conflictSuffix) {
+			names = append(names, file.Path)
+		}
+	}
+	return names
+}
+
 // saveFolder stores the difference between two states, and returns its ID, or
 // nothing if there is none.
-func saveFolder(ctx context.Context, to store, before, after []sandbox.File) (string, error) {
+func saveFolder(ctx context.Context, to store, saw int64, before, after []sandbox.File) (string, error) {
 	name := func(file sandbox.File) string { return strings.TrimPrefix(file.Path, sandbox.Home+"/") }
 	gone := map[string]sandbox.File{}
 	for _, file := range before {
 		gone[name(file)] = file
 	}
-	change := changes{Version: changesVersion}
+	change := changes{Version: changesVersion, Saw: saw}
 	var contents [][]byte
 	size := 0
 	for _, file := range after {

@@ -52,7 +52,7 @@ func TestTheFolderIsTheSumOfItsChanges(t *testing.T) {
 	var loaded []sandbox.File
 	for step := range 100 {
 		want := randomFolder(random, sandbox.Home)
-		id, err := saveFolder(t.Context(), store, loaded, want)
+		id, err := saveFolder(t.Context(), store, 0, loaded, want)
 		if events = append(events, changed(id)); err == nil {
 			loaded, err = loadFolder(t.Context(), store, events)
 		}
@@ -76,5 +76,31 @@ func TestStoredVersions(t *testing.T) {
 	}
 	if _, err := loadFolder(t.Context(), store, []werk.Event{changed("newer")}); err == nil {
 		t.Error("a newer version was read")
+	}
+}
+
+func TestAFileThatTwoCallsWroteKeepsBothVersions(t *testing.T) {
+	stored := memoryStore{}
+	var events []werk.Event
+	write := func(saw int64, name, text string) {
+		file := sandbox.File{Path: sandbox.Home + "/" + name, Mode: 0o644, Data: []byte(text)}
+		id, err := saveFolder(t.Context(), stored, saw, nil, []sandbox.File{file})
+		if err != nil {
+			t.Fatal(err)
+		}
+		events = append(events, changed(id))
+		events[len(events)-1].Seq = int64(len(events)) + 1
+	}
+	write(1, "log", "a")
+	write(1, "log", "b")
+	write(1, "log", "c")
+	write(4, "log", "d")
+	files, err := loadFolder(t.Context(), stored, events)
+	var got string
+	for _, file := range files {
+		got += strings.TrimPrefix(file.Path, sandbox.Home) + "=" + string(file.Data)
+	}
+	if err != nil || got != "/log=d/log.conflict=a/log.conflict.conflict=b" || len(conflicts(files)) != 2 {
+		t.Errorf("got %s, %v", got, err)
 	}
 }

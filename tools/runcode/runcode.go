@@ -126,7 +126,7 @@ func (p Policy) run(ctx context.Context, in input) (werk.Result, error) {
 	var result werk.Result
 	if ran.Limit == sandbox.Disk {
 		v.Notes = append(v.Notes, "This call's files were discarded; the working folder is as it was before.")
-	} else if result, err = keep(ctx, call, before, ran, &v); err != nil {
+	} else if result, err = keep(ctx, call, events[len(events)-1].Seq, before, ran, &v); err != nil {
 		return werk.Result{Text: v.text()}, fmt.Errorf("the code ran, but its files cannot be stored: %w", err)
 	}
 	if ran.ExitCode != 0 && strings.Contains(v.Stderr, "No such file") {
@@ -143,7 +143,9 @@ func (p Policy) run(ctx context.Context, in input) (werk.Result, error) {
 }
 
 // keep stores what a call left in the working folder and in /out.
-func keep(ctx context.Context, call *werk.Call, before []sandbox.File, ran sandbox.Result, v *value) (result werk.Result, err error) {
+func keep(
+	ctx context.Context, call *werk.Call, saw int64, before []sandbox.File, ran sandbox.Result, v *value,
+) (result werk.Result, err error) {
 	var after, out []sandbox.File
 	for _, file := range ran.Files {
 		if strings.HasPrefix(file.Path, outDir+"/") {
@@ -153,9 +155,14 @@ func keep(ctx context.Context, call *werk.Call, before []sandbox.File, ran sandb
 		}
 	}
 	if len(ran.Skipped) > 0 {
-		v.Notes = append(v.Notes, "Not kept, being special files, nested too deeply or not named in UTF-8: "+someOf(ran.Skipped))
+		const skipped = "Not kept, being special files, nested too deeply or not named in UTF-8: "
+		v.Notes = append(v.Notes, skipped+someOf(ran.Skipped))
 	}
-	if v.Folder, err = saveFolder(ctx, call, before, after); err != nil {
+	if names := conflicts(after); len(names) > 0 {
+		v.Notes = append(v.Notes, "Calls side by side wrote the same file. Merge or delete the other version: "+someOf(names))
+	}
+	v.Folder, err = saveFolder(ctx, call, saw, before, after)
+	if err != nil {
 		return result, err
 	}
 	result, notes, err := downloads(ctx, call, out)

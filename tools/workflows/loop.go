@@ -109,6 +109,9 @@ func (l *loop) result(s *step) result {
 			list.WriteByte(',')
 		}
 		fmt.Fprintf(list, `{"item":%s,"status":"%s"`, l.items[i], r.status)
+		if r.edited != nil {
+			fmt.Fprintf(list, `,"edited":%s`, r.edited)
+		}
 		if r.value != nil && !bytes.Equal(r.value, null) {
 			fmt.Fprintf(list, `,"result":%s`, r.value)
 		}

@@ -72,6 +72,15 @@ func TestALoopStopsAtTheItemThatFailed(t *testing.T) {
 	w.wrote("")
 }
 
+func TestAnItemSaysThatItWasEdited(t *testing.T) {
+	w := newWorld(t, nil)
+	waiting := w.run(`steps: [{id: a, for_each: [1], steps: [{id: b, tool: t.send, input: {n: "{{ item }}"}}]}]`, "")
+	edit := werk.Decision{Verdict: werk.Approve, Input: json.RawMessage(`{"n":2}`), By: werk.User{Operator: true}}
+	_, err := w.runner.Decide(t.Context(), waiting.Pending[0].ID, edit)
+	w.check(err)
+	w.gives(w.decide(waiting), `[{"item":1,"status":"done","edited":{"n":2},"result":{"b":"ok"}}]`)
+}
+
 func TestEachOutcomeIsReadOnce(t *testing.T) {
 	w := newWorld(t, nil)
 	agent := w.define("main", perItem).Agent(w.resources)

@@ -27,6 +27,7 @@ var null = json.RawMessage("null")
 type result struct {
 	status  werk.CallStatus
 	value   json.RawMessage
+	edited  json.RawMessage // the arguments that an approver put in place of the step's
 	message string
 	step    string // the innermost step that did not succeed
 	handled bool   // on_error lets the next step run
@@ -166,6 +167,9 @@ func (p *pass) group(steps []*step, vars expr.Vars, suffix string) result {
 			break
 		}
 		values.Set(s.ID, string(done.value))
+		if done.edited != nil {
+			r.edited = done.edited
+		}
 	}
 	r.value = json.RawMessage(values.String())
 	return r
@@ -186,6 +190,9 @@ func (p *pass) call(s *step, vars expr.Vars, id string) result {
 		delete(p.unvisited, id)
 	}
 	r := result{status: outcome.Status, value: null}
+	if outcome.Note != "" { // the gate leaves one after an edit
+		r.edited = p.editedInput(id, input)
+	}
 	switch {
 	case outcome.IsError():
 		r.message = outcome.Text
@@ -197,6 +204,16 @@ func (p *pass) call(s *step, vars expr.Vars, id string) result {
 		r.value = json.RawMessage(rawjson.Quote(outcome.Content()))
 	}
 	return r
+}
+
+// editedInput returns the arguments with which a write ran, if they are not the planned ones.
+func (p *pass) editedInput(id string, planned json.RawMessage) json.RawMessage {
+	for _, write := range p.progress.Writes() {
+		if write.Call == id && !bytes.Equal(write.Input, planned) {
+			return write.Input
+		}
+	}
+	return nil
 }
 
 // input returns the arguments of a step's call, compact as the journal keeps them.
