@@ -70,8 +70,10 @@ func (c Config) definition() werk.Definition {
 	return werk.Definition{
 		Name: "ask_user",
 		Description: "Asks a person one question, waits, and returns the answer. " +
-			"Use it when you cannot go on without a fact or a choice that no tool can give you, such as which of several matches is meant. " +
-			"Do not use it to ask for permission, since actions are approved separately, or to give your final answer. " +
+			"Use it when you cannot go on without a fact or a choice that no tool can give you, " +
+			"such as which of several matches is meant. " +
+			"Do not use it to ask for permission, since actions are approved separately, " +
+			"or to give your final answer. " +
 			"It does not return an answer if the person declines or the time runs out.",
 		InputSchema: json.RawMessage(`{"type":"object","properties":{` +
 			`"question":{"type":"string","minLength":1,"maxLength":2000,"description":"The question, clear on its own and in the user's language."},` +
@@ -112,7 +114,8 @@ func (c Config) question(in input) (question werk.Question, err error) {
 // trimmed makes sure that a person can tell the choices apart.
 func trimmed(choices []string) (distinct []string, _ error) {
 	for _, choice := range choices {
-		if choice = strings.TrimSpace(choice); choice == "" || slices.Contains(distinct, choice) {
+		choice = strings.TrimSpace(choice)
+		if choice == "" || slices.Contains(distinct, choice) {
 			return nil, fmt.Errorf("the choice %q is empty or given twice", choice)
 		}
 		distinct = append(distinct, choice)
@@ -121,7 +124,8 @@ func trimmed(choices []string) (distinct []string, _ error) {
 }
 
 func report(asked werk.Request) (result werk.Result, err error) {
-	const carryOn = " Do not guess the answer and do not ask again: do what is possible without it, and say what is missing."
+	const carryOn = " Do not guess the answer and do not ask again: " +
+		"do what is possible without it, and say what is missing."
 	decision, who := asked.Decision, "The user"
 	v := value{Status: "answered", By: cmp.Or(decision.By.Email, decision.By.ID)}
 	if asked.Pool != "" {
@@ -129,7 +133,8 @@ func report(asked werk.Request) (result werk.Result, err error) {
 	}
 	switch {
 	case decision.TimedOut:
-		v.Status, err = "timed_out", errors.New("Nobody answered in time."+carryOn) //nolint:staticcheck // sentences for the model
+		//nolint:staticcheck // sentences for the model
+		v.Status, err = "timed_out", errors.New("Nobody answered in time."+carryOn)
 	case decision.Verdict != werk.Answer:
 		v.Status, err = "declined", errors.New(who+" declined to answer."+carryOn)
 		if decision.Text != "" {

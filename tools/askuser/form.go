@@ -20,7 +20,9 @@ type field struct {
 // form returns the JSON Schema of the answer, with its properties in the fields' order.
 func form(fields []field) (json.RawMessage, error) {
 	nothing := &jsonschema.Schema{Not: &jsonschema.Schema{}}
-	schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing}
+	schema := &jsonschema.Schema{
+		Type: "object", Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing,
+	}
 	for _, f := range fields {
 		if slices.Contains(schema.PropertyOrder, f.Name) {
 			return nil, fmt.Errorf("two fields are named %s", f.Name)

@@ -110,10 +110,13 @@ func (c *Client) importTool(name string, remote remoteTool) (werk.Tool, error) {
 		return werk.Tool{}, err
 	}
 	// An approval is for this server and this definition.
-	version := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %s", c.config.URL, c.config.Command, remote.Name, remote.InputSchema))
+	identity := fmt.Appendf(nil, "%q %q %q %s", c.config.URL, c.config.Command, remote.Name, remote.InputSchema)
+	version := sha256.Sum256(identity)
+	description := cmp.Or(strings.TrimSpace(remote.Description), remote.Title)
 	tool := werk.Tool{
-		Definition: werk.Definition{Name: name, Description: cmp.Or(strings.TrimSpace(remote.Description), remote.Title), InputSchema: schema},
-		Effect:     werk.Write, Family: "mcp", Source: c.name, Version: fmt.Sprintf("%x", version[:8]), Timeout: c.config.Timeout,
+		Definition: werk.Definition{Name: name, Description: description, InputSchema: schema},
+		Effect:     werk.Write, Family: "mcp", Source: c.name,
+		Version: fmt.Sprintf("%x", version[:8]), Timeout: c.config.Timeout,
 	}
 	reads := slices.Contains(c.config.Reads, remote.Name) || c.config.TrustHints && remote.Annotations.ReadOnly
 	switch approval := c.config.Approval; {

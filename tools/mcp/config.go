@@ -70,12 +70,14 @@ func (c Config) Check() error {
 	}
 	if c.URL != "" {
 		address, err := url.Parse(c.URL)
-		refuse(err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https", "url", "write it as https://host/path")
+		isWeb := err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
+		refuse(!isWeb, "url", "write it as https://host/path")
 	}
 	refuse(c.URL != "" && len(c.Env) > 0, "env", "only a server with a command has an environment; use headers")
 	refuse(c.URL == "" && len(c.Headers) > 0, "headers", "only a server with a url takes headers; use env")
 	refuse(c.URL == "" && c.OAuth != OAuth{}, "oauth", "only a server with a url uses OAuth")
-	refuse(c.OAuth.forMachine() && (c.OAuth.ClientID == "" || c.OAuth.ClientSecret == ""), "oauth", "client credentials need client_id and client_secret")
+	refuse(c.OAuth.forMachine() && (c.OAuth.ClientID == "" || c.OAuth.ClientSecret == ""),
+		"oauth", "client credentials need client_id and client_secret")
 	refuse(c.Timeout < 0, "timeout", "it must not be negative")
 	return errors.Join(problems...)
 }

@@ -63,7 +63,8 @@ func elicitResult(answer werk.Request) *sdk.ElicitResult {
 
 // lostAnswer is why a write has an unknown outcome when its open call is gone, as after a restart.
 func (in *invocation) lostAnswer() string {
-	return fmt.Sprintf("the call of %s.%s was broken off while it waited for the answer to its question", in.client.name, in.tool)
+	return fmt.Sprintf("the call of %s.%s was broken off while it waited for the answer to its question",
+		in.client.name, in.tool)
 }
 
 // undelivered returns the recent answers that never reached the same call. Were
@@ -83,7 +84,9 @@ func (in *invocation) undelivered() (answers []werk.Request) {
 			answers = nil
 		}
 	}
-	return slices.DeleteFunc(answers, func(r werk.Request) bool { return r.Decision == nil || time.Since(r.Decision.Time) > parkLimit })
+	return slices.DeleteFunc(answers, func(r werk.Request) bool {
+		return r.Decision == nil || time.Since(r.Decision.Time) > parkLimit
+	})
 }
 
 // A round is the questions with which a server ended a call.
@@ -151,7 +154,8 @@ func (conn *connection) asker(ctx context.Context) (*flight, error) {
 	const wait = 20 * time.Second
 	errUnclear := errors.New("werk cannot tell which call this question belongs to")
 	conn.mu.Lock()
-	open := slices.DeleteFunc(slices.Collect(maps.Values(conn.flights)), func(f *flight) bool { return f.asking.Load() != nil })
+	open := slices.Collect(maps.Values(conn.flights))
+	open = slices.DeleteFunc(open, func(f *flight) bool { return f.asking.Load() != nil })
 	conn.mu.Unlock()
 	ended, stop := make(chan *flight, len(open)), make(chan struct{})
 	defer close(stop)

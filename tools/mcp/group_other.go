@@ -7,7 +7,9 @@ import (
 	"strconv"
 )
 
-var inheritedVariables = []string{"PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP"}
+var inheritedVariables = []string{
+	"PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP",
+}
 
 // A group is a program with all that it starts.
 type group struct{ cmd *exec.Cmd }

@@ -15,7 +15,10 @@ type wire struct {
 }
 
 func newWire(headers map[string]string) *wire {
-	return &wire{headers, &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: idleConnection}}
+	return &wire{headers, &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+		MaxIdleConnsPerHost: 16, IdleConnTimeout: idleConnection,
+	}}
 }
 
 func (w *wire) client() *http.Client {

@@ -35,7 +35,9 @@ func NewServer(runner *werk.Runner, agents werk.Resolver) *Server {
 	// stands in for the check of the Host header, which a proxy would fail.
 	s.http = withForms(sdk.NewStreamableHTTPHandler(
 		func(r *http.Request) *sdk.Server { return r.Context().Value(offerKey{}).(*offer).server },
-		&sdk.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxRequestBytes},
+		&sdk.StreamableHTTPOptions{
+			Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxRequestBytes,
+		},
 	))
 	return s
 }
@@ -145,5 +147,7 @@ func (o *offer) add(tool *werk.Tool) {
 	defer func() { _ = recover() }()
 	// A tool that hands work to a child run is a read to the gate, but there may be writes below it.
 	hints := &sdk.ToolAnnotations{ReadOnlyHint: tool.Effect == werk.Read && tool.Timeout >= 0}
-	o.server.AddTool(&sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema, Annotations: hints}, o.call)
+	o.server.AddTool(&sdk.Tool{
+		Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema, Annotations: hints,
+	}, o.call)
 }

@@ -29,8 +29,10 @@ func waitTool() *sdk.Tool {
 	return &sdk.Tool{
 		Name: waitToolName,
 		Description: "Returns the result of an earlier call that had to wait for a person. " +
-			"Use it when a tool said that it is waiting and gave a run ID; it waits up to 45 seconds for the decision. " +
-			"Do not use it to repeat a call. It does not approve anything, and returns no result while the person has not decided.",
+			"Use it when a tool said that it is waiting and gave a run ID; " +
+			"it waits up to 45 seconds for the decision. " +
+			"Do not use it to repeat a call. It does not approve anything, " +
+			"and returns no result while the person has not decided.",
 		InputSchema: json.RawMessage(`{"type":"object","properties":{"run":{"type":"string","description":"The run ID from the waiting call's reply, such as run_7f3k2m"}},"required":["run"],"additionalProperties":false}`),
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
 	}
@@ -71,7 +73,8 @@ func (o *offer) owner() string { return cmp.Or(o.user.ID, "anonymous") }
 // again does not put it before a person twice.
 func (o *offer) stillWaiting(ctx context.Context, task werk.Task) (werk.Run, error) {
 	journal := o.runner.Journal()
-	runs, err := journal.Runs(ctx, werk.RunFilter{Owner: o.owner(), Agent: o.agent, Status: werk.Waiting, Origin: werk.FromMCP})
+	waiting := werk.RunFilter{Owner: o.owner(), Agent: o.agent, Status: werk.Waiting, Origin: werk.FromMCP}
+	runs, err := journal.Runs(ctx, waiting)
 	for _, run := range runs {
 		if !strings.HasPrefix(run.Message, task.Tool) { // saves reading its events
 			continue
@@ -97,13 +100,16 @@ func (o *offer) carryOut(ctx context.Context, request *sdk.CallToolRequest, run 
 		for event, err := range o.runner.Stream(lasting, run.ID, 0) {
 			if err == nil && event.Type == werk.EventProgress {
 				count++
-				_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: event.Text})
+				_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
+					ProgressToken: token, Progress: count, Message: event.Text,
+				})
 			}
 		}
 	}
 	summary, err := o.runner.Resume(lasting, run.ID)
 	if err != nil {
-		return errorResult(fmt.Sprintf("The call could not be finished, and may go on later as run %s: %v", run.ID, err)), nil
+		const unfinished = "The call could not be finished, and may go on later as run %s: %v"
+		return errorResult(fmt.Sprintf(unfinished, run.ID, err)), nil
 	}
 	return o.ask(ctx, request, summary)
 }
@@ -140,8 +146,10 @@ func (o *offer) result(ctx context.Context, summary werk.Summary) (*sdk.CallTool
 		for _, request := range summary.Pending[:min(len(summary.Pending), 10)] {
 			requests = append(requests, fmt.Sprintf("%s %s", request.Kind, request.ID))
 		}
-		return errorResult(fmt.Sprintf("Not finished: the call is waiting for a person in werk (%s). Tell the user, and do not make the call again. "+
-			`Get its result with %s {"run": %q}.`, cmp.Or(strings.Join(requests, ", "), "decided, and now running"), waitToolName, summary.ID)), nil
+		const waiting = "Not finished: the call is waiting for a person in werk (%s). " +
+			`Tell the user, and do not make the call again. Get its result with %s {"run": %q}.`
+		state := cmp.Or(strings.Join(requests, ", "), "decided, and now running")
+		return errorResult(fmt.Sprintf(waiting, state, waitToolName, summary.ID)), nil
 	}
 	events, err := o.runner.Journal().Events(ctx, summary.Thread, 0)
 	if err != nil {
@@ -156,7 +164,8 @@ func (o *offer) result(ctx context.Context, summary werk.Summary) (*sdk.CallTool
 		return nil, err
 	}
 	result := &sdk.CallToolResult{IsError: outcome.IsError()}
-	if outcome.Text != "" || outcome.Value != nil || len(outcome.Media)+len(outcome.Files) == 0 || len(outcome.Sources) > 0 {
+	hasText := outcome.Text != "" || outcome.Value != nil || len(outcome.Sources) > 0
+	if hasText || len(outcome.Media)+len(outcome.Files) == 0 {
 		result.Content = append(result.Content, &sdk.TextContent{Text: outcome.Content()})
 	}
 	for _, image := range outcome.Media {
@@ -164,7 +173,8 @@ func (o *offer) result(ctx context.Context, summary werk.Summary) (*sdk.CallTool
 	}
 	for _, file := range outcome.Files {
 		if file.Size >= maxMessageBytes/4 {
-			note := fmt.Sprintf("The file %q is too large to send here. Download it in werk; its ID is %s.", file.Name, file.ID)
+			const tooLarge = "The file %q is too large to send here. Download it in werk; its ID is %s."
+			note := fmt.Sprintf(tooLarge, file.Name, file.ID)
 			result.Content = append(result.Content, &sdk.TextContent{Text: note})
 			continue
 		}
@@ -188,7 +198,8 @@ func fileContent(file werk.StoredFile) sdk.Content {
 	if strings.HasPrefix(file.MediaType, "audio/") {
 		return &sdk.AudioContent{MIMEType: file.MediaType, Data: file.Data}
 	}
-	resource := &sdk.ResourceContents{URI: "werk://files/" + file.ID + "/" + url.PathEscape(file.Name), MIMEType: file.MediaType}
+	address := "werk://files/" + file.ID + "/" + url.PathEscape(file.Name)
+	resource := &sdk.ResourceContents{URI: address, MIMEType: file.MediaType}
 	if strings.HasPrefix(file.MediaType, "text/") && utf8.Valid(file.Data) {
 		resource.Text = string(file.Data)
 	} else {

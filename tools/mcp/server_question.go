@@ -49,7 +49,9 @@ func openQuestion(summary werk.Summary) (string, *sdk.ElicitParams) {
 }
 
 // ask puts a run's question to the client, or else returns the run's result.
-func (o *offer) ask(ctx context.Context, request *sdk.CallToolRequest, summary werk.Summary) (*sdk.CallToolResult, error) {
+func (o *offer) ask(
+	ctx context.Context, request *sdk.CallToolRequest, summary werk.Summary,
+) (*sdk.CallToolResult, error) {
 	id, form := openQuestion(summary)
 	capabilities := request.ClientCapabilities()
 	secondOnOldProtocol := request.Params.RequestState != "" && request.ProtocolVersion() < newestProtocol
@@ -59,7 +61,9 @@ func (o *offer) ask(ctx context.Context, request *sdk.CallToolRequest, summary w
 	case capabilities != nil && capabilities.Elicitation != nil && !secondOnOldProtocol:
 		return &sdk.CallToolResult{RequestState: id, InputRequests: sdk.InputRequestMap{"question": form}}, nil
 	case stream != nil:
-		message, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": form})
+		message, _ := json.Marshal(map[string]any{
+			"jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": form,
+		})
 		fmt.Fprintf(stream, "event: message\ndata: %s\n\n", message)
 		if http.NewResponseController(stream).Flush() == nil && o.decided(ctx, summary.Thread, id) {
 			return o.carryOut(ctx, request, summary.Run)
@@ -99,7 +103,8 @@ func withForms(next http.Handler) http.HandlerFunc {
 			if json.Unmarshal(body, &response) != nil || response.Result == nil {
 				break // the question stays in the inbox
 			}
-			if _, err := r.Context().Value(offerKey{}).(*offer).answer(r.Context(), response.ID, response.Result); err != nil {
+			o := r.Context().Value(offerKey{}).(*offer)
+			if _, err := o.answer(r.Context(), response.ID, response.Result); err != nil {
 				http.Error(w, err.Error(), http.StatusBadRequest)
 			} else {
 				w.WriteHeader(http.StatusAccepted)
@@ -114,7 +119,8 @@ func withForms(next http.Handler) http.HandlerFunc {
 func (o *offer) answer(ctx context.Context, request string, response sdk.InputResponse) (werk.Run, error) {
 	open, err := o.runner.Request(ctx, request)
 	reply, ok := response.(*sdk.ElicitResult)
-	if err != nil || !ok || open.Kind != werk.KindQuestion || open.Pool != "" || open.Owner != o.owner() || open.Path[0] != o.agent {
+	isQuestion := err == nil && ok && open.Kind == werk.KindQuestion
+	if !isQuestion || open.Pool != "" || open.Owner != o.owner() || open.Path[0] != o.agent {
 		return werk.Run{}, errors.New("this answers no question that was put to you")
 	}
 	decision := werk.Decision{Verdict: werk.Deny, By: o.user}

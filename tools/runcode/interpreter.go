@@ -37,7 +37,8 @@ func (p Policy) job(language Language, code string) (sandbox.Job, error) {
 	var path []string
 	for _, other := range []Language{Python, Node} {
 		// A shell script may start the other two.
-		if program, err := p.interpreter(other); err == nil && (other == language || language == Shell && slices.Contains(p.Languages, other)) {
+		wanted := other == language || language == Shell && slices.Contains(p.Languages, other)
+		if program, err := p.interpreter(other); err == nil && wanted {
 			job.Mounts = append(job.Mounts, installation(program)...)
 			if bin := filepath.Dir(program); !slices.Contains(systemPath, bin) {
 				path = append(path, bin)
@@ -113,7 +114,8 @@ func installation(program string) (mounts []sandbox.Mount) {
 		if err != nil {
 			break
 		}
-		if program = target; !filepath.IsAbs(target) {
+		program = target
+		if !filepath.IsAbs(target) {
 			program = filepath.Join(bin, target)
 		}
 	}
@@ -128,8 +130,12 @@ func (p Policy) packages(language Language) []string {
 		program, _ := p.interpreter(Python)
 		found, _ := filepath.Glob(filepath.Join(program, "../../lib/python*/site-packages/*.dist-info"))
 		// Installers mark what was asked for, as against what that depends on.
-		if requested, _ := filepath.Glob(filepath.Join(program, "../../lib/python*/site-packages/*.dist-info/REQUESTED")); len(requested) > 0 {
-			found = slices.DeleteFunc(found, func(folder string) bool { return !slices.Contains(requested, folder+"/REQUESTED") })
+		const marks = "../../lib/python*/site-packages/*.dist-info/REQUESTED"
+		requested, _ := filepath.Glob(filepath.Join(program, marks))
+		if len(requested) > 0 {
+			found = slices.DeleteFunc(found, func(folder string) bool {
+				return !slices.Contains(requested, folder+"/REQUESTED")
+			})
 		}
 		for _, folder := range found {
 			if name, _, _ := strings.Cut(filepath.Base(folder), "-"); name != "pip" && name != "setuptools" {
@@ -154,7 +160,9 @@ func (p Policy) packages(language Language) []string {
 func (p Policy) Probe(ctx context.Context, language Language) (version string, err error) {
 	p = p.WithDefaults()
 	job, err := p.job(language, map[Language]string{
-		Python: "import sys; print(sys.version.split()[0])", Node: "console.log(process.versions.node)", Shell: "echo ${BASH_VERSION%%(*}",
+		Python: "import sys; print(sys.version.split()[0])",
+		Node:   "console.log(process.versions.node)",
+		Shell:  "echo ${BASH_VERSION%%(*}",
 	}[language])
 	if err != nil {
 		return "", err
@@ -166,7 +174,8 @@ func (p Policy) Probe(ctx context.Context, language Language) (version string, e
 	case result.Limit != "":
 		return "", fmt.Errorf("%s cannot start within the policy's %s limit", language, result.Limit)
 	case result.ExitCode != 0:
-		return "", fmt.Errorf("%s does not start in the sandbox: %s", language, cmp.Or(string(bytes.TrimSpace(result.Stderr)), "it gave no reason"))
+		why := cmp.Or(string(bytes.TrimSpace(result.Stderr)), "it gave no reason")
+		return "", fmt.Errorf("%s does not start in the sandbox: %s", language, why)
 	}
 	return string(bytes.TrimSpace(result.Stdout)), nil
 }

@@ -73,17 +73,20 @@ func (p Policy) Check() error {
 	var problems []error
 	between := func(name string, value, least, most int64, format func(int64) string) {
 		if value < least || value > most {
-			problems = append(problems, yamldoc.Under(fmt.Errorf("must be between %s and %s", format(least), format(most)), name))
+			err := fmt.Errorf("must be between %s and %s", format(least), format(most))
+			problems = append(problems, yamldoc.Under(err, name))
 		}
 	}
-	between("timeout", int64(p.Timeout), int64(time.Millisecond), int64(24*time.Hour), func(n int64) string { return time.Duration(n).String() })
+	asDuration := func(n int64) string { return time.Duration(n).String() }
+	between("timeout", int64(p.Timeout), int64(time.Millisecond), int64(24*time.Hour), asDuration)
 	between("memory", p.Memory, 16<<20, 1<<40, sandbox.FormatSize)
 	between("disk", p.Disk, 1<<20, 4<<30, sandbox.FormatSize)
 	between("output", p.Output, 1<<10, 4<<20, sandbox.FormatSize)
 	between("processes", int64(p.Processes), 1, 4096, func(n int64) string { return fmt.Sprint(n) })
 	for i, language := range p.Languages {
 		if !slices.Contains(Languages(), language) {
-			problems = append(problems, yamldoc.Under(fmt.Errorf("%q is not python, node or shell", language), "languages"))
+			err := fmt.Errorf("%q is not python, node or shell", language)
+			problems = append(problems, yamldoc.Under(err, "languages"))
 		} else if slices.Index(p.Languages, language) < i {
 			problems = append(problems, yamldoc.Under(fmt.Errorf("%s is listed twice", language), "languages"))
 		}

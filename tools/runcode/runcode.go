@@ -69,13 +69,17 @@ func Tool(policy Policy) (werk.Tool, error) {
 func (p Policy) definition() werk.Definition {
 	const mostPackages = 40
 	description := "Runs a script in a sandbox with no network and returns what it prints. " +
-		"Use it to calculate, to analyse data or to make charts and files. Do not use it to reach the web or to install packages. " +
+		"Use it to calculate, to analyse data or to make charts and files. " +
+		"Do not use it to reach the web or to install packages. " +
 		"Attachments are in /in, and earlier tool results in /in/results. Files written to /out go to the user. " +
-		"Other files in the current folder last for later calls; variables do not, and calls in one reply do not see each other's files. " +
-		fmt.Sprintf("It does not return values that are not printed. Limits: %s, %s of memory.", p.Timeout, sandbox.FormatSize(p.Memory))
+		"Other files in the current folder last for later calls; variables do not, " +
+		"and calls in one reply do not see each other's files. " +
+		"It does not return values that are not printed. " +
+		fmt.Sprintf("Limits: %s, %s of memory.", p.Timeout, sandbox.FormatSize(p.Memory))
 	for _, language := range p.Languages {
 		if names := p.packages(language); len(names) > 0 {
-			description += fmt.Sprintf(" Packages for %s: %s.", language, strings.Join(names[:min(len(names), mostPackages)], ", "))
+			names = names[:min(len(names), mostPackages)]
+			description += fmt.Sprintf(" Packages for %s: %s.", language, strings.Join(names, ", "))
 		}
 	}
 	languages, _ := json.Marshal(p.Languages)
@@ -126,7 +130,10 @@ func (p Policy) run(ctx context.Context, in input) (werk.Result, error) {
 	var result werk.Result
 	if ran.Limit == sandbox.Disk {
 		v.Notes = append(v.Notes, "This call's files were discarded; the working folder is as it was before.")
-	} else if result, err = keep(ctx, call, events[len(events)-1].Seq, before, ran, &v); err != nil {
+	} else {
+		result, err = keep(ctx, call, events[len(events)-1].Seq, before, ran, &v)
+	}
+	if err != nil {
 		return werk.Result{Text: v.text()}, fmt.Errorf("the code ran, but its files cannot be stored: %w", err)
 	}
 	if ran.ExitCode != 0 && strings.Contains(v.Stderr, "No such file") {
@@ -137,7 +144,8 @@ func (p Policy) run(ctx context.Context, in input) (werk.Result, error) {
 	if err == nil && ran.Limit != "" {
 		err = p.reached(ran.Limit)
 	} else if err == nil && ran.ExitCode != 0 {
-		err = fmt.Errorf("The code failed with exit code %d.", ran.ExitCode) //nolint:staticcheck // a sentence for the model
+		//nolint:staticcheck // a sentence for the model
+		err = fmt.Errorf("The code failed with exit code %d.", ran.ExitCode)
 	}
 	return result, err
 }
@@ -159,7 +167,8 @@ func keep(
 		v.Notes = append(v.Notes, skipped+someOf(ran.Skipped))
 	}
 	if names := conflicts(after); len(names) > 0 {
-		v.Notes = append(v.Notes, "Calls side by side wrote the same file. Merge or delete the other version: "+someOf(names))
+		const advice = "Calls side by side wrote the same file. Merge or delete the other version: "
+		v.Notes = append(v.Notes, advice+someOf(names))
 	}
 	v.Folder, err = saveFolder(ctx, call, saw, before, after)
 	if err != nil {

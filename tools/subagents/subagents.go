@@ -68,13 +68,17 @@ func Tool(agents ...Agent) werk.Tool {
 }
 
 func definition(agents []Agent) werk.Definition {
-	description := "Hands a task to another agent, which works on it with its own tools and returns its answer and sources. " +
-		"Use it for a self-contained part of the work that suits one of the agents below; several calls in one reply run side by side. " +
-		"Do not use it for what you can do yourself in a step or two. It does not return the agent's intermediate results. The agents:"
+	description := "Hands a task to another agent, " +
+		"which works on it with its own tools and returns its answer and sources. " +
+		"Use it for a self-contained part of the work that suits one of the agents below; " +
+		"several calls in one reply run side by side. " +
+		"Do not use it for what you can do yourself in a step or two. " +
+		"It does not return the agent's intermediate results. The agents:"
 	names := make([]string, len(agents))
 	for i, agent := range agents {
 		names[i] = agent.Name
-		description += strings.TrimSuffix("\n- "+agent.Name+": "+strings.Join(strings.Fields(agent.Description), " "), ": ")
+		oneLine := strings.Join(strings.Fields(agent.Description), " ")
+		description += strings.TrimSuffix("\n- "+agent.Name+": "+oneLine, ": ")
 	}
 	enum, _ := json.Marshal(names)
 	return werk.Definition{Name: "delegate", Description: description, InputSchema: json.RawMessage(`{"type":"object","properties":{` +

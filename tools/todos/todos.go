@@ -48,8 +48,10 @@ func Tool() werk.Tool {
 	return werk.Tool{
 		Definition: werk.Definition{
 			Name: toolName,
-			Description: "Replaces your plan, which the user sees as a checklist and which stays with you when older results are removed. " +
-				"Use it for work of three or more steps: write the plan first, then update it as each item ends, noting what you found. " +
+			Description: "Replaces your plan, which the user sees as a checklist and which stays with you when " +
+				"older results are removed. " +
+				"Use it for work of three or more steps: write the plan first, then update it as each item ends, " +
+				"noting what you found. " +
 				"Do not use it for a simple question. It does not carry out any item, and returns only the plan.",
 			InputSchema: json.RawMessage(`{"type":"object","properties":{` +
 				`"todos":{"type":"array","maxItems":50,"description":"The whole plan, in order. Items left out are removed.","items":{"type":"object","properties":{` +

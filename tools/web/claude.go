@@ -22,7 +22,8 @@ const (
 	// claudeMaxInput allows for the pages of one search, which the request cannot limit.
 	claudeMaxInput = 100_000
 
-	claudeInstructions = "Search the web once for the user's text. Then report the facts that the results give on it, " +
+	claudeInstructions = "Search the web once for the user's text. " +
+		"Then report the facts that the results give on it, " +
 		"briefly, from several results, and citing each. Do not ask questions."
 )
 

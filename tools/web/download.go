@@ -110,7 +110,8 @@ func (d *download) get(ctx context.Context) (extract.File, error) {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		return extract.File{}, fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+		status := resp.StatusCode
+		return extract.File{}, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
 	}
 	file := extract.File{Name: path.Base(d.address.Path), Type: resp.Header.Get("Content-Type"), URL: d.address}
 	file.Data, err = d.readBody(ctx, resp)

@@ -44,7 +44,8 @@ type searchInput struct {
 }
 
 func searchTool(backend Backend, allowed hosts) werk.Tool {
-	const description = "Searches the public web and returns the best pages, each with its title, address and an excerpt. " +
+	const description = "Searches the public web and returns the best pages, each with its title, " +
+		"address and an excerpt. " +
 		"Use it when a question needs current or public facts, such as news, weather or prices. " +
 		"Do not use it for the organisation's own data. It does not return whole pages; web_fetch does."
 	search := func(ctx context.Context, in searchInput) (werk.Result, error) {
