@@ -56,11 +56,7 @@ func (a *archive) docx(main string) (*Document, error) {
 	if len(margins) > 0 {
 		blocks = append(append(blocks, "# Notes, headers and footers"), margins...)
 	}
-	doc := textDocument(strings.Join(blocks, "\n\n"))
-	if doc.Lacking = links.ofType("aFChunk") != ""; doc.Lacking {
-		doc.Notes = []string{"A part of the file is in another format and was not read; saving it once in Word converts that."}
-	}
-	return doc, err
+	return textDocument(strings.Join(blocks, "\n\n")), err
 }
 
 // margins returns the text around the body: notes, comments, headers, footers and figures.

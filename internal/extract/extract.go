@@ -22,18 +22,19 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/werk/werk/internal/einvoice"
 	"github.com/werk/werk/internal/picture"
 	"github.com/werk/werk/internal/textfile"
 )
 
 // Version changes whenever the same file gives other text.
-const Version = 3
+const Version = 4
 
 // maxFileBytes is the size of the largest file that is read.
 const maxFileBytes = 100 << 20
 
 const (
-	maxUnpacked = 256 << 20 // XML that is unpacked from one file
+	maxUnpacked = 256 << 20 // from one file
 	maxText     = 64 << 20
 	maxLines    = 2_000_000
 	maxTitle    = 300
@@ -71,11 +72,12 @@ type Kind string
 
 // The kinds of document.
 const (
-	Text   Kind = "text" // one part
-	PDF    Kind = "pdf"
-	Slides Kind = "slides"
-	Sheets Kind = "sheets"
-	Image  Kind = "image" // no parts; see package picture
+	Text    Kind = "text" // one part
+	PDF     Kind = "pdf"  // or a TIFF file, which also has pages that can be drawn
+	Slides  Kind = "slides"
+	Sheets  Kind = "sheets"
+	Image   Kind = "image"   // one part, which is a scan
+	Archive Kind = "archive" // no parts, only files
 )
 
 // A Document is the text of a file.
@@ -86,15 +88,27 @@ type Document struct {
 	Notes []string // what could not be read, as sentences
 	// Lacking says that the file has text which was not read, such as that of a damaged page.
 	Lacking bool
+	// Unrecognised is why [Recognise] has left a scan without its text.
+	Unrecognised error
+	// Files are those directly inside it. Their text is no part of this document; see [Document.Inside].
+	Files []Inner
+	// Invoice is set for an e-invoice. In a PDF, InvoiceFile is the one of its Files that holds it.
+	Invoice     *einvoice.Invoice
+	InvoiceFile string
+
+	held int // bytes that Files keep in memory
 }
 
 // A Part is a page, a slide, a sheet or a whole text.
 type Part struct {
-	Page    int    // of a PDF or a presentation, from 1
-	Sheet   string // of a workbook
-	Text    string // Markdown
-	Rows    []int  // of a sheet or CSV file: for each line of Text its row, or 0
-	Scanned bool   // a PDF page that is a picture, with little or no text
+	Page       int    // of a PDF or a presentation, from 1
+	Sheet      string // of a workbook
+	Text       string // Markdown
+	Rows       []int  // of a sheet or CSV file: for each line of Text its row, or 0
+	Scanned    bool   // a picture, or a page that is one and has little or no text of its own
+	Recognised bool   // the text of the scan was added by [Recognise]
+
+	turns int // clockwise quarter turns that make a recognised scan upright
 }
 
 // Text returns all parts as one text.
@@ -154,16 +168,19 @@ func Read(ctx context.Context, f File) (doc *Document, err error) {
 	if size > maxText {
 		return nil, errOver(maxText, " of text")
 	}
+	if len(doc.Files) > maxInnerFiles {
+		return nil, errTooManyFiles
+	}
+	nameApart(doc.Files)
 	doc.Title = oneLine(tidy(strings.ToValidUTF8(doc.Title[:min(len(doc.Title), maxTitle)], "")))
 	return doc, nil
 }
 
-// A reading holds what one file, with all files inside it, has used up.
+// A reading holds what one file has used up.
 type reading struct {
 	ctx      context.Context
 	unpacked uint64
 	text     int
-	depth    int
 }
 
 // spend counts text that a small file can multiply: merged cells, shared strings, pages.
@@ -176,25 +193,32 @@ func (r *reading) spend(bytes int) error {
 
 func (r *reading) read(f File) (*Document, error) {
 	ext := strings.ToLower(path.Ext(f.Name))
-	mediaType, params, _ := mime.ParseMediaType(f.Type)
-	sniffed := http.DetectContentType(f.Data)
+	mediaType, _, _ := mime.ParseMediaType(f.Type)
+	isWebPage := mediaType == "text/html"
 	switch {
 	case isPDF(f.Data, ext):
 		return r.pdf(f.Data)
-	case sniffed == "application/zip":
+	case isZIP(f.Data):
 		return r.office(f.Data)
-	case bytes.HasPrefix(f.Data, []byte("\xd0\xcf\x11\xe0")):
-		return nil, oldOfficeError(f.Data)
-	case picture.IsType(sniffed):
-		return &Document{Kind: Image}, nil
-	case mediaType != "text/html" && slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx"}, ext):
-		return nil, fmt.Errorf("%w: its %d bytes are not %s", errDamaged, len(f.Data), strings.ToUpper(ext[1:]))
+	case isCompound(f.Data):
+		return r.compound(f.Data)
+	case picture.Is(f.Data):
+		return pictureDocument(f.Data)
 	case bytes.HasPrefix(f.Data, []byte(`{\rtf`)):
-		return nil, fmt.Errorf("%w: save RTF as DOCX or PDF", ErrUnsupported)
-	case ext == ".eml" && mediaType != "text/html" || mediaType == "message/rfc822":
+		return r.convert(f.Data, richText)
+	case !isWebPage && slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".zip"}, ext):
+		return nil, fmt.Errorf("%w: its %d bytes are not %s", errDamaged, len(f.Data), strings.ToUpper(ext[1:]))
+	case !isWebPage && (ext == ".eml" || ext == ".mht") || mediaType == "message/rfc822":
 		return r.mail(f.Data)
 	}
+	return r.plain(f)
+}
 
+// plain reads a file that is text of some kind.
+func (r *reading) plain(f File) (*Document, error) {
+	ext := strings.ToLower(path.Ext(f.Name))
+	mediaType, params, _ := mime.ParseMediaType(f.Type)
+	sniffed := http.DetectContentType(f.Data)
 	isHTML := mediaType == "text/html" || mediaType == "application/xhtml+xml" ||
 		mediaType == "" && (ext == ".html" || ext == ".htm" || ext == ".xhtml" || ext != ".md" && ext != ".txt" && strings.HasPrefix(sniffed, "text/html"))
 	charset := params["charset"]
@@ -212,6 +236,8 @@ func (r *reading) read(f File) (*Document, error) {
 		return nil, errOver(maxText, " of text")
 	case strings.Count(text, "\n") > maxLines:
 		return nil, errTooManyLines
+	case einvoice.Is(text):
+		return invoiceDocument(text)
 	case isHTML:
 		return r.html(text, f.URL)
 	case ext == ".csv" || ext == ".tsv" || mediaType == "text/csv":

@@ -119,16 +119,14 @@ Content-Type: application/pdf; name=broken.pdf
 nothing
 --a--
 `))
-	wantText(t, doc, "From: Müller <m@example.com>\nSubject: Grüße\n\nSchön\n\n# Attachment: list.csv\n\n| a | b |\n| --- | --- |\n| 1 | 2 |")
-	if len(doc.Notes) != 1 || !strings.Contains(doc.Notes[0], "broken.pdf") || !doc.Lacking {
-		t.Errorf("notes: %q", doc.Notes)
-	}
+	wantText(t, doc, "From: Müller <m@example.com>\nSubject: Grüße\n\nSchön")
+	wantInside(t, doc, "list.csv: a", "broken.pdf: the file is damaged")
 }
 
 func TestRefusals(t *testing.T) {
 	wantRefusal(t, "a.docx", []byte("just text"), errDamaged)
-	wantRefusal(t, "a.xls", []byte("\xd0\xcf\x11\xe0 old"), ErrUnsupported)
-	wantRefusal(t, "a.xlsx", []byte("\xd0\xcf\x11\xe0E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e"), errEncrypted)
+	wantRefusal(t, "a.xls", []byte("\xd0\xcf\x11\xe0 old"), errDamaged)
+	wantRefusal(t, "a.xlsx", compoundOf(map[string]string{"EncryptedPackage": "x"}), errEncrypted)
 	wantRefusal(t, "a.bin", bytes.Repeat([]byte{1, 2, 3, 200}, 100), ErrUnsupported)
 	wantRefusal(t, "a.txt", make([]byte, maxFileBytes+1), errTooLarge)
 	wantRefusal(t, "a.csv", bytes.Repeat([]byte("\n"), maxLines+1), errTooLarge)

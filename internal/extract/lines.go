@@ -49,6 +49,12 @@ func (p Part) Lines() []Line {
 // Locate names the place of some lines of a part, as a reader would look it
 // up: "page 3", "sheet Prices, rows 2-40" or "lines 10-12".
 func (d *Document) Locate(p Part, lines []Line) string {
+	if p.Recognised && p.Text != "" {
+		if d.Kind == Image {
+			return "recognised text"
+		}
+		return fmt.Sprintf("page %d (recognised text)", p.Page)
+	}
 	first, last := 0, 0
 	for _, ln := range lines {
 		if ln.Number > 0 && ln.Text != "" {

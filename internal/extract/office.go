@@ -26,9 +26,9 @@ type archive struct {
 }
 
 func (r *reading) office(data []byte) (*Document, error) {
-	z, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return nil, damaged(err)
+	z, err := openZIP(data)
+	if err != nil {
+		return nil, err
 	}
 	a := &archive{r, map[string]*zip.File{}}
 	for _, f := range z.File {
@@ -39,23 +39,23 @@ func (r *reading) office(data []byte) (*Document, error) {
 		return nil, err
 	}
 	main := links.ofType("officeDocument")
+	var doc *Document
 	switch {
-	case strings.HasSuffix(main, ".bin"):
+	case main == "xl/workbook.bin":
+		return r.convert(data, binaryExcel)
 	case strings.HasPrefix(main, "word/"):
-		return a.docx(main)
+		doc, err = a.docx(main)
 	case strings.HasPrefix(main, "xl/"):
-		return a.xlsx(main)
+		doc, err = a.xlsx(main)
 	case strings.HasPrefix(main, "ppt/"):
-		return a.pptx(main)
+		doc, err = a.pptx(main)
+	default:
+		return zipDocument(z, len(data)), nil
 	}
-	return nil, fmt.Errorf("%w: it is a ZIP archive, but not DOCX, XLSX or PPTX; unpack it, or save it in one of those formats", ErrUnsupported)
-}
-
-func oldOfficeError(data []byte) error {
-	if bytes.Contains(data, []byte(strings.Join(strings.Split("EncryptedPackage", ""), "\x00"))) {
-		return errEncrypted
+	if err != nil {
+		return nil, err
 	}
-	return fmt.Errorf("%w: it has an old Office format; save it as DOCX, XLSX, PPTX or EML", ErrUnsupported)
+	return doc, a.attachEmbedded(doc)
 }
 
 // each calls visit for the outermost elements of a part that have one of the
@@ -65,15 +65,11 @@ func (a *archive) each(part string, visit func(*element) error, names ...string)
 	if f == nil {
 		return fmt.Errorf("%w: its part %s is missing", errDamaged, part)
 	}
-	if f.Flags&1 != 0 {
-		return errEncrypted
+	if err := checkMember(f); err != nil {
+		return err
 	}
-	// Package zip stops a part that is longer than it declares.
 	if a.unpacked += min(f.UncompressedSize64, maxUnpacked+1); a.unpacked > maxUnpacked {
 		return errOver(maxUnpacked, " when unpacked")
-	}
-	if f.UncompressedSize64 > smallUnpacked && f.UncompressedSize64/maxCompression > f.CompressedSize64 {
-		return fmt.Errorf("%w: it unpacks to more than %d times its size", errTooLarge, maxCompression)
 	}
 	if f.UncompressedSize64 > maxXMLTags {
 		if err := checkTags(f); err != nil {

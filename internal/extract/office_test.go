@@ -122,7 +122,6 @@ func TestOfficeRefusals(t *testing.T) {
 	wantRefusal(t, "compressed.docx", docxOf(strings.Repeat(" ", 9<<20)), errTooLarge)
 	wantRefusal(t, "attributes.docx", docxOf("<p "+strings.Repeat(`a="`+strings.Repeat("x", 100)+`" `, 45_000)+"/>"), errTooLarge)
 	wantRefusal(t, "wide.xlsx", xlsxOf(strings.Repeat(`<row><c r="XFD1"><v>1</v></c></row>`, 1000)), errTooLarge)
-	wantRefusal(t, "a.zip", zipOf("a.txt", "hello"), ErrUnsupported)
 }
 
 func TestFormattingThatChangesTheMeaning(t *testing.T) {

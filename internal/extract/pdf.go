@@ -3,19 +3,14 @@ package extract
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/klippa-app/go-pdfium/enums"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/requests"
-
-	"github.com/werk/werk"
-	"github.com/werk/werk/internal/picture"
 )
 
 func isPDF(data []byte, ext string) bool {
@@ -27,7 +22,7 @@ func isPDF(data []byte, ext string) bool {
 type pageFault string
 
 const (
-	pageScanned pageFault = "without text, which are scans or pictures"
+	pageScanned pageFault = "that are scans or pictures"
 	pageBlank   pageFault = "without text, which are blank"
 	pageDamaged pageFault = "that are damaged"
 	pageHeavy   pageFault = "that need too much memory, and were not read"
@@ -40,7 +35,10 @@ type pdfPages struct {
 	lines    [][]line
 	comments map[int][]string // by the index of a page
 	faults   map[pageFault][]int
-	unread   []string // notes on what is in no page
+
+	pinned        []int // the pages to which a file is pinned
+	attachments   []pdfAttachment
+	attachmentErr error
 }
 
 func (r *reading) pdf(data []byte) (*Document, error) {
@@ -48,6 +46,10 @@ func (r *reading) pdf(data []byte) (*Document, error) {
 	p := &pdfPages{reading: r, comments: map[int][]string{}, faults: map[pageFault][]int{}}
 	for {
 		err := withPDF(r.ctx, data, pageMemory, p.readOn)
+		if p.count > 0 && len(p.lines) == p.count && IsFileFault(err) {
+			p.attachmentErr = err
+			return p.document()
+		}
 		// A drawing that is too much for one instance must not cost the other pages.
 		if errors.Is(err, errPDFMemory) && p.count > max(1, len(p.lines)) && len(p.faults[pageHeavy]) < min(maxHeavyPages, p.count-1) {
 			p.add(nil, pageHeavy)
@@ -68,8 +70,7 @@ func (p *pdfPages) add(lines []line, fault pageFault) {
 
 // readOn reads the pages that are still missing.
 func (p *pdfPages) readOn(f *pdfFile) error {
-	const fewLetters = 200 // a scanner's stamp, or a caption
-	p.count, p.unread = f.pages, f.unread()
+	p.count = f.pages
 	for began, done := time.Now(), 0; len(p.lines) < p.count; done++ {
 		if isHopeless(time.Since(began), done, p.count) {
 			return errSlow
@@ -86,11 +87,14 @@ func (p *pdfPages) readOn(f *pdfFile) error {
 					err = cmp.Or(err, p.spend(len(mark.comment)))
 				}
 			}
+			if slices.ContainsFunc(marks, func(a annotation) bool { return a.isFile }) {
+				p.pinned = append(p.pinned, len(p.lines)+1)
+			}
 			letters := 0
 			for _, l := range lines {
 				letters += len(l.text())
 			}
-			if letters < fewLetters && f.isPicture(page, letters == 0) {
+			if f.isScan(page, letters) {
 				fault = pageScanned
 			} else if letters == 0 {
 				fault = pageBlank
@@ -107,14 +111,14 @@ func (p *pdfPages) readOn(f *pdfFile) error {
 		}
 		p.add(lines, fault)
 	}
-	return nil
+	return p.readAttachments(f)
 }
 
 func (p *pdfPages) document() (*Document, error) {
 	if len(p.faults[pageDamaged]) == p.count {
 		return nil, fmt.Errorf("%w: none of its pages opens", errDamaged)
 	}
-	doc := &Document{Kind: PDF, Notes: p.unread, Lacking: len(p.faults[pageDamaged])+len(p.faults[pageHeavy]) > 0}
+	doc := &Document{Kind: PDF, Lacking: len(p.faults[pageDamaged])+len(p.faults[pageHeavy]) > 0}
 	l := layout{reading: p.reading, bodySize: commonSize(p.lines)}
 	for i, lines := range p.lines {
 		text, err := l.page(lines)
@@ -129,6 +133,8 @@ func (p *pdfPages) document() (*Document, error) {
 			doc.Notes = append(doc.Notes, fmt.Sprintf("Pages %s: %s.", fault, numberRanges(numbers)))
 		}
 	}
+	p.attachTo(doc)
+	findInvoice(doc)
 	return doc, nil
 }
 
@@ -136,35 +142,4 @@ func (p *pdfPages) document() (*Document, error) {
 func isHopeless(spent time.Duration, done, pages int) bool {
 	const enoughPages, enoughTime = 10, 3 * time.Second
 	return done >= enoughPages && spent > enoughTime && spent/time.Duration(done)*time.Duration(pages) > 4*maxDuration
-}
-
-// RenderPages draws pages of a PDF, counted from 1.
-func RenderPages(ctx context.Context, data []byte, numbers []int) ([]werk.Media, error) {
-	if len(numbers) == 0 {
-		return nil, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, maxDuration)
-	defer cancel()
-	var pictures []werk.Media
-	err := withPDF(ctx, data, maxPDFMemory, func(f *pdfFile) error {
-		for _, number := range numbers {
-			err := f.withPage(number, func(page requests.Page, _ []annotation) error {
-				rendered, err := f.RenderPageInPixels(&requests.RenderPageInPixels{
-					Page: page, Width: picture.Side, Height: picture.Side, RenderFlags: enums.FPDF_RENDER_FLAG_ANNOT,
-				})
-				if err != nil {
-					return err
-				}
-				defer rendered.Cleanup()
-				drawn, err := picture.OnWhite(rendered.Result.RenderedImage)
-				pictures = append(pictures, drawn)
-				return err
-			})
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return pictures, err
 }

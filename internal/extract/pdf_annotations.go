@@ -2,6 +2,7 @@ package extract
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/klippa-app/go-pdfium/enums"
@@ -15,19 +16,34 @@ type annotation struct {
 	value   string // that is shown in area, and that flattening does not draw
 	drawn   bool   // flattening makes text of the page of it
 	isBox   bool   // to tick
+	isFile  bool   // pinned to the page
 	comment string
 	struck  []rectangle
 }
 
-func (f *pdfFile) annotations(page requests.Page) (found []annotation) {
+// annotationRefs opens each annotation of a page in turn.
+func (f *pdfFile) annotationRefs(page requests.Page) iter.Seq[references.FPDF_ANNOTATION] {
 	const most = 2000
-	count, err := f.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: page})
-	for i := 0; err == nil && i < min(count.Count, most); i++ {
-		if opened, err := f.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: page, Index: i}); err == nil {
-			if a, ok := f.annotation(opened.Annotation); ok {
-				found = append(found, a)
+	return func(yield func(references.FPDF_ANNOTATION) bool) {
+		count, err := f.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: page})
+		for i := 0; err == nil && i < min(count.Count, most); i++ {
+			opened, err := f.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: page, Index: i})
+			if err != nil {
+				continue
 			}
+			goOn := yield(opened.Annotation)
 			_, _ = f.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: opened.Annotation})
+			if !goOn {
+				return
+			}
+		}
+	}
+}
+
+func (f *pdfFile) annotations(page requests.Page) (found []annotation) {
+	for ref := range f.annotationRefs(page) {
+		if a, ok := f.annotation(ref); ok {
+			found = append(found, a)
 		}
 	}
 	return found
@@ -51,6 +67,7 @@ func (f *pdfFile) annotation(ref references.FPDF_ANNOTATION) (a annotation, ok b
 		}
 		return oneLine(found.Value)
 	}
+	a.isFile = kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_FILEATTACHMENT
 	r := area.Rect
 	a.area = rectangle{Left: min(r.Left, r.Right), Right: max(r.Left, r.Right), Bottom: min(r.Bottom, r.Top), Top: max(r.Bottom, r.Top)}
 	switch isField := kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_WIDGET; {

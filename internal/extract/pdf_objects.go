@@ -2,7 +2,6 @@ package extract
 
 import (
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/klippa-app/go-pdfium/enums"
@@ -40,24 +39,6 @@ func (f *pdfFile) bounds(object references.FPDF_PAGEOBJECT) rectangle {
 		return rectangle{}
 	}
 	return rectangle{Left: b.Left, Right: b.Right, Bottom: b.Bottom, Top: b.Top}
-}
-
-// isPicture reports whether a page has something to look at: anything at all
-// if it has no text, and otherwise images over half of it.
-func (f *pdfFile) isPicture(page requests.Page, noText bool) bool {
-	const objectsToCheck = 100
-	size, err := f.GetPageSize(&requests.GetPageSize{Page: page})
-	if err != nil || noText {
-		return f.objectCount(page) > 0
-	}
-	covered := 0.0
-	for object, kind := range f.objects(page, objectsToCheck) {
-		if kind == enums.FPDF_PAGEOBJ_IMAGE || kind == enums.FPDF_PAGEOBJ_FORM {
-			b := f.bounds(object)
-			covered += math.Abs(float64((b.Right - b.Left) * (b.Top - b.Bottom)))
-		}
-	}
-	return covered > size.Width*size.Height/2
 }
 
 // strokes holds the level lines of a page, of which some may cross out text.

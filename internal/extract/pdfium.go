@@ -83,15 +83,6 @@ func (f *pdfFile) open(source *pdfSource) error {
 	return err
 }
 
-// unread notes the files that are attached to the document.
-func (f *pdfFile) unread() []string {
-	attached, err := f.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: f.doc})
-	if err != nil || attached.AttachmentCount == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("The PDF has %d attached file(s), which were not read.", attached.AttachmentCount)}
-}
-
 // withPage loads a page, counted from 1, with what its fields show as part of it.
 func (f *pdfFile) withPage(number int, use func(requests.Page, []annotation) error) error {
 	f.watchdog.Reset(maxPageTime)

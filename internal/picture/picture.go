@@ -3,7 +3,6 @@ package picture
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
@@ -11,6 +10,7 @@ import (
 	_ "image/gif" // for image.Decode
 	"image/jpeg"
 	_ "image/png" // for image.Decode
+	"net/http"
 	"slices"
 
 	"golang.org/x/image/draw"
@@ -26,7 +26,7 @@ func IsType(mediaType string) bool {
 }
 
 // Side is the longest side in pixels; models scale larger pictures down themselves.
-const Side = 2576
+const Side = 1568
 
 const (
 	maxBytes   = 2 << 20
@@ -35,37 +35,74 @@ const (
 
 var errDamaged = errors.New("the image is damaged")
 
+// Is reports whether a file is a picture that [Decode] knows.
+func Is(data []byte) bool { return IsType(http.DetectContentType(data)) || IsTIFF(data) }
+
+// Decode returns a page of an image file, counted from 1, and the clockwise
+// quarter turns that the file asks for. Only a TIFF has more than one page.
+func Decode(data []byte, page int) (source image.Image, turns int, err error) {
+	if IsTIFF(data) {
+		data = withPageFirst(data, page)
+	}
+	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil {
+		return nil, 0, fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	most := maxDecoded / bytesPerPixel(config, format, data)
+	if float64(config.Width)*float64(config.Height) > float64(most) {
+		return nil, 0, fmt.Errorf("the image is too large: more than %d megapixels", most/1_000_000)
+	}
+	source, _, err = image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return nil, 0, fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	return source, quarterTurns(data), nil
+}
+
 // Fit checks an image file, and scales it down and turns it upright
 // where needed. A broken image would fail every later request of its thread.
 func Fit(data []byte) (werk.Media, error) { return FitWithin(data, Side) }
 
 // FitWithin is Fit with another longest side.
 func FitWithin(data []byte, longest int) (werk.Media, error) {
-	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	source, turns, err := Decode(data, 1)
 	if err != nil {
-		return werk.Media{}, fmt.Errorf("%w: %w", errDamaged, err)
+		return werk.Media{}, err
 	}
-	if most := maxDecoded / bytesPerPixel(config, format, data); config.Width*config.Height > most {
-		return werk.Media{}, fmt.Errorf("the image is too large: more than %d megapixels", most/1_000_000)
+	size, mediaType := source.Bounds().Size(), http.DetectContentType(data)
+	isSmall := max(size.X, size.Y) <= longest && len(data) <= maxBytes
+	if isSmall && turns == 0 && IsType(mediaType) {
+		return werk.Media{Type: mediaType, Data: data}, nil
 	}
-	source, _, err := image.Decode(bytes.NewReader(data))
-	if err != nil {
-		return werk.Media{}, fmt.Errorf("%w: %w", errDamaged, err)
-	}
-	side, turns := max(config.Width, config.Height), quarterTurns(data)
-	if side <= longest && len(data) <= maxBytes && turns == 0 {
-		return werk.Media{Type: "image/" + format, Data: data}, nil
-	}
-	scale := min(1, float64(longest)/float64(side))
-	w, h := max(1, scale*float64(config.Width)), max(1, scale*float64(config.Height))
-	transform := []f64.Aff3{{scale, 0, 0, 0, scale, 0}, {0, -scale, h, scale, 0, 0}, {-scale, 0, w, 0, -scale, h}, {0, scale, 0, -scale, 0, w}}[turns]
+	return Encode(source, longest, turns)
+}
+
+// Encode makes an image for a model of a drawing, after clockwise quarter turns.
+func Encode(source image.Image, longest, turns int) (werk.Media, error) {
+	var out bytes.Buffer
+	err := jpeg.Encode(&out, onPaper(source, longest, turns%4), &jpeg.Options{Quality: 85})
+	return werk.Media{Type: "image/jpeg", Data: out.Bytes()}, err
+}
+
+// onPaper draws a picture on white, turned, and with at most side pixels on each side.
+func onPaper(source image.Image, side, turns int) *image.RGBA {
+	size := source.Bounds().Size()
+	scale := min(1, float64(side)/float64(max(size.X, size.Y)))
+	w, h := max(1, scale*float64(size.X)), max(1, scale*float64(size.Y))
+	transform := []f64.Aff3{
+		{scale, 0, 0, 0, scale, 0}, {0, -scale, h, scale, 0, 0}, {-scale, 0, w, 0, -scale, h}, {0, scale, 0, -scale, 0, w},
+	}[turns]
 	if turns%2 == 1 {
 		w, h = h, w
 	}
 	target := image.NewRGBA(image.Rect(0, 0, int(w+0.5), int(h+0.5)))
 	draw.Draw(target, target.Bounds(), image.White, image.Point{}, draw.Src)
-	draw.BiLinear.Transform(target, transform, source, source.Bounds(), draw.Over, nil)
-	return encode(target)
+	if scale == 1 && turns == 0 {
+		draw.Draw(target, target.Bounds(), source, source.Bounds().Min, draw.Over)
+	} else {
+		draw.BiLinear.Transform(target, transform, source, source.Bounds(), draw.Over, nil)
+	}
+	return target
 }
 
 // bytesPerPixel is about the most that decoding takes.
@@ -80,12 +117,6 @@ func bytesPerPixel(config image.Config, format string, data []byte) int {
 	return 6
 }
 
-func encode(img image.Image) (werk.Media, error) {
-	var out bytes.Buffer
-	err := jpeg.Encode(&out, img, &jpeg.Options{Quality: 85})
-	return werk.Media{Type: "image/jpeg", Data: out.Bytes()}, err
-}
-
 // quarterTurns says how often a photo must be turned clockwise, by its Exif orientation.
 func quarterTurns(data []byte) int {
 	const orientationTag, entrySize = 0x0112, 12
@@ -93,10 +124,7 @@ func quarterTurns(data []byte) int {
 	if len(exif) < 8 {
 		return 0
 	}
-	var order binary.ByteOrder = binary.BigEndian
-	if exif[0] == 'I' {
-		order = binary.LittleEndian
-	}
+	order := byteOrder(exif)
 	directory := exif[min(uint64(order.Uint32(exif[4:])), uint64(len(exif)-2)):]
 	for i := range int(order.Uint16(directory)) {
 		if entry := directory[min(2+i*entrySize, len(directory)):]; len(entry) >= entrySize && order.Uint16(entry) == orientationTag {
@@ -104,12 +132,4 @@ func quarterTurns(data []byte) int {
 		}
 	}
 	return 0
-}
-
-// OnWhite encodes a drawing as it looks on paper.
-func OnWhite(img image.Image) (werk.Media, error) {
-	out := image.NewRGBA(img.Bounds())
-	draw.Draw(out, out.Bounds(), image.White, image.Point{}, draw.Src)
-	draw.Draw(out, out.Bounds(), img, img.Bounds().Min, draw.Over)
-	return encode(out)
 }

@@ -2,9 +2,8 @@ package files
 
 import (
 	"context"
-	"crypto/sha256"
+	"errors"
 	"math"
-	"path"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -13,11 +12,6 @@ import (
 )
 
 const cacheBytes = 128 << 20
-
-type cacheKey struct {
-	digest [sha256.Size]byte
-	ext    string
-}
 
 // An extraction is a document, or why the file gives none.
 type extraction struct {
@@ -30,15 +24,15 @@ type extraction struct {
 // it each time. Its key is the content, so it shows nobody what they do not have.
 var cache struct {
 	sync.Mutex
-	recent *simplelru.LRU[cacheKey, extraction]
+	recent *simplelru.LRU[string, extraction]
 	bytes  int
 }
 
 func extractCached(ctx context.Context, f extract.File) (*extract.Document, error) {
-	key := cacheKey{sha256.Sum256(f.Data), path.Ext(f.Name)}
+	key := f.Key()
 	cache.Lock()
 	if cache.recent == nil {
-		cache.recent, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, e extraction) { cache.bytes -= e.bytes })
+		cache.recent, _ = simplelru.NewLRU(math.MaxInt, func(_ string, e extraction) { cache.bytes -= e.bytes })
 	}
 	e, found := cache.recent.Get(key)
 	cache.Unlock()
@@ -46,12 +40,15 @@ func extractCached(ctx context.Context, f extract.File) (*extract.Document, erro
 		return e.doc, e.err
 	}
 	e.bytes = 500
-	if e.doc, e.err = extract.Read(ctx, f); e.err == nil {
-		for _, part := range e.doc.Parts {
-			e.bytes += len(part.Text) + 8*len(part.Rows)
-		}
-	} else if !extract.IsFileFault(e.err) {
+	e.doc, e.err = extract.Read(ctx, f)
+	_, needsProgram := errors.AsType[*extract.MissingError](e.err)
+	if e.err == nil {
+		e.bytes += e.doc.Bytes()
+	} else if needsProgram || !extract.IsFileFault(e.err) {
 		return nil, e.err
+	}
+	if e.bytes > cacheBytes {
+		return e.doc, e.err
 	}
 	cache.Lock()
 	defer cache.Unlock()

@@ -36,7 +36,7 @@ func Tools(dir string) []werk.Tool {
 	f := folder(dir)
 	tools := []werk.Tool{f.listTool(), f.readTool(), f.searchTool()}
 	for i := range tools {
-		tools[i].Family, tools[i].Timeout = "files", 150*time.Second
+		tools[i].Family, tools[i].Timeout = "files", 4*time.Minute
 	}
 	return tools
 }
@@ -45,10 +45,11 @@ type folder string
 
 // A file is an attachment or a file in the folder.
 type file struct {
-	Path     string `json:"path"` // as the model names it
-	Size     int64  `json:"size"`
-	Attached bool   `json:"attached,omitempty"`
-	document string // for citations
+	Path     string         `json:"path"` // as the model names it
+	Size     int64          `json:"size"`
+	Attached bool           `json:"attached,omitempty"`
+	document string         // for citations
+	inner    *extract.Inner // set for a file inside a file
 }
 
 // A shelf is the files that one call can see.
@@ -64,7 +65,9 @@ func (f folder) open(ctx context.Context) (*shelf, error) {
 	taken := filenames.Taken{}
 	files := s.call.Files()
 	for i := len(files) - 1; i >= 0; i-- { // the newest of a name keeps it
-		s.attached = append(s.attached, file{taken.Take(files[i].Name), int64(files[i].Size), true, AttachmentPrefix + files[i].ID})
+		s.attached = append(s.attached, file{
+			Path: taken.Take(files[i].Name), Size: int64(files[i].Size), Attached: true, document: AttachmentPrefix + files[i].ID,
+		})
 	}
 	if f == "" {
 		return s, nil
@@ -107,7 +110,7 @@ func (s *shelf) all() ([]file, error) {
 }
 
 // below returns the files in a folder, or the one file of that name. An empty name means all.
-func (s *shelf) below(name string) ([]file, error) {
+func (s *shelf) below(ctx context.Context, name string) ([]file, error) {
 	files, err := s.all()
 	name = cleanPath(name)
 	if err != nil || name == "" {
@@ -119,7 +122,10 @@ func (s *shelf) below(name string) ([]file, error) {
 	if len(files) > 0 {
 		return files, nil
 	}
-	f, err := s.find(name)
+	if files, _, err := s.findInside(ctx, name); err != nil || len(files) > 0 {
+		return files, err
+	}
+	f, err := s.find(ctx, name)
 	return []file{f}, err
 }
 
@@ -133,17 +139,32 @@ func cleanPath(name string) string {
 // evenOut ignores letter case, and the way in which macOS stores umlauts.
 func evenOut(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
-func (s *shelf) find(name string) (file, error) {
-	name = cleanPath(name)
+// stored returns the attachment or the file in the folder that has exactly this path.
+func (s *shelf) stored(name string) (file, bool) {
 	if i := slices.IndexFunc(s.attached, func(a file) bool { return a.Path == name }); i >= 0 {
-		return s.attached[i], nil
+		return s.attached[i], true
 	}
 	for _, candidate := range []string{name, strings.TrimPrefix(name, FolderPrefix)} {
 		if s.root != nil && !extract.Hidden(candidate) {
 			if info, err := fs.Stat(s.root.FS(), candidate); err == nil && info.Mode().IsRegular() {
-				return s.inFolder(candidate, info.Size()), nil
+				return s.inFolder(candidate, info.Size()), true
 			}
 		}
+	}
+	return file{}, false
+}
+
+func (s *shelf) find(ctx context.Context, name string) (file, error) {
+	name = cleanPath(name)
+	if f, ok := s.stored(name); ok {
+		return f, nil
+	}
+	inner, isFolder, err := s.findInside(ctx, name)
+	switch {
+	case isFolder:
+		return file{}, fmt.Errorf("%s is a folder; file_list shows its files", name)
+	case err != nil || len(inner) > 0:
+		return cmp.Or(inner...), err
 	}
 	files, err := s.all()
 	var names []string
@@ -160,6 +181,9 @@ func (s *shelf) find(name string) (file, error) {
 }
 
 func (s *shelf) load(ctx context.Context, f file) (extract.File, error) {
+	if f.inner != nil {
+		return f.inner.Open()
+	}
 	if id, ok := strings.CutPrefix(f.document, AttachmentPrefix); ok {
 		data, err := s.call.ReadFile(ctx, id)
 		return extract.File{Name: f.Path, Data: data}, err

@@ -13,7 +13,7 @@ import (
 const maxListed = 500
 
 type listInput struct {
-	Folder string `json:"folder,omitempty" jsonschema:"Lists only this folder, such as contracts/2026. Omit it for all files."`
+	Folder string `json:"folder,omitempty" jsonschema:"Lists only this folder, such as contracts/2026, or the files inside one file, such as a.zip. Omit it for all files."`
 }
 
 func (f folder) listTool() werk.Tool {
@@ -29,7 +29,7 @@ func (f folder) list(ctx context.Context, in listInput) (werk.Result, error) {
 		return werk.Result{}, err
 	}
 	defer s.close()
-	files, err := s.below(in.Folder)
+	files, err := s.list(ctx, in.Folder)
 	if err != nil {
 		return werk.Result{}, err
 	}
@@ -52,6 +52,22 @@ func (f folder) list(ctx context.Context, in listInput) (werk.Result, error) {
 	}
 	value, err := json.Marshal(map[string][]file{"rows": append([]file{}, files...)})
 	return werk.Result{Text: strings.TrimSpace(text.String()), Value: value}, err
+}
+
+// list takes a file that holds others for a folder.
+func (s *shelf) list(ctx context.Context, name string) ([]file, error) {
+	files, err := s.below(ctx, name)
+	if err != nil || len(files) != 1 || evenOut(files[0].Path) != evenOut(cleanPath(name)) {
+		return files, err
+	}
+	o := s.openFile(ctx, files[0])
+	if o.err != nil {
+		return nil, fmt.Errorf("%s: %w", o.Path, o.err)
+	}
+	if len(o.doc.Files) == 0 {
+		return files, nil
+	}
+	return o.holding(o.doc.Files), nil
 }
 
 // folderSummary names the folders directly below parent.

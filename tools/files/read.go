@@ -2,10 +2,8 @@ package files
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,12 +11,6 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/extract"
 	"github.com/werk/werk/internal/nearest"
-	"github.com/werk/werk/internal/picture"
-)
-
-const (
-	readBytes   = 20_000 // in one result for a model
-	maxPictures = 4
 )
 
 type readInput struct {
@@ -29,12 +21,15 @@ type readInput struct {
 	Images bool   `json:"images,omitempty" jsonschema:"True also shows PDF pages as images, for charts and layout."`
 }
 
+func (in readInput) isAll() bool { return in.Pages == "" && in.Sheet == "" && in.Lines == "" }
+
 func (f folder) readTool() werk.Tool {
-	tool := werk.NewTool("file_read", "Reads one file as text: PDF, Word, Excel, PowerPoint, CSV, HTML, Markdown, JSON, mail or plain text; pictures and scanned pages come as images. "+
-		"Use it when you need the content of an attachment or a listed file. "+
-		"Do not page through a long file to find one fact; use file_search first. "+
-		"It does not return all of a long file at once, and says how to read on.",
-		werk.Read, f.read)
+	const description = "Reads one file as text: PDF, Office, e-invoice, CSV, HTML, mail, ZIP or plain text; " +
+		"pictures and scanned pages also come as images. " +
+		"Use it when you need the content of an attachment, a listed file, or a file inside one, such as post.eml/scan.pdf. " +
+		"Do not page through a long file to find one fact; use file_search first. " +
+		"It does not return all of a long file at once, and says how to read on."
+	tool := werk.NewTool("file_read", description, werk.Read, f.read)
 	tool.InputExamples = werk.Examples(readInput{Path: "contracts/lease.pdf", Pages: "3-5"})
 	return tool
 }
@@ -45,7 +40,7 @@ func (f folder) read(ctx context.Context, in readInput) (werk.Result, error) {
 		return werk.Result{}, err
 	}
 	defer s.close()
-	file, err := s.find(in.Path)
+	file, err := s.find(ctx, in.Path)
 	if err != nil {
 		return werk.Result{}, err
 	}
@@ -56,90 +51,15 @@ func (f folder) read(ctx context.Context, in readInput) (werk.Result, error) {
 	return result, nil
 }
 
-func (s *shelf) read(ctx context.Context, file file, in readInput) (result werk.Result, err error) {
-	content, err := s.load(ctx, file)
-	if err != nil {
-		return result, err
+func (s *shelf) read(ctx context.Context, file file, in readInput) (werk.Result, error) {
+	o := s.openFile(ctx, file)
+	switch {
+	case o.err != nil:
+		return werk.Result{}, o.err
+	case s.call.Whole:
+		return readWhole(ctx, o, in)
 	}
-	doc, err := extractCached(ctx, content)
-	if err != nil {
-		return result, err
-	}
-	if doc.Kind == extract.Image {
-		image, err := picture.Fit(content.Data)
-		return werk.Result{Media: []werk.Media{image}, Sources: []werk.Source{{Title: file.Path, Document: file.document, Text: "(the image)"}}}, err
-	}
-	sel, err := newSelection(doc, in)
-	if err != nil {
-		return result, err
-	}
-	notes := append([]string{outline(file, doc)}, doc.Notes...)
-	budget := readBytes
-	if s.call.Whole {
-		budget = math.MaxInt
-	}
-	var drawn []int
-	for i, part := range sel.parts {
-		lines := sel.linesOf(part)
-		draw := doc.Kind == extract.PDF && (part.Scanned || in.Images) && !s.call.Whole
-		fitting := fit(lines, budget)
-		if part.Page > 0 && i == 0 {
-			fitting = len(lines) // a page is read whole
-		}
-		if i > 0 && (fitting < len(lines) || draw && len(drawn) == maxPictures) {
-			notes = append(notes, readOn(part, nil))
-			break
-		}
-		source := file.source(doc, part, lines[:fitting])
-		if draw {
-			drawn = append(drawn, part.Page)
-			source.Text = strings.TrimSpace(fmt.Sprintf("%s\n(image %d)", source.Text, len(drawn)))
-		}
-		if source.Text != "" {
-			result.Sources, budget = append(result.Sources, source), budget-len(source.Text)-100
-		}
-		if fitting < len(lines) {
-			notes = append(notes, readOn(part, lines[fitting:]))
-			break
-		}
-	}
-	if result.Media, err = extract.RenderPages(ctx, content.Data, drawn); err != nil {
-		return result, err
-	}
-	if len(result.Sources) == 0 {
-		notes = append(notes, "There is no text here.")
-	}
-	result.Text = strings.Join(notes, "\n")
-	if s.call.Whole {
-		result.Partial = doc.Lacking || slices.ContainsFunc(sel.parts, func(p extract.Part) bool { return p.Scanned })
-		result.Value, err = json.Marshal(map[string]string{"path": file.Path, "text": textOf(result.Sources)})
-	}
-	return result, err
-}
-
-// fit returns how many lines fit in a number of bytes: at least one, and as
-// many more as it takes to stop before a line that has a number.
-func fit(lines []extract.Line, bytes int) int {
-	for i, line := range lines {
-		if bytes -= len(line.Text) + 1; bytes < 0 && i > 0 && line.Number > 0 {
-			return i
-		}
-	}
-	return len(lines)
-}
-
-func readOn(part extract.Part, rest []extract.Line) string {
-	var arguments []string
-	if part.Page > 0 {
-		arguments = append(arguments, fmt.Sprintf(`pages "%d-"`, part.Page))
-	}
-	if part.Sheet != "" {
-		arguments = append(arguments, fmt.Sprintf("sheet %q", part.Sheet))
-	}
-	if len(rest) > 0 {
-		arguments = append(arguments, fmt.Sprintf(`lines "%d-"`, rest[0].Number))
-	}
-	return "This is only a part. Read on with " + strings.Join(arguments, " and ") + "."
+	return readForModel(ctx, o, in)
 }
 
 // outline says how large a document is, and how it is divided.
@@ -148,6 +68,10 @@ func outline(file file, doc *extract.Document) string {
 	switch doc.Kind {
 	case extract.PDF:
 		size = fmt.Sprintf("%d page(s)", len(doc.Parts))
+	case extract.Image:
+		return file.Path + " is a picture."
+	case extract.Archive:
+		size = fmt.Sprintf("%d file(s)", len(doc.Files))
 	case extract.Slides:
 		size = fmt.Sprintf("%d slide(s)", len(doc.Parts))
 	case extract.Sheets:
@@ -179,6 +103,8 @@ func newSelection(doc *extract.Document, in readInput) (sel selection, err error
 	sel.parts = doc.Parts
 	paged := doc.Kind == extract.PDF || doc.Kind == extract.Slides
 	switch {
+	case doc.Kind == extract.Archive || doc.Kind == extract.Image:
+		return sel, nil
 	case paged && in.Pages != "":
 		first, last, err := parseRange(in.Pages, len(doc.Parts), "pages")
 		if err != nil {
@@ -235,12 +161,4 @@ func (sel selection) linesOf(part extract.Part) []extract.Line {
 		end = len(lines)
 	}
 	return lines[min(max(start, 0), end):end]
-}
-
-func textOf(sources []werk.Source) string {
-	texts := make([]string, len(sources))
-	for i, source := range sources {
-		texts[i] = source.Text
-	}
-	return strings.Join(texts, "\n\n")
 }

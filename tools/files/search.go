@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sort"
 	"strings"
 	"time"
@@ -43,6 +42,9 @@ type search struct {
 	total   int
 	matches []werk.Source
 	notes   []string
+
+	until    time.Time
+	cutShort bool // time ran out inside a file
 }
 
 func (f folder) search(ctx context.Context, in searchInput) (werk.Result, error) {
@@ -59,15 +61,16 @@ func (f folder) search(ctx context.Context, in searchInput) (werk.Result, error)
 	if s.call.Whole {
 		q.limit = 10_000
 	}
-	files, err := s.below(in.Path)
+	files, err := s.below(ctx, in.Path)
 	if err != nil {
 		return werk.Result{}, err
 	}
 	if in.Path == "" {
 		q.notes = s.closed
 	}
-	searched, began := 0, time.Now()
-	for ; searched < len(files) && time.Since(began) < searchTime; searched++ {
+	searched := 0
+	q.until = time.Now().Add(searchTime)
+	for ; searched < len(files) && time.Now().Before(q.until); searched++ {
 		if err := q.scan(ctx, s, files[searched]); ctx.Err() != nil {
 			return werk.Result{}, ctx.Err()
 		} else if err != nil {
@@ -85,6 +88,7 @@ func (f folder) search(ctx context.Context, in searchInput) (werk.Result, error)
 		q.notes = append(q.notes[:maxNotes], fmt.Sprintf("%d more files were not searched in full.", extra))
 	}
 	result := werk.Result{Text: strings.Join(append(lines, q.notes...), "\n"), Sources: q.matches, Partial: q.total > len(q.matches) || searched < len(files)}
+	result.Partial = result.Partial || q.cutShort
 	if s.call.Whole {
 		rows := []map[string]string{}
 		for _, m := range q.matches {
@@ -103,26 +107,7 @@ func (q *search) add(match func() werk.Source) {
 	}
 }
 
-func (q *search) scan(ctx context.Context, s *shelf, f file) error {
-	if strings.Contains(fold(f.Path), q.phrase) {
-		q.add(func() werk.Source {
-			return werk.Source{Title: f.Path, Document: f.document, Text: "(the name matches)"}
-		})
-	}
-	content, err := s.load(ctx, f)
-	if err != nil {
-		return err
-	}
-	doc, err := extractCached(ctx, content)
-	if err != nil {
-		return err
-	}
-	if doc.Kind == extract.Image || slices.ContainsFunc(doc.Parts, func(p extract.Part) bool { return p.Scanned }) {
-		q.notes = append(q.notes, f.Path+" is or holds a scan or a picture, which only file_read can show.")
-	}
-	if doc.Lacking {
-		q.notes = append(q.notes, f.Path+" was not searched in full. "+strings.Join(doc.Notes, " "))
-	}
+func (q *search) scanDocument(f file, doc *extract.Document) {
 	for _, part := range doc.Parts {
 		if !strings.Contains(fold(part.Text), q.phrase) && q.value.end(part.Text) < 0 {
 			continue
@@ -147,7 +132,6 @@ func (q *search) scan(ctx context.Context, s *shelf, f file) error {
 			i = end - 1
 		}
 	}
-	return nil
 }
 
 // linesMatched returns how many lines a match that begins in the first one covers, or 0.

@@ -15,13 +15,15 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/extract"
+	"github.com/werk/werk/internal/nested"
 )
 
 type file struct {
-	path     string // valid UTF-8
-	size     int64
-	modified int64
-	problem  error
+	path       string // valid UTF-8
+	size       int64
+	modified   int64
+	problem    error
+	canImprove bool // it is read again, even if it is the same
 }
 
 // A folder holds the documents of a source: its files, and its uploads in the database.
@@ -97,14 +99,17 @@ func (b *Base) withDocument(src Source, name string, use func(folder) error) err
 	return err
 }
 
-// Read returns a document as it is stored.
+// Read returns a document as it is stored, or a file inside one, such as "post.eml/scan.pdf".
 func (b *Base) Read(ctx context.Context, src Source, name string) (data []byte, err error) {
 	err = b.withDocument(src, name, func(d folder) error {
-		content, err := d.load(ctx, name)
-		data = content.Data
-		if _, inFolder := errors.AsType[*fs.PathError](err); inFolder || extract.IsFileFault(err) {
-			return fs.ErrNotExist // such as a link that leads out
+		load := func(name string) ([]byte, error) {
+			content, err := d.load(ctx, name)
+			if _, inFolder := errors.AsType[*fs.PathError](err); inFolder || extract.IsFileFault(err) {
+				return nil, fs.ErrNotExist // such as a folder, or a link that leads out
+			}
+			return content.Data, err
 		}
+		data, err = nested.Open(ctx, name, load, extract.Unpack)
 		return err
 	})
 	return data, err

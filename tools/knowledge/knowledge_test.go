@@ -140,7 +140,7 @@ func TestBadFilesAreNamedAndTheOthersIndexed(t *testing.T) {
 	documents := states(t, b, src)
 	for path, want := range map[string]string{
 		"good.txt": "ready", "broken.docx": "unreadable the file is damaged", "empty.txt": "unreadable the file has no text",
-		"scan.pdf": "unreadable the file has no text: it is a scan", "part.pdf": "ready  [Pages without text, which are scans or pictures: 2.]",
+		"scan.pdf": "unreadable the file has no text", "part.pdf": "ready  [Pages that are scans or pictures: 2.",
 		"link.txt": "unreadable this kind of file cannot be read: it is a link",
 	} {
 		if d := documents[path]; !strings.HasPrefix(fmt.Sprintln(d.State, d.Reason, d.Notes), want) {

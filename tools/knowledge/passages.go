@@ -20,6 +20,17 @@ type passage struct {
 	page     int
 	heading  string // with the headings above it: "Leave > Sick leave"
 	text     string
+	inner    string // the path of the file inside the document that it is from, if any
+}
+
+// place is how the location is stored, after the inner path, which has no line break.
+func (p passage) place() string { return p.inner + "\n" + p.location }
+
+func (p *passage) setPlace(place string) {
+	p.location = place
+	if inner, location, ok := strings.Cut(place, "\n"); ok {
+		p.inner, p.location = inner, location
+	}
 }
 
 func passagesOf(doc *extract.Document) []passage {
@@ -42,7 +53,8 @@ func passagesOf(doc *extract.Document) []passage {
 				nearest = path[len(path)-1]
 			}
 			for _, lines := range divide(section) {
-				p := passage{doc.Locate(part, lines), part.Page, strings.Join(path, headingSeparator), extract.Join(lines)}
+				p := passage{location: doc.Locate(part, lines), page: part.Page, text: extract.Join(lines)}
+				p.heading = strings.Join(path, headingSeparator)
 				if nearest != "" && doc.Kind == extract.Text {
 					p.location = nearest
 				} else if nearest != "" {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -62,7 +61,8 @@ func read(ctx context.Context, d folder, f file, old record, encoder *termEncode
 	}
 	digest := sha256.Sum256(content.Data)
 	e.digest = fmt.Sprintf("%d-%x", recipe, digest[:12])
-	known := e.digest == old.digest && old.State != Failed
+	oldDigest, _, _ := strings.Cut(old.digest, lackSeparator)
+	known := e.digest == oldDigest && old.State != Failed && !f.canImprove
 	if !known && d.place != "" {
 		if old, known, err = d.store.twin(ctx, d.source, f.path, e.digest); err != nil {
 			e.digest = ""
@@ -73,19 +73,19 @@ func read(ctx context.Context, d folder, f file, old record, encoder *termEncode
 		old.modified = e.modified
 		return entry{record: old}
 	}
-	doc, err := extract.Read(ctx, content)
-	if err != nil {
+	c, err := readContents(ctx, content)
+	e.digest = strings.Join(append([]string{e.digest}, c.lacks...), lackSeparator)
+	switch {
+	case err != nil:
 		return fail(err)
-	}
-	if !doc.HasText() {
+	case len(c.passages) == 0 && c.problem != nil:
+		return fail(fmt.Errorf("the file has no text that can be read: %w", c.problem))
+	case len(c.passages) == 0:
 		e.State, e.Reason = Unreadable, "the file has no text"
-		if doc.Kind == extract.Image || slices.ContainsFunc(doc.Parts, func(p extract.Part) bool { return p.Scanned }) {
-			e.Reason += ": it is a scan or a picture, and needs text recognition (OCR) first"
-		}
 		return e
 	}
-	e.content, e.Notes = passagesOf(doc), doc.Notes
-	e.Passages, e.terms = len(e.content), encoder.encode(titleOf(f.path)+"\n"+doc.Title, e.content)
+	e.content, e.Notes = c.passages, c.notes
+	e.Passages, e.terms = len(e.content), encoder.encode(titleOf(f.path)+"\n"+c.title, e.content)
 	return e
 }
 

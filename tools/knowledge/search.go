@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -11,7 +12,7 @@ import (
 // A Hit is a passage that was found.
 type Hit struct {
 	Source   string  `json:"source"`
-	Document string  `json:"document"`       // its path in the source
+	Document string  `json:"document"`       // its path in the source, which may lead into a file
 	Location string  `json:"location"`       // such as "page 3, Notice periods"
 	Page     int     `json:"page,omitempty"` // of a PDF or a presentation
 	Heading  string  `json:"heading,omitempty"`
@@ -80,7 +81,8 @@ func (b *Base) Search(ctx context.Context, query string, limit int, sources ...S
 			return results, err
 		}
 		for _, p := range found { // none if the document has just been replaced
-			results.Hits = append(results.Hits, Hit{x.source, doc.path, p.location, p.page, p.heading, p.text, c.score})
+			name := path.Join(doc.path, p.inner)
+			results.Hits = append(results.Hits, Hit{x.source, name, p.location, p.page, p.heading, p.text, c.score})
 		}
 		if len(results.Hits) == limit {
 			break

@@ -174,7 +174,10 @@ func (s *store) passages(ctx context.Context, source, path, digest string, first
 		[]any{source, path, digest, first, last}, func(rows *sql.Rows) error {
 			found = append(found, passage{})
 			p := &found[len(found)-1]
-			return rows.Scan(&p.location, &p.page, &p.heading, &p.text)
+			var place string
+			err := rows.Scan(&place, &p.page, &p.heading, &p.text)
+			p.setPlace(place)
+			return err
 		})
 	return found, err
 }

@@ -60,7 +60,7 @@ func (c *change) put(e entry) {
 	}
 	for i, p := range e.content {
 		c.exec(`INSERT INTO werk_knowledge2_passages (source, path, digest, position, location, page, heading, body)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`, e.Path, e.digest, i, p.location, p.page, p.heading, p.text)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`, e.Path, e.digest, i, p.place(), p.page, p.heading, p.text)
 	}
 	notes, _ := json.Marshal(e.Notes)
 	c.unlist(e.Path)

@@ -145,7 +145,8 @@ func (s *syncer) readChanges(ctx context.Context) error {
 	for _, f := range files {
 		r := s.records[f.path]
 		retry := r.State == Failed && (s.Thorough || r.digest == "") // without a digest, it could not even be opened
-		if r.describes(f) && r.modified >= 0 && !retry {
+		f.canImprove = r.canImprove(ctx, s.Thorough)
+		if r.describes(f) && r.modified >= 0 && !retry && !f.canImprove {
 			s.report.Unchanged++
 		} else {
 			changed = append(changed, f)
