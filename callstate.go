@@ -64,6 +64,7 @@ func (p phase) mayHaveActed() bool { return p == writing || p == askingMidWrite 
 // A callState is all that the journal says about one call.
 type callState struct {
 	id, name string
+	number   int // its position in its conversation, from 1
 	run      *run
 	input    json.RawMessage // as the model or the plan wrote it
 	edited   json.RawMessage // what an approver put in its place

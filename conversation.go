@@ -28,11 +28,12 @@ type Trim struct {
 
 // A conversation is what one model sees of a thread.
 type conversation struct {
-	entries []entry
-	calls   map[string]*callState
-	notes   []string // for the model, with the next question
-	prefix  Prefix
-	since   int // entries before this one came before the last reset
+	entries   []entry
+	calls     map[string]*callState
+	callsMade int
+	notes     []string // for the model, with the next question
+	prefix    Prefix
+	since     int // entries before this one came before the last reset
 
 	measured   int // the tokens of the first `covered` entries, by the provider's count
 	covered    int

@@ -128,6 +128,7 @@ type Outcome struct {
 	Reason *Reason `json:"reason,omitempty"` // for a person, since the text is for the model
 	Note   string  `json:"note,omitempty"`   // what the gate tells the model before the result
 	Action *Action `json:"action,omitempty"` // what a dry run would have done
+	Path   string  `json:"path,omitempty"`   // from [Tool.ResultFile]
 }
 
 // A Reason is a Code with Params, from which a front end words a failure in its

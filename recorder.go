@@ -91,6 +91,9 @@ func (r recorder) label(ended *Event, c *callState) {
 		return
 	}
 	ended.Family = tool.Family
+	if r.tools.resultFile != nil && r.hasModel() && ended.Outcome.Status == CallDone {
+		ended.Outcome.Path = r.tools.resultFile(c.number, c.name, ended.Outcome)
+	}
 	ended.Public, ended.Trusted = tool.brings()
 	if ended.Outcome.Private {
 		ended.Public = false

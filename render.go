@@ -172,6 +172,9 @@ func (v *view) result(i int, call *callState) Block {
 		limit = v.Squeeze
 	}
 	block.Text = o.capped(call.id, limit)
+	if o.Path != "" {
+		block.Text += "\n[For code: " + o.Path + "]"
+	}
 	if !block.IsError && v.tools.model.Vision && i >= v.Blind {
 		block.Media = o.Media
 	}

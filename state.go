@@ -181,6 +181,8 @@ func (r *run) foldReply(e *Event) {
 			continue
 		}
 		c := &callState{id: block.ID, name: block.Name, run: r, input: block.Input, broken: block.Text, made: e.Time}
+		r.conversation.callsMade++
+		c.number = r.conversation.callsMade
 		r.calls[c.id] = c
 		r.turn = append(r.turn, c)
 		if r.start.Kind != PlanRun {

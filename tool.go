@@ -56,6 +56,10 @@ type Tool struct {
 	// hold no text which a stranger wrote. See [Call.Touched].
 	Public, Trusted bool
 
+	// ResultFile is for a tool that offers earlier results as files. It returns the path of
+	// one, or nothing; the model reads it with that result. A conversation's calls count from 1.
+	ResultFile func(number int, tool string, outcome *Outcome) string
+
 	// Agents are those that the tool starts with [Call.Child] and that the Runner does not know.
 	Agents []*Agent
 

@@ -17,16 +17,17 @@ import (
 
 // A toolset is an agent, checked and arranged for the loop. It does not change.
 type toolset struct {
-	agent    *Agent
-	model    ModelInfo
-	limits   Limits
-	location *time.Location
-	redact   redactor
-	byName   map[string]*Tool
-	loaded   []Definition // sorted
-	deferred []Definition // sorted
-	index    func() *toolsearch.Index
-	digest   func() string
+	agent      *Agent
+	model      ModelInfo
+	limits     Limits
+	location   *time.Location
+	redact     redactor
+	byName     map[string]*Tool
+	loaded     []Definition // sorted
+	deferred   []Definition // sorted
+	index      func() *toolsearch.Index
+	digest     func() string
+	resultFile func(int, string, *Outcome) string // of the tool that has one
 }
 
 // newToolset checks an agent. Listing or calling its tools needs no model.
@@ -63,6 +64,9 @@ func newToolset(a *Agent, needsModel bool) (*toolset, error) {
 			problems = append(problems, fmt.Errorf("tool %s: %w", name, err))
 		}
 		set.byName[name] = tool
+		if tool.ResultFile != nil {
+			set.resultFile = tool.ResultFile
+		}
 	}
 	if len(problems) > 0 {
 		return nil, fmt.Errorf("%w: agent %s: %w", ErrConfig, a.name(), errors.Join(problems...))

@@ -169,7 +169,16 @@ func (s *Workflows) agent(ctx context.Context, agentName string, user werk.User)
 		return nil, err
 	}
 	p := s.project
-	resources := workflows.Resources{Tools: map[string]werk.Tool{}, Models: map[string]werk.Model{}}
+	resources := workflows.Resources{
+		Tools: map[string]werk.Tool{}, Models: map[string]werk.Model{}, Agents: map[string]*werk.Agent{},
+	}
+	addChild := func(name string) {
+		// One that cannot be had, or lacks some of its tools now, stays unknown to the loops around it.
+		child, err := p.resolveOnce(ctx, name, user)
+		if err == nil && len(child.missing) == 0 {
+			resources.Agents[name] = child.Agent
+		}
+	}
 	err = w.EachStep(func(step workflows.Step) error {
 		switch kind, target := step.Kind(); kind {
 		case "tool":
@@ -188,6 +197,9 @@ func (s *Workflows) agent(ctx context.Context, agentName string, user werk.User)
 			if p.Forbidden("agents", target) {
 				resources.Withheld = append(resources.Withheld, step.ID)
 			}
+			addChild(target)
+		case "workflow":
+			addChild(workflows.AgentPrefix + target)
 		}
 		return nil
 	})

@@ -71,6 +71,23 @@ func loadInputs(ctx context.Context, call *werk.Call, events []werk.Event, room 
 	return in, nil
 }
 
+// resultFile names the file in which code finds a result. Code has no use for its
+// own output, or for an excerpt.
+func resultFile(number int, tool string, outcome *werk.Outcome) string {
+	stem := resultStem(number, tool)
+	switch {
+	case tool == toolName || tool == "read_result":
+		return ""
+	case len(outcome.Value) > 0:
+		return stem + ".json"
+	case outcome.Rest != nil: // its beginning does not tell whether it has a value
+		return stem + ".*"
+	case outcome.Text != "" || len(outcome.Sources) > 0:
+		return stem + ".txt"
+	}
+	return ""
+}
+
 // resultStem returns the path of a result's files, without their ending.
 func resultStem(number int, tool string) string {
 	return fmt.Sprintf("%s/%03d-%s", resultsDir, number, filenames.Clean(tool))

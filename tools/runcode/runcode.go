@@ -54,8 +54,9 @@ func Tool(policy Policy) (werk.Tool, error) {
 	policy = policy.WithDefaults()
 	tool := werk.Tool{
 		Definition: policy.definition(), Effect: werk.Read, Family: toolName, Approval: policy.Approval,
-		Untimed: true,                // the policy's timeout starts when the code does
-		Public:  true, Trusted: true, // code sees only what the thread already holds
+		ResultFile: resultFile,
+		Untimed:    true,                // the policy's timeout starts when the code does
+		Public:     true, Trusted: true, // code sees only what the thread already holds
 		Run: werk.Typed(policy.run),
 	}
 	if policy.Approval.Always {

@@ -273,6 +273,9 @@ func TestResultsAreNumberedInTheOrderOfTheCalls(t *testing.T) {
 	if got := model.Results()[2].Text; !strings.HasPrefix(got, "12") {
 		t.Errorf("the code read %q", got)
 	}
+	if got := model.Results()[1].Text; got != "2\n[For code: /in/results/002-quarter.json]" {
+		t.Errorf("the second result is %q", got)
+	}
 }
 
 func TestLargeResultsReachTheCodeWhole(t *testing.T) {

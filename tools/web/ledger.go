@@ -75,7 +75,7 @@ func consult(call *werk.Call, allowed hosts, read func(*ledger)) {
 	defer kept.Unlock()
 	var events []werk.Event
 	if kept.ledger != nil {
-		events = eventsAfter(call, kept.seq-1)
+		events = call.HistoryAfter(kept.seq - 1)
 	}
 	if len(events) > 0 && events[0].Time.Equal(kept.time) {
 		events = events[1:]
@@ -86,11 +86,6 @@ func consult(call *werk.Call, allowed hosts, read func(*ledger)) {
 		kept.takeIn(&events[i])
 	}
 	read(kept.ledger)
-}
-
-func eventsAfter(call *werk.Call, seq int64) []werk.Event {
-	events := call.History()
-	return events[min(max(int(seq), 0), len(events)):]
 }
 
 // standingOf returns the standing of an address that a run is about to fetch.

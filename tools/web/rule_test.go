@@ -434,3 +434,28 @@ func TestEachPaidSearchDeclaresItsCost(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkRule decides on an address in a short thread and in a long one.
+func BenchmarkRule(b *testing.B) {
+	for _, steps := range []int{10, 1000} {
+		b.Run(fmt.Sprint(steps), func(b *testing.B) {
+			address, _ := parseURL("http://a.example/")
+			f := newFetcher(nil, checkPublic)
+			type input struct{ N int }
+			step := werk.NewTool("step", "Steps.", werk.Read, func(ctx context.Context, in input) (int, error) {
+				for in.N == steps && b.Loop() {
+					f.standingOf(werk.CallFrom(ctx), address)
+				}
+				return in.N, nil
+			})
+			var replies []werk.Reply
+			for n := range steps {
+				replies = append(replies, werktest.Call("step", fmt.Sprintf(`{"N":%d}`, n+1)))
+			}
+			agent := &werk.Agent{Model: script(replies), Tools: []werk.Tool{step}, Limits: werk.Limits{Steps: 2000}}
+			if _, err := agent.Run(b.Context(), "Go."); err != nil {
+				b.Fatal(err)
+			}
+		})
+	}
+}

@@ -68,7 +68,7 @@ func effectsOfTool(tool werk.Tool) effects {
 		return effects{writes: true}
 	case tool.Family == family && len(tool.Agents) > 0: // a prompt
 		return effects{}
-	case tool.Untimed: // it may start a child run
+	case tool.Untimed: // it starts a child run, or runs code on the working folder
 		return anyEffect
 	}
 	return effects{reads: true}
