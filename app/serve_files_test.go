@@ -72,6 +72,7 @@ func TestEditThatWouldBreakTheProjectIsNotSaved(t *testing.T) {
 		`"tools":{"wbe":true}`:              "unknown family",
 		`"tools":{"web":{"a":[1]}}`:         "web",
 		`"model":"gpt"`:                     "unknown model",
+		`"model":"claude-sonet-5-6"`:        "could not run with this model",
 		`"limits":{"time":"soon"}`:          "duration",
 		`"limits":{"steps":-1}`:             "steps",
 	} {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/httpclient"
+	"github.com/werk/werk/internal/invisible"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/tools/integrations/smtp"
@@ -115,7 +116,7 @@ func (n *Notifier) wording(pool string, requests []werk.Request) (subject, body 
 	if len(requests) > noticeLines {
 		body += fmt.Sprintf(words.more, len(requests)-noticeLines, n.URL()) + "\n"
 	}
-	return "werk: " + subject, body
+	return "werk: " + subject, invisible.Reveal(body)
 }
 
 type noticeWords struct{ one, many, line, mayRepeat, more string }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/journal"
@@ -32,9 +30,11 @@ func purgeCommand(s *session) *cobra.Command {
 			if days > 0 {
 				filter.IdleSince = time.Now().AddDate(0, 0, -int(days))
 			}
-			if strings.Contains(filter.Owner, "@") {
-				filter.Owner = accounts.IDOf(filter.Owner)
+			owner, err := data.Accounts.Owner(ctx, filter.Owner)
+			if err != nil {
+				return err
 			}
+			filter.Owner = owner
 			erased, err := data.Purge(ctx, filter, project.Operator)
 			if err != nil {
 				return err

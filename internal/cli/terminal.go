@@ -9,9 +9,10 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/werk/werk/internal/invisible"
 )
 
 // A style is the parameter of an ANSI colour sequence.
@@ -49,20 +50,9 @@ func newTerminal(stdin io.Reader, stdout io.Writer) *terminal {
 	return t
 }
 
-// safe makes text from users, models and tools inert: whatever could move the
-// cursor, change the terminal or reverse the reading order is shown as an escape.
-func safe(text string) string {
-	var out strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' || r >= '\u202a' && r <= '\u202e' ||
-			r >= '\u2066' && r <= '\u2069' {
-			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+// safe makes text from users, models and tools inert: whatever could move the cursor,
+// change the terminal, reverse the reading order or hide from the reader is shown as an escape.
+func safe(text string) string { return invisible.Reveal(text) }
 
 // oneLine returns safe text on one line of at most width characters.
 func oneLine(text string, width int) string {

@@ -73,6 +73,9 @@ func (r Records) Purge(ctx context.Context, filter journal.PurgeFilter, by werk.
 		return nil, err
 	}
 	erased, err := r.Store.Purge(ctx, filter)
+	if err == nil && filter.Owner != "" {
+		err = r.Accounts.Forget(ctx, filter.Owner)
+	}
 	return erased, errors.Join(err, r.Tidy(ctx))
 }
 
@@ -88,7 +91,10 @@ func (r Records) RemoveUser(ctx context.Context, id string, purge bool, by werk.
 	if err != nil {
 		return err
 	}
-	return r.Accounts.Delete(ctx, account.ID)
+	if err := r.Accounts.Delete(ctx, account.ID); err != nil || !purge {
+		return err
+	}
+	return r.Accounts.Forget(ctx, account.ID)
 }
 
 func (r Records) cancel(ctx context.Context, filter werk.RunFilter, by werk.User) error {

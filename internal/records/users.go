@@ -22,12 +22,13 @@ func (r Records) User(ctx context.Context, name string) (werk.User, error) {
 	if err != nil || len(all) == 0 {
 		return werk.User{ID: name}, err
 	}
+	typed := accounts.IDOf(name)
 	var ids []string
 	for _, account := range all {
-		if account.ID == accounts.IDOf(name) {
+		if typed == account.ID || typed == account.Email {
 			return r.Accounts.Current(ctx, account.User())
 		}
-		ids = append(ids, account.ID)
+		ids = append(ids, account.Email)
 	}
 	return werk.User{}, fmt.Errorf("user %q: %w%s", name, werk.ErrNotFound, nearest.Hint(name, ids))
 }

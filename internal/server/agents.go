@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -284,6 +285,11 @@ func (s *Server) changeAgent(ctx context.Context, in *agentChangeInput) (page ag
 	if err != nil {
 		return page, err
 	}
+	if model := in.Body.Model; model != nil && *model != file.Model {
+		if err := s.checkModelChange(ctx, file, in); err != nil {
+			return page, err
+		}
+	}
 	outcome, err := s.editFile(
 		ctx,
 		fileEdit{file: file.Node.File(), version: in.Body.Version, changes: in.changes(file), preview: in.Body.Preview},
@@ -294,6 +300,26 @@ func (s *Server) changeAgent(ctx context.Context, in *agentChangeInput) (page ag
 	)
 	page.Version, page.Saved, page.Diff = outcome.version, outcome.saved, outcome.diff
 	return page, err
+}
+
+// checkModelChange refuses a model that would stop an agent which can run now, such as a misspelt one.
+func (s *Server) checkModelChange(ctx context.Context, file *project.AgentFile, in *agentChangeInput) error {
+	before, err := s.agentPage(ctx, s.Folder.Project(), in.Name)
+	if err != nil || before.Problem != "" {
+		return err
+	}
+	change := yamledit.Change{Path: []string{"model"}, Value: *in.Body.Model}
+	edit := fileEdit{file: file.Node.File(), version: in.Body.Version, preview: true}
+	edit.changes = []yamledit.Change{change}
+	_, err = s.editFile(ctx, edit, func(p *project.Project) error {
+		after, err := s.agentPage(ctx, p, in.Name)
+		if err != nil || after.Problem == "" {
+			return err
+		}
+		return problemf(http.StatusUnprocessableEntity, "config", "the agent could not run with this model: %s",
+			after.Problem)
+	})
+	return err
 }
 
 // changes leaves out what is already so, also by default, so that the file gains no needless line.
