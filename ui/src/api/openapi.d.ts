@@ -1617,6 +1617,7 @@ export interface components {
             media?: components["schemas"]["Media"][];
             note?: string;
             partial?: boolean;
+            path?: string;
             reason?: components["schemas"]["Reason"];
             rest?: components["schemas"]["Rest"];
             sources?: components["schemas"]["Source"][];
@@ -1715,9 +1716,13 @@ export interface components {
         Rest: {
             /** Format: int64 */
             bytes: number;
+            /** Format: int32 */
+            crc: number;
             file: string;
             /** Format: int64 */
             images?: number;
+            /** Format: int64 */
+            shown: number;
             /** Format: int64 */
             unshown?: number;
         };

@@ -76,8 +76,12 @@ export const de: typeof en = {
     process_stopped: () =>
       "Der Server wurde während der Arbeit beendet. Die Aktion kann noch ankommen; prüfen Sie gleich noch einmal, bevor Sie antworten.",
     run_ended: () => "Der Lauf endete während der Arbeit.",
+    given_up: () =>
+      "Der Server ist während dieses Laufs zweimal ausgefallen, daher wurde er aufgegeben. Prüfen Sie, was er geändert hat, und sagen Sie einem Admin Bescheid.",
     cache_misses: () =>
       "Der Cache des Modells greift nicht, deshalb kostet dieser Chat mehr als nötig. Bitte informieren Sie einen Admin.",
+    repeats_write: () =>
+      "Der Agent verlangt dieselbe Aktion zum zweiten Mal. Wenn Sie freigeben, geschieht sie vielleicht doppelt.",
     restored: () =>
       "Die Daten stammen aus einer Sicherung, und diese Aktion kann seitdem geschehen sein. Prüfen Sie das, bevor Sie freigeben.",
     expired: () => "Die Frist für diese Entscheidung ist abgelaufen.",

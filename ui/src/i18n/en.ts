@@ -78,8 +78,10 @@ export const en = {
     process_stopped: () =>
       "The server stopped midway. The action may still arrive, so check again in a moment before you answer.",
     run_ended: () => "The run ended midway.",
+    given_up: () => "The server stopped twice during this run, so it was given up. Check what it has changed, and tell an admin.",
     cache_misses: () => "The model's cache is not working, so this chat costs more than it should. Please tell an admin.",
     // Why an approval needs a second look.
+    repeats_write: () => "The agent asks for this same action a second time. If you approve, it may happen twice.",
     restored: () =>
       "The data was restored from a backup, and this action may have happened since. Check that before you approve.",
     // Why the server refused.
