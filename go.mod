@@ -50,6 +50,7 @@ require (
 	github.com/tidwall/sjson v1.2.5
 	github.com/wasilibs/wazero-helpers v0.0.0-20250123031827-cd30c44769bb
 	github.com/wneessen/go-mail v0.8.1
+	github.com/xuri/nfp v0.0.1
 	go.opentelemetry.io/otel v1.47.0
 	go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp v1.47.0
 	go.opentelemetry.io/otel/sdk v1.47.0

@@ -3,11 +3,11 @@ package eval
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/werk/werk/internal/spelling"
 )
 
 // cell is the text under a heading input.NAME. Its type comes from the tool's schema.
@@ -28,13 +28,6 @@ func withHeadingsResolved(input map[string]any, schema *schema) map[string]any {
 	}
 	return resolved
 }
-
-var numberForms = sync.OnceValue(func() (forms struct{ doubtful, pointed, comma *regexp.Regexp }) {
-	forms.doubtful = regexp.MustCompile(`^-?[1-9]\d{0,2}[.,]\d{3}$`)
-	forms.pointed = regexp.MustCompile(`^-?(\d+|[1-9]\d{0,2}([, ']\d{3})+)(\.\d+)?$`)
-	forms.comma = regexp.MustCompile(`^-?(\d+|[1-9]\d{0,2}([. ']\d{3})+)(,\d+)?$`)
-	return forms
-})
 
 func (c cell) typed(schema *schema) (any, error) {
 	text := string(c)
@@ -68,30 +61,19 @@ func (c cell) typed(schema *schema) (any, error) {
 }
 
 func readNumber(text string, fractional bool) (any, error) {
-	forms := numberForms()
-	text = strings.Map(func(r rune) rune {
-		if r == '\u00a0' || r == '\u202f' {
-			return ' '
-		}
-		return r
-	}, text)
-	without := func(marks string) string {
-		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(marks, r) }), "")
-	}
-	number := text
-	switch {
-	case forms.doubtful.MatchString(text) && fractional:
-		return nil, fmt.Errorf("%s could be %s or %s0; write it in one of these forms", text, without(".,"), strings.Replace(text, ",", ".", 1))
-	case forms.doubtful.MatchString(text):
-		number = without(".,")
-	case forms.pointed.MatchString(text):
-		number = without(", '")
-	case forms.comma.MatchString(text):
-		number = strings.Replace(without(". '"), ",", ".", 1)
-	}
-	value, _ := decode([]byte(number))
-	if _, ok := value.(json.Number); !ok {
+	readings := spelling.ReadNumber(text)
+	if !readings.Valid() {
 		return nil, fmt.Errorf("%q is not a number", text)
 	}
-	return value, nil
+	if !readings.Ambiguous() {
+		return json.Number(readings.Any()), nil
+	}
+	whole, fraction := readings.German, readings.American
+	if strings.Contains(whole, ".") {
+		whole, fraction = fraction, whole
+	}
+	if fractional {
+		return nil, fmt.Errorf("%s could be %s or %s0; write it in one of these forms", text, whole, fraction)
+	}
+	return json.Number(whole), nil
 }

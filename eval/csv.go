@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/werk/werk/internal/grid"
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/textfile"
 	"github.com/werk/werk/internal/yamldoc"
@@ -39,10 +40,10 @@ func columnOf(heading string) string {
 type table struct {
 	columns   map[string]int
 	arguments map[string]int // the columns headed input.NAME
-	header    textfile.Row
+	header    grid.Row
 }
 
-func (t *table) cell(row textfile.Row, column string) string {
+func (t *table) cell(row grid.Row, column string) string {
 	if at, ok := t.columns[column]; ok {
 		return row.Cell(at)
 	}
@@ -51,12 +52,18 @@ func (t *table) cell(row textfile.Row, column string) string {
 
 // parseCSV reads one case a row. A row without a question adds a call to the case above it.
 func parseCSV(path string, data []byte) (*Suite, error) {
-	rows, err := textfile.CSV(data)
+	text, err := textfile.Decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	rows = slices.DeleteFunc(rows, func(row textfile.Row) bool { return len(row.Cells) == 1 && strings.HasPrefix(row.Cells[0], "```") })
-	start := slices.IndexFunc(rows, func(row textfile.Row) bool {
+	sheet, err := grid.ReadCSV(text, "")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	rows := slices.DeleteFunc(sheet.Rows, func(row grid.Row) bool {
+		return len(row.Cells) == 1 && strings.HasPrefix(row.Cells[0], "```")
+	})
+	start := slices.IndexFunc(rows, func(row grid.Row) bool {
 		return slices.ContainsFunc(row.Cells, func(heading string) bool { return columnOf(heading) == "ask" })
 	})
 	if start < 0 {
@@ -77,7 +84,7 @@ func parseCSV(path string, data []byte) (*Suite, error) {
 	return suite, errors.Join(errs...)
 }
 
-func readHeader(header textfile.Row) (*table, error) {
+func readHeader(header grid.Row) (*table, error) {
 	t := &table{columns: map[string]int{}, arguments: map[string]int{}, header: header}
 	var valid []string
 	for _, names := range columnNames {
@@ -107,7 +114,7 @@ func (t *table) has(column string) bool {
 	return ok
 }
 
-func (t *table) readRow(suite *Suite, row textfile.Row, source string) error {
+func (t *table) readRow(suite *Suite, row grid.Row, source string) error {
 	if slices.Equal(row.Cells, t.header.Cells) { // the header again, where two sheets were joined
 		return nil
 	}
@@ -139,7 +146,7 @@ func (t *table) readRow(suite *Suite, row textfile.Row, source string) error {
 	return nil
 }
 
-func (t *table) readCase(row textfile.Row) (Case, error) {
+func (t *table) readCase(row grid.Row) (Case, error) {
 	c := Case{
 		Name: t.cell(row, "name"), Ask: t.cell(row, "ask"), CallsByAgent: map[string][]Expected{},
 		Tags:     strings.FieldsFunc(t.cell(row, "tags"), func(r rune) bool { return r == ',' || r == ';' || r == ' ' }),
@@ -160,7 +167,7 @@ func (t *table) readCase(row textfile.Row) (Case, error) {
 	return c, nil
 }
 
-func (t *table) readCalls(row textfile.Row) ([]Expected, error) {
+func (t *table) readCalls(row grid.Row) ([]Expected, error) {
 	var listed []callFile
 	if err := decodeCell(t.cell(row, "calls"), &listed); err != nil {
 		return nil, fmt.Errorf("calls: %w", err)

@@ -14,6 +14,7 @@ type element struct {
 	attrs    []xml.Attr
 	children []*element
 	chars    []byte
+	offset   int // in the chars of its parent, at which it stands
 }
 
 // at returns the first element down a path of names.

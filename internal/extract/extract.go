@@ -104,7 +104,8 @@ type Part struct {
 	Page       int    // of a PDF or a presentation, from 1
 	Sheet      string // of a workbook
 	Text       string // Markdown
-	Rows       []int  // of a sheet or CSV file: for each line of Text its row, or 0
+	Rows       []int  // of a sheet: for each line of Text its row, or 0
+	Grid       *Grid  // of a sheet or CSV file
 	Scanned    bool   // a picture, or a page that is one and has little or no text of its own
 	Recognised bool   // the text of the scan was added by [Recognise]
 
@@ -250,20 +251,6 @@ func (r *reading) plain(f File) (*Document, error) {
 
 func textDocument(text string) *Document {
 	return &Document{Kind: Text, Parts: []Part{{Text: text}}}
-}
-
-func (r *reading) csv(text string) (*Document, error) {
-	if max(strings.Count(text, ","), strings.Count(text, ";"), strings.Count(text, "\t"), strings.Count(text, "|")) > maxCells {
-		return nil, errTooManyCells
-	}
-	rows, err := textfile.Rows(text)
-	if err != nil {
-		doc := textDocument(text)
-		doc.Notes = []string{fmt.Sprintf("The file is shown as plain text, not as a table: %v.", err)}
-		return doc, nil
-	}
-	part, err := r.sheet("", rows, nil)
-	return &Document{Kind: Text, Parts: []Part{part}}, err
 }
 
 // spreadJSON breaks JSON that is one long line, so that it can be read by range.

@@ -32,16 +32,6 @@ func wantRefusal(t *testing.T, name string, data []byte, want error) {
 	}
 }
 
-func TestCSVKeepsHeaderAndRowNumbers(t *testing.T) {
-	doc := mustRead(t, "A.CSV", []byte("Offene Posten\r\n\r\nKunde;Betrag\r\nM\xfcller;12,50\r\n;\r\n\"a|b\nc\";3\r\n"))
-	wantText(t, doc, "Offene Posten\n\n| Kunde | Betrag |\n| --- | --- |\n| Müller | 12,50 |\n| a\\|b c | 3 |")
-	part := doc.Parts[0]
-	last := part.Lines()[5:]
-	if got := doc.Locate(part, last) + "\n" + Join(last); got != "row 6\n| Kunde | Betrag |\n| --- | --- |\n| a\\|b c | 3 |" {
-		t.Errorf("the last row alone is %q", got)
-	}
-}
-
 func TestCSVWithAnOpenQuoteLosesNothing(t *testing.T) {
 	doc := mustRead(t, "a.csv", []byte("a,b\n\"x,1\ny,2"))
 	if wantText(t, doc, "a,b\n\"x,1\ny,2"); len(doc.Notes) != 1 || !strings.Contains(doc.Notes[0], "line 2") {
@@ -132,15 +122,6 @@ func TestRefusals(t *testing.T) {
 	wantRefusal(t, "a.csv", bytes.Repeat([]byte("\n"), maxLines+1), errTooLarge)
 	wantRefusal(t, "a.html", []byte(strings.Repeat("<div>", 5000)), errDamaged)
 	wantRefusal(t, "a.eml", []byte(strings.Repeat("Content-Type: multipart/mixed; boundary=a\n\n--a\n", 50)), errDamaged)
-}
-
-func TestTablesBelowEachOtherKeepTheirHeaders(t *testing.T) {
-	doc := mustRead(t, "a.csv", []byte("Item;Price\nPipe;5\nNut;1\n;\nBolt;2\n;\nLeave;\nName;Days\nAnn;30\n"))
-	wantText(t, doc, "| Item | Price |\n| --- | --- |\n| Pipe | 5 |\n| Nut | 1 |\n| Bolt | 2 |\n\nLeave\n\n| Name | Days |\n| --- | --- |\n| Ann | 30 |")
-	lines := doc.Parts[0].Lines()
-	if last := lines[len(lines)-1]; last.Number != 9 || !strings.HasPrefix(last.Header, "| Name") {
-		t.Errorf("the last line is %+v", last)
-	}
 }
 
 func TestAHeaderOfTwoRowsBecomesOne(t *testing.T) {

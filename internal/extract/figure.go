@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 )
 
 // figure returns the text of a diagram, or the data of a chart as a table with a column for each series.
@@ -17,7 +16,7 @@ func (a *archive) figure(part link) (string, error) {
 	rows := [][]string{{"Category"}}
 	put := func(values *element, column int) {
 		code := values.first("formatCode")
-		style := parseFormat(code.text())
+		format := parseFormat(code.text())
 		levels := slices.Collect(values.all("lvl")) // of categories, the innermost first
 		if len(levels) == 0 {
 			levels = []*element{values}
@@ -26,8 +25,8 @@ func (a *archive) figure(part link) (string, error) {
 			texts := map[int]string{}
 			for point := range level.all("pt") {
 				text := point.at("v").text()
-				if number, err := strconv.ParseFloat(text, 64); err == nil && code != nil {
-					text = style.write(number, text, false)
+				if code != nil {
+					text = format.numberCell(text, false).text
 				}
 				if i := point.number("idx") + 1; i > 0 && i <= maxPoints {
 					texts[i], rows = text, append(rows, make([][]string, max(0, i+1-len(rows)))...)

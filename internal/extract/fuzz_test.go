@@ -30,9 +30,13 @@ func FuzzOffice(f *testing.F) {
 		`<tbl><tr><trPr><gridBefore val="1"/></trPr><tc><tcPr><gridSpan val="2"/><vMerge/></tcPr><p><t>b</t></p></tc></tr></tbl>`)
 	f.Add(`<sp><p><pPr lvl="1"/><t>a</t></p></sp><graphicFrame><tbl><tr><tc hMerge="1"/><tc vMerge="1"/></tr></tbl></graphicFrame>` +
 		`<graphicFrame><chart r:id="chart"/></graphicFrame><ser><val><pt idx="2"><v>1</v></pt></val></ser><pic/>`)
+	f.Add(odsContent)
+	f.Add(odtContent)
 	f.Fuzz(func(t *testing.T, xml string) {
 		checkRead(t, "a.xlsx", xlsxOf(xml))
 		checkRead(t, "a.docx", docxOf(xml))
+		checkRead(t, "a.ods", odfOf(odfSpreadsheet, xml))
+		checkRead(t, "a.odt", odfOf(odfText, xml))
 		checkRead(t, "a.pptx", zipOf("_rels/.rels", rels("officeDocument", "ppt/p.xml"), "ppt/p.xml", `<p><sldIdLst><sldId r:id="a"/></sldIdLst></p>`,
 			"ppt/_rels/p.xml.rels", rels("a", "1.xml"), "ppt/_rels/1.xml.rels", rels("chart", "1.xml"), "ppt/1.xml", "<sld>"+xml+"</sld>"))
 	})

@@ -1,12 +1,14 @@
 package extract
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/JohannesKaufmann/dom"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -23,12 +25,19 @@ const (
 )
 
 var metaCharset = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)`)
+	return regexp.MustCompile(`(?is)<!--.*?-->|<meta[^>]+charset\s*=\s*["']?\s*([\w-]+)`)
 })
 
+// declaredCharset returns the encoding that the head of a page names outside comments.
 func declaredCharset(page []byte) string {
-	if m := metaCharset().FindSubmatch(page[:min(len(page), 8<<10)]); m != nil {
-		return string(m[1])
+	const longestHead = 256 << 10
+	if utf8.Valid(page) && bytes.IndexByte(page, '\x1b') < 0 { // No name would change it.
+		return ""
+	}
+	for _, match := range metaCharset().FindAllSubmatch(page[:min(len(page), longestHead)], -1) {
+		if len(match[1]) > 0 {
+			return string(match[1])
+		}
 	}
 	return ""
 }

@@ -242,7 +242,7 @@ func (d *Document) Bytes() int {
 	const perFile = 500
 	size := d.held + perFile*len(d.Files)
 	for _, part := range d.Parts {
-		size += len(part.Text) + 8*len(part.Rows)
+		size += len(part.Text) + 8*len(part.Rows) + part.Grid.Bytes()
 	}
 	return size
 }

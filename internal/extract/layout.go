@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/werk/werk/internal/textfile"
+	"github.com/werk/werk/internal/grid"
 )
 
 // A cell is a stretch of text on a PDF page with no wide gap in it. Positions
@@ -116,7 +116,7 @@ func (l *layout) page(lines []line) (string, error) {
 	return strings.ReplaceAll(strings.TrimSpace(b.String()), "\n\n\n", "\n\n"), nil
 }
 
-func isAmount(c cell) bool { return textfile.IsNumber(c.text) }
+func isAmount(c cell) bool { return grid.IsFigure(c.text) }
 
 // tableAt returns the table that begins with the first line and how many lines it takes, or nil and how
 // many lines are none. At the top of a page it may go on from the last, and then gets that one's header.

@@ -34,6 +34,9 @@ func (r *reading) office(data []byte) (*Document, error) {
 	for _, f := range z.File {
 		a.files[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
 	}
+	if a.isOpenDocument() {
+		return a.openDocument()
+	}
 	links, err := a.links("")
 	if err != nil {
 		return nil, err
@@ -57,6 +60,9 @@ func (r *reading) office(data []byte) (*Document, error) {
 	}
 	return doc, a.attachEmbedded(doc)
 }
+
+// tagOf before a name asks each for an element's opening tag alone, and goes on inside it.
+const tagOf = "<"
 
 // each calls visit for the outermost elements of a part that have one of the
 // given names, and holds only one of them in memory. No names mean the root.
@@ -130,6 +136,12 @@ func (a *archive) parse(content io.Reader, visit func(*element) error, names []s
 			if depth++; depth > maxDepth {
 				return fmt.Errorf("%w: its content is nested more than %d deep", errTooLarge, maxDepth)
 			}
+			if len(open) == 0 && slices.Contains(names, tagOf+t.Name.Local) {
+				if err := visit(&element{name: t.Name.Local, attrs: t.Attr}); err != nil {
+					return err
+				}
+				continue
+			}
 			if len(open) == 0 && len(names) > 0 && !slices.Contains(names, t.Name.Local) {
 				continue
 			}
@@ -137,6 +149,7 @@ func (a *archive) parse(content io.Reader, visit func(*element) error, names []s
 			e := &element{name: t.Name.Local, attrs: t.Attr}
 			if len(open) > 0 {
 				parent := open[len(open)-1]
+				e.offset = len(parent.chars)
 				parent.children = append(parent.children, e)
 			}
 			open = append(open, e)

@@ -99,7 +99,7 @@ func TestXLSXValues(t *testing.T) {
 		`<c><f>A1*3</f><v>0</v></c>`:        "=A1*3",
 		`<c><f>A1*2</f></c>`:                "=A1*2",
 	} {
-		wantText(t, mustRead(t, "a.xlsx", xlsxOf("<row>"+cell+"</row>")), "## Sales\n\n| "+want+" |\n| --- |")
+		wantText(t, mustRead(t, "a.xlsx", xlsxOf(`<row><c t="str"><v>A</v></c></row><row>`+cell+"</row>")), "## Sales\n\n| A |\n| --- |\n| "+want+" |")
 	}
 }
 
@@ -139,39 +139,8 @@ func TestFormattingThatChangesTheMeaning(t *testing.T) {
 func TestXLSXNamesHiddenRowsAndKeepsComments(t *testing.T) {
 	doc := mustRead(t, "a.xlsx", xlsxOf(`<row><c><v>1</v></c></row><row hidden="true"><c><v>2</v></c></row>`,
 		"xl/_rels/s.xml.rels", rels("comments", "c.xml"), "xl/c.xml", `<c><comment ref="A1"><t>Net</t></comment></c>`))
-	if wantText(t, doc, "## Sales\n\n| 1 |\n| --- |\n| 2 |\n\nComment on A1: Net"); len(doc.Notes) != 1 || !strings.HasSuffix(doc.Notes[0], "row(s): 2.") {
+	if wantText(t, doc, "## Sales\n\n| A |\n| --- |\n| 1 |\n| 2 |\n\nComment on A1: Net"); len(doc.Notes) != 1 || !strings.HasSuffix(doc.Notes[0], "row(s): 2.") {
 		t.Errorf("notes: %q", doc.Notes)
-	}
-}
-
-func TestXLSXFormats(t *testing.T) {
-	for _, c := range []struct {
-		code   string
-		number float64
-		want   string
-	}{
-		{`"R-"0000`, 142, "R-0142"},
-		{`\R\-0000`, 142, "R-0142"},
-		{`"$"0`, 5, "5 $"},
-		{`[h]:mm`, -0.0625, "-01:30"},
-		{`mm:ss.00`, 83.45 / 86400, "00:01:23.450"},
-		{`"TRUE";"TRUE";"FALSE"`, 0, "FALSE"},
-		{`"Yes";;"No"`, 1, "Yes"},
-		{`[=1]"Yes";"No"`, 2, "2"},
-		{`General" kg"`, 2, "2 kg"},
-		{`0.00 "S";0.00 "H"`, -50, "-50 H"},
-		{`0 €;-0 €;"-"`, 0, "0 €"},
-		{`"KW "0`, 5, "KW 5"},
-		{`000-00-0000`, 123456, "000123456"},
-		{`hh:mm`, 1, "24:00"},
-		{`[ss]`, 90.0 / 86400, "00:01:30"},
-		{`yyyy-mm-dd`, 15, "1900-01-15"},
-		{`yyyy-mm-dd`, 0, "0"},
-	} {
-		style := parseFormat(c.code)
-		if got := style.write(c.number, fmt.Sprint(c.number), false); got != c.want {
-			t.Errorf("%s: got %q", c.code, got)
-		}
 	}
 }
 
@@ -191,7 +160,7 @@ func TestDOCXReadsWhatItOnlyImplies(t *testing.T) {
 func TestXLSXNamesHiddenColumnsAndKeepsTextBoxes(t *testing.T) {
 	doc := mustRead(t, "a.xlsx", xlsxOf(`<cols><col min="2" max="9" hidden="1"/></cols><row><c><v>1</v></c><c t="s"><v>0</v></c></row>`,
 		"xl/_rels/s.xml.rels", rels("drawing", "d.xml"), "xl/d.xml", `<d><txBody><p><t>Until March</t></p></txBody></d>`))
-	if wantText(t, doc, "## Sales\n\n| 1 | North |\n| --- | --- |\n\nText box: Until March"); len(doc.Notes) != 1 || !strings.HasSuffix(doc.Notes[0], `column(s): "North".`) {
+	if wantText(t, doc, "## Sales\n\n| A | B |\n| --- | --- |\n| 1 | North |\n\nText box: Until March"); len(doc.Notes) != 1 || !strings.HasSuffix(doc.Notes[0], `column(s): "North".`) {
 		t.Errorf("notes: %q", doc.Notes)
 	}
 }

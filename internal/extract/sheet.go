@@ -1,157 +1,211 @@
 package extract
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
-	"sort"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/werk/werk/internal/textfile"
+	"github.com/werk/werk/internal/grid"
 )
 
-// A span is a range of merged cells, by row number and column position.
-type span struct{ top, left, bottom, right int }
+const maxCells = 10_000_000
 
-// sheet writes the rows of a spreadsheet: the title rows as text, the rest as
-// tables. The value of merged cells is repeated in each, so that every row
-// stands by itself.
-func (r *reading) sheet(name string, rows []textfile.Row, merged []span) (Part, error) {
-	var lines []string
-	var numbers []int
-	add := func(row int, text string) { lines, numbers = append(lines, text), append(numbers, row) }
-	if name != "" {
-		add(0, "## "+oneLine(name))
-		add(0, "")
-	}
-	slices.SortFunc(merged, func(a, b span) int { return a.top - b.top })
-	for rest, restMerged := rows, merged; len(rest) > 0; {
-		if len(lines) > 0 && lines[len(lines)-1] != "" {
-			add(0, "")
-		}
-		length := firstTable(rest)
-		rows, rest = rest[:length], rest[length:]
-		within := sort.Search(len(restMerged), func(i int) bool { return restMerged[i].top > rows[length-1].Line })
-		merged, restMerged = restMerged[:within], restMerged[within:]
-		header := textfile.HeaderRow(rows)
-		top, bottom := headerRows(rows, header, merged)
-		for _, row := range rows[:top] {
-			text := oneLine(strings.Join(row.Cells, " "))
-			if row.Line+1 == rows[top].Line && strings.Contains(strings.Trim(strings.Join(row.Cells, "\x00"), "\x00"), "\x00\x00") {
-				text = oneLine(strings.Join(row.Cells, " | ")) // groups of columns, which only their places assign
-			}
-			add(row.Line, text)
-		}
-		if top > 0 {
-			add(0, "")
-		}
-		if err := r.fillMerged(rows[top:], merged); err != nil {
-			return Part{}, err
-		}
-		cells := [][]string{joinHeaders(rows[top : bottom+1])}
-		for _, row := range rows[bottom+1:] {
-			cells = append(cells, row.Cells)
-		}
-		table, err := r.table(withoutEmptyColumns(cells))
-		if err != nil {
-			return Part{}, err
-		}
-		lines, numbers = append(lines, table), append(numbers, rows[bottom].Line, 0)
-		for _, row := range rows[bottom+1:] {
-			numbers = append(numbers, row.Line)
-		}
-	}
-	return Part{Sheet: name, Text: strings.Join(lines, "\n"), Rows: numbers}, nil
+var errTooManyCells = fmt.Errorf("%w: more than %d million cells", errTooLarge, maxCells/1_000_000)
+
+// A book gathers the sheets of a spreadsheet, whatever its format.
+type book struct {
+	doc   Document
+	cells int
 }
 
-// firstTable returns how many rows come before another table: an empty row,
-// perhaps a title, and words over numbers where the rows before have numbers or nothing.
-func firstTable(rows []textfile.Row) int {
-	width := 0
-	for i := 1; i < len(rows)-1; i++ {
-		above := rows[i-1]
-		if width = max(width, len(above.Cells)); i < 2 || above.Line+1 == rows[i].Line || width < 2 {
-			continue
-		}
-		at := i
-		if rows[i].Filled() == 1 && i+2 < len(rows) {
-			at++
-		}
-		header, below := rows[at], rows[at+1]
-		if header.Filled() < 2 || header.Line+1 != below.Line || slices.ContainsFunc(header.Cells, textfile.IsNumber) {
-			continue
-		}
-		for column, name := range header.Cells {
-			if name != "" && textfile.IsNumber(below.Cell(column)) && (textfile.IsNumber(above.Cell(column)) || column >= width) && i > textfile.HeaderRow(rows[:i])+1 {
-				return i
-			}
-		}
-	}
-	return len(rows)
+// A rawSheet is a sheet as it was read.
+type rawSheet struct {
+	grid.Sheet
+	name          string
+	hidden        bool
+	hiddenRows    []int
+	hiddenColumns []int
+	remarks       []string // what is written over the cells: comments and text boxes
 }
 
-// headerRows widens the header to two rows where merged cells group columns.
-func headerRows(rows []textfile.Row, header int, merged []span) (top, bottom int) {
-	groups := func(i int) bool {
-		if i < 0 || i+1 >= len(rows) || rows[i].Line+1 != rows[i+1].Line {
-			return false
-		}
-		return slices.ContainsFunc(merged, func(s span) bool {
-			isTitle := s.right+1 >= len(rows[i+1].Cells) && s.left <= slices.IndexFunc(rows[i+1].Cells, func(c string) bool { return c != "" }) &&
-				slices.IndexFunc(rows[i].Cells, func(c string) bool { return c != "" }) == len(rows[i].Cells)-1
-			below := rows[i+1].Cell(s.left + 1)
-			return s.top == rows[i].Line && s.bottom == s.top && s.right > s.left && !isTitle && below != ""
-		})
-	}
-	switch {
-	case groups(header - 1):
-		return header - 1, header
-	case groups(header):
-		return header, header + 1
-	case groups(header - 2): // the two rows of the header each name few columns
-		return header - 2, header - 1
-	}
-	return header, header
+// A sheetCell is a cell as it is shown and stored.
+type sheetCell struct {
+	text   string
+	stored grid.Stored
+	bold   bool
 }
 
-func (r *reading) fillMerged(rows []textfile.Row, merged []span) error {
-	width := 0
-	for _, row := range rows {
-		width = max(width, len(row.Cells))
+func (c sheetCell) crossedOut() sheetCell {
+	c.text, c.stored.IsText = struck(c.text), true
+	return c
+}
+
+// put sets a cell of a row that is being read. Columns past the last one are ignored.
+func put(row *grid.Row, column int, cell sheetCell) {
+	if strings.ContainsFunc(cell.text, func(r rune) bool { return r < ' ' || r >= utf8.RuneSelf }) {
+		cell.text = tidy(cell.text)
 	}
-	work := 0
-	for _, s := range merged {
-		first, found := slices.BinarySearchFunc(rows, s.top, func(row textfile.Row, line int) int { return row.Line - line })
-		if !found || rows[first].Cell(s.left) == "" {
-			continue
-		}
-		value, end := rows[first].Cell(s.left), min(s.right+1, width)
-		for i := first; i < len(rows) && rows[i].Line <= s.bottom; i++ {
-			if work += end; work > maxText/3 {
-				return errOver(maxText, " of text")
-			}
-			if missing := end - len(rows[i].Cells); missing > 0 {
-				rows[i].Cells = append(rows[i].Cells, make([]string, missing)...)
-			}
-			for column := s.left; column < end; column++ {
-				rows[i].Cells[column] = value
-			}
-		}
+	text := strings.TrimSpace(cell.text)
+	if text == "" || column < 0 || column >= maxColumns {
+		return
+	}
+	row.Bold = cell.bold && (row.Bold || len(row.Cells) == 0)
+	row.Cells = append(row.Cells, make([]string, max(0, column+1-len(row.Cells)))...)
+	row.Cells[column] = text
+	if cell.stored.JSON != "" {
+		row.Stored = slices.Grow(row.Stored, cap(row.Cells)-len(row.Stored))
+		row.Stored = row.Stored[:max(len(row.Stored), column+1)]
+		row.Stored[column] = cell.stored
+	}
+}
+
+func (b *book) count(cells int) error {
+	b.cells += cells
+	if b.cells > maxCells {
+		return errTooManyCells
 	}
 	return nil
 }
 
-func joinHeaders(rows []textfile.Row) []string {
-	upper, lower := rows[0], rows[len(rows)-1]
-	header := make([]string, max(len(upper.Cells), len(lower.Cells)))
-	for i := range header {
-		header[i] = lower.Cell(i)
-		if upper.Cell(i) != lower.Cell(i) {
-			header[i] = strings.TrimSpace(upper.Cell(i) + " " + lower.Cell(i))
-		}
+// addRow adds a row to a sheet, unless it is empty.
+func (b *book) addRow(s *rawSheet, row grid.Row, hidden bool) error {
+	if len(row.Cells) == 0 {
+		return nil
 	}
-	return header
+	s.Rows = append(s.Rows, row)
+	if hidden {
+		s.hiddenRows = append(s.hiddenRows, row.Line)
+	}
+	return b.count(max(len(row.Cells), maxCells/maxLines))
 }
 
-func withoutEmptyColumns(rows [][]string) [][]string {
+// addSheet writes the titles of a sheet as text and the rest as tables, with a note on what is hidden.
+func (b *book) addSheet(r *reading, s *rawSheet) error {
+	slices.SortStableFunc(s.Rows, func(x, y grid.Row) int { return cmp.Compare(x.Line, y.Line) })
+	slices.SortFunc(s.Merged, func(x, y grid.Span) int { return cmp.Compare(x.Top, y.Top) })
+	blocks, err := s.Blocks()
+	if err != nil {
+		return fmt.Errorf("%w: %w", errTooLarge, err)
+	}
+	var w sheetWriter
+	w.add("## "+oneLine(s.name), 0)
+	for _, block := range blocks {
+		if err := w.block(r, block); err != nil {
+			return err
+		}
+	}
+	if len(s.remarks) > 0 {
+		w.add("", 0)
+	}
+	for _, remark := range s.remarks {
+		w.add(remark, 0)
+	}
+	part := Part{Sheet: s.name, Text: strings.Join(w.texts, "\n"), Rows: w.rows, Grid: &Grid{sheet: &s.Sheet}}
+	b.doc.Parts = append(b.doc.Parts, part)
+	b.doc.Notes = append(append(b.doc.Notes, s.hiddenNotes()...), doubts(s.name, blocks)...)
+	return nil
+}
+
+func (b *book) document() (*Document, error) {
+	if len(b.doc.Parts) == 0 {
+		return nil, fmt.Errorf("%w: the workbook has no sheet", errDamaged)
+	}
+	doc := b.doc
+	doc.Kind = Sheets
+	return &doc, nil
+}
+
+// doubts returns a note on the first block that could be read in another way.
+func doubts(sheet string, blocks []grid.Block) []string {
+	at := slices.IndexFunc(blocks, func(b grid.Block) bool { return b.Doubt != "" })
+	switch {
+	case at < 0:
+		return nil
+	case sheet == "":
+		return []string{fmt.Sprintf("In this file, %s.", blocks[at].Doubt)}
+	}
+	return []string{fmt.Sprintf("In the sheet %q, %s.", sheet, blocks[at].Doubt)}
+}
+
+func (s *rawSheet) hiddenNotes() (notes []string) {
+	if len(s.hiddenRows) > 0 {
+		notes = append(notes, fmt.Sprintf("The sheet %q has %d hidden or filtered row(s): %.200s.",
+			s.name, len(s.hiddenRows), numberRanges(s.hiddenRows)))
+	}
+	if names := columnNames(s.Rows, s.hiddenColumns); len(names) > 0 {
+		notes = append(notes, fmt.Sprintf("The sheet %q has %d hidden column(s): %.200s.",
+			s.name, len(names), strings.Join(names, ", ")))
+	}
+	if s.hidden {
+		notes = append(notes, fmt.Sprintf("The sheet %q is hidden in the workbook.", s.name))
+	}
+	return notes
+}
+
+// columnNames names columns by their first cell, and leaves out empty ones.
+func columnNames(rows []grid.Row, columns []int) (names []string) {
+	const rowsToCheck = 100
+	rows = rows[:min(len(rows), rowsToCheck)]
+	for _, column := range columns {
+		if i := slices.IndexFunc(rows, func(row grid.Row) bool { return row.Cell(column) != "" }); i >= 0 {
+			names = append(names, strconv.Quote(rows[i].Cell(column)))
+		}
+	}
+	return names
+}
+
+// A sheetWriter gathers Markdown, and for each of its lines the row that it shows, or 0.
+type sheetWriter struct {
+	texts []string
+	rows  []int
+}
+
+func (w *sheetWriter) add(text string, rows ...int) {
+	w.texts, w.rows = append(w.texts, text), append(w.rows, rows...)
+}
+
+func (w *sheetWriter) block(r *reading, b grid.Block) error {
+	w.add("", 0)
+	for i, row := range b.Above {
+		cells := row.Cells
+		if i < len(b.Above)-1 || !isGrouping(row, b) {
+			// Empty cells matter only directly above the header, where they assign groups to columns.
+			cells = slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
+		}
+		text := oneLine(strings.Join(cells, " | "))
+		if err := r.spend(len(text)); err != nil {
+			return err
+		}
+		w.add(text, row.Line)
+	}
+	if len(b.Above) > 0 {
+		w.add("", 0)
+	}
+	cells, numbers := [][]string{b.Names()}, []int{0, 0}
+	if len(b.Header) > 0 {
+		numbers[0] = b.Header[len(b.Header)-1].Line
+	}
+	for _, row := range b.Body {
+		cells, numbers = append(cells, row.Cells), append(numbers, row.Line)
+	}
+	used := usedColumns(cells)
+	if len(b.Header) == 0 { // The letters stand in for it, so that no row of data does.
+		for column := range used {
+			cells[0] = append(cells[0], grid.ColumnName(b.Left+column))
+		}
+	}
+	if b.Doubt == "" {
+		cells = onlyColumns(cells, used)
+	}
+	table, err := r.table(cells)
+	w.add(table, numbers...)
+	return err
+}
+
+func usedColumns(rows [][]string) []bool {
 	var used []bool
 	for _, row := range rows {
 		used = append(used, make([]bool, max(0, len(row)-len(used)))...)
@@ -159,17 +213,26 @@ func withoutEmptyColumns(rows [][]string) [][]string {
 			used[i] = used[i] || cell != ""
 		}
 	}
+	return used
+}
+
+func onlyColumns(rows [][]string, used []bool) [][]string {
 	if !slices.Contains(used, false) {
 		return rows
 	}
+	kept := make([][]string, len(rows))
 	for n, row := range rows {
-		kept := row[:0]
 		for i, cell := range row {
 			if used[i] {
-				kept = append(kept, cell)
+				kept[n] = append(kept[n], cell)
 			}
 		}
-		rows[n] = kept
 	}
-	return rows
+	return kept
+}
+
+// isGrouping reports whether a row has several values directly above a block's header.
+func isGrouping(row grid.Row, b grid.Block) bool {
+	several := slices.ContainsFunc(row.Cells[:len(row.Cells)-1], func(cell string) bool { return cell != "" })
+	return several && len(b.Header) > 0 && row.Line+1 == b.Header[0].Line
 }

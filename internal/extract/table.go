@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/werk/werk/internal/textfile"
+	"github.com/werk/werk/internal/grid"
 )
 
 const maxColumns = 16384 // as in Excel
@@ -50,16 +50,25 @@ func (r *reading) table(rows [][]string) (string, error) {
 // header of two rows where the upper groups the lower, and text of a title row.
 func (r *reading) textTable(rows [][]string) (string, error) {
 	title := ""
-	groups := func(row []string) int { return len(slices.Compact(slices.Clone(row))) }
 	if len(rows) > 2 && len(rows[0]) > 1 && rows[0][0] != "" && groups(rows[0]) == 1 {
 		title, rows = rows[0][0]+"\n\n", rows[1:]
 	}
-	if len(rows) > 2 && len(rows[1]) > 0 && groups(rows[0]) < groups(rows[1]) && groups(rows[0]) < len(rows[0]) && (rows[1][0] == "" || rows[1][0] == rows[0][0]) {
-		rows[1] = joinHeaders([]textfile.Row{{Cells: rows[0]}, {Cells: rows[1]}})
+	if len(rows) > 2 && isGroupRow(rows[0], rows[1]) {
+		rows[1] = grid.JoinNames(grid.Row{Cells: rows[0]}, grid.Row{Cells: rows[1]})
 		rows = rows[1:]
 	}
 	table, err := r.table(rows)
 	return title + table, err
+}
+
+// groups counts the cells of a row, with neighbours that are the same as one.
+func groups(row []string) int { return len(slices.Compact(slices.Clone(row))) }
+
+func isGroupRow(upper, lower []string) bool {
+	if len(lower) == 0 || groups(upper) >= min(groups(lower), len(upper)) {
+		return false
+	}
+	return lower[0] == "" || lower[0] == upper[0]
 }
 
 func tableCell(text string) string {

@@ -2,32 +2,30 @@ package extract
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/werk/werk/internal/textfile"
+	"github.com/werk/werk/internal/grid"
 )
 
-// A workbook is read in one pass over each sheet. Values come as they are
-// stored, not as they are displayed: numbers are not rounded, and dates are
-// written as 2026-03-01 whatever the locale of the author.
+// A workbook is an XLSX file, which is read in one pass over each sheet.
 type workbook struct {
 	*archive
+	book
 	strings  []string
 	styles   []cellStyle
 	from1904 bool
 	stale    bool // a program has written the file, and left its formulas to be calculated
-	cells    int
-	notes    []string
 }
 
-const maxCells = 10_000_000
-
-var errTooManyCells = fmt.Errorf("%w: more than %d million cells", errTooLarge, maxCells/1_000_000)
+// A cellStyle holds what the look of a cell says.
+type cellStyle struct {
+	format       *numberFormat
+	struck, bold bool
+}
 
 func (a *archive) xlsx(main string) (*Document, error) {
 	links, err := a.links(main)
@@ -42,7 +40,10 @@ func (a *archive) xlsx(main string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &workbook{archive: a, styles: cellStylesOf(styles), from1904: root.at("workbookPr").flag("date1904"), stale: root.at("calcPr").flag("fullCalcOnLoad")}
+	w := &workbook{
+		archive: a, styles: cellStylesOf(styles),
+		from1904: root.at("workbookPr").flag("date1904"), stale: root.at("calcPr").flag("fullCalcOnLoad"),
+	}
 	if shared := links.ofType("sharedStrings"); shared != "" {
 		err := a.each(shared, func(e *element) error {
 			w.strings = append(w.strings, unescapeCell(e.runText()))
@@ -52,104 +53,108 @@ func (a *archive) xlsx(main string) (*Document, error) {
 			return nil, err
 		}
 	}
-	doc := &Document{Kind: Sheets}
-	for sheet := range root.all("sheet") {
-		if link := links[sheet.ref()]; link.kind == "worksheet" {
-			part, err := w.worksheet(sheet.attr("name"), link.target)
-			if err != nil {
-				return nil, err
-			}
-			doc.Parts = append(doc.Parts, part)
-			if strings.HasSuffix(strings.ToLower(sheet.attr("state")), "hidden") {
-				w.notes = append(w.notes, fmt.Sprintf("The sheet %q is hidden in the workbook.", part.Sheet))
-			}
+	for entry := range root.all("sheet") {
+		link := links[entry.ref()]
+		if link.kind != "worksheet" {
+			continue
+		}
+		hidden := strings.HasSuffix(strings.ToLower(entry.attr("state")), "hidden")
+		if err := w.worksheet(&rawSheet{name: entry.attr("name"), hidden: hidden}, link.target); err != nil {
+			return nil, err
 		}
 	}
-	if len(doc.Parts) == 0 {
-		return nil, fmt.Errorf("%w: the workbook has no sheet", errDamaged)
-	}
-	doc.Notes = w.notes
-	return doc, nil
+	return w.document()
 }
 
-func (w *workbook) count(cells int) error {
-	if w.cells += cells; w.cells > maxCells {
-		return errTooManyCells
+func cellStylesOf(styles *element) []cellStyle {
+	codes := map[int]string{9: "0%", 10: "0%", 22: "d h", 32: "h", 33: "h", 45: "h", 46: "[h]", 47: "h"}
+	for _, id := range []int{14, 15, 16, 17, 27, 28, 29, 30, 31, 34, 35, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58} {
+		codes[id] = "d"
 	}
-	return nil
+	for id := 18; id <= 21; id++ {
+		codes[id] = "h"
+	}
+	for format := range styles.at("numFmts").all("numFmt") {
+		codes[format.number("numFmtId")] = format.attr("formatCode")
+	}
+	fonts := slices.Collect(styles.at("fonts").all("font"))
+	formats := map[int]*numberFormat{}
+	var all []cellStyle
+	for xf := range styles.at("cellXfs").all("xf") {
+		id := xf.number("numFmtId")
+		if formats[id] == nil {
+			formats[id] = parseFormat(codes[id])
+		}
+		style := cellStyle{format: formats[id]}
+		if font := xf.number("fontId"); font >= 0 && font < len(fonts) {
+			style.struck, style.bold = fonts[font].at("strike").isOn(), fonts[font].at("b").isOn()
+		}
+		all = append(all, style)
+	}
+	return all
 }
 
-func (w *workbook) worksheet(name, part string) (Part, error) {
-	var rows []textfile.Row
-	var merged []span
-	var hidden, hiddenColumns []int
+func (w *workbook) worksheet(sheet *rawSheet, part string) error {
 	line := 0
 	err := w.each(part, func(e *element) error {
-		if e.name == "mergeCell" {
+		switch e.name {
+		case "mergeCell":
 			from, to, _ := strings.Cut(e.attr("ref"), ":")
-			var s span
-			s.left, s.top = cellPosition(from)
-			s.right, s.bottom = cellPosition(to)
-			merged = append(merged, s)
+			var s grid.Span
+			s.Left, s.Top = grid.Position(from)
+			s.Right, s.Bottom = grid.Position(to)
+			sheet.Merged = append(sheet.Merged, s)
 			return w.count(1)
-		}
-		if e.name == "col" {
-			for n := max(e.number("min"), 1); e.flag("hidden") && n <= e.number("max") && len(hiddenColumns) < maxColumns; n++ {
-				hiddenColumns = append(hiddenColumns, n-1)
+		case "col":
+			if e.flag("hidden") {
+				sheet.hideColumns(max(e.number("min"), 1)-1, e.number("max"))
 			}
 			return nil
 		}
 		line = cmp.Or(e.number("r"), line+1)
-		cells := make([]string, 0, len(e.children))
-		column := -1
-		for _, c := range e.children {
-			if column++; c.attr("r") != "" {
-				column, _ = cellPosition(c.attr("r"))
-			}
-			if value := w.value(c); value != "" && column >= 0 && column < maxColumns {
-				cells = append(cells, make([]string, max(0, column+1-len(cells)))...)
-				cells[column] = value
-			}
-		}
-		if row := textfile.NewRow(line, cells); len(row.Cells) > 0 {
-			if rows = append(rows, row); e.flag("hidden") {
-				hidden = append(hidden, line)
-			}
-			return w.count(max(len(cells), maxCells/maxLines))
-		}
-		return nil
+		return w.addRow(sheet, w.row(e, line), e.flag("hidden"))
 	}, "row", "mergeCell", "col")
 	if err != nil {
-		return Part{}, err
+		return err
 	}
-	slices.SortStableFunc(rows, func(a, b textfile.Row) int { return cmp.Compare(a.Line, b.Line) })
-	if len(hidden) > 0 {
-		w.notes = append(w.notes, fmt.Sprintf("The sheet %q has %d hidden or filtered row(s): %.200s.", name, len(hidden), numberRanges(hidden)))
-	}
-	if names := columnNames(rows, hiddenColumns); len(names) > 0 {
-		w.notes = append(w.notes, fmt.Sprintf("The sheet %q has %d hidden column(s): %.200s.", name, len(names), strings.Join(names, ", ")))
-	}
-	sheet, err := w.sheet(name, rows, merged)
+	sheet.remarks, err = w.comments(part)
 	if err != nil {
-		return sheet, err
+		return err
 	}
-	comments, err := w.comments(part)
-	if len(comments) > 0 {
-		sheet.Text += "\n\n" + strings.Join(comments, "\n")
-		sheet.Rows = append(sheet.Rows, make([]int, 1+len(comments))...)
-	}
-	return sheet, err
+	return w.addSheet(w.reading, sheet)
 }
 
-// columnNames names columns by their first cell, and leaves out empty ones.
-func columnNames(rows []textfile.Row, columns []int) (names []string) {
-	const rowsToCheck = 100
-	for _, column := range columns {
-		if i := slices.IndexFunc(rows[:min(len(rows), rowsToCheck)], func(row textfile.Row) bool { return row.Cell(column) != "" }); i >= 0 {
-			names = append(names, strconv.Quote(rows[i].Cell(column)))
-		}
+// hideColumns notes the columns from first up to, but without, end.
+func (s *rawSheet) hideColumns(first, end int) {
+	for column := first; column < end && len(s.hiddenColumns) < maxColumns; column++ {
+		s.hiddenColumns = append(s.hiddenColumns, column)
 	}
-	return names
+}
+
+func (w *workbook) row(e *element, line int) grid.Row {
+	const usualWidth = 64 // A row may list thousands of cells that have only a style.
+	row := grid.Row{Line: line, Cells: make([]string, 0, min(len(e.children), usualWidth))}
+	column := -1
+	for _, c := range e.children {
+		column++
+		if reference := c.attr("r"); reference != "" {
+			column, _ = grid.Position(reference)
+		}
+		var style cellStyle
+		if i := c.number("s"); i >= 0 && i < len(w.styles) {
+			style = w.styles[i]
+		}
+		put(&row, column, style.apply(w.cell(c, style.format)))
+	}
+	return row
+}
+
+func (s cellStyle) apply(cell sheetCell) sheetCell {
+	cell.bold = s.bold
+	if s.struck {
+		return cell.crossedOut()
+	}
+	return cell
 }
 
 // comments returns what is written over a sheet: comments and text boxes.
@@ -171,53 +176,38 @@ func (w *workbook) comments(sheet string) (comments []string, err error) {
 	return comments, cmp.Or(err, drawingErr)
 }
 
-// cellPosition turns "C12" into column 2 and row 12.
-func cellPosition(ref string) (column, row int) {
-	digits := strings.TrimLeftFunc(ref, func(r rune) bool { return 'A' <= r && r <= 'Z' })
-	for _, letter := range ref[:min(len(ref)-len(digits), 4)] {
-		column = column*26 + int(letter-'A') + 1
-	}
-	row, _ = strconv.Atoi(digits)
-	return column - 1, row
-}
-
-func (w *workbook) value(c *element) string {
-	var style cellStyle
-	if i := c.number("s"); i >= 0 && i < len(w.styles) {
-		style = w.styles[i]
-	}
-	if style.struck {
-		return struck(w.plainValue(c, &style))
-	}
-	return w.plainValue(c, &style)
-}
-
-func (w *workbook) plainValue(c *element, style *cellStyle) string {
-	stored := c.at("v").text()
-	switch kind := c.attr("t"); {
+func (w *workbook) cell(c *element, format *numberFormat) sheetCell {
+	stored, kind := c.at("v").text(), c.attr("t")
+	uncalculated := stored == "" && kind != "str" || stored == "0" && w.stale
+	switch {
 	case kind == "inlineStr":
-		return unescapeCell(c.at("is").runText())
-	case (stored == "" && kind != "str" || stored == "0" && w.stale) && c.at("f").text() != "": // never calculated
-		return "=" + c.at("f").text()
+		return format.textCell(unescapeCell(c.at("is").runText()))
+	case uncalculated && c.at("f").text() != "":
+		return sheetCell{text: "=" + c.at("f").text()}
 	case kind == "s":
 		if i, err := strconv.Atoi(stored); err == nil && i >= 0 && i < len(w.strings) {
-			return w.strings[i]
+			return format.textCell(w.strings[i])
 		}
-		return ""
-	case kind == "b" && stored == "1":
-		return "TRUE"
+		return sheetCell{}
 	case kind == "b":
-		return "FALSE"
+		return truthCell(stored == "1")
 	case kind == "d":
-		return strings.Replace(strings.TrimSuffix(strings.TrimSuffix(stored, "Z"), "T00:00:00"), "T", " ", 1)
+		return dateCell(stored)
 	case kind != "" && kind != "n":
-		return unescapeCell(stored)
+		return sheetCell{text: unescapeCell(stored)}
 	}
-	number, err := strconv.ParseFloat(stored, 64)
-	if err != nil {
-		return stored
-	}
-	return style.write(number, stored, w.from1904)
+	return format.numberCell(stored, w.from1904)
+}
+
+func truthCell(value bool) sheetCell {
+	stored := strconv.FormatBool(value)
+	return sheetCell{text: strings.ToUpper(stored), stored: grid.Stored{JSON: stored}}
+}
+
+// dateCell takes a date of ISO 8601, with or without a time.
+func dateCell(stored string) sheetCell {
+	stored = strings.TrimSuffix(strings.TrimSuffix(stored, "Z"), "T00:00:00")
+	return sheetCell{text: strings.Replace(stored, "T", " ", 1)}
 }
 
 var cellEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })

@@ -1,8 +1,9 @@
-// Package textfile reads text and CSV files as people and spreadsheets save them.
+// Package textfile reads text files as people and spreadsheets save them.
 package textfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -13,8 +14,10 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
 
@@ -23,18 +26,19 @@ var (
 	errEncoding = errors.New("the text is in neither UTF-8, UTF-16 nor Windows-1252; save the file as UTF-8")
 )
 
-// Decode returns a file as UTF-8 with "\n" for every line end. It reads UTF-8,
-// UTF-16, Windows-1252 and Shift JIS, judges by the whole file, and refuses
+// Decode returns a file as UTF-8 with "\n" for every line end. It reads the
+// encoding that a byte order mark or an XML declaration names, and else UTF-8,
+// UTF-16, Windows-1252 and Shift JIS. It judges by the whole file, and refuses
 // what looks like another code page.
 func Decode(data []byte) (string, error) { return DecodeDeclared(data, "") }
 
 // DecodeDeclared is Decode for a file that names its encoding, as a web page
-// or a mail does. Valid UTF-8 beats the name, which is often stale.
+// or a mail does. UTF-8 beyond ASCII beats the name, which is often stale.
 func DecodeDeclared(data []byte, charset string) (string, error) {
-	enc, guessed := encodingOf(data, charset)
+	enc, guessed := encodingOf(data, cmp.Or(charset, xmlEncoding(data)))
 	var decoded strings.Builder
 	decoded.Grow(len(data) + len(data)/8)
-	_, err := io.Copy(&decoded, transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(enc.NewDecoder())))
+	_, err := io.Copy(&decoded, transform.NewReader(bytes.NewReader(data), enc.NewDecoder()))
 	text := decoded.String()
 	switch {
 	case isBinary(text):
@@ -47,21 +51,56 @@ func DecodeDeclared(data []byte, charset string) (string, error) {
 	return text, nil
 }
 
+var xmlDeclaration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*<\?xml[^>]+encoding\s*=\s*["']([\w.:-]+)`)
+})
+
+func xmlEncoding(data []byte) string {
+	start := data[:min(len(data), 200)]
+	if !bytes.Contains(start, []byte("<?xml")) {
+		return ""
+	}
+	if match := xmlDeclaration().FindSubmatch(start); match != nil {
+		return string(match[1])
+	}
+	return ""
+}
+
+// named returns the encoding of a name, or nil. Unicode needs no name: its bytes show it, or the name is wrong.
+func named(charset string) encoding.Encoding {
+	if charset == "" {
+		return nil
+	}
+	enc, err := htmlindex.Get(charset)
+	if err != nil {
+		enc, _ = ianaindex.IANA.Encoding(charset) // It also has the code pages of DOS.
+		return enc
+	}
+	if name, _ := htmlindex.Name(enc); strings.HasPrefix(name, "utf-") || enc == encoding.Replacement {
+		return nil
+	}
+	return enc
+}
+
 // encodingOf stands in for a detection library. Go's ports of ICU and chardet,
 // x/net's and mimetype's each fail on ordinary files: UTF-8 with one accent, or
 // a short table in Windows-1252 or Shift JIS.
 func encodingOf(data []byte, charset string) (enc encoding.Encoding, guessed bool) {
+	declared := named(charset)
 	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")), bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
-		return unicode.UTF8, false // the byte order mark overrides it
+	case bytes.HasPrefix(data, []byte("\xff\xfe\x00\x00")), bytes.HasPrefix(data, []byte("\x00\x00\xfe\xff")):
+		return utf32.UTF32(utf32.BigEndian, utf32.UseBOM), false
+	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM), false
+	case bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
+		return unicode.UTF8BOM, false
 	case len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), false
 	case len(data) >= 4 && data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), false
-	case utf8.Valid(data):
+	case utf8.Valid(data) && (declared == nil || utf8.RuneCount(data) < len(data)):
 		return encoding.Nop, false
-	}
-	if declared, err := htmlindex.Get(charset); err == nil && declared != unicode.UTF8 {
+	case declared != nil:
 		return declared, false
 	}
 	var whole, broken, high, paired int

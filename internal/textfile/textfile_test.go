@@ -2,7 +2,6 @@ package textfile
 
 import (
 	"errors"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 func encode(t *testing.T, enc encoding.Encoding, text string) []byte {
@@ -73,36 +73,22 @@ func TestDecodeRefusesWhatItWouldGarble(t *testing.T) {
 	}
 }
 
-func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
-	want := [][]string{{"name", "note", "sum"}, {"Müller", "a, b", "12,5"}, {"Meyer", "", "7,25"}}
-	for name, file := range map[string]string{
-		"commas":     "name,note,sum\nMüller,\"a, b\",\"12,5\"\nMeyer,,\"7,25\"",
-		"semicolons": "\ufeffname;note;sum\r\nMüller;a, b;12,5\r\nMeyer;;7,25\r\n",
-		"tabs":       "name\tnote\tsum\rMüller\ta, b\t12,5\rMeyer\t\t7,25\r",
-		"sep line":   "sep=|\nname|note|sum\nMüller|a, b|12,5\nMeyer||7,25\n",
-		"padding":    "name ; note ; sum;\n;;;\n Müller; \"a, b\";12,5;\n  \nMeyer;;7,25;\n;;;\n",
-		"title":      "Open items, March;;\n;;\nname;note;sum\nMüller;a, b;12,5\nMeyer;;7,25\n",
-		"details":    "Exported;2026-03-01\nBy;Ann\n\nname;note;sum\nMüller;a, b;12,5\nMeyer;;7,25\n",
+func TestDeclaredEncodingsAreRead(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		enc        encoding.Encoding
+	}{
+		{"ISO-8859-15", "5 €", charmap.ISO8859_15},
+		{"ISO-8859-2", "Plzeň", charmap.ISO8859_2},
+		{"IBM850", "Köln", charmap.CodePage850},
+		{"ISO-2022-JP", "鉛筆", japanese.ISO2022JP},
+		{"UTF-32", "Köln", utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)},
+		{"ISO-8859-1", "Köln, saved again", unicode.UTF8},
+		{"utf-16", "saved again", unicode.UTF8},
 	} {
-		rows, err := CSV([]byte(file))
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
+		text := `<?xml version="1.0" encoding="` + c.name + `"?><a>` + c.text + "</a>"
+		if got, err := Decode(encode(t, c.enc, text)); got != text || err != nil {
+			t.Errorf("%s: got %q, %v", c.name, got, err)
 		}
-		var got [][]string
-		for _, row := range rows[HeaderRow(rows):] {
-			got = append(got, row.Cells)
-		}
-		if !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: got %q", name, got)
-		}
-	}
-}
-
-func TestCSVQuotes(t *testing.T) {
-	if rows, err := CSV([]byte("item,n\n24\" monitor,2\n")); err != nil || rows[1].Cell(0) != `24" monitor` {
-		t.Errorf("got %v, %v", rows, err)
-	}
-	if _, err := CSV([]byte("item,n\n\"open,2\nnext,3\n")); err == nil || !strings.Contains(err.Error(), "line 2") {
-		t.Errorf("an unclosed quote gave %v", err)
 	}
 }

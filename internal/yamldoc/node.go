@@ -74,8 +74,8 @@ func (n Node) check(node *yaml.Node, depth int, budget *int) error {
 		if node.Kind == yaml.MappingNode && i%2 == 0 {
 			if child.Kind != yaml.ScalarNode {
 				errs = append(errs, &Error{n.file, child.Line, `a value that starts with {{ needs quotes: "{{ … }}"`})
-			} else if strings.HasPrefix(child.Value, "\u00a0") && child.Style == 0 {
-				errs = append(errs, &Error{n.file, child.Line, "indent with plain spaces; these are no-break spaces, as copied from a web page"})
+			} else if swallowedSpace(child) {
+				errs = append(errs, &Error{n.file, child.Line, noBreakMessage})
 			} else if first, ok := seen[child.Value]; ok {
 				errs = append(errs, &Error{n.file, child.Line, fmt.Sprintf("%q is already set on line %d", child.Value, first)})
 			}
@@ -231,6 +231,8 @@ func (n Node) mismatch(want string) error { return n.Errorf("%s", n.wanted(want)
 func (n Node) wanted(want string) string {
 	got := strconv.Quote(n.Text())
 	switch {
+	case n.yaml != nil && (swallowedSpace(n.yaml) || strings.HasSuffix(n.Text(), "\u00a0")):
+		return noBreakMessage
 	case n.IsList():
 		got = "a list"
 	case n.IsMap():

@@ -7,6 +7,8 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -23,6 +25,9 @@ func syntaxMistake(file, text string, err error) error {
 		line, _ = strconv.Atoi(match[1])
 		line, message = min(max(line, 1), len(lines)), match[2]
 	}
+	if pasted := pastingMistake(file, lines); pasted != nil {
+		return pasted
+	}
 	// For these the parser names the start of the enclosing block. The line at
 	// fault is the first at which the text so far has the same error.
 	if strings.HasPrefix(message, "did not find expected") && len(text) <= maxSearchedBytes {
@@ -35,6 +40,49 @@ func syntaxMistake(file, text string, err error) error {
 		}
 	}
 	return &Error{file, line, "not valid YAML: " + explain(message, lines[line-1])}
+}
+
+const (
+	fenceMessage   = "remove the ``` lines; they mark code in Markdown, and are no part of YAML"
+	noBreakMessage = "use plain spaces; this line has a no-break space, as copied from a web page or typed with Alt"
+)
+
+// misplacedSpace matches a no-break space where YAML needs a plain one: in the
+// indent, after a list's dash, after the colon of a key, or after a closing quote.
+var misplacedSpace = sync.OnceValue(func() *regexp.Regexp {
+	const space = `[\x{a0}\x{202f}\x{2007}\x{3000}]`
+	return regexp.MustCompile(`^ *(- +)*(-?|[\w.$/-]+:|[\w.$/-]+: +["'].*["'] *)` + space)
+})
+
+// pastingMistake looks in a text that does not parse for what copying it has brought along.
+func pastingMistake(file string, lines []string) error {
+	blockIndent := -1 // of the key whose text of several lines is being passed over
+	for i, line := range lines {
+		content := strings.TrimLeft(line, " ")
+		indent := len(line) - len(content)
+		if blockIndent >= 0 && (indent > blockIndent || content == "\n") {
+			continue
+		}
+		blockIndent = -1
+		switch last := strings.TrimRight(content, " \n+-"); {
+		case strings.HasPrefix(content, "```"), strings.HasPrefix(content, "~~~"):
+			return &Error{file, i + 1, "not valid YAML: " + fenceMessage}
+		case misplacedSpace().MatchString(line):
+			return &Error{file, i + 1, "not valid YAML: " + noBreakMessage}
+		case strings.HasSuffix(last, " |"), strings.HasSuffix(last, " >"):
+			blockIndent = indent
+		}
+	}
+	return nil
+}
+
+// swallowedSpace reports whether YAML has taken a no-break space, with the key
+// or dash before it, for part of a text without quotes.
+func swallowedSpace(node *yaml.Node) bool {
+	if node.Kind != yaml.ScalarNode || node.Style != 0 || utf8.RuneCountInString(node.Value) == len(node.Value) {
+		return false
+	}
+	return misplacedSpace().MatchString(node.Value)
 }
 
 func explain(message, line string) string {
@@ -73,6 +121,9 @@ func (n Node) cutShort(node *yaml.Node, found []error) []error {
 	plain := func(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Style == 0 }
 	if plain(node) && node.Tag == "!!str" && numberSign.MatchString(node.LineComment) {
 		found = append(found, &Error{n.file, node.Line, fmt.Sprintf("YAML takes %q for a comment; put the whole text in quotes", node.LineComment)})
+	}
+	if swallowedSpace(node) && strings.HasPrefix(node.Value, "-") {
+		found = append(found, &Error{n.file, node.Line, noBreakMessage})
 	}
 	for i, child := range node.Content {
 		isValue := node.Kind == yaml.MappingNode && i%2 == 1

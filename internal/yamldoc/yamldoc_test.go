@@ -91,7 +91,7 @@ func TestSlipsOfTypingAreFoundOnTheirLine(t *testing.T) {
 		"f: {g: ${TOKEN}}\nh: 1\n":        "7: not valid YAML: inside [ ] or { }, a value with ${",
 		"f:1\ng: 2\n":                     "7: not valid YAML: write key: value",
 		"f: \"^\\d+$\"\n":                 "7: not valid YAML: a backslash is an escape",
-		"\u00a0\u00a0f: 1\n":              "7: indent with plain spaces",
+		"\u00a0\u00a0f: 1\n":              "7: use plain spaces",
 		"f: Where is order #12?\n":        `7: YAML takes "#12?" for a comment`,
 		"f: Invoice #{{ input.id }}\n":    `7: YAML takes "#{{ input.id }}" for a comment`,
 		"f: {g: The id, as listed}\n":     `7: "as listed" has no value`,

@@ -134,8 +134,8 @@ func TestALongTableIsReadWholeInPieces(t *testing.T) {
 	rows := 0
 	for lines := "1-"; lines != ""; {
 		result, _ := call(t, dir, "file_read", fmt.Sprintf(`{"path":"stock.csv","lines":%q}`, lines))
-		want(t, result, false, "| item | count |", fmt.Sprintf("--- |\n| part-%d |", rows))
-		rows += strings.Count(result.Text, "| part-")
+		want(t, result, false, fmt.Sprintf("item;count\npart-%d;", rows))
+		rows += strings.Count(result.Text, "part-")
 		lines = ""
 		if next := regexp.MustCompile(`Read on with lines "(.*)"`).FindStringSubmatch(result.Text); next != nil {
 			lines = next[1]
@@ -154,7 +154,7 @@ func TestAPlanGetsTheWholeText(t *testing.T) {
 		return werk.Move{Calls: []werk.Block{{ID: "read", Name: "file_read", Input: json.RawMessage(`{"path":"stock.csv"}`)}}}, nil
 	}}
 	summary, err := agent.Run(t.Context(), "go")
-	if rows := strings.Count(string(summary.Output), "| part-"); err != nil || rows != 3000 {
+	if rows := strings.Count(string(summary.Output), `\npart-`); err != nil || rows != 3000 {
 		t.Errorf("%d rows, %v", rows, err)
 	}
 }
@@ -166,7 +166,7 @@ func TestSearch(t *testing.T) {
 		"PERIOD OF NOTICE": {"1 match(es) in 4 file(s)", "[1] lease.pdf, page 2", "is a month", "broken.docx was not searched: the file is damaged"},
 		"kuendigungsfrist": {"Müller.txt, line 1\n…", "Kündigungsfrist gilt"},
 		"mueller":          {"(the name matches)"},
-		"part-2999":        {"stock.csv, row 3003\n| item | count |\n| --- | --- |\n| part-2999 | 2999 |"},
+		"part-2999":        {"stock.csv, line 3003\nitem;count\npart-2999;2999"},
 		"part-":            {"3000 match(es)", "the first 20"},
 	} {
 		result, _ := call(t, dir, "file_search", fmt.Sprintf(`{"query":%q}`, query))

@@ -19,6 +19,8 @@ type readInput struct {
 	Sheet  string `json:"sheet,omitempty" jsonschema:"The name of one sheet of a workbook."`
 	Lines  string `json:"lines,omitempty" pattern:"^[0-9]+(-[0-9]*)?$" jsonschema:"Lines of a text or rows of a sheet, such as 200-300 or 200-."`
 	Images bool   `json:"images,omitempty" jsonschema:"True also shows PDF pages as images, for charts and layout."`
+
+	Table *tableInput `json:"table,omitempty" jsonschema:"Only in programs: how to make rows of a CSV file or sheet, if rows_error asks for it."`
 }
 
 func (in readInput) isAll() bool { return in.Pages == "" && in.Sheet == "" && in.Lines == "" }
@@ -155,10 +157,5 @@ func (sel selection) linesOf(part extract.Part) []extract.Line {
 	if sel.first == 0 {
 		return lines
 	}
-	start := slices.IndexFunc(lines, func(l extract.Line) bool { return l.Number >= sel.first })
-	end := slices.IndexFunc(lines, func(l extract.Line) bool { return l.Number > sel.last })
-	if end < 0 {
-		end = len(lines)
-	}
-	return lines[min(max(start, 0), end):end]
+	return extract.Between(lines, sel.first, sel.last)
 }

@@ -62,9 +62,9 @@ func (e *excerpt) cite(source werk.Source) {
 func (e *excerpt) addInvoice(o opened) {
 	xml := o.invoiceFile()
 	lines := extract.Part{Text: o.doc.Invoice.Text()}.Lines()
-	fitting := fit(lines, e.left*2/3)
-	e.cite(werk.Source{Title: xml.Path, Document: xml.document, Text: extract.Join(lines[:fitting])})
-	if fitting < len(lines) {
+	fitting, next := extract.Fit(lines, e.left*2/3)
+	e.cite(werk.Source{Title: xml.Path, Document: xml.document, Text: extract.Join(fitting)})
+	if next > 0 {
 		e.note(fmt.Sprintf("Only the beginning of %s is shown.", xml.Path))
 	}
 }
@@ -84,25 +84,25 @@ func (e *excerpt) add(ctx context.Context, o opened, in readInput) (isComplete b
 	isComplete = true
 	for i, part := range sel.parts {
 		lines := sel.linesOf(part)
-		fitting := fit(lines, e.left)
+		fitting, next := extract.Fit(lines, e.left)
 		if i == 0 && (part.Page > 0 || part.Scanned) {
-			fitting = len(lines) // a page is read whole
+			fitting, next = lines, 0 // a page is read whole
 		}
 		draw := part.Scanned || in.Images && o.doc.Kind == extract.PDF
 		images := len(e.Media) + len(drawn)
-		if i > 0 && (fitting < len(lines) || draw && images >= maxPictures) {
-			e.note(readOn(part, nil))
+		if i > 0 && (next > 0 || draw && images >= maxPictures) {
+			e.note(readOn(part, 0))
 			isComplete = false
 			break
 		}
-		source := o.source(o.doc, part, lines[:fitting])
+		source := o.source(o.doc, part, fitting)
 		if draw {
 			drawn = append(drawn, part)
 			source.Text = strings.TrimSpace(fmt.Sprintf("%s\n(image %d)", source.Text, images+1))
 		}
 		e.cite(source)
-		if fitting < len(lines) {
-			e.note(readOn(part, lines[fitting:]))
+		if next > 0 {
+			e.note(readOn(part, next))
 			isComplete = false
 			break
 		}
@@ -171,19 +171,7 @@ func (e *excerpt) addWhole(ctx context.Context, o opened) {
 	}
 }
 
-// fit returns how many lines fit in a number of bytes: at least one, and as
-// many more as it takes to stop before a line that has a number.
-func fit(lines []extract.Line, bytes int) int {
-	for i, line := range lines {
-		bytes -= len(line.Text) + 1
-		if bytes < 0 && i > 0 && line.Number > 0 {
-			return i
-		}
-	}
-	return len(lines)
-}
-
-func readOn(part extract.Part, rest []extract.Line) string {
+func readOn(part extract.Part, line int) string {
 	var arguments []string
 	if part.Page > 0 {
 		arguments = append(arguments, fmt.Sprintf(`pages "%d-"`, part.Page))
@@ -191,8 +179,8 @@ func readOn(part extract.Part, rest []extract.Line) string {
 	if part.Sheet != "" {
 		arguments = append(arguments, fmt.Sprintf("sheet %q", part.Sheet))
 	}
-	if len(rest) > 0 {
-		arguments = append(arguments, fmt.Sprintf(`lines "%d-"`, rest[0].Number))
+	if line > 0 {
+		arguments = append(arguments, fmt.Sprintf(`lines "%d-"`, line))
 	}
 	return "This is only a part. Read on with " + strings.Join(arguments, " and ") + "."
 }

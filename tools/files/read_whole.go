@@ -59,6 +59,9 @@ func readWhole(ctx context.Context, o opened, in readInput) (werk.Result, error)
 		"path": o.Path, "text": strings.Join(w.texts, "\n\n"),
 		"invoice": o.doc.Invoice, "files": w.files, "recognised": w.recognised,
 	}
+	if err := addRows(value, sel, in.Table); err != nil {
+		return werk.Result{}, err
+	}
 	w.Text = strings.Join(w.notes, "\n")
 	w.Value, err = json.Marshal(value)
 	return w.Result, cmp.Or(err, ctx.Err())
