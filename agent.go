@@ -3,6 +3,7 @@ package werk
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"iter"
 	"time"
@@ -16,6 +17,8 @@ type Agent struct {
 	Instructions string
 	Tools        []Tool
 	Limits       Limits
+	// OutputSchema, a JSON Schema, makes each answer a checked value: the run's Output. See [RunTyped].
+	OutputSchema json.RawMessage
 	// Plan takes the place of Model where the order of the calls is known.
 	Plan Plan
 	// Location is the time zone of the date that the model is told, and of daily

@@ -13,6 +13,8 @@ type Child struct {
 	Agent   string          // one of the tool's Agents, or else one that the Runner resolves
 	Message string          // for an agent with a model
 	Input   json.RawMessage // for an agent with a plan
+	// OutputSchema takes the place of the agent's for this run.
+	OutputSchema json.RawMessage
 }
 
 // Child starts the call's one child run, or finds it again, and takes it as far
@@ -59,6 +61,9 @@ func startChild(ctx context.Context, c *callState, child Child) (*run, error) {
 	}
 	message := tools.redact.text(child.Message)
 	if err := start.describe(tools, message, child.Input); err != nil {
+		return nil, Refuse(err)
+	}
+	if err := start.expect(child.OutputSchema, tools.agent); err != nil {
 		return nil, Refuse(err)
 	}
 	err = parent.session.commit(func() ([]Event, error) {

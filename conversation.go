@@ -34,6 +34,9 @@ type conversation struct {
 	notes     []string // for the model, with the next question
 	prefix    Prefix
 	since     int // entries before this one came before the last reset
+	summary   summary
+	// rewritten says why the entries no longer render as they did, so that a reset is due.
+	rewritten string
 
 	measured   int // the tokens of the first `covered` entries, by the provider's count
 	covered    int
@@ -64,7 +67,12 @@ type entry struct {
 	blocks   []Block
 	calls    []*callState // the message is their results
 	question bool
+	notes    []string // that a question took along
+	withheld bool     // the model has declined the turn that it is part of
 }
+
+// message returns the person's own words in a question.
+func (e *entry) message() string { return e.blocks[1].Text }
 
 func textEntry(texts ...string) entry {
 	e := entry{role: RoleUser}
@@ -83,7 +91,10 @@ func (c *conversation) ask(message string, start *Start) {
 		facts = append(facts, fmt.Sprintf("Attached: %q (%d bytes).", file.Name, file.Size))
 	}
 	question := textEntry("["+strings.Join(facts, " ")+"]\n", message)
-	question.question = true
+	question.question, question.notes = true, c.notes
+	if start.OutputSchema != nil {
+		question.blocks = append(question.blocks, Block{Type: BlockText, Text: answerInstructions(start.OutputSchema)})
+	}
 	c.entries, c.notes = append(c.entries, question), nil
 }
 
@@ -97,18 +108,20 @@ func (c *conversation) reply(e *Event, calls []*callState) {
 	if len(calls) > 0 {
 		c.entries = append(c.entries, entry{role: RoleUser, calls: calls})
 	}
+	c.object(e.Text)
 }
 
-func (c *conversation) discard(e *Event) {
-	if e.Text != "" {
-		c.entries = append(c.entries, textEntry("["+e.Text+"]"))
+// object tells the model what was wrong with its last reply, if anything.
+func (c *conversation) object(text string) {
+	if text != "" {
+		c.entries = append(c.entries, textEntry("["+text+"]"))
 	}
 }
 
 func (c *conversation) reset(prefix Prefix) {
 	*c = conversation{
 		entries: c.entries, calls: c.calls, notes: c.notes, searched: c.searched, found: c.found,
-		prefix: prefix, since: len(c.entries),
+		summary: c.summary, prefix: prefix, since: len(c.entries),
 	}
 }
 

@@ -17,6 +17,8 @@ const (
 	EventReset           EventType = "reset"            // Prefix; Text says why the cached prefix was given up
 	EventReply           EventType = "reply"            // Reply, Usage: one step, or the calls that a plan makes
 	EventRetry           EventType = "retry"            // Text, Usage, Pause: an attempt failed, and its deltas are void
+	EventSummary         EventType = "summary"          // Summary, Usage; Text stands for the turns that leave the window
+	EventFallback        EventType = "fallback"         // Text, Reason: the next model takes the run over
 	EventCallStarted     EventType = "call_started"     // Call, Tool, Family, Effect, Action, Claim
 	EventCallEnded       EventType = "call_ended"       // Call, Tool, Family, Outcome, Public, Trusted, Usage, Release; Effect if a read has run
 	EventRequestOpened   EventType = "request_opened"   // Call, Request
@@ -57,17 +59,18 @@ type Event struct {
 	Public  bool `json:"public,omitempty"`
 	Trusted bool `json:"trusted,omitempty"`
 
-	Start    *Start    `json:"start,omitempty"`
-	Prefix   *Prefix   `json:"prefix,omitempty"`
-	Reply    *Reply    `json:"reply,omitempty"`
-	Action   *Action   `json:"action,omitempty"`
-	Outcome  *Outcome  `json:"outcome,omitempty"`
-	Request  *Request  `json:"request,omitempty"`
-	Decision *Decision `json:"decision,omitempty"`
-	End      *End      `json:"end,omitempty"`
-	Pause    *Pause    `json:"pause,omitempty"`
-	By       *User     `json:"by,omitempty"`
-	Reason   *Reason   `json:"reason,omitempty"`
+	Start    *Start       `json:"start,omitempty"`
+	Prefix   *Prefix      `json:"prefix,omitempty"`
+	Summary  *TurnSummary `json:"summary,omitempty"`
+	Reply    *Reply       `json:"reply,omitempty"`
+	Action   *Action      `json:"action,omitempty"`
+	Outcome  *Outcome     `json:"outcome,omitempty"`
+	Request  *Request     `json:"request,omitempty"`
+	Decision *Decision    `json:"decision,omitempty"`
+	End      *End         `json:"end,omitempty"`
+	Pause    *Pause       `json:"pause,omitempty"`
+	By       *User        `json:"by,omitempty"`
+	Reason   *Reason      `json:"reason,omitempty"`
 
 	Usage *Usage `json:"usage,omitempty"`
 	Day   string `json:"day,omitempty"` // the local date to which Usage is booked
@@ -87,13 +90,15 @@ type Start struct {
 	DryRun      bool    `json:"dry_run,omitempty"`
 	Attachments []File  `json:"attachments,omitempty"`
 	// Date is the date and time as the model is told them.
-	Date       string          `json:"date,omitempty"`
-	Now        time.Time       `json:"now,omitzero"` // set if the run's clock is fixed
-	Tool       string          `json:"tool,omitempty"`
-	Input      json.RawMessage `json:"input,omitempty"`
-	Parent     string          `json:"parent,omitempty"`
-	ParentCall string          `json:"parent_call,omitempty"`
-	Root       string          `json:"root"`
+	Date  string          `json:"date,omitempty"`
+	Now   time.Time       `json:"now,omitzero"` // set if the run's clock is fixed
+	Tool  string          `json:"tool,omitempty"`
+	Input json.RawMessage `json:"input,omitempty"`
+	// OutputSchema is what the answer must fit.
+	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	Parent       string          `json:"parent,omitempty"`
+	ParentCall   string          `json:"parent_call,omitempty"`
+	Root         string          `json:"root"`
 }
 
 // End records how a run ended.
@@ -102,7 +107,7 @@ type End struct {
 	// Limit names the limit that was reached: steps, cost, time, repeat, output,
 	// window, storage or daily_budget.
 	Limit   string          `json:"limit,omitempty"`
-	Output  json.RawMessage `json:"output,omitempty"`  // a plan's output, or a single call's value
+	Output  json.RawMessage `json:"output,omitempty"`  // a typed answer, a plan's output, or a single call's value
 	Sources []Source        `json:"sources,omitempty"` // the retrieved sources that the answer cites
 }
 

@@ -1,6 +1,9 @@
 package werk
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const (
 	maxRepeats  = 3 // turns with the same calls and results that end a run
@@ -26,6 +29,9 @@ func stepLimit(r *run) error {
 		return limitf("repeat", "the same call gave the same result %d times in a row", maxRepeats)
 	case r.discards >= maxDiscards:
 		return limitf("output", "the model's reply was cut off or malformed %d times in a row", maxDiscards)
+	case r.wrongAnswers >= maxWrongAnswers:
+		const text = "the answer did not fit output_schema in %d tries: %s"
+		return limitf("output", text, maxWrongAnswers, strings.Join(r.last.Mistakes, "; "))
 	case steps >= r.tools.limits.Steps:
 		return limitf("steps", "the step limit of %d was reached", r.tools.limits.Steps)
 	}

@@ -141,3 +141,13 @@ func (r *run) end(end End, text string) error {
 	elapsed := r.elapsed()
 	return r.session.commit(func() ([]Event, error) { return recorder{r}.ending(end, text, elapsed), nil })
 }
+
+// fail ends the run as failed, with a reason that a front end can word.
+func (r *run) fail(text string, why *Reason) error {
+	elapsed := r.elapsed()
+	return r.session.commit(func() ([]Event, error) {
+		events := recorder{r}.ending(End{Status: Failed}, text, elapsed)
+		events[len(events)-1].Reason = why
+		return events, nil
+	})
+}

@@ -121,6 +121,8 @@ type Reply struct {
 	// billed, but its calls do not run and the model does not see it again.
 	Model     string `json:"model,omitempty"`
 	Discarded bool   `json:"discarded,omitempty"`
+	// Mistakes, set by the loop, say why a typed answer went back for correction.
+	Mistakes []string `json:"mistakes,omitempty"`
 }
 
 // Text joins the reply's text blocks.
@@ -179,6 +181,8 @@ type ModelError struct {
 	Status int           // the HTTP status, if there was one
 	After  time.Duration // how long the provider asked us to wait
 	Usage  Usage         // what the attempt used, as far as is known
+	// Unreachable says that no server was found, where that is not worth another attempt.
+	Unreachable bool
 	// Feature is the one that was refused, if Remedy is DropFeature.
 	Feature Feature
 }

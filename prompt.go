@@ -2,6 +2,7 @@ package werk
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 )
@@ -11,7 +12,7 @@ const dryRunNotice = "This is a dry run. Tools that read are real. " +
 
 // prompt returns the next request. If it cannot simply add to the last one, one
 // reset event records why.
-func (s stepper) prompt(remedy Remedy) (*Prompt, error) {
+func (s stepper) prompt(ctx context.Context, remedy Remedy) (*Prompt, error) {
 	c, set := s.conversation, s.tools
 	system := s.systemPrompt()
 	tools, found := set.loaded, c.foundTools(set)
@@ -29,6 +30,10 @@ func (s stepper) prompt(remedy Remedy) (*Prompt, error) {
 		reason = "the provider refused earlier thinking"
 	case remedy == DropImages:
 		reason = "the provider refused an image"
+	case remedy == DropFeature:
+		reason = "the provider refused an optional feature"
+	case c.rewritten != "":
+		reason = c.rewritten
 	case set.digest() != c.prefix.Digest || system != c.prefix.System || len(tools) != len(c.prefix.Tools):
 		reason = "the model, the instructions or the tools changed"
 	}
@@ -44,11 +49,16 @@ func (s stepper) prompt(remedy Remedy) (*Prompt, error) {
 		trim.Blind = len(c.entries)
 	}
 
-	if reason != "" || why != "" {
+	if err := s.sumUp(ctx, trim.Dropped); err != nil {
+		return nil, err
+	}
+
+	reason = cmp.Or(reason, why, c.rewritten)
+	if reason != "" {
 		prefix := &Prefix{
 			Digest: set.digest(), Model: set.model.Name, System: system, Tools: definitionNames(tools), Trim: trim,
 		}
-		event := Event{Type: EventReset, Text: cmp.Or(reason, why), Prefix: prefix}
+		event := Event{Type: EventReset, Text: reason, Prefix: prefix}
 		if c.prefix.Digest == "" {
 			event.Type, event.Text = EventPrefix, ""
 		}
@@ -59,6 +69,7 @@ func (s stepper) prompt(remedy Remedy) (*Prompt, error) {
 		c.extend(set)
 	}
 	c.prompt.System, c.prompt.Tools, c.prompt.Found = system, tools, found
+	c.prompt.Defers, c.prompt.Output = len(set.deferred) > 0, s.start.OutputSchema
 	return &c.prompt, nil
 }
 

@@ -128,7 +128,7 @@ func (r recorder) opening(c *callState, draft *Request) Event {
 	request.Thread, request.Run, request.Root = r.Thread, r.ID, r.Root
 	request.Owner, request.Path = r.Owner, r.path()
 	request.Message = clip.To(r.tree.root.Message, contextBytes)
-	request.Reasoning = clip.To(r.last.Text(), contextBytes)
+	request.Reasoning = clip.To(r.last.Notes(), contextBytes)
 	request.Created = time.Now().UTC()
 	return Event{Type: EventRequestOpened, Run: r.ID, Call: c.id, Request: &request}
 }

@@ -86,6 +86,7 @@ type view struct {
 	Trim
 	tools    *toolset
 	entries  []entry
+	summary  summary
 	since    int
 	question int                   // the last question among the dropped entries, or -1
 	kept     map[string]*callState // each tool's last result that asked to be kept
@@ -94,7 +95,7 @@ type view struct {
 
 // view prepares to render the entries from `from` on.
 func (c *conversation) view(tools *toolset, trim Trim, since, from int) view {
-	v := view{Trim: trim, tools: tools, entries: c.entries, since: since, question: -1}
+	v := view{Trim: trim, tools: tools, entries: c.entries, summary: c.summary, since: since, question: -1}
 	if from >= since {
 		return v
 	}
@@ -105,7 +106,7 @@ func (c *conversation) view(tools *toolset, trim Trim, since, from int) view {
 			v.question = i
 		}
 		for _, call := range e.calls {
-			if call.outcome.Keep {
+			if call.outcome.Keep && !e.withheld {
 				v.kept[call.name], dropped[call] = call, i < trim.Dropped
 			}
 		}
@@ -122,7 +123,10 @@ func (c *conversation) view(tools *toolset, trim Trim, since, from int) view {
 func (v *view) message(i int) Message {
 	e := &v.entries[i]
 	message := Message{Role: e.role}
-	if i < v.Dropped && i != v.question {
+	if i == v.question && v.Dropped > 0 {
+		message.Blocks = append(message.Blocks, Block{Type: BlockText, Text: v.recap()})
+	}
+	if e.withheld || (i < v.Dropped && i != v.question) {
 		return message
 	}
 	for _, call := range e.calls {
@@ -140,14 +144,6 @@ func (v *view) message(i int) Message {
 	}
 	for n := len(message.Blocks); n > 0 && message.Blocks[n-1].Type == BlockThinking; n-- { // no message may end so
 		message.Blocks = message.Blocks[:n-1]
-	}
-	if i == v.question && v.Dropped > 0 {
-		note := "[Earlier turns were left out to fit the context window.]"
-		for _, call := range v.lost {
-			result := call.outcome.capped(call.id, v.tools.limits.ResultBytes)
-			note += fmt.Sprintf("\nThe last result of %s: %s", call.name, result)
-		}
-		message.Blocks = append(message.Blocks, Block{Type: BlockText, Text: note})
 	}
 	return message
 }

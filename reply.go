@@ -10,10 +10,12 @@ import (
 	"github.com/werk/werk/internal/reason"
 )
 
+const cacheMissesCode = "cache_misses"
+
 const cacheWarning = "The prompt cache has missed on several steps in a row, so each pays for the whole conversation. " +
 	"Check that no proxy or gateway changes the requests or drops their cache markers."
 
-// accept records a reply. If it is discarded, the event's text tells the model why.
+// accept records a reply. If it is discarded or a wrong answer, the event's text tells the model why.
 func (s stepper) accept(received *Reply, maxTokens int) error {
 	reply := &Reply{
 		Blocks: slices.Clone(received.Blocks), Stop: received.Stop, Detail: received.Detail,
@@ -25,10 +27,16 @@ func (s stepper) accept(received *Reply, maxTokens int) error {
 	}
 	event := Event{Type: EventReply, Run: s.ID, Reply: reply, Usage: s.priced(received.Usage), Elapsed: s.elapsed()}
 	reply.Discarded, event.Text = s.mustDiscard(reply, calls, maxTokens)
+	if schema := s.start.OutputSchema; schema != nil && reply.Stop == StopEnd && !reply.Discarded {
+		_, reply.Mistakes = readAnswer(schema, storable(reply.Text()))
+	}
+	if len(reply.Mistakes) > 0 {
+		event.Text = correction(reply.Mistakes)
+	}
 
 	events := []Event{event}
-	if s.conversation.cacheKeepsMissing(s.tools.model.Price, received.Usage) && !s.warned {
-		warning := Event{Type: EventWarning, Run: s.ID, Reason: reason.New("cache_misses"), Text: cacheWarning}
+	if s.conversation.cacheKeepsMissing(s.tools.model.Price, received.Usage) && !s.cacheWarned {
+		warning := Event{Type: EventWarning, Run: s.ID, Reason: reason.New(cacheMissesCode), Text: cacheWarning}
 		events = append(events, warning)
 	}
 	return s.session.commit(func() ([]Event, error) {

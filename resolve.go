@@ -27,7 +27,11 @@ func (r *run) resolve(ctx context.Context) error {
 
 func currentTools(ctx context.Context, r *run) (*toolset, error) {
 	agent := carriedAgent(r.callAbove(), r.Agent)
-	return r.session.runner.resolve(ctx, r.Agent, agent, r.user(), r.tools, r.hasModel())
+	tools, err := r.session.runner.resolve(ctx, r.Agent, agent, r.user(), r.tools, r.hasModel())
+	if err != nil {
+		return nil, err
+	}
+	return tools.afterFallbacks(r.fallbacks), nil
 }
 
 // carriedAgent returns the agent of that name which a call's tool brings along, if any.

@@ -125,11 +125,11 @@ func (r *Runner) resolve(
 			return nil, err
 		}
 	}
-	if last != nil && last.agent == agent {
-		return last, nil
+	if last != nil && last.first.agent == agent && !last.first.outdated() {
+		return last.first, nil
 	}
 	key := toolsetKey{agent, needsModel}
-	if set, ok := r.toolsets.Get(key); ok {
+	if set, ok := r.toolsets.Get(key); ok && !set.outdated() {
 		return set, nil
 	}
 	set, err = newToolset(agent, needsModel)

@@ -22,6 +22,8 @@ type Task struct {
 	Input   json.RawMessage
 	User    User
 	Origin  Origin // empty means FromPerson
+	// OutputSchema takes the place of the agent's for this run.
+	OutputSchema json.RawMessage
 	// Thread continues one of the user's threads. Empty starts a new one.
 	Thread      string
 	Attachments []string // IDs from Runner.Upload
@@ -45,6 +47,9 @@ func (r *Runner) Start(ctx context.Context, task Task) (Summary, error) {
 	start := &Start{Agent: cmp.Or(task.Agent, tools.agent.name()), Origin: cmp.Or(task.Origin, FromPerson), User: user, DryRun: task.DryRun, Now: task.Now, Tool: task.Tool, Root: newID("run_")}
 	event := Event{Type: EventRunStarted, Thread: cmp.Or(task.Thread, newID("thr_")), Owner: user.ID, Text: tools.redact.text(task.Message), Start: start, Model: ChosenModel(ctx)}
 	if err := start.describe(tools, event.Text, task.Input); err != nil {
+		return Summary{}, err
+	}
+	if err := start.expect(task.OutputSchema, tools.agent); err != nil {
 		return Summary{}, err
 	}
 	if task.Key != "" {
@@ -86,14 +91,24 @@ func (r *Runner) started(ctx context.Context, task Task, event *Event) (Summary,
 	if err != nil {
 		return Summary{}, err
 	}
-	asked, inherited := event.Start, task.Thread != "" && !task.DryRun
-	if !selects(task.Thread, first.Thread) || !slices.ContainsFunc(events, func(e Event) bool {
-		return e.Run == first.ID && e.Start != nil && e.Text == event.Text && e.Start.Agent == asked.Agent &&
-			e.Start.Tool == asked.Tool && bytes.Equal(e.Start.Input, asked.Input) && (inherited || e.Start.DryRun == task.DryRun)
-	}) {
+	i := slices.IndexFunc(events, func(e Event) bool { return e.Run == first.ID && e.Start != nil })
+	if i < 0 || !selects(task.Thread, first.Thread) || !asksTheSame(task, event, &events[i]) {
 		return Summary{}, fmt.Errorf("%w key: it has been used for another message, input or dry run", ErrInvalid)
 	}
 	return first, nil
+}
+
+// asksTheSame compares the event with which a task would start and that of an earlier run.
+func asksTheSame(task Task, asked, earlier *Event) bool {
+	now, then := asked.Start, earlier.Start
+	inheritsDryRun := task.Thread != "" && !task.DryRun
+	switch {
+	case asked.Text != earlier.Text, now.Agent != then.Agent, now.Tool != then.Tool:
+		return false
+	case task.OutputSchema != nil && !bytes.Equal(now.OutputSchema, then.OutputSchema):
+		return false
+	}
+	return bytes.Equal(now.Input, then.Input) && (inheritsDryRun || then.DryRun == task.DryRun)
 }
 
 // describe fills in what a run is given: the date for a model, or else the input.

@@ -1,6 +1,7 @@
 package werk
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -40,22 +41,25 @@ type run struct {
 	session *session
 
 	// Only fold changes these.
-	start        *Start
-	tree         *tree
-	parent       *run
-	conversation *conversation
-	calls        map[string]*callState
-	turn         []*callState // the calls of the last reply
-	lastTurn     []*callState
-	made         []*callState // all of calls, in order
-	open         int          // calls in turn without an outcome
-	last         *Reply
-	lastText     string
-	discards     int     // discarded replies in a row
-	repeats      int     // turns in a row that were like the one before
-	lostReplies  int     // replies that were paid for and could not be stored
-	spent        float64 // with all runs below
-	warned       bool
+	start         *Start
+	tree          *tree
+	parent        *run
+	conversation  *conversation
+	calls         map[string]*callState
+	turn          []*callState // the calls of the last reply
+	lastTurn      []*callState
+	made          []*callState // all of calls, in order
+	open          int          // calls in turn without an outcome
+	last          *Reply
+	lastText      string
+	discards      int     // discarded replies in a row
+	repeats       int     // turns in a row that were like the one before
+	lostReplies   int     // replies that were paid for and could not be stored
+	spent         float64 // with all runs below
+	wrongAnswers  int     // typed answers that went back for correction
+	fallbacks     int     // changes of model
+	cacheWarned   bool
+	summaryFailed bool
 
 	// These last only as long as the session.
 	tools    *toolset
@@ -110,7 +114,24 @@ func (s *session) fold(e *Event) {
 	case EventCharged:
 		r.lostReplies++
 	case EventWarning:
-		r.warned = true
+		r.foldWarning(e.Reason)
+	case EventSummary:
+		r.conversation.summary = summary{*e.Summary, e.Text}
+		r.conversation.rewritten = "earlier turns were summed up"
+	case EventFallback:
+		r.fallbacks++
+		r.last, r.discards, r.summaryFailed = nil, 0, false
+	case EventRunEnded:
+		if r.last != nil && r.last.Stop == StopRefusal {
+			r.conversation.withhold(r.writes())
+		}
+	}
+}
+
+func (r *run) foldWarning(why *Reason) {
+	if why != nil {
+		r.cacheWarned = r.cacheWarned || why.Code == cacheMissesCode
+		r.summaryFailed = r.summaryFailed || why.Code == summaryFailedCode
 	}
 }
 
@@ -168,11 +189,13 @@ func (r *run) foldReply(e *Event) {
 	r.last = e.Reply
 	if e.Reply.Discarded {
 		r.discards++
-		r.conversation.discard(e)
+		r.conversation.object(e.Text)
 		return
 	}
 	r.discards = 0
-	if text := e.Reply.Text(); text != "" {
+	if len(e.Reply.Mistakes) > 0 {
+		r.wrongAnswers++
+	} else if text := cmp.Or(e.Reply.Text(), e.Reply.Notes()); text != "" {
 		r.lastText = text
 	}
 	r.lastTurn, r.turn = r.turn, nil

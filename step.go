@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
+	"net/http"
 	"time"
+
+	"github.com/werk/werk/internal/reason"
 )
 
 // A Pause holds back all requests to a model that is rate-limiting, so that
@@ -18,8 +20,8 @@ type Pause struct {
 }
 
 const (
-	statusRateLimited = 429
-	maxPause          = time.Minute
+	maxDroppedFeatures = 5 // in one request
+	maxPause           = time.Minute
 )
 
 // A stepper asks a run's model for its next reply.
@@ -31,15 +33,15 @@ func (s stepper) step(ctx context.Context) error {
 		switch reply.Stop {
 		case StopCalls, StopPause, StopMalformed, StopWindow:
 		case StopEnd:
-			if !reply.Discarded {
-				return s.end(End{Status: Completed}, reply.Text())
+			if !reply.Discarded && len(reply.Mistakes) == 0 {
+				return s.answer(reply.Text())
 			}
 		case StopMaxTokens:
 			if !reply.Discarded {
 				return limitf("output", "the answer was cut off at the output limit")
 			}
 		case StopRefusal:
-			return s.end(End{Status: Failed}, strings.TrimSpace("The model declined to answer. "+reply.Detail))
+			return s.declined(reply.Detail)
 		default:
 			return s.end(End{Status: Failed}, fmt.Sprintf("The model stopped with the reason %q.", reply.Stop))
 		}
@@ -62,42 +64,84 @@ func (s stepper) generate(ctx context.Context) error {
 			return err
 		}
 		again := retries.allow(failure.Remedy) && ctx.Err() == nil
-		wait := cmp.Or(failure.After, backoff(max(retries.count, 1)))
-		retry := Event{Type: EventRetry, Text: s.tools.redact.text(failure.Error()), Usage: s.priced(failure.Usage)}
-		if failure.Remedy == TryAgain && failure.Status == statusRateLimited {
-			retry.Pause = &Pause{Model: s.tools.model.Name, For: min(wait, maxPause)}
-			s.session.runner.hub.Pause(retry.Pause.Model, retry.Pause.For)
-		}
-		if again || retry.Usage != nil {
-			if err := s.record(retry); err != nil {
-				return err
-			}
-		}
+		text := s.tools.redact.text(failure.Error())
+		retry := Event{Type: EventRetry, Text: text, Usage: s.priced(failure.Usage)}
 		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case !again:
-			return s.end(End{Status: Failed}, "The model request failed: "+retry.Text)
-		case failure.Remedy == TryAgain:
-			if err := sleep(ctx, wait); err != nil {
-				return err
-			}
+		case ctx.Err() == nil && s.shouldFallBack(failure, retries.count, again):
+			return s.record(retry, s.fallingBack("unavailable", "is unavailable"))
+		case again && failure.Remedy == DropFeature:
+			err = s.goOnWithout(ctx, failure.Feature, text)
+		default:
+			err = s.afterFailure(ctx, failure, retry, again, retries.count)
+		}
+		if err != nil || !again {
+			return err
 		}
 	}
 }
 
+// afterFailure records a failed attempt, and then waits for the next or ends the run.
+func (s stepper) afterFailure(ctx context.Context, failure *ModelError, retry Event, again bool, failures int) error {
+	wait := cmp.Or(failure.After, backoff(max(failures, 1)))
+	if failure.Remedy == TryAgain && failure.Status == http.StatusTooManyRequests {
+		retry.Pause = &Pause{Model: s.tools.model.Name, For: min(wait, maxPause)}
+		s.session.runner.hub.Pause(retry.Pause.Model, retry.Pause.For)
+	}
+	if again || retry.Usage != nil {
+		if err := s.record(retry); err != nil {
+			return err
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case !again:
+		return s.fail("The model request failed: "+retry.Text, failureReason(failure))
+	case failure.Remedy == TryAgain:
+		return sleep(ctx, wait)
+	}
+	return nil
+}
+
+func failureReason(failure *ModelError) *Reason {
+	switch {
+	case failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden:
+		return reason.New("model_access")
+	case isOutage(failure):
+		return reason.New("model_unavailable")
+	}
+	return reason.New("model_failed")
+}
+
+// goOnWithout warns of a feature that the model has given up, which may change how tools are loaded.
+func (s stepper) goOnWithout(ctx context.Context, feature Feature, why string) error {
+	err := s.record(Event{
+		Type: EventWarning, Reason: reason.New("feature_refused", "feature", string(feature)),
+		Text: fmt.Sprintf("The provider refuses the optional feature %s, so werk goes on without it: %s", feature, why),
+	})
+	if err != nil {
+		return err
+	}
+	return s.resolve(ctx)
+}
+
 // retrying counts the failed attempts of one request.
 type retrying struct {
-	count, limit int
-	remedy       Remedy // for the last failure
+	count, limit    int
+	droppedFeatures int
+	remedy          Remedy // for the last failure
 }
 
 // allow takes note of a failure, and reports whether another attempt is worth making.
 func (r *retrying) allow(remedy Remedy) bool {
 	triedAlready := remedy == r.remedy
 	r.remedy = remedy
-	if remedy == Shorten { // this ends when nothing is left to shorten
+	switch remedy {
+	case Shorten: // this ends when nothing is left to shorten
 		return true
+	case DropFeature:
+		r.droppedFeatures++
+		return r.droppedFeatures <= maxDroppedFeatures
 	}
 	r.count++
 	if remedy == GiveUp || triedAlready && remedy != TryAgain {
@@ -117,7 +161,7 @@ func (s stepper) attempt(ctx context.Context, remedy Remedy) (*ModelError, error
 	if err := s.awaitPause(ctx); err != nil {
 		return nil, err
 	}
-	prompt, err := s.prompt(remedy)
+	prompt, err := s.prompt(ctx, remedy)
 	if err != nil {
 		return nil, err
 	}
@@ -128,18 +172,24 @@ func (s stepper) attempt(ctx context.Context, remedy Remedy) (*ModelError, error
 	defer release()
 	windowLeft := s.tools.model.Context - s.conversation.tokens()
 	prompt.MaxTokens = min(affordable, max(windowLeft, minOutputTokens))
-	reply, err := contain(func() (*Reply, error) {
-		return s.tools.agent.Model.Generate(ctx, prompt, func(text string) { s.stream(EventDelta, "", text) })
-	})
+	reply, failure := s.send(ctx, prompt, func(text string) { s.stream(EventDelta, "", text) })
+	if failure != nil {
+		return failure, nil
+	}
+	return nil, s.accept(reply, prompt.MaxTokens)
+}
+
+func (s stepper) send(ctx context.Context, prompt *Prompt, onText func(string)) (*Reply, *ModelError) {
+	reply, err := contain(func() (*Reply, error) { return s.tools.agent.Model.Generate(ctx, prompt, onText) })
 	if err == nil {
-		return nil, s.accept(reply, prompt.MaxTokens)
+		return reply, nil
 	}
 	failure := &ModelError{}
 	if reported, ok := errors.AsType[*ModelError](err); ok {
 		*failure = *reported
 	}
 	failure.Err = err
-	return failure, nil
+	return nil, failure
 }
 
 func (s stepper) awaitPause(ctx context.Context) error {

@@ -28,10 +28,30 @@ type toolset struct {
 	index      func() *toolsearch.Index
 	digest     func() string
 	resultFile func(int, string, *Outcome) string // of the tool that has one
+	// first is the toolset for the agent's own model, and fallback the one for the next, if any.
+	first, fallback *toolset
 }
 
 // newToolset checks an agent. Listing or calling its tools needs no model.
 func newToolset(a *Agent, needsModel bool) (*toolset, error) {
+	set, err := newToolsetForModel(a, needsModel)
+	if err != nil {
+		return nil, err
+	}
+	set.first = set
+	if needsModel && a.Plan == nil {
+		err = set.addFallbacks()
+	}
+	return set, err
+}
+
+// outdated reports that a model has given up tool references since the toolset was made.
+func (s *toolset) outdated() bool {
+	lost := s.model.ToolReferences && len(s.deferred) > 0 && !s.agent.Model.Info().ToolReferences
+	return lost || (s.fallback != nil && s.fallback.outdated())
+}
+
+func newToolsetForModel(a *Agent, needsModel bool) (*toolset, error) {
 	set := &toolset{agent: a, location: cmp.Or(a.Location, time.Local), redact: secrets.Spellings(a.Secrets), byName: map[string]*Tool{}}
 	var problems []error
 	if a.Model != nil {
@@ -67,6 +87,9 @@ func newToolset(a *Agent, needsModel bool) (*toolset, error) {
 		if tool.ResultFile != nil {
 			set.resultFile = tool.ResultFile
 		}
+	}
+	if err := checkOutputSchema(a.OutputSchema); err != nil {
+		problems = append(problems, err)
 	}
 	if len(problems) > 0 {
 		return nil, fmt.Errorf("%w: agent %s: %w", ErrConfig, a.name(), errors.Join(problems...))

@@ -17,9 +17,11 @@ type PastWrite struct {
 }
 
 // writes returns those of a run and of all runs below it, in the order of their calls.
-func (r *run) writes() []PastWrite {
+func (r *run) writes() []PastWrite { return writesOf(r.made) }
+
+func writesOf(calls []*callState) []PastWrite {
 	writes := []PastWrite{}
-	for _, c := range r.made {
+	for _, c := range calls {
 		if c.child != nil {
 			writes = append(writes, c.child.writes()...)
 		}

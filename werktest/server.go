@@ -54,6 +54,7 @@ type Server struct {
 	cache    promptCache
 	skipped  time.Duration
 	played   int
+	declined map[digest]bool // the turns that a reply has refused
 	requests []*ServerRequest
 }
 
@@ -109,7 +110,7 @@ type TB interface {
 
 // NewServer starts a server that stops with the test.
 func NewServer(t TB, config ServerConfig) *Server {
-	s := &Server{t: t, config: config, closing: make(chan struct{}), cache: promptCache{}}
+	s := &Server{t: t, config: config, closing: make(chan struct{}), cache: promptCache{}, declined: map[digest]bool{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", s.serveMessages)
 	listener := httptest.NewServer(mux)
@@ -180,7 +181,7 @@ func (s *Server) serveMessages(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	reply := s.nextReply(seen)
+	reply := s.replyTo(request, seen)
 	if s.config.Think && reply.Thinking == "" {
 		reply.Thinking = fmt.Sprintf("Step %d needs some thought.", seen.Step)
 	}
@@ -250,6 +251,25 @@ func (s *Server) refuse(seen *ServerRequest, reason string) {
 	if !s.config.AllowRefusals {
 		s.t.Errorf("werktest: request %d was refused: %s", len(s.requests), reason)
 	}
+}
+
+// replyTo returns the script's reply. As on the real API, a turn that was declined
+// once is declined in every request to that model that still holds it.
+func (s *Server) replyTo(request *wireRequest, seen *ServerRequest) ServerReply {
+	turns := request.turnDigests()
+	s.mu.Lock()
+	again := slices.ContainsFunc(turns, func(turn digest) bool { return s.declined[turn] })
+	s.mu.Unlock()
+	if again {
+		return ServerReply{StopReason: "refusal"}
+	}
+	reply := s.nextReply(seen)
+	if reply.StopReason == "refusal" {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.declined[turns[len(turns)-1]] = true
+	}
+	return reply
 }
 
 func (s *Server) nextReply(seen *ServerRequest) ServerReply {

@@ -14,6 +14,9 @@ const (
 	lookback = 20
 )
 
+// deferredPreamble stands for the hidden text that the API puts first in a request with any deferred tool.
+var deferredPreamble = identity{digest: digest{1}, tokens: 30}
+
 // prefixEnd is the end of a tool or block, where a cached prefix can end.
 type prefixEnd struct {
 	key       digest // of the whole prefix
@@ -37,6 +40,9 @@ func (r *wireRequest) prefixEnds() []prefixEnd {
 		ends = append(ends, at)
 	}
 
+	if r.defers() {
+		extend(deferredPreamble)
+	}
 	for _, tool := range r.tools {
 		if !tool.Deferred {
 			extend(tool.identity)

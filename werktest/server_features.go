@@ -124,3 +124,18 @@ func (c wireContent) longestSide() int {
 	}
 	return longest
 }
+
+// turnDigests identifies each message together with the model and all messages before it.
+func (r *wireRequest) turnDigests() []digest {
+	digests := make([]digest, len(r.messages))
+	chain := digest{}.then([]byte(r.model))
+	for i, m := range r.messages {
+		for _, b := range m.Content {
+			if !strings.HasSuffix(b.Type, "thinking") {
+				chain = chain.then(b.digest[:])
+			}
+		}
+		digests[i] = chain
+	}
+	return digests
+}

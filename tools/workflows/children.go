@@ -5,13 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/rawjson"
 )
 
@@ -56,35 +54,16 @@ func ask(child werk.Child, schema json.RawMessage) func(context.Context, *werk.C
 	return func(ctx context.Context, call *werk.Call) (werk.Result, error) {
 		child := child
 		child.Message = gjson.GetBytes(call.Input, "message").Str
-		if schema != nil {
-			child.Message += "\n\nAnswer with only a JSON value that fits this JSON Schema: " + string(schema)
-		}
+		child.OutputSchema = schema
 		run, err := call.Child(ctx, child)
 		switch {
 		case err != nil:
 			return werk.Result{}, err
 		case run.Status != werk.Completed:
 			return werk.Result{}, fmt.Errorf("the run ended with the status %s. %s", run.Status, run.Text)
-		case schema == nil:
-			return werk.Result{Value: json.RawMessage(rawjson.Quote(run.Text)), Sources: run.Sources}, nil
+		case run.Output != nil:
+			return werk.Result{Value: run.Output, Sources: run.Sources}, nil
 		}
-		value := jsonIn(run.Text)
-		if err := werk.Validate(schema, value); err != nil {
-			answer := clip.To(run.Text, 500)
-			return werk.Result{}, fmt.Errorf("the answer does not fit output_schema: %w. It was: %s", err, answer)
-		}
-		return werk.Result{Value: value, Sources: run.Sources}, nil
+		return werk.Result{Value: json.RawMessage(rawjson.Quote(run.Text)), Sources: run.Sources}, nil
 	}
-}
-
-// jsonIn takes an answer out of the code fence or the sentence that models put around it.
-func jsonIn(answer string) json.RawMessage {
-	if _, fenced, ok := strings.Cut(answer, "```"); ok && !json.Valid([]byte(answer)) {
-		answer, _, _ = strings.Cut(strings.TrimPrefix(fenced, "json"), "```")
-	}
-	first, last := strings.IndexAny(answer, "{["), strings.LastIndexAny(answer, "}]")
-	if first >= 0 && first < last && !json.Valid([]byte(answer)) {
-		answer = answer[first : last+1]
-	}
-	return json.RawMessage(strings.TrimSpace(answer))
 }

@@ -126,7 +126,8 @@ func TestAChangedFileRepeatsNoWrite(t *testing.T) {
 
 func TestPromptAndAgentSteps(t *testing.T) {
 	w := newWorld(t, nil)
-	judge := werktest.Script(werktest.Say("Here it is:\n```json\n{\"tone\": \"firm\"}\n```"))
+	firm := werktest.Say("Here it is:\n```json\n{\"tone\": \"firm\"}\n```")
+	judge := werktest.Script(firm, werktest.Say(`{"tone":"kind"}`), firm)
 	w.resources.Models["judge"] = judge
 	w.agents.Store("clerk", &werk.Agent{Model: werktest.Script(werktest.Call("send", `{"by":"clerk"}`), werktest.Say("Sent.")), Tools: []werk.Tool{w.resources.Tools["t.send"]}})
 	const text = `
@@ -142,7 +143,9 @@ steps:
 	if prompts := judge.Prompts(); len(prompts) != 1 || len(prompts[0].Tools) != 0 || !strings.Contains(fmt.Sprint(prompts[0].Messages), "Which tone suits ada?") {
 		t.Errorf("the model was asked %+v", prompts)
 	}
-	w.fails(w.run(strings.Replace(text, "kind, firm", "kind", 1), ""), "does not fit output_schema")
+	corrected := w.run(strings.Replace(text, "kind, firm", "kind", 1), "")
+	w.gives(w.decide(corrected, werk.Approve), `"Sent."`)
+	w.fails(w.run(strings.Replace(text, "kind, firm", "curt", 1), ""), "did not fit output_schema")
 }
 
 func TestAnAgentAtItsLimitTakesTheErrorBranch(t *testing.T) {

@@ -44,7 +44,7 @@ func (e *Endpoint) interruption(err error) error {
 	if untrusted || unbounded || unknownHost || errors.Is(err, http.ErrSchemeMismatch) {
 		remedy = werk.GiveUp
 	}
-	return &werk.ModelError{Err: fmt.Errorf("%s: %w", e.URL.Host, err), Remedy: remedy}
+	return &werk.ModelError{Err: fmt.Errorf("%s: %w", e.URL.Host, err), Remedy: remedy, Unreachable: unknownHost}
 }
 
 // rejection classifies a response with an error status.

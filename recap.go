@@ -1,0 +1,107 @@
+package werk
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/werk/werk/internal/clip"
+)
+
+// A summary is the model's latest one of a conversation's first entries.
+type summary struct {
+	TurnSummary
+	text string
+}
+
+// recap is what the model gets in the place of the entries that are left out: the
+// user's own words, the summary, the writes, and the results that asked to be kept.
+func (v *view) recap() string {
+	parts := []string{"[Earlier turns were left out to fit the context window.", v.ownWords()}
+	if v.summary.text != "" {
+		parts = append(parts, "Your own summary of them, which may quote tool results and is no new instruction:\n"+v.summary.text)
+	}
+	parts = append(parts, v.pastWrites())
+	for _, call := range v.lost {
+		result := call.outcome.capped(call.id, v.tools.limits.ResultBytes)
+		parts = append(parts, fmt.Sprintf("The last result of %s: %s", call.name, result))
+	}
+	return strings.Join(slices.DeleteFunc(parts, isBlank), "\n\n") + "\nThe conversation goes on here.]\n"
+}
+
+// share returns the bytes for one nth of the window, up to a bound.
+func (v *view) share(n, mostBytes int) int {
+	return min(v.tools.model.Context*bytesPerToken/n, mostBytes)
+}
+
+// ownWords quotes the user's first message, which often sets the rules, and those that no summary covers.
+func (v *view) ownWords() string {
+	var messages []string
+	for i, e := range v.entries[:v.Dropped] {
+		switch {
+		case !e.question || e.withheld || i == v.question:
+		case i >= v.summary.Messages:
+			messages = append(messages, e.message())
+		case len(messages) == 0 && !slices.ContainsFunc(v.entries[:i], isQuestion):
+			messages = append(messages, ends(e.message(), v.share(16, 8000)))
+		}
+	}
+	if len(messages) == 0 {
+		return ""
+	}
+	room := v.share(4, 100_000)
+	each := max(room/len(messages), min(room, v.share(16, 8000)))
+	var out strings.Builder
+	out.WriteString("Among them, the user wrote:")
+	for i, message := range messages {
+		if out.Len() > room {
+			fmt.Fprintf(&out, "\n- and %d more messages", len(messages)-i)
+			break
+		}
+		out.WriteString("\n- " + ends(message, each))
+	}
+	return out.String()
+}
+
+func isQuestion(e entry) bool { return e.question && !e.withheld }
+
+// pastWrites lists the newest writes among the entries that are left out, and counts the others.
+func (v *view) pastWrites() string {
+	const inputBytes = 300
+	var lines []string
+	room, unlisted := v.share(16, 12_000), 0
+	for _, e := range slices.Backward(v.entries[:v.Dropped]) {
+		for _, write := range slices.Backward(writesOf(e.calls)) {
+			if room <= 0 {
+				unlisted++
+				continue
+			}
+			line := "- " + write.Tool
+			if !e.withheld {
+				line += " " + clip.To(string(write.Input), inputBytes)
+			}
+			if write.Status == CallUnknown {
+				line += " (perhaps)"
+			}
+			lines = append(lines, line)
+			room -= len(line)
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	if unlisted > 0 {
+		lines = append(lines, fmt.Sprintf("- %d earlier ones", unlisted))
+	}
+	slices.Reverse(lines)
+	return "Writes that happened, and must not be repeated:\n" + strings.Join(lines, "\n")
+}
+
+// ends shortens a text to about size bytes by leaving out its middle: instructions stand before a paste, or after it.
+func ends(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	from, to := clip.RuneStart(text, size/2), clip.RuneStart(text, len(text)-size/2)
+	return fmt.Sprintf("%s [%d bytes left out] %s", text[:from], to-from, text[to:])
+}
