@@ -6,8 +6,10 @@ RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache
 
 FROM debian:bookworm-slim
 # bubblewrap is the sandbox of run_code; Python and Node are its languages.
+# Tesseract recognises scans, and LibreOffice converts old formats, in the same sandbox.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates bubblewrap python3 nodejs tini \
+        tesseract-ocr tesseract-ocr-deu libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 werk \
     && install -d -o werk /project

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/werk/werk"
+	made "github.com/werk/werk/internal/extract/extracttest"
 	"github.com/werk/werk/internal/testenv"
 	"github.com/werk/werk/tools/knowledge"
 )
@@ -77,11 +78,13 @@ func TestACitationOpensItsDocumentForTheOwnerAlone(t *testing.T) {
 	var link string
 	for _, c := range [][2]string{
 		{`file_read {"path":"note.txt"}`, "Call Ann."},
+		{`file_read {"path":"post.eml/a.txt"}`, "Call Bob."},
 		{`file_read {"path":"terms.txt"}`, "Net 30."},
 		{`knowledge_search {"query":"Ann"}`, "Ann's salary is 5000."},
 	} {
 		attachment := bodyOf[werk.File](s.bob.expect(201, "POST /uploads", formFile{"note.txt", "Call Ann."}))
-		run := bodyOf[werk.Summary](s.bob.expect(201, "POST /runs", jsonObject{"agent": "desk", "message": "call " + c[0], "attachments": []string{attachment.ID}}))
+		mail := bodyOf[werk.File](s.bob.expect(201, "POST /uploads", formFile{"post.eml", made.Mail("Hello", "a.txt", "Call Bob.")}))
+		run := bodyOf[werk.Summary](s.bob.expect(201, "POST /runs", jsonObject{"agent": "desk", "message": "call " + c[0], "attachments": []string{attachment.ID, mail.ID}}))
 		s.bob.await(run, werk.Completed)
 		link = fmt.Sprintf("GET /threads/%s/sources/", run.Thread)
 		s.bob.expect(200, link+"1", nil).has(c[1])

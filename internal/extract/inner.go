@@ -125,6 +125,9 @@ func (w *innerWalk) visit(doc *Document, parent string, depth int) bool {
 			return false
 		}
 		found.File, found.Doc, found.Err = w.open(inner, depth)
+		if found.IsCarriedInvoice && found.Doc != nil {
+			found.Doc = found.Doc.withInvoice(doc.Invoice)
+		}
 		if !w.yield(found) {
 			return false
 		}

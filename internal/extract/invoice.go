@@ -30,6 +30,13 @@ func invoiceDocument(text string) (*Document, error) {
 	return doc, nil
 }
 
+// withInvoice returns a copy of an invoice's document that also says what the PDF around it has shown.
+func (d *Document) withInvoice(compared *einvoice.Invoice) *Document {
+	doc := *d
+	doc.Invoice, doc.Parts = compared, []Part{{Text: tidy(compared.Text())}}
+	return &doc
+}
+
 // findInvoice makes a PDF the e-invoice that it carries, as ZUGFeRD and
 // Factur-X do. One that carries several is none of them.
 func findInvoice(doc *Document) {

@@ -13,6 +13,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/tools/files"
 	"github.com/werk/werk/tools/runcode"
 )
 
@@ -56,6 +57,7 @@ func (p *Project) RunCodePolicy() runcode.Policy {
 		Node:        inProject(s.Node),
 		NodeModules: inProject(s.NodeModules),
 		Hide:        []string{p.Dir},
+		Unpack:      files.Unpack,
 	}
 	if cmp.Or(s.Approval, approval.None) != approval.None {
 		policy.Approval = approval.Parse(s.Approval, werk.Read)

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/tools/files"
 	"github.com/werk/werk/tools/integrations"
 	"github.com/werk/werk/tools/integrations/caldav"
 	"github.com/werk/werk/tools/integrations/http"
@@ -47,6 +48,7 @@ func typeOf[C any](build func(integrations.Env, C) (*integrations.Integration, e
 		unset, decodeErr := p.decode(file.Node, &decoded)
 		p.unset = append(p.unset, unset...)
 		env := integrations.Env{Name: file.Name, Dir: p.Dir, Locale: p.Locale.Language, Location: p.Locale.Zone}
+		env.Unpack = files.Unpack
 		if len(unset) > 0 {
 			env.Unavailable = func(ctx context.Context) error { return needsUnset(ctx, invalid(unset)) }
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/extract"
+	"github.com/werk/werk/internal/nested"
 	"github.com/werk/werk/tools/files"
 	"github.com/werk/werk/tools/knowledge"
 )
@@ -41,8 +41,13 @@ func (s *Server) citedDocument(ctx context.Context, in *citationInput) (http.Han
 		data, err := base.Read(ctx, src, path)
 		return ServeFile(path, data), err
 	}
-	if id, ok := strings.CutPrefix(document, files.AttachmentPrefix); ok {
+	if rest, ok := strings.CutPrefix(document, files.AttachmentPrefix); ok {
+		id, inner, isInside := strings.Cut(rest, "/")
 		file, err := s.Store.File(ctx, id)
+		if err == nil && isInside {
+			file.Data, err = files.Unpack(ctx, file.Name, file.Data, inner)
+			file.Name = inner
+		}
 		return ServeFile(file.Name, file.Data), err
 	}
 	p := s.Folder.Project()
@@ -55,11 +60,11 @@ func (s *Server) citedDocument(ctx context.Context, in *citationInput) (http.Han
 		return nil, missing
 	}
 	defer root.Close()
-	file, err := extract.Load(root.FS(), path)
+	data, err := nested.Open(ctx, path, nested.InFolder(root.FS()), files.Unpack)
 	if err != nil {
 		return nil, missing
 	}
-	return ServeFile(path, file.Data), nil
+	return ServeFile(path, data), nil
 }
 
 func documentOf(events []werk.Event, n int) string {

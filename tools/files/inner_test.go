@@ -64,7 +64,8 @@ func TestAnInvoiceInAPDFComesFirstAndOnce(t *testing.T) {
 	want(t, result, false, "[1] r.pdf/factur-x.xml\n# Invoice R-77", "Warning: The XML's total", "[2] r.pdf, page 1", "not [3]")
 	for _, path := range []string{"r.pdf", "post.eml"} {
 		value, _ := wholeValue(t, dir, path)
-		if strings.Count(value, `"net":1000.10,"tax":190.02`) != 1 || !strings.Contains(value, `"total_on_pages":false`) {
+		if strings.Count(value, `"net":1000.10,"tax":190.02`) != 1 || !strings.Contains(value, `"total_on_pages":false`) ||
+			!strings.Contains(value, `\nWarning: The XML`) {
 			t.Errorf("%s: got %s", path, value)
 		}
 	}

@@ -25,6 +25,10 @@ type readInput struct {
 
 func (in readInput) isAll() bool { return in.Pages == "" && in.Sheet == "" && in.Lines == "" }
 
+func (in readInput) beginsAtFirstPage() bool {
+	return in.Pages == "" || strings.HasPrefix(in.Pages+"-", "1-")
+}
+
 func (f folder) readTool() werk.Tool {
 	const description = "Reads one file as text: PDF, Office, e-invoice, CSV, HTML, mail, ZIP or plain text; " +
 		"pictures and scanned pages also come as images. " +
@@ -115,7 +119,7 @@ func newSelection(doc *extract.Document, in readInput) (sel selection, err error
 		sel.parts = doc.Parts[first-1 : last]
 	case paged && in.Lines != "":
 		return sel, fmt.Errorf("it is read by pages, not by lines, and has %d", len(doc.Parts))
-	case !paged && in.Pages != "" && !strings.HasPrefix(in.Pages+"-", "1-"):
+	case !paged && !in.beginsAtFirstPage():
 		return sel, errors.New("it has no pages; read it by lines")
 	}
 	if doc.Kind == extract.Sheets && in.Sheet != "" {

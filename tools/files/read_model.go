@@ -32,7 +32,7 @@ func readForModel(ctx context.Context, o opened, in readInput) (werk.Result, err
 	e := &excerpt{left: readBytes, until: time.Now().Add(excerptTime)}
 	e.note(outline(o.file, o.doc))
 	e.noteContents(o)
-	if in.isAll() && o.doc.InvoiceFile != "" {
+	if o.doc.InvoiceFile != "" && in.beginsAtFirstPage() {
 		e.addInvoice(o)
 	}
 	isComplete, err := e.add(ctx, o, in)

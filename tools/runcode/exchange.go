@@ -36,7 +36,7 @@ func loadInputs(ctx context.Context, call *werk.Call, events []werk.Event, room 
 	const readOnlyDir = fs.ModeDir | 0o555
 	in := &inputs{room: room}
 	in.files = []sandbox.File{{Path: inDir, Mode: readOnlyDir}, {Path: resultsDir, Mode: readOnlyDir}}
-	taken := filenames.Taken{path.Base(resultsDir): true}
+	taken := filenames.Taken{path.Base(resultsDir): true, path.Base(unpackedDir): true}
 	for _, file := range slices.Backward(call.Files()) { // the newest of a name has the name
 		name := taken.Take(file.Name)
 		if !in.fits(name, file.Size) {
@@ -112,7 +112,7 @@ func (in *inputs) list() string {
 	for _, file := range in.files {
 		switch {
 		case file.Mode.IsDir():
-		case path.Dir(file.Path) == inDir:
+		case path.Dir(file.Path) != resultsDir:
 			attachments = append(attachments, file.Path)
 		default:
 			results = append(results, file.Path)

@@ -2,6 +2,7 @@ package runcode
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,6 +47,8 @@ type Policy struct {
 	// Hide lists folders that code must not see although they lie among the
 	// system's programs, such as a project under /usr/share.
 	Hide []string
+	// Unpack, if it is files.Unpack, lets a call ask for files inside attachments.
+	Unpack func(ctx context.Context, name string, data []byte, inner string) ([]byte, error)
 }
 
 // WithDefaults returns the policy as it applies.

@@ -33,6 +33,7 @@ var slots = make(chan struct{}, max(4, runtime.GOMAXPROCS(0)))
 type input struct {
 	Language Language `json:"language"`
 	Code     string   `json:"code"`
+	Unpack   []string `json:"unpack"`
 }
 
 // value is a call's structured result.
@@ -83,10 +84,14 @@ func (p Policy) definition() werk.Definition {
 			description += fmt.Sprintf(" Packages for %s: %s.", language, strings.Join(names, ", "))
 		}
 	}
+	unpack := ""
+	if p.Unpack != nil {
+		unpack = unpackProperty
+	}
 	languages, _ := json.Marshal(p.Languages)
 	return werk.Definition{Name: toolName, Description: description, InputSchema: json.RawMessage(`{"type":"object","properties":{` +
 		`"language":{"type":"string","enum":` + string(languages) + `,"description":"The language of the script."},` +
-		`"code":{"type":"string","minLength":1,"description":"The whole script. It must print its results."}},` +
+		`"code":{"type":"string","minLength":1,"description":"The whole script. It must print its results."}` + unpack + `},` +
 		`"required":["language","code"],"additionalProperties":false}`)}
 }
 
@@ -108,6 +113,9 @@ func (p Policy) run(ctx context.Context, in input) (werk.Result, error) {
 	inputs, err := loadInputs(ctx, call, events, room)
 	if err != nil {
 		return werk.Result{}, fmt.Errorf("nothing ran: an attachment or a result cannot be read: %w", err)
+	}
+	if err := inputs.addUnpacked(ctx, call, in.Unpack, p.Unpack); err != nil {
+		return werk.Result{}, fmt.Errorf("nothing ran: %w", err)
 	}
 	before, err := loadFolder(ctx, call, events)
 	if err != nil {
