@@ -3,11 +3,10 @@ package workflows
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
+	cron "github.com/netresearch/go-cron"
 )
 
 // A timetable is a cron line in a time zone. A fixed time of day comes once a
@@ -19,32 +18,33 @@ type timetable struct {
 	hourly   bool
 }
 
+var errDayAndWeekday = errors.New(`set the day or the weekday, not both: cron would run on days that fit either. ` +
+	`The month's first Monday is "0 8 * * MON#1", and its last day is "0 8 L * *"`)
+
 func parseCron(line string, zone *time.Location) (*timetable, error) {
 	fields := strings.Fields(line)
 	if len(fields) == 0 || strings.Contains(line, "TZ=") || fields[0] == "@every" {
 		return nil, errors.New(`write five fields, such as "0 8 * * MON"; the time zone is the project's`)
 	}
-	if len(fields) == 5 { // cron tables also call Sunday 7
-		days := strings.Split(fields[4], ",")
-		for i, day := range days {
-			if day == "7" {
-				days[i] = "0"
-			} else if from, ok := strings.CutSuffix(day, "-7"); ok {
-				days[i] = from + "-6,0"
-			}
-		}
-		fields = slices.Concat(fields[:4], []string{strings.Join(days, ",")})
-	}
-	schedule, err := cron.ParseStandard(strings.Join(fields, " "))
+	const syntax = cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor |
+		cron.Extended | cron.RobfigCompat
+	schedule, err := cron.NewParser(syntax).Parse(strings.Join(fields, " "))
 	if err != nil {
-		return nil, fmt.Errorf(`%w; write minute, hour, day, month and weekday, such as "0 8 * * MON"`, err)
+		return nil, fmt.Errorf(`%w; write minute, hour, day, month and weekday, such as "0 8 * * MON" `+
+			`or, for the month's last Friday, "0 8 * * FRI#L"`, err)
 	}
-	t := &timetable{schedule, zone, fields[0] == "@hourly" || len(fields) > 1 && fields[1] == "*"}
+	if len(fields) == 5 && restricts(fields[2]) && restricts(fields[4]) {
+		return nil, errDayAndWeekday
+	}
+	hourly := fields[0] == "@hourly" || len(fields) > 1 && fields[1] == "*"
+	t := &timetable{schedule: schedule, zone: zone, hourly: hourly}
 	if t.next(time.Now()).IsZero() {
 		return nil, errors.New("that date never comes")
 	}
 	return t, nil
 }
+
+func restricts(field string) bool { return field != "*" && field != "?" && field != "*/1" }
 
 // next returns the first moment after the given one, or zero.
 func (t *timetable) next(after time.Time) time.Time {
@@ -53,7 +53,8 @@ func (t *timetable) next(after time.Time) time.Time {
 		return t.schedule.Next(after)
 	}
 	for wall := inZone(after, time.UTC); ; {
-		if wall = t.schedule.Next(wall); wall.IsZero() {
+		wall = t.schedule.Next(wall)
+		if wall.IsZero() {
 			return wall
 		}
 		if moment := inZone(wall, t.zone); moment.After(after) {
