@@ -27,8 +27,14 @@ type Vars map[string]any
 // Value is JSON that was parsed once, for use in many evaluations.
 type Value struct{ value ref.Val }
 
-// Parse prepares valid JSON for repeated use. Empty input is null.
-func Parse(raw json.RawMessage) Value { return Value{fromJSON(gjson.ParseBytes(raw))} }
+// Parse prepares valid JSON for repeated use. Empty input is null. JSON that is
+// too deep or has too many values fails the expressions that use it.
+func Parse(raw json.RawMessage) Value {
+	if err := checkMeasures(measure(raw)); err != nil {
+		return Value{types.WrapErr(err)}
+	}
+	return Value{fromJSON(gjson.ParseBytes(raw))}
+}
 
 // activation converts each variable when it is first used.
 type activation struct {
@@ -88,7 +94,10 @@ func fromJSON(node gjson.Result) ref.Val {
 	}
 	var keys, values []ref.Val
 	for key, value := range node.ForEach {
-		keys, values = append(keys, types.String(key.Str)), append(values, fromJSON(value))
+		if node.IsObject() {
+			keys = append(keys, types.String(key.Str))
+		}
+		values = append(values, fromJSON(value))
 	}
 	if node.IsArray() {
 		return newList(values)

@@ -34,6 +34,12 @@ func IsPrivate(u *url.URL) bool {
 	return dot < 0
 }
 
+// IsLoopback reports whether a host is this machine, by its name alone.
+func IsLoopback(host string) bool {
+	ip, _ := netip.ParseAddr(host)
+	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
 // NoRedirects is a CheckRedirect that returns the redirect itself.
 func NoRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 

@@ -92,7 +92,7 @@ func (d *Declaration) Text(source string, path ...any) *expr.Template {
 		return nil
 	}
 	template, err := d.Scope.Compile(source)
-	d.Fail(err, path...)
+	d.compiled(err, path)
 	return template
 }
 
@@ -102,8 +102,14 @@ func (d *Declaration) Value(source json.RawMessage, path ...any) *expr.Template 
 		return nil
 	}
 	template, err := d.Scope.CompileJSON(source)
-	d.Fail(err, path...)
+	d.compiled(err, path)
 	return template
+}
+
+// compiled notes that a path takes templates, and records the mistake in them, if there is one.
+func (d *Declaration) compiled(err error, path []any) {
+	d.in.compiled[pathKey(append([]any{"tools", d.Key}, path...))] = true
+	d.Fail(err, path...)
 }
 
 // Vars returns what templates see of a call.

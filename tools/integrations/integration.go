@@ -20,15 +20,17 @@ type Integration struct {
 	// as billing.get_invoice. [Link] sets it.
 	Resolve func(ctx context.Context, reference string) (werk.Tool, error)
 
-	env        Env
-	tools      map[string]*Declaration
+	env   Env
+	tools map[string]*Declaration
+	// compiled holds the paths in the configuration that take templates, or have a mistake of their own.
+	compiled   map[string]bool
 	errs       []error
 	connection Connection // nil for Go tools
 }
 
 // New returns an integration without tools, for a type to declare them in.
 func New(env Env) *Integration {
-	return &Integration{env: env, tools: map[string]*Declaration{}}
+	return &Integration{env: env, tools: map[string]*Declaration{}, compiled: map[string]bool{}}
 }
 
 // Env returns the integration's surroundings.
@@ -65,6 +67,10 @@ func Link(all ...*Integration) {
 
 // Fail records a mistake, if err is one, at a path in the configuration.
 func (in *Integration) Fail(err error, path ...any) {
+	if err == nil {
+		return
+	}
+	in.compiled[pathKey(path)] = true
 	in.errs = append(in.errs, yamldoc.Under(err, path...))
 }
 

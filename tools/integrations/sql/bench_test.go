@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/werk/werk/internal/testenv"
+	"github.com/werk/werk/tools/integrations"
 )
 
 // BenchmarkSQLRead compares a query through database/sql with the same query as
@@ -15,13 +16,13 @@ func BenchmarkSQLRead(b *testing.B) {
 			runSQL(b, dsn, invoiceTable)
 			const query = "SELECT id, customer, amount, due FROM invoices WHERE id = :id"
 			b.Run("direct", func(b *testing.B) {
-				db, _ := openDatabase(dsn, "")
+				db, _ := openDatabase(dsn, integrations.Env{})
 				defer db.close()
-				text := parseStatements(db.dialect, query)[0].text
+				bound, _ := db.bind(parseStatements(db.dialect, query)[0], nil)
 				defer testenv.ReportCPU(b)()
 				for b.Loop() {
 					var id, customer, amount, due any
-					if err := db.reads.QueryRow(text, 1).Scan(&id, &customer, &amount, &due); err != nil {
+					if err := db.reads.QueryRow(bound.text, 1).Scan(&id, &customer, &amount, &due); err != nil {
 						b.Fatal(err)
 					}
 				}

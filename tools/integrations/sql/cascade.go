@@ -1,7 +1,14 @@
 package sql
 
+import (
+	"errors"
+)
+
 // defaultCascade is enough for an order's items, and not for a customer's history.
 const defaultCascade = 20
+
+// errUncounted refuses a write that may take rows along which the database does not count.
+var errUncounted = errors.New("max_cascade cannot hold; to allow it all the same, give the tool allow_cascade: true")
 
 // A tally returns how many rows a transaction has updated or deleted so far,
 // with those of its triggers and foreign keys. Inserts destroy nothing.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/werk/werk/tools/integrations"
 )
 
 // testCascades has customer 1 with 500 notes below one project, 2 with 20 rows
@@ -25,7 +27,7 @@ func testCascades(t *testing.T, dsn string) {
 		INSERT INTO notes VALUES `+repeat("(1, NULL)", 500)+","+repeat("(2, 2)", 19)+`;
 		INSERT INTO visits VALUES `+repeat("(3)", 30)+`;
 		INSERT INTO switches VALUES (1)`)
-	db, _ := openDatabase(dsn, "")
+	db, _ := openDatabase(dsn, integrations.Env{})
 	defer db.close()
 	trigger := func(name, when, action string) {
 		create := fmt.Sprintf("CREATE TRIGGER %s AFTER %s FOR EACH ROW BEGIN %s; END", name, when, action)
@@ -54,17 +56,22 @@ tools:
     input_schema: {type: object, properties: {id: {type: integer}}}
     query: &delete |
       /* FROM here */ DELETE FROM customers WHERE id = :id -- and no other
-  erase: {max_cascade: 600, input_schema: {type: object, properties: {id: {type: integer}}}, query: *delete}
+  erase: {max_cascade: 600, allow_cascade: true, input_schema: {type: object, properties: {id: {type: integer}}}, query: *delete}
   update: {query: UPDATE customers SET n = n + 1 WHERE id = 1}
   flip: {query: UPDATE switches SET id = id + 1}
   left: {effect: read, query: "SELECT (SELECT count(*) FROM notes) AS notes, (SELECT count(*) FROM audit) AS audit"}`)
 	const one = `{"changed":1,"rows":[]}`
-	g.Fails("delete", `{"id":1}`, "max_cascade allows 20")
-	g.Fails("delete", `{"id":3}`, "max_cascade allows 20")
+	refusal, small := "max_cascade allows 20", "delete"
+	if db.dialect == &mysqlDialect { // InnoDB counts no cascades, so even a small one needs the tool's consent.
+		refusal, small = "allow_cascade: true", "erase"
+		g.Fails("delete", `{"id":2}`, refusal)
+	}
+	g.Fails("delete", `{"id":1}`, refusal)
+	g.Fails("delete", `{"id":3}`, refusal)
 	g.Gives("update", `{}`, one)
 	g.Fails("flip", `{}`, "max_cascade allows 20")
 	g.Gives("left", `{}`, `{"rows":[{"notes":519,"audit":519}]}`)
-	g.Gives("delete", `{"id":2}`, one)
+	g.Gives(small, `{"id":2}`, one)
 	g.Gives("erase", `{"id":1}`, one)
 	g.Gives("left", `{}`, `{"rows":[{"notes":0,"audit":519}]}`)
 }

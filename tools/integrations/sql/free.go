@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/werk/werk"
 	"github.com/werk/werk/tools/integrations"
 )
@@ -19,8 +21,16 @@ import (
 const (
 	freeQueryRows    = 200
 	freeQueryTimeout = 15 * time.Second
-	// maxSchemaBytes bounds the tables and columns in the tool's description.
-	maxSchemaBytes = 12_000
+	maxQueryBytes    = 100_000
+	// retryAfter keeps a database that does not answer from delaying every run.
+	retryAfter = 15 * time.Second
+
+	freeQuerySchema = `{"type":"object","properties":` +
+		`{"query":{"type":"string","minLength":1,"description":"One SELECT statement"}},"required":["query"]}`
+	freeQueryDescription = "%s Runs one SQL SELECT on the %s database and returns its rows. " +
+		"Use it when no other tool answers the question, and let SQL do the counting and adding. " +
+		"Do not use it to change data, which the database refuses. " +
+		"It does not return more than %d rows, and says when there were more."
 )
 
 // freeQuery runs SELECTs that the model writes.
@@ -28,22 +38,25 @@ type freeQuery struct {
 	db      *database
 	maxRows int
 
-	mu     sync.Mutex
-	schema string
+	mu       sync.Mutex // guards what follows, and is held while the tables are read
+	schema   string
+	failure  error
+	failedAt time.Time
 }
 
 func declareFreeQuery(in *integrations.Integration, db *database, name string, config Tool, where string) {
 	q := &freeQuery{db: db, maxRows: cmp.Or(config.MaxRows, freeQueryRows)}
 	shared := config.ToolConfig
-	shared.Effect, shared.Timeout = "read", cmp.Or(shared.Timeout, freeQueryTimeout)
-	shared.InputSchema = json.RawMessage(`{"type":"object","properties":{"query":{"type":"string","minLength":1,"description":"One SELECT statement"}},"required":["query"]}`)
-	shared.Description = strings.TrimSpace(fmt.Sprintf("%s Runs one SQL SELECT on the %s database and returns its rows. "+
-		"Use it when no other tool answers the question, and let SQL do the counting and adding. "+
-		"Do not use it to change data, which the database refuses. It does not return more than %d rows, and says when there were more.",
-		strings.TrimSpace(config.Description), in.Env().Name, q.maxRows))
+	shared.Effect = "read"
+	shared.Timeout = cmp.Or(shared.Timeout, freeQueryTimeout)
+	shared.InputSchema = json.RawMessage(freeQuerySchema)
+	own := strings.TrimSpace(config.Description)
+	shared.Description = strings.TrimSpace(fmt.Sprintf(freeQueryDescription, own, in.Env().Name, q.maxRows))
 	d := in.Declare(name, name, shared)
+	d.Tool.Trusted = true
 	d.CheckDefinition()
-	if config.Query != "" || config.InputSchema != nil || config.Columns != nil || config.Bind != nil || config.Effect == "write" {
+	declared := config.Query != "" || config.InputSchema != nil || config.Columns != nil
+	if declared || config.Bind != nil || config.Effect == "write" {
 		d.Fail(errors.New("it is always a read, and takes no query, input_schema, columns or bind"), "free_query")
 	}
 	d.Detail = q.describeSchema
@@ -57,53 +70,43 @@ func (q *freeQuery) describeSchema(ctx context.Context) (string, error) {
 	if q.schema != "" {
 		return q.schema, nil
 	}
-	if err := q.checkAccount(ctx); err != nil {
-		return "", err
+	if time.Since(q.failedAt) < retryAfter {
+		return "", q.failure
 	}
-	tables, err := q.db.tables(ctx)
-	if err != nil {
-		return "", err
-	}
-	var list strings.Builder
-	var tableNames []string
-	for _, table := range tables {
-		var columns []string
-		for _, column := range table.Columns {
-			columns = append(columns, strings.TrimSpace(column.Name+" "+column.Type))
+	var tables []Table
+	err := q.db.withSession(ctx, q.db.reads, nil, func(s *session) (err error) {
+		if err := s.checkAccount(ctx); err != nil {
+			return err
 		}
-		tableNames = append(tableNames, table.Name)
-		fmt.Fprintf(&list, "\n%s(%s)", table.Name, strings.Join(columns, ", "))
+		tables, err = s.tables(ctx)
+		return err
+	})
+	if err == nil {
+		q.schema = q.db.describeTables(tables)
+	} else if ctx.Err() == nil {
+		q.failure, q.failedAt = err, time.Now()
 	}
-	q.schema = fmt.Sprintf("\nThe database is %s, with these tables:%s", q.db.name, &list)
-	if list.Len() > maxSchemaBytes {
-		names := strings.Join(tableNames, ", ")
-		if len(names) > maxSchemaBytes {
-			names = strings.ToValidUTF8(names[:maxSchemaBytes], "") + "…"
-		}
-		q.schema = fmt.Sprintf("\nThe database is %s; query its catalogue for the columns of these %d tables: %s", q.db.name, len(tables), names)
-	}
-	return q.schema, nil
+	return q.schema, err
 }
 
 // checkAccount refuses an account for which even a SELECT can reach the server's files.
-func (q *freeQuery) checkAccount(ctx context.Context) error {
-	if q.db.privileged == "" {
+func (s *session) checkAccount(ctx context.Context) error {
+	if s.reachesFiles == nil {
 		return nil
 	}
-	return q.db.read(ctx, q.db.privileged, nil, func(rows *sql.Rows) error {
-		if rows.Next() {
-			return errors.New("free_query needs a database user that cannot reach the server's files; give dsn one that may only SELECT")
-		}
-		return rows.Err()
-	})
+	reaches, err := s.reachesFiles(ctx, s.conn)
+	if reaches {
+		return errors.New("free_query needs a database user that cannot reach the server's files; " +
+			"give dsn one that may only SELECT")
+	}
+	return err
 }
 
 func (q *freeQuery) run(ctx context.Context, call *werk.Call) (werk.Result, error) {
-	var input map[string]any
-	if err := json.Unmarshal(call.Input, &input); err != nil {
-		return werk.Result{}, err
+	text := gjson.GetBytes(call.Input, "query").Str
+	if len(text) > maxQueryBytes {
+		return werk.Result{}, fmt.Errorf("the query is longer than %d KB", maxQueryBytes/1000)
 	}
-	text, _ := input["query"].(string)
 	statements := parseStatements(q.db.dialect, text)
 	if len(statements) != 1 {
 		return werk.Result{}, errors.New("send exactly one SELECT statement")
@@ -111,23 +114,33 @@ func (q *freeQuery) run(ctx context.Context, call *werk.Call) (werk.Result, erro
 	if _, err := q.describeSchema(ctx); err != nil {
 		return werk.Result{}, err
 	}
-	conn, err := q.db.reads.Conn(ctx)
+	rows := &rowSet{limit: q.maxRows}
+	err := q.db.withSession(ctx, q.db.reads, statements, func(s *session) error {
+		// A query can leave locks and settings behind, so its connection is not used again.
+		defer func() { _ = s.conn.Raw(func(any) error { return driver.ErrBadConn }) }()
+		return s.readConfined(ctx, s.localize(statements[0].source), rows)
+	})
 	if err != nil {
 		return werk.Result{}, err
 	}
-	// A query can leave locks and settings behind, so its connection is not used again.
-	defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }()
+	return rows.result(), nil
+}
+
+func (s *session) readConfined(ctx context.Context, text string, into *rowSet) error {
 	deadline, _ := ctx.Deadline()
-	limit := max(time.Until(deadline), time.Second)
+	timeout := max(time.Until(deadline), time.Second)
+	confined := func(text string, into *rowSet) error {
+		return s.readOnly(ctx, func(tx *sql.Tx) error {
+			if err := s.confine(ctx, s.conn, text, timeout); err != nil {
+				return err
+			}
+			return s.collect(ctx, tx, query{text: text}, false, into)
+		})
+	}
 	// Only a query can stand in a subquery. The database's own grammar thus keeps
 	// out what a read-only transaction lets pass, such as SET, COPY and ATTACH.
-	query := statements[0].source
-	if err := q.db.readOn(ctx, conn, limit, "SELECT 1 WHERE 0 = 1 AND EXISTS (\n"+query+"\n)", nil, (*sql.Rows).Close); err != nil {
-		return werk.Result{}, fmt.Errorf("this is not a valid SELECT: %w", err)
+	if err := confined("SELECT 1 WHERE 0 = 1 AND EXISTS (\n"+text+"\n)", &rowSet{limit: 1}); err != nil {
+		return fmt.Errorf("this is not a valid SELECT: %w", err)
 	}
-	rows := &rowSet{limit: q.maxRows}
-	if err := q.db.readOn(ctx, conn, limit, query, nil, rows.read); err != nil {
-		return werk.Result{}, err
-	}
-	return rows.result(), nil
+	return confined(text, into)
 }

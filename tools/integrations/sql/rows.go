@@ -3,15 +3,13 @@ package sql
 import (
 	"bytes"
 	"database/sql"
-	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"math"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/werk/werk"
@@ -19,8 +17,10 @@ import (
 	"github.com/werk/werk/internal/rawjson"
 )
 
-// maxRowBytes bounds the JSON of one result.
-const maxRowBytes = 32 << 20
+// maxResultBytes bounds the JSON of one result.
+const maxResultBytes = 32 << 20
+
+var errTooLarge = errors.New("the result is larger than 32 MB; ask for fewer rows or columns")
 
 // standInPrefix and a position name a trailing column whose value replaces the one at that position.
 const standInPrefix = "werk_stand_in_"
@@ -34,79 +34,127 @@ type rowSet struct {
 	cut   bool // there were rows past the limit
 }
 
+// A field is a column of a result, with its value in the current row.
+type field struct {
+	key        []byte // in JSON; nil if the column is left out
+	columnType string
+	value      any
+}
+
+// Scan keeps the driver's own bytes, which are used before the next row is read.
+func (f *field) Scan(value any) error {
+	f.value = value
+	return nil
+}
+
 // read adds the rows and closes them.
-func (set *rowSet) read(rows *sql.Rows) error {
+func (set *rowSet) read(rows *sql.Rows, c clock) error {
 	defer rows.Close()
 	columns, err := rows.ColumnTypes()
 	if err != nil {
 		return err
 	}
-	values, targets := make([]any, len(columns)), make([]any, len(columns))
-	for i, column := range columns {
-		targets[i] = &values[i]
-		if at, err := strconv.Atoi(strings.TrimPrefix(column.Name(), standInPrefix)); err == nil && at >= 0 && at < i && strings.HasPrefix(column.Name(), standInPrefix) {
-			targets[i], columns = &values[at], columns[:len(columns)-1]
-		}
-	}
-	keys, err := set.keys(columns)
+	fields, targets, err := set.fields(columns)
 	if err != nil {
 		return err
 	}
-	encoder := rawjson.NewEncoder(&set.json)
 	for rows.Next() {
-		if set.cut = set.limit > 0 && set.count == set.limit; set.cut {
+		if set.limit > 0 && set.count == set.limit {
+			set.cut = true
 			return nil
 		}
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
-		if set.count++; set.count > 1 {
-			set.json.WriteByte(',')
-		}
-		separator := byte('{')
-		for i, key := range keys {
-			if key == nil {
-				continue
-			}
-			set.json.WriteByte(separator)
-			set.json.Write(key)
-			set.json.WriteByte(':')
-			if err := encoder.Encode(jsonValue(values[i], columns[i].DatabaseTypeName())); err != nil {
-				return fmt.Errorf("column %s: %w", key, err)
-			}
-			set.json.Truncate(set.json.Len() - 1)
-			separator = ','
-		}
-		if separator == '{' {
-			set.json.WriteByte('{')
-		}
-		set.json.WriteByte('}')
-		if set.json.Len() > maxRowBytes {
-			return fmt.Errorf("the result is larger than %d MB; ask for fewer rows or columns", maxRowBytes>>20)
+		if err := set.add(fields, c); err != nil {
+			return err
 		}
 	}
 	return rows.Err()
 }
 
-// keys returns the JSON key of each column, nil for one that is left out. A
-// repeated name gets a number, so that no value hides another.
-func (set *rowSet) keys(columns []*sql.ColumnType) ([][]byte, error) {
-	keys, names := make([][]byte, len(columns)), make([]string, len(columns))
-	for i, column := range columns {
+// fields returns the columns of the result, and where each column of the query is
+// scanned to. A repeated name gets a number, so that no value hides another.
+func (set *rowSet) fields(columns []*sql.ColumnType) (fields []*field, targets []any, _ error) {
+	var names []string
+	repeats := map[string]int{}
+	for _, column := range columns {
+		position, isStandIn := strings.CutPrefix(column.Name(), standInPrefix)
+		at, err := strconv.ParseUint(position, 10, 16)
+		if isStandIn && err == nil && int(at) < len(fields) {
+			targets = append(targets, fields[at])
+			continue
+		}
 		name := column.Name()
-		for n := 2; slices.Contains(names[:i], name); n++ {
-			name = column.Name() + "_" + strconv.Itoa(n)
+		for repeats[name] > 0 {
+			repeats[column.Name()]++
+			name = column.Name() + "_" + strconv.Itoa(repeats[column.Name()])
 		}
-		if names[i] = name; len(set.keep) == 0 || slices.Contains(set.keep, name) {
-			keys[i], _ = json.Marshal(name)
+		repeats[name] = 1
+		f := &field{columnType: column.DatabaseTypeName()}
+		if len(set.keep) == 0 || slices.Contains(set.keep, name) {
+			f.key, _ = json.Marshal(name)
 		}
+		names, fields, targets = append(names, name), append(fields, f), append(targets, f)
 	}
 	for _, name := range set.keep {
 		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("there is no column %q%s", name, nearest.Hint(name, names))
+			return nil, nil, fmt.Errorf("there is no column %q%s", name, nearest.Hint(name, names))
 		}
 	}
-	return keys, nil
+	return fields, targets, nil
+}
+
+func (set *rowSet) add(fields []*field, c clock) error {
+	if set.count > 0 {
+		set.json.WriteByte(',')
+	}
+	set.count++
+	set.json.WriteByte('{')
+	encoder := rawjson.NewEncoder(&set.json)
+	separator := ""
+	for _, f := range fields {
+		if f.key == nil {
+			continue
+		}
+		if set.json.Len()+leastSize(f.value) > maxResultBytes {
+			return errTooLarge
+		}
+		set.json.WriteString(separator)
+		set.json.Write(f.key)
+		set.json.WriteByte(':')
+		if err := encoder.Encode(c.jsonValue(f.value, f.columnType)); err != nil {
+			return fmt.Errorf("column %s: %w", f.key, err)
+		}
+		set.json.Truncate(set.json.Len() - len("\n"))
+		separator = ","
+	}
+	set.json.WriteByte('}')
+	if set.json.Len() > maxResultBytes {
+		return errTooLarge
+	}
+	return nil
+}
+
+// leastSize is about what a value takes in JSON, where a control character has six bytes.
+func leastSize(value any) int {
+	var data []byte
+	switch value := value.(type) {
+	case []byte:
+		data = value
+	case string:
+		data = []byte(value)
+	}
+	size := len(data)
+	if size < 1<<20 || !utf8.Valid(data) {
+		return size
+	}
+	for _, b := range data {
+		if b < ' ' && !unicode.IsSpace(rune(b)) {
+			size += 5
+		}
+	}
+	return size
 }
 
 func (set *rowSet) result() werk.Result {
@@ -115,46 +163,4 @@ func (set *rowSet) result() werk.Result {
 		note = fmt.Sprintf(`"cut":"There are more rows than these first %d. Narrow the request.",`, set.count)
 	}
 	return werk.Result{Value: fmt.Appendf(nil, `{%s"rows":[%s]}`, note, set.json.Bytes()), Partial: set.cut}
-}
-
-// jsonValue turns what a driver gives into a value that encodes with the
-// database's digits, and with no time zone that the database did not have.
-func jsonValue(value any, columnType string) any {
-	switch v := value.(type) {
-	case float64:
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return fmt.Sprint(v)
-		}
-		if columnType == "FLOAT4" {
-			return float32(v)
-		}
-	case time.Time:
-		switch columnType {
-		case "DATE":
-			return v.Format(time.DateOnly)
-		case "TIMESTAMPTZ":
-			return v.UTC().Format(time.RFC3339Nano)
-		}
-		return v.Format("2006-01-02T15:04:05.999999999")
-	case []byte:
-		if columnType == "BIT" { // MySQL's, which often stands for yes or no
-			return new(big.Int).SetBytes(v)
-		}
-		if columnType == "BYTEA" || !utf8.Valid(v) {
-			return base64.StdEncoding.EncodeToString(v)
-		}
-		return jsonValue(string(v), columnType)
-	case string:
-		switch strings.TrimPrefix(columnType, "UNSIGNED ") {
-		case "NUMERIC", "DECIMAL", "BIGINT":
-			if _, err := strconv.ParseFloat(v, 64); err == nil && json.Valid([]byte(v)) {
-				return json.RawMessage(v)
-			}
-		case "JSON", "JSONB":
-			if json.Valid([]byte(v)) {
-				return json.RawMessage(v)
-			}
-		}
-	}
-	return value
 }

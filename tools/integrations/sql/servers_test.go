@@ -34,7 +34,7 @@ tools:
 	g.Gives("set", `{"d":["a",1.10]}`, `{"changed":1,"rows":[{"d":"[\"a\",1.10]"}]}`)
 
 	runSQL(t, dsn, "CREATE VIEW Open AS SELECT id, amount FROM invoices")
-	db, _ := openDatabase(dsn, "")
+	db, _ := openDatabase(dsn, integrations.Env{})
 	defer db.close()
 	if _, err := db.writes.Exec("CREATE TRIGGER through INSTEAD OF UPDATE ON Open BEGIN UPDATE invoices SET amount = NEW.amount WHERE id = OLD.id; END"); err != nil {
 		t.Fatal(err)
@@ -57,6 +57,7 @@ func TestPostgreSQL(t *testing.T) {
 		return strings.Replace(dsn, "werk@", "reader@", 1)
 	})
 	refusesFreeQueries(t, dsn)
+	sqlGate(t, strings.Replace(dsn, "=disable", "=verify-full", 1), invoiceTools).Fails("get", `{}`, "sslrootcert=FILE")
 	g := sqlGate(t, dsn, invoiceTools+`
   types:
     effect: read
@@ -126,6 +127,7 @@ func TestMariaDB(t *testing.T) {
 	t.Parallel()
 	dsn := testenv.MariaDB(t)
 	testMySQL(t, dsn)
+	sqlGate(t, dsn+"?tls=true", invoiceTools).Fails("get", `{}`, "tls=preferred")
 	sqlGate(t, dsn, invoiceTools).Gives("add_returning", `{"id":6,"customer":"Big","amount":1234567890123456789012.10}`, `{"changed":1,"rows":[{"id":6,"amount":1234567890123456789012.10}]}`)
 	runSQL(t, dsn, "CREATE TRIGGER copy AFTER UPDATE ON orders FOR EACH ROW INSERT INTO old VALUES (NEW.id)")
 	sqlGate(t, dsn, `
@@ -166,7 +168,7 @@ tools:
   replace_parent: {query: "REPLACE INTO orders VALUES (2, 0)"}
   delete_joined: {query: "DELETE o FROM orders o JOIN items i ON i.of_order = o.id"}`)
 	g.Fails("replace_parent", `{}`, "ON DUPLICATE KEY UPDATE")
-	g.Fails("delete_joined", `{}`, "write DELETE FROM orders WHERE")
+	g.Fails("delete_joined", `{}`, "allow_cascade: true")
 	g.Fails("all", `{}`, "ALTER TABLE old ENGINE = InnoDB")
 	g.Gives("sum", `{}`, `{"rows":[{"n":3}]}`)
 	for range 2 {

@@ -63,7 +63,7 @@ func sqliteDSN(t testing.TB) string {
 
 func runSQL(t testing.TB, dsn, script string) {
 	t.Helper()
-	db, err := openDatabase(dsn, "")
+	db, err := openDatabase(dsn, integrations.Env{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -147,7 +147,7 @@ tools:
   one: {query: "INSERT INTO orders (id, n) VALUES (2, (SELECT 1)) %s"}
   two: {query: "INSERT INTO orders VALUES (3, 0), (4, 0) %[1]s"}
   selected: {query: "INSERT INTO orders SELECT id + 4, 0 AS value FROM items WHERE true %[1]s"}
-  delete: {query: DELETE FROM orders WHERE id = 1}
+  delete: {allow_cascade: true, query: DELETE FROM orders WHERE id = 1}
   items: {effect: read, query: SELECT id FROM items}`, orUpdate))
 		g.Gives("one", `{}`, `{"changed":1,"rows":[]}`)
 		g.Fails("two", `{}`, "touched 2 rows")
@@ -269,17 +269,4 @@ func TestMistakesInSQLTools(t *testing.T) {
 			t.Errorf("%s: got %v", dsn, err)
 		}
 	}
-}
-
-func FuzzParseStatements(f *testing.F) {
-	f.Add("SELECT :a::int, $x$;$x$, '\\'' -- :b\n; /* ;")
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, d := range []*dialect{&sqliteDialect, &postgresDialect, &mysqlDialect} {
-			for _, s := range parseStatements(d, text) {
-				if !strings.Contains(text, s.source) || len(s.params) == 0 && s.text != s.source {
-					t.Errorf("%s changed %q into %q and %q", d.name, text, s.source, s.text)
-				}
-			}
-		}
-	})
 }

@@ -1,72 +1,49 @@
 package sql
 
 import (
-	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
-// statement is one SQL statement whose :names have become placeholders.
+// A statement is one SQL statement, and what its words say about it.
 type statement struct {
-	source    string // as it was written
-	text      string
-	params    []string // the name behind each placeholder
-	returning bool     // it has a RETURNING clause
+	source string // as it was written
+	tokens tokens // placed within source
+	params []parameter
+	first  string // its first word, in upper case
+
+	returning bool // it has a RETURNING clause
 	// nestedWrite marks WITH x AS (DELETE …), whose rows the database does not count.
 	nestedWrite bool
-	template    bool   // it has a {{ }} expression, which SQL does not take
-	first       string // its first word, in upper case
+	template    bool // it has a {{ }} expression, which SQL does not take
 	// positional marks a placeholder of the database's own, ? or $1, which would take another argument's value.
 	positional bool
 	quoted     []string // the :names inside its strings, which are only text
-	// doomed selects the rows that a DELETE of one table will delete.
-	doomed *statement
-	shape
-}
 
-// shape is what the words outside a write's brackets say about the rows that it can touch.
-type shape struct {
 	targets []string // the words before its first clause, with its tables among them
 	listed  int64    // the rows that an INSERT or REPLACE spells out; zero if it selects them
-
-	clause string // the first of those that follow the targets, or SELECT
-	depth  int
 }
 
-// names reports whether a word is among the targets.
-func (s shape) names(word string) bool {
-	return slices.ContainsFunc(s.targets, func(target string) bool { return strings.EqualFold(target, word) })
+// A parameter is one use of a :name.
+type parameter struct {
+	token
+	nullTest bool // IS NULL or IS NOT NULL follows
+	// alone says that it is a whole value for a column or a cast, whose type it can take.
+	alone bool
 }
 
-func (s *statement) noteShape(token, word, previous string) {
-	inserts := s.first == "INSERT" || s.first == "REPLACE"
-	switch {
-	case token == "(":
-		if s.depth++; s.depth == 1 && previous == "," && s.listed > 0 {
-			s.listed++
-		}
-	case token == ")":
-		s.depth--
-	case s.depth > 0:
-	case word == "SELECT":
-		s.clause, s.listed = word, 0
-	case s.clause != "":
-	case word == "VALUES", word == "VALUE", word == "SET", word == "WHERE":
-		if s.clause = word; inserts && word != "WHERE" {
-			s.listed = 1
-		}
-	default:
-		s.targets = append(s.targets, strings.Trim(token, "`\"[]"))
-	}
-}
+func (p parameter) key() string { return p.text[1:] }
 
 var (
-	nullTest       = regexp.MustCompile(`(?i)^\s+IS\s+(NOT\s+)?NULL\b`)
-	quotedName     = regexp.MustCompile(`[^\pL\d:]:([\pL_][\pL\d_]*)`)
-	quotedTemplate = regexp.MustCompile(`\{\{\s*(input|lookup|user)\.`)
+	quotedName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[^\pL\d:]:([\pL_][\pL\d_]*)`)
+	})
+	quotedTemplate = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\{\{\s*(input|lookup|user)\.`)
+	})
 )
 
 // parseStatements splits SQL at its semicolons and finds its parameters, passing
@@ -74,91 +51,139 @@ var (
 // statement only reads is for the database to say.
 func parseStatements(d *dialect, source string) []statement {
 	var statements []statement
-	var current statement
-	var text strings.Builder
-	var previous string
-	start, from := source, 0 // from is where the table of a DELETE begins in text
-	endDelete := func() {
-		if from > 0 && !current.names("USING") {
-			current.doomed = &statement{text: "SELECT * " + text.String()[from:], params: current.params}
-		}
-		from = 0
-	}
-	flush := func() {
-		endDelete()
-		current.source = strings.TrimSpace(strings.TrimSuffix(start[:len(start)-len(source)], ";"))
-		start = source
-		if current.text = strings.TrimSpace(text.String()); previous != "" {
-			statements = append(statements, current)
-		}
-		current, previous = statement{}, ""
-		text.Reset()
-	}
-	for source != "" {
-		token := d.tokens().FindString(source)
-		if strings.HasPrefix(token, "$") && len(token) > 1 && strings.HasSuffix(token, "$") {
-			if end := strings.Index(source[len(token):], token); end >= 0 {
-				token = source[:2*len(token)+end]
-			}
-		}
-		source = source[len(token):]
-		word := strings.ToUpper(token)
-		switch {
-		case token == ";":
-			flush()
+	all := append(d.lexer.read(source), token{text: ";", start: len(source)})
+	first, start := 0, 0
+	for i, t := range all {
+		if t.text != ";" {
 			continue
-		case unicode.IsSpace(rune(token[0])), strings.HasPrefix(token, "--"), strings.HasPrefix(token, "/*"), token[0] == '#' && len(token) > 1:
-			text.WriteString(token)
-			continue
-		case token[0] == ':' && len(token) > 1 && token != "::":
-			current.params = append(current.params, token[1:])
-			token = d.placeholder(len(current.params), nullTest.MatchString(source))
-		case token == "{" && previous == "{", token[0] == '\'' && quotedTemplate.MatchString(token):
-			current.template = true
-		case token == d.placeholder(1, false), previous == "$" && unicode.IsDigit(rune(token[0])):
-			current.positional = true
-		case token[0] == '\'':
-			for _, match := range quotedName.FindAllStringSubmatch(token, -1) {
-				current.quoted = append(current.quoted, match[1])
-			}
-		case word == "RETURNING":
-			current.returning = true
-			endDelete()
-		case word == "FROM" && current.first == "DELETE" && previous == "DELETE":
-			from = text.Len()
-		case current.first == "WITH" && previous == "(" && (word == "INSERT" || word == "UPDATE" || word == "DELETE" || word == "MERGE"):
-			current.nestedWrite = true
 		}
-		if previous == "" {
-			current.first = word
+		if i > first {
+			statements = append(statements, newStatement(d, source[:t.start], start, all[first:i]))
 		}
-		current.noteShape(token, word, previous)
-		previous = word
-		text.WriteString(token)
+		first, start = i+1, t.end()
 	}
-	flush()
 	return statements
 }
 
-// arguments returns the value of each placeholder. An omitted parameter is
-// NULL, and an array or object is its JSON text.
-func (s statement) arguments(d *dialect, input map[string]json.RawMessage) ([]any, error) {
-	args := make([]any, len(s.params))
-	for i, name := range s.params {
-		raw := input[name]
-		if len(raw) == 0 {
-			continue
-		}
-		switch raw[0] {
-		case '"', 't', 'f', 'n':
-			if err := json.Unmarshal(raw, &args[i]); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-		case '[', '{':
-			args[i] = string(raw)
-		default:
-			args[i] = d.number(json.Number(raw))
+// newStatement reads the statement that lies between start and the end of source.
+func newStatement(d *dialect, source string, start int, all tokens) statement {
+	const spaces = " \t\r\n"
+	start = len(source) - len(strings.TrimLeft(source[start:], spaces))
+	end := max(len(strings.TrimRight(source, spaces)), all[len(all)-1].end())
+	for i := range all {
+		all[i].start -= start
+	}
+	s := statement{source: source[start:end], tokens: all, first: all[0].word}
+	s.findParameters()
+	s.findTargets()
+	for i, t := range all {
+		previous := all.at(i - 1)
+		switch {
+		case t.text[0] == '\'':
+			s.noteString(t.text)
+		case t.is("{") && previous.is("{"):
+			s.template = true
+		case t.is("?") && d.placeholder(1, false) == "?", previous.is("$") && unicode.IsDigit(rune(t.text[0])):
+			s.positional = true
+		case t.is("RETURNING"):
+			s.returning = true
+		case s.first == "WITH" && previous.is("(") && t.is("INSERT", "UPDATE", "DELETE", "MERGE"):
+			s.nestedWrite = true
 		}
 	}
-	return args, nil
+	return s
+}
+
+func (s *statement) noteString(text string) {
+	if quotedTemplate().MatchString(text) {
+		s.template = true
+	}
+	for _, match := range quotedName().FindAllStringSubmatch(text, -1) {
+		s.quoted = append(s.quoted, match[1])
+	}
+}
+
+func (s *statement) inserts() bool { return s.first == "INSERT" || s.first == "REPLACE" }
+
+func (s *statement) findParameters() {
+	// For each open bracket, whether its items are values for columns. Outside all, those of an INSERT … SELECT are.
+	lists := []bool{s.inserts()}
+	for i, t := range s.tokens {
+		before, after := s.tokens.at(i-1), s.tokens.at(i+1)
+		switch {
+		case t.is("("):
+			nextRow := before.is(",") && s.inserts() && len(lists) == 1
+			lists = append(lists, nextRow || before.is("VALUES", "IN"))
+		case t.is(")") && len(lists) > 1:
+			lists = lists[:len(lists)-1]
+		case t.isParameter():
+			alone := s.standsAlone(i, lists[len(lists)-1])
+			s.params = append(s.params, parameter{t, after.is("IS") && s.testsNull(i+2), alone})
+		}
+	}
+}
+
+func (s *statement) testsNull(i int) bool {
+	return s.tokens.at(i).is("NULL") || s.tokens.at(i).is("NOT") && s.tokens.at(i+1).is("NULL")
+}
+
+func (s *statement) standsAlone(i int, inList bool) bool {
+	before, after := s.tokens.at(i-1), s.tokens.at(i+1)
+	arithmetic := []string{"+", "-", "*", "/", "%", "^"}
+	equality := []string{"=", "<>", "!="}
+	switch {
+	case after.is("::"), after.is("AS") && s.tokens.at(i-2).is("CAST"):
+		return true
+	case before.is(arithmetic...), after.is(arithmetic...):
+		return false
+	case before.is(equality...):
+		return !s.tokens.at(i - 2).isParameter()
+	case after.is(equality...):
+		return !s.tokens.at(i + 2).isParameter()
+	}
+	return inList && before.is("(", ",", "SELECT") && after.is(")", ",", "FROM", "WHERE", "")
+}
+
+// findTargets reads the words outside a write's brackets for the rows that it can touch.
+func (s *statement) findTargets() {
+	depth, inClause := 0, false
+	for i, t := range s.tokens {
+		switch {
+		case t.is("("):
+			depth++
+			if depth == 1 && s.listed > 0 && s.tokens.at(i-1).is(",") {
+				s.listed++
+			}
+		case t.is(")"):
+			depth--
+		case depth > 0:
+		case t.is("SELECT"):
+			inClause, s.listed = true, 0
+		case inClause:
+		case t.is("VALUES", "VALUE", "SET", "WHERE"):
+			inClause = true
+			if s.inserts() && !t.is("WHERE") {
+				s.listed = 1
+			}
+		default:
+			s.targets = append(s.targets, t.name())
+		}
+	}
+}
+
+// deletes reports whether the statement itself can remove rows.
+func (s *statement) deletes() bool {
+	isDelete := func(target string) bool { return strings.EqualFold(target, "DELETE") }
+	return s.first == "REPLACE" || slices.ContainsFunc(s.targets, isDelete)
+}
+
+// keys returns the names of its parameters, each once, in their order.
+func (s *statement) keys() []string {
+	var keys []string
+	for _, p := range s.params {
+		if !slices.Contains(keys, p.key()) {
+			keys = append(keys, p.key())
+		}
+	}
+	return keys
 }
