@@ -80,7 +80,8 @@ func compare(left, right ref.Val) ref.Val {
 	if leftIsNumber && rightIsNumber {
 		return types.Int(a.Cmp(b))
 	}
-	if ordered, ok := left.(traits.Comparer); ok && !leftIsNumber && left.Type() == right.Type() && left.Type() != decimalType {
+	if ordered, ok := left.(traits.Comparer); ok && !leftIsNumber && left.Type() == right.Type() &&
+		left.Type() != decimalType {
 		return ordered.Compare(right)
 	}
 	return types.NewErr("cannot compare %s with %s", left.Type().TypeName(), right.Type().TypeName())
@@ -169,19 +170,32 @@ func useDecimalOperators(root ast.Expr) {
 
 func numberFunctions() []cel.EnvOption {
 	options := []cel.EnvOption{
-		cel.Function("sum", cel.Overload("sum_list", []*cel.Type{cel.ListType(cel.DynType)}, cel.DynType, cel.UnaryBinding(sum))),
+		cel.Function(
+			"sum",
+			cel.Overload("sum_list", []*cel.Type{cel.ListType(cel.DynType)}, cel.DynType, cel.UnaryBinding(sum)),
+		),
 	}
 	for _, operator := range []string{
 		operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Equals, operators.NotEquals,
 		operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals,
 	} {
 		name := "decimal" + operator
-		options = append(options, cel.Function(name,
-			cel.Overload(name, []*cel.Type{cel.DynType, cel.DynType}, cel.DynType, cel.BinaryBinding(decimalOperator(operator)))))
+		options = append(options, cel.Function(
+			name,
+			cel.Overload(
+				name,
+				[]*cel.Type{cel.DynType, cel.DynType},
+				cel.DynType,
+				cel.BinaryBinding(decimalOperator(operator)),
+			),
+		))
 	}
 	for _, to := range []*cel.Type{cel.StringType, cel.IntType, cel.DoubleType} {
-		options = append(options, cel.Function(to.TypeName(), cel.Overload("decimal_to_"+to.TypeName(), []*cel.Type{decimalType}, to,
-			cel.UnaryBinding(func(value ref.Val) ref.Val { return value.ConvertToType(to) }))))
+		options = append(
+			options,
+			cel.Function(to.TypeName(), cel.Overload("decimal_to_"+to.TypeName(), []*cel.Type{decimalType}, to,
+				cel.UnaryBinding(func(value ref.Val) ref.Val { return value.ConvertToType(to) }))),
+		)
 	}
 	return options
 }

@@ -48,6 +48,8 @@ func TestValuesKeepTheirDigitsAndTypes(t *testing.T) {
 			t.Errorf("%s: %v", template, err)
 			continue
 		}
+		_, _ = compiled.Text(testVars)
+		_, _ = compiled.Strings(testVars)
 		if got, err := compiled.JSON(testVars); err != nil || string(got) != want {
 			t.Errorf("%s = %s, %v; want %s", template, got, err, want)
 		}
@@ -113,7 +115,8 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func FuzzTemplate(f *testing.F) {
-	for _, seed := range []string{`a {{ input.rows[0] }} b`, `{{ {"a": {"b": '}}'}} }}`, `{{ money(1e400) }}`, `{{`} {
+	for _, seed := range []string{`a {{ input.rows[0] }} b`, `{{ {"a": {"b": '}}'}} }}`, `{{ money(1e400) }}`, `{{`,
+		`{{ sum(input.rows.map(r, 1.5 / 3)) }} {{ date(now, "2006") }}`, `{{ input.?x.orValue("a").split("") }}`, `{{ lists.range(3).sort() }}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -121,6 +124,8 @@ func FuzzTemplate(f *testing.F) {
 		if err != nil {
 			return
 		}
+		_, _ = compiled.Text(testVars)
+		_, _ = compiled.Strings(testVars)
 		if got, err := compiled.JSON(testVars); err == nil && !json.Valid(got) {
 			t.Errorf("%s gave %s, which is not JSON", text, got)
 		}

@@ -32,8 +32,14 @@ func (l Locale) functions() []cel.EnvOption {
 		cel.Function("date",
 			cel.Overload("date_locale", one, cel.StringType,
 				cel.UnaryBinding(func(value ref.Val) ref.Val { return l.formatTime(value, l.dateLayout()) })),
-			cel.Overload("date_layout", []*cel.Type{cel.DynType, cel.StringType}, cel.StringType,
-				cel.BinaryBinding(func(value, layout ref.Val) ref.Val { return l.formatTime(value, string(layout.(types.String))) }))),
+			cel.Overload(
+				"date_layout",
+				[]*cel.Type{cel.DynType, cel.StringType},
+				cel.StringType,
+				cel.BinaryBinding(
+					func(value, layout ref.Val) ref.Val { return l.formatTime(value, string(layout.(types.String))) },
+				),
+			)),
 	}
 }
 

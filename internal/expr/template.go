@@ -199,7 +199,8 @@ func evaluate[T any](t *Template, vars Vars, convert func(ref.Val) (T, error)) (
 	if err != nil {
 		return result, err
 	}
-	if result, err = convert(value); err != nil {
+	result, err = convert(value)
+	if err != nil {
 		err = fmt.Errorf("%s: %w", t.source, err)
 	}
 	return result, err

@@ -197,7 +197,8 @@ func (l Locale) appendJSON(out []byte, value ref.Val) (_ []byte, err error) {
 	case traits.Lister:
 		out = append(out, '[')
 		for item := range items(value) {
-			if out, err = l.appendJSON(out, item); err != nil {
+			out, err = l.appendJSON(out, item)
+			if err != nil {
 				return nil, err
 			}
 			out = append(out, ',')
@@ -216,10 +217,12 @@ func (l Locale) appendObject(out []byte, fields traits.Mapper) (_ []byte, err er
 	}
 	out = append(out, '{')
 	for _, key := range keys {
-		if out, err = rawjson.Append(out, fmt.Sprint(key)); err != nil {
+		out, err = rawjson.Append(out, fmt.Sprint(key))
+		if err != nil {
 			return nil, err
 		}
-		if out, err = l.appendJSON(append(out, ':'), fields.Get(key)); err != nil {
+		out, err = l.appendJSON(append(out, ':'), fields.Get(key))
+		if err != nil {
 			return nil, err
 		}
 		out = append(out, ',')

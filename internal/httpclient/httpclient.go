@@ -54,7 +54,8 @@ func (e *StatusError) Error() string { return fmt.Sprintf("status %d: %s", e.Sta
 
 // Busy reports a status that says nothing about the request, so that the same one may succeed later.
 func Busy(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
+		status >= http.StatusInternalServerError
 }
 
 // RetryAfter returns how long a response asks its client to wait, or zero.

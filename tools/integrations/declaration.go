@@ -39,8 +39,13 @@ func (in *Integration) Declare(key, name string, config ToolConfig) *Declaration
 	}
 	in.tools[name] = d
 	d.Tool = werk.Tool{
-		Definition: werk.Definition{Name: name, Description: config.Description, InputSchema: config.InputSchema, InputExamples: config.InputExamples},
-		Effect:     werk.Effect(cmp.Or(config.Effect, "write")), Family: "integrations", Source: in.env.Name,
+		Definition: werk.Definition{
+			Name:          name,
+			Description:   config.Description,
+			InputSchema:   config.InputSchema,
+			InputExamples: config.InputExamples,
+		},
+		Effect: werk.Effect(cmp.Or(config.Effect, "write")), Family: "integrations", Source: in.env.Name,
 		Internal: config.Internal, Timeout: config.Timeout,
 	}
 	if config.InputSchema == nil {
@@ -190,13 +195,18 @@ func (d *Declaration) Implement(
 	}
 	d.Tool.Describe = func(ctx context.Context, call *werk.Call) (action werk.Action, err error) {
 		if describe != nil {
-			if action, err = describe(ctx, call); err != nil {
+			action, err = describe(ctx, call)
+			if err != nil {
 				return action, err
 			}
 		}
 		vars := Vars(call)
 		action.Once.Within = once.Within
-		return action, errors.Join(Fill(&action.Title, summary, vars), Fill(&action.Lock, lock, vars), Fill(&action.Once.Key, onceKey, vars))
+		return action, errors.Join(
+			Fill(&action.Title, summary, vars),
+			Fill(&action.Lock, lock, vars),
+			Fill(&action.Once.Key, onceKey, vars),
+		)
 	}
 }
 
@@ -206,7 +216,8 @@ func Fill(text *string, template *expr.Template, vars expr.Vars) (err error) {
 	if template == nil {
 		return nil
 	}
-	if *text, err = template.Text(vars); err == nil && *text == "" {
+	*text, err = template.Text(vars)
+	if err == nil && *text == "" {
 		err = fmt.Errorf("%s is empty", template)
 	}
 	return err

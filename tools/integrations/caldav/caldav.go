@@ -3,7 +3,6 @@ package caldav
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -59,7 +58,10 @@ type Event struct {
 // an integration that is good only for checking references.
 func New(env integrations.Env, config Config) (*integrations.Integration, error) {
 	in := integrations.New(env)
-	c := &calendar{rest.Open(in, integrations.Endpoint{BaseURL: config.URL, Auth: config.Auth}, "url"), cmp.Or(env.Location, time.UTC)}
+	c := &calendar{
+		rest.Open(in, integrations.Endpoint{BaseURL: config.URL, Auth: config.Auth}, "url"),
+		cmp.Or(env.Location, time.UTC),
+	}
 	c.api.Base = c.api.Base.JoinPath("/")
 	in.Use(c)
 	spans, err := parseHours(config.Hours)
@@ -69,6 +71,7 @@ func New(env integrations.Env, config Config) (*integrations.Integration, error)
 	for _, name := range slices.Sorted(maps.Keys(config.Tools)) {
 		declareCalendarTool(in, name, config.Tools[name], &calendarTool{calendar: c, hours: openingHours{spans, days}})
 	}
+	in.RefuseTemplates(config)
 	return in.Done()
 }
 
@@ -85,12 +88,19 @@ func declareCalendarTool(in *integrations.Integration, name string, tool Tool, t
 		kinds, when = append(kinds, "create"), tool.Create.Period
 	}
 	if len(kinds) != 1 {
-		in.Declare(name, name, tool.ToolConfig).Fail(errors.New("it needs exactly one of events, free and create, as in events: {}"))
+		in.Declare(
+			name,
+			name,
+			tool.ToolConfig,
+		).Fail(
+			errors.New("it needs exactly one of events, free and create, as in events: {}"),
+		)
 		return
 	}
 	kind := kinds[0]
 	d := in.Declare(name, name, withStandardDefinition(tool.ToolConfig, kind))
-	if d.CheckDefinition(); d.Writes() != (kind == "create") {
+	d.CheckDefinition()
+	if d.Writes() != (kind == "create") {
 		d.Fail(errors.New("create is a write, and events and free are reads"), "effect")
 	}
 	// An argument of the same name stands in for a field that is not set.
@@ -111,37 +121,10 @@ func declareCalendarTool(in *integrations.Integration, name string, tool Tool, t
 		t.minutes = field("minutes", tool.Free.Minutes)
 		d.Implement(nil, t.listFree, identity...)
 	default:
-		t.title, t.description, t.place = field("title", tool.Create.Title), field("description", tool.Create.Description), field("location", tool.Create.Location)
+		t.title = field("title", tool.Create.Title)
+		t.description = field("description", tool.Create.Description)
+		t.place = field("location", tool.Create.Location)
 		t.allowOverlap = tool.Create.AllowOverlap
 		d.Implement(t.describe, t.book, identity...)
 	}
-}
-
-func withStandardDefinition(config integrations.ToolConfig, kind string) integrations.ToolConfig {
-	const pattern = `"pattern":"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}(:[0-9]{2})?(Z|[+-][0-9]{2}:[0-9]{2})?)?$"`
-	const fields = `"from":{"type":"string",` + pattern + `,"description":"The start in local time, such as 2027-03-01T09:00, or the first day, such as 2027-03-01"},` +
-		`"to":{"type":"string",` + pattern + `,"description":"The end in local time, such as 2027-03-01T17:00, or the last day, which is included"}`
-	effect, more, required, example := "read", "", "", `{"from":"2027-03-01","to":"2027-03-05"}`
-	description := "Lists the calendar's events in a period, with title, start and end. Use it when someone asks what is planned. " +
-		"Do not use it to look for a free time or to book. It does not return cancelled events or who attends."
-	switch kind {
-	case "free":
-		more = `,"minutes":{"type":"integer","minimum":1,"description":"The shortest free time to list, in minutes"}`
-		description = "Lists the times in a period that are free in the calendar, within its opening hours. Use it to find or check a time before booking. " +
-			"Do not use it to book. It does not return the events that take up the other times."
-	case "create":
-		effect, required, example = "write", `,"title"`, `{"from":"2027-03-01T09:00","to":"2027-03-01T10:00","title":"Site visit"}`
-		more = `,"title":{"type":"string","minLength":1,"description":"What the event is about"},"description":{"type":"string","description":"Notes for the event"},` +
-			`"location":{"type":"string","description":"Where it takes place"}`
-		description = "Adds an event to the calendar, unless its time is taken; two dates make it last all day. Use it when the time and the subject are known. " +
-			"Do not use it to move or cancel an event. It does not return other free times, and invites nobody."
-	}
-	config.Effect, config.Description = cmp.Or(config.Effect, effect), cmp.Or(config.Description, description)
-	if config.InputSchema == nil {
-		config.InputSchema = json.RawMessage(`{"type":"object","properties":{` + fields + more + `},"required":["from","to"` + required + `],"additionalProperties":false}`)
-		if config.InputExamples == nil {
-			config.InputExamples = []json.RawMessage{json.RawMessage(example)}
-		}
-	}
-	return config
 }

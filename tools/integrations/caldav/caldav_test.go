@@ -212,3 +212,16 @@ func FuzzCalendarObject(f *testing.F) {
 		}
 	})
 }
+
+func TestAnswersThatWouldFillTheMemoryAreRefused(t *testing.T) {
+	const year = `{"from":"2027-01-01","to":"2027-12-31"}`
+	deep := gatetest.NewMockAPI(t, gatetest.Replying(207, strings.Repeat("<a>", 1_000_000)))
+	gatetest.New(t, New, berlin(t), "url: "+deep.URL+calendarTools).Fails("events", year, "nested too deeply")
+	cannedCalendar(t, "", strings.Repeat("BE\r\n GIN:A\r\n", 20_000)).Fails("events", year, "more than 10000 parts")
+	const hourly = "DTSTART:20270101T000000Z RRULE:FREQ=HOURLY"
+	often := icalObject("a", "", hourly+";BYMINUTE=0,5,10,15,20,25,30")
+	wordy := icalObject("a", "", hourly+" DESCRIPTION:"+strings.Repeat("x", 100_000))
+	for _, object := range []string{often, wordy} {
+		cannedCalendar(t, "", object).Fails("events", year, "ask for a shorter one")
+	}
+}

@@ -43,7 +43,11 @@ type multistatus struct {
 }
 
 func (c *calendar) ask(ctx context.Context, method, body string) (*multistatus, error) {
-	request := &rest.Request{Method: method, URL: c.api.Base, Header: http.Header{"Depth": {"1"}, "Accept": {"application/xml"}}}
+	request := &rest.Request{
+		Method: method,
+		URL:    c.api.Base,
+		Header: http.Header{"Depth": {"1"}, "Accept": {"application/xml"}},
+	}
 	if method == "PROPFIND" {
 		request.Header.Set("Depth", "0")
 	}
@@ -52,9 +56,12 @@ func (c *calendar) ask(ctx context.Context, method, body string) (*multistatus, 
 	if err != nil {
 		return nil, err
 	}
-	var answer multistatus
-	if response.Status != http.StatusMultiStatus || xml.Unmarshal(response.Body, &answer) != nil {
+	if response.Status != http.StatusMultiStatus {
 		return nil, errors.New("the server's answer is not CalDAV; check the integration's url")
+	}
+	var answer multistatus
+	if err := decodeXML(response.Body, &answer); err != nil {
+		return nil, fmt.Errorf("the server's answer is not CalDAV: %s", err.Error())
 	}
 	return &answer, nil
 }
@@ -63,7 +70,11 @@ func (c *calendar) Close() error { return c.api.Close() }
 
 // Check returns the calendar's name. Any other collection would seem to be free at all times.
 func (c *calendar) Check(ctx context.Context) (string, error) {
-	answer, err := c.ask(ctx, "PROPFIND", `<propfind xmlns="DAV:"><prop><resourcetype/><displayname/></prop></propfind>`)
+	answer, err := c.ask(
+		ctx,
+		"PROPFIND",
+		`<propfind xmlns="DAV:"><prop><resourcetype/><displayname/></prop></propfind>`,
+	)
 	if err != nil {
 		return "", err
 	}
@@ -77,10 +88,14 @@ func (c *calendar) Check(ctx context.Context) (string, error) {
 // zones and on expanding a series, so they are asked for more and both are done here.
 func (c *calendar) events(ctx context.Context, window period) ([]event, error) {
 	const layout = icalTime + "Z"
-	answer, err := c.ask(ctx, "REPORT", fmt.Sprintf(`<calendar-query xmlns="urn:ietf:params:xml:ns:caldav" xmlns:d="DAV:">`+
-		`<d:prop><calendar-data/></d:prop><filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT">`+
-		`<time-range start="%s" end="%s"/></comp-filter></comp-filter></filter></calendar-query>`,
-		window.start.Add(-lookBack).UTC().Format(layout), window.end.Add(2*day).UTC().Format(layout)))
+	answer, err := c.ask(
+		ctx,
+		"REPORT",
+		fmt.Sprintf(`<calendar-query xmlns="urn:ietf:params:xml:ns:caldav" xmlns:d="DAV:">`+
+			`<d:prop><calendar-data/></d:prop><filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT">`+
+			`<time-range start="%s" end="%s"/></comp-filter></comp-filter></filter></calendar-query>`,
+			window.start.Add(-lookBack).UTC().Format(layout), window.end.Add(2*day).UTC().Format(layout)),
+	)
 	if err == nil && len(answer.Responses) == 0 {
 		_, err = c.Check(ctx)
 	}
@@ -97,9 +112,16 @@ func (c *calendar) events(ctx context.Context, window period) ([]event, error) {
 		// An entry that cannot be read is an error: passed over, its time would seem free.
 		found, err := readObject(data, known, window)
 		if err != nil {
-			return nil, fmt.Errorf("the calendar's entry %s cannot be read: %v", path.Base(response.Href), err) //nolint:errorlint // an EOF here is no lost connection
+			// Only the cause's text is kept, since an EOF here is no lost connection.
+			return nil, fmt.Errorf("the calendar's entry %s cannot be read: %s", path.Base(response.Href), err.Error())
 		}
 		events = append(events, found...)
+		if len(events) > maxEvents {
+			return nil, errTooManyEvents
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 	}
 	slices.SortFunc(events, func(a, b event) int {
 		return cmp.Or(a.start.Compare(b.start), a.end.Compare(b.end), cmp.Compare(a.title, b.title))

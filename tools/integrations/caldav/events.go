@@ -50,6 +50,9 @@ func readObject(text string, known *zones, window period) (_ []event, err error)
 			err = errors.New("it is not valid iCalendar")
 		}
 	}()
+	if err := checkEntrySize(text); err != nil {
+		return nil, err
+	}
 	parsed, err := ical.NewDecoder(strings.NewReader(text + "\r\n")).Decode()
 	if err != nil {
 		return nil, err
@@ -65,11 +68,13 @@ func (o object) stamp(text string, params ical.Params) (s stamp, err error) {
 	} else if strings.HasSuffix(text, "Z") {
 		layout, s.zone = icalTime+"Z", func(reading time.Time) time.Time { return reading }
 	} else if id := params.Get(ical.PropTimezoneID); id != "" {
-		if s.zone, err = o.zones.named(id, o.Calendar); err != nil {
+		s.zone, err = o.zones.named(id, o.Calendar)
+		if err != nil {
 			return s, err
 		}
 	}
-	if s.reading, err = time.Parse(layout, text); err != nil {
+	s.reading, err = time.Parse(layout, text)
+	if err != nil {
 		return s, fmt.Errorf("%q is not a date or time", clip.To(text, 40))
 	}
 	return s, nil
@@ -88,7 +93,20 @@ type entry struct {
 
 func (o object) entry(source ical.Event) (e entry, err error) {
 	text := func(name string) string { // not Props.Text, which ends at a comma that was not escaped
-		return strings.NewReplacer(`\n`, "\n", `\N`, "\n", `\,`, ",", `\;`, ";", `\\`, `\`).Replace(valueOf(source.Component, name))
+		return strings.NewReplacer(
+			`\n`,
+			"\n",
+			`\N`,
+			"\n",
+			`\,`,
+			",",
+			`\;`,
+			";",
+			`\\`,
+			`\`,
+		).Replace(
+			valueOf(source.Component, name),
+		)
 	}
 	is := func(name, value string) bool { return strings.EqualFold(valueOf(source.Component, name), value) }
 	e.title, e.location, e.description = text(ical.PropSummary), text(ical.PropLocation), text(ical.PropDescription)
@@ -108,7 +126,8 @@ func (o object) entry(source ical.Event) (e entry, err error) {
 	if start == nil {
 		return e, errors.New("it has no start")
 	}
-	if e.first, err = o.stamp(start.Value, start.Params); err != nil {
+	e.first, err = o.stamp(start.Value, start.Params)
+	if err != nil {
 		return e, err
 	}
 	e.allDay = e.first.isDate
@@ -123,11 +142,13 @@ func (o object) entry(source ical.Event) (e entry, err error) {
 			e.length = max(last.moment().Sub(e.first.moment()), 0)
 		}
 	} else if duration := source.Props.Get(ical.PropDuration); duration != nil {
-		if e.length, err = duration.Duration(); strings.ContainsAny(duration.Value, "DW") {
+		e.length, err = duration.Duration()
+		if strings.ContainsAny(duration.Value, "DW") {
 			e.days, e.length = int(e.length/day), e.length%day
 		}
 	}
-	if e.days, e.length = max(e.days, 0), max(e.length, 0); e.allDay {
+	e.days, e.length = max(e.days, 0), max(e.length, 0)
+	if e.allDay {
 		e.days = max(e.days, 1)
 	}
 	return e, err
@@ -163,9 +184,12 @@ func (o object) events(window period) (events []event, _ error) {
 			return nil, err
 		}
 		for _, start := range starts {
-			if occurrence, takesPlace := e.occurrence(start, exceptions); takesPlace {
+			if occurrence, takesPlace := e.occurrence(start, exceptions); takesPlace && occurrence.overlaps(window) {
 				events = append(events, occurrence)
 			}
+		}
+		if len(events) > maxEvents {
+			return nil, errTooManyEvents
 		}
 	}
 	return slices.DeleteFunc(events, func(e event) bool { return !e.overlaps(window) }), nil
@@ -206,9 +230,18 @@ func (o object) starts(source *ical.Component, e entry, window period, exception
 	}
 	starts := []stamp{e.first}
 	for _, rule := range source.Props.Values(ical.PropRecurrenceRule) {
-		readings, err := occurrences(rule.Value, e.first.reading, e.first.zone, window.start.Add(-margin), window.end.Add(margin))
+		readings, err := occurrences(
+			rule.Value,
+			e.first.reading,
+			e.first.zone,
+			window.start.Add(-margin),
+			window.end.Add(margin),
+		)
 		if err != nil {
 			return nil, err
+		}
+		if len(starts)+len(readings) > maxEvents {
+			return nil, errTooManyEvents
 		}
 		for _, reading := range readings {
 			starts = append(starts, stamp{reading: reading, zone: e.first.zone, isDate: e.first.isDate})
@@ -223,7 +256,11 @@ func (o object) starts(source *ical.Component, e entry, window period, exception
 	return slices.DeleteFunc(append(starts, added...), func(start stamp) bool {
 		repeated := seen[start.moment().Unix()]
 		seen[start.moment().Unix()] = true
-		return repeated || slices.ContainsFunc(excluded, func(s stamp) bool { return s.reading.Sub(start.reading).Abs() < 2*day && s.names(start) })
+		return repeated ||
+			slices.ContainsFunc(
+				excluded,
+				func(s stamp) bool { return s.reading.Sub(start.reading).Abs() < 2*day && s.names(start) },
+			)
 	}), nil
 }
 

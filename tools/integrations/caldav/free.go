@@ -20,7 +20,9 @@ func parseHours(texts []string) (spans [][2]time.Duration, _ error) {
 		from, fromOK := parseClock(opens)
 		to, toOK := parseClock(closes)
 		if !fromOK || !toOK || from >= to || len(spans) > 0 && from < spans[len(spans)-1][1] {
-			return nil, errors.New(`write the hours in order and within one day, such as ["09:00-12:00", "13:00-17:00"]`)
+			return nil, errors.New(
+				`write the hours in order and within one day, such as ["09:00-12:00", "13:00-17:00"]`,
+			)
 		}
 		spans = append(spans, [2]time.Duration{from, to})
 	}
@@ -28,7 +30,8 @@ func parseHours(texts []string) (spans [][2]time.Duration, _ error) {
 }
 
 func parseClock(text string) (time.Duration, bool) {
-	if text = strings.TrimSpace(text); text == "24:00" || text == "24" {
+	text = strings.TrimSpace(text)
+	if text == "24:00" || text == "24" {
 		return day, true
 	}
 	for _, layout := range []string{"15:04", "15.04", "15"} {
@@ -45,14 +48,18 @@ func parseDays(texts []string) (days []time.Weekday, _ error) {
 		var ends []time.Weekday
 		for name := range strings.SplitSeq(strings.ToLower(text), "-") {
 			name = strings.TrimSpace(name)
-			i := slices.IndexFunc(strings.Fields("sunday monday tuesday wednesday thursday friday saturday"), func(full string) bool { return strings.HasPrefix(full, name) })
+			i := slices.IndexFunc(
+				strings.Fields("sunday monday tuesday wednesday thursday friday saturday"),
+				func(full string) bool { return strings.HasPrefix(full, name) },
+			)
 			if i < 0 || len(name) < 2 || len(ends) == 2 {
 				return nil, fmt.Errorf("%q is not a day such as mon, or a range such as mon-fri", text)
 			}
 			ends = append(ends, time.Weekday(i))
 		}
 		for weekday := ends[0]; ; weekday = (weekday + 1) % 7 {
-			if days = append(days, weekday); weekday == ends[len(ends)-1] {
+			days = append(days, weekday)
+			if weekday == ends[len(ends)-1] {
 				break
 			}
 		}

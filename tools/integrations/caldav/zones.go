@@ -67,7 +67,8 @@ func (z *zones) named(id string, calendar *ical.Calendar) (zone, error) {
 		return z.byID[id], nil
 	}
 	for _, child := range calendar.Children {
-		if name, _ := child.Props.Text(ical.PropTimezoneID); child.Name == ical.CompTimezone && (name == id || valueOf(child, ical.PropTimezoneID) == id) {
+		if name, _ := child.Props.Text(ical.PropTimezoneID); child.Name == ical.CompTimezone &&
+			(name == id || valueOf(child, ical.PropTimezoneID) == id) {
 			key := id
 			for _, observance := range child.Children { // two objects may define one name differently
 				key += fmt.Sprint(observance.Props)
@@ -98,7 +99,13 @@ func definedZone(definition *ical.Component, until time.Time) (zone, error) {
 		readings := []time.Time{first}
 		if text := valueOf(observance, ical.PropRecurrenceRule); text != "" {
 			start := first.AddDate(max(1970-first.Year(), 0), 0, 0) // Outlook begins in 1601
-			later, err := occurrences(text, start, func(reading time.Time) time.Time { return reading.Add(-from) }, time.Time{}, until)
+			later, err := occurrences(
+				text,
+				start,
+				func(reading time.Time) time.Time { return reading.Add(-from) },
+				time.Time{},
+				until,
+			)
 			if err != nil {
 				return nil, err
 			}
@@ -110,6 +117,9 @@ func definedZone(definition *ical.Component, until time.Time) (zone, error) {
 					readings = append(readings, reading)
 				}
 			}
+		}
+		if len(changes)+len(readings) > maxEvents {
+			return nil, errors.New("its time zone changes too often")
 		}
 		for _, reading := range readings {
 			changes = append(changes, change{reading.Add(max(to-from, 0)), from, to})

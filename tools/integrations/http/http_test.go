@@ -2,6 +2,7 @@ package http
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -279,5 +280,65 @@ func BenchmarkHTTP(b *testing.B) {
 				g.Gives(tool, `{"id":1}`, order)
 			}
 		})
+	}
+}
+
+func TestFilesAreSentAsMultipart(t *testing.T) {
+	m := gatetest.NewMockAPI(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		file, header, err := r.FormFile("document")
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		content, _ := io.ReadAll(file)
+		fmt.Fprint(w, r.FormValue("amount"), "|", header.Filename, "|", header.Header.Get("Content-Type"), "|", string(content))
+	})
+	env := integrations.Env{Unpack: func(_ context.Context, name string, data []byte, inner string) ([]byte, error) {
+		return fmt.Appendf(nil, "%s in %s of %s", inner, name, data), nil
+	}}
+	g := gatetest.New(t, New, env, "base_url: "+m.URL+`
+tools:
+  upload:
+    method: POST
+    input_schema: {type: object, properties: {file: {}, other: {}}}
+    body: {amount: 12.50}
+    files: {document: "{{ input.file }}", other: "{{ input.?other }}"}`)
+	attach := func() string {
+		upload, err := g.Runner.Upload(t.Context(), werk.User{}, "März.pdf", "application/pdf", []byte("pages"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		g.Task.Attachments = []string{upload.ID}
+		return upload.ID
+	}
+	attach()
+	if shown := g.Ask("upload", `{"file":"März.pdf"}`).Pending[0].Action.Body; shown != "amount: 12.50\ndocument: März.pdf (5 bytes)" {
+		t.Errorf("the approval shows %q", shown)
+	}
+	g.Gives("upload", `{"file":"`+attach()+`"}`, "12.50|März.pdf|application/pdf|pages")
+	attach()
+	g.Gives("upload", `{"file":"März.pdf/scan.png"}`, "12.50|scan.png|image/png|scan.png in März.pdf of pages")
+	attach()
+	g.Fails("upload", `{"file":"April.pdf"}`, "neither a file in this thread")
+}
+
+// ownLogin gives each user a token of their own.
+type ownLogin struct{}
+
+func (ownLogin) Credentials(ctx context.Context) (integrations.Credentials, error) {
+	return integrations.Credentials{Token: "token-of-" + werk.CallFrom(ctx).User.ID}, nil
+}
+
+func (ownLogin) Refused(context.Context) bool { return false }
+
+func TestCredentialsAreTakenForEachCall(t *testing.T) {
+	m := gatetest.NewMockAPI(t, gatetest.Replying(200, "true"))
+	g := gatetest.New(t, New, integrations.Env{Login: ownLogin{}}, "base_url: "+m.URL+orderTools)
+	for _, user := range []string{"ann", "bob"} {
+		g.Task.User = werk.User{ID: user}
+		g.Gives("get", `{"id":1}`, "true")
+		if got := m.Last().Header.Get("Authorization"); got != "Bearer token-of-"+user {
+			t.Errorf("%s sent %q", user, got)
+		}
 	}
 }

@@ -44,7 +44,8 @@ type Tool struct {
 func New(env integrations.Env, config Config) (*integrations.Integration, error) {
 	in := integrations.New(env)
 	s, err := readSpec(env.Dir, config.Spec)
-	if in.Fail(err, "spec"); err != nil {
+	in.Fail(err, "spec")
+	if err != nil {
 		return in.Done()
 	}
 	routes := s.routes()
@@ -67,6 +68,7 @@ func New(env integrations.Env, config Config) (*integrations.Integration, error)
 			d.CheckDefinition()
 		}
 	}
+	in.RefuseTemplates(config)
 	return in.Done()
 }
 
@@ -110,11 +112,22 @@ func chooseRoutes(in *integrations.Integration, routes []route, listed map[strin
 	for _, key := range slices.Sorted(maps.Keys(listed)) {
 		switch found := byKey[key]; len(found) {
 		case 0:
-			in.Fail(fmt.Errorf("the description has no such operation%s", nearest.Hint(key, slices.Collect(maps.Keys(byKey)))), "tools", key)
+			in.Fail(
+				fmt.Errorf(
+					"the description has no such operation%s",
+					nearest.Hint(key, slices.Collect(maps.Keys(byKey))),
+				),
+				"tools",
+				key,
+			)
 		case 1:
 			chosen[key] = found[0]
 		default:
-			in.Fail(fmt.Errorf("several operations have this ID; write %q or %q in its place", found[0], found[1]), "tools", key)
+			in.Fail(
+				fmt.Errorf("several operations have this ID; write %q or %q in its place", found[0], found[1]),
+				"tools",
+				key,
+			)
 		}
 	}
 	return chosen
@@ -128,13 +141,21 @@ func dropRoutesElsewhere(in *integrations.Integration, chosen map[string]route, 
 		if server == "" || strings.TrimSuffix(server, "/") == strings.TrimSuffix(config.BaseURL, "/") {
 			continue
 		}
-		if delete(chosen, key); config.Tools != nil {
+		delete(chosen, key)
+		if config.Tools != nil {
 			in.Fail(fmt.Errorf("it is served at %s; give it an integration with that base_url", server), "tools", key)
 		}
 	}
 }
 
-func declareOperation(in *integrations.Integration, s *spec, a *rest.API, key string, r route, tool Tool) *integrations.Declaration {
+func declareOperation(
+	in *integrations.Integration,
+	s *spec,
+	a *rest.API,
+	key string,
+	r route,
+	tool Tool,
+) *integrations.Declaration {
 	sig, sigErr := s.signature(r, a)
 	bound := toolschema.Keys(gjson.ParseBytes(tool.Bind))
 	schema, schemaErr := sig.inputSchema(bound)
@@ -153,7 +174,8 @@ func declareOperation(in *integrations.Integration, s *spec, a *rest.API, key st
 	d := in.Declare(key, cmp.Or(tool.Name, toolschema.LegalName(r.id)), config)
 	var keys []string
 	for _, argument := range sig.arguments {
-		if keys = append(keys, argument.key); argument.required && !slices.Contains(d.Inputs, argument.key) {
+		keys = append(keys, argument.key)
+		if argument.required && !slices.Contains(d.Inputs, argument.key) {
 			d.Fail(fmt.Errorf("%s needs the argument %q; add it here or under bind", r, argument.key), "input_schema")
 		}
 	}
@@ -184,6 +206,13 @@ func (s *spec) describe(r route) string {
 		}
 		text = string(words)
 	}
-	deprecated := map[bool]string{true: "It is deprecated"}[r.members.Get("deprecated").Bool()]
-	return joinSentences(text, fmt.Sprintf("Calls %s in %s", r, cmp.Or(s.root.Get("info").Get("title").Str, "the API")), deprecated)
+	deprecated := ""
+	if r.members.Get("deprecated").Bool() {
+		deprecated = "It is deprecated"
+	}
+	return joinSentences(
+		text,
+		fmt.Sprintf("Calls %s in %s", r, cmp.Or(s.root.Get("info").Get("title").Str, "the API")),
+		deprecated,
+	)
 }

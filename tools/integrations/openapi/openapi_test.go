@@ -11,6 +11,7 @@ import (
 
 	"github.com/werk/werk/tools/integrations"
 	"github.com/werk/werk/tools/integrations/internal/gatetest"
+	"github.com/werk/werk/tools/integrations/internal/rest"
 )
 
 const shopSpec = `
@@ -235,5 +236,25 @@ paths:
 		if in, err := gatetest.FromYAML(t, New, env, "spec: a.yaml\n"+settings); !strings.Contains(fmt.Sprint(in.Names(), err), want) {
 			t.Errorf("%q: %v, %v", settings, in.Names(), err)
 		}
+	}
+}
+
+func TestAnUploadGoesOutAsMultipartHoweverItIsDescribed(t *testing.T) {
+	const form = `{schema: {properties: {file: {type: string, format: binary}}}}`
+	m := gatetest.NewMockAPI(t, gatetest.Replying(200, `{}`))
+	config := "spec: s.yaml\ntools: {upload: {}}\nbase_url: " + m.URL
+	envOf := func(content string) integrations.Env {
+		description := "openapi: 3.0.0\npaths: {/a: {post: {operationId: upload, requestBody: {content: {" + content + "}}}}}"
+		return specFolder(t, "s.yaml", description, "files/a.txt", "Porto")
+	}
+	for _, types := range []string{"form-data", "Multipart/Form-Data", rest.FormType, "application/json: " + form + ", multipart/form-data"} {
+		gatetest.New(t, New, envOf(types+": "+form), config).Gives("upload", `{"file":"files/a.txt"}`, `{}`)
+		last := m.Last()
+		if !strings.HasPrefix(last.Header.Get("Content-Type"), "multipart/form-data; boundary=") || !strings.Contains(last.Line, "Porto") {
+			t.Errorf("%s went out as %v", types, last)
+		}
+	}
+	if _, err := gatetest.FromYAML(t, New, envOf("multipart/related: "+form), config); !strings.Contains(fmt.Sprint(err), "cannot be sent") {
+		t.Errorf("got %v", err)
 	}
 }

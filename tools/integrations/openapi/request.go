@@ -1,17 +1,11 @@
 package openapi
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"mime"
-	"mime/multipart"
 	"net/http"
-	"net/textproto"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -28,18 +22,7 @@ import (
 type openAPITool struct {
 	*signature
 	api         *rest.API
-	Declaration *integrations.Declaration
-}
-
-// file reads an argument that names a file, and says what a person is shown of it.
-func (t *openAPITool) file(ctx context.Context, call *werk.Call, name string) (data []byte, shown string, err error) {
-	if data, err = t.Declaration.ReadFile(ctx, call, name); err == nil && len(data) > integrations.MaxFileBytes {
-		err = fmt.Errorf("it is larger than %d MiB", integrations.MaxFileBytes>>20)
-	}
-	if err != nil {
-		return nil, "", fmt.Errorf("the file %q: %w", clip.To(name, 100), err)
-	}
-	return data, fmt.Sprintf("%s (%d bytes)", name, len(data)), nil
+	declaration *integrations.Declaration
 }
 
 func (t *openAPITool) build(ctx context.Context, call *werk.Call) (*rest.Request, error) {
@@ -55,7 +38,8 @@ func (t *openAPITool) build(ctx context.Context, call *werk.Call) (*rest.Request
 			texts := rest.Parts(value)
 			for i := range texts {
 				var err error
-				if texts[i], err = rest.PathSegment(texts[i]); err != nil || value.Type == gjson.Null {
+				texts[i], err = rest.PathSegment(texts[i])
+				if err != nil || value.Type == gjson.Null {
 					return nil, fmt.Errorf("%s: %s cannot be part of a path", a.key, clip.To(value.Raw, 100))
 				}
 			}
@@ -99,7 +83,8 @@ func (t *openAPITool) setAddress(request *rest.Request, segments map[string]stri
 	maps.Copy(query, fixedQuery)
 	variables, path := rest.Placeholder().FindAllString(template, -1), ""
 	for i, literal := range rest.Placeholder().Split(template, -1) {
-		if path += rest.EscapeLiteral(literal); i == len(variables) {
+		path += rest.EscapeLiteral(literal)
+		if i == len(variables) {
 			break
 		}
 		if segments[variables[i]] == "" {
@@ -114,9 +99,9 @@ func (t *openAPITool) setAddress(request *rest.Request, segments map[string]stri
 func (t *openAPITool) encodeBody(ctx context.Context, call *werk.Call, request *rest.Request, body gjson.Result) error {
 	switch {
 	case t.bodyIsFile:
-		data, shown, err := t.file(ctx, call, body.Str)
-		request.SetBody(t.mediaType, data)
-		request.Summary = shown
+		file, err := t.declaration.ReadFile(ctx, call, body.Str)
+		request.SetBody(t.mediaType, file.Data)
+		request.Summary = file.String()
 		return err
 	case strings.HasPrefix(t.mediaType, rest.MultipartType):
 		return t.encodeMultipart(ctx, call, request, body)
@@ -134,35 +119,20 @@ func (t *openAPITool) encodeBody(ctx context.Context, call *werk.Call, request *
 	return nil
 }
 
-func (t *openAPITool) encodeMultipart(ctx context.Context, call *werk.Call, request *rest.Request, fields gjson.Result) error {
-	var body bytes.Buffer
-	var shown []string
-	writer := multipart.NewWriter(&body)
-	// The boundary is the same each time, so that the request that was approved is the one that is sent.
-	if err := writer.SetBoundary("werk-" + call.Key); err != nil {
-		return err
-	}
+func (t *openAPITool) encodeMultipart(
+	ctx context.Context,
+	call *werk.Call,
+	request *rest.Request,
+	fields gjson.Result,
+) error {
+	form := rest.NewForm(t.declaration, call)
 	for name, value := range fields.ForEach {
-		for _, item := range value.Array() {
-			header := textproto.MIMEHeader{"Content-Disposition": {mime.FormatMediaType("form-data", map[string]string{"name": name.Str})}}
-			data, text := []byte(rest.Scalar(item)), rest.Scalar(item)
-			if slices.Contains(t.fileFields, name.Str) {
-				var err error
-				if data, text, err = t.file(ctx, call, item.Str); err != nil {
-					return err
-				}
-				header.Set("Content-Disposition", multipart.FileContentDisposition(name.Str, path.Base(item.Str)))
-				header.Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(item.Str)), http.DetectContentType(data)))
-			} else if item.Type == gjson.JSON {
-				header.Set("Content-Type", "application/json")
-			}
-			part, _ := writer.CreatePart(header) // writing to memory cannot fail
-			_, _ = part.Write(data)
-			shown = append(shown, name.Str+": "+text)
+		if !slices.Contains(t.fileFields, name.Str) {
+			form.AddField(name.Str, value)
+		} else if err := form.AddFiles(ctx, name.Str, value); err != nil {
+			return err
 		}
 	}
-	err := writer.Close()
-	request.SetBody(writer.FormDataContentType(), body.Bytes())
-	request.Summary = strings.Join(shown, "\n")
-	return err
+	form.Finish(request)
+	return nil
 }

@@ -67,7 +67,8 @@ func (s *spec) convert(node gjson.Result, used *uses) *toolschema.Object {
 		out.Set("not", "{}")
 	}
 	if ref := in.Get("$ref").Str; ref != "" {
-		if named := s.named(ref); named.text != "" && len(named.text) <= maxInlineBytes && len(named.uses)+len(named.errs) == 0 {
+		if named := s.named(ref); named.text != "" && len(named.text) <= maxInlineBytes &&
+			len(named.uses)+len(named.errs) == 0 {
 			out = toolschema.ParseObject(gjson.Parse(named.text))
 		} else {
 			out.Set("$ref", `"#/$defs/`+named.name+`"`)
@@ -87,7 +88,19 @@ func (s *spec) convert(node gjson.Result, used *uses) *toolschema.Object {
 				}
 			}
 			out.Set(key, members.String())
-		case "allOf", "anyOf", "oneOf", "prefixItems", "items", "additionalProperties", "unevaluatedProperties", "propertyNames", "contains", "not", "if", "then", "else":
+		case "allOf",
+			"anyOf",
+			"oneOf",
+			"prefixItems",
+			"items",
+			"additionalProperties",
+			"unevaluatedProperties",
+			"propertyNames",
+			"contains",
+			"not",
+			"if",
+			"then",
+			"else":
 			s.convertChildren(key, value, in, out, used)
 		default:
 			copyKeyword(key, value, in, out)
@@ -135,7 +148,8 @@ func copyKeyword(key string, value gjson.Result, in, out *toolschema.Object) {
 	case "const", "default":
 		keep = true
 	case "type":
-		keep = value.IsArray() || slices.Contains([]string{"object", "array", "string", "number", "integer", "boolean", "null"}, value.Str)
+		keep = value.IsArray() ||
+			slices.Contains([]string{"object", "array", "string", "number", "integer", "boolean", "null"}, value.Str)
 	case "title", "description", "pattern":
 		keep = value.Type == gjson.String
 	case "format":
@@ -153,7 +167,15 @@ func copyKeyword(key string, value gjson.Result, in, out *toolschema.Object) {
 			key = exclusive
 		}
 		keep = value.Type == gjson.Number
-	case "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
+	case "exclusiveMinimum",
+		"exclusiveMaximum",
+		"multipleOf",
+		"minLength",
+		"maxLength",
+		"minItems",
+		"maxItems",
+		"minProperties",
+		"maxProperties":
 		keep = value.Type == gjson.Number
 	}
 	if keep {
@@ -162,7 +184,8 @@ func copyKeyword(key string, value gjson.Result, in, out *toolschema.Object) {
 }
 
 func orNull(schema *toolschema.Object) *toolschema.Object {
-	if kind := schema.Get("type"); kind.Type == gjson.String && !slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf", "enum", "const"}, schema.Has) {
+	if kind := schema.Get("type"); kind.Type == gjson.String &&
+		!slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf", "enum", "const"}, schema.Has) {
 		schema.Set("type", "["+kind.Raw+`,"null"]`)
 		return schema
 	}
@@ -181,7 +204,8 @@ func (s *spec) isReadOnly(schema gjson.Result) bool {
 }
 
 func isFile(schema *toolschema.Object) bool {
-	return schema.Get("type").Str == "file" || schema.Get("format").Str == "binary" || schema.Get("contentEncoding").Str == "binary"
+	return schema.Get("type").Str == "file" || schema.Get("format").Str == "binary" ||
+		schema.Get("contentEncoding").Str == "binary"
 }
 
 // textsOf returns a list's distinct items, less some.
@@ -199,7 +223,8 @@ func textsOf(list gjson.Result, without []string) (texts []string) {
 func joinSentences(sentences ...string) string {
 	var kept []string
 	for _, sentence := range sentences {
-		if sentence = strings.TrimSpace(sentence); sentence != "" && !strings.ContainsAny(sentence[len(sentence)-1:], ".!?:") {
+		sentence = strings.TrimSpace(sentence)
+		if sentence != "" && !strings.ContainsAny(sentence[len(sentence)-1:], ".!?:") {
 			sentence += "."
 		}
 		if sentence != "" && !slices.Contains(kept, sentence) {

@@ -41,7 +41,9 @@ var referencePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.Must
 
 func readSpec(dir, file string) (*spec, error) {
 	if strings.Contains(file, "://") {
-		return nil, errors.New("it must be a file; save the description in the project, so that the tools do not change unseen")
+		return nil, errors.New(
+			"it must be a file; save the description in the project, so that the tools do not change unseen",
+		)
 	}
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(dir, file)
@@ -50,9 +52,23 @@ func readSpec(dir, file string) (*spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &spec{dir: filepath.Dir(file), root: toolschema.ParseObject(gjson.Parse(text)), schemas: map[string]*namedSchema{}, names: map[string]bool{}}
-	s.nodes, s.swagger = map[string]*toolschema.Object{"#": s.root, filepath.Base(file) + "#": s.root}, s.root.Has("swagger")
-	if version := rest.Scalar(s.root.Get("swagger")) + rest.Scalar(s.root.Get("openapi")); !strings.HasPrefix(version, "2") && !strings.HasPrefix(version, "3") {
+	s := &spec{
+		dir:     filepath.Dir(file),
+		root:    toolschema.ParseObject(gjson.Parse(text)),
+		schemas: map[string]*namedSchema{},
+		names:   map[string]bool{},
+	}
+	s.nodes, s.swagger = map[string]*toolschema.Object{
+		"#":                       s.root,
+		filepath.Base(file) + "#": s.root,
+	}, s.root.Has(
+		"swagger",
+	)
+	if version := rest.Scalar(s.root.Get("swagger")) + rest.Scalar(s.root.Get("openapi")); !strings.HasPrefix(
+		version,
+		"2",
+	) &&
+		!strings.HasPrefix(version, "3") {
 		return nil, fmt.Errorf("%s has neither swagger: 2.0 nor openapi: 3.x at its top", filepath.Base(file))
 	}
 	return s, nil
@@ -118,7 +134,10 @@ func (s *spec) find(ref string) gjson.Result {
 func (s *spec) resolve(ref string) gjson.Result {
 	node := s.find(ref)
 	if !node.Exists() {
-		s.errs = append(s.errs, fmt.Errorf("the reference %s leads nowhere in the description or the files beside it", ref))
+		s.errs = append(
+			s.errs,
+			fmt.Errorf("the reference %s leads nowhere in the description or the files beside it", ref),
+		)
 	}
 	return node
 }
@@ -182,8 +201,15 @@ func (s *spec) routes() (routes []route) {
 			}
 			r.members = s.object(node)
 			r.server = cmp.Or(firstServer(r.members.Get("servers")), firstServer(operations.Get("servers")))
-			if r.id = rest.Scalar(r.members.Get("operationId")); r.id == "" {
-				r.id = strings.Join(strings.FieldsFunc(strings.ToLower(r.method)+r.path, func(c rune) bool { return strings.ContainsRune("/{}", c) }), "_")
+			r.id = rest.Scalar(r.members.Get("operationId"))
+			if r.id == "" {
+				r.id = strings.Join(
+					strings.FieldsFunc(
+						strings.ToLower(r.method)+r.path,
+						func(c rune) bool { return strings.ContainsRune("/{}", c) },
+					),
+					"_",
+				)
 			}
 			routes = append(routes, r)
 		}

@@ -8,8 +8,8 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
-	"net/netip"
 	"net/textproto"
 	"net/url"
 	"strconv"
@@ -20,6 +20,7 @@ import (
 	"github.com/wneessen/go-mail/smtp"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/tools/integrations"
 )
 
@@ -50,8 +51,7 @@ func parseMailServer(text string) (mailServer, error) {
 	}
 	server.port, err = strconv.Atoi(cmp.Or(address.Port(), port))
 	server.implicitTLS = address.Scheme == "smtps" || server.port == 465
-	ip, _ := netip.ParseAddr(server.host)
-	server.startTLS = !server.implicitTLS && !ip.IsLoopback() && !strings.EqualFold(server.host, "localhost")
+	server.startTLS = !server.implicitTLS && !httpclient.IsLoopback(server.host)
 	return server, err
 }
 
@@ -70,7 +70,9 @@ func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) e
 	defer disconnect()
 	secure := &tls.Config{ServerName: s.host, RootCAs: s.roots}
 	options := []mail.Option{
-		mail.WithPort(s.port), mail.WithTLSConfig(secure), mail.WithTLSPolicy(mail.NoTLS), mail.WithTimeout(2 * integrations.ConnectTimeout),
+		mail.WithPort(
+			s.port,
+		), mail.WithTLSConfig(secure), mail.WithTLSPolicy(mail.NoTLS), mail.WithTimeout(2 * integrations.ConnectTimeout),
 		mail.WithDialContextFunc(func(dialing context.Context, network, address string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(dialing, network, address)
 			if err != nil {
@@ -118,7 +120,11 @@ func (s mailServer) logIn(ctx context.Context, client *smtp.Client) error {
 		return err
 	}
 	const withoutTLS = true // session has already insisted on TLS where it is needed
-	if _, offered := client.Extension("AUTH"); strings.Contains(offered, "LOGIN") && !strings.Contains(offered, "PLAIN") {
+	if account.Token != "" {
+		return client.Auth(smtp.XOAuth2Auth(account.Username, account.Token))
+	}
+	_, offered := client.Extension("AUTH")
+	if strings.Contains(offered, "LOGIN") && !strings.Contains(offered, "PLAIN") {
 		return client.Auth(smtp.LoginAuth(account.Username, account.Password, s.host, withoutTLS))
 	}
 	return client.Auth(smtp.PlainAuth("", account.Username, account.Password, s.host, withoutTLS))
@@ -130,32 +136,16 @@ func (s mailServer) logIn(ctx context.Context, client *smtp.Client) error {
 func (s mailServer) send(ctx context.Context, message *mail.Msg) error {
 	unanswered := false
 	err := s.session(ctx, func(client *smtp.Client) error {
-		var content bytes.Buffer
-		_, renderErr := message.WriteTo(&content)
-		sender, senderErr := message.GetSender(false)
-		recipients, recipientsErr := message.GetRecipients()
-		if err := errors.Join(renderErr, senderErr, recipientsErr); err != nil {
+		data, err := sendAllButTheDot(client, message)
+		if err != nil {
 			return err
 		}
-		// A relay may bounce a mail that is marked SMTPUTF8 where the next server lacks that, so only one that needs the mark gets it.
-		client.SkipSMTPUTF8(isASCII(content.String()) && isASCII(strings.Join(recipients, "")))
-		if err := client.Mail(sender); err != nil {
-			return fmt.Errorf("the mail server did not accept the sender %s: %w", sender, err)
+		if err := werk.CallFrom(ctx).MayAct(); err != nil {
+			return err
 		}
-		for _, recipient := range recipients {
-			if err := client.Rcpt(recipient); err != nil {
-				return fmt.Errorf("the mail server did not accept the recipient %s: %w", recipient, err)
-			}
-		}
-		data, err := client.Data()
-		if err == nil {
-			_, err = data.Write(content.Bytes())
-		}
-		if err == nil {
-			err = data.Close()
-			_, refused := errors.AsType[*textproto.Error](err)
-			unanswered = err != nil && !refused
-		}
+		err = data.Close()
+		_, refused := errors.AsType[*textproto.Error](err)
+		unanswered = err != nil && !refused
 		return err
 	})
 	switch {
@@ -165,4 +155,32 @@ func (s mailServer) send(ctx context.Context, message *mail.Msg) error {
 		return werk.Unknown(fmt.Errorf("the mail was handed over, but the server did not confirm it: %w", err))
 	}
 	return werk.NotDone(fmt.Errorf("the mail was not sent: %w", err))
+}
+
+// sendAllButTheDot sends the envelope and the content. Closing its result sends the dot.
+func sendAllButTheDot(client *smtp.Client, message *mail.Msg) (io.Closer, error) {
+	var content bytes.Buffer
+	_, renderErr := message.WriteTo(&content)
+	sender, senderErr := message.GetSender(false)
+	recipients, recipientsErr := message.GetRecipients()
+	if err := errors.Join(renderErr, senderErr, recipientsErr); err != nil {
+		return nil, err
+	}
+	// A relay may bounce a mail that is marked SMTPUTF8 where the next server
+	// lacks that, so only one that needs the mark gets it.
+	client.SkipSMTPUTF8(isASCII(content.String()) && isASCII(strings.Join(recipients, "")))
+	if err := client.Mail(sender); err != nil {
+		return nil, fmt.Errorf("the mail server did not accept the sender %s: %w", sender, err)
+	}
+	for _, recipient := range recipients {
+		if err := client.Rcpt(recipient); err != nil {
+			return nil, fmt.Errorf("the mail server did not accept the recipient %s: %w", recipient, err)
+		}
+	}
+	data, err := client.Data()
+	if err != nil {
+		return nil, err
+	}
+	_, err = data.Write(content.Bytes())
+	return data, err
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/emersion/go-smtp"
 	"github.com/wneessen/go-mail"
@@ -113,8 +114,10 @@ func (s *moodyServer) Mail(_ string, options *smtp.MailOptions) error {
 
 func (s *moodyServer) Rcpt(to string, _ *smtp.RcptOptions) error {
 	switch s.to += to; to {
-	case "stranger@example.com", "stranger@xn--mller-kva.example":
+	case "stranger@example.com", "stranger@xn--mller-kva.example", "e@example.org> x@example.com":
 		return &smtp.SMTPError{Code: 550, Message: "no such user"}
+	case "slow@example.com":
+		time.Sleep(gatetest.Stall)
 	case "early@example.com":
 		return s.conn.Conn().Close()
 	}
@@ -202,5 +205,30 @@ func TestMailOverTLS(t *testing.T) {
 		if sent := accepted.Load() == 1; sent != (test.want == "") || sent != (err == nil) || !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("%s: %d mails, %v", name, accepted.Load(), err)
 		}
+	}
+}
+
+func TestAQuotedRecipientKeepsItsQuotes(t *testing.T) {
+	t.Parallel()
+	listener, _ := startMoodyServer(t, nil, false)
+	g := gatetest.New(t, New, integrations.Env{}, "url: smtp://"+listener.Addr().String()+mailTools)
+	const address = `"e@example.org> x"@example.com`
+	waiting := g.Ask("send", fmt.Sprintf(`{"to":%q,"subject":"s"}`, address))
+	if shown := waiting.Pending[0].Action.Fields[1].Value; shown != address {
+		t.Errorf("the approval shows %s", shown)
+	}
+	// The server refuses this mailbox by its whole name, which it can read only inside the quotes.
+	if got := g.Approve(waiting).Text; !strings.Contains(got, "no such user") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAMailIsNotFinishedWithoutTheLease(t *testing.T) {
+	t.Parallel()
+	listener, accepted := startMoodyServer(t, nil, false)
+	g := gatetest.New(t, New, integrations.Env{}, "url: smtp://"+listener.Addr().String()+mailTools+"    approval: none")
+	g.CallWithoutRenewal("send", `{"to":"slow@example.com","subject":"s"}`)
+	if accepted.Load() != 0 {
+		t.Error("the mail went out")
 	}
 }

@@ -116,7 +116,12 @@ func mysqlConfig(dsn string) (*mysql.Config, error) {
 // does not. It also reads that client's ssl-mode, which hosting services put in their URLs.
 func withTLS(options url.Values) url.Values {
 	mode := strings.ToLower(options.Get("ssl-mode"))
-	known := map[string]string{"": "preferred", "preferred": "preferred", "disabled": "false", "required": "skip-verify"}
+	known := map[string]string{
+		"":          "preferred",
+		"preferred": "preferred",
+		"disabled":  "false",
+		"required":  "skip-verify",
+	}
 	options.Del("ssl-mode")
 	options.Set("tls", cmp.Or(options.Get("tls"), known[mode], "true"))
 	return options

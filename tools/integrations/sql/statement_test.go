@@ -31,6 +31,9 @@ func checkStatement(t *testing.T, db *database, text string, s statement) {
 	if len(s.params) == 0 && q.text != s.source && !strings.Contains(q.text, "werk_") {
 		t.Errorf("%s changed %q into %q", db.name, s.source, q.text)
 	}
+	if s.tokens.at(len(s.tokens) - 1).is("-") {
+		return // MySQL reads -- as a comment at the end of a text, and not before a semicolon.
+	}
 	again := parseStatements(db.dialect, s.source)
 	if len(again) != 1 || !slices.Equal(again[0].tokens, s.tokens) {
 		t.Errorf("%s reads %q in %q otherwise than alone", db.name, s.source, text)

@@ -31,6 +31,7 @@ func onEachDatabase(t *testing.T, test func(t *testing.T, kind, dsn string)) {
 func TestValuesKeepTheirMeaning(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, kind, dsn string) {
 		t.Run("numbers", func(t *testing.T) { testNumbers(t, kind, dsn) })
+		t.Run("no commit without the lease", func(t *testing.T) { testLostLease(t, dsn) })
 		t.Run("times", map[string]func(*testing.T){
 			"sqlite":   func(t *testing.T) { testSQLiteTimes(t, dsn) },
 			"postgres": func(t *testing.T) { testPostgresTimes(t, dsn) },
@@ -78,6 +79,23 @@ tools:
 	}
 	g.Gives("count", `{"a":2.0}`, `{"changed":1,"rows":[]}`)
 	g.Gives("total", `{"a":1}`, `{"rows":[{"total":2}]}`)
+}
+
+func testLostLease(t *testing.T, dsn string) {
+	runSQL(t, dsn, "CREATE TABLE paid (n INT); INSERT INTO paid VALUES (0)")
+	g := sqlGate(t, dsn, "\ntools: {pay: {approval: none, query: UPDATE paid SET n = 1}, paid: {effect: read, query: SELECT n FROM paid}}")
+	db, _ := openDatabase(dsn, integrations.Env{})
+	defer db.close()
+	inTheWay, err := db.writes.Begin()
+	if err == nil {
+		_, err = inTheWay.Exec("UPDATE paid SET n = 2")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	time.AfterFunc(gatetest.Stall+200*time.Millisecond, func() { _ = inTheWay.Rollback() })
+	g.CallWithoutRenewal("pay", `{}`)
+	g.Gives("paid", `{}`, `{"rows":[{"n":0}]}`)
 }
 
 func berlinGate(t *testing.T, dsn, tools string) *gatetest.Gate {

@@ -13,7 +13,12 @@ import (
 )
 
 // FromYAML builds an integration as a project would, and closes it with the test.
-func FromYAML[C any](t testing.TB, build func(integrations.Env, C) (*integrations.Integration, error), env integrations.Env, text string) (*integrations.Integration, error) {
+func FromYAML[C any](
+	t testing.TB,
+	build func(integrations.Env, C) (*integrations.Integration, error),
+	env integrations.Env,
+	text string,
+) (*integrations.Integration, error) {
 	t.Helper()
 	node, err := yamldoc.Parse("test.yaml", []byte(text))
 	var config C
@@ -37,7 +42,13 @@ type Gate struct {
 	Task   werk.Task
 }
 
-func New[C any](t testing.TB, build func(integrations.Env, C) (*integrations.Integration, error), env integrations.Env, text string, linked ...*integrations.Integration) *Gate {
+func New[C any](
+	t testing.TB,
+	build func(integrations.Env, C) (*integrations.Integration, error),
+	env integrations.Env,
+	text string,
+	linked ...*integrations.Integration,
+) *Gate {
 	t.Helper()
 	in, err := FromYAML(t, build, env, text)
 	if err != nil {
@@ -72,7 +83,11 @@ func (g *Gate) Approve(summary werk.Summary) werk.Summary {
 	if len(summary.Pending) == 0 {
 		return summary
 	}
-	_, err := g.Runner.Decide(g.T.Context(), summary.Pending[0].ID, werk.Decision{Verdict: werk.Approve, By: werk.User{Operator: true}})
+	_, err := g.Runner.Decide(
+		g.T.Context(),
+		summary.Pending[0].ID,
+		werk.Decision{Verdict: werk.Approve, By: werk.User{Operator: true}},
+	)
 	if err == nil {
 		summary, err = g.Runner.Resume(g.T.Context(), summary.ID)
 	}

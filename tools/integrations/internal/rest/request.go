@@ -1,10 +1,14 @@
 package rest
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"sync"
+
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/werk/werk/internal/clip"
 )
@@ -39,3 +43,13 @@ func (r *Request) SetBody(contentType string, body []byte) {
 
 // String names a request in a message.
 func (r *Request) String() string { return r.Method + " " + clip.To(r.URL.EscapedPath(), 200) }
+
+// CheckHeader refuses what HTTP does not allow in a header.
+func CheckHeader(header http.Header) error {
+	for name, values := range header {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(strings.Join(values, "")) {
+			return fmt.Errorf("the header %q has a line break or another character that HTTP does not allow", name)
+		}
+	}
+	return nil
+}

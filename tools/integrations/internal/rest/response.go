@@ -26,11 +26,22 @@ import (
 	"github.com/werk/werk/internal/rawjson"
 )
 
+// A Response is an answer that has been read, without the credentials in it.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
 // failure words an unwanted status for a model, with the start of what the server said.
 func (r *Response) failure(request *Request) error {
 	text := fmt.Sprintf("%s failed with %d %s", request, r.Status, http.StatusText(r.Status))
 	if target, err := url.Parse(r.Header.Get("Location")); err == nil && target.Path+target.Host != "" {
-		text += fmt.Sprintf(", to %s%s; the integration's URL may be out of date", target.Host, clip.To(target.Path, 100))
+		text += fmt.Sprintf(
+			", to %s%s; the integration's URL may be out of date",
+			target.Host,
+			clip.To(target.Path, 100),
+		)
 	}
 	if wait := httpclient.RetryAfter(r.Header); wait > 0 {
 		text += fmt.Sprintf("; try again in %s", wait.Round(time.Second))
@@ -42,7 +53,8 @@ func (r *Response) failure(request *Request) error {
 			said, _, _ = strings.Cut(page, "</title>")
 		}
 	}
-	if said = strings.Join(strings.Fields(clip.To(said, 600)), " "); said != "" {
+	said = strings.Join(strings.Fields(clip.To(said, 600)), " ")
+	if said != "" {
 		text += ": " + said
 	}
 	return errors.New(text)
@@ -63,8 +75,15 @@ func (r *Response) text() string {
 
 // json returns the body without its spaces, or nil if it is not JSON.
 func (r *Response) json() json.RawMessage {
+	if !r.isText() {
+		return nil
+	}
+	text := bytes.TrimPrefix(r.Body, []byte("\ufeff"))
+	if !utf8.Valid(text) {
+		text = []byte(r.text())
+	}
 	var compact bytes.Buffer
-	if !r.isText() || json.Compact(&compact, []byte(r.text())) != nil {
+	if json.Compact(&compact, text) != nil {
 		return nil
 	}
 	return compact.Bytes()
@@ -92,12 +111,18 @@ func (r *Response) addTo(vars expr.Vars) {
 // result returns the whole body, in the form that suits it.
 func (r *Response) result(ctx context.Context, call *werk.Call, request *Request) (werk.Result, error) {
 	if value := r.json(); value != nil {
+		if err := expr.CheckDepth(value); err != nil {
+			return werk.Result{}, err
+		}
 		return werk.Result{Value: value}, nil
 	}
 	mediaType := http.DetectContentType(r.Body)
 	switch {
 	case len(r.Body) == 0:
-		return werk.Result{Text: fmt.Sprintf("%d %s, with no content.", r.Status, http.StatusText(r.Status)), Value: json.RawMessage("null")}, nil
+		return werk.Result{
+			Text:  fmt.Sprintf("%d %s, with no content.", r.Status, http.StatusText(r.Status)),
+			Value: json.RawMessage("null"),
+		}, nil
 	case r.isText():
 		return werk.Result{Text: r.text()}, nil
 	case picture.IsType(mediaType):

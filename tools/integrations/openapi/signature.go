@@ -43,7 +43,8 @@ func (s *spec) signature(r route, a *rest.API) (*signature, error) {
 	for _, node := range slices.Concat(r.shared.Array(), r.members.Get("parameters").Array()) {
 		parameter := s.object(node)
 		parameters = append(slices.DeleteFunc(parameters, func(shared *toolschema.Object) bool {
-			return shared.Get("name").Raw == parameter.Get("name").Raw && shared.Get("in").Raw == parameter.Get("in").Raw
+			return shared.Get("name").Raw == parameter.Get("name").Raw &&
+				shared.Get("in").Raw == parameter.Get("in").Raw
 		}), parameter)
 	}
 	var body *toolschema.Object
@@ -66,6 +67,11 @@ func (s *spec) signature(r route, a *rest.API) (*signature, error) {
 		body = s.object(r.members.Get("requestBody"))
 		content := toolschema.ParseObject(body.Get("content"))
 		offered := preferredType(toolschema.Keys(body.Get("content")))
+		for mediaType := range content.All() {
+			if fullType(mediaType) == rest.MultipartType && s.hasFiles(content.Get(offered).Get("schema")) {
+				offered = mediaType // In any other type, the file's name would be sent in place of the file.
+			}
+		}
 		for name, encoding := range content.Get(offered).Get("encoding").ForEach {
 			sig.fieldStyles[name.Str] = styleOf(toolschema.ParseObject(encoding), false)
 		}
@@ -76,7 +82,8 @@ func (s *spec) signature(r route, a *rest.API) (*signature, error) {
 
 // add gives an argument a key that a model's API accepts and that no other has.
 func (sig *signature) add(a argument) {
-	if a.key = toolschema.LegalKey(a.name); sig.has(a.key) {
+	a.key = toolschema.LegalKey(a.name)
+	if sig.has(a.key) {
 		a.key = toolschema.LegalKey(a.name + "_" + a.in)
 	}
 	if sig.has(a.key) {
@@ -90,7 +97,11 @@ func (sig *signature) has(key string) bool {
 }
 
 func (s *spec) parameter(sig *signature, parameter *toolschema.Object) argument {
-	a := argument{name: rest.Scalar(parameter.Get("name")), in: parameter.Get("in").Str, style: styleOf(parameter, s.swagger)}
+	a := argument{
+		name:  rest.Scalar(parameter.Get("name")),
+		in:    parameter.Get("in").Str,
+		style: styleOf(parameter, s.swagger),
+	}
 	a.required = parameter.Get("required").Bool() || a.in == "path"
 	a.prefix = map[string]string{"label": ".", "matrix": ";" + a.name + "="}[parameter.Get("style").Str]
 	node := parameter.Get("schema")
@@ -107,7 +118,10 @@ func (s *spec) parameter(sig *signature, parameter *toolschema.Object) argument 
 			sig.fileFields = append(sig.fileFields, a.name)
 		}
 	case a.name == "" || !slices.Contains([]string{"path", "query", "header", "cookie"}, a.in):
-		s.errs = append(s.errs, errors.New("a parameter has no name, or is not in the path, query, header, cookie or body"))
+		s.errs = append(
+			s.errs,
+			errors.New("a parameter has no name, or is not in the path, query, header, cookie or body"),
+		)
 	}
 	schema := s.convert(node, &a.uses)
 	if description := parameter.Get("description"); description.Str != "" && !isFile(parameter) {
@@ -121,86 +135,15 @@ func styleOf(parameter *toolschema.Object, swagger bool) rest.Style {
 	name, explode := parameter.Get("style").Str, parameter.Get("explode")
 	switch {
 	case swagger:
-		return rest.Style{Separator: map[string]string{"": ",", "csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|"}[parameter.Get("collectionFormat").Str]}
+		return rest.Style{
+			Separator: map[string]string{"": ",", "csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|"}[parameter.Get("collectionFormat").Str],
+		}
 	case name == "deepObject":
 		return rest.Style{Deep: true}
 	case explode.Bool(), !explode.Exists() && (name == "" || name == "form"):
 		return rest.Style{Spread: parameter.Has("in")}
 	}
 	return rest.Style{Separator: cmp.Or(map[string]string{"spaceDelimited": " ", "pipeDelimited": "|"}[name], ",")}
-}
-
-func (s *spec) swaggerBody(sig *signature, body *toolschema.Object) {
-	offered := textsOf(sig.members.Get("consumes"), nil)
-	if offered == nil {
-		offered = textsOf(s.root.Get("consumes"), nil)
-	}
-	switch {
-	case body != nil:
-		s.addBody(sig, cmp.Or(preferredType(offered), "application/json"), body.Get("schema"), body)
-	case len(sig.fileFields) > 0 || len(sig.fieldStyles) > 0 && slices.Contains(offered, rest.MultipartType) && !slices.Contains(offered, rest.FormType):
-		sig.mediaType = rest.MultipartType
-	case len(sig.fieldStyles) > 0:
-		sig.mediaType = rest.FormType
-	}
-}
-
-func preferredType(offered []string) string {
-	for _, wanted := range []string{"application/json", "json", rest.FormType, rest.MultipartType, ""} {
-		if i := slices.IndexFunc(offered, func(mediaType string) bool { return strings.Contains(mediaType, wanted) }); i >= 0 {
-			return offered[i]
-		}
-	}
-	return ""
-}
-
-// addBody puts a body's fields beside the parameters where that loses nothing,
-// and otherwise makes it one argument.
-func (s *spec) addBody(sig *signature, mediaType string, schema gjson.Result, body *toolschema.Object) {
-	if mediaType == "" {
-		return
-	}
-	sig.mediaType, sig.bodyRequired, sig.bodyIsFile = mediaType, body.Get("required").Bool(), isFile(s.object(schema))
-	if strings.Contains(mediaType, "*") {
-		sig.mediaType = map[bool]string{true: "application/octet-stream", false: "application/json"}[sig.bodyIsFile || !schema.Exists()]
-	}
-	fields := toolschema.Flatten(schema, s.resolve)
-	flat := sig.structured() && fields.Properties.Len() > 0 && !fields.Irregular
-	for name, field := range fields.Properties.All() {
-		flat = flat && (!sig.has(toolschema.LegalKey(name)) || s.isReadOnly(field))
-		if members := s.object(field); isFile(members) || isFile(s.object(members.Get("items"))) {
-			sig.fileFields = append(sig.fileFields, name)
-		}
-	}
-	if flat {
-		for name, field := range fields.Properties.All() {
-			if a := (argument{name: name, in: "field", required: slices.Contains(fields.Required, name)}); !s.isReadOnly(field) {
-				a.schema = s.convert(field, &a.uses).String()
-				sig.add(a)
-			}
-		}
-		return
-	}
-	a := argument{name: "body", in: "body", required: sig.bodyRequired}
-	description := cmp.Or(body.Get("description").Str, "The request's body")
-	whole := toolschema.ParseObject(gjson.Parse(`{"type":"string"}`))
-	switch {
-	case sig.structured() && !sig.bodyIsFile:
-		whole = s.convert(schema, &a.uses)
-	case sig.bodyIsFile || !strings.HasPrefix(sig.mediaType, "text/") && !strings.Contains(sig.mediaType, "xml"):
-		sig.bodyIsFile, description = true, joinSentences(description, fileNote)
-	default:
-		description = joinSentences(description, "Write it as "+sig.mediaType)
-	}
-	if !whole.Has("description") {
-		whole.Set("description", rawjson.Quote(description))
-	}
-	a.schema = whole.String()
-	sig.add(a)
-}
-
-func (sig *signature) structured() bool {
-	return strings.Contains(sig.mediaType, "json") || strings.HasPrefix(sig.mediaType, rest.FormType) || strings.HasPrefix(sig.mediaType, rest.MultipartType)
 }
 
 // inputSchema returns the schema of all arguments but the bound ones.
@@ -213,7 +156,8 @@ func (sig *signature) inputSchema(bound []string) ([]byte, error) {
 			continue
 		}
 		properties.Set(a.key, a.schema)
-		if used = append(used, a.uses...); a.required {
+		used = append(used, a.uses...)
+		if a.required {
 			required = append(required, a.key)
 		}
 	}

@@ -1,0 +1,110 @@
+package smtp
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	netmail "net/mail"
+	"strings"
+	"unicode"
+
+	"github.com/wneessen/go-mail"
+	"golang.org/x/net/idna"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/tools/integrations"
+)
+
+// A letter is a mail with every value filled in. What is shown and what is sent both come from it.
+type letter struct {
+	addresses     map[mail.AddrHeader][]*netmail.Address
+	subject, body string
+	attachments   []integrations.File
+}
+
+func oneLineSubject(subject string) string { return strings.Join(strings.Fields(subject), " ") }
+
+// parseAddresses reads lists with commas or semicolons, as address fields in databases hold them.
+func parseAddresses(texts ...string) (all []*netmail.Address, err error) {
+	for _, text := range texts {
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		list, err := netmail.ParseAddressList(text)
+		if err != nil {
+			list, err = netmail.ParseAddressList(strings.ReplaceAll(text, ";", ","))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a mail address", text)
+		}
+		all = append(all, list...)
+	}
+	return all, nil
+}
+
+// spelled returns an address as the envelope has it: with the quotes that its local part needs.
+func spelled(address *netmail.Address) string {
+	bracketed := (&netmail.Address{Address: address.Address}).String()
+	return bracketed[1 : len(bracketed)-1]
+}
+
+func (l *letter) action() werk.Action {
+	action := werk.Action{Title: "Send a mail", Body: l.body}
+	for _, header := range []mail.AddrHeader{mail.HeaderFrom, mail.HeaderTo, mail.HeaderCc, mail.HeaderBcc, mail.HeaderReplyTo} {
+		var shown []string
+		for _, address := range l.addresses[header] {
+			if address.Name == "" {
+				shown = append(shown, spelled(address))
+			} else {
+				shown = append(shown, fmt.Sprintf("%q <%s>", address.Name, spelled(address)))
+			}
+		}
+		if shown != nil {
+			action.Fields = append(action.Fields, werk.Field{Name: string(header), Value: strings.Join(shown, ", ")})
+		}
+	}
+	action.Fields = append(action.Fields, werk.Field{Name: "Subject", Value: l.subject})
+	for _, file := range l.attachments {
+		action.Fields = append(
+			action.Fields,
+			werk.Field{Name: "Attachment", Value: fmt.Sprintf("%s (%d bytes)", file.Name, len(file.Data))},
+		)
+		sum := sha256.Sum256(file.Data)
+		action.Data = append(action.Data, sum[:]...)
+	}
+	return action
+}
+
+func (l *letter) message() (*mail.Msg, error) {
+	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	for header, addresses := range l.addresses {
+		var ascii []*netmail.Address
+		for _, address := range addresses {
+			ascii = append(ascii, &netmail.Address{Name: address.Name, Address: withASCIIDomain(address.Address)})
+		}
+		if len(ascii) > 0 {
+			message.SetAddrHeaderFromMailAddress(header, ascii...)
+		}
+	}
+	message.Subject(l.subject)
+	message.SetBodyString(mail.TypeTextPlain, l.body)
+	for _, file := range l.attachments {
+		if err := message.AttachReader(file.Name, bytes.NewReader(file.Data)); err != nil {
+			return nil, err
+		}
+	}
+	return message, nil
+}
+
+// withASCIIDomain spells a domain such as müller.de as every mail server takes it.
+func withASCIIDomain(address string) string {
+	at := strings.LastIndexByte(address, '@') + 1
+	if domain, err := idna.Lookup.ToASCII(address[at:]); err == nil && !isASCII(address[at:]) {
+		return address[:at] + domain
+	}
+	return address
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+}
