@@ -170,10 +170,8 @@ func useDecimalOperators(root ast.Expr) {
 
 func numberFunctions() []cel.EnvOption {
 	options := []cel.EnvOption{
-		cel.Function(
-			"sum",
-			cel.Overload("sum_list", []*cel.Type{cel.ListType(cel.DynType)}, cel.DynType, cel.UnaryBinding(sum)),
-		),
+		cel.Function("sum",
+			cel.Overload("sum_list", []*cel.Type{cel.ListType(cel.DynType)}, cel.DynType, cel.UnaryBinding(sum))),
 	}
 	for _, operator := range []string{
 		operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Equals, operators.NotEquals,
@@ -182,12 +180,8 @@ func numberFunctions() []cel.EnvOption {
 		name := "decimal" + operator
 		options = append(options, cel.Function(
 			name,
-			cel.Overload(
-				name,
-				[]*cel.Type{cel.DynType, cel.DynType},
-				cel.DynType,
-				cel.BinaryBinding(decimalOperator(operator)),
-			),
+			cel.Overload(name, []*cel.Type{cel.DynType, cel.DynType}, cel.DynType,
+				cel.BinaryBinding(decimalOperator(operator))),
 		))
 	}
 	for _, to := range []*cel.Type{cel.StringType, cel.IntType, cel.DoubleType} {

@@ -92,7 +92,8 @@ func (l Locale) formatTime(value ref.Val, layout string) ref.Val {
 		return types.String(value.In(l.zone()).Format(layout))
 	case types.String:
 		text := strings.Replace(string(value), " ", "T", 1)
-		for _, form := range []string{time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02T15:04Z07:00"} {
+		const minutes = "2006-01-02T15:04"
+		for _, form := range []string{time.DateOnly, time.RFC3339, minutes + ":05", minutes, minutes + "Z07:00"} {
 			if moment, err := time.ParseInLocation(form, text, l.zone()); err == nil {
 				return types.String(moment.In(l.zone()).Format(layout))
 			}

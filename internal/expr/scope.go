@@ -60,11 +60,8 @@ func (s Scope) environment() (*cel.Env, error) {
 	if env, ok := environments.Load(key); ok {
 		return env.(*cel.Env), nil
 	}
-	options := slices.Concat(
-		[]cel.EnvOption{cel.OptionalTypes(), ext.Strings(), ext.Lists()},
-		numberFunctions(),
-		s.Locale.functions(),
-	)
+	options := slices.Concat([]cel.EnvOption{cel.OptionalTypes(), ext.Strings(), ext.Lists()}, numberFunctions(),
+		s.Locale.functions())
 	for _, name := range names {
 		options = append(options, cel.Variable(name, cel.DynType))
 	}
@@ -113,10 +110,8 @@ func (s Scope) explain(message string, env *cel.Env) string {
 			return fmt.Sprintf("unknown name %q; did you mean %q?", name, variable+"."+name)
 		}
 	}
-	functions := slices.DeleteFunc(
-		slices.Collect(maps.Keys(env.Functions())),
-		func(name string) bool { return name == "in" || strings.ContainsAny(name, "_@") },
-	)
+	functions := slices.DeleteFunc(slices.Collect(maps.Keys(env.Functions())),
+		func(name string) bool { return name == "in" || strings.ContainsAny(name, "_@") })
 	if hint := nearest.Hint(name, slices.Concat(valid, functions)); strings.HasSuffix(hint, "?") {
 		return fmt.Sprintf("unknown name %q%s", name, hint)
 	}

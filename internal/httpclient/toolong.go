@@ -10,8 +10,11 @@ import (
 // for its length. They share no code for that. An error inside a stream has status 0.
 func TooLong(status int, body string) bool {
 	phrases := []string{
-		"prompt is too long", "input is too long", "exceed context limit", "many-image request", "too much media", // Claude, Bedrock
-		"context_length_exceeded", "context length", "maximum context", "maximum input length", "tokens per request", "maximum model length", // OpenAI, Ollama, vLLM
+		// Claude, Bedrock
+		"prompt is too long", "input is too long", "exceed context limit", "many-image request", "too much media",
+		// OpenAI, Ollama, vLLM
+		"context_length_exceeded", "context length", "maximum context", "maximum input length",
+		"tokens per request", "maximum model length",
 		"exceed_context_size", "max context size", "too large to process", // llama-server
 		"too many tokens", "too many input tokens",
 	}

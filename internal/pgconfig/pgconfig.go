@@ -4,6 +4,7 @@ package pgconfig
 import (
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"slices"
@@ -43,16 +44,16 @@ func isLocal(config *pgconn.Config) bool {
 	})
 }
 
-// Advice says how to connect to a server whose certificate cannot be checked.
-const Advice = "a password goes to another machine only over TLS with a checked certificate; " +
-	"add sslrootcert=FILE to the URL, or on a network that you trust, sslmode=prefer"
-
-// FailedForTLS reports whether a connection failed for its certificate, or because the server has no TLS.
-func FailedForTLS(err error) bool {
+// Explain adds the remedy to a connection that failed for its certificate, or because the server has no TLS.
+func Explain(err error) error {
 	if _, answered := errors.AsType[*pgconn.PgError](err); answered || err == nil {
-		return false
+		return err
 	}
 	_, unchecked := errors.AsType[*tls.CertificateVerificationError](err)
 	// The driver has no error type for a server without TLS.
-	return unchecked || strings.Contains(err.Error(), "server refused TLS")
+	if !unchecked && !strings.Contains(err.Error(), "server refused TLS") {
+		return err
+	}
+	return fmt.Errorf("%w; a password goes to another machine only over TLS with a checked certificate; "+
+		"add sslrootcert=FILE to the URL, or on a network that you trust, sslmode=prefer", err)
 }

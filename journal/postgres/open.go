@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/werk/werk/internal/pgconfig"
 	"github.com/werk/werk/journal"
 )
 
@@ -23,7 +24,7 @@ func Open(ctx context.Context, url string) (*journal.Store, error) {
 	}
 	if err := checkSessions(ctx, pool); err != nil {
 		pool.Close()
-		return nil, fmt.Errorf("journal: %w", err)
+		return nil, fmt.Errorf("journal: %w", pgconfig.Explain(err))
 	}
 	return open(ctx, &database{pool: pool, ownsPool: true})
 }
@@ -42,7 +43,7 @@ func open(ctx context.Context, d *database) (*journal.Store, error) {
 }
 
 func newPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := pgxpool.ParseConfig(pgconfig.Secure(url))
 	if err != nil {
 		return nil, errors.New("the database URL is not valid; write it like postgres://user:password@host:5432/name")
 	}

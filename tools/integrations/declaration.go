@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/expr"
 	"github.com/werk/werk/internal/toolschema"
 )
@@ -51,15 +52,7 @@ func (in *Integration) Declare(key, name string, config ToolConfig) *Declaration
 	if config.InputSchema == nil {
 		d.Tool.InputSchema = json.RawMessage(`{"type":"object","properties":{}}`)
 	}
-	switch config.Approval {
-	case "":
-	case "none":
-		d.Tool.Approval.Waived = true
-	case "required":
-		d.Tool.Approval.Always = !d.Writes()
-	default:
-		d.Tool.Approval = werk.Approval{Pool: config.Approval, Always: !d.Writes()}
-	}
+	d.Tool.Approval = approval.Parse(config.Approval, d.Tool.Effect)
 	if config.Once != nil && !d.Writes() {
 		d.Fail(errors.New("only a write can have once"), "once")
 	}
@@ -202,11 +195,8 @@ func (d *Declaration) Implement(
 		}
 		vars := Vars(call)
 		action.Once.Within = once.Within
-		return action, errors.Join(
-			Fill(&action.Title, summary, vars),
-			Fill(&action.Lock, lock, vars),
-			Fill(&action.Once.Key, onceKey, vars),
-		)
+		return action, errors.Join(Fill(&action.Title, summary, vars), Fill(&action.Lock, lock, vars),
+			Fill(&action.Once.Key, onceKey, vars))
 	}
 }
 

@@ -120,11 +120,8 @@ func (in *Integration) Tool(ctx context.Context, name string) (werk.Tool, error)
 	}
 	chain, _ := ctx.Value(lookupChain{}).([]string)
 	if slices.Contains(chain, tool.QualifiedName()) {
-		return tool, fmt.Errorf(
-			"the lookups go round in a circle: %s > %s",
-			strings.Join(chain, " > "),
-			tool.QualifiedName(),
-		)
+		return tool, fmt.Errorf("the lookups go round in a circle: %s > %s", strings.Join(chain, " > "),
+			tool.QualifiedName())
 	}
 	ctx = context.WithValue(ctx, lookupChain{}, append(slices.Clip(chain), tool.QualifiedName()))
 	tool.Lookups = slices.Clone(tool.Lookups)

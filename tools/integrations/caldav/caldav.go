@@ -88,11 +88,7 @@ func declareCalendarTool(in *integrations.Integration, name string, tool Tool, t
 		kinds, when = append(kinds, "create"), tool.Create.Period
 	}
 	if len(kinds) != 1 {
-		in.Declare(
-			name,
-			name,
-			tool.ToolConfig,
-		).Fail(
+		in.Declare(name, name, tool.ToolConfig).Fail(
 			errors.New("it needs exactly one of events, free and create, as in events: {}"),
 		)
 		return

@@ -70,11 +70,8 @@ func (c *calendar) Close() error { return c.api.Close() }
 
 // Check returns the calendar's name. Any other collection would seem to be free at all times.
 func (c *calendar) Check(ctx context.Context) (string, error) {
-	answer, err := c.ask(
-		ctx,
-		"PROPFIND",
-		`<propfind xmlns="DAV:"><prop><resourcetype/><displayname/></prop></propfind>`,
-	)
+	answer, err := c.ask(ctx, "PROPFIND",
+		`<propfind xmlns="DAV:"><prop><resourcetype/><displayname/></prop></propfind>`)
 	if err != nil {
 		return "", err
 	}
@@ -141,7 +138,12 @@ func (c *calendar) create(ctx context.Context, e event, key string) error {
 			source.Props.SetDateTime(name, moment.UTC())
 		}
 	}
-	for name, text := range map[string]string{ical.PropSummary: e.title, ical.PropLocation: e.location, ical.PropDescription: e.description} {
+	texts := map[string]string{
+		ical.PropSummary:     e.title,
+		ical.PropLocation:    e.location,
+		ical.PropDescription: e.description,
+	}
+	for name, text := range texts {
 		if text != "" {
 			source.Props.SetText(name, text)
 		}

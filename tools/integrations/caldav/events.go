@@ -93,18 +93,7 @@ type entry struct {
 
 func (o object) entry(source ical.Event) (e entry, err error) {
 	text := func(name string) string { // not Props.Text, which ends at a comma that was not escaped
-		return strings.NewReplacer(
-			`\n`,
-			"\n",
-			`\N`,
-			"\n",
-			`\,`,
-			",",
-			`\;`,
-			";",
-			`\\`,
-			`\`,
-		).Replace(
+		return strings.NewReplacer(`\n`, "\n", `\N`, "\n", `\,`, ",", `\;`, ";", `\\`, `\`).Replace(
 			valueOf(source.Component, name),
 		)
 	}
@@ -230,13 +219,8 @@ func (o object) starts(source *ical.Component, e entry, window period, exception
 	}
 	starts := []stamp{e.first}
 	for _, rule := range source.Props.Values(ical.PropRecurrenceRule) {
-		readings, err := occurrences(
-			rule.Value,
-			e.first.reading,
-			e.first.zone,
-			window.start.Add(-margin),
-			window.end.Add(margin),
-		)
+		readings, err := occurrences(rule.Value, e.first.reading, e.first.zone, window.start.Add(-margin),
+			window.end.Add(margin))
 		if err != nil {
 			return nil, err
 		}
@@ -257,10 +241,8 @@ func (o object) starts(source *ical.Component, e entry, window period, exception
 		repeated := seen[start.moment().Unix()]
 		seen[start.moment().Unix()] = true
 		return repeated ||
-			slices.ContainsFunc(
-				excluded,
-				func(s stamp) bool { return s.reading.Sub(start.reading).Abs() < 2*day && s.names(start) },
-			)
+			slices.ContainsFunc(excluded,
+				func(s stamp) bool { return s.reading.Sub(start.reading).Abs() < 2*day && s.names(start) })
 	}), nil
 }
 

@@ -48,10 +48,8 @@ func parseDays(texts []string) (days []time.Weekday, _ error) {
 		var ends []time.Weekday
 		for name := range strings.SplitSeq(strings.ToLower(text), "-") {
 			name = strings.TrimSpace(name)
-			i := slices.IndexFunc(
-				strings.Fields("sunday monday tuesday wednesday thursday friday saturday"),
-				func(full string) bool { return strings.HasPrefix(full, name) },
-			)
+			i := slices.IndexFunc(strings.Fields("sunday monday tuesday wednesday thursday friday saturday"),
+				func(full string) bool { return strings.HasPrefix(full, name) })
 			if i < 0 || len(name) < 2 || len(ends) == 2 {
 				return nil, fmt.Errorf("%q is not a day such as mon, or a range such as mon-fri", text)
 			}

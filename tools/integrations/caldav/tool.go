@@ -78,25 +78,16 @@ func (t *calendarTool) moment(template *expr.Template, vars expr.Vars, isEnd boo
 		}
 		switch moments := momentsOf(reading, t.location); {
 		case t.title != nil && len(moments) == 0:
-			return time.Time{}, false, fmt.Errorf(
-				"there is no %s in %s, because the clocks go forward then",
-				text,
-				t.location,
-			)
+			return time.Time{}, false, fmt.Errorf("there is no %s in %s, because the clocks go forward then", text,
+				t.location)
 		case t.title != nil && len(moments) == 2:
-			return time.Time{}, false, fmt.Errorf(
-				"%s comes twice, because the clocks go back then; write %s or %s",
-				text,
-				moments[0].Format(time.RFC3339),
-				moments[1].Format(time.RFC3339),
-			)
+			return time.Time{}, false, fmt.Errorf("%s comes twice, because the clocks go back then; write %s or %s",
+				text, moments[0].Format(time.RFC3339), moments[1].Format(time.RFC3339))
 		}
 		return zoneOf(t.location)(reading), false, nil
 	}
-	return time.Time{}, false, fmt.Errorf(
-		"%q is not a date such as 2027-03-01, or a time such as 2027-03-01T09:00",
-		clip.To(text, 50),
-	)
+	return time.Time{}, false, fmt.Errorf("%q is not a date such as 2027-03-01, or a time such as 2027-03-01T09:00",
+		clip.To(text, 50))
 }
 
 func (t *calendarTool) period(vars expr.Vars) (p period, allDay bool, _ error) {
@@ -203,10 +194,9 @@ func (t *calendarTool) describe(ctx context.Context, call *werk.Call) (werk.Acti
 		Body:  e.description,
 		Lock:  "caldav " + t.api.Base.Host + t.api.Base.Path,
 		Fields: []werk.Field{
-			{
-				Name:  "Title",
-				Value: e.title,
-			}, {Name: "From", Value: e.start.In(t.location).Format(layout)}, {Name: "To", Value: end.In(t.location).Format(layout)},
+			{Name: "Title", Value: e.title},
+			{Name: "From", Value: e.start.In(t.location).Format(layout)},
+			{Name: "To", Value: end.In(t.location).Format(layout)},
 		},
 	}
 	if e.location != "" {
@@ -215,9 +205,17 @@ func (t *calendarTool) describe(ctx context.Context, call *werk.Call) (werk.Acti
 	return action, nil
 }
 
+// isOpenFor reports whether the calendar is open all through an event, or at some time of one that lasts all day.
+func (t *calendarTool) isOpenFor(e event) bool {
+	open := t.hours.within(e.period, t.location)
+	if e.allDay {
+		return len(open) > 0
+	}
+	return len(open) == 1 && open[0].start.Equal(e.start) && open[0].end.Equal(e.end)
+}
+
 func (t *calendarTool) checkFree(ctx context.Context, e event) error {
-	if open := t.hours.within(e.period, t.location); len(open) == 0 ||
-		!e.allDay && (len(open) != 1 || !open[0].start.Equal(e.start) || !open[0].end.Equal(e.end)) {
+	if !t.isOpenFor(e) {
 		return errors.New("not booked: the time is outside the calendar's opening hours")
 	}
 	events, err := t.events(ctx, e.period)

@@ -99,13 +99,8 @@ func definedZone(definition *ical.Component, until time.Time) (zone, error) {
 		readings := []time.Time{first}
 		if text := valueOf(observance, ical.PropRecurrenceRule); text != "" {
 			start := first.AddDate(max(1970-first.Year(), 0), 0, 0) // Outlook begins in 1601
-			later, err := occurrences(
-				text,
-				start,
-				func(reading time.Time) time.Time { return reading.Add(-from) },
-				time.Time{},
-				until,
-			)
+			later, err := occurrences(text, start, func(reading time.Time) time.Time { return reading.Add(-from) },
+				time.Time{}, until)
 			if err != nil {
 				return nil, err
 			}

@@ -172,11 +172,7 @@ func (t *httpTool) setBody(ctx context.Context, call *werk.Call, vars expr.Vars,
 }
 
 func (t *httpTool) setMultipart(
-	ctx context.Context,
-	call *werk.Call,
-	vars expr.Vars,
-	request *rest.Request,
-	fields json.RawMessage,
+	ctx context.Context, call *werk.Call, vars expr.Vars, request *rest.Request, fields json.RawMessage,
 ) error {
 	files, err := jsonOf(t.files, vars)
 	if err != nil {

@@ -64,8 +64,10 @@ func (s *spec) isFileField(field gjson.Result) bool {
 
 func preferredType(offered []string) string {
 	for _, wanted := range []string{"application/json", "json", rest.FormType, rest.MultipartType, ""} {
-		if i := slices.IndexFunc(offered, func(mediaType string) bool { return strings.Contains(fullType(mediaType), wanted) }); i >= 0 {
-			return offered[i]
+		for _, mediaType := range offered {
+			if strings.Contains(fullType(mediaType), wanted) {
+				return mediaType
+			}
 		}
 	}
 	return ""
@@ -103,9 +105,8 @@ func (s *spec) addBody(sig *signature, mediaType string, schema gjson.Result, bo
 	}
 	if flat {
 		for name, field := range fields.Properties.All() {
-			if a := (argument{name: name, in: "field", required: slices.Contains(fields.Required, name)}); !s.isReadOnly(
-				field,
-			) {
+			if !s.isReadOnly(field) {
+				a := argument{name: name, in: "field", required: slices.Contains(fields.Required, name)}
 				a.schema = s.convert(field, &a.uses).String()
 				sig.add(a)
 			}

@@ -113,21 +113,16 @@ func chooseRoutes(in *integrations.Integration, routes []route, listed map[strin
 		switch found := byKey[key]; len(found) {
 		case 0:
 			in.Fail(
-				fmt.Errorf(
-					"the description has no such operation%s",
-					nearest.Hint(key, slices.Collect(maps.Keys(byKey))),
-				),
+				fmt.Errorf("the description has no such operation%s",
+					nearest.Hint(key, slices.Collect(maps.Keys(byKey)))),
 				"tools",
 				key,
 			)
 		case 1:
 			chosen[key] = found[0]
 		default:
-			in.Fail(
-				fmt.Errorf("several operations have this ID; write %q or %q in its place", found[0], found[1]),
-				"tools",
-				key,
-			)
+			in.Fail(fmt.Errorf("several operations have this ID; write %q or %q in its place", found[0], found[1]),
+				"tools", key)
 		}
 	}
 	return chosen
@@ -149,12 +144,7 @@ func dropRoutesElsewhere(in *integrations.Integration, chosen map[string]route, 
 }
 
 func declareOperation(
-	in *integrations.Integration,
-	s *spec,
-	a *rest.API,
-	key string,
-	r route,
-	tool Tool,
+	in *integrations.Integration, s *spec, a *rest.API, key string, r route, tool Tool,
 ) *integrations.Declaration {
 	sig, sigErr := s.signature(r, a)
 	bound := toolschema.Keys(gjson.ParseBytes(tool.Bind))
@@ -210,9 +200,6 @@ func (s *spec) describe(r route) string {
 	if r.members.Get("deprecated").Bool() {
 		deprecated = "It is deprecated"
 	}
-	return joinSentences(
-		text,
-		fmt.Sprintf("Calls %s in %s", r, cmp.Or(s.root.Get("info").Get("title").Str, "the API")),
-		deprecated,
-	)
+	return joinSentences(text, fmt.Sprintf("Calls %s in %s", r, cmp.Or(s.root.Get("info").Get("title").Str, "the API")),
+		deprecated)
 }

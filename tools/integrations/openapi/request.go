@@ -120,10 +120,7 @@ func (t *openAPITool) encodeBody(ctx context.Context, call *werk.Call, request *
 }
 
 func (t *openAPITool) encodeMultipart(
-	ctx context.Context,
-	call *werk.Call,
-	request *rest.Request,
-	fields gjson.Result,
+	ctx context.Context, call *werk.Call, request *rest.Request, fields gjson.Result,
 ) error {
 	form := rest.NewForm(t.declaration, call)
 	for name, value := range fields.ForEach {

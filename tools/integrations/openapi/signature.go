@@ -118,10 +118,8 @@ func (s *spec) parameter(sig *signature, parameter *toolschema.Object) argument 
 			sig.fileFields = append(sig.fileFields, a.name)
 		}
 	case a.name == "" || !slices.Contains([]string{"path", "query", "header", "cookie"}, a.in):
-		s.errs = append(
-			s.errs,
-			errors.New("a parameter has no name, or is not in the path, query, header, cookie or body"),
-		)
+		s.errs = append(s.errs,
+			errors.New("a parameter has no name, or is not in the path, query, header, cookie or body"))
 	}
 	schema := s.convert(node, &a.uses)
 	if description := parameter.Get("description"); description.Str != "" && !isFile(parameter) {
@@ -135,9 +133,8 @@ func styleOf(parameter *toolschema.Object, swagger bool) rest.Style {
 	name, explode := parameter.Get("style").Str, parameter.Get("explode")
 	switch {
 	case swagger:
-		return rest.Style{
-			Separator: map[string]string{"": ",", "csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|"}[parameter.Get("collectionFormat").Str],
-		}
+		separators := map[string]string{"": ",", "csv": ",", "ssv": " ", "tsv": "\t", "pipes": "|"}
+		return rest.Style{Separator: separators[parameter.Get("collectionFormat").Str]}
 	case name == "deepObject":
 		return rest.Style{Deep: true}
 	case explode.Bool(), !explode.Exists() && (name == "" || name == "form"):

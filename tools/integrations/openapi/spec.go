@@ -58,17 +58,10 @@ func readSpec(dir, file string) (*spec, error) {
 		schemas: map[string]*namedSchema{},
 		names:   map[string]bool{},
 	}
-	s.nodes, s.swagger = map[string]*toolschema.Object{
-		"#":                       s.root,
-		filepath.Base(file) + "#": s.root,
-	}, s.root.Has(
-		"swagger",
-	)
-	if version := rest.Scalar(s.root.Get("swagger")) + rest.Scalar(s.root.Get("openapi")); !strings.HasPrefix(
-		version,
-		"2",
-	) &&
-		!strings.HasPrefix(version, "3") {
+	s.nodes = map[string]*toolschema.Object{"#": s.root, filepath.Base(file) + "#": s.root}
+	s.swagger = s.root.Has("swagger")
+	version := rest.Scalar(s.root.Get("swagger")) + rest.Scalar(s.root.Get("openapi"))
+	if !strings.HasPrefix(version, "2") && !strings.HasPrefix(version, "3") {
 		return nil, fmt.Errorf("%s has neither swagger: 2.0 nor openapi: 3.x at its top", filepath.Base(file))
 	}
 	return s, nil
@@ -134,10 +127,8 @@ func (s *spec) find(ref string) gjson.Result {
 func (s *spec) resolve(ref string) gjson.Result {
 	node := s.find(ref)
 	if !node.Exists() {
-		s.errs = append(
-			s.errs,
-			fmt.Errorf("the reference %s leads nowhere in the description or the files beside it", ref),
-		)
+		s.errs = append(s.errs,
+			fmt.Errorf("the reference %s leads nowhere in the description or the files beside it", ref))
 	}
 	return node
 }
@@ -204,10 +195,8 @@ func (s *spec) routes() (routes []route) {
 			r.id = rest.Scalar(r.members.Get("operationId"))
 			if r.id == "" {
 				r.id = strings.Join(
-					strings.FieldsFunc(
-						strings.ToLower(r.method)+r.path,
-						func(c rune) bool { return strings.ContainsRune("/{}", c) },
-					),
+					strings.FieldsFunc(strings.ToLower(r.method)+r.path,
+						func(c rune) bool { return strings.ContainsRune("/{}", c) }),
 					"_",
 				)
 			}

@@ -50,7 +50,8 @@ func spelled(address *netmail.Address) string {
 
 func (l *letter) action() werk.Action {
 	action := werk.Action{Title: "Send a mail", Body: l.body}
-	for _, header := range []mail.AddrHeader{mail.HeaderFrom, mail.HeaderTo, mail.HeaderCc, mail.HeaderBcc, mail.HeaderReplyTo} {
+	headers := []mail.AddrHeader{mail.HeaderFrom, mail.HeaderTo, mail.HeaderCc, mail.HeaderBcc, mail.HeaderReplyTo}
+	for _, header := range headers {
 		var shown []string
 		for _, address := range l.addresses[header] {
 			if address.Name == "" {
@@ -65,10 +66,8 @@ func (l *letter) action() werk.Action {
 	}
 	action.Fields = append(action.Fields, werk.Field{Name: "Subject", Value: l.subject})
 	for _, file := range l.attachments {
-		action.Fields = append(
-			action.Fields,
-			werk.Field{Name: "Attachment", Value: fmt.Sprintf("%s (%d bytes)", file.Name, len(file.Data))},
-		)
+		action.Fields = append(action.Fields,
+			werk.Field{Name: "Attachment", Value: fmt.Sprintf("%s (%d bytes)", file.Name, len(file.Data))})
 		sum := sha256.Sum256(file.Data)
 		action.Data = append(action.Data, sum[:]...)
 	}

@@ -70,9 +70,10 @@ func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) e
 	defer disconnect()
 	secure := &tls.Config{ServerName: s.host, RootCAs: s.roots}
 	options := []mail.Option{
-		mail.WithPort(
-			s.port,
-		), mail.WithTLSConfig(secure), mail.WithTLSPolicy(mail.NoTLS), mail.WithTimeout(2 * integrations.ConnectTimeout),
+		mail.WithPort(s.port),
+		mail.WithTLSConfig(secure),
+		mail.WithTLSPolicy(mail.NoTLS),
+		mail.WithTimeout(2 * integrations.ConnectTimeout),
 		mail.WithDialContextFunc(func(dialing context.Context, network, address string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(dialing, network, address)
 			if err != nil {

@@ -111,9 +111,7 @@ func (t *smtpTool) list(sources []string, key string) *expr.Template {
 func (t *smtpTool) compose(ctx context.Context, call *werk.Call) (*letter, error) {
 	l, vars := &letter{
 		addresses: map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: t.from},
-	}, integrations.Vars(
-		call,
-	)
+	}, integrations.Vars(call)
 	count := 0
 	for header, template := range t.addresses {
 		texts, err := template.Strings(vars)
@@ -129,7 +127,9 @@ func (t *smtpTool) compose(ctx context.Context, call *werk.Call) (*letter, error
 		return nil, fmt.Errorf("a mail needs an address under To, and may have %d in all", maxRecipients)
 	}
 	names, err := t.attachments.Strings(vars)
-	if err := errors.Join(err, integrations.Fill(&l.subject, t.subject, vars), integrations.Fill(&l.body, t.body, vars)); err != nil {
+	subjectErr := integrations.Fill(&l.subject, t.subject, vars)
+	bodyErr := integrations.Fill(&l.body, t.body, vars)
+	if err := errors.Join(err, subjectErr, bodyErr); err != nil {
 		return nil, err
 	}
 	l.subject = oneLineSubject(l.subject)

@@ -146,10 +146,7 @@ func (db *database) read(ctx context.Context, st statement, values map[string]js
 
 // parse has the database check a statement without running it. A read has no limits.
 func (db *database) parse(
-	ctx context.Context,
-	st statement,
-	samples map[string]json.RawMessage,
-	limits *rowLimits,
+	ctx context.Context, st statement, samples map[string]json.RawMessage, limits *rowLimits,
 ) error {
 	q, err := db.bind(st, samples)
 	if err != nil {

@@ -126,12 +126,9 @@ func explainPostgres(err error) error {
 	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
 		return errTooLarge
 	}
-	if pgconfig.FailedForTLS(err) {
-		return fmt.Errorf("%w; %s", err, pgconfig.Advice)
-	}
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
-		return err
+		return pgconfig.Explain(err)
 	}
 	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
 		err = refusal // The driver lists before it an attempt with TLS, which is not the cause.

@@ -55,7 +55,8 @@ func (s *session) tables(ctx context.Context) ([]Table, error) {
 	for rows.Next() {
 		var table Table
 		var c Column
-		if err := rows.Scan(&table.Name, &table.Comment, &c.Name, &c.Type, &c.Key, &c.References, &c.Comment); err != nil {
+		err := rows.Scan(&table.Name, &table.Comment, &c.Name, &c.Type, &c.Key, &c.References, &c.Comment)
+		if err != nil {
 			return nil, err
 		}
 		if len(tables) == 0 || tables[len(tables)-1].Name != table.Name {

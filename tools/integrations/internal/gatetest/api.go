@@ -28,10 +28,8 @@ func NewMockAPI(t testing.TB, handler func(w http.ResponseWriter, r *http.Reques
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(strings.NewReader(string(body)))
 		m.mu.Lock()
-		m.requests = append(
-			m.requests,
-			SeenRequest{strings.TrimSpace(r.Method + " " + r.RequestURI + " " + string(body)), r.Header},
-		)
+		m.requests = append(m.requests,
+			SeenRequest{strings.TrimSpace(r.Method + " " + r.RequestURI + " " + string(body)), r.Header})
 		number := len(m.requests)
 		m.mu.Unlock()
 		handler(w, r, number)

@@ -14,10 +14,7 @@ import (
 
 // FromYAML builds an integration as a project would, and closes it with the test.
 func FromYAML[C any](
-	t testing.TB,
-	build func(integrations.Env, C) (*integrations.Integration, error),
-	env integrations.Env,
-	text string,
+	t testing.TB, build func(integrations.Env, C) (*integrations.Integration, error), env integrations.Env, text string,
 ) (*integrations.Integration, error) {
 	t.Helper()
 	node, err := yamldoc.Parse("test.yaml", []byte(text))
@@ -83,11 +80,8 @@ func (g *Gate) Approve(summary werk.Summary) werk.Summary {
 	if len(summary.Pending) == 0 {
 		return summary
 	}
-	_, err := g.Runner.Decide(
-		g.T.Context(),
-		summary.Pending[0].ID,
-		werk.Decision{Verdict: werk.Approve, By: werk.User{Operator: true}},
-	)
+	_, err := g.Runner.Decide(g.T.Context(), summary.Pending[0].ID,
+		werk.Decision{Verdict: werk.Approve, By: werk.User{Operator: true}})
 	if err == nil {
 		summary, err = g.Runner.Resume(g.T.Context(), summary.ID)
 	}

@@ -30,10 +30,7 @@ type Builder func(context.Context, *werk.Call) (*Request, error)
 
 // Implement completes a tool that sends the request which build makes.
 func (a *API) Implement(
-	d *integrations.Declaration,
-	config integrations.ResponseConfig,
-	build Builder,
-	identity ...any,
+	d *integrations.Declaration, config integrations.ResponseConfig, build Builder, identity ...any,
 ) {
 	o := &operation{Declaration: d, api: a, build: build, emptyOn: config.EmptyOn}
 	before := d.Scope
@@ -99,12 +96,8 @@ func (o *operation) write(ctx context.Context, call *werk.Call) (werk.Result, er
 	result, err := o.resultOf(ctx, call, request, response)
 	if err != nil { // An error would tell the model that nothing happened.
 		return werk.Result{
-			Text: fmt.Sprintf(
-				"Done: %s succeeded with %d, but its response could not be used: %v",
-				request,
-				response.Status,
-				err,
-			),
+			Text: fmt.Sprintf("Done: %s succeeded with %d, but its response could not be used: %v", request,
+				response.Status, err),
 		}, nil
 	}
 	return result, nil
@@ -128,10 +121,7 @@ func (o *operation) read(ctx context.Context, call *werk.Call) (werk.Result, err
 }
 
 func (o *operation) resultOf(
-	ctx context.Context,
-	call *werk.Call,
-	request *Request,
-	response *Response,
+	ctx context.Context, call *werk.Call, request *Request, response *Response,
 ) (werk.Result, error) {
 	if o.result == nil {
 		return response.result(ctx, call, request)

@@ -45,10 +45,7 @@ func compilePaging(d *integrations.Declaration, config integrations.Paging) *pag
 
 // readPages takes the items of a first response, and of the pages that follow it.
 func (o *operation) readPages(
-	ctx context.Context,
-	call *werk.Call,
-	request *Request,
-	response *Response,
+	ctx context.Context, call *werk.Call, request *Request, response *Response,
 ) (werk.Result, error) {
 	vars := integrations.Vars(call)
 	all, count := []byte{'['}, 0
@@ -117,10 +114,8 @@ func (p *paging) nextPage(current *url.URL, response *Response, vars expr.Vars, 
 		given := gjson.ParseBytes(value)
 		link = given.Str
 		if given.Type != gjson.String && given.Type != gjson.Null && given.Type != gjson.False {
-			return nil, fmt.Errorf(
-				"next gave %s, which is not a URL; use params for a number or a cursor",
-				clip.To(given.Raw, 100),
-			)
+			return nil, fmt.Errorf("next gave %s, which is not a URL; use params for a number or a cursor",
+				clip.To(given.Raw, 100))
 		}
 	}
 	if link == "" {

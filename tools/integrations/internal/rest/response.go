@@ -37,11 +37,8 @@ type Response struct {
 func (r *Response) failure(request *Request) error {
 	text := fmt.Sprintf("%s failed with %d %s", request, r.Status, http.StatusText(r.Status))
 	if target, err := url.Parse(r.Header.Get("Location")); err == nil && target.Path+target.Host != "" {
-		text += fmt.Sprintf(
-			", to %s%s; the integration's URL may be out of date",
-			target.Host,
-			clip.To(target.Path, 100),
-		)
+		text += fmt.Sprintf(", to %s%s; the integration's URL may be out of date", target.Host,
+			clip.To(target.Path, 100))
 	}
 	if wait := httpclient.RetryAfter(r.Header); wait > 0 {
 		text += fmt.Sprintf("; try again in %s", wait.Round(time.Second))
