@@ -131,13 +131,8 @@ func (e example) load(t *testing.T, page []example) {
 	if err == nil {
 		check(t, a.Close())
 	}
-	if invalid, ok := errors.AsType[*project.Invalid](err); ok {
-		for _, mistake := range invalid.Mistakes {
-			// A block may replace a file on which the rest of the office relies.
-			if file := yamldoc.PlaceOf(mistake).File; file == e.name || file == "" {
-				t.Error(mistake)
-			}
-		}
+	if err != nil {
+		t.Error(err)
 	}
 	if strings.HasPrefix(e.name, "evals/") {
 		_, err := eval.ReadSuite(filepath.Join(dir, e.name))

@@ -25,7 +25,7 @@ func CaseOf(events []werk.Event, run string) (Case, error) {
 		return Case{}, fmt.Errorf("run %s: %w", run, werk.ErrNotFound)
 	}
 	start := events[at].Start
-	if start.Date == "" {
+	if start.Kind != werk.ModelRun {
 		return Case{}, fmt.Errorf("%w run: %s had no model, so there is nothing to evaluate", werk.ErrInvalid, run)
 	}
 	c := Case{Ask: events[at].Text}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/transcript"
 )
 
 // The values of Sample.ErrorKind.
@@ -102,29 +103,24 @@ func declined(events []werk.Event, run string) bool {
 // reading on in a long result are the loop's housekeeping, so they are left out
 // unless they failed or are expected.
 func callsOf(events []werk.Event, run string, wants []expectation) []Call {
-	done := map[string]bool{}
+	var made transcript.Calls
 	for i := range events {
-		if e := &events[i]; e.Run == run && e.Outcome != nil {
-			done[e.Call] = !e.Outcome.IsError()
+		// What counts is the call as the model made it, whatever an approver has made of it.
+		if events[i].Run == run && events[i].Decision == nil {
+			made.Add(&events[i])
 		}
 	}
 	calls := []Call{}
-	for i := range events {
-		e := &events[i]
-		if e.Run != run || e.Reply == nil || e.Reply.Discarded {
+	for _, call := range made.InOrder {
+		isHousekeeping := call.Name == "read_result" || call.Name == "find_tools"
+		isWanted := slices.ContainsFunc(wants, func(w expectation) bool { return w.Tool == call.Name })
+		if isHousekeeping && call.Status == werk.CallDone && !isWanted {
 			continue
 		}
-		for _, b := range e.Reply.Blocks {
-			housekeeping := (b.Name == "read_result" || b.Name == "find_tools") && done[b.ID] &&
-				!slices.ContainsFunc(wants, func(w expectation) bool { return w.Tool == b.Name })
-			if b.Type != werk.BlockCall || housekeeping {
-				continue
-			}
-			if b.Text != "" { // arguments that were no JSON object
-				b.Input = json.RawMessage(show(b.Text))
-			}
-			calls = append(calls, Call{b.Name, b.Input})
+		if call.Text != "" { // arguments that were no JSON object
+			call.Input = json.RawMessage(show(call.Text))
 		}
+		calls = append(calls, Call{call.Name, call.Input})
 	}
 	return calls
 }

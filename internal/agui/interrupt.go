@@ -23,7 +23,7 @@ func (t *Transcript) interrupt(request werk.Request) Event {
 	switch request.Kind {
 	case werk.KindApproval:
 		// A child's call is not in the transcript, so the root's call above it stands in.
-		interrupt["reason"], interrupt["toolCallId"] = "tool_call", t.callID(cmp.Or(t.above[request.Run], request.Call))
+		interrupt["reason"], interrupt["toolCallId"] = "tool_call", t.callID(cmp.Or(t.thread.Run(request.Run).RootCall, request.Call))
 		interrupt["message"], interrupt["responseSchema"] = describe(request), json.RawMessage(approvalSchema)
 	case werk.KindQuestion:
 		interrupt["reason"], interrupt["message"], interrupt["responseSchema"] = "input_required", request.Question.Text, answerSchema(

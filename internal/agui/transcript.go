@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/transcript"
 )
 
 // An Event is one of the protocol's events, or an object inside one.
@@ -15,10 +16,10 @@ type Event map[string]any
 type Transcript struct {
 	input    *Input
 	run      string
-	messages []any             // the client's up to the user's last, and then the run's
-	above    map[string]string // for each child run, the root's call that leads to it
-	attempts int               // the model's replies and failed attempts so far
-	streamed int               // the bytes of the coming reply that have been sent
+	messages []any // the client's up to the user's last, and then the run's
+	thread   transcript.Transcript
+	attempts int // the model's replies and failed attempts so far
+	streamed int // the bytes of the coming reply that have been sent
 	open     []werk.Request
 	// Rest is the run's last event if it has ended or waits, and otherwise nil.
 	Rest *werk.Event
@@ -26,7 +27,7 @@ type Transcript struct {
 
 // NewTranscript returns an empty transcript of a run.
 func NewTranscript(input *Input, run string) *Transcript {
-	t := &Transcript{input: input, run: run, messages: []any{}, above: map[string]string{}}
+	t := &Transcript{input: input, run: run, messages: []any{}}
 	last, _ := input.lastOfUser()
 	for _, message := range input.Messages[:last+1] {
 		t.messages = append(t.messages, message)
@@ -60,10 +61,8 @@ func (t *Transcript) messageID() string         { return t.run + "#" + strconv.I
 
 // Add takes in the thread's next event.
 func (t *Transcript) Add(e werk.Event) []Event {
-	if e.Start != nil && e.Start.Root == t.run && e.Start.Parent != "" {
-		t.above[e.Run] = cmp.Or(t.above[e.Start.Parent], e.Start.ParentCall)
-	}
-	if e.Run != t.run && t.above[e.Run] == "" {
+	t.thread.Add(&e)
+	if t.thread.Run(e.Run).Root != t.run {
 		return nil
 	}
 	if t.Rest != nil && t.Rest.End == nil {

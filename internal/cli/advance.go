@@ -8,6 +8,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/internal/transcript"
 )
 
 // A driver advances runs for one command, shows them, and settles their requests where it can.
@@ -72,8 +73,8 @@ func (d *driver) carryOn(ctx context.Context, run werk.Run, seq int64) (werk.Sum
 	v := newView(d.terminal, run.Root)
 	for i := range events[:min(int(seq), len(events))] {
 		e := &events[i]
-		v.learn(e)
-		if e.Run != run.Root || e.Start == nil || e.Start.Tool != "" || run.Status.Ended() {
+		v.thread.Add(e)
+		if e.Run != run.Root || e.Start == nil || e.Start.Kind == werk.CallRun || run.Status.Ended() {
 			continue
 		}
 		// A model that is missing only here, for want of a key, must not make the run fail.
@@ -157,6 +158,9 @@ func (d *driver) stream(ctx context.Context, run string, v *view, seq int64) (in
 	}
 	defer v.endLine()
 	for event, err := range d.runner.Stream(advancing, run, seq) {
+		if err == nil && (d.json || !d.bare) {
+			event, err = transcript.Whole(advancing, d.runner.Journal(), event)
+		}
 		if err != nil {
 			return seq, err
 		}

@@ -14,22 +14,11 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/transcript"
 )
 
 // loggedResult is how much of a result the log shows; --json has all of it.
 const loggedResult = 600
-
-// eventsOf returns the events of a run and of all runs below it.
-func eventsOf(ctx context.Context, journal werk.Journal, run werk.Run) ([]werk.Event, error) {
-	events, err := journal.Events(ctx, run.Thread, 0)
-	tree := map[string]bool{run.ID: true}
-	return slices.DeleteFunc(slices.Clone(events), func(e werk.Event) bool {
-		if e.Start != nil && tree[e.Start.Parent] {
-			tree[e.Run] = true
-		}
-		return !tree[e.Run]
-	}), err
-}
 
 // exportedThreads is how many threads an export keeps in memory.
 const exportedThreads = 64
@@ -53,24 +42,10 @@ func (e exporter) export(ctx context.Context, run werk.Run) error {
 		if err != nil {
 			return err
 		}
-		byRoot = map[string][]werk.Event{}
-		rootOf := map[string]string{}
-		for _, event := range events {
-			if event.Start != nil {
-				rootOf[event.Run] = cmp.Or(rootOf[event.Start.Parent], event.Run)
-			}
-			byRoot[rootOf[event.Run]] = append(byRoot[rootOf[event.Run]], event)
-		}
+		byRoot = transcript.ByRoot(events)
 		e.threads.Add(run.Thread, byRoot)
 	}
-	return e.printRun(run, byRoot[run.ID])
-}
-
-func (s *session) printRun(run werk.Run, events []werk.Event) error {
-	return s.printJSON(struct {
-		werk.Run
-		Events []werk.Event `json:"events"`
-	}{run, events})
+	return transcript.WriteObject(ctx, e.stdout, e.journal, run, transcript.Of(byRoot[run.ID]))
 }
 
 func (s *session) showRun(ctx context.Context, runner *werk.Runner, id string, export bool, saveIn string) error {
@@ -78,12 +53,13 @@ func (s *session) showRun(ctx context.Context, runner *werk.Runner, id string, e
 	if err != nil {
 		return err
 	}
-	events, err := eventsOf(ctx, runner.Journal(), summary.Run)
+	events, err := runner.Journal().Events(ctx, summary.Thread, 0)
 	if err != nil {
 		return err
 	}
+	events = transcript.Below(events, id)
 	if export {
-		return s.printRun(summary.Run, events)
+		return transcript.WriteObject(ctx, s.stdout, runner.Journal(), summary.Run, transcript.Of(events))
 	}
 	if saveIn != "" {
 		return s.saveFiles(ctx, runner.Journal(), events, saveIn)
@@ -97,7 +73,13 @@ func (s *session) showRun(ctx context.Context, runner *werk.Runner, id string, e
 	for i := range events {
 		if !s.json {
 			log.show(&events[i])
-		} else if err := s.printJSON(events[i]); err != nil {
+			continue
+		}
+		whole, err := transcript.Whole(ctx, runner.Journal(), events[i])
+		if err == nil {
+			err = s.printJSON(whole)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -119,7 +101,7 @@ type auditLog struct {
 }
 
 func (l *auditLog) show(e *werk.Event) {
-	l.view.learn(e)
+	l.view.thread.Add(e)
 	indent := strings.Repeat(" ", len(time.TimeOnly)) + l.view.indent(e.Run)
 	entry := func(s style, format string, args ...any) {
 		if day := l.localTime(e.Time, "2006-01-02 MST"); day != l.day {
@@ -177,16 +159,24 @@ func (l *auditLog) show(e *werk.Event) {
 	case werk.EventCallEnded:
 		colour, mark := markOf(e.Outcome.Status)
 		call, took := l.view.call(e.Run, e.Call), ""
-		if !call.started.IsZero() {
-			took = " in " + briefDuration(e.Time.Sub(call.started))
+		if !call.Started.IsZero() {
+			took = " in " + briefDuration(e.Time.Sub(call.Started))
 		}
 		if e.Usage != nil {
 			took += " · " + dollars(e.Usage.CostUSD)
 		}
-		entry(colour, "%s %s: %s%s", mark, oneLine(call.brief(), 100), e.Outcome.Status, took)
+		entry(colour, "%s %s: %s%s", mark, oneLine(briefCall(call.Block), 100), e.Outcome.Status, took)
 		quote(oneLine(e.Outcome.Content(), loggedResult))
 	case werk.EventReset, werk.EventRetry, werk.EventWarning:
 		entry(dim, "%s: %s", e.Type, e.Text)
+	case werk.EventPreviewed:
+		entry(yellow, "%s previews %s with %s", cmp.Or(e.By.Email, e.By.ID), e.Tool, e.Text)
+	case werk.EventCharged:
+		entry(dim, "a lookup of %s · %s", e.Tool, dollars(cmp.Or(e.Usage, &werk.Usage{}).CostUSD))
+	case werk.EventInterrupted:
+		entry(yellow, "the process that advanced the run stopped")
+	case werk.EventRestored:
+		entry(yellow, "restored from a backup, and held until a person acts")
 	case werk.EventCancelRequested:
 		entry(yellow, "%s cancels the run", cmp.Or(e.By.Email, e.By.ID))
 	case werk.EventRunEnded:

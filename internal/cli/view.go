@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,54 +10,29 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/rawjson"
+	"github.com/werk/werk/internal/transcript"
 )
 
 // A view shows a run as it happens: the model's text, and one line for each call.
 type view struct {
 	*terminal
 	root    string
-	depth   map[string]int
-	calls   map[callID]*shownCall
+	thread  transcript.Transcript
 	said    string // the root run's last reply
 	midLine bool   // streamed text has left the cursor in a line
 	status  bool   // the last line is a passing one, to be overwritten
 }
 
-type callID struct{ run, call string }
-
-type shownCall struct {
-	werk.Block
-	started time.Time
-}
-
 func newView(t *terminal, root string) *view {
-	return &view{terminal: t, root: root, depth: map[string]int{}, calls: map[callID]*shownCall{}}
+	return &view{terminal: t, root: root}
 }
 
-// learn takes from an event what later lines need.
-func (v *view) learn(e *werk.Event) {
-	switch {
-	case e.Start != nil && e.Start.Parent != "":
-		v.depth[e.Run] = v.depth[e.Start.Parent] + 1
-	case e.Reply != nil:
-		for _, block := range e.Reply.Blocks {
-			if block.Type == werk.BlockCall {
-				v.calls[callID{e.Run, block.ID}] = &shownCall{Block: block}
-			}
-		}
-	case e.Decision != nil && e.Decision.Input != nil:
-		v.call(e.Run, e.Call).Input = e.Decision.Input
-	case e.Type == werk.EventCallStarted:
-		v.call(e.Run, e.Call).started = e.Time
-	}
-}
-
-func (v *view) call(run, id string) *shownCall {
-	return cmp.Or(v.calls[callID{run, id}], &shownCall{})
+func (v *view) call(run, id string) *transcript.Call {
+	return v.thread.Run(run).Call(id)
 }
 
 func (v *view) show(e *werk.Event) {
-	v.learn(e)
+	v.thread.Add(e)
 	call := v.call(e.Run, e.Call)
 	switch e.Type {
 	case werk.EventDelta:
@@ -81,14 +55,14 @@ func (v *view) show(e *werk.Event) {
 		v.line(e.Run, yellow, "!", e.Text, "")
 	case werk.EventRunStarted:
 		if parent := e.Start.Parent; parent != "" {
-			v.line(parent, dim, "▸", v.call(parent, e.Start.ParentCall).brief(), "")
+			v.line(parent, dim, "▸", briefCall(v.call(parent, e.Start.ParentCall).Block), "")
 		} else if e.Start.DryRun {
 			v.say(yellow, "Dry run: reads are real, and writes only show what they would do.")
 		}
 	case werk.EventCallStarted, werk.EventProgress:
 		if v.colour {
 			v.endLine()
-			fmt.Fprint(v.out, v.paint(dim, v.indent(e.Run)+"… "+oneLine(call.brief()+" "+e.Text, v.width/2)))
+			fmt.Fprint(v.out, v.paint(dim, v.indent(e.Run)+"… "+oneLine(briefCall(call.Block)+" "+e.Text, v.width/2)))
 			v.status = true
 		}
 	case werk.EventCallEnded:
@@ -96,13 +70,13 @@ func (v *view) show(e *werk.Event) {
 	}
 }
 
-func (v *view) showOutcome(e *werk.Event, call *shownCall) {
+func (v *view) showOutcome(e *werk.Event, call *transcript.Call) {
 	colour, mark := markOf(e.Outcome.Status)
 	detail := briefOutcome(e.Outcome)
-	if took := e.Time.Sub(call.started); !call.started.IsZero() && took >= time.Second {
+	if took := e.Time.Sub(call.Started); !call.Started.IsZero() && took >= time.Second {
 		detail += " (" + briefDuration(took) + ")"
 	}
-	v.line(e.Run, colour, mark, call.brief(), detail)
+	v.line(e.Run, colour, mark, briefCall(call.Block), detail)
 	if e.Outcome.Action != nil {
 		v.showAction(v.indent(e.Run)+"  ", e.Outcome.Action)
 	}
@@ -118,7 +92,7 @@ func (v *view) showOutcome(e *werk.Event, call *shownCall) {
 	}
 }
 
-func (v *view) indent(run string) string { return strings.Repeat("  ", v.depth[run]+1) }
+func (v *view) indent(run string) string { return strings.Repeat("  ", v.thread.Run(run).Depth+1) }
 
 // line prints a mark, a subject and a detail. What went wrong gets a line of its own if it needs one.
 func (v *view) line(run string, colour style, mark, subject, detail string) {
@@ -163,8 +137,8 @@ func markOf(status werk.CallStatus) (style, string) {
 	return red, "✗"
 }
 
-// brief returns the call as name key=value.
-func (c *shownCall) brief() string {
+// briefCall returns a call as name key=value.
+func briefCall(c werk.Block) string {
 	text := c.Name
 	for key, value := range gjson.ParseBytes(c.Input).ForEach {
 		shown := value.Raw
@@ -193,7 +167,7 @@ func briefOutcome(outcome *werk.Outcome) string {
 	case value.Get("rows").IsArray():
 		return count(int(value.Get("rows.#").Int()), "row")
 	case outcome.Text == "" && value.IsObject():
-		return (&shownCall{Block: werk.Block{Input: outcome.Value}}).brief()
+		return briefCall(werk.Block{Input: outcome.Value})
 	}
 	return outcome.Content()
 }

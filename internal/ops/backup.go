@@ -39,7 +39,7 @@ func Backup(ctx context.Context, from records.Records, path string) (rows int, e
 
 func copyData(ctx context.Context, from, to *journal.Store) (int, error) {
 	for _, store := range []*journal.Store{from, to} {
-		if _, err := store.DB().ExecContext(ctx, knowledge.UploadsTable); err != nil {
+		if err := knowledge.Migrate(ctx, store.DB()); err != nil {
 			return 0, err
 		}
 	}

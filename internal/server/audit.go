@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/werk/werk"
@@ -92,16 +93,16 @@ func (s *Server) auditLog(ctx context.Context, in *runsInput) ([]AuditedRun, err
 	return s.ListRuns(ctx, in.RunQuery, in.Page)
 }
 
-func (s *Server) getTimeline(ctx context.Context, in *ByID) (timeline, error) {
+func (s *Server) getTimeline(ctx context.Context, in *ByID) (jsonWriter, error) {
 	run, err := s.findRun(ctx, in.ID, scope(ctx))
 	if err == nil && run.Parent != "" {
 		run, err = s.findRun(ctx, run.Root, "")
 	}
 	if err != nil {
-		return timeline{}, err
+		return nil, err
 	}
 	found, err := s.timelines(ctx, []AuditedRun{audit(ctx, run)}, spans{})
-	return found[0], err
+	return func(w io.Writer) error { return found[0].write(ctx, w, s.Store) }, err
 }
 
 func (s *Server) getSpend(ctx context.Context, in *spendInput) ([]werk.Spend, error) {

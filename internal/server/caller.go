@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/werk/werk/internal/accounts"
@@ -16,6 +17,10 @@ type exchange struct {
 	r          *http.Request
 	caller     accounts.Account
 	credential accounts.Credential
+
+	mu            sync.Mutex // guards when the credential was last checked
+	checked       time.Time
+	accessChanges int64
 }
 
 type exchangeKey struct{}
@@ -26,6 +31,7 @@ func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{})
 func Caller(ctx context.Context) accounts.Account { return exchangeOf(ctx).caller }
 
 func (s *Server) admit(w http.ResponseWriter, r *http.Request, access Access) (context.Context, error) {
+	e := &exchange{w: w, r: r, checked: time.Now(), accessChanges: s.accessChanges.Load()}
 	caller, credential, err := s.authenticate(r)
 	switch {
 	case err != nil && access != Anyone:
@@ -33,7 +39,29 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, access Access) (c
 	case access == Admins && !caller.IsAdmin():
 		return nil, problemf(http.StatusForbidden, "forbidden", "only an admin may do this")
 	}
-	return context.WithValue(r.Context(), exchangeKey{}, &exchange{w, r, caller, credential}), nil
+	e.caller, e.credential = caller, credential
+	return context.WithValue(r.Context(), exchangeKey{}, e), nil
+}
+
+// admissionLasts is how late an open response learns of a credential that another process has ended.
+const admissionLasts = time.Second
+
+// stillAdmitted returns an error if the caller's credential has ended since the request came.
+// It asks the database if its last answer is older than maxAge, or this server may have ended one.
+func (s *Server) stillAdmitted(ctx context.Context, maxAge time.Duration) error {
+	e := exchangeOf(ctx)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	changes := s.accessChanges.Load()
+	if time.Since(e.checked) < maxAge && changes == e.accessChanges {
+		return nil
+	}
+	asked := time.Now()
+	if _, _, err := s.authenticate(e.r); err != nil {
+		return err
+	}
+	e.checked, e.accessChanges = asked, changes
+	return nil
 }
 
 func (s *Server) authenticate(r *http.Request) (accounts.Account, accounts.Credential, error) {

@@ -6,10 +6,9 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/werk/werk/internal/rawjson"
+	"github.com/werk/werk/internal/spreadsheet"
 )
 
 type exportInput struct {
@@ -31,9 +30,6 @@ func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc,
 			write = s.timelineWriter(ctx, w)
 		}
 		for err == nil && len(runs) > 0 {
-			_ = http.NewResponseController(w).
-				SetWriteDeadline(time.Now().Add(exchangeTimeout))
-				// a writer without deadlines goes without
 			err, page.Before = write(runs), runs[len(runs)-1].ID
 			if err == nil {
 				runs, err = s.ListRuns(ctx, in.RunQuery, page)
@@ -46,11 +42,11 @@ func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc,
 }
 
 func (s *Server) timelineWriter(ctx context.Context, w io.Writer) func([]AuditedRun) error {
-	encoder, known := rawjson.NewEncoder(w), spans{}
+	known := spans{}
 	return func(runs []AuditedRun) error {
 		timelines, err := s.timelines(ctx, runs, known)
 		for i := 0; err == nil && i < len(timelines); i++ {
-			err = encoder.Encode(timelines[i])
+			err = timelines[i].write(ctx, w, s.Store)
 		}
 		return err
 	}
@@ -78,8 +74,8 @@ func rowOf(run AuditedRun) []string {
 	return []string{
 		run.ID,
 		run.Thread,
-		textCell(run.Owner),
-		textCell(run.Agent),
+		spreadsheet.CSVText(run.Owner),
+		spreadsheet.CSVText(run.Agent),
 		string(run.Status),
 		run.Limit,
 		strconv.FormatBool(run.DryRun),
@@ -98,15 +94,7 @@ func rowOf(run AuditedRun) []string {
 			run.Usage.OutputTokens,
 		),
 		strconv.FormatFloat(run.Usage.CostUSD, 'f', 6, 64),
-		textCell(run.Message),
-		textCell(run.Text),
+		spreadsheet.CSVText(run.Message),
+		spreadsheet.CSVText(run.Text),
 	}
-}
-
-// textCell keeps a spreadsheet from taking a text for a formula.
-func textCell(text string) string {
-	if first := strings.TrimLeft(text, " \t\r\n"); first != "" && strings.ContainsRune("=+-@", rune(first[0])) {
-		return "'" + text
-	}
-	return text
 }

@@ -50,6 +50,9 @@ func enter(ctx context.Context, places chan struct{}) (leave func(), _ error) {
 	}
 }
 
+// uploadTimeout drops a client that takes longer to send a file.
+const uploadTimeout = 20 * time.Minute
+
 // formOverhead is what a form may hold besides its file.
 const formOverhead = 64 << 10
 
@@ -77,7 +80,7 @@ func ReadUpload(ctx context.Context, store func(Upload) error) error {
 		return tooLarge
 	}
 	control, request := http.NewResponseController(e.w), e.r.WithContext(ctx)
-	_ = control.SetReadDeadline(time.Now().Add(exchangeTimeout)) // a writer without deadlines goes without
+	_ = control.SetReadDeadline(time.Now().Add(uploadTimeout)) // a writer without deadlines goes without
 	request.Body = http.MaxBytesReader(nil, request.Body, werk.MaxFileBytes+formOverhead)
 	err := request.ParseMultipartForm(1 << 20)
 	_ = control.SetReadDeadline(time.Time{})

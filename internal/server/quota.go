@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -23,9 +24,10 @@ const (
 
 // An allowance keeps one user from filling the disk. Each machine counts for itself.
 type allowance struct {
-	input    *rate.Limiter
-	arriving chan struct{}
-	storing  sync.Mutex // held from the look at the quota until the file is stored
+	input     *rate.Limiter
+	arriving  chan struct{}
+	responses atomic.Int64 // the long ones that are open
+	storing   sync.Mutex   // held from the look at the quota until the file is stored
 }
 
 func (s *Server) allowance(ctx context.Context) *allowance {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"path"
 	"reflect"
@@ -28,10 +29,6 @@ const (
 	Anyone
 )
 
-// exchangeTimeout drops a client that takes longer to send a file or to read a
-// response. A stream moves its own deadline as it goes.
-const exchangeTimeout = 20 * time.Minute
-
 // A Route is one call of the API.
 type Route struct {
 	Pattern string // such as "GET /threads/{id}", below Prefix
@@ -42,6 +39,7 @@ type Route struct {
 	success      int   // the status; zero means 200, or 204 without a body
 	maxBodyBytes int64 // of a JSON body; zero means 1 MiB
 	isUpload     bool
+	endsAccess   bool
 }
 
 // A registrar adds a route's handler to the server.
@@ -58,6 +56,12 @@ func (r Route) status(success int) Route {
 
 func (r Route) maxBody(bytes int64) Route {
 	r.maxBodyBytes = bytes
+	return r
+}
+
+// mayEndAccess marks a route after which the open responses check their credentials at once.
+func (r Route) mayEndAccess() Route {
+	r.endsAccess = true
 	return r
 }
 
@@ -107,6 +111,13 @@ func asJSON[I, O any](handler func(context.Context, *I) (O, error)) registrar {
 
 func registerJSON[I, O any](s *Server, route Route, handler func(context.Context, *I) (O, error)) {
 	op := s.operation(route)
+	if route.endsAccess {
+		change := handler
+		handler = func(ctx context.Context, in *I) (O, error) {
+			defer s.accessChanges.Add(1)
+			return change(ctx, in)
+		}
+	}
 	if route.isUpload {
 		defer s.describeUpload(op.Path)
 	}
@@ -129,35 +140,60 @@ func registerJSON[I, O any](s *Server, route Route, handler func(context.Context
 // asStream is for a handler that checks the input, and returns what writes the response.
 func asStream[I any](mediaType string, handler func(context.Context, *I) (http.HandlerFunc, error)) registrar {
 	return func(s *Server, route Route) {
-		op := s.operation(route)
-		op.Responses["200"] = &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{mediaType: {}}}
-		huma.Register(s.api, op, func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
-			respond, err := handler(ctx, in)
-			return &huma.StreamResponse{Body: func(huma.Context) {
-				e := exchangeOf(ctx)
-				respond(e.w, e.r.WithContext(ctx))
-			}}, s.failure(ctx, err)
+		registerStream(s, route, map[string]*huma.MediaType{mediaType: {}}, handler)
+	}
+}
+
+// A jsonWriter writes the body of a response.
+type jsonWriter func(io.Writer) error
+
+// asLongJSON is for a body of type O that is too long to hold in memory, and is written piece by piece.
+func asLongJSON[O, I any](handler func(context.Context, *I) (jsonWriter, error)) registrar {
+	return func(s *Server, route Route) {
+		schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[O](), true, "")
+		content := map[string]*huma.MediaType{"application/json": {Schema: schema}}
+		registerStream(s, route, content, func(ctx context.Context, in *I) (http.HandlerFunc, error) {
+			write, err := handler(ctx, in)
+			return func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Type", "application/json")
+				if s.failure(ctx, write(w)) != nil {
+					panic(http.ErrAbortHandler) // so that a part is not taken for the whole
+				}
+			}, err
 		})
 	}
+}
+
+func registerStream[I any](
+	s *Server, route Route, content map[string]*huma.MediaType,
+	handler func(context.Context, *I) (http.HandlerFunc, error),
+) {
+	op := s.operation(route)
+	op.Responses["200"] = &huma.Response{Description: "OK", Content: content}
+	huma.Register(s.api, op, func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
+		respond, err := handler(ctx, in)
+		return &huma.StreamResponse{Body: func(huma.Context) {
+			e := exchangeOf(ctx)
+			s.respondAtLength(e.w, e.r.WithContext(ctx), respond)
+		}}, s.failure(ctx, err)
+	})
 }
 
 // asIs is for a handler of another protocol, which OpenAPI does not describe.
 // Its request's context has the [Caller], and ends when the streams are closed.
 func asIs(handler http.HandlerFunc) registrar {
 	return func(s *Server, route Route) {
-		s.mux.HandleFunc(
-			strings.Replace(route.Pattern, "/", Prefix+"/", 1),
-			func(w http.ResponseWriter, r *http.Request) {
-				ctx, err := s.admit(w, r, route.Access)
-				if err != nil {
-					s.WriteError(w, r, err)
-					return
-				}
-				ctx, stop := s.untilClosed(ctx)
-				defer stop()
-				handler.ServeHTTP(w, r.WithContext(ctx))
-			},
-		)
+		pattern := strings.Replace(route.Pattern, "/", Prefix+"/", 1)
+		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			ctx, err := s.admit(w, r, route.Access)
+			if err != nil {
+				s.WriteError(w, r, err)
+				return
+			}
+			ctx, stop := s.untilClosed(ctx)
+			defer stop()
+			s.respondAtLength(w, r.WithContext(ctx), handler)
+		})
 	}
 }
 
@@ -239,9 +275,6 @@ func (s *Server) operation(route Route) huma.Operation {
 		if r.Header.Get("Authorization") != "" && r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
 			r.Header.Del("Content-Type") // what curl -d calls JSON
 		}
-		_ = http.NewResponseController(w).
-			SetWriteDeadline(time.Now().Add(exchangeTimeout))
-			// a writer without deadlines goes without
 		next(huma.WithContext(call, ctx))
 	}}
 	return op

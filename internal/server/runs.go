@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -71,6 +72,7 @@ func (s *Server) getRun(ctx context.Context, in *runInput) (werk.Summary, error)
 	run, err := s.OwnRun(ctx, in.ID)
 	if err == nil && in.Wait > 0 && !run.Status.Ended() {
 		err = s.awaitRest(ctx, run, time.Duration(in.Wait)*time.Second)
+		err = cmp.Or(err, s.stillAdmitted(ctx, 0))
 	}
 	if err != nil {
 		return werk.Summary{}, err

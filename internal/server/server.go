@@ -95,6 +95,8 @@ type Server struct {
 	streams      context.Context
 	closeStreams context.CancelFunc
 	draining     atomic.Bool
+	// accessChanges counts the calls here that may have ended a credential.
+	accessChanges atomic.Int64
 }
 
 // New returns a server with all its routes.
@@ -160,7 +162,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !utf8.ValidString(target) || strings.ContainsRune(target, 0):
 		s.WriteError(w, r, problemf(http.StatusBadRequest, "invalid", "the address is not valid text"))
 	default:
-		s.handler.ServeHTTP(w, r)
+		timed := newDeadlineWriter(w)
+		defer timed.arm() // for what is still buffered
+		s.handler.ServeHTTP(timed, r)
 	}
 }
 

@@ -3,22 +3,18 @@ package server
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"sync"
 	"time"
 
-	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk"
 	"github.com/werk/werk/internal/rawjson"
+	"github.com/werk/werk/internal/transcript"
 )
 
-const (
-	// heartbeat keeps proxies from closing a quiet stream, and is how soon a revoked login loses one.
-	heartbeat = 15 * time.Second
-	// writeTimeout drops a client that has stopped reading.
-	writeTimeout = 30 * time.Second
-)
+// heartbeat keeps proxies from closing a quiet stream, and ends one whose client or credential is gone.
+const heartbeat = 15 * time.Second
 
 // An eventStream writes server-sent events. A failed write ends its context.
 type eventStream struct {
@@ -43,9 +39,6 @@ func (s *Server) openStream(w http.ResponseWriter, r *http.Request) *eventStream
 	stream.mu.Lock()
 	defer stream.mu.Unlock()
 	stream.beat = time.AfterFunc(heartbeat, func() {
-		if _, _, err := s.authenticate(r); errors.Is(err, accounts.ErrUnauthorized) {
-			stream.stop()
-		}
 		if stream.write([]byte(":\n\n"), true) {
 			stream.beat.Reset(heartbeat)
 		}
@@ -58,7 +51,6 @@ func (e *eventStream) close() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.beat.Stop()
-	_ = e.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // for the response's end
 }
 
 // write reports whether the stream is still open.
@@ -68,7 +60,6 @@ func (e *eventStream) write(frame []byte, flush bool) bool {
 	if e.open.Err() != nil {
 		return false
 	}
-	_ = e.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // a writer without deadlines goes without
 	_, err := e.w.Write(frame)
 	if err == nil && flush {
 		err = e.control.Flush()
@@ -108,18 +99,35 @@ func (s *Server) followThread(ctx context.Context, in *followInput) (http.Handle
 	return func(w http.ResponseWriter, r *http.Request) {
 		stream := s.openStream(w, r)
 		defer stream.close()
-		ready := after == thread.Seq && stream.write([]byte(readyFrame), true)
-		for event, err := range s.Runner.Watch(stream.ctx, thread.ID, after) {
-			if err != nil || !stream.send(event.Seq, forClient(event), ready) {
+		for event, err := range transcript.Read(stream.open, s.Store, thread, after) {
+			if err != nil || !stream.send(event.Seq, transcript.ForClient(event), false) {
 				return // the client reconnects
 			}
-			after = max(after, event.Seq)
-			ready = ready || event.Seq >= thread.Seq && stream.write([]byte(readyFrame), true)
 		}
-		// At a shutdown, the end of a run that has just finished may not have been sent yet.
-		last, _ := s.Store.Events(stream.open, thread.ID, after)
-		for _, event := range last {
-			stream.send(event.Seq, forClient(event), true)
+		if stream.write([]byte(readyFrame), true) {
+			s.followLive(ctx, stream, thread)
 		}
 	}, err
+}
+
+// followLive sends what happens after the thread's Seq.
+func (s *Server) followLive(ctx context.Context, stream *eventStream, thread werk.Thread) {
+	after := thread.Seq
+	send := func(event werk.Event) bool {
+		after = max(after, event.Seq)
+		if event.Type == werk.EventRunStarted && s.stillAdmitted(ctx, 0) != nil {
+			stream.stop()
+		}
+		return stream.send(event.Seq, transcript.ForClient(event), true)
+	}
+	for event, err := range s.Runner.Watch(stream.ctx, thread.ID, after) {
+		if err != nil || !send(event) {
+			return // the client reconnects
+		}
+	}
+	// At a shutdown, the end of a run that has just finished may not have been sent yet.
+	last, _ := s.Store.Events(stream.open, thread.ID, after)
+	for _, event := range last {
+		send(event)
+	}
 }

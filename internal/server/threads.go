@@ -1,11 +1,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"io"
 	"net/http"
-	"slices"
+	"strconv"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/transcript"
 	"github.com/werk/werk/journal"
 )
 
@@ -82,16 +85,17 @@ func (s *Server) mayErase(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	events, err := s.Store.Events(ctx, id, 0)
-	if slices.ContainsFunc(events, startsWrite) {
-		return problemf(
-			http.StatusForbidden,
-			"has_writes",
-			"a write has run in this thread, so it stays in the audit log; an admin can erase it",
-		)
+	for event, err := range transcript.Read(ctx, s.Store, thread, 0) {
+		if err != nil {
+			return err
+		}
+		if transcript.StartsWrite(event) {
+			const message = "a write has run in this thread, so it stays in the audit log; an admin can erase it"
+			return problemf(http.StatusForbidden, "has_writes", message)
+		}
 	}
-	if err != nil || thread.Run == "" {
-		return err
+	if thread.Run == "" {
+		return nil
 	}
 	if _, err := s.Runner.Cancel(ctx, thread.Run, Caller(ctx).User()); err != nil {
 		return err
@@ -99,34 +103,32 @@ func (s *Server) mayErase(ctx context.Context, id string) error {
 	return s.mayErase(ctx, id)
 }
 
-func startsWrite(e werk.Event) bool { return e.Type == werk.EventCallStarted && e.Effect != werk.Read }
-
-func (s *Server) threadLog(ctx context.Context, in *logInput) ([]werk.Event, error) {
-	if _, err := s.OwnThread(ctx, in.ID); err != nil {
-		return nil, err
+func (s *Server) threadLog(ctx context.Context, in *logInput) (jsonWriter, error) {
+	thread, err := s.OwnThread(ctx, in.ID)
+	shown := func(yield func(werk.Event, error) bool) {
+		for event, err := range transcript.Read(ctx, s.Store, thread, in.After) {
+			if !yield(transcript.ForClient(event), err) {
+				return
+			}
+		}
 	}
-	events, err := s.Store.Events(ctx, in.ID, in.After)
-	shown := make([]werk.Event, len(events))
-	for i, event := range events {
-		shown[i] = forClient(event)
-	}
-	return shown, err
+	return func(w io.Writer) error { return transcript.WriteList(ctx, w, s.Store, shown) }, err
 }
 
-// forClient leaves out what only the model needs, which is most of a thread's bytes.
-func forClient(e werk.Event) werk.Event {
-	if e.Prefix != nil {
-		e.Prefix = &werk.Prefix{Model: e.Prefix.Model, Tools: e.Prefix.Tools}
+type eventInput struct {
+	ByID
+	Seq int64 `path:"seq" minimum:"1"`
+}
+
+func (s *Server) getEvent(ctx context.Context, in *eventInput) (werk.Event, error) {
+	if _, err := s.OwnThread(ctx, in.ID); err != nil {
+		return werk.Event{}, err
 	}
-	if e.Reply != nil {
-		reply := *e.Reply
-		reply.Blocks = slices.Clone(reply.Blocks)
-		for i := range reply.Blocks {
-			reply.Blocks[i].Raw = nil
-		}
-		e.Reply = &reply
+	events, err := s.Store.EventsUpTo(ctx, in.ID, in.Seq-1, in.Seq)
+	if err != nil || len(events) == 0 {
+		return werk.Event{}, cmp.Or(err, NotFound("event", strconv.FormatInt(in.Seq, 10)))
 	}
-	return e
+	return transcript.Whole(ctx, s.Store, transcript.ForClient(events[0]))
 }
 
 func (s *Server) getThread(ctx context.Context, in *ByID) (werk.Thread, error) {

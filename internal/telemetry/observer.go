@@ -3,6 +3,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/clip"
+	"github.com/werk/werk/internal/transcript"
 )
 
 const (
@@ -53,12 +55,7 @@ type Observation struct {
 type runFacts struct {
 	Agent, Root, Parent, ParentCall, Message string
 	started, last                            time.Time
-	calls                                    map[string]*callFacts
-}
-
-type callFacts struct {
-	started time.Time
-	input   json.RawMessage
+	calls                                    transcript.Calls // of its last reply
 }
 
 // Start begins to collect events. The function that it returns passes them to
@@ -95,32 +92,19 @@ func observe(journal werk.Journal, runs *lru.Cache[string, *runFacts], e *werk.E
 		runs.Add(e.Run, run)
 	}
 	o := &Observation{Event: e, runFacts: run, Began: run.last}
-	switch call := run.calls[e.Call]; {
+	switch {
 	case e.Type == werk.EventReply:
 		if working := e.Time.Add(-e.Elapsed); working.After(o.Began) { // it was queued before that
 			o.Began = working
 		}
-		run.calls = map[string]*callFacts{}
-		for _, block := range e.Reply.Blocks {
-			if block.Type == werk.BlockCall {
-				run.calls[block.ID] = &callFacts{input: block.Input}
-			}
-		}
-	case e.Type == werk.EventCallStarted && call != nil:
-		call.started = e.Time
-	case e.Type == werk.EventCallStarted:
-		run.calls[e.Call] = &callFacts{started: e.Time}
+		run.calls = transcript.Calls{}
 	case e.Type == werk.EventCallEnded:
-		o.Began = e.Time
-		if call != nil {
-			o.Input = call.input
-			if !call.started.IsZero() {
-				o.Began = call.started
-			}
-		}
+		call := run.calls.Call(e.Call)
+		o.Input, o.Began = call.Input, cmp.Or(call.Started, e.Time)
 	case e.Type == werk.EventRunEnded:
 		o.Began = run.started
 	}
+	run.calls.Add(e)
 	// A child that waits is kept, since only its start names its call.
 	run.last = e.Time
 	if e.Type == werk.EventRunWaiting && run.Parent == "" || e.Type == werk.EventRunEnded {
@@ -150,7 +134,6 @@ func learn(journal werk.Journal, e *werk.Event) *runFacts {
 		Message: clip.To(row.Message, maxContentBytes),
 		started: row.Started,
 		last:    e.Time.Add(-e.Elapsed),
-		calls:   map[string]*callFacts{},
 	}
 	if e.Start != nil {
 		facts.ParentCall = e.Start.ParentCall

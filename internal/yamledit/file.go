@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/werk/werk/internal/atomicfile"
 	"github.com/werk/werk/internal/textfile"
 )
 
@@ -66,19 +67,18 @@ func (f File) Save(text string) error {
 	if mode&0o200 == 0 {
 		return ErrReadOnly
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".edit-*")
-	if err != nil {
-		return errors.Join(ErrReadOnly, err)
+	if !Writable(filepath.Dir(path)) {
+		return ErrReadOnly
 	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(text)
-	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if now, err := Read(f.Dir, f.Name); err != nil || now.Version != f.Version {
-		return ErrConflict
-	}
-	return os.Rename(draft.Name(), path)
+	return atomicfile.ReplacePath(path, func(draft string) error {
+		if err := errors.Join(os.WriteFile(draft, []byte(text), 0o600), os.Chmod(draft, mode)); err != nil {
+			return err
+		}
+		if now, err := Read(f.Dir, f.Name); err != nil || now.Version != f.Version {
+			return ErrConflict
+		}
+		return nil
+	})
 }
 
 // Writable reports whether files can be saved in a folder.

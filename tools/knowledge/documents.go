@@ -2,7 +2,6 @@ package knowledge
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/atomicfile"
 	"github.com/werk/werk/internal/extract"
 	"github.com/werk/werk/internal/nested"
 )
@@ -132,12 +132,7 @@ func (b *Base) Add(ctx context.Context, src Source, name string, data []byte, re
 		if err := d.MkdirAll(path.Dir(name), 0o755); err != nil {
 			return fmt.Errorf("%w folder %q: %w", werk.ErrInvalid, path.Dir(name), errors.Unwrap(err))
 		}
-		draft := path.Join(path.Dir(name), ".upload-"+rand.Text())
-		defer func() { _ = d.Remove(draft) }()
-		if err := d.WriteFile(draft, data, 0o644); err != nil {
-			return err
-		}
-		return d.Rename(draft, name)
+		return atomicfile.Replace(d.Root, name, func(draft string) error { return d.WriteFile(draft, data, 0o644) })
 	})
 }
 

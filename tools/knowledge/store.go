@@ -5,53 +5,30 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"sync"
 	"sync/atomic"
 )
 
 // A store keeps the index. It only saves and loads: ranking happens in memory,
 // so that it is the same on every database. Its SQL is understood by SQLite and
-// PostgreSQL alike. A new layout takes new table names.
+// PostgreSQL alike.
 type store struct {
-	db      *sql.DB
-	created atomic.Bool
-}
-
-// Each copy of a source's folder has its own documents and shards. What is made
-// of a file's content is stored once, for as long as any copy has that file.
-var tables = []string{
-	UploadsTable,
-	`DROP TABLE IF EXISTS werk_knowledge1_passages`,
-	`DROP TABLE IF EXISTS werk_knowledge1_documents`,
-	`DROP TABLE IF EXISTS werk_knowledge1_sources`,
-	`CREATE TABLE IF NOT EXISTS werk_knowledge2_sources (
-		source TEXT PRIMARY KEY, revision BIGINT NOT NULL, model TEXT NOT NULL DEFAULT '', probe BYTEA, cost DOUBLE PRECISION NOT NULL DEFAULT 0)`,
-	`CREATE TABLE IF NOT EXISTS werk_knowledge2_copies (
-		source TEXT NOT NULL, place TEXT NOT NULL, seen BIGINT NOT NULL, PRIMARY KEY (source, place))`,
-	`CREATE TABLE IF NOT EXISTS werk_knowledge2_documents (
-		source TEXT NOT NULL, place TEXT NOT NULL, shard BIGINT NOT NULL, path TEXT NOT NULL, size BIGINT NOT NULL, modified BIGINT NOT NULL,
-		digest TEXT NOT NULL, recipe BIGINT NOT NULL, state TEXT NOT NULL, reason TEXT NOT NULL, notes TEXT NOT NULL, passages BIGINT NOT NULL,
-		model TEXT NOT NULL, PRIMARY KEY (source, path, place), UNIQUE (source, place, shard, path))`,
-	`CREATE TABLE IF NOT EXISTS werk_knowledge2_shards (
-		source TEXT NOT NULL, place TEXT NOT NULL, shard BIGINT NOT NULL, revision BIGINT NOT NULL, packed BYTEA, PRIMARY KEY (source, place, shard))`,
-	`CREATE TABLE IF NOT EXISTS werk_knowledge2_contents (
-		source TEXT NOT NULL, path TEXT NOT NULL, digest TEXT NOT NULL, vectors BYTEA, terms BYTEA, PRIMARY KEY (source, path, digest))`,
-	`CREATE TABLE IF NOT EXISTS werk_knowledge2_passages (
-		source TEXT NOT NULL, path TEXT NOT NULL, digest TEXT NOT NULL, position BIGINT NOT NULL,
-		location TEXT NOT NULL, page BIGINT NOT NULL, heading TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (source, path, digest, position))`,
+	db       *sql.DB
+	created  atomic.Bool
+	creating sync.Mutex
 }
 
 func (s *store) create(ctx context.Context) error {
 	if s.created.Load() {
 		return nil
 	}
-	for _, table := range tables {
-		_, err := s.db.ExecContext(ctx, table)
-		if err != nil { // in PostgreSQL, the second of two at once fails
-			_, err = s.db.ExecContext(ctx, table)
-		}
-		if err != nil {
-			return fmt.Errorf("open the knowledge index: %w", err)
-		}
+	s.creating.Lock()
+	defer s.creating.Unlock()
+	if s.created.Load() {
+		return nil
+	}
+	if err := Migrate(ctx, s.db); err != nil {
+		return fmt.Errorf("open the knowledge index: %w", err)
 	}
 	s.created.Store(true)
 	return nil

@@ -9,12 +9,6 @@ import (
 	"time"
 )
 
-// UploadsTable creates the table for the uploads of shared sources. Unlike the
-// index they cannot be made again, so a backup must keep them, the table has no
-// version in its name, and nothing but Remove erases them.
-const UploadsTable = `CREATE TABLE IF NOT EXISTS werk_knowledge_uploads (
-	source TEXT NOT NULL, path TEXT NOT NULL, size BIGINT NOT NULL, modified BIGINT NOT NULL, data BYTEA, PRIMARY KEY (source, path))`
-
 func (s *store) uploads(ctx context.Context, source string) (map[string]file, error) {
 	files := map[string]file{}
 	return files, s.each(ctx, `SELECT path, size, modified FROM werk_knowledge_uploads WHERE source = $1`, []any{source}, func(rows *sql.Rows) error {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/toolschema"
 )
@@ -119,13 +120,10 @@ func (c *Client) importTool(name string, remote remoteTool) (werk.Tool, error) {
 		Version: fmt.Sprintf("%x", version[:8]), Timeout: c.config.Timeout,
 	}
 	reads := slices.Contains(c.config.Reads, remote.Name) || c.config.TrustHints && remote.Annotations.ReadOnly
-	switch approval := c.config.Approval; {
-	case reads:
+	if reads {
 		tool.Effect = werk.Read
-	case approval == "none":
-		tool.Approval.Waived = true
-	case approval != "required":
-		tool.Approval.Pool = approval
+	} else {
+		tool.Approval = approval.Parse(c.config.Approval, werk.Write)
 	}
 	if loosened {
 		tool.Describe = func(_ context.Context, call *werk.Call) (werk.Action, error) {

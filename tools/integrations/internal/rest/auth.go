@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 
+	"github.com/werk/werk/internal/secrets"
 	"github.com/werk/werk/tools/integrations"
 )
 
@@ -72,17 +72,15 @@ func (s *signer) sign(request *http.Request, credentials integrations.Credential
 // scrub replaces the secrets of at least the given length, in the forms in
 // which they were sent. A shorter one may as well be part of the data.
 func (s *signer) scrub(text []byte, credentials integrations.Credentials, shortest int) []byte {
-	secrets := append(slices.Clip(s.secrets), credentials.Token)
+	known := append(slices.Clone(s.secrets), credentials.Token)
 	if credentials.Username+credentials.Password != "" {
 		basic := base64.StdEncoding.EncodeToString([]byte(credentials.Username + ":" + credentials.Password))
-		secrets = append(secrets, basic, credentials.Password)
+		known = append(known, basic, credentials.Password)
 	}
-	for _, secret := range secrets {
-		for _, form := range []string{secret, url.QueryEscape(secret)} {
-			if len(secret) >= shortest && bytes.Contains(text, []byte(form)) {
-				text = bytes.ReplaceAll(text, []byte(form), []byte("[secret]"))
-			}
-		}
+	known = slices.DeleteFunc(known, func(secret string) bool { return len(secret) < shortest })
+	spellings := secrets.Spellings(known)
+	if !slices.ContainsFunc(spellings, func(form string) bool { return bytes.Contains(text, []byte(form)) }) {
+		return text // a large body is not copied for nothing
 	}
-	return text
+	return []byte(secrets.Hide(string(text), spellings))
 }
