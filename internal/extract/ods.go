@@ -164,8 +164,12 @@ func odsCell(c *element, shown string, format *numberFormat) sheetCell {
 		if format == nil && kind != "float" {
 			format = &numberFormat{sections: []section{{percent: kind == "percentage", unit: c.attr("currency")}}}
 		}
-		if c.attr("value") != "" {
-			return format.numberCell(c.attr("value"), false)
+		cell := format.numberCell(c.attr("value"), false)
+		if cell.stored.IsText && strings.ContainsAny(shown, "0123456789") {
+			cell.text = shown // A style cannot describe every code, such as one with a single zero in front.
+		}
+		if cell.text != "" {
+			return cell
 		}
 	case "boolean":
 		return truthCell(c.flag("boolean-value"))

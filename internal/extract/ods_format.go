@@ -50,8 +50,6 @@ func digitsCode(number *element) string {
 		return "0,"
 	case number.flag("grouping") || number.number("decimal-places") > 0:
 		return "0.0"
-	case number.attr("decimal-places") == "" && number.number("min-integer-digits") < 2 && len(number.children) == 0:
-		return "General"
 	}
 	// The digits and the texts between them are counted from the right.
 	zeros := min(number.number("min-integer-digits"), mostDigits)

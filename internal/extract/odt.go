@@ -61,7 +61,11 @@ func (t *odtFile) block(e *element) error {
 			t.boxes[box.attr("id")] = box.attr("current-state") == "checked" || box.flag("current-selected")
 		}
 	case "p":
-		return t.add(t.paragraph(e))
+		text, style := t.paragraph(e), e.attr("style-name")
+		if text != "" && (style == "Title" || t.property("paragraph", style, "parent-style-name") == "Title") {
+			text = "# " + oneLine(text)
+		}
+		return t.add(text)
 	case "h":
 		return t.heading(e, "")
 	case "frame":

@@ -98,6 +98,11 @@ func TestRowsOfASheetHoldWhatIsStored(t *testing.T) {
 		`[{"PLZ":1067,"Preis":"1.234 €","Zeit":1.5}]`)
 }
 
+func TestAmountsAndDatesThatASheetStoresAsTextAreRead(t *testing.T) {
+	doc := sheetOf(t, "Nr;Tag;Betrag\n 17;02.03.2026;1.234,50\n 18;03.03.2026;2.5")
+	wantRows(t, doc.Parts[0], grid.Options{}, `[{"Nr":"17","Tag":"2026-03-02","Betrag":1234.50},{"Nr":"18","Tag":"2026-03-03","Betrag":2.5}]`)
+}
+
 func TestNumberFormats(t *testing.T) {
 	for _, c := range []struct {
 		code   string

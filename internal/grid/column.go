@@ -28,8 +28,8 @@ func proves(r spelling.Readings) convention {
 	return 0
 }
 
-// A column turns its cells into values. A sheet stores what each cell is; in a
-// CSV file, all cells of the column decide that together.
+// A column turns its cells into values. A sheet stores its numbers. What the
+// other cells are, as all are in a CSV file, they decide together.
 type column struct {
 	at                int
 	name              string
@@ -42,6 +42,7 @@ type column struct {
 
 // A census counts what the cells of a column could be.
 type census struct {
+	stored                    int // numbers that a sheet stores as such
 	numbers, fractions, dates int
 	codes                     int // whole numbers that would lose something: 01067, +4930123 or 16 digits
 	others                    int // with digits
@@ -51,12 +52,20 @@ type census struct {
 	decimals, days            convention
 }
 
-func (c *census) add(cell string) {
-	const exactDigits = 15
-	if !hasDigit(cell) {
+func (c *census) add(cell string, stored Stored) {
+	switch {
+	case cell == "" || stored.IsText:
+	case stored.JSON != "":
+		c.stored++
+	case !hasDigit(cell):
 		c.words++
-		return
+	default:
+		c.addDigits(cell)
 	}
+}
+
+func (c *census) addDigits(cell string) {
+	const exactDigits = 15
 	if unsigned := strings.TrimPrefix(cell, "+"); isDigits(unsigned) {
 		if unsigned != cell || len(cell) > exactDigits || len(cell) > 1 && cell[0] == '0' {
 			c.codes++
@@ -96,7 +105,7 @@ func (c *census) kind() kind {
 		return word // These are article numbers or postcodes, some of which happen to look like numbers.
 	case c.fractions > 0 && c.numbers+c.codes < c.others+c.dates:
 		return word
-	case c.decimals == 0 && c.words > c.numbers:
+	case c.decimals == 0 && c.words > c.numbers+c.stored:
 		return word
 	}
 	return number
@@ -116,16 +125,17 @@ func readAmount(cell string) (readings spelling.Readings, unit string) {
 func (s *Sheet) settle(columns []*column, rows []Row, o Options) {
 	shown := map[kind]convention{}
 	for _, c := range columns {
-		if c.asText || s.separator == 0 && !c.asNumbers {
+		if c.asText {
 			continue
 		}
 		var count census
 		for _, row := range rows {
-			if cell := row.Cell(c.at); cell != "" && row.stored(c.at).JSON == "" {
-				count.add(cell)
-			}
+			count.add(row.Cell(c.at), row.stored(c.at))
 		}
 		c.holds, c.convention = count.kind(), count.decimals
+		if s.separator == 0 && c.holds == number && count.stored+count.fractions == 0 {
+			c.holds = word // A sheet that stores whole numbers as text means them as text.
+		}
 		if c.asNumbers {
 			c.holds = number
 		} else if c.holds == date {
@@ -167,6 +177,7 @@ func (c *column) appendValue(out []byte, row Row) ([]byte, error) {
 		return append(out, "null"...), nil
 	case stored.JSON != "" && !c.asText && (!stored.IsText || c.asNumbers):
 		return append(out, stored.JSON...), nil
+	case stored.JSON != "":
 	case c.holds == number:
 		return c.appendNumber(out, cell)
 	case c.holds == date:

@@ -50,7 +50,6 @@ func TestOneTableAsPeopleSaveIt(t *testing.T) {
 
 func TestRecords(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                      `[]`,
 		"a;b":                                   `[]`,
 		"a;b\n\"Extra\" Dübel;3,90\n24\";1,5":   `[{'a':'\'Extra\' Dübel','b':3.90},{'a':'24\'','b':1.5}]`,
 		"Betrag\n3,90\n1.234":                   `[{'Betrag':3.90},{'Betrag':1234}]`,
@@ -114,6 +113,7 @@ func TestWhatIsNotClearIsNamedAndCanBeSettled(t *testing.T) {
 		{"x;1\ny;2", "no header", Options{NoHeader: true}, `[{'A':'x','B':1},{'A':'y','B':2}]`},
 		{"R-7;Bonn\nR-8;Ulm", "no header", Options{NoHeader: true, Range: "B2"}, `[{'B':'Ulm'}]`},
 		{"a;;c\nx;y;z", "row 2 (x, y, z) could be data or the header", Options{Range: "A1"}, `[{'a':'x','B':'y','c':'z'}]`},
+		{"\n", "it is empty", Options{}, ""},
 		{"x;1\ny;Frei\nz;3", "no header", Options{}, ""},
 		{"a;b\nx;1\ny;2\n\nName;Tage\nAnn;3", "row 5 (Name, Tage) could be data or", Options{Range: "A5"}, `[{'Name':'Ann','Tage':3}]`},
 		{"Export;Sales\nName;Tage\nAnn;3", "row 2 (Name, Tage) could be data or", Options{Range: "2"}, `[{'Name':'Ann','Tage':3}]`},

@@ -41,6 +41,9 @@ type Records struct {
 
 // Records returns the table of a sheet, or says why it is not clear what that is.
 func (s *Sheet) Records(o Options) (Records, error) {
+	if len(s.Rows) == 0 {
+		return Records{}, errors.New("it is empty, without even a header")
+	}
 	o.LastLine = cmp.Or(o.LastLine, math.MaxInt)
 	blocks, err := s.chosenBlocks(o)
 	if err != nil || len(blocks) == 0 {
@@ -131,10 +134,7 @@ func (s *Sheet) blockAt(o Options) ([]Block, error) {
 			b.Body = append(b.Body, part)
 		}
 	}
-	switch {
-	case len(b.Body) == 0 && o.Range == "":
-		return nil, nil
-	case len(b.Body) == 0:
+	if len(b.Body) == 0 {
 		return nil, fmt.Errorf("the range %s has no values", o.Range)
 	}
 	merges := merger{spans: s.Merged}

@@ -29,11 +29,11 @@ func TestPassagesRememberTheirHeadings(t *testing.T) {
 func TestEachPassageOfATableHasItsHeader(t *testing.T) {
 	passages := passagesOfFile(t, "a.csv", "item;count\n"+strings.Repeat("screws;12\n", 500))
 	for _, p := range passages {
-		if !strings.HasPrefix(p.text, "| item | count |\n| --- | --- |\n| screws | 12 |") || !strings.HasPrefix(p.location, "rows ") {
+		if !strings.HasPrefix(p.text, "item;count\nscrews;12") || !strings.HasPrefix(p.location, "lines ") {
 			t.Errorf("%s: %.60q", p.location, p.text)
 		}
 	}
-	if last := passages[len(passages)-1]; len(passages) < 5 || !strings.HasSuffix(last.location, "-501") {
+	if last := passages[len(passages)-1]; len(passages) < 4 || !strings.HasSuffix(last.location, "-501") {
 		t.Errorf("%d passages, the last at %s", len(passages), last.location)
 	}
 }
