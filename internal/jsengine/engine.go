@@ -85,8 +85,7 @@ type End struct {
 // A Failure is an error that a program did not catch.
 type Failure struct {
 	Message string `json:"message"`
-	Line    int    `json:"line"`    // zero if it is not known
-	OfCall  bool   `json:"of_call"` // it is the error that a Result gave
+	Line    int    `json:"line"` // zero if it is not known
 }
 
 func (f *Failure) Error() string {

@@ -2,7 +2,7 @@
 // reads in far fewer tokens, since the names stand only once.
 //
 //	{"page":1}
-//	rows, 2 in all:
+//	rows (2):
 //	number|note|total
 //	R-1|""|12.50
 //	R-2|"a|b"|null
@@ -40,10 +40,10 @@ func Of(value json.RawMessage) (Table, bool) {
 
 	var text strings.Builder
 	if whole.IsArray() {
-		fmt.Fprintf(&text, "A list of %d:\n", len(rows))
+		fmt.Fprintf(&text, "A list (%d):\n", len(rows))
 	} else {
 		writeOtherFields(&text, whole, name)
-		fmt.Fprintf(&text, "%s, %d in all:\n", cell(name), len(rows))
+		fmt.Fprintf(&text, "%s (%d):\n", cell(name), len(rows))
 	}
 	cells := make([]string, len(columns))
 	for i, column := range columns {
@@ -57,6 +57,24 @@ func Of(value json.RawMessage) (Table, bool) {
 		text.WriteString("\n" + strings.Join(cells, "|"))
 	}
 	return Table{Text: text.String(), Rows: len(rows)}, text.Len() < len(value)
+}
+
+// Head returns how much of a table's text holds its first whole rows, within a number
+// of bytes and, unless that is zero, of rows. It also returns how many rows those are.
+func Head(text string, maxBytes, maxRows int) (size, rows int) {
+	// Before the rows come any other fields, the count and the header.
+	rows = -2
+	if strings.HasPrefix(text, "{") {
+		rows--
+	}
+	for line := range strings.Lines(text) {
+		if size+len(line) > maxBytes || maxRows > 0 && rows == maxRows {
+			break
+		}
+		size += len(line)
+		rows++
+	}
+	return size, max(rows, 0)
 }
 
 // longestList returns the value if it is a list, or else its longest field that is one.

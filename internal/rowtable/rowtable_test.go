@@ -11,8 +11,8 @@ import (
 
 func TestTables(t *testing.T) {
 	for value, want := range map[string]string{
-		`{"page":1,"rows":[{"number":"R-1","note":"","total":12.50},{"number":"R-2","note":"a|b","total":null}]}`: "{\"page\":1}\nrows, 2 in all:\nnumber|note|total\nR-1|\"\"|12.50\nR-2|\"a|b\"|null",
-		`[{"code":"007","id":9007199254740993},{"code":"7","tags":["x"]},{"code":"null"}]`:                        "A list of 3:\ncode|id|tags\n007|9007199254740993|\n\"7\"||[\"x\"]\n\"null\"||",
+		`{"page":1,"rows":[{"number":"R-1","note":"","total":12.50},{"number":"R-2","note":"a|b","total":null}]}`: "{\"page\":1}\nrows (2):\nnumber|note|total\nR-1|\"\"|12.50\nR-2|\"a|b\"|null",
+		`[{"code":"007","id":9007199254740993},{"code":"7","tags":["x"]},{"code":"null"}]`:                        "A list (3):\ncode|id|tags\n007|9007199254740993|\n\"7\"||[\"x\"]\n\"null\"||",
 
 		`{"rows":[{"number":"R-1"}]}`: "",
 		`{"rows":[]}`:                 "",

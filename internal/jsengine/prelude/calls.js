@@ -48,7 +48,7 @@ function lineOf(error) {
 
 function failureOf(error) {
   const message = error instanceof Error ? `${error.name}: ${error.message}` : nativeStringify(error, keepContent);
-  return { message: String(message), line: lineOf(error), of_call: error?.name === "CallError" };
+  return { message: String(message), line: lineOf(error) };
 }
 
 /** Any name is a call, which the host may refuse. So a replay does not depend on which tools there are now. */
