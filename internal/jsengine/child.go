@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 )
 
@@ -21,6 +23,8 @@ func init() {
 	if os.Getenv(engineVariable) == "" || os.Args[0] != processName {
 		return
 	}
+	// A terminal or a service manager signals the whole group. What follows is for the parent to say.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM)
 	err := serve(os.Stdin, os.Stdout)
 	if errors.Is(err, errOutOfMemory) {
 		os.Exit(exitOutOfMemory)

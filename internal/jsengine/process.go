@@ -71,7 +71,6 @@ func startProcess() (_ *process, err error) {
 	p.command.Env = []string{engineVariable + "=1", "GOMAXPROCS=1"}
 	p.command.Dir = string(os.PathSeparator)
 	p.command.Stderr = &p.complaint
-	detach(p.command)
 	input, err := p.command.StdinPipe()
 	if err != nil {
 		return nil, err

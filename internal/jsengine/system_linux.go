@@ -4,9 +4,7 @@ package jsengine
 
 import (
 	"os"
-	"os/exec"
 	"runtime"
-	"syscall"
 	"unsafe"
 
 	"golang.org/x/net/bpf"
@@ -15,9 +13,6 @@ import (
 
 // executable stays this very program when an upgrade replaces its file.
 func executable() (string, error) { return "/proc/self/exe", nil }
-
-// detach keeps a terminal's Ctrl-C from reaching the engine before its parent has dealt with it.
-func detach(command *exec.Cmd) { command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
 
 // allowedCalls are what Go's runtime, and the C library under it, need for memory, threads and open pipes.
 var allowedCalls = []uint32{

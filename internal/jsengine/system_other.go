@@ -2,14 +2,9 @@
 
 package jsengine
 
-import (
-	"os"
-	"os/exec"
-)
+import "os"
 
 func executable() (string, error) { return os.Executable() }
-
-func detach(*exec.Cmd) {}
 
 // confine does nothing here. The engine has a process of its own, with the rights of its parent.
 func confine() error { return nil }
