@@ -21,6 +21,12 @@ type Agent struct {
 	OutputSchema json.RawMessage
 	// Plan takes the place of Model where the order of the calls is known.
 	Plan Plan
+	// Foresee lets the approvals of a plan that makes one write at a time be raised together.
+	Foresee Foresight
+	// Borrows is for an agent with a Plan among a tool's Agents. It then works in the place
+	// of the agent that called the tool, with that agent's limits and secrets, and with
+	// those of its tools that Borrows accepts. Its calls count as that agent's own.
+	Borrows func(*Tool) bool
 	// Location is the time zone of the date that the model is told, and of daily
 	// budgets. Nil means the machine's.
 	Location *time.Location
@@ -43,6 +49,7 @@ type Limits struct {
 	// tree; the root run's values count. 3 and 20.
 	Depth, Children int
 	Calls           int // of one model reply; 500
+	PlanCalls       int // of a whole run of a plan; no limit
 	// StoredMiB bounds the events, results and files of a root run with all runs below it: 1,024.
 	StoredMiB    int
 	Daily        Budget

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,9 @@ type Call struct {
 	DryRun bool
 	// Whole says that a lookup or a plan takes the result, and not a model.
 	Whole bool
+	// Paged says that a model takes the result, is shown its beginning, and can get
+	// at the rest. So a tool need not leave rows out for the model's sake.
+	Paged bool
 
 	id    string
 	run   *run
@@ -45,6 +49,7 @@ func newCall(c *callState, input json.RawMessage) *Call {
 	return &Call{
 		Key: hash(r.ID, c.id), Input: input, User: r.user(), Now: r.clock(c.made), Thread: r.Thread, Run: r.ID,
 		DryRun: r.DryRun, Whole: r.start.Kind == PlanRun, id: c.id, run: r, state: c,
+		Paged: r.hasModel() && r.tools.limits.ResultBytes > 0,
 	}
 }
 
@@ -143,7 +148,12 @@ func (c *Call) Files() []File {
 			files = append(files, e.Outcome.Files...)
 		}
 	}
-	return files
+	seen := map[string]bool{} // A call may pass on the files of its child.
+	return slices.DeleteFunc(files, func(file File) bool {
+		repeated := seen[file.ID]
+		seen[file.ID] = true
+		return repeated
+	})
 }
 
 // ReadFile returns the content of one of the thread's files.

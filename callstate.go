@@ -71,6 +71,8 @@ type callState struct {
 	broken   string          // the arguments, if they were not a JSON object
 	made     time.Time
 	phase    phase
+	// ahead says that the call was foreseen and has not been made yet.
+	ahead    bool
 	action   *Action
 	claim    *Claim
 	requests []*Request
@@ -78,6 +80,10 @@ type callState struct {
 	voided  *Request
 	child   *run
 	outcome *Outcome
+}
+
+func newCallState(r *run, call Block, made time.Time) *callState {
+	return &callState{id: call.ID, name: call.Name, run: r, input: call.Input, broken: call.Text, made: made}
 }
 
 // arguments returns the call's input, or what a person put in its place.
@@ -107,6 +113,15 @@ func (c *callState) openRequest() *Request {
 		return nil
 	}
 	return last
+}
+
+// approval returns the call's latest approval, unless that has been withdrawn.
+func (c *callState) approval() *Request {
+	request := c.request(KindApproval)
+	if request != nil && request.Decision != nil && request.Decision.Verdict == Withdraw {
+		return nil
+	}
+	return request
 }
 
 // openChild returns the call's child run, unless that has ended.

@@ -55,9 +55,12 @@ func startChild(ctx context.Context, c *callState, child Child) (*run, error) {
 	if err != nil {
 		return nil, Refuse(err)
 	}
+	if tools.agent.Borrows != nil {
+		tools = parent.tools.lend(tools)
+	}
 	start := &Start{
 		Agent: child.Agent, Origin: FromParent, User: parent.start.User, DryRun: parent.DryRun, Now: parent.start.Now,
-		Parent: parent.ID, ParentCall: c.id, Root: parent.Root,
+		Parent: parent.ID, ParentCall: c.id, Root: parent.Root, Borrows: tools.agent.Borrows != nil,
 	}
 	message := tools.redact.text(child.Message)
 	if err := start.describe(tools, message, child.Input); err != nil {
@@ -67,7 +70,7 @@ func startChild(ctx context.Context, c *callState, child Child) (*run, error) {
 		return nil, Refuse(err)
 	}
 	err = parent.session.commit(func() ([]Event, error) {
-		if err := mayStart(parent, child.Agent); err != nil {
+		if err := mayStart(parent, start); err != nil {
 			return nil, err
 		}
 		return []Event{{Type: EventRunStarted, Run: "run_" + hash(parent.ID, c.id), Text: message, Start: start}}, nil
@@ -80,15 +83,18 @@ func startChild(ctx context.Context, c *callState, child Child) (*run, error) {
 
 // mayStart keeps a tree finite. A plan's children are as many as its author
 // chose, so only those that a model starts are counted.
-func mayStart(parent *run, agent string) error {
+func mayStart(parent *run, start *Start) error {
 	if parent.tree.cancelled {
 		return errCancelled
 	}
-	if path := parent.path(); slices.Contains(path, agent) {
-		const text = "%s is already working on this task (%s), so it cannot be started again."
-		return refuseAs("cannot_delegate", text, agent, strings.Join(path, " > "))
+	if start.Borrows { // It only stands in for its parent, and what it starts is counted.
+		return nil
 	}
-	if !parent.hasModel() {
+	if path := parent.path(); slices.Contains(path, start.Agent) {
+		const text = "%s is already working on this task (%s), so it cannot be started again."
+		return refuseAs("cannot_delegate", text, start.Agent, strings.Join(path, " > "))
+	}
+	if !parent.ledByModel() {
 		return nil
 	}
 	depth := 0

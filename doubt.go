@@ -58,7 +58,7 @@ type writeLedger struct {
 func (l *writeLedger) add(c *callState) { l.unread = append(l.unread, c) }
 
 // repeatedBy reports whether a model is behind a write that equals one already
-// started. What a plan repeats by itself is the choice of whoever wrote the plan.
+// started. What a person's plan repeats by itself is that person's choice.
 func (l *writeLedger) repeatedBy(c *callState) bool {
 	author := modelCallBehind(c)
 	if author == nil || len(l.unread)+len(l.authors) == 0 {
@@ -81,7 +81,7 @@ func (l *writeLedger) repeatedBy(c *callState) bool {
 
 // modelCallBehind returns c or the nearest call above it that a model made, or nil.
 func modelCallBehind(c *callState) *callState {
-	for c != nil && !c.run.hasModel() {
+	for c != nil && !c.run.ledByModel() {
 		c = c.run.callAbove()
 	}
 	return c

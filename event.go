@@ -16,6 +16,7 @@ const (
 	EventPrefix          EventType = "prefix"           // Prefix: what a conversation's first request begins with
 	EventReset           EventType = "reset"            // Prefix; Text says why the cached prefix was given up
 	EventReply           EventType = "reply"            // Reply, Usage: one step, or the calls that a plan makes
+	EventForeseen        EventType = "foreseen"         // Foreseen: writes that a later reply of a plan may make
 	EventRetry           EventType = "retry"            // Text, Usage, Pause: an attempt failed, and its deltas are void
 	EventSummary         EventType = "summary"          // Summary, Usage; Text stands for the turns that leave the window
 	EventFallback        EventType = "fallback"         // Text, Reason: the next model takes the run over
@@ -63,6 +64,7 @@ type Event struct {
 	Prefix   *Prefix      `json:"prefix,omitempty"`
 	Summary  *TurnSummary `json:"summary,omitempty"`
 	Reply    *Reply       `json:"reply,omitempty"`
+	Foreseen []Block      `json:"foreseen,omitempty"`
 	Action   *Action      `json:"action,omitempty"`
 	Outcome  *Outcome     `json:"outcome,omitempty"`
 	Request  *Request     `json:"request,omitempty"`
@@ -99,12 +101,13 @@ type Start struct {
 	Parent       string          `json:"parent,omitempty"`
 	ParentCall   string          `json:"parent_call,omitempty"`
 	Root         string          `json:"root"`
+	Borrows      bool            `json:"borrows,omitempty"` // see [Agent.Borrows]
 }
 
 // End records how a run ended.
 type End struct {
 	Status Status `json:"status"`
-	// Limit names the limit that was reached: steps, cost, time, repeat, output,
+	// Limit names the limit that was reached: steps, calls, cost, time, repeat, output,
 	// window, storage or daily_budget.
 	Limit   string          `json:"limit,omitempty"`
 	Output  json.RawMessage `json:"output,omitempty"`  // a typed answer, a plan's output, or a single call's value

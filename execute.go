@@ -67,6 +67,9 @@ func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
 		const note = "A person changed the arguments before approving. These were used in place of yours: %s"
 		outcome.Note = fmt.Sprintf(note, v.call.given)
 	}
+	if g.hasModel() {
+		tabulate(outcome)
+	}
 	g.fitForEvent(outcome, write)
 	return verdict{outcome: outcome}
 }

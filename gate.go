@@ -43,7 +43,7 @@ func failed(err error) verdict {
 // approvals together, runs the reads side by side, and then the writes in the
 // model's order. It returns ErrWaiting if a call is left waiting.
 func (g gate) settle(ctx context.Context) error {
-	if err := g.session.commit(recorder{g.run}.expiring); err != nil {
+	if err := g.expire(g.turn); err != nil {
 		return err
 	}
 	var reads, writes []*callState
@@ -69,6 +69,10 @@ func (g gate) settle(ctx context.Context) error {
 		return ErrWaiting
 	}
 	return nil
+}
+
+func (g gate) expire(calls []*callState) error {
+	return g.session.commit(func() ([]Event, error) { return recorder{g.run}.expiring(calls), nil })
 }
 
 func (g gate) isWrite(c *callState) bool {
@@ -139,9 +143,15 @@ func (g gate) raise(ctx context.Context, writes []*callState) error {
 				onceKeys[v.claim.Key] = true
 			}
 		}
-		if v.request != nil && g.hasModel() {
-			fingerprint := fingerprintOf(c.name, v.request.Input)
-			if fingerprints[fingerprint] {
+		if c.ahead && v.request == nil { // Whatever else becomes of it is decided when it is made.
+			v = verdict{}
+		}
+		if g.ledByModel() && v.outcome == nil {
+			fingerprint := fingerprintOf(c.name, c.input)
+			if v.request != nil {
+				fingerprint = fingerprintOf(c.name, v.request.Input)
+			}
+			if fingerprints[fingerprint] && v.request != nil {
 				repeatInReply.warn(v.request)
 			}
 			fingerprints[fingerprint] = true

@@ -73,6 +73,8 @@ func eventBytes(e *Event) int {
 		size += len(e.Start.Input)
 	case e.Reply != nil:
 		size += messageBytes(Message{Blocks: e.Reply.Blocks})
+	case e.Foreseen != nil:
+		size += messageBytes(Message{Blocks: e.Foreseen})
 	case e.Outcome != nil:
 		size += resultBytes(&e.Outcome.Result)
 	case e.Action != nil:

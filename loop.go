@@ -44,7 +44,7 @@ func (l loop) advance(ctx context.Context) error {
 		case l.open > 0:
 			err = gate{l.run}.settle(ctx)
 			if errors.Is(err, ErrWaiting) {
-				err = l.wait()
+				err = l.foreseeAndWait(ctx)
 			}
 		case l.hasModel():
 			err = stepper{l.run}.step(ctx)
@@ -86,6 +86,13 @@ func (l loop) conclude(ctx context.Context, err error) error {
 // the user is gone, or the user may no longer use the agent.
 func isFinal(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrForbidden) }
 
+func (l loop) foreseeAndWait(ctx context.Context) error {
+	if err := (gate{l.run}).raiseAhead(ctx); err != nil {
+		return err
+	}
+	return l.wait()
+}
+
 // wait records that the run waits and returns ErrWaiting. It returns nil if a
 // decision has arrived meanwhile that lets the run go on.
 func (l loop) wait() error {
@@ -119,11 +126,21 @@ func (l loop) blocked() (until time.Time, blocked bool) {
 			return time.Time{}, false
 		}
 		earlierWriteWaits = earlierWriteWaits || isWrite
-		if !deadline.IsZero() && (until.IsZero() || deadline.Before(until)) {
-			until = deadline
-		}
+		until = earlierDeadline(until, deadline)
+	}
+	for _, c := range l.stillAhead() {
+		deadline, _ := waitsForPerson(c)
+		until = earlierDeadline(until, deadline)
 	}
 	return until, l.open > 0
+}
+
+// earlierDeadline takes a zero time for no deadline.
+func earlierDeadline(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
 }
 
 func waitsForPerson(c *callState) (deadline time.Time, waits bool) {

@@ -74,6 +74,9 @@ func (p planner) move(ctx context.Context) error {
 	case len(calls) == 0:
 		return p.end(End{Status: Completed, Output: output}, cmp.Or(redact.text(move.Text), string(output)))
 	}
+	if limit := p.tools.limits.PlanCalls; limit > 0 && len(p.made)+len(calls) > limit {
+		return limitf("calls", "the limit of %d calls was reached", limit)
+	}
 	return p.record(Event{Type: EventReply, Reply: &Reply{Stop: StopCalls, Blocks: calls}, Elapsed: p.elapsed()})
 }
 
@@ -83,12 +86,12 @@ func (p planner) newCalls(given []Block) ([]Block, error) {
 	seen := make(map[string]bool, len(calls))
 	for i := range calls {
 		call := &calls[i]
-		if call.ID == "" || seen[call.ID] || p.calls[call.ID] != nil {
+		call.Type = BlockCall
+		normalizeInput(call)
+		if call.ID == "" || seen[call.ID] || !p.mayMake(call) {
 			return nil, fmt.Errorf("the plan used the call ID %q twice, or left it out", call.ID)
 		}
 		seen[call.ID] = true
-		call.Type = BlockCall
-		normalizeInput(call)
 	}
 	return calls, nil
 }
@@ -125,7 +128,7 @@ func (p planner) progress(ctx context.Context, abort context.CancelCauseFunc) Pr
 	}
 }
 
-// wholeOutcome reads a large result only once, although a plan may ask for it at each move.
+// wholeOutcome keeps the latest large results, since a plan may ask for them at each move.
 func (p planner) wholeOutcome(ctx context.Context, id string) (*Outcome, error) {
 	c := p.calls[id]
 	switch {
@@ -140,9 +143,10 @@ func (p planner) wholeOutcome(ctx context.Context, id string) (*Outcome, error) 
 	if err != nil {
 		return nil, err
 	}
-	if p.wholes == nil {
-		p.wholes = map[string]*Outcome{}
+	if p.wholes == nil || p.wholeBytes > maxResultBytes {
+		p.wholes, p.wholeBytes = map[string]*Outcome{}, 0
 	}
 	p.wholes[id] = whole
+	p.wholeBytes += c.outcome.Rest.Bytes
 	return whole, nil
 }

@@ -63,6 +63,9 @@ func readResult(ctx context.Context, in readResultInput) (Result, error) {
 	if in.Search != "" {
 		return Result{Text: searchResult(text, in, room)}, nil
 	}
+	if outcome.Rows > 0 {
+		room = wholeLines(text[in.Offset:], room)
+	}
 	return Result{Text: strings.Clone(excerpt(text, in.ID, in.Offset, room))}, nil // a slice would keep all of it in memory
 }
 

@@ -128,7 +128,11 @@ func (r recorder) opening(c *callState, draft *Request) Event {
 	request.Thread, request.Run, request.Root = r.Thread, r.ID, r.Root
 	request.Owner, request.Path = r.Owner, r.path()
 	request.Message = clip.To(r.tree.root.Message, contextBytes)
-	request.Reasoning = clip.To(r.last.Notes(), contextBytes)
+	author := r.run
+	if r.start.Borrows {
+		author = r.parent
+	}
+	request.Reasoning = clip.To(author.last.Notes(), contextBytes)
 	request.Created = time.Now().UTC()
 	return Event{Type: EventRequestOpened, Run: r.ID, Call: c.id, Request: &request}
 }
@@ -138,15 +142,15 @@ func (r recorder) deciding(request *Request, decision Decision) Event {
 	return Event{Type: EventRequestDecided, Run: r.ID, Call: request.Call, Decision: &decision}
 }
 
-// expiring denies the turn's requests that are past their deadline.
-func (r recorder) expiring() (events []Event, _ error) {
-	for _, c := range r.turn {
+// expiring denies the calls' requests that are past their deadline.
+func (r recorder) expiring(calls []*callState) (events []Event) {
+	for _, c := range calls {
 		request := c.openRequest()
 		if request != nil && request.expired(time.Now()) {
 			events = append(events, r.deciding(request, Decision{Verdict: Deny, TimedOut: true}))
 		}
 	}
-	return events, nil
+	return events
 }
 
 // ending answers the run's open calls and ends it. The last event is the run's end.
@@ -156,6 +160,9 @@ func (r recorder) ending(end End, text string, elapsed time.Duration) []Event {
 		if c.outcome == nil {
 			events = append(events, r.abandoning(c, end.Status)...)
 		}
+	}
+	for _, c := range r.stillAhead() {
+		events = append(events, r.finishing(c, notReachedOutcome())...)
 	}
 	if r.hasModel() {
 		end.Sources = cited(text, r.session.sources)

@@ -20,10 +20,13 @@ const (
 
 // shownText is the text that a model gets before the sources.
 func (r *Result) shownText() string {
-	if r.Text == "" && len(r.Sources) == 0 {
-		return bytesAsText(r.Value)
+	switch {
+	case r.Text != "" || len(r.Sources) > 0:
+		return r.Text
+	case r.Rows > 0:
+		return tableText(r.Value)
 	}
-	return r.Text
+	return bytesAsText(r.Value)
 }
 
 // Content returns the outcome as a model reads it, before any cap. With a Rest it is only the beginning.
@@ -72,6 +75,11 @@ func (o *Outcome) capped(id string, limit int) string {
 	text, wholeBytes := o.content()
 	if wholeBytes > len(text) && (limit < 0 || limit > o.Rest.Shown) {
 		limit = o.Rest.Shown
+	}
+	if limit >= 0 && o.Rows > 0 && (wholeBytes > limit || o.ShownRows > 0 && o.ShownRows < o.Rows) {
+		if head := o.firstRows(id, text, wholeBytes, limit); head != "" {
+			return head
+		}
 	}
 	if limit < 0 || wholeBytes <= limit {
 		return text

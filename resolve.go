@@ -26,6 +26,9 @@ func (r *run) resolve(ctx context.Context) error {
 }
 
 func currentTools(ctx context.Context, r *run) (*toolset, error) {
+	if r.start.Borrows {
+		return borrowedTools(ctx, r)
+	}
 	agent := carriedAgent(r.callAbove(), r.Agent)
 	tools, err := r.session.runner.resolve(ctx, r.Agent, agent, r.user(), r.tools, r.hasModel())
 	if err != nil {
@@ -39,7 +42,11 @@ func carriedAgent(c *callState, name string) *Agent {
 	if c == nil {
 		return nil
 	}
-	tool := c.run.tools.byName[c.name]
+	return c.run.tools.carried(c.name, name)
+}
+
+func (s *toolset) carried(toolName, name string) *Agent {
+	tool := s.byName[toolName]
 	if tool == nil {
 		return nil
 	}

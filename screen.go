@@ -25,7 +25,7 @@ func (g gate) standing(c *callState) standing {
 	g.session.mu.Lock()
 	defer g.session.mu.Unlock()
 	s := standing{waits: c.openRequest() != nil, input: c.arguments()}
-	approval := c.request(KindApproval)
+	approval := c.approval()
 	if approval != nil && approval.Decision != nil && approval != c.voided {
 		s.approval, s.digest = approval.Decision, cmp.Or(approval.Decision.Digest, approval.Digest)
 	}

@@ -49,6 +49,8 @@ type run struct {
 	turn          []*callState // the calls of the last reply
 	lastTurn      []*callState
 	made          []*callState // all of calls, in order
+	foreseen      []*callState // those that were ahead, and may still be
+	foresaw       bool         // what follows turn has been foreseen
 	open          int          // calls in turn without an outcome
 	last          *Reply
 	lastText      string
@@ -62,14 +64,18 @@ type run struct {
 	summaryFailed bool
 
 	// These last only as long as the session.
-	tools    *toolset
-	reserved float64             // for paid calls in flight, here and below
-	counted  time.Time           // working time up to here is in Elapsed
-	planned  []Block             // made, as its plan is given it
-	wholes   map[string]*Outcome // the large outcomes that its plan has read, by call
+	tools      *toolset
+	reserved   float64             // for paid calls in flight, here and below
+	counted    time.Time           // working time up to here is in Elapsed
+	planned    []Block             // made, as its plan is given it
+	wholes     map[string]*Outcome // the large outcomes that its plan has read, by call
+	wholeBytes int                 // their size
 }
 
 func (r *run) hasModel() bool { return r.start.Kind == ModelRun }
+
+// ledByModel reports whether a model chose the run's calls, by itself or in a plan that it wrote.
+func (r *run) ledByModel() bool { return r.hasModel() || r.start.Borrows && r.parent.ledByModel() }
 
 // callAbove returns the call that started the run, or nil for a root run.
 func (r *run) callAbove() *callState {
@@ -111,6 +117,10 @@ func (s *session) fold(e *Event) {
 		r.conversation.reset(*e.Prefix)
 	case EventReply:
 		r.foldReply(e)
+	case EventForeseen:
+		r.foldForeseen(e)
+	case EventRunWaiting:
+		r.foresaw = true
 	case EventCharged:
 		r.lostReplies++
 	case EventWarning:
@@ -142,7 +152,7 @@ func (s *session) begin(e *Event) *run {
 	} else {
 		r.tree, r.conversation = r.parent.tree, newConversation()
 		r.callAbove().child = r
-		if r.parent.hasModel() {
+		if r.parent.ledByModel() && !e.Start.Borrows {
 			r.tree.delegated++
 		}
 	}
@@ -176,7 +186,7 @@ func (t *tree) fold(e *Event) {
 
 func (t *tree) voidApprovals() {
 	for _, r := range t.runs {
-		for _, c := range r.turn {
+		for _, c := range slices.Concat(r.turn, r.stillAhead()) {
 			approval := c.request(KindApproval)
 			if approval != nil && approval.Decision != nil && approval.Decision.Verdict == Approve {
 				c.voided = approval
@@ -199,11 +209,17 @@ func (r *run) foldReply(e *Event) {
 		r.lastText = text
 	}
 	r.lastTurn, r.turn = r.turn, nil
+	r.foresaw = true
 	for _, block := range e.Reply.Blocks {
 		if block.Type != BlockCall {
 			continue
 		}
-		c := &callState{id: block.ID, name: block.Name, run: r, input: block.Input, broken: block.Text, made: e.Time}
+		c := r.calls[block.ID]
+		if c == nil || !c.ahead {
+			c = newCallState(r, block, e.Time)
+		}
+		c.ahead = false
+		r.foresaw = r.foresaw && c.approval() != nil
 		r.conversation.callsMade++
 		c.number = r.conversation.callsMade
 		r.calls[c.id] = c
@@ -244,6 +260,9 @@ func (r *run) foldOutcome(c *callState, outcome *Outcome) {
 		if source.N > len(r.session.sources) {
 			r.session.sources = append(r.session.sources, source)
 		}
+	}
+	if c.ahead {
+		return
 	}
 	r.open--
 	if r.open > 0 {

@@ -38,9 +38,12 @@ const (
 // or fill in the fields.
 type Tool struct {
 	Definition
-	Effect Effect
-	Family string // such as "web" or "integrations"; a label for cards and the log
-	Source string // the integration or server that it belongs to; with Name, it scopes once keys
+	// OutputSchema describes Result.Value, and is not enforced. A model that can
+	// write programs is told its shape. NewTool infers one.
+	OutputSchema json.RawMessage
+	Effect       Effect
+	Family       string // such as "web" or "integrations"; a label for cards and the log
+	Source       string // the integration or server that it belongs to; with Name, it scopes once keys
 	// Version changes whenever what the tool does changes. An approval given
 	// under another version is void.
 	Version  string
@@ -77,7 +80,8 @@ type Tool struct {
 	// or marked with [Unknown].
 	Run func(context.Context, *Call) (Result, error)
 
-	err error // why NewTool could not infer a schema
+	inferOutput func() json.RawMessage // for an OutputSchema, which most agents never need
+	err         error                  // why NewTool could not infer a schema
 }
 
 // QualifiedName is "source.name", or the name alone for a tool without a source.
@@ -163,6 +167,10 @@ type Result struct {
 	// Partial says that the tool left something out, such as rows past its cap.
 	// A lookup or a plan gets an error in place of such a result.
 	Partial bool `json:"partial,omitempty"`
+	// Rows is set by the gate: Value has a list of so many rows, which the model reads as a table.
+	Rows int `json:"rows,omitempty"`
+	// ShownRows, unless it is zero, is how many of them the model gets at first. See Call.Paged.
+	ShownRows int `json:"shown_rows,omitempty"`
 	// Keep exempts the result from trimming until the tool returns a newer one.
 	Keep bool `json:"keep,omitempty"`
 	// Tools names the deferred tools that the result loads.

@@ -17,16 +17,18 @@ import (
 
 // A toolset is an agent, checked and arranged for the loop. It does not change.
 type toolset struct {
-	agent      *Agent
-	model      ModelInfo
-	limits     Limits
-	location   *time.Location
-	redact     redactor
-	byName     map[string]*Tool
-	loaded     []Definition // sorted
-	deferred   []Definition // sorted
-	index      func() *toolsearch.Index
-	digest     func() string
+	agent    *Agent
+	model    ModelInfo
+	limits   Limits
+	location *time.Location
+	redact   redactor
+	byName   map[string]*Tool
+	loaded   []Definition // sorted
+	deferred []Definition // sorted
+	index    func() *toolsearch.Index
+	digest   func() string
+	// loans holds, for the toolset of each borrower, that set with the tools of this one added.
+	loans      sync.Map
 	resultFile func(int, string, *Outcome) string // of the tool that has one
 	// first is the toolset for the agent's own model, and fallback the one for the next, if any.
 	first, fallback *toolset
@@ -127,11 +129,17 @@ func (s *toolset) arrange() {
 	names := slices.Sorted(maps.Keys(s.byName))
 	deferredGroups := s.groupsToDefer()
 	s.loaded = make([]Definition, 0, len(names)+2)
+	lends := slices.ContainsFunc(names, func(name string) bool { return s.byName[name].borrows() })
 	for _, name := range names {
-		if tool := s.byName[name]; deferredGroups[group(tool)] {
-			s.deferred = append(s.deferred, tool.Definition)
+		tool := s.byName[name]
+		definition := tool.Definition
+		if lends {
+			definition = tool.withShape()
+		}
+		if deferredGroups[group(tool)] && !tool.borrows() {
+			s.deferred = append(s.deferred, definition)
 		} else {
-			s.loaded = append(s.loaded, tool.Definition)
+			s.loaded = append(s.loaded, definition)
 		}
 	}
 	add := func(tool *Tool) {
@@ -197,6 +205,10 @@ func (s *toolset) granted(name string) (*Tool, error) {
 	names := slices.Sorted(maps.Keys(s.byName))
 	if len(s.deferred) > 0 {
 		names = definitionNames(s.loaded)
+	}
+	if s.agent.Borrows != nil {
+		names = slices.DeleteFunc(names, func(name string) bool { return s.byName[name].Internal })
+		names = names[:min(len(names), namesListed)]
 	}
 	text := fmt.Sprintf("There is no tool named %q, or it is switched off. Available: %s.",
 		clip.To(name, 200), cmp.Or(strings.Join(names, ", "), "none"))

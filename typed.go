@@ -32,6 +32,13 @@ func NewTool[In, Out any](name, description string, effect Effect, fn func(conte
 		Definition: Definition{Name: name, Description: description, InputSchema: schema},
 		Effect:     effect,
 		err:        err,
+		inferOutput: func() json.RawMessage {
+			if reflect.TypeFor[Out]() == reflect.TypeFor[Result]() {
+				return nil
+			}
+			schema, _ := inferSchema(reflect.TypeFor[Out]()) // Without one the model is not told.
+			return schema
+		},
 		Run: func(ctx context.Context, call *Call) (Result, error) {
 			out, err := typed(ctx, call)
 			switch out := any(out).(type) {
