@@ -57,6 +57,8 @@ func TestPostgres(t *testing.T) {
 func testStore(t *testing.T, empty func(*testing.T) place) {
 	journaltest.Run(t, func(t *testing.T) werk.Journal { return empty(t).open(t) })
 
+	t.Run("runs of format 1 get a kind and an origin", func(t *testing.T) { testOriginsMigration(t, empty(t)) })
+
 	t.Run("spend without a run adds up", func(t *testing.T) {
 		store, spent := empty(t).open(t), werk.Spend{Day: "2027-01-31", Agent: "desk", Owner: "ada", Usage: werk.Usage{OutputTokens: 3, CostUSD: 0.25}}
 		err := errors.Join(store.AddSpend(t.Context(), spent), store.AddSpend(t.Context(), spent))

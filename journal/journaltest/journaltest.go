@@ -26,6 +26,8 @@ func Run(t *testing.T, open func(*testing.T) werk.Journal) {
 		"a key has one holder":             claims,
 		"a refused append changes nothing": allOrNothing,
 		"rows follow the events":           rowsFollow,
+		"a lease that ran out is reported": abandoned,
+		"some events wake no run":          quietEvents,
 		"runs fall due":                    fallDue,
 		"filters and pages":                filters,
 		"files":                            files,
