@@ -34,7 +34,7 @@ func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
 		if err := g.session.mayAct(); err != nil {
 			return verdict{err: err}
 		}
-	} else if v.tool.Untimed || v.tool.Timeout < 0 {
+	} else if v.tool.Untimed {
 		limit = 0
 	}
 

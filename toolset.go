@@ -109,6 +109,9 @@ func checkTool(tool *Tool) error {
 	if tool.err != nil {
 		return tool.err
 	}
+	if tool.Timeout < 0 {
+		return errors.New("its Timeout is negative; set Untimed to leave a read to the run's time limit")
+	}
 	for i := range tool.Lookups {
 		lookup := &tool.Lookups[i]
 		err := checkTool(&lookup.Tool)
