@@ -46,8 +46,11 @@ func (in *Integration) Declare(key, name string, config ToolConfig) *Declaration
 			InputSchema:   config.InputSchema,
 			InputExamples: config.InputExamples,
 		},
-		Effect: werk.Effect(cmp.Or(config.Effect, "write")), Family: "integrations", Source: in.env.Name,
-		Internal: config.Internal, Timeout: config.Timeout,
+		Effect:   werk.Effect(cmp.Or(config.Effect, "write")),
+		Family:   "integrations",
+		Source:   in.env.Name,
+		Internal: config.Internal,
+		Timeout:  config.Timeout,
 	}
 	if config.InputSchema == nil {
 		d.Tool.InputSchema = json.RawMessage(`{"type":"object","properties":{}}`)
@@ -178,7 +181,8 @@ func (d *Declaration) Implement(
 	encoded, err := json.Marshal(identity)
 	d.Fail(err)
 	sum := sha256.Sum256(encoded)
-	d.Tool.Version, d.Tool.Run = hex.EncodeToString(sum[:12]), run
+	d.Tool.Version = hex.EncodeToString(sum[:12])
+	d.Tool.Run = run
 
 	summary, lock := d.Text(d.Config.Summary, "summary"), d.Text(d.Config.Lock, "lock")
 	once := cmp.Or(d.Config.Once, &OnceConfig{})

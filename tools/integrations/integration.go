@@ -130,7 +130,7 @@ func (in *Integration) Tool(ctx context.Context, name string) (werk.Tool, error)
 		found, err := in.lookupTool(ctx, lookup)
 		tool.Lookups[i].Tool = found
 		if err != nil && len(chain) > 0 {
-			return tool, err // the first tool of the chain says where
+			return tool, err // The first tool of the chain says where.
 		}
 		errs = append(errs, yamldoc.Under(err, "tools", d.Key, "lookup", i, "tool"))
 	}

@@ -104,7 +104,7 @@ func (c *calendar) events(ctx context.Context, window period) ([]event, error) {
 	for _, response := range answer.Responses {
 		data := strings.TrimSpace(strings.Join(response.Data, ""))
 		if data == "" && strings.HasSuffix(response.Href, "/") && !strings.Contains(response.Status, "507") {
-			continue // the collection itself
+			continue // This is the collection itself.
 		}
 		// An entry that cannot be read is an error: passed over, its time would seem free.
 		found, err := readObject(data, known, window)

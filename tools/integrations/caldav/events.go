@@ -46,7 +46,7 @@ type object struct {
 // readObject returns the occurrences in an iCalendar text that touch a period.
 func readObject(text string, known *zones, window period) (_ []event, err error) {
 	defer func() {
-		if recover() != nil { // as the parsers do at a line that breaks off, and at some rules
+		if recover() != nil { // The parsers panic at a line that breaks off, and at some rules.
 			err = errors.New("it is not valid iCalendar")
 		}
 	}()

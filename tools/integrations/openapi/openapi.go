@@ -93,7 +93,8 @@ func (c *connection) Check(ctx context.Context) (string, error) {
 func chooseRoutes(in *integrations.Integration, routes []route, listed map[string]Tool) map[string]route {
 	byKey, names := map[string][]route{}, map[string]int{}
 	for _, r := range routes {
-		byKey[r.id], byKey[r.String()] = append(byKey[r.id], r), []route{r}
+		byKey[r.id] = append(byKey[r.id], r)
+		byKey[r.String()] = []route{r}
 		names[toolschema.LegalName(r.id)]++
 	}
 	chosen := map[string]route{}
@@ -112,12 +113,8 @@ func chooseRoutes(in *integrations.Integration, routes []route, listed map[strin
 	for _, key := range slices.Sorted(maps.Keys(listed)) {
 		switch found := byKey[key]; len(found) {
 		case 0:
-			in.Fail(
-				fmt.Errorf("the description has no such operation%s",
-					nearest.Hint(key, slices.Collect(maps.Keys(byKey)))),
-				"tools",
-				key,
-			)
+			hint := nearest.Hint(key, slices.Collect(maps.Keys(byKey)))
+			in.Fail(fmt.Errorf("the description has no such operation%s", hint), "tools", key)
 		case 1:
 			chosen[key] = found[0]
 		default:

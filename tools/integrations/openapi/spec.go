@@ -81,7 +81,7 @@ func readAsJSON(file string) (string, error) {
 	}
 	node, err := yamldoc.Parse(filepath.Base(file), data)
 	if err != nil {
-		return "", errors.New(err.Error()) // to be placed at the integration's own line
+		return "", errors.New(err.Error()) // Without its place, it is shown at the integration's own line.
 	}
 	return string(node.JSON()), nil
 }
@@ -102,7 +102,7 @@ func (s *spec) find(ref string) gjson.Result {
 		if members := s.members(parent); members.Len() > 0 {
 			return members.Get(key)
 		}
-		return s.find(parent).Get(gjson.Escape(key)) // a list
+		return s.find(parent).Get(gjson.Escape(key)) // The parent is a list.
 	}
 	if pointer != "" || file == "" || strings.Contains(file, "://") {
 		return gjson.Result{}

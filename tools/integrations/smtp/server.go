@@ -108,7 +108,7 @@ func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) e
 		return err
 	}
 	_ = client.UpdateDeadline(time.Second)
-	_ = client.Quit() // the work is done, whatever becomes of the farewell
+	_ = client.Quit() // The work is done, even if QUIT fails.
 	return nil
 }
 

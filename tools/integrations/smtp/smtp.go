@@ -109,9 +109,8 @@ func (t *smtpTool) list(sources []string, key string) *expr.Template {
 }
 
 func (t *smtpTool) compose(ctx context.Context, call *werk.Call) (*letter, error) {
-	l, vars := &letter{
-		addresses: map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: t.from},
-	}, integrations.Vars(call)
+	l := &letter{addresses: map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: t.from}}
+	vars := integrations.Vars(call)
 	count := 0
 	for header, template := range t.addresses {
 		texts, err := template.Strings(vars)

@@ -86,7 +86,7 @@ func queryTexts(ctx context.Context, conn *sql.Conn, query string, args ...any) 
 		return nil, err
 	}
 	defer rows.Close()
-	columns, _ := rows.Columns() // fails only on closed rows
+	columns, _ := rows.Columns() // It fails only on closed rows.
 	values, targets := make([]sql.RawBytes, len(columns)), make([]any, len(columns))
 	for i := range values {
 		targets[i] = &values[i]

@@ -66,7 +66,7 @@ func (r *Response) text() string {
 		return strings.TrimPrefix(string(r.Body), "\ufeff")
 	}
 	decoded, _ := charset.NewReader(bytes.NewReader(r.Body), r.Header.Get("Content-Type"))
-	text, _ := io.ReadAll(decoded) // reading from memory cannot fail
+	text, _ := io.ReadAll(decoded) // Reading from memory cannot fail.
 	return string(text)
 }
 
