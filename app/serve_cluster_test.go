@@ -41,7 +41,7 @@ func (s *testSite) holdOn() werk.Summary {
 		s.check(err)
 		go func() { _, _ = s.Runner.Advance(context.Background(), run.ID) }()
 		<-s.model.held
-		if _, here := s.Runner.Live(run.Thread); here {
+		if _, here := s.Runner.Hub().News(run.Thread); here {
 			return run
 		}
 		s.model.release <- struct{}{} // the other node's sweep was quicker

@@ -51,8 +51,7 @@ func (in *Input) Task() (werk.Task, error) {
 	at, message := in.lastOfUser()
 	if at < 0 || message.ID == "" {
 		return werk.Task{}, fmt.Errorf(
-			"%w input: it needs a message of the user, with an id, or a resume",
-			werk.ErrInvalid,
+			"%w input: it needs a message of the user, with an id, or a resume", werk.ErrInvalid,
 		)
 	}
 	var options struct {
@@ -62,8 +61,7 @@ func (in *Input) Task() (werk.Task, error) {
 	if strings.HasPrefix(string(in.ForwardedProps), "{") {
 		if err := json.Unmarshal(in.ForwardedProps, &options); err != nil {
 			return werk.Task{}, fmt.Errorf(
-				"%w forwardedProps: dry_run is true or false, and attachments a list of IDs",
-				werk.ErrInvalid,
+				"%w forwardedProps: dry_run is true or false, and attachments a list of IDs", werk.ErrInvalid,
 			)
 		}
 	}
@@ -93,9 +91,7 @@ func (r Resume) Decision(request werk.Request) (werk.Decision, error) {
 	switch {
 	case r.Status == "cancelled" && request.Kind == werk.KindUnknownOutcome:
 		return decision, fmt.Errorf(
-			"%w resume: only true or false says whether %s happened",
-			werk.ErrInvalid,
-			request.Tool,
+			"%w resume: only true or false says whether %s happened", werk.ErrInvalid, request.Tool,
 		)
 	case r.Status == "cancelled":
 		return werk.Decision{Verdict: werk.Deny}, nil
@@ -114,9 +110,7 @@ func (r Resume) Decision(request werk.Request) (werk.Decision, error) {
 		return werk.Decision{Verdict: werk.Answer, Text: payload.Answer}, nil
 	case err != nil || yes == nil:
 		return decision, fmt.Errorf(
-			"%w resume: the payload for %s does not fit its responseSchema",
-			werk.ErrInvalid,
-			request.ID,
+			"%w resume: the payload for %s does not fit its responseSchema", werk.ErrInvalid, request.ID,
 		)
 	case *yes && string(payload.EditedArgs) != "null":
 		return werk.Decision{Verdict: werk.Approve, Input: payload.EditedArgs, Text: payload.Reason}, nil

@@ -136,8 +136,7 @@ func (t *Transcript) reply(reply *werk.Reply) []Event {
 		}
 		call, arguments := t.callID(block.ID), cmp.Or(block.Text, string(block.Input), "{}")
 		calls = append(
-			calls,
-			Event{"id": call, "type": "function", "function": Event{"name": block.Name, "arguments": arguments}},
+			calls, Event{"id": call, "type": "function", "function": Event{"name": block.Name, "arguments": arguments}},
 		)
 		message["toolCalls"] = calls
 		events = append(events,

@@ -31,8 +31,7 @@ func compareCommand(s *session) *cobra.Command {
 				return usageError{err}
 			}
 			if err := writeReport(
-				html,
-				func(w io.Writer) error { return eval.WriteComparisonHTML(w, before, after) },
+				html, func(w io.Writer) error { return eval.WriteComparisonHTML(w, before, after) },
 			); err != nil {
 				return err
 			}

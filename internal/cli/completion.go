@@ -37,9 +37,7 @@ func (s *session) addCompletion(command *cobra.Command) {
 
 // complete offers what a name can stand for. If the project does not load, that is nothing.
 func (s *session) complete(
-	ctx context.Context,
-	name string,
-	before []string,
+	ctx context.Context, name string, before []string,
 ) (found []cobra.Completion, _ cobra.ShellCompDirective) {
 	if slices.Contains([]string{"FILE", "DIR", "BEFORE", "AFTER"}, name) {
 		return nil, cobra.ShellCompDirectiveDefault

@@ -27,15 +27,13 @@ func demoCommand(s *session) *cobra.Command {
 			if !inTerminal {
 				options.OnMail = s.showMail
 				return s.withDemo(
-					options,
-					func(office *demo.Demo) error { return s.serveDemo(command.Context(), office, address) },
+					options, func(office *demo.Demo) error { return s.serveDemo(command.Context(), office, address) },
 				)
 			}
 			var inbox demoInbox
 			options.OnMail = inbox.add
 			return s.withDemo(
-				options,
-				func(office *demo.Demo) error { return s.tour(command.Context(), office, &inbox) },
+				options, func(office *demo.Demo) error { return s.tour(command.Context(), office, &inbox) },
 			)
 		},
 	}
@@ -118,10 +116,7 @@ func (s *session) tour(ctx context.Context, office *demo.Demo, inbox *demoInbox)
 	d.afterRun = func() { inbox.show(s) }
 	for i, stop := range stops {
 		if i > 0 && !d.approveAll {
-			if _, err := d.ask(
-				ctx,
-				"\nPress Enter to go on. ",
-			); errors.Is(err, io.EOF) ||
+			if _, err := d.ask(ctx, "\nPress Enter to go on. "); errors.Is(err, io.EOF) ||
 				errors.Is(err, errInterrupted) {
 				return nil
 			}

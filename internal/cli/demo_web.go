@@ -25,9 +25,7 @@ func (s *session) serveDemo(ctx context.Context, office *demo.Demo, address stri
 		return err
 	}
 	admin, err := records.Accounts.Create(
-		ctx,
-		accounts.Account{Email: "demo@example.com", Name: "Demo", Role: accounts.Admin},
-		"",
+		ctx, accounts.Account{Email: "demo@example.com", Name: "Demo", Role: accounts.Admin}, "",
 	)
 	if err != nil {
 		return err

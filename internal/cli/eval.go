@@ -253,10 +253,7 @@ func (s *session) progressBar() func(eval.Progress) {
 		fmt.Fprintf(
 			s.stderr,
 			"\r\x1b[K%s%s %d/%d  passed %d  failed %d  errors %d  $%.2f",
-			strings.Repeat(
-				"█",
-				full,
-			),
+			strings.Repeat("█", full),
 			strings.Repeat("░", width-full),
 			p.Done,
 			p.Total,

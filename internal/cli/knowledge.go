@@ -81,8 +81,7 @@ func (s *session) index(ctx context.Context, names []string) error {
 			s.showReport(report)
 		}
 		if slices.ContainsFunc(
-			report.Problems,
-			func(d knowledge.Document) bool { return d.State == knowledge.Failed },
+			report.Problems, func(d knowledge.Document) bool { return d.State == knowledge.Failed },
 		) {
 			errs = append(errs, fmt.Errorf("some documents of %s were not indexed; try again", src.Name))
 		}
@@ -97,10 +96,7 @@ func (s *session) index(ctx context.Context, names []string) error {
 
 // sync indexes a source, and shows how far it is once that takes a while.
 func (s *session) sync(
-	ctx context.Context,
-	k *project.Knowledge,
-	src knowledge.Source,
-	thorough bool,
+	ctx context.Context, k *project.Knowledge, src knowledge.Source, thorough bool,
 ) (knowledge.Report, error) {
 	every, shown, last := 5*time.Second, false, time.Now()
 	start, end := "", "\n"
@@ -113,8 +109,7 @@ func (s *session) sync(
 			fmt.Fprint(
 				s.stderr,
 				start+oneLine(
-					fmt.Sprintf("%s: %s %d of %d %s", src.Name, work, p.Done, p.Total, p.Path),
-					s.width-1,
+					fmt.Sprintf("%s: %s %d of %d %s", src.Name, work, p.Done, p.Total, p.Path), s.width-1,
 				)+end,
 			)
 			shown, last = true, time.Now()
@@ -183,8 +178,7 @@ func (s *session) search(ctx context.Context, name, query string, limit int, as 
 	}
 	if n := len(report.Problems); n > 0 {
 		results.Warnings = append(
-			results.Warnings,
-			fmt.Sprintf("%d file(s) are unreadable or have a note; werk index names them.", n),
+			results.Warnings, fmt.Sprintf("%d file(s) are unreadable or have a note; werk index names them.", n),
 		)
 	}
 	for _, warning := range results.Warnings {

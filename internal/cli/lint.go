@@ -57,9 +57,7 @@ func lintCommand(s *session) *cobra.Command {
 
 // lint returns the findings, and the sets of tools that it checked by name.
 func (s *session) lint(
-	ctx context.Context,
-	args []string,
-	server string,
+	ctx context.Context, args []string, server string,
 ) ([]lint.Finding, map[string][]werk.Tool, error) {
 	if server != "" {
 		if len(args) > 0 {
@@ -92,8 +90,7 @@ func (s *session) lint(
 			return nil, nil, err
 		}
 		return nil, nil, usagef(
-			"%s has no agents or integrations; name a project with -C, or a file of definitions",
-			p.Dir,
+			"%s has no agents or integrations; name a project with -C, or a file of definitions", p.Dir,
 		)
 	}
 	findings, sets, err := ops.LintProject(ctx, a.Project())
@@ -110,8 +107,7 @@ func (s *session) lintProjectFile(ctx context.Context, name string) ([]lint.Find
 	if !slices.Contains([]string{"agents", "integrations", "workflows"}, folder) ||
 		!pathExists(filepath.Join(s.dir, folder, base)) {
 		return nil, nil, usagef(
-			"%s is no agent, integration or workflow of this project; other definitions must be JSON",
-			name,
+			"%s is no agent, integration or workflow of this project; other definitions must be JSON", name,
 		)
 	}
 	findings, sets, err := s.lint(ctx, nil, "")
@@ -203,8 +199,7 @@ func (s *session) showFindings(findings []lint.Finding, sets map[string][]werk.T
 	}
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
 		tools := slices.SortedStableFunc(
-			slices.Values(sets[name]),
-			func(a, b werk.Tool) int { return cmp.Compare(b.Tokens(), a.Tokens()) },
+			slices.Values(sets[name]), func(a, b werk.Tool) int { return cmp.Compare(b.Tokens(), a.Tokens()) },
 		)
 		total, rows := 0, [][]string{{"TOKENS", "TOOL"}}
 		for _, tool := range tools {

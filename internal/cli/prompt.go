@@ -22,8 +22,7 @@ var errLater = errors.New("left for later")
 // terminal. It reports whether the run has anything new to go on with.
 func (d *driver) settle(ctx context.Context, requests []werk.Request) (decided bool, err error) {
 	approvals := slices.DeleteFunc(
-		slices.Clone(requests),
-		func(r werk.Request) bool { return r.Kind != werk.KindApproval },
+		slices.Clone(requests), func(r werk.Request) bool { return r.Kind != werk.KindApproval },
 	)
 	switch {
 	case len(requests) == 0:

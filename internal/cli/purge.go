@@ -23,8 +23,7 @@ func purgeCommand(s *session) *cobra.Command {
 		Long: "Erase threads for good, with their runs, requests and files. An unfinished run is cancelled first.\n" +
 			"Costs stay in the totals, and a write that may happen only once still cannot be repeated.",
 		Args: cobra.MatchAll(
-			cobra.NoArgs,
-			func(command *cobra.Command, _ []string) error { return command.ValidateFlagGroups() },
+			cobra.NoArgs, func(command *cobra.Command, _ []string) error { return command.ValidateFlagGroups() },
 		),
 		RunE: s.withRecords(func(ctx context.Context, data records.Records, _ []string) error {
 			if days > 0 {
@@ -39,17 +38,12 @@ func purgeCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := data.Accounts.Get(
-				ctx,
-				filter.Owner,
-			); filter.Owner != "" && len(erased) == 0 &&
+			if _, err := data.Accounts.Get(ctx, filter.Owner); filter.Owner != "" && len(erased) == 0 &&
 				errors.Is(err, werk.ErrNotFound) {
 				return fmt.Errorf("%w, and no thread is theirs", err)
 			}
 			return s.confirm(
-				map[string][]string{"threads": append([]string{}, erased...)},
-				"Threads erased: %d.",
-				len(erased),
+				map[string][]string{"threads": append([]string{}, erased...)}, "Threads erased: %d.", len(erased),
 			)
 		}),
 	}

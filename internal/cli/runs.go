@@ -126,9 +126,7 @@ func (s *session) listRuns(ctx context.Context, journal werk.Journal, f runsFlag
 						run.Owner,
 						run.Agent,
 						status,
-						strconv.Itoa(
-							run.Steps,
-						),
+						strconv.Itoa(run.Steps),
 						percent(run.Usage.CacheShare()),
 						dollars(run.Usage.CostUSD),
 						oneLine(run.Message, 40),

@@ -119,8 +119,7 @@ func (s *session) showTuned(tuned *ops.Tuned) {
 func (s *session) offerDiff(ctx context.Context, tuned *ops.Tuned, apply bool) error {
 	path := filepath.Join(s.app.Evals().Results().Dir, time.Now().UTC().Format("20060102-150405-tune.diff"))
 	if err := errors.Join(
-		os.MkdirAll(filepath.Dir(path), 0o700),
-		os.WriteFile(path, []byte(tuned.Diff), 0o600),
+		os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(tuned.Diff), 0o600),
 	); err != nil {
 		return err
 	}

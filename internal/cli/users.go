@@ -47,9 +47,7 @@ func usersCommand(s *session) *cobra.Command {
 					return err
 				}
 				return s.confirm(
-					map[string]string{"removed": accounts.IDOf(args[0])},
-					"Removed %s.",
-					accounts.IDOf(args[0]),
+					map[string]string{"removed": accounts.IDOf(args[0])}, "Removed %s.", accounts.IDOf(args[0]),
 				)
 			}),
 		},
@@ -120,10 +118,7 @@ func (s *session) accountCommand(use, short string, create bool) *cobra.Command 
 	flags.BoolVar(&askPassword, "password", false, "read a password from the standard input")
 	if !create {
 		flags.BoolVar(
-			&given.Disabled,
-			"disabled",
-			false,
-			"keep the account from being used; --disabled=false allows it again",
+			&given.Disabled, "disabled", false, "keep the account from being used; --disabled=false allows it again",
 		)
 	}
 	edit := func(account *accounts.Account) {

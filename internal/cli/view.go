@@ -178,8 +178,7 @@ func (t *terminal) showSources(sources []werk.Source) {
 			t.say(dim, "\nSources")
 		}
 		parts := slices.DeleteFunc(
-			[]string{source.Title, source.Location, source.URL},
-			func(part string) bool { return part == "" },
+			[]string{source.Title, source.Location, source.URL}, func(part string) bool { return part == "" },
 		)
 		t.say(plain, "  [%d] %s", source.N, oneLine(strings.Join(parts, ", "), 500))
 		if source.Text != "" {

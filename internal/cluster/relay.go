@@ -22,6 +22,7 @@ import (
 	"github.com/jackc/pgxlisten"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/live"
 	"github.com/werk/werk/journal"
 )
 
@@ -38,7 +39,7 @@ const (
 type message struct {
 	Files   string      `json:"files,omitempty"`   // the digest of the sender's project files
 	Watches string      `json:"watches,omitempty"` // a thread whose deltas it wants
-	Live    *werk.Live  `json:"live,omitempty"`
+	Live    *live.News  `json:"live,omitempty"`
 	Pause   *werk.Pause `json:"pause,omitempty"`
 }
 
@@ -64,7 +65,7 @@ type audience struct {
 	heard time.Time
 	seq   int64 // the last event that was appended here
 	dirty bool
-	sent  map[string]werk.Draft // for each run, its reply so far
+	sent  map[string]live.Draft // for each run, its reply so far
 }
 
 type peer struct {
@@ -101,7 +102,7 @@ func (r *Relay) OnEvent(e werk.Event) {
 	if a := r.wanted[e.Thread]; a != nil {
 		a.seq, a.dirty = max(a.seq, e.Seq), true
 	} else if e.Type == werk.EventRequestDecided || e.Type == werk.EventCancelRequested { // for whoever holds the lease
-		r.outbox = append(r.outbox, message{Live: &werk.Live{Thread: e.Thread, Seq: e.Seq}})
+		r.outbox = append(r.outbox, message{Live: &live.News{Thread: e.Thread, Seq: e.Seq}})
 	}
 }
 
@@ -123,11 +124,7 @@ func (r *Relay) Differing(files string) []string {
 
 // Serve sends and receives until ctx ends. files returns the digest of this node's project.
 func (r *Relay) Serve(
-	ctx context.Context,
-	pool *pgxpool.Pool,
-	runner *werk.Runner,
-	files func() string,
-	log *slog.Logger,
+	ctx context.Context, pool *pgxpool.Pool, runner *werk.Runner, files func() string, log *slog.Logger,
 ) {
 	listener := pgxlisten.Listener{
 		Connect: func(ctx context.Context) (*pgx.Conn, error) {
@@ -158,7 +155,7 @@ func (r *Relay) Serve(
 			greeted, messages = time.Now(), append(messages, message{Files: files()})
 			clear(announced)
 		}
-		for _, thread := range runner.Watched() {
+		for _, thread := range runner.Hub().Watched() {
 			if !announced[thread] {
 				announced[thread], messages = true, append(messages, message{Watches: thread})
 			}
@@ -188,23 +185,23 @@ func (r *Relay) news(runner *werk.Runner) []message {
 		if !a.dirty {
 			continue
 		}
-		live, here := runner.Live(thread)
+		news, here := runner.Hub().News(thread)
 		if !here {
-			live = werk.Live{Thread: thread}
+			news = live.News{Thread: thread}
 		}
-		live.Seq, a.dirty = max(live.Seq, a.seq), false
-		if live.Seq > 0 {
-			live.Drafts = a.unsent(live.Drafts)
-			messages = append(messages, message{Live: &live})
+		news.Seq, a.dirty = max(news.Seq, a.seq), false
+		if news.Seq > 0 {
+			news.Drafts = a.unsent(news.Drafts)
+			messages = append(messages, message{Live: &news})
 		}
 	}
 	return messages
 }
 
 // unsent cuts drafts down to what is new and fits one message.
-func (a *audience) unsent(drafts []werk.Draft) []werk.Draft {
+func (a *audience) unsent(drafts []live.Draft) []live.Draft {
 	drafts = drafts[:min(len(drafts), maxDrafts)]
-	sent := make(map[string]werk.Draft, len(drafts))
+	sent := make(map[string]live.Draft, len(drafts))
 	for i := range drafts {
 		d := &drafts[i]
 		if before, ok := a.sent[d.Run]; ok && d.Call == "" && before.After == d.After && before.Offset <= len(d.Text) {
@@ -216,7 +213,7 @@ func (a *audience) unsent(drafts []werk.Draft) []werk.Draft {
 		}
 		if d.Call == "" {
 			a.dirty = a.dirty || end < len(d.Text)
-			sent[d.Run] = werk.Draft{After: d.After, Offset: end}
+			sent[d.Run] = live.Draft{After: d.After, Offset: end}
 		}
 		d.Text = d.Text[d.Offset:end]
 	}
@@ -268,9 +265,9 @@ func (r *Relay) receive(runner *werk.Runner, text string) error {
 	for _, m := range got.Messages {
 		switch {
 		case m.Live != nil:
-			runner.Notify(*m.Live)
+			runner.Hub().Notify(*m.Live)
 		case m.Pause != nil:
-			runner.Pause(*m.Pause)
+			runner.Hub().Pause(m.Pause.Model, m.Pause.For)
 		default:
 			r.hear(got.Node, m)
 		}

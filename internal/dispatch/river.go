@@ -76,8 +76,7 @@ func River(ctx context.Context, config Config, pool *pgxpool.Pool) (Dispatcher, 
 
 func (d *onRiver) migrate(ctx context.Context) error {
 	migrator, err := rivermigrate.New(
-		riverpgxv5.New(d.pool),
-		&rivermigrate.Config{Schema: d.schema, Logger: slog.New(slog.DiscardHandler)},
+		riverpgxv5.New(d.pool), &rivermigrate.Config{Schema: d.schema, Logger: slog.New(slog.DiscardHandler)},
 	)
 	if err != nil {
 		return err

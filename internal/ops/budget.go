@@ -11,11 +11,7 @@ import (
 // Spend adds to today's costs what no run in the journal has spent, and returns
 // an error once a budget is used up. Without a cost, it only checks.
 func Spend(
-	ctx context.Context,
-	log werk.Journal,
-	zone *time.Location,
-	spent werk.Spend,
-	budget werk.Budget,
+	ctx context.Context, log werk.Journal, zone *time.Location, spent werk.Spend, budget werk.Budget,
 ) (err error) {
 	spent.Day = time.Now().In(zone).Format(time.DateOnly)
 	if store, durable := log.(*journal.Store); durable && spent.Usage.CostUSD > 0 {

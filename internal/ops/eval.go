@@ -262,10 +262,7 @@ func (s *Evals) AddCase(ctx context.Context, runID, suite string) (file, text st
 	}
 	if run.Status == werk.Running || run.Status == werk.Failed {
 		return "", "", fmt.Errorf(
-			"%w run: %s is %s, so its calls are not complete",
-			werk.ErrInvalid,
-			run.ID,
-			run.Status,
+			"%w run: %s is %s, so its calls are not complete", werk.ErrInvalid, run.ID, run.Status,
 		)
 	}
 	events, err := runner.Journal().Events(ctx, run.Thread, 0)
@@ -281,9 +278,7 @@ func (s *Evals) AddCase(ctx context.Context, runID, suite string) (file, text st
 	if errors.Is(err, werk.ErrNotFound) {
 		if !legalSuiteName.MatchString(suite) {
 			return "", "", fmt.Errorf(
-				"%w suite name %q: use letters from a to z, digits, _ and -",
-				werk.ErrInvalid,
-				suite,
+				"%w suite name %q: use letters from a to z, digits, _ and -", werk.ErrInvalid, suite,
 			)
 		}
 		path = filepath.Join(s.Folder.Project().Dir, "evals", suite+".yaml")

@@ -74,8 +74,7 @@ func (t *Tuned) render(agent *werk.Agent, places map[string]definitionPlace) (er
 		place := places[edit.Tool]
 		set := func(value any, path ...string) {
 			changes[place.node.File()] = append(
-				changes[place.node.File()],
-				yamledit.Change{Path: slices.Concat(place.path, path), Value: value},
+				changes[place.node.File()], yamledit.Change{Path: slices.Concat(place.path, path), Value: value},
 			)
 		}
 		if edit.Parameter == "" {

@@ -63,8 +63,7 @@ func readDotEnv(dir string) (map[string]string, error) {
 			values[match[1]] = match[2] + match[3] + match[4]
 		} else if line != "" && line[0] != '#' {
 			errs = append(
-				errs,
-				&yamldoc.Error{File: ".env", Line: i + 1, Message: "a line must have the form NAME=value"},
+				errs, &yamldoc.Error{File: ".env", Line: i + 1, Message: "a line must have the form NAME=value"},
 			)
 		}
 	}

@@ -24,8 +24,7 @@ func loadSubAgents(p *Project) (*LoadedFamily, error) {
 	for _, agent := range p.Agents {
 		if agent.Callable {
 			loaded.Options = append(
-				loaded.Options,
-				Option{Name: agent.Name, Description: agent.Description, Access: agent.Access},
+				loaded.Options, Option{Name: agent.Name, Description: agent.Description, Access: agent.Access},
 			)
 		}
 		for _, item := range agent.Tools.At("agents").Items() {

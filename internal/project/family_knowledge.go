@@ -118,8 +118,7 @@ func loadKnowledge(p *Project) (*LoadedFamily, error) {
 			},
 		)
 		loaded.Options = append(
-			loaded.Options,
-			Option{Name: name, Description: settings.Description, Access: settings.Access},
+			loaded.Options, Option{Name: name, Description: settings.Description, Access: settings.Access},
 		)
 	}
 	// A folder that was renamed must not quietly lose its access rule.
@@ -188,8 +187,7 @@ func (f indexFile) Connect(context.Context) (driver.Conn, error) {
 
 func (k *Knowledge) tools(_ context.Context, grant Grant) ([]werk.Tool, error) {
 	granted := slices.DeleteFunc(
-		slices.Clone(k.Sources),
-		func(src knowledge.Source) bool { return !slices.Contains(grant.Options, src.Name) },
+		slices.Clone(k.Sources), func(src knowledge.Source) bool { return !slices.Contains(grant.Options, src.Name) },
 	)
 	return []werk.Tool{k.Tool(granted, nil)}, nil
 }

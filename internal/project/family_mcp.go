@@ -133,11 +133,7 @@ func (s *MCPServers) tool(ctx context.Context, server, name string) (werk.Tool, 
 		}
 	}
 	return werk.Tool{}, fmt.Errorf(
-		"%w: %s has no tool %q%s",
-		werk.ErrNotFound,
-		server,
-		name,
-		nearest.Hint(name, catalogue.Names()),
+		"%w: %s has no tool %q%s", werk.ErrNotFound, server, name, nearest.Hint(name, catalogue.Names()),
 	)
 }
 
@@ -176,8 +172,7 @@ func (s *MCPServers) checks(ctx context.Context) (checks []Check) {
 	for i, catalogue := range s.each(names, func(c *mcp.Client) *mcp.Catalogue { return c.Refresh(ctx) }) {
 		detail := fmt.Sprintf("%d tools", len(catalogue.Tools))
 		checks = append(
-			checks,
-			Check{Name: "MCP server " + names[i], Detail: detail, Err: mcpProblems(names[i], catalogue)},
+			checks, Check{Name: "MCP server " + names[i], Detail: detail, Err: mcpProblems(names[i], catalogue)},
 		)
 	}
 	return checks

@@ -45,15 +45,13 @@ func (p *Project) RunCodePolicy() runcode.Policy {
 		return filepath.Join(p.Dir, path)
 	}
 	policy := runcode.Policy{
-		Languages: s.Languages,
-		Timeout:   s.Timeout,
-		Memory:    int64(s.Memory),
-		Disk:      int64(s.Disk),
-		Output:    int64(s.Output),
-		Processes: s.Processes,
-		Python: inProject(
-			s.Python,
-		),
+		Languages:   s.Languages,
+		Timeout:     s.Timeout,
+		Memory:      int64(s.Memory),
+		Disk:        int64(s.Disk),
+		Output:      int64(s.Output),
+		Processes:   s.Processes,
+		Python:      inProject(s.Python),
 		Node:        inProject(s.Node),
 		NodeModules: inProject(s.NodeModules),
 		Hide:        []string{p.Dir},

@@ -161,8 +161,7 @@ func (l *loader) done() (*Project, error) {
 
 func (l *loader) report(err error) {
 	found := slices.DeleteFunc(
-		yamldoc.Split(err),
-		func(mistake error) bool { return l.unreadable[yamldoc.PlaceOf(mistake).File] },
+		yamldoc.Split(err), func(mistake error) bool { return l.unreadable[yamldoc.PlaceOf(mistake).File] },
 	)
 	if len(found) > 0 {
 		l.mistakes = yamldoc.Split(yamldoc.Merge(errors.Join(l.mistakes...), errors.Join(found...)))

@@ -49,11 +49,7 @@ func (p *Project) parseReference(text string) (toolReference, error) {
 		)
 	case len(found) == 0:
 		return toolReference{}, mark(
-			werk.ErrNotFound,
-			"unknown source %q in %s%s",
-			source,
-			text,
-			nearest.Hint(source, sources),
+			werk.ErrNotFound, "unknown source %q in %s%s", source, text, nearest.Hint(source, sources),
 		)
 	case len(found) > 1:
 		return toolReference{}, mark(
@@ -65,11 +61,7 @@ func (p *Project) parseReference(text string) (toolReference, error) {
 		)
 	case found[0].source.Tools != nil && !slices.Contains(found[0].source.Tools, name):
 		return toolReference{}, mark(
-			werk.ErrNotFound,
-			"%s has no tool %q%s",
-			source,
-			name,
-			nearest.Hint(name, found[0].source.Tools),
+			werk.ErrNotFound, "%s has no tool %q%s", source, name, nearest.Hint(name, found[0].source.Tools),
 		)
 	}
 	return found[0], nil
@@ -113,10 +105,6 @@ func (p *Project) Tool(ctx context.Context, reference string, user werk.User) (w
 		names = append(names, tool.Name)
 	}
 	return werk.Tool{}, mark(
-		werk.ErrNotFound,
-		"%s has no tool %q%s",
-		r.source.Name,
-		r.name,
-		nearest.Hint(r.name, names),
+		werk.ErrNotFound, "%s has no tool %q%s", r.source.Name, r.name, nearest.Hint(r.name, names),
 	)
 }

@@ -90,8 +90,7 @@ func (p *Project) CheckPool(name string) error {
 		"unknown pool %q%s",
 		name,
 		cmp.Or(
-			nearest.Hint(name, slices.Collect(maps.Keys(p.Settings.Pools))),
-			"; add it under pools in "+SettingsFile,
+			nearest.Hint(name, slices.Collect(maps.Keys(p.Settings.Pools))), "; add it under pools in "+SettingsFile,
 		),
 	)
 }

@@ -253,10 +253,7 @@ func describeTool(tool werk.Tool, deferred bool) agentTool {
 }
 
 func (s *Server) familySwitch(
-	ctx context.Context,
-	p *project.Project,
-	file *project.AgentFile,
-	family project.Family,
+	ctx context.Context, p *project.Project, file *project.AgentFile, family project.Family,
 ) familySwitch {
 	const forbidden = project.SettingsFile + " forbids it"
 	loaded := p.Family(family.Key)

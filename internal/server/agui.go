@@ -60,10 +60,7 @@ func (s *Server) runAGUI(ctx context.Context, in *aguiInput, stream *eventStream
 
 // catchUp returns a run's transcript so far, and the last event in it. It shows each event to visit.
 func (s *Server) catchUp(
-	ctx context.Context,
-	in *aguiInput,
-	thread, run string,
-	visit func(*agui.Transcript),
+	ctx context.Context, in *aguiInput, thread, run string, visit func(*agui.Transcript),
 ) (*agui.Transcript, int64, error) {
 	transcript := agui.NewTranscript(&in.Body, run)
 	events, err := s.Store.Events(ctx, thread, 0)
@@ -94,8 +91,7 @@ func (s *Server) aguiThread(ctx context.Context, in *aguiInput) (werk.Thread, er
 
 // startAGUI begins a run for a new message. One that was sent before rejoins its run.
 func (s *Server) startAGUI(
-	ctx context.Context,
-	in *aguiInput,
+	ctx context.Context, in *aguiInput,
 ) (_ *agui.Transcript, threadID string, seq int64, _ error) {
 	task, err := in.Body.Task()
 	if err != nil {
@@ -134,8 +130,7 @@ func (s *Server) startAGUI(
 
 // resumeAGUI decides the interrupts that ended an earlier response. Sending the same answers again is safe.
 func (s *Server) resumeAGUI(
-	ctx context.Context,
-	in *aguiInput,
+	ctx context.Context, in *aguiInput,
 ) (_ *agui.Transcript, threadID string, seq int64, _ error) {
 	thread, err := s.aguiThread(ctx, in)
 	if err != nil {
@@ -172,9 +167,7 @@ func (s *Server) resumeAGUI(
 		if !answered && s.Runner.MayDecide(open, user) == nil &&
 			slices.ContainsFunc(batch, func(r werk.Request) bool { return r.ID == open.ID }) {
 			return nil, "", 0, fmt.Errorf(
-				"%w resume: it must answer every open interrupt, and lacks %s",
-				werk.ErrInvalid,
-				open.ID,
+				"%w resume: it must answer every open interrupt, and lacks %s", werk.ErrInvalid, open.ID,
 			)
 		}
 	}

@@ -119,8 +119,7 @@ func (s *Server) startEval(ctx context.Context, in *evalStartInput) (evalJob, er
 	s.evals.mu.Lock()
 	defer s.evals.mu.Unlock()
 	running := slices.DeleteFunc(
-		slices.Clone(s.evals.jobs),
-		func(other *evalJob) bool { return other.Status != "running" },
+		slices.Clone(s.evals.jobs), func(other *evalJob) bool { return other.Status != "running" },
 	)
 	if len(running) >= maxRunningEvals || s.evals.ctx.Err() != nil {
 		return evalJob{}, &Problem{

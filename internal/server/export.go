@@ -79,20 +79,14 @@ func rowOf(run AuditedRun) []string {
 		string(run.Status),
 		run.Limit,
 		strconv.FormatBool(run.DryRun),
-		run.Started.Format(
-			time.RFC3339,
-		),
+		run.Started.Format(time.RFC3339),
 		ended,
 		strconv.FormatFloat(run.Elapsed.Seconds(), 'f', 3, 64),
 		strconv.Itoa(run.Steps),
-		strconv.Itoa(
-			run.Usage.InputTokens,
-		),
+		strconv.Itoa(run.Usage.InputTokens),
 		strconv.Itoa(run.Usage.CacheReadTokens),
 		strconv.Itoa(run.Usage.CacheWriteTokens),
-		strconv.Itoa(
-			run.Usage.OutputTokens,
-		),
+		strconv.Itoa(run.Usage.OutputTokens),
 		strconv.FormatFloat(run.Usage.CostUSD, 'f', 6, 64),
 		spreadsheet.CSVText(run.Message),
 		spreadsheet.CSVText(run.Text),

@@ -70,10 +70,7 @@ var uploads = make(chan struct{}, 2)
 func ReadUpload(ctx context.Context, store func(Upload) error) error {
 	e := exchangeOf(ctx)
 	tooLarge := problemf(
-		http.StatusRequestEntityTooLarge,
-		"too_large",
-		"a file may have at most %d MiB",
-		werk.MaxFileBytes>>20,
+		http.StatusRequestEntityTooLarge, "too_large", "a file may have at most %d MiB", werk.MaxFileBytes>>20,
 	).
 		because("file_too_large", "mib", strconv.Itoa(werk.MaxFileBytes>>20))
 	if e.r.ContentLength > werk.MaxFileBytes+formOverhead {

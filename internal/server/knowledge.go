@@ -134,8 +134,7 @@ type knowledgeCreateInput struct {
 func (s *Server) createSource(ctx context.Context, in *knowledgeCreateInput) (knowledgeSource, error) {
 	parent := filepath.Join(s.Folder.Project().Dir, "knowledge")
 	if err := errors.Join(
-		os.MkdirAll(parent, 0o755),
-		os.Mkdir(filepath.Join(parent, in.Body.Name), 0o755),
+		os.MkdirAll(parent, 0o755), os.Mkdir(filepath.Join(parent, in.Body.Name), 0o755),
 	); err != nil {
 		return knowledgeSource{}, changeProblem(err, in.Body.Name)
 	}

@@ -80,10 +80,8 @@ func (s *Server) discover(ctx context.Context, r *http.Request) (oidcLogin, erro
 			ClientID:     config.ClientID,
 			ClientSecret: config.ClientSecret,
 			Endpoint:     known.Endpoint(),
-			RedirectURL: settings.origin(
-				r,
-			) + Prefix + oidcCallback,
-			Scopes: append([]string{oidc.ScopeOpenID, "email", "profile"}, config.Scopes...),
+			RedirectURL:  settings.origin(r) + Prefix + oidcCallback,
+			Scopes:       append([]string{oidc.ScopeOpenID, "email", "profile"}, config.Scopes...),
 		},
 	}, nil
 }
@@ -118,9 +116,7 @@ func (s *Server) returnFromProvider(ctx context.Context, r *http.Request, login 
 	}
 	domain := identity.Email[strings.LastIndex(identity.Email, "@")+1:]
 	account, err := s.Accounts.SignIn(
-		ctx,
-		identity,
-		slices.ContainsFunc(login.Domains, func(d string) bool { return strings.EqualFold(d, domain) }),
+		ctx, identity, slices.ContainsFunc(login.Domains, func(d string) bool { return strings.EqualFold(d, domain) }),
 	)
 	if err == nil {
 		_, err = s.beginSession(ctx, account, byProvider)
@@ -166,8 +162,7 @@ func (l oidcLogin) identify(ctx context.Context, token *oauth2.Token, nonce stri
 	); verified != "true" &&
 		(verified != "" || !l.TrustEmail) {
 		return identity, fmt.Errorf(
-			"the provider has not verified the address %q; see server.oidc.trust_email",
-			identity.Email,
+			"the provider has not verified the address %q; see server.oidc.trust_email", identity.Email,
 		)
 	}
 	return identity, nil
@@ -176,10 +171,7 @@ func (l oidcLogin) identify(ctx context.Context, token *oauth2.Token, nonce stri
 // complete adds the claims that an ID token lacks. It fails if the provider does,
 // or a moment's outage would take a person out of their teams.
 func (l oidcLogin) complete(
-	ctx context.Context,
-	token *oauth2.Token,
-	subject string,
-	claims map[string]json.RawMessage,
+	ctx context.Context, token *oauth2.Token, subject string, claims map[string]json.RawMessage,
 ) error {
 	if l.provider.UserInfoEndpoint() == "" {
 		return nil

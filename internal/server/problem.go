@@ -137,8 +137,7 @@ func restateError(call huma.Context, _ string, body any) (any, error) {
 	}
 	for _, detail := range refusal.Errors[:min(len(refusal.Errors), maxDetails)] {
 		problem.Details = append(
-			problem.Details,
-			strings.TrimPrefix(fmt.Sprintf("%.200s: %.200s", detail.Location, detail.Message), ": "),
+			problem.Details, strings.TrimPrefix(fmt.Sprintf("%.200s: %.200s", detail.Location, detail.Message), ": "),
 		)
 	}
 	if len(problem.Details) > 0 {

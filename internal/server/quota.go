@@ -35,8 +35,7 @@ func (s *Server) allowance(ctx context.Context) *allowance {
 	known, ok := s.allowances.Load(id)
 	if !ok {
 		known, _ = s.allowances.LoadOrStore(
-			id,
-			&allowance{input: dailyRate(s.Settings().DailyInput), arriving: make(chan struct{}, uploadsPerUser)},
+			id, &allowance{input: dailyRate(s.Settings().DailyInput), arriving: make(chan struct{}, uploadsPerUser)},
 		)
 	}
 	return known.(*allowance)

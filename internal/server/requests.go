@@ -84,9 +84,7 @@ func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error)
 	requests, err := s.Store.Requests(ctx, filter)
 	if err == nil {
 		err = checkPlace(
-			len(requests),
-			in.After,
-			func() (werk.Request, error) { return s.Runner.Request(ctx, in.After) },
+			len(requests), in.After, func() (werk.Request, error) { return s.Runner.Request(ctx, in.After) },
 		)
 	}
 	items := make([]inboxItem, len(requests))

@@ -88,12 +88,10 @@ func (s *Server) changeRunCodePolicy(ctx context.Context, in *runCodeChangeInput
 func runCodeFormOf(p *project.Project) runCodeForm {
 	settings, policy := p.Settings.RunCode, p.RunCodePolicy()
 	return runCodeForm{
-		Enabled:   settings.Enabled,
-		Languages: policy.Languages,
-		Timeout:   cmp.Or(p.Node.At("run_code", "timeout").Text(), policy.Timeout.String()),
-		Memory: sandbox.FormatSize(
-			policy.Memory,
-		),
+		Enabled:     settings.Enabled,
+		Languages:   policy.Languages,
+		Timeout:     cmp.Or(p.Node.At("run_code", "timeout").Text(), policy.Timeout.String()),
+		Memory:      sandbox.FormatSize(policy.Memory),
 		Disk:        sandbox.FormatSize(policy.Disk),
 		Output:      sandbox.FormatSize(policy.Output),
 		Processes:   policy.Processes,

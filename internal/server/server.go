@@ -155,9 +155,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		)
 	case s.origins.Check(r) != nil && r.Header.Get("Origin") != settings.origin(r):
 		s.WriteError(
-			w,
-			r,
-			problemf(http.StatusForbidden, "forbidden", "a page of another site may not change anything here"),
+			w, r, problemf(http.StatusForbidden, "forbidden", "a page of another site may not change anything here"),
 		)
 	case !utf8.ValidString(target) || strings.ContainsRune(target, 0):
 		s.WriteError(w, r, problemf(http.StatusBadRequest, "invalid", "the address is not valid text"))
@@ -200,9 +198,7 @@ func (s Settings) origin(r *http.Request) string {
 // client returns the address that a request comes from. Behind a proxy, that is the one which the proxy has added.
 func (s Settings) client(r *http.Request) string {
 	peer, hops := hostname(r.RemoteAddr), strings.Join(r.Header.Values("X-Forwarded-For"), ",")
-	if address, err := netip.ParseAddr(
-		peer,
-	); err != nil || s.URL == "" || hops == "" ||
+	if address, err := netip.ParseAddr(peer); err != nil || s.URL == "" || hops == "" ||
 		!address.IsLoopback() && !address.IsPrivate() {
 		return peer
 	}
@@ -232,8 +228,6 @@ func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
 	s.WriteError(
-		w,
-		r,
-		problemf(http.StatusMethodNotAllowed, "invalid", "this route takes %s", strings.Join(allowed, " or ")),
+		w, r, problemf(http.StatusMethodNotAllowed, "invalid", "this route takes %s", strings.Join(allowed, " or ")),
 	)
 }

@@ -86,10 +86,7 @@ func (s *Server) describeSession(ctx context.Context, account accounts.Account) 
 
 func (s *Server) logIn(ctx context.Context, in *loginInput) (session, error) {
 	account, err := s.Accounts.CheckPassword(
-		ctx,
-		in.Body.Email,
-		in.Body.Password,
-		s.Settings().client(exchangeOf(ctx).r),
+		ctx, in.Body.Email, in.Body.Password, s.Settings().client(exchangeOf(ctx).r),
 	)
 	if err != nil {
 		return session{}, err
@@ -99,10 +96,7 @@ func (s *Server) logIn(ctx context.Context, in *loginInput) (session, error) {
 
 func (s *Server) useLink(ctx context.Context, in *linkInput) (session, error) {
 	account, err := s.Accounts.Redeem(
-		ctx,
-		in.Body.Token,
-		accounts.Account{Email: in.Body.Email, Name: in.Body.Name},
-		in.Body.Password,
+		ctx, in.Body.Token, accounts.Account{Email: in.Body.Email, Name: in.Body.Name}, in.Body.Password,
 	)
 	if err != nil {
 		return session{}, err
@@ -143,12 +137,7 @@ func (s *Server) setPassword(ctx context.Context, in *passwordInput) (None, erro
 	if resetting := e.credential.Name == byLink &&
 		time.Since(e.credential.Created) < resetWindow; e.caller.HasPassword &&
 		!resetting {
-		if _, err := s.Accounts.CheckPassword(
-			ctx,
-			e.caller.ID,
-			in.Body.Current,
-			s.Settings().client(e.r),
-		); errors.Is(
+		if _, err := s.Accounts.CheckPassword(ctx, e.caller.ID, in.Body.Current, s.Settings().client(e.r)); errors.Is(
 			err,
 			accounts.ErrWrongPassword,
 		) {

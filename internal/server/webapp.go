@@ -43,10 +43,7 @@ func newWebApp(files fs.FS) http.HandlerFunc {
 				w,
 				http.StatusNotFound,
 				problemf(
-					http.StatusNotFound,
-					"not_found",
-					"there is no such route; those of the API begin with %s",
-					Prefix,
+					http.StatusNotFound, "not_found", "there is no such route; those of the API begin with %s", Prefix,
 				),
 			)
 			return

@@ -13,9 +13,7 @@ import (
 // Serve turns the observer's events into metrics, log lines and, where an endpoint
 // is set, traces. It goes on until stop is called, which flushes the traces.
 func (o *Observer) Serve(
-	ctx context.Context,
-	store *journal.Store,
-	config TraceConfig,
+	ctx context.Context, store *journal.Store, config TraceConfig,
 ) (metrics http.Handler, stop func() error) {
 	count, metrics := o.Metrics(store)
 	sinks := []Sink{count, Log(config.Log)}
@@ -40,9 +38,7 @@ func (o *Observer) Serve(
 
 func (c TraceConfig) hasEndpoint() bool {
 	return cmp.Or(
-		c.URL,
-		os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"),
-		os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"),
+		c.URL, os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"), os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"),
 	) != ""
 }
 
