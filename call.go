@@ -33,12 +33,13 @@ type Call struct {
 	// at the rest. So a tool need not leave rows out for the model's sake.
 	Paged bool
 
-	id    string
-	run   *run
-	state *callState      // nil in a lookup
-	given json.RawMessage // Input without the bound arguments
-	keys  actionKeys
-	over  atomic.Bool // the gate no longer waits for the tool
+	id      string
+	run     *run
+	state   *callState      // nil in a lookup
+	given   json.RawMessage // Input without the bound arguments
+	keys    actionKeys
+	over    atomic.Bool     // the gate no longer waits for the tool
+	storing context.Context // ends when the result has been put away
 	// entered is held while a child run advances, and taken for good when the
 	// gate stops waiting for the tool.
 	entered sync.Mutex
@@ -126,6 +127,17 @@ func (c *Call) MayAct() error {
 		return NotDone(errors.New("the call has been given up"))
 	}
 	return NotDone(c.run.session.mayAct())
+}
+
+// AfterStored calls release once the gate has put the call's result away, so that a
+// tool which bounds its memory can count a large result until then. In a lookup, or
+// when the gate no longer waits for the tool, it calls release at once.
+func (c *Call) AfterStored(release func()) {
+	if c.storing == nil {
+		release()
+		return
+	}
+	context.AfterFunc(c.storing, release)
 }
 
 // Progress tells those who watch the thread how far the call has come.

@@ -38,6 +38,9 @@ func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
 		limit = 0
 	}
 
+	storing, stored := context.WithCancel(context.Background())
+	defer stored()
+	v.call.storing = storing
 	result, err := invoke(ctx, limit, v.call, v.tool.Run)
 	if asked, ok := errors.AsType[*askError](err); ok {
 		return g.ask(c, asked.question)

@@ -67,35 +67,36 @@ type download struct {
 	address  *url.URL // where it has been led so far
 	confined bool     // it may be led only to the same host or an allowed one
 	deadline *time.Timer
-	large    bool // it holds a place in fetchingLarge
+	places   []*semaphore.Weighted // those in which it holds one
 }
 
-// with downloads the file and lends it to use. The fetch counts as under way until that returns.
-func (d *download) with(ctx context.Context, use func(extract.File) error) error {
+// get downloads the file. The fetch counts as under way until release is called, also after an error.
+func (d *download) get(ctx context.Context) (extract.File, error) {
 	if err := fetching.Acquire(ctx, 1); err != nil {
-		return err
+		return extract.File{}, err
 	}
-	defer fetching.Release(1)
-	defer func() {
-		if d.large {
-			fetchingLarge.Release(1)
-		}
-	}()
+	d.places = append(d.places, fetching)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	d.deadline = time.AfterFunc(downloadTime, func() { cancel(fmt.Errorf("it took more than %v", downloadTime)) })
-	file, err := d.get(ctx)
+	file, err := d.request(ctx)
 	d.deadline.Stop()
 	if errors.Is(err, errNotPublic) { // without what the name resolved to
 		err = werk.Refuse(errNotPublic)
 	}
 	if err != nil {
-		return fmt.Errorf("%s was not fetched: %w", d.address, cmp.Or(context.Cause(ctx), httpclient.WithoutURL(err)))
+		err = fmt.Errorf("%s was not fetched: %w", d.address, cmp.Or(context.Cause(ctx), httpclient.WithoutURL(err)))
 	}
-	return use(file)
+	return file, err
 }
 
-func (d *download) get(ctx context.Context) (extract.File, error) {
+func (d *download) release() {
+	for _, place := range d.places {
+		place.Release(1)
+	}
+}
+
+func (d *download) request(ctx context.Context) (extract.File, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, d.address.String(), nil)
 	if err != nil {
 		return extract.File{}, err
@@ -149,7 +150,7 @@ func (d *download) readBody(ctx context.Context, resp *http.Response) ([]byte, e
 	if err := fetchingLarge.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	d.large = true
+	d.places = append(d.places, fetchingLarge)
 	d.deadline.Reset(downloadTime)
 	data, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start), resp.Body), maxDownload+1))
 	if len(data) > maxDownload {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/extract"
 )
 
 // coverField names the host that a yes covers. The ledger reads it from stored requests, so it must not change.
@@ -83,16 +82,21 @@ func (f *fetcher) fetch(ctx context.Context, in fetchInput) (werk.Result, error)
 	}
 	call := werk.CallFrom(ctx)
 	d := &download{fetcher: f, address: u, confined: f.standingOf(call, u).confined()}
-	var result werk.Result
-	err = d.with(ctx, func(file extract.File) (err error) {
-		result, err = read(ctx, file, call.Whole)
-		if err != nil {
-			result = werk.Result{}
-			return fmt.Errorf("%s: %w", file.URL, err)
-		}
-		return nil
-	})
+	defer call.AfterStored(d.release)
+	result, err := d.result(ctx, call.Whole)
 	// An allowed host may be on the intranet.
 	result.Private = f.allowed.hasURL(u) || f.allowed.hasURL(d.address)
 	return result, err
+}
+
+func (d *download) result(ctx context.Context, whole bool) (werk.Result, error) {
+	file, err := d.get(ctx)
+	if err != nil {
+		return werk.Result{}, err
+	}
+	result, err := read(ctx, file, whole)
+	if err != nil {
+		return werk.Result{}, fmt.Errorf("%s: %w", file.URL, err)
+	}
+	return result, nil
 }

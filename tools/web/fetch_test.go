@@ -177,31 +177,30 @@ func TestFewLargeFilesAreHeldAtOnce(t *testing.T) {
 	defer server.Close()
 	address, _ := parseURL(server.URL)
 	f := newFetcher(hosts{address.Host}, checkPublic)
-	holding, release, ended := make(chan struct{}, 4), make(chan struct{}), make(chan error, 4)
-	start := func(ctx context.Context) {
-		ended <- (&download{fetcher: f, address: address}).with(ctx, func(extract.File) error {
-			holding <- struct{}{}
-			<-release
-			return nil
-		})
+	var held []*download
+	get := func(ctx context.Context) error {
+		held = append(held, &download{fetcher: f, address: address})
+		_, err := held[len(held)-1].get(ctx)
+		return err
 	}
+	defer func() {
+		for _, d := range held {
+			d.release()
+		}
+	}()
 	for range 3 {
-		go start(t.Context())
-		<-holding
+		if err := get(t.Context()); err != nil {
+			t.Fatal(err)
+		}
 	}
 	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	go start(impatient)
-	select {
-	case <-holding:
+	if get(impatient) == nil {
 		t.Error("a fourth large file was read")
-	case <-ended:
 	}
-	close(release)
-	start(t.Context())
-	for range 4 {
-		if err := <-ended; err != nil {
-			t.Error(err)
-		}
+	held[0].release()
+	held = held[1:]
+	if err := get(t.Context()); err != nil {
+		t.Error(err)
 	}
 }
