@@ -50,11 +50,12 @@ func (c *Catalogue) Names() []string { return slices.Sorted(maps.Keys(c.byRemote
 
 // remoteTool is a tool as its server lists it.
 type remoteTool struct {
-	Name        string          `json:"name"`
-	Title       string          `json:"title"`
-	Description string          `json:"description"`
-	InputSchema json.RawMessage `json:"inputSchema"`
-	Annotations struct {
+	Name         string          `json:"name"`
+	Title        string          `json:"title"`
+	Description  string          `json:"description"`
+	InputSchema  json.RawMessage `json:"inputSchema"`
+	OutputSchema json.RawMessage `json:"outputSchema"`
+	Annotations  struct {
 		ReadOnly bool `json:"readOnlyHint"`
 	} `json:"annotations"`
 }
@@ -116,7 +117,7 @@ func (c *Client) importTool(name string, remote remoteTool) (werk.Tool, error) {
 	description := cmp.Or(strings.TrimSpace(remote.Description), remote.Title)
 	tool := werk.Tool{
 		Definition: werk.Definition{Name: name, Description: description, InputSchema: schema},
-		Effect:     werk.Write, Family: "mcp", Source: c.name,
+		Effect:     werk.Write, Family: "mcp", Source: c.name, OutputSchema: remote.OutputSchema,
 		Version: fmt.Sprintf("%x", version[:8]), Timeout: c.config.Timeout,
 	}
 	reads := slices.Contains(c.config.Reads, remote.Name) || c.config.TrustHints && remote.Annotations.ReadOnly

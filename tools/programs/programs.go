@@ -24,6 +24,7 @@ import (
 	"github.com/werk/werk/internal/jsengine"
 	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/internal/rowtable"
+	"github.com/werk/werk/internal/toolschema"
 )
 
 const (
@@ -64,10 +65,13 @@ func Step(id string, tools []werk.Tool) werk.Tool {
 	granted := map[string]bool{}
 	for _, tool := range tools {
 		granted[tool.QualifiedName()] = true
-		other, taken := p.qualified[tool.Name]
-		p.qualified[tool.Name] = tool.QualifiedName()
-		if taken && other != tool.QualifiedName() { // The name alone then leads to neither.
-			p.qualified[tool.Name] = tool.Name
+		// The second name is the one by which a model knows an MCP server's tool.
+		for _, name := range []string{tool.Name, toolschema.LegalName(tool.Source + "_" + tool.Name)} {
+			other, taken := p.qualified[name]
+			p.qualified[name] = tool.QualifiedName()
+			if taken && other != tool.QualifiedName() { // The name then leads to neither.
+				p.qualified[name] = name
+			}
 		}
 	}
 	tool := newTool("program:"+id, p, func(tool *werk.Tool) bool { return granted[tool.QualifiedName()] })

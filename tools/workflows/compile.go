@@ -35,6 +35,7 @@ type compiler struct {
 type position struct {
 	scope   expr.Scope
 	earlier []string
+	items   []string // the variables of the loops and error steps around it
 }
 
 func (p position) after(id string) position {
@@ -74,6 +75,7 @@ func (c *compiler) step(config Step, at position, path []any) *step {
 	if s.ForEach != nil {
 		s.As = cmp.Or(s.As, "item")
 		at.scope = at.scope.With(s.As, "index")
+		at.items = append(slices.Clip(at.items), s.As, "index")
 	}
 	if s.If != "" {
 		c.condition(s, outside, at.scope)
@@ -86,10 +88,13 @@ func (c *compiler) step(config Step, at position, path []any) *step {
 		var err error
 		s.arguments, err = at.scope.Compile(cmp.Or(s.Prompt, s.Task))
 		c.fail(err, path, key)
+	case "program":
+		s.arguments = c.value(at.scope, programVariables(s.Program, at), path, "program")
 	default:
 		s.arguments = c.value(at.scope, s.Input, path, "input")
 	}
 	at.scope = at.scope.WithObject("error", "status", "message")
+	at.items = append(slices.Clip(at.items), "error")
 	s.recovery, _ = c.sequence(s.ErrorSteps, at, slices.Concat(path, []any{"error_steps"}))
 	return s
 }
@@ -121,13 +126,14 @@ func (c *compiler) check(s *step) {
 		}
 	}
 	kinds := 0
-	for _, set := range []bool{s.Tool != "", s.Prompt != "", s.Agent != "", s.Workflow != "", len(s.Steps) > 0} {
+	given := []bool{s.Tool != "", s.Prompt != "", s.Agent != "", s.Workflow != "", s.Program != "", len(s.Steps) > 0}
+	for _, set := range given {
 		if set {
 			kinds++
 		}
 	}
 	if kinds != 1 {
-		c.fail(errors.New("a step needs exactly one of tool, prompt, agent, workflow and steps"), s.path)
+		c.fail(errors.New("a step needs exactly one of tool, prompt, agent, workflow, program and steps"), s.path)
 	}
 	sameID := func(other *step) bool { return other.ID == s.ID }
 	refuse(!isName(s.ID), "id", "%q cannot follow steps. in an expression; use letters, digits and _", s.ID)
@@ -137,6 +143,7 @@ func (c *compiler) check(s *step) {
 		refuse(s.Input[0] != '{' && s.Input[0] != '"', "input",
 			`it must name the arguments, as in {number: "{{ item.number }}"}`)
 	}
+	refuse(s.Tools != nil && s.Program == "", "tools", "only a program takes tools; a single call is tool")
 	refuse(s.Task != "" && s.Agent == "", "task", "only an agent takes a task")
 	refuse(s.Task == "" && s.Agent != "", "agent", "say what the agent is to do, with task")
 	refuse(s.Model != "" && s.Prompt == "", "model", "only a prompt takes a model")

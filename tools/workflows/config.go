@@ -30,17 +30,19 @@ type Config struct {
 	Schedule      *Schedule         `json:"schedule"`
 }
 
-// A Step has exactly one of Tool, Prompt, Agent, Workflow and Steps.
+// A Step has exactly one of Tool, Prompt, Agent, Workflow, Program and Steps.
 type Step struct {
 	ID       string `json:"id" werk:"required" jsonschema:"Later steps see its value as steps.ID"`
 	Tool     string `json:"tool" jsonschema:"Such as billing.get_invoice"`
 	Prompt   string `json:"prompt" jsonschema:"One request to a model, with no tools"`
 	Agent    string `json:"agent"`
 	Workflow string `json:"workflow"`
+	Program  string `json:"program" jsonschema:"JavaScript that calls tools; it sees input and steps, and returns the value"`
 	Steps    []Step `json:"steps"`
 
 	Input        json.RawMessage `json:"input" jsonschema:"For a tool or workflow"`
 	Task         string          `json:"task" jsonschema:"For an agent"`
+	Tools        []string        `json:"tools" jsonschema:"What a program may call, such as billing.get_invoice"`
 	Model        string          `json:"model" jsonschema:"For a prompt"`
 	OutputSchema json.RawMessage `json:"output_schema" jsonschema:"Makes a prompt or agent answer in JSON"`
 
@@ -56,7 +58,7 @@ type Step struct {
 	ErrorSteps []Step `json:"error_steps" jsonschema:"Steps that run first if it does not succeed; they see error"`
 }
 
-// Kind returns tool, prompt, agent, workflow or steps, and what the step names.
+// Kind returns tool, prompt, agent, workflow, program or steps, and what the step names.
 func (s Step) Kind() (kind, target string) {
 	switch {
 	case s.Tool != "":
@@ -67,6 +69,8 @@ func (s Step) Kind() (kind, target string) {
 		return "agent", s.Agent
 	case s.Workflow != "":
 		return "workflow", s.Workflow
+	case s.Program != "":
+		return "program", s.Program
 	}
 	return "steps", ""
 }

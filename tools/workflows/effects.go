@@ -44,6 +44,8 @@ func (r Resources) effectsOfBody(s *step) effects {
 			return effects{}
 		}
 		return effectsOfTool(tool)
+	case "program":
+		return effectsOfAgent(&werk.Agent{Tools: r.toolsOf(s)})
 	case "agent":
 		return effectsOfAgent(r.Agents[target])
 	case "workflow":

@@ -226,6 +226,9 @@ func (s *step) input(vars expr.Vars) (json.RawMessage, error) {
 		return json.RawMessage(`{"message":` + rawjson.Quote(message) + "}"), err
 	}
 	input, err := s.arguments.JSON(vars)
+	if s.Program != "" {
+		return fmt.Appendf(nil, `{"code":%s,"variables":%s}`, rawjson.Quote(s.Program), input), err
+	}
 	if err == nil && input[0] != '{' {
 		err = fmt.Errorf("the input is %s, not an object", clip.To(string(input), 100))
 	}

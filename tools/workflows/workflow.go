@@ -129,6 +129,8 @@ type Resources struct {
 	// Agents may hold, by name, the agents and workflows that steps run. A loop
 	// takes one that is missing to both read and write.
 	Agents map[string]*werk.Agent
+	// Program makes the tool behind a program step: use programs.Step. Without it such a step is refused.
+	Program func(id string, tools []werk.Tool) werk.Tool
 	// Withheld lists steps, by ID, that are to be refused.
 	Withheld []string
 }
@@ -139,21 +141,28 @@ func (w *Workflow) Agent(resources Resources) *werk.Agent {
 	agent := &werk.Agent{Name: AgentPrefix + w.Name, Location: w.Location, Limits: werk.Limits{Time: time.Hour}}
 	bound := binding{tools: map[*step]string{}, oneByOne: map[*step]bool{}}
 	granted := map[string]bool{}
+	grant := func(tool werk.Tool) {
+		if name := tool.QualifiedName(); !granted[name] {
+			granted[name] = true
+			agent.Tools = append(agent.Tools, tool)
+		}
+	}
 	for _, s := range w.all {
 		bound.oneByOne[s] = s.ForEach != nil && resources.oneByOne(s)
 		tool, found := resources.Tools[s.Tool]
-		if s.Tool == "" && s.inner == nil {
+		if s.Program != "" {
+			tool, found = resources.programTool(s)
+		} else if s.Tool == "" && s.inner == nil {
 			tool, found = childTool(s, resources.Models[s.Model], w.Location), true
 		}
 		if !found || slices.Contains(resources.Withheld, s.ID) {
 			bound.tools[s] = cmp.Or(s.Tool, tool.Name)
 			continue
 		}
-		name := tool.QualifiedName()
-		bound.tools[s] = name
-		if !granted[name] {
-			granted[name] = true
-			agent.Tools = append(agent.Tools, tool)
+		bound.tools[s] = tool.QualifiedName()
+		grant(tool)
+		for _, borrowed := range resources.toolsOf(s) {
+			grant(borrowed)
 		}
 	}
 	agent.Plan = func(ctx context.Context, progress werk.Progress) (werk.Move, error) {
@@ -171,6 +180,6 @@ func (w *Workflow) Tool() werk.Tool {
 		},
 		Effect: werk.Read, Family: family, Untimed: true,
 		Public: true, Trusted: true, // the workflow's calls count for themselves
-		Run: runWorkflow(w.Name),
+		OutputSchema: w.OutputSchema, Run: runWorkflow(w.Name),
 	}
 }

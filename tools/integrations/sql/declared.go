@@ -49,6 +49,9 @@ func declareQuery(in *integrations.Integration, db *database, name string, confi
 		t.statements = parseStatements(db.dialect, config.Query)
 		t.Fail(t.checkStatements(), "query")
 	}
+	if len(t.statements) > 0 {
+		t.Tool.OutputSchema = t.outputSchema()
+	}
 	switch {
 	case t.Writes():
 		t.Implement(t.describe, t.write, config, where)

@@ -30,7 +30,7 @@ const (
 	freeQueryDescription = "%s Runs one SQL SELECT on the %s database and returns its rows. " +
 		"Use it when no other tool answers the question, and let SQL do the counting and adding. " +
 		"Do not use it to change data, which the database refuses. " +
-		"It does not return more than %d rows, and says when there were more."
+		"It does not return more than %d rows at once, and says how many there are."
 )
 
 // freeQuery runs SELECTs that the model writes.
@@ -54,6 +54,7 @@ func declareFreeQuery(in *integrations.Integration, db *database, name string, c
 	shared.Description = strings.TrimSpace(fmt.Sprintf(freeQueryDescription, own, in.Env().Name, q.maxRows))
 	d := in.Declare(name, name, shared)
 	d.Tool.Trusted = true
+	d.Tool.OutputSchema = json.RawMessage(`{"properties":{"rows":{"items":{"properties":{"` + otherColumns + `":{}}}}}}`)
 	d.CheckDefinition()
 	declared := config.Query != "" || config.InputSchema != nil || config.Columns != nil
 	if declared || config.Bind != nil || config.Effect == "write" {
@@ -115,6 +116,10 @@ func (q *freeQuery) run(ctx context.Context, call *werk.Call) (werk.Result, erro
 		return werk.Result{}, err
 	}
 	rows := &rowSet{limit: q.maxRows}
+	if deadline, timed := ctx.Deadline(); timed && (call.Paged || call.Whole) {
+		// The limit is for the model's sake. Programs get the rest, unless reading it would risk the first rows.
+		rows.spareUntil = time.Now().Add(time.Until(deadline) / 2)
+	}
 	err := q.db.withSession(ctx, q.db.reads, statements, func(s *session) error {
 		// A query can leave locks and settings behind, so its connection is not used again.
 		defer func() { _ = s.conn.Raw(func(any) error { return driver.ErrBadConn }) }()
@@ -123,7 +128,9 @@ func (q *freeQuery) run(ctx context.Context, call *werk.Call) (werk.Result, erro
 	if err != nil {
 		return werk.Result{}, err
 	}
-	return rows.result(), nil
+	result := rows.result()
+	result.ShownRows = q.maxRows
+	return result, nil
 }
 
 func (s *session) readConfined(ctx context.Context, text string, into *rowSet) error {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -29,9 +30,19 @@ const standInPrefix = "werk_stand_in_"
 type rowSet struct {
 	keep  []string // the columns to keep; empty means all
 	limit int      // the rows to keep; zero means all
-	json  bytes.Buffer
-	count int
-	cut   bool // there were rows past the limit
+	// spareUntil, if set, is how long rows past the limit are still kept, within the spare bounds.
+	spareUntil time.Time
+	json       bytes.Buffer
+	count      int
+	cut        bool // there were rows past the limit
+}
+
+func (set *rowSet) full() bool {
+	const spareRows, spareBytes = 100_000, maxResultBytes / 2
+	if set.limit == 0 || set.count < set.limit {
+		return false
+	}
+	return set.count >= spareRows || set.json.Len() >= spareBytes || !time.Now().Before(set.spareUntil)
 }
 
 // A field is a column of a result, with its value in the current row.
@@ -59,7 +70,7 @@ func (set *rowSet) read(rows *sql.Rows, c clock) error {
 		return err
 	}
 	for rows.Next() {
-		if set.limit > 0 && set.count == set.limit {
+		if set.full() {
 			set.cut = true
 			return nil
 		}
