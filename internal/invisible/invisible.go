@@ -21,6 +21,22 @@ func Reveal(text string) string {
 	return out.String()
 }
 
+// RevealPiece is Reveal for a piece of a text that is still being written. A
+// piece may end anywhere, such as inside an emoji, so it leaves all joiners,
+// selectors and direction marks. It is for prose, not for what a person decides on.
+func RevealPiece(piece string) string {
+	var out strings.Builder
+	for {
+		at := strings.IndexAny(piece, "\u200c\u200d\u200e\u200f\u061c\ufe0e\ufe0f")
+		if at < 0 {
+			return out.String() + Reveal(piece)
+		}
+		_, size := utf8.DecodeRuneInString(piece[at:])
+		out.WriteString(Reveal(piece[:at]) + piece[at:at+size])
+		piece = piece[at+size:]
+	}
+}
+
 // regionFlags are the only emoji that are written with tag characters: England, Scotland and Wales.
 var regionFlags = []string{
 	"🏴\U000e0067\U000e0062\U000e0065\U000e006e\U000e0067\U000e007f",

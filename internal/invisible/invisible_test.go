@@ -28,3 +28,13 @@ func TestReveal(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmojiMayArriveInPieces(t *testing.T) {
+	var got string
+	for _, r := range "❤\ufe0f\u200d🔥\u202e\x1b" {
+		got += invisible.RevealPiece(string(r))
+	}
+	if want := "❤\ufe0f\u200d🔥" + `\u202e\x1b`; got != want {
+		t.Errorf("%+q, want %+q", got, want)
+	}
+}

@@ -54,10 +54,8 @@ test("closing the tab leaves the run alone, and Stop cancels the model's request
 });
 
 test("a stream that drops after each event gives the same transcript as an unbroken one", async () => {
-  // The proxy also withholds the log, so that each stored event has to come through a connection of its own.
   const passed: number[] = [];
   const proxy = await serve((incoming, outgoing) => {
-    if (incoming.url?.includes("/log")) return void outgoing.end("[]");
     const onward = request(world.server.url + incoming.url, { method: incoming.method, headers: incoming.headers }, (reply) => {
       outgoing.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders();
       if (!incoming.url?.includes("/events")) return void reply.pipe(outgoing);

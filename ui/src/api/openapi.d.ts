@@ -688,6 +688,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/threads/{id}/events/{seq}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one event, with all of a large result */
+        get: operations["get-threads-by-id-events-by-seq"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/threads/{id}/log": {
         parameters: {
             query?: never;
@@ -1434,6 +1451,7 @@ export interface components {
             elapsed_ns?: number;
             end?: components["schemas"]["End"];
             family?: string;
+            foreseen?: components["schemas"]["Block"][];
             model?: string;
             outcome?: components["schemas"]["Outcome"];
             owner?: string;
@@ -1448,6 +1466,7 @@ export interface components {
             /** Format: int64 */
             seq: number;
             start?: components["schemas"]["Start"];
+            summary?: components["schemas"]["TurnSummary"];
             text?: string;
             thread: string;
             /** Format: date-time */
@@ -1620,6 +1639,10 @@ export interface components {
             path?: string;
             reason?: components["schemas"]["Reason"];
             rest?: components["schemas"]["Rest"];
+            /** Format: int64 */
+            rows?: number;
+            /** Format: int64 */
+            shown_rows?: number;
             sources?: components["schemas"]["Source"][];
             status: string;
             text?: string;
@@ -1684,6 +1707,7 @@ export interface components {
             blocks: components["schemas"]["Block"][];
             detail?: string;
             discarded?: boolean;
+            mistakes?: string[];
             model?: string;
             stop: string;
         };
@@ -1763,6 +1787,7 @@ export interface components {
         Start: {
             agent: string;
             attachments?: components["schemas"]["File"][];
+            borrows?: boolean;
             date?: string;
             dry_run?: boolean;
             input?: Json;
@@ -1770,6 +1795,7 @@ export interface components {
             /** Format: date-time */
             now?: string;
             origin: string;
+            output_schema?: Json;
             parent?: string;
             parent_call?: string;
             root: string;
@@ -1830,6 +1856,11 @@ export interface components {
             run: components["schemas"]["AuditedRun"];
             /** @description The runs below it */
             runs: components["schemas"]["AuditedRun"][];
+        };
+        TurnSummary: {
+            /** Format: int64 */
+            messages: number;
+            model: string;
         };
         Usage: {
             /** Format: int64 */
@@ -3366,6 +3397,38 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-threads-by-id-events-by-seq": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                seq: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Event"];
                 };
             };
             /** @description Error */

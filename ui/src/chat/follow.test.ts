@@ -6,7 +6,7 @@ test("a heartbeat keeps a stream, and one that goes silent is reported and rejoi
   const streams: { address: string; send: (text: string) => void }[] = [];
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   vi.stubGlobal("fetch", (address: string, { signal }: RequestInit) => {
-    if (address.includes("/log")) return Promise.resolve(new Response("[]"));
+    if (!address.includes("/events")) return Promise.resolve(Response.json({ seq: 7 }));
     const body = new ReadableStream<Uint8Array>({
       start(controller) {
         streams.push({ address, send: (text) => controller.enqueue(new TextEncoder().encode(text)) });

@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { ApiError, at, base, get, query } from "../api/client";
-import type { Event } from "../api/journal";
+import type { Event, Thread } from "../api/journal";
 import { parseJson } from "../api/json";
 import type { Transcript } from "./transcript";
 
@@ -25,20 +25,21 @@ export async function follow(
   onChange: () => void,
   report: (change: Partial<Connection>) => void,
 ): Promise<void> {
-  const address = (route: string) => at`/threads/${thread}/${route}` + query({ after: transcript.seq });
-  // The log comes compressed, and says why a thread is refused. Only the stream notices a dead connection.
-  let needsLog = true;
+  // The stream brings the past events too, since the thread's log would bring every large result in full.
+  let backlog: number | undefined;
+  let loaded = false;
+  const show = () => {
+    if (transcript.seq < (backlog ?? 0)) return;
+    onChange();
+    if (!loaded) report({ loaded: true });
+    loaded = true;
+  };
   for (let failures = 0; !signal.aborted; failures++) {
     try {
-      if (needsLog) {
-        const events = await get<Event[]>(address("log"));
-        if (signal.aborted) return;
-        for (const event of events) transcript.apply(event);
-        onChange();
-        report({ loaded: true });
-        needsLog = false;
-      }
-      const ending = await stream(base + address("events"), signal, {
+      backlog ??= (await get<Thread>(at`/threads/${thread}`)).seq;
+      if (signal.aborted) return;
+      show();
+      const ending = await stream(base + at`/threads/${thread}/events` + query({ after: transcript.seq }), signal, {
         onOpen: () => {
           failures = 0;
           transcript.dropDrafts();
@@ -46,10 +47,10 @@ export async function follow(
         },
         onEvent: (event) => {
           transcript.apply(event);
-          onChange();
+          show();
         },
       });
-      needsLog = ending === "refused";
+      if (ending === "refused") backlog = undefined; // asking for the thread again tells why
       if (ending === "silent") report({ lost: true });
     } catch (error) {
       if (error instanceof ApiError && refusals.includes(error.status)) return report({ error });
