@@ -152,7 +152,7 @@ func (p *program) eval(vars *activation) (ref.Val, error) {
 	}
 	if err != nil {
 		if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok {
-			err = fmt.Errorf("%w for %s", ErrMissing, key)
+			err = fmt.Errorf("%w for %s%s", ErrMissing, key, vars.whyMissing(key))
 		}
 		return nil, fmt.Errorf("{{ %s }}: %w", p.source, err)
 	}

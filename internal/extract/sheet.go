@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/werk/werk/internal/grid"
 )
@@ -45,7 +44,7 @@ func (c sheetCell) crossedOut() sheetCell {
 
 // put sets a cell of a row that is being read. Columns past the last one are ignored.
 func put(row *grid.Row, column int, cell sheetCell) {
-	if strings.ContainsFunc(cell.text, func(r rune) bool { return r < ' ' || r >= utf8.RuneSelf }) {
+	if strings.ContainsFunc(cell.text, mayNeedTidying) {
 		cell.text = tidy(cell.text)
 	}
 	text := strings.TrimSpace(cell.text)
@@ -61,6 +60,9 @@ func put(row *grid.Row, column int, cell sheetCell) {
 		row.Stored[column] = cell.stored
 	}
 }
+
+// mayNeedTidying is false for ASCII and the letters of Latin scripts, so that most cells skip tidy.
+func mayNeedTidying(r rune) bool { return r < ' ' || '~' < r && r < 'À' || r >= '\u0300' }
 
 func (b *book) count(cells int) error {
 	b.cells += cells

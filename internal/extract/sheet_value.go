@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -40,7 +39,11 @@ func isShortest(stored string) bool {
 	if strings.Contains(stored, ".") && (len(stored) > 15 || strings.HasSuffix(stored, "0")) {
 		return false
 	}
-	return !strings.ContainsAny(stored, "eE") && json.Valid([]byte(stored))
+	whole, fraction, hasPoint := strings.Cut(strings.TrimPrefix(stored, "-"), ".")
+	isDigits := func(text string) bool {
+		return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	}
+	return isDigits(whole) && (whole == "0" || whole[0] != '0') && (!hasPoint || isDigits(fraction))
 }
 
 // show also reports whether the cell means its text, and not its number.
@@ -83,7 +86,11 @@ func dateOf(days float64, from1904 bool) string {
 	} else if 1 <= days && days < 60 { // These lie before the 29 February that Excel gives 1900.
 		seconds += secondsPerDay
 	}
-	return strings.TrimSuffix(time.Unix(epoch.Unix()+seconds, 0).UTC().Format(time.DateTime), " 00:00:00")
+	layout := time.DateTime
+	if seconds%secondsPerDay == 0 {
+		layout = time.DateOnly
+	}
+	return time.Unix(epoch.Unix()+seconds, 0).UTC().Format(layout)
 }
 
 // fillPattern puts digits in the placeholders from the right. The first placeholder takes all that are left.

@@ -72,8 +72,10 @@ func isGroupRow(upper, lower []string) bool {
 }
 
 func tableCell(text string) string {
-	if strings.ContainsAny(text, "|\n\r\t") {
-		return strings.ReplaceAll(oneLine(text), "|", `\|`)
+	for i := range len(text) {
+		if text[i] == '|' || text[i] < ' ' {
+			return strings.ReplaceAll(oneLine(text), "|", `\|`)
+		}
 	}
 	return strings.TrimSpace(text)
 }

@@ -104,6 +104,7 @@ func standApart(leftStrip, rightStrip strip) (apart, unsure bool) {
 	leftBody, rightBody := firstRows(left[1:], nearby), firstRows(right[1:], nearby)
 	hasLabels := kindBelow(rightBody, 0) != number
 	sameRows := slices.EqualFunc(left, right, func(a, b Row) bool { return a.Line == b.Line })
+	hasFigures := headsFigures(right[0].slice(1, len(right[0].Cells)), shifted(rightBody))
 	switch {
 	case left[0].Line != right[0].Line, right[len(right)-1].Line > leftStrip.rows[len(leftStrip.rows)-1].Line:
 		return hasLabels || !isWithin(right, leftStrip.rows), false
@@ -111,7 +112,7 @@ func standApart(leftStrip, rightStrip strip) (apart, unsure bool) {
 		return true, false
 	case !sameRows && !isStartOf(right, leftStrip.rows):
 		return false, false // The right one has values for some rows of the left one.
-	case hasLabels && headsFigures(left[0], leftBody) && headsFigures(right[0].slice(1, len(right[0].Cells)), shifted(rightBody)):
+	case hasLabels && headsFigures(left[0], leftBody) && hasFigures:
 		return true, false
 	case !sameRows:
 		return hasLabels, !hasLabels && !headsOnlyFigures(right[0], rightBody)

@@ -115,7 +115,7 @@ func (s *scanner) cell() (string, error) {
 		s.rest = text[end:]
 		return text[:end], nil
 	}
-	return "", fmt.Errorf("line %d: a quoted value is not closed, or has a single \" inside it; write that as \"\"", s.line)
+	return "", fmt.Errorf(`line %d: a quoted value is not closed, or has a single " inside it; write ""`, s.line)
 }
 
 func (s *scanner) cellEnd(text string) int {

@@ -17,7 +17,8 @@ func (b Block) data() (records, others []Row) {
 	if len(b.Header) > 0 && len(body) > 1 && isUnits(body[0], firstRows(body[1:], nearby)) {
 		others, body = append(others, body[0]), body[1:]
 	}
-	typical := slices.DeleteFunc(slices.Clone(firstRows(body, nearby)), func(row Row) bool { return totalLabel(row) != "" })
+	isLabelledTotal := func(row Row) bool { return totalLabel(row) != "" }
+	typical := slices.DeleteFunc(slices.Clone(firstRows(body, nearby)), isLabelledTotal)
 	footer := footerStart(body, b.Width())
 	sinceTotal := 0
 	for i, row := range body {
@@ -27,7 +28,7 @@ func (b Block) data() (records, others []Row) {
 		case isTotal(row, typical, records[sinceTotal:]), i == footer-1 && isTotal(row, typical, records):
 			others, sinceTotal = append(others, row), len(records)
 		default:
-			if totalLabel(row) != "" { // No row is added up twice.
+			if isLabelledTotal(row) { // No row is added up twice.
 				sinceTotal = len(records)
 			}
 			records = append(records, row)

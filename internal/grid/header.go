@@ -134,7 +134,8 @@ func isDetail(rows []Row, at int) bool {
 		if next.filled() < max(row.filled(), 2) || !isNames(rows, later) {
 			continue
 		}
-		body := slices.DeleteFunc(slices.Clone(firstRows(rows[later+1:], nearby)), func(r Row) bool { return r.filled() < 2 })
+		isNote := func(r Row) bool { return r.filled() < 2 }
+		body := slices.DeleteFunc(slices.Clone(firstRows(rows[later+1:], nearby)), isNote)
 		apart, wider := later > at+len(own), next.filled() > row.filled()
 		heads := headsFigures(next, body) && !hasPlaceholder(next, row, body)
 		outgrown := most(body, func(below Row) bool { return len(below.Cells) > len(row.Cells) })
