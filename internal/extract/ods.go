@@ -67,6 +67,7 @@ func (s *odsFile) visit(e *element) error {
 			s.sheet.hideColumns(first, len(s.columnStyles))
 		}
 	case e.name == "table-row":
+		defer s.spare.put(e)
 		return s.rows(e)
 	case e.name == "shapes":
 		for _, shape := range e.children {

@@ -23,6 +23,7 @@ const (
 type archive struct {
 	*reading
 	files map[string]*zip.File
+	spare elementPool
 }
 
 func (r *reading) office(data []byte) (*Document, error) {
@@ -30,7 +31,7 @@ func (r *reading) office(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &archive{r, map[string]*zip.File{}}
+	a := &archive{reading: r, files: map[string]*zip.File{}}
 	for _, f := range z.File {
 		a.files[strings.ToLower(strings.ReplaceAll(f.Name, `\`, "/"))] = f
 	}
@@ -146,7 +147,7 @@ func (a *archive) parse(content io.Reader, visit func(*element) error, names []s
 				continue
 			}
 			held += 128 + 64*cap(t.Attr)
-			e := &element{name: t.Name.Local, attrs: t.Attr}
+			e := a.spare.take(t)
 			if len(open) > 0 {
 				parent := open[len(open)-1]
 				e.offset = len(parent.chars)

@@ -47,6 +47,7 @@ func (a *archive) xlsx(main string) (*Document, error) {
 	if shared := links.ofType("sharedStrings"); shared != "" {
 		err := a.each(shared, func(e *element) error {
 			w.strings = append(w.strings, unescapeCell(e.runText()))
+			w.spare.put(e)
 			return w.count(1)
 		}, "si")
 		if err != nil {
@@ -97,6 +98,7 @@ func cellStylesOf(styles *element) []cellStyle {
 func (w *workbook) worksheet(sheet *rawSheet, part string) error {
 	line := 0
 	err := w.each(part, func(e *element) error {
+		defer w.spare.put(e)
 		switch e.name {
 		case "mergeCell":
 			from, to, _ := strings.Cut(e.attr("ref"), ":")
