@@ -53,6 +53,10 @@ func TestSamplesHoldTheirStrings(t *testing.T) {
 	for name, e := range listed {
 		expected["markitdown/"+name] = e
 	}
+	// markitdown makes a Markdown table of a CSV file, and werk keeps its lines.
+	expected["markitdown/test_mskanji.csv"] = expectation{
+		Must: []string{"名前,年齢,住所", "佐藤太郎,30,東京", "三木英子,25,大阪", "髙橋淳,35,名古屋"},
+	}
 	for name, e := range expected {
 		text := sampleText(t, name)
 		for _, s := range slices.Concat(e.Must, e.MustNot) {
