@@ -36,7 +36,7 @@ func TestAnAnswerThatStaysWrongIsNeverTheOutput(t *testing.T) {
 		f := setup(t, werktest.Script(say(answer), say(answer+" "), say(answer+"  "), say(answer)))
 		f.edit(func(a *werk.Agent) { a.OutputSchema = json.RawMessage(schema) })
 		run := f.run(werk.Limit)
-		equal(t, []any{run.Limit, run.Steps, len(run.Output)}, []any{"output", 3, 0})
+		equal(t, []any{run.Limit, run.Steps, len(run.Output)}, []any{"output_schema", 3, 0})
 		contains(t, run.Text, "did not fit output_schema")
 	}
 }

@@ -121,7 +121,7 @@ func (c *conversation) object(text string) {
 func (c *conversation) reset(prefix Prefix) {
 	*c = conversation{
 		entries: c.entries, calls: c.calls, notes: c.notes, searched: c.searched, found: c.found,
-		summary: c.summary, prefix: prefix, since: len(c.entries),
+		callsMade: c.callsMade, summary: c.summary, prefix: prefix, since: len(c.entries),
 	}
 }
 

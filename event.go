@@ -108,8 +108,8 @@ type Start struct {
 type End struct {
 	Status Status `json:"status"`
 	// Limit names the limit that was reached: steps, calls, cost, time, repeat, output,
-	// window, storage or daily_budget.
-	Limit   string          `json:"limit,omitempty"`
+	output_schema, // window, storage or daily_budget.
+	Limit string `json:"limit,omitempty"`
 	Output  json.RawMessage `json:"output,omitempty"`  // a typed answer, a plan's output, or a single call's value
 	Sources []Source        `json:"sources,omitempty"` // the retrieved sources that the answer cites
 }

@@ -31,7 +31,7 @@ func stepLimit(r *run) error {
 		return limitf("output", "the model's reply was cut off or malformed %d times in a row", maxDiscards)
 	case r.wrongAnswers >= maxWrongAnswers:
 		const text = "the answer did not fit output_schema in %d tries: %s"
-		return limitf("output", text, maxWrongAnswers, strings.Join(r.last.Mistakes, "; "))
+		return limitf("output_schema", text, maxWrongAnswers, strings.Join(r.last.Mistakes, "; "))
 	case steps >= r.tools.limits.Steps:
 		return limitf("steps", "the step limit of %d was reached", r.tools.limits.Steps)
 	}

@@ -76,7 +76,7 @@ func (t *Transcript) Add(e werk.Event) []Event {
 	case e.Run != t.run:
 	case e.Type == werk.EventDelta:
 		return t.text(e.Text)
-	case e.Type == werk.EventRetry, e.Reply != nil && e.Reply.Discarded:
+	case e.Type == werk.EventRetry, e.Reply != nil && (e.Reply.Discarded || len(e.Reply.Mistakes) > 0):
 		return t.void()
 	case e.Reply != nil:
 		return t.reply(e.Reply)
@@ -122,7 +122,7 @@ func (t *Transcript) void() []Event {
 }
 
 func (t *Transcript) reply(reply *werk.Reply) []Event {
-	text, id := reply.Text(), t.messageID()
+	text, id := cmp.Or(reply.Text(), reply.Notes()), t.messageID()
 	events := t.text(text[min(t.streamed, len(text)):])
 	events = append(events, t.endText()...)
 	message := Event{"id": id, "role": "assistant"}

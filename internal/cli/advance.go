@@ -190,7 +190,7 @@ func (d *driver) conclude(summary werk.Summary, v *view) error {
 	default:
 		if summary.Status == werk.Failed {
 			fmt.Fprintln(d.stderr, "werk: "+safe(summary.Text))
-		} else if summary.Status.Ended() && summary.Status != werk.Cancelled && summary.Text != v.said {
+		} else if summary.Status.Ended() && summary.Status != werk.Cancelled && !v.hasShown(summary.Text) {
 			d.say(plain, "%s", summary.Text)
 		}
 		d.showSources(summary.Sources)

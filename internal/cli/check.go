@@ -15,6 +15,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/livecheck"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
@@ -27,35 +28,59 @@ type checkLine struct {
 	Name    string `json:"name"`
 	OK      bool   `json:"ok"`
 	Message string `json:"message,omitempty"`
+	// Live says how a check on a real model ended.
+	Live livecheck.Status `json:"live,omitempty"`
 }
 
 func checkCommand(s *session) *cobra.Command {
-	return &cobra.Command{
+	var live bool
+	var saveTo string
+	command := &cobra.Command{
 		Use:   "check",
 		Short: "Check the project's files and try its connections",
-		Long:  "Check the project's files and try its connections. It sends no mail and asks no model.",
+		Long:  "Check the project's files and try its connections. It sends no mail, and asks a model only with --live.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			ctx, cancel := context.WithTimeout(command.Context(), checkTimeout)
-			defer cancel()
-			var checks []project.Check
-			var err error
-			s.app, err = app.Open(s.dir, s.options()...)
-			if invalid, ok := errors.AsType[*project.Invalid](err); ok && s.json {
-				for _, mistake := range invalid.Mistakes {
-					checks = append(
-						checks,
-						project.Check{Name: yamldoc.PlaceOf(mistake).File, Err: usageError{mistake}},
-					)
-				}
-			} else if err != nil {
-				return err
-			} else {
-				checks = s.runChecks(ctx)
+			if saveTo != "" && !live {
+				return usagef("--save needs --live")
 			}
-			return s.showChecks(checks)
+			checks, err := s.checkProject(command.Context())
+			if err != nil {
+				return err
+			}
+			lines, status := s.checkLines(checks)
+			if live && s.app != nil {
+				findings, err := s.checkLive(command.Context(), saveTo)
+				if err != nil {
+					return err
+				}
+				if slices.ContainsFunc(findings, func(line checkLine) bool { return !line.OK }) {
+					status = max(status, exitFailed)
+				}
+				lines = append(lines, findings...)
+			}
+			return s.showChecks(lines, status)
 		},
 	}
+	command.Flags().BoolVar(&live, "live", false, "also send a few real requests to each model in use")
+	command.Flags().StringVar(&saveTo, "save", "", "write those requests and their answers to `FILE`, without secrets")
+	return command
+}
+
+func (s *session) checkProject(ctx context.Context) (checks []project.Check, err error) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	s.app, err = app.Open(s.dir, s.options()...)
+	if invalid, ok := errors.AsType[*project.Invalid](err); ok && s.json {
+		for _, mistake := range invalid.Mistakes {
+			checks = append(checks, project.Check{Name: yamldoc.PlaceOf(mistake).File, Err: usageError{mistake}})
+		}
+		return checks, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.runChecks(ctx), nil
 }
 
 // runChecks tries everything side by side, so that dead servers cost one wait together.
@@ -98,6 +123,7 @@ func (s *session) checkAgents(ctx context.Context) (checks []project.Check) {
 				"tool",
 			), errors.Join(
 				project.ModelProblem(agent),
+				project.FallbackProblem(agent),
 				agent.Check(),
 				refusedByClaude(agent.Model, visible),
 			)
@@ -172,34 +198,41 @@ func (s *session) checkSchedules(ctx context.Context) (checks []project.Check) {
 	return checks
 }
 
-func (s *session) showChecks(checks []project.Check) error {
-	lines := []checkLine{}
-	var status exitStatus
+func (s *session) checkLines(checks []project.Check) (lines []checkLine, status exitStatus) {
+	lines = []checkLine{}
 	for _, check := range checks {
-		line := checkLine{check.Name, check.Err == nil, check.Detail}
+		line := checkLine{Name: check.Name, OK: check.Err == nil, Message: check.Detail}
 		if check.Err != nil {
 			line.Message, status = s.redact(check.Err.Error()), max(status, statusOf(check.Err))
 		}
 		lines = append(lines, line)
-		if s.json {
-			continue
-		}
-		mark := s.paint(green, "✓")
-		if !line.OK {
-			mark = s.paint(red, "✗")
-		}
-		fmt.Fprintln(
-			s.stdout,
-			mark,
-			safe(strings.TrimSuffix(line.Name+": "+strings.ReplaceAll(line.Message, "\n", "\n    "), ": ")),
-		)
 	}
-	var err error
+	return lines, status
+}
+
+func (s *session) showChecks(lines []checkLine, status exitStatus) (err error) {
 	if s.json {
 		err = s.printJSON(lines)
+	} else {
+		for _, line := range lines {
+			text := line.Name + ": " + strings.ReplaceAll(line.Message, "\n", "\n    ")
+			fmt.Fprintln(s.stdout, s.checkMark(line), safe(strings.TrimSuffix(text, ": ")))
+		}
 	}
 	if status != 0 {
 		return cmp.Or[error](err, status)
 	}
 	return err
+}
+
+func (s *session) checkMark(line checkLine) string {
+	switch {
+	case !line.OK:
+		return s.paint(red, "✗")
+	case line.Live == livecheck.Unproven:
+		return s.paint(yellow, "?")
+	case line.Live == livecheck.Skipped:
+		return s.paint(dim, "-")
+	}
+	return s.paint(green, "✓")
 }

@@ -46,6 +46,9 @@ func pendingCommand(s *session) *cobra.Command {
 					oneLine(request.Owner, 80),
 					oneLine(request.Message, 80),
 				)
+				if request.Reasoning != "" {
+					s.say(dim, "The agent wrote: %s", oneLine(request.Reasoning, 1000))
+				}
 				if !request.Deadline.IsZero() && request.Deadline.Before(time.Now()) {
 					s.say(plain, "Its deadline has passed, which denies it: werk resume %s", request.Root)
 				} else {

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"os"
@@ -14,6 +16,8 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/textfile"
+	"github.com/werk/werk/internal/toolschema"
+	"github.com/werk/werk/internal/yamldoc"
 )
 
 // taskFlags are the flags of the commands that talk to an agent.
@@ -91,6 +95,7 @@ func (d *driver) attach(ctx context.Context, task *werk.Task, path string) error
 
 func runCommand(s *session) *cobra.Command {
 	var flags taskFlags
+	var schemaFile string
 	command := &cobra.Command{
 		Use:   "run AGENT PROMPT",
 		Short: "Give an agent one message",
@@ -105,12 +110,36 @@ func runCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			task.OutputSchema, err = readSchema(schemaFile)
+			if err != nil {
+				return usagef("--output-schema: %w", err)
+			}
 			_, err = d.start(command.Context(), task)
 			return err
 		},
 	}
 	flags.add(command)
+	command.Flags().StringVar(&schemaFile, "output-schema", "", "make the answer fit the JSON Schema in `FILE`")
 	return command
+}
+
+// readSchema reads a schema in JSON or YAML. It returns nil if no file is named.
+func readSchema(file string) (json.RawMessage, error) {
+	if file == "" {
+		return nil, nil
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	node, err := yamldoc.Parse(file, data)
+	if err != nil {
+		return nil, err
+	}
+	if !node.IsMap() {
+		return nil, fmt.Errorf("%s holds no JSON Schema", file)
+	}
+	return node.JSON(), toolschema.CheckSpelling(node.JSON())
 }
 
 // argument returns an argument as it is, or standard input for "-".

@@ -137,7 +137,10 @@ func (l *auditLog) show(e *werk.Event) {
 				discarded,
 			)
 		}
-		quote(e.Reply.Text())
+		quote(e.Reply.Notes())
+		for _, mistake := range e.Reply.Mistakes {
+			entry(yellow, "sent back for correction: %s", mistake)
+		}
 		for _, block := range e.Reply.Blocks {
 			if block.Type == werk.BlockCall {
 				entry(plain, "→ %s %s", block.Name, cmp.Or(block.Text, string(block.Input)))
@@ -167,7 +170,11 @@ func (l *auditLog) show(e *werk.Event) {
 		}
 		entry(colour, "%s %s: %s%s", mark, oneLine(briefCall(call.Block), 100), e.Outcome.Status, took)
 		quote(oneLine(e.Outcome.Content(), loggedResult))
-	case werk.EventReset, werk.EventRetry, werk.EventWarning:
+	case werk.EventSummary:
+		usage := briefUsage(*cmp.Or(e.Usage, &werk.Usage{}))
+		entry(dim, "summary of earlier turns · %s · %s", e.Summary.Model, usage)
+		quote(e.Text)
+	case werk.EventReset, werk.EventRetry, werk.EventWarning, werk.EventFallback:
 		entry(dim, "%s: %s", e.Type, e.Text)
 	case werk.EventPreviewed:
 		entry(yellow, "%s previews %s with %s", cmp.Or(e.By.Email, e.By.ID), e.Tool, e.Text)

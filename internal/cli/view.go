@@ -42,16 +42,13 @@ func (v *view) show(e *werk.Event) {
 			v.midLine = !strings.HasSuffix(e.Text, "\n")
 		}
 	case werk.EventReply:
-		if e.Run == v.root {
-			v.said = e.Reply.Text()
-		}
-		v.endLine()
-		if e.Reply.Discarded {
-			v.line(e.Run, yellow, "!", "the reply was cut off or malformed, so none of it ran", "")
-		}
+		v.showReply(e.Run, e.Reply)
+	case werk.EventSummary:
+		v.line(e.Run, yellow, "!", "earlier turns no longer fit, so the model goes on from this summary", "")
+		v.quote(v.indent(e.Run), dim, e.Text)
 	case werk.EventRetry:
 		v.line(e.Run, yellow, "!", "trying again", e.Text)
-	case werk.EventWarning:
+	case werk.EventWarning, werk.EventFallback:
 		v.line(e.Run, yellow, "!", e.Text, "")
 	case werk.EventRunStarted:
 		if parent := e.Start.Parent; parent != "" {
@@ -67,6 +64,33 @@ func (v *view) show(e *werk.Event) {
 		}
 	case werk.EventCallEnded:
 		v.showOutcome(e, call)
+	}
+}
+
+// hasShown reports whether an answer was the last live text. A typed one has lost its white space since.
+func (v *view) hasShown(answer string) bool {
+	return answer == v.said || answer == gjson.Get(v.said, "@ugly").Raw
+}
+
+// showReply adds what the live text has not shown: notes that came as thinking, and why a reply does not count.
+func (v *view) showReply(run string, reply *werk.Reply) {
+	if run == v.root {
+		v.said = reply.Text()
+	}
+	v.endLine()
+	switch {
+	case reply.Stop == werk.StopRefusal:
+		v.line(run, yellow, "!", "the model declined to answer", "")
+	case reply.Discarded:
+		v.line(run, yellow, "!", "the reply was cut off or malformed, so none of it ran", "")
+	case len(reply.Mistakes) > 0:
+		v.line(run, yellow, "!", "the answer does not fit its schema", strings.Join(reply.Mistakes, "; "))
+	case run == v.root:
+		for _, block := range reply.Blocks {
+			if block.Type == werk.BlockThinking && block.Text != "" {
+				v.say(plain, "%s", block.Text)
+			}
+		}
 	}
 }
 

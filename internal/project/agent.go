@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,20 +11,22 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
 )
 
 // AgentFile is agents/NAME.yaml.
 type AgentFile struct {
-	Name         string       `json:"-"`
-	Node         yamldoc.Node `json:"-"`
-	Description  string       `json:"description" jsonschema:"What the agent does, for people and for agents that delegate to it"`
-	Model        string       `json:"model" werk:"required" jsonschema:"A name that starts with claude-, or one from models in werk.yaml"`
-	Instructions string       `json:"instructions"`
-	Callable     bool         `json:"callable" jsonschema:"Whether other agents may delegate to it"`
-	Access       *Access      `json:"access"`
-	Limits       Limits       `json:"limits"`
-	Tools        yamldoc.Node `json:"tools"`
+	Name         string          `json:"-"`
+	Node         yamldoc.Node    `json:"-"`
+	Description  string          `json:"description" jsonschema:"What the agent does, for people and for agents that delegate to it"`
+	Model        string          `json:"model" werk:"required" jsonschema:"A name that starts with claude-, or one from models in werk.yaml"`
+	Instructions string          `json:"instructions"`
+	OutputSchema json.RawMessage `json:"output_schema" jsonschema:"A JSON Schema that makes each answer a checked value"`
+	Callable     bool            `json:"callable" jsonschema:"Whether other agents may delegate to it"`
+	Access       *Access         `json:"access"`
+	Limits       Limits          `json:"limits"`
+	Tools        yamldoc.Node    `json:"tools"`
 	// Switches has a key for each family that is on, with the options named for it.
 	Switches map[string][]string `json:"-"`
 }
@@ -89,6 +92,9 @@ func (l *loader) readAgents(files []File[AgentFile]) {
 			l.report(agent.Tools.Errorf("tools must be switches, such as {web: true, integrations: [billing]}"))
 		}
 		errs := []error{checkInstructions(file.Node.At("instructions"))}
+		if agent.OutputSchema != nil {
+			errs = append(errs, file.Node.At("output_schema").Locate(checkOutputSchema(agent.OutputSchema)))
+		}
 		for key, node := range agent.Tools.Entries() {
 			errs = append(errs, agent.readSwitch(key, node))
 		}
@@ -98,6 +104,14 @@ func (l *loader) readAgents(files []File[AgentFile]) {
 		l.report(errors.Join(errs...))
 		l.Agents = append(l.Agents, agent)
 	}
+}
+
+func checkOutputSchema(schema json.RawMessage) error {
+	err := werk.Validate(schema, json.RawMessage("null"))
+	if _, onlyTheValue := errors.AsType[*werk.ValidationError](err); err != nil && !onlyTheValue {
+		return err
+	}
+	return toolschema.CheckSpelling(schema)
 }
 
 var userTemplate = regexp.MustCompile(`\{\{\s*user\s*[.\[][^}]*\}\}`)

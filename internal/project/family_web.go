@@ -64,6 +64,7 @@ func searchBackend(p *Project) (_ web.Backend, missing string, _ error) {
 		APIKey:  search.APIKey,
 		BaseURL: search.BaseURL,
 		Model:   cmp.Or(search.Model, "claude-haiku-5-5"),
+		Env:     p.Env,
 	}
 	if claude.BaseURL == "" { // the key goes only to the address that it was set with
 		claude.BaseURL, claude.APIKey = p.Env("ANTHROPIC_BASE_URL"), cmp.Or(claude.APIKey, p.Env("ANTHROPIC_API_KEY"))

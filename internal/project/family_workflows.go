@@ -239,3 +239,20 @@ func (s *Workflows) checks(ctx context.Context) (checks []Check) {
 	}
 	return checks
 }
+
+// PromptModels returns the models that the prompt steps of workflows name.
+func (p *Project) PromptModels() (names []string) {
+	for _, option := range p.Family("workflows").Options {
+		w, err := p.Workflows.Get(option.Name, Operator)
+		if err != nil {
+			continue
+		}
+		_ = w.EachStep(func(step workflows.Step) error {
+			if step.Prompt != "" {
+				names = append(names, step.Model)
+			}
+			return nil
+		})
+	}
+	return names
+}

@@ -27,6 +27,9 @@ type ModelEntry struct {
 	Vision    bool        `json:"vision" jsonschema:"Whether the model accepts images"`
 	Price     *werk.Price `json:"price" jsonschema:"US dollars for a million tokens"`
 
+	API      string `json:"api" enum:"responses,chat" jsonschema:"For openai; by default responses at OpenAI, else chat"`
+	Fallback string `json:"fallback" jsonschema:"The model that takes over when this one is unavailable or declines"`
+
 	Headers     map[string]string          `json:"headers" werk:"connection"`
 	Effort      string                     `json:"effort" jsonschema:"How hard the model thinks"`
 	Cache       string                     `json:"cache" enum:"5m,1h,off" jsonschema:"How long the provider keeps the prompt"`
@@ -74,7 +77,10 @@ func (p *Project) ProviderOf(model string) string {
 // Model returns the model of a name, or the one that werk.WithModel chose. Its error
 // is a werk.ErrConfig.
 func (p *Project) Model(ctx context.Context, name string) (werk.Model, error) {
-	name = cmp.Or(werk.ChosenModel(ctx), name)
+	return p.namedModel(cmp.Or(werk.ChosenModel(ctx), name))
+}
+
+func (p *Project) namedModel(name string) (werk.Model, error) {
 	p.mu.Lock()
 	model := p.models[name]
 	p.mu.Unlock()
@@ -96,18 +102,46 @@ func (p *Project) Model(ctx context.Context, name string) (werk.Model, error) {
 	if err != nil {
 		return nil, mark(werk.ErrConfig, "model %s: %w", name, err)
 	}
+	if entry.Fallback != "" && !slices.Contains(p.WithFallbacks(entry.Fallback), name) {
+		model = withFallback{model, p.lazyNamedModel(entry.Fallback)}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.models[name] = model
 	return model, nil
 }
 
+// withFallback gives the model of any provider a fallback.
+type withFallback struct {
+	werk.Model
+	fallback werk.Model
+}
+
+func (m withFallback) Info() werk.ModelInfo {
+	info := m.Model.Info()
+	info.Fallback = m.fallback
+	return info
+}
+
+// WithFallbacks returns a model's name, and those of the models that may take over from it in turn.
+func (p *Project) WithFallbacks(name string) []string {
+	var names []string
+	for ; name != "" && !slices.Contains(names, name); name = p.Settings.Models[name].Fallback {
+		names = append(names, name)
+	}
+	return names
+}
+
 // LazyModel is Model for an agent, whose tools can be listed and called without
 // one: a model that cannot be made says why when it is asked for a reply.
 func (p *Project) LazyModel(ctx context.Context, name string) werk.Model {
-	model, err := p.Model(ctx, name)
+	return p.lazyNamedModel(cmp.Or(werk.ChosenModel(ctx), name))
+}
+
+func (p *Project) lazyNamedModel(name string) werk.Model {
+	model, err := p.namedModel(name)
 	if err != nil {
-		return unusableModel{cmp.Or(werk.ChosenModel(ctx), name), err}
+		return unusableModel{name, err}
 	}
 	return model
 }
@@ -129,9 +163,33 @@ func ModelProblem(agent *werk.Agent) error {
 	return model.err
 }
 
+// FallbackProblem returns why a model that may take over from an agent's own cannot be used, or nil.
+func FallbackProblem(agent *werk.Agent) error {
+	for model := agent.Model.Info().Fallback; model != nil; model = model.Info().Fallback {
+		if unusable, ok := model.(unusableModel); ok {
+			return fmt.Errorf("its fallback: %w", unusable.err)
+		}
+	}
+	return nil
+}
+
+func (l *loader) checkFallback(name, fallback string) error {
+	node := l.Node.At("models", name, "fallback")
+	if _, err := l.ModelEntry(fallback); err != nil {
+		return node.Locate(err)
+	}
+	if slices.Contains(l.WithFallbacks(fallback), name) {
+		return node.Errorf("the fallback %s leads back to %s", fallback, name)
+	}
+	return nil
+}
+
 func (l *loader) checkModels() {
 	providers := l.providers()
 	for name, entry := range l.Settings.Models {
+		if entry.Fallback != "" {
+			l.report(l.checkFallback(name, entry.Fallback))
+		}
 		if entry.Provider != "" && providers[entry.Provider] == nil {
 			l.report(l.Node.At("models", name, "provider").Errorf("unknown provider %q%s",
 				entry.Provider, nearest.Hint(entry.Provider, slices.Collect(maps.Keys(providers)))))

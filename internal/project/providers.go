@@ -37,7 +37,8 @@ func provider(open func(ModelEntry, model.Config) (werk.Model, error)) Provider 
 		config := model.Config{
 			BaseURL: e.BaseURL, APIKey: e.APIKey, Headers: e.Headers, Env: p.Env,
 			Context: e.Context, MaxOutput: e.MaxOutput, Price: e.Price, Vision: e.Vision,
-			Effort: e.Effort, Cache: model.Cache(e.Cache), IdleTimeout: e.IdleTimeout, Params: map[string]any{},
+			API: model.API(e.API), Effort: e.Effort, Cache: model.Cache(e.Cache), IdleTimeout: e.IdleTimeout,
+			Params: map[string]any{},
 		}
 		for field, value := range e.Params {
 			config.Params[field] = value

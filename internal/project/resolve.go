@@ -131,6 +131,7 @@ func (p *Project) resolveFile(ctx context.Context, file *AgentFile, user werk.Us
 		Name:         file.Name,
 		Model:        p.LazyModel(ctx, file.Model),
 		Instructions: file.Instructions,
+		OutputSchema: file.OutputSchema,
 		Limits:       p.Limits(file.Limits),
 	}}
 	for _, family := range Families() {

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -18,6 +19,8 @@ type newRunInput struct {
 		Attachments []string `json:"attachments,omitempty" maxItems:"100" doc:"IDs from POST /uploads"`
 		DryRun      bool     `json:"dry_run,omitempty" doc:"Writes only show what they would do; fixed by a thread's first run"`
 		Interrupt   bool     `json:"interrupt,omitempty" doc:"Cancels the thread's unfinished run"`
+
+		OutputSchema *json.RawMessage `json:"output_schema,omitempty" doc:"A JSON Schema that the answer must fit"`
 	}
 }
 
@@ -125,5 +128,6 @@ func (s *Server) startRun(ctx context.Context, in *newRunInput) (werk.Summary, e
 	return s.Start(ctx, werk.Task{
 		Agent: b.Agent, Message: b.Message, User: Caller(ctx).User(), Key: in.Key,
 		Thread: b.Thread, Attachments: b.Attachments, DryRun: b.DryRun, Interrupt: b.Interrupt,
+		OutputSchema: *cmp.Or(b.OutputSchema, new(json.RawMessage)),
 	})
 }

@@ -171,7 +171,7 @@ func Log(log *slog.Logger) Sink {
 			)
 		case o.Type == werk.EventRequestOpened && o.Request.Kind == werk.KindUnknownOutcome:
 			log.Warn("a write's outcome is unknown", "run", o.Run, "request", o.Request.ID, "tool", o.Request.Tool)
-		case o.Type == werk.EventWarning:
+		case o.Type == werk.EventWarning, o.Type == werk.EventFallback:
 			log.Warn(o.Text, "run", o.Run, "agent", o.Agent)
 		}
 	}

@@ -2,11 +2,13 @@ package toolschema
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/rawjson"
 )
 
@@ -20,6 +22,22 @@ const keywords = " $anchor $comment $defs $dynamicAnchor $dynamicRef $id $ref $s
 
 // IsKeyword reports whether JSON Schema defines a keyword.
 func IsKeyword(key string) bool { return strings.Contains(keywords, " "+key+" ") }
+
+// CheckSpelling reports a key that is nearly a keyword. A validator ignores it, so what it says would go unchecked.
+func CheckSpelling(schema json.RawMessage) (err error) {
+	Rewrite(schema, func(node *Object) {
+		for key := range node.All() {
+			if IsKeyword(key) || key == "example" {
+				continue
+			}
+			hint := nearest.Hint(key, strings.Fields(keywords))
+			if strings.Contains(hint, "did you mean") {
+				err = fmt.Errorf("%q is no keyword of JSON Schema%s", key, hint)
+			}
+		}
+	})
+	return err
+}
 
 // Standard leaves out the keywords that JSON Schema does not define, which a
 // validator ignores and a model's API may refuse. OpenAPI's example becomes

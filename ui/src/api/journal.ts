@@ -66,6 +66,6 @@ export type Event = Maybe<"run" | "thread" | "seq" | "time" | "text" | "usage"> 
     | ({ type: "cancel_requested" } & Maybe<"by">)
     | ({ type: "run_ended"; end: End } & Maybe<"reason">)
     | ({ type: "progress" } & With<"call">)
-    | ({ type: "warning" } & Maybe<"reason">)
-    | { type: "retry" | "run_waiting" | "delta" | "previewed" | "charged" | "interrupted" | "restored" }
+    | ({ type: "warning" | "fallback" } & Maybe<"reason">)
+    | { type: "retry" | "summary" | "run_waiting" | "delta" | "previewed" | "charged" | "interrupted" | "restored" }
   );

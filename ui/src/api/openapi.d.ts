@@ -1615,6 +1615,8 @@ export interface components {
             /** @description Cancels the thread's unfinished run */
             interrupt?: boolean;
             message: string;
+            /** @description A JSON Schema that the answer must fit */
+            output_schema?: Json;
             /** @description Continues this thread */
             thread?: string;
         };

@@ -19,6 +19,7 @@ export function RunBody({ run }: { run: RunNode }) {
       {parts.map((part, i) => {
         if (part.kind === "calls") return <CallGroup key={i} calls={part.calls} ChildRun={RunBody} />;
         if (part.kind === "text") return <Markdown key={i} text={part.text} fileAt={fileAt} />;
+        if (part.kind === "summary") return <EarlierTurns key={i} summary={part.text} />;
         return (
           <Notice key={i} tone="warning">
             {explain(part.reason) ?? part.text}
@@ -27,6 +28,17 @@ export function RunBody({ run }: { run: RunNode }) {
       })}
       {run.end ? <Ending end={run.end} /> : <Activity run={run} />}
     </>
+  );
+}
+
+function EarlierTurns({ summary }: { summary: string }) {
+  return (
+    <Notice tone="neutral">
+      <details>
+        <summary>{t.chat.summedUp}</summary>
+        <p className="verbatim">{summary}</p>
+      </details>
+    </Notice>
   );
 }
 

@@ -36,12 +36,23 @@ test("an event that arrives twice counts once", () => {
 test.for([
   ["a retry", { type: "retry" }],
   ["a discarded reply", reply([{ type: "text", text: "Half" }], { discarded: true })],
+  ["an answer that goes back for correction", reply([{ type: "text", text: "Half" }], { mistakes: ["/: no"] })],
   ["the run's end", { type: "run_ended", end: { status: "cancelled" } }],
 ] as const)("%s voids the draft", ([, event]) => {
   const { root, apply } = fold(delta("Ha"), delta("lf"));
   expect(root.draft).toBe("Half");
   apply(event);
   expect([root.draft, root.parts]).toEqual(["", []]);
+});
+
+test("a summary, a change of model and a note that came as thinking are shown", () => {
+  const thoughts = reply([{ type: "thinking" }, { type: "thinking", text: "I look it up." }]);
+  const { root } = fold({ type: "summary", text: "Always net." }, { type: "fallback", text: "b takes over." }, thoughts);
+  expect(root.parts).toEqual([
+    { kind: "summary", text: "Always net." },
+    { kind: "warning", text: "b takes over." },
+    { kind: "text", text: "I look it up." },
+  ]);
 });
 
 test("a child's request, cost and changes reach the runs above it", () => {

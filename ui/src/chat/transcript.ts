@@ -44,7 +44,10 @@ export interface CallNode extends Node {
 }
 
 export type Part =
-  { kind: "text"; text: string } | { kind: "warning"; text: string; reason?: Reason } | { kind: "calls"; calls: CallNode[] };
+  | { kind: "text"; text: string }
+  | { kind: "summary"; text: string }
+  | { kind: "warning"; text: string; reason?: Reason }
+  | { kind: "calls"; calls: CallNode[] };
 
 export interface RunNode extends Node {
   id: string;
@@ -209,12 +212,19 @@ function applyToRun(run: RunNode, event: Event): void {
       run.status = "running";
       run.draft = "";
       run.retry = undefined;
-      if (!event.reply.discarded) for (const block of event.reply.blocks ?? []) addBlock(run, block);
+      if (event.reply.discarded || event.reply.mistakes) break;
+      for (const block of event.reply.blocks ?? []) addBlock(run, block);
+      // A typed answer is shown as a value, once the run has ended.
+      if (run.start.output_schema && event.reply.stop === "end_turn") dropLastText(run);
       break;
     case "retry":
       run.draft = "";
       run.retry = text;
       break;
+    case "summary":
+      run.parts.push({ kind: "summary", text });
+      break;
+    case "fallback":
     case "warning":
       run.parts.push({ kind: "warning", text, reason: event.reason });
       break;
@@ -232,8 +242,14 @@ function applyToRun(run: RunNode, event: Event): void {
   }
 }
 
+function dropLastText(run: RunNode): void {
+  if (run.parts.at(-1)?.kind === "text") run.parts.pop();
+}
+
 function addBlock(run: RunNode, block: Block): void {
-  if (block.type === "text" && block.text?.trim()) run.parts.push({ kind: "text", text: block.text });
+  // The text of a thinking block is the model's note before a call, never its reasoning.
+  const isProse = block.type === "text" || block.type === "thinking";
+  if (isProse && block.text?.trim()) run.parts.push({ kind: "text", text: block.text });
   if (block.type !== "call") return;
   // A call's text holds its arguments when they are not a JSON object.
   const input = block.text ?? block.input ?? {};

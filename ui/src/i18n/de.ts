@@ -78,6 +78,21 @@ export const de: typeof en = {
     run_ended: () => "Der Lauf endete während der Arbeit.",
     given_up: () =>
       "Der Server ist während dieses Laufs zweimal ausgefallen, daher wurde er aufgegeben. Prüfen Sie, was er geändert hat, und sagen Sie einem Admin Bescheid.",
+    feature_refused: () =>
+      "Der Anbieter des Modells lehnt eine Zusatzfunktion ab, daher arbeitet der Agent ohne sie weiter. Bitte informieren Sie einen Admin.",
+    summary_failed: () =>
+      "Frühere Nachrichten passen nicht mehr und ließen sich nicht zusammenfassen. Nichts wurde gelöscht; mit Ihrer nächsten Nachricht folgt ein neuer Versuch.",
+    fallback: ({ from, to, cause }) =>
+      cause === "declined"
+        ? `${from} hat die Antwort abgelehnt, daher hat ${to} übernommen.`
+        : `${from} ist nicht verfügbar, daher hat ${to} übernommen.`,
+    model_declined: () =>
+      "Das Modell hat die Antwort abgelehnt. Wenn Sie weiterschreiben, bleibt diese Nachricht außen vor; Sie können sie also anders formulieren.",
+    model_unavailable: () => "Das Modell ist überlastet oder nicht erreichbar. Versuchen Sie es gleich noch einmal.",
+    model_access: () =>
+      "Der Anbieter des Modells hat den Schlüssel dieses Servers nicht akzeptiert. Bitte informieren Sie einen Admin.",
+    model_failed: () =>
+      "Der Anbieter des Modells hat die Anfrage abgelehnt. Wenn das wieder geschieht, informieren Sie bitte einen Admin.",
     cache_misses: () =>
       "Der Cache des Modells greift nicht, deshalb kostet dieser Chat mehr als nötig. Bitte informieren Sie einen Admin.",
     repeats_write: () =>
@@ -161,6 +176,7 @@ export const de: typeof en = {
     dryRunText: "Im Probelauf liest der Agent echte Daten, zeigt aber nur, was er ändern oder senden würde.",
     interrupts: "Das Senden stoppt den Lauf und zieht seine offenen Anfragen zurück.",
     working: "In Arbeit …",
+    summedUp: "Frühere Nachrichten passen nicht mehr, daher arbeitet der Agent mit einer Zusammenfassung weiter.",
     retrying: "Das Modell hat nicht geantwortet. Neuer Versuch …",
     stopping: "Wird gestoppt …",
     reconnecting: "Die Verbindung ist unterbrochen und wird neu aufgebaut …",
@@ -173,6 +189,7 @@ export const de: typeof en = {
       time: "Das Zeitlimit ist erreicht.",
       repeat: "Derselbe Aufruf lieferte immer wieder dasselbe Ergebnis.",
       output: "Die Antwort war zu lang und wurde abgeschnitten.",
+      output_schema: "Die Antwort hatte auch nach Korrekturen nicht die verlangte Form.",
       window: "Die Unterhaltung ist zu lang für das Modell.",
       storage: "Die Ergebnisse sind zu groß zum Speichern geworden.",
       daily_budget: "Das Tagesbudget ist aufgebraucht.",
@@ -403,6 +420,8 @@ export const de: typeof en = {
       prefix: "Tools angeboten",
       reset: "Kontext zurückgesetzt",
       reply: "Antwort des Modells",
+      summary: "Früheres zusammengefasst",
+      fallback: "Ein anderes Modell hat übernommen",
       retry: "Versuch fehlgeschlagen",
       call_started: "Aufruf gestartet",
       call_ended: "Aufruf beendet",

@@ -79,6 +79,18 @@ export const en = {
       "The server stopped midway. The action may still arrive, so check again in a moment before you answer.",
     run_ended: () => "The run ended midway.",
     given_up: () => "The server stopped twice during this run, so it was given up. Check what it has changed, and tell an admin.",
+    feature_refused: () =>
+      "The model's provider refuses an optional feature, so the agent goes on without it. Please tell an admin.",
+    summary_failed: () =>
+      "Earlier messages no longer fit, and could not be summed up. Nothing is deleted, and your next message tries again.",
+    fallback: ({ from, to, cause }) =>
+      cause === "declined"
+        ? `${from} declined to answer, so ${to} has taken over.`
+        : `${from} is unavailable, so ${to} has taken over.`,
+    model_declined: () => "The model declined to answer. This message is left out if you go on, so you can word it differently.",
+    model_unavailable: () => "The model is overloaded or out of reach. Try again in a moment.",
+    model_access: () => "The model's provider did not accept this server's key. Please tell an admin.",
+    model_failed: () => "The model's provider refused the request. If it happens again, please tell an admin.",
     cache_misses: () => "The model's cache is not working, so this chat costs more than it should. Please tell an admin.",
     // Why an approval needs a second look.
     repeats_write: () => "The agent asks for this same action a second time. If you approve, it may happen twice.",
@@ -161,6 +173,7 @@ export const en = {
     dryRunText: "In a dry run, the agent reads real data, but only shows what it would change or send.",
     interrupts: "Sending this stops the run and withdraws what it is waiting for.",
     working: "Working…",
+    summedUp: "Earlier messages no longer fit, so the agent goes on from a summary of them.",
     retrying: "The model did not answer. Trying again…",
     stopping: "Stopping…",
     reconnecting: "The connection is lost. Reconnecting…",
@@ -173,6 +186,7 @@ export const en = {
       time: "The time limit was reached.",
       repeat: "The same call kept giving the same result.",
       output: "The answer was too long, and was cut off.",
+      output_schema: "The answer did not have the required form, even after corrections.",
       window: "The conversation is too long for the model.",
       storage: "The results have grown too large to store.",
       daily_budget: "Today's budget is used up.",
@@ -386,6 +400,8 @@ export const en = {
       prefix: "Tools offered",
       reset: "Context reset",
       reply: "Model replied",
+      summary: "Earlier turns summed up",
+      fallback: "Another model took over",
       retry: "Attempt failed",
       call_started: "Call started",
       call_ended: "Call ended",

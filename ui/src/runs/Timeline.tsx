@@ -70,11 +70,11 @@ function describe(event: Event, requests: Map<string, Request>): [title: string,
     case "prefix":
       return [title, event.prefix && `${event.prefix.model} · ${(event.prefix.tools ?? []).join(", ")}`];
     case "reply": {
-      const said = event.reply?.blocks?.flatMap((block) => block.name ?? (block.type === "text" ? (block.text ?? []) : []));
+      const said = event.reply?.blocks?.flatMap((block) => block.name ?? block.text ?? []);
       return [
-        event.reply?.model ? title : t.runs.planned,
+        event.reply?.model ? `${title} · ${event.reply.model}` : t.runs.planned,
         said?.join(" · "),
-        event.reply?.discarded && <Badge tone="warning">{t.runs.discarded}</Badge>,
+        (event.reply?.discarded || event.reply?.mistakes) && <Badge tone="warning">{t.runs.discarded}</Badge>,
       ];
     }
     case "call_started":
@@ -89,6 +89,7 @@ function describe(event: Event, requests: Map<string, Request>): [title: string,
       ];
     case "request_decided":
       return [decisionText(requests.get(event.decision.request)?.kind ?? "approval", event.decision), event.decision.text];
+    case "fallback":
     case "warning":
       return [title, explain(event.reason) ?? event.text];
     case "cancel_requested":
