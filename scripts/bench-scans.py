@@ -28,7 +28,7 @@ def invoice_html(number: str, rng: random.Random) -> str:
     prices["Gesamtbetrag"] = sum(prices.values())
     rows = "".join(f"<tr><td>{item}<td align=right>{price:.2f} EUR".replace(".", ",") for item, price in prices.items())
     style = f"p, td {{ font-family: {rng.choice(FONTS)}; font-size: {rng.choice([9, 10, 11])}pt }}"
-    return f"""<html><meta charset="utf-8"><style>{style}</style><h1>Beispiel Handels GmbH</h1>
+    return f"""<html><meta charset="utf-8"><style>{style}</style><p>Rechnung</p><h1>Beispiel Handels GmbH</h1>
 <table width="100%"><tr><td>Müller und Söhne KG<br>Hauptstraße 12<br>12345 Musterstadt
 <td>Rechnungsnummer: {number}<br>Datum: 02.03.2026<br>Kundennummer: {rng.randint(10_000, 99_999)}</table>
 <p>Sehr geehrte Damen und Herren, für unsere Leistungen berechnen wir Ihnen:</p>
@@ -73,7 +73,8 @@ def measure(werk: Path, project: Path) -> None:
         (project / f"{name}.html").write_text(invoice_html(number, rng))
     profile = f"-env:UserInstallation={(project / 'profile').as_uri()}"
     pages = [f"{name}.html" for name in numbers]
-    subprocess.run(["soffice", profile, "--convert-to", "pdf", *pages], cwd=project, check=True, capture_output=True)
+    command = ["soffice", profile, "--infilter=HTML (StarWriter)", "--convert-to", "pdf", *pages]
+    subprocess.run(command, cwd=project, check=True, capture_output=True)
     for i, name in enumerate(numbers):
         page = scan(project / f"{name}.pdf", 90 * (i % 4) + rng.uniform(-2, 2))
         save(page, source / name, ["pdf", "jpg", "tif", "eml", "pdf"][i % 5])

@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const ciiLineName = "IncludedSupplyChainTradeLineItem"
+
 func readCII(root *node) *Invoice {
 	root.skip("ExchangedDocumentContext/BusinessProcessSpecifiedDocumentContextParameter/ID",
 		"ExchangedDocumentContext/GuidelineSpecifiedDocumentContextParameter/ID")
@@ -42,7 +44,7 @@ func readCII(root *node) *Invoice {
 	}
 	inv.Allowances, inv.Charges = ciiAdjustments(settlement)
 	inv.readCIISums(settlement)
-	for _, line := range trade.all("IncludedSupplyChainTradeLineItem") {
+	for _, line := range trade.all(ciiLineName) {
 		inv.Lines = append(inv.Lines, ciiLine(line))
 	}
 	for _, file := range agreement.all("AdditionalReferencedDocument/AttachmentBinaryObject") {

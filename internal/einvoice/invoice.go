@@ -177,6 +177,9 @@ func Parse(text string) (*Invoice, error) {
 	if read == nil {
 		return nil, errNoInvoice
 	}
+	if len(root.all(root.name+"Line"))+len(root.all("SupplyChainTradeTransaction/"+ciiLineName)) > maxLines {
+		return nil, ErrTooLarge
+	}
 	inv := read(root)
 	inv.Kind = cmp.Or(inv.Kind, kindOf(inv.TypeCode))
 	inv.Payee = cmp.Or(inv.Payee, inv.Seller)

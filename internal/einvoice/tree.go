@@ -13,12 +13,14 @@ import (
 )
 
 const (
-	maxElements = 500_000 // about 15,000 lines
+	maxElements = 500_000
+	maxLines    = 20_000
 	maxDepth    = 40
 )
 
 // ErrTooLarge is the error for a file past a limit. Any other error says that it is damaged.
-var ErrTooLarge = fmt.Errorf("an invoice may have %d elements, nested %d deep", maxElements, maxDepth)
+var ErrTooLarge = fmt.Errorf("an invoice may have %d lines and %d elements, nested %d deep",
+	maxLines, maxElements, maxDepth)
 
 var errNoInvoice = errors.New("it is no invoice")
 
@@ -76,7 +78,8 @@ func Is(text string) bool {
 }
 
 func parseTree(text string) (*node, error) {
-	if strings.Count(text, "<")/2 > maxElements || strings.Count(text, "=") > 2*maxElements {
+	elements := strings.Count(text, "<") - strings.Count(text, "</")
+	if elements > maxElements || strings.Count(text, "=") > 2*maxElements {
 		return nil, ErrTooLarge
 	}
 	decoder := newDecoder(text)

@@ -13,11 +13,12 @@ import (
 type oldFormat struct{ extension, target string }
 
 var (
-	oldWord       = oldFormat{".doc", "docx"}
-	oldExcel      = oldFormat{".xls", "xlsx"}
-	binaryExcel   = oldFormat{".xlsb", "xlsx"}
-	oldPowerPoint = oldFormat{".ppt", "pptx"}
-	richText      = oldFormat{".rtf", "docx"}
+	oldWord          = oldFormat{".doc", "docx"}
+	oldExcel         = oldFormat{".xls", "xlsx"}
+	binaryExcel      = oldFormat{".xlsb", "xlsx"}
+	oldPowerPoint    = oldFormat{".ppt", "pptx"}
+	openPresentation = oldFormat{".odp", "pptx"}
+	richText         = oldFormat{".rtf", "docx"}
 )
 
 // convert reads a file through LibreOffice, which sees each content only once.

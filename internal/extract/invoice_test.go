@@ -55,6 +55,7 @@ func TestKindsOfInvoice(t *testing.T) {
 	if doc := mustRead(t, "r.xml", []byte("<Invoice><ID>1</ID></Invoice>")); doc.Invoice != nil {
 		t.Error("XML of no standard is an invoice")
 	}
+	wantRefusal(t, "r.xml", []byte(strings.Replace(made.Invoice, "<ID>", strings.Repeat("<InvoiceLine/>", 20_000)+"<ID>", 1)), errTooLarge)
 	wantRefusal(t, "r.xml", []byte(made.Invoice[:400]), errDamaged)
 	wantRefusal(t, "r.xml", []byte(strings.Replace(made.Invoice, "<ID>", strings.Repeat("<a>", 99), 1)), errTooLarge)
 }

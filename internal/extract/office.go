@@ -38,6 +38,9 @@ func (r *reading) office(data []byte) (*Document, error) {
 	if a.isOpenDocument() {
 		return a.openDocument()
 	}
+	if a.mimeType() == "application/vnd.oasis.opendocument.presentation" {
+		return r.convert(data, openPresentation)
+	}
 	links, err := a.links("")
 	if err != nil {
 		return nil, err

@@ -121,6 +121,8 @@ func (p *Program) notInstalled(what string) error {
 	return &MissingError{p, fmt.Errorf(`%s; install it, such as with "apt-get install %s"`, what, p.packages)}
 }
 
+const programTime = time.Minute
+
 // programSlots bounds how many programs run at once, and so their memory.
 var programSlots = make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))
 
@@ -142,7 +144,7 @@ func (p *Program) run(ctx context.Context, job sandbox.Job) (sandbox.Result, err
 	case err != nil:
 		return result, err
 	case result.Limit == sandbox.Time:
-		return result, errSlow
+		return result, fmt.Errorf("%s takes more than %v", p.Name, programTime)
 	case result.Limit != "":
 		return result, fmt.Errorf("%w: %s reaches its limit of %s", errTooLarge, p.Name, result.Limit)
 	}
@@ -152,7 +154,7 @@ func (p *Program) run(ctx context.Context, job sandbox.Job) (sandbox.Result, err
 func (p *Program) confine(path string, job sandbox.Job) sandbox.Job {
 	// Tesseract is faster on one thread than on several that wait for each other.
 	job.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + sandbox.Home, "LANG=C.UTF-8", "OMP_THREAD_LIMIT=1"}
-	job.Limits = sandbox.Limits{Time: maxDuration, Memory: p.memory, Disk: maxUnpacked, Output: 8 << 20, Processes: 64}
+	job.Limits = sandbox.Limits{Time: programTime, Memory: p.memory, Disk: maxUnpacked, Output: 8 << 20, Processes: 64}
 	mounts := slices.Clone(p.mounts)
 	if strings.HasPrefix(path, "/opt/") { // LibreOffice's own packages install there
 		mounts = append(mounts, filepath.Dir(filepath.Dir(path)))

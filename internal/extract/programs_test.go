@@ -2,8 +2,10 @@ package extract_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"image"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"github.com/werk/werk/internal/extract"
 	made "github.com/werk/werk/internal/extract/extracttest"
 	"github.com/werk/werk/internal/extract/scantest"
+	"github.com/werk/werk/internal/picture"
 )
 
 var letter = []string{"Rechnung RE-2026-0815", "Wir berechnen Ihnen die Montage der Regale.", "Gesamtbetrag 1.190,12 EUR"}
@@ -78,6 +81,45 @@ func TestAScanWithAFooterIsAScanAndStationeryIsNot(t *testing.T) {
 	if doc := recognise(t, scantest.PDF(t, photo, body), 0); doc.Parts[0].Scanned {
 		t.Error("a letter on stationery counts as a scan")
 	}
+}
+
+func TestGrainAndShadowAreNoText(t *testing.T) {
+	page, _, err := picture.Decode(scantest.Photo(t, 0, letter...), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	scantest.Need(t, "tesseract")
+	random := rand.New(rand.NewPCG(1, 1))
+	shaded, blank := picture.Grey(page, 1700), image.NewGray(image.Rect(0, 0, 1200, 1700))
+	for i := range shaded.Pix {
+		light := 0.35 + 0.65*float64(i%shaded.Stride)/float64(shaded.Stride)
+		shaded.Pix[i] = uint8(light * float64(shaded.Pix[i]))
+	}
+	for i := range blank.Pix {
+		blank.Pix[i] = uint8(225 + random.IntN(30))
+	}
+	doc := recognise(t, tiffOf(blank, shaded), time.Minute)
+	if len(doc.Parts) != 2 || doc.HasUnreadScans() || doc.Parts[0].Text != "" || !strings.Contains(doc.Parts[1].Text, "RE-2026-0815") {
+		t.Errorf("got %+v", doc)
+	}
+}
+
+// tiffOf makes a file of several pages, which the encoder of x/image cannot.
+func tiffOf(pages ...*image.Gray) []byte {
+	const long, entries = 4, 7
+	data := []byte("II*\x00")
+	for _, page := range pages {
+		directory := len(data) + 4 + len(page.Pix)
+		data = append(binary.LittleEndian.AppendUint32(data, uint32(directory)), page.Pix...)
+		data = binary.LittleEndian.AppendUint16(data, entries)
+		for _, entry := range [entries][2]int{
+			{256, page.Rect.Dx()}, {257, page.Rect.Dy()}, {258, 8}, {262, 1},
+			{273, directory - len(page.Pix)}, {278, page.Rect.Dy()}, {279, len(page.Pix)},
+		} {
+			data, _ = binary.Append(data, binary.LittleEndian, []uint32{uint32(entry[0]) | long<<16, 1, uint32(entry[1])})
+		}
+	}
+	return append(data, 0, 0, 0, 0)
 }
 
 func TestRTFIsConvertedOnce(t *testing.T) {

@@ -61,7 +61,8 @@ type scanner struct {
 }
 
 func (s scanner) fill(part *Part) error {
-	key := resultKey{job: fmt.Sprintf("recognise page %d, method 1", part.Page), source: s.digest}
+	// The method's number changes whenever the same page gives other text.
+	key := resultKey{job: fmt.Sprintf("recognise page %d, method 2", part.Page), source: s.digest}
 	stored, err := once(s.ctx, key, func() ([]byte, error) { return s.recognise(part.Page) })
 	if err != nil {
 		return err

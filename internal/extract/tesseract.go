@@ -75,8 +75,11 @@ func runTesseract(ctx context.Context, page *image.Gray, options ...string) (san
 	const input = sandbox.Home + "/page.pgm"
 	size := page.Bounds().Size()
 	pixels := append(fmt.Appendf(nil, "P5 %d %d 255\n", size.X, size.Y), page.Pix...)
+	// Sauvola's threshold is a local one. The default, one for the whole page, takes
+	// a shadow for ink, and spends minutes on the grain of a blank sheet.
+	arguments := []string{input, "stdout", "-c", "thresholding_method=2", "-c", "thresholding_kfactor=0.2"}
 	return Tesseract.run(ctx, sandbox.Job{
-		Command: append([]string{input, "stdout"}, options...),
+		Command: append(arguments, options...),
 		Files:   []sandbox.File{{Path: input, Mode: 0o444, Data: pixels}},
 	})
 }
