@@ -88,7 +88,8 @@ func (inv *Invoice) CompareWithPages(text string) {
 		unsigned := strings.TrimPrefix(exactly(total.value()), "-")
 		if !total.isZero() && !spelling.Contains(text, unsigned) {
 			onPages = false
-			inv.Problems = append(inv.Problems, fmt.Sprintf("The XML's total of %s is not in the text of the PDF's pages.", total))
+			const wording = "The XML's total of %s is not in the text of the PDF's pages."
+			inv.Problems = append(inv.Problems, fmt.Sprintf(wording, total))
 		}
 	}
 	inv.TotalOnPages = &onPages

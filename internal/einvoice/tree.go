@@ -71,8 +71,8 @@ func Is(text string) bool {
 		}
 		if root, ok := token.(xml.StartElement); ok {
 			standards := []string{"urn:oasis:names:specification:ubl:", "urn:un:unece:uncefact:", "urn:ferd:"}
-			isStandard := slices.ContainsFunc(standards, func(s string) bool { return strings.HasPrefix(root.Name.Space, s) })
-			return isStandard && syntaxes[root.Name.Local] != nil
+			defines := func(standard string) bool { return strings.HasPrefix(root.Name.Space, standard) }
+			return slices.ContainsFunc(standards, defines) && syntaxes[root.Name.Local] != nil
 		}
 	}
 }

@@ -118,7 +118,8 @@ type innerWalk struct {
 // visit reports whether the walk goes on.
 func (w *innerWalk) visit(doc *Document, parent string, depth int) bool {
 	for _, inner := range doc.Files {
-		found := Found{Path: path.Join(parent, inner.Path), Size: inner.Size, IsCarriedInvoice: inner.Path == doc.InvoiceFile}
+		found := Found{Path: path.Join(parent, inner.Path), Size: inner.Size}
+		found.IsCarriedInvoice = inner.Path == doc.InvoiceFile
 		if err := w.exhausted(); err != nil {
 			found.Err = fmt.Errorf("%w, so this file and those after it are left out", err)
 			w.yield(found)

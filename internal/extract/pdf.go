@@ -22,7 +22,7 @@ func isPDF(data []byte, ext string) bool {
 type pageFault string
 
 const (
-	pageScanned pageFault = "that are scans or pictures"
+	pageScanned pageFault = "that are scans or pictures" // which Recognise reports
 	pageBlank   pageFault = "without text, which are blank"
 	pageDamaged pageFault = "that are damaged"
 	pageHeavy   pageFault = "that need too much memory, and were not read"
@@ -128,7 +128,7 @@ func (p *pdfPages) document() (*Document, error) {
 		text = strings.Join(append([]string{text}, p.comments[i]...), "\n\n")
 		doc.Parts = append(doc.Parts, Part{Page: i + 1, Text: text, Scanned: slices.Contains(p.faults[pageScanned], i+1)})
 	}
-	for _, fault := range []pageFault{pageScanned, pageBlank, pageDamaged, pageHeavy} {
+	for _, fault := range []pageFault{pageBlank, pageDamaged, pageHeavy} {
 		if numbers := p.faults[fault]; len(numbers) > 0 {
 			doc.Notes = append(doc.Notes, fmt.Sprintf("Pages %s: %s.", fault, numberRanges(numbers)))
 		}

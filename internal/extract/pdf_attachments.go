@@ -39,7 +39,8 @@ func (p *pdfPages) readAttachments(f *pdfFile) error {
 		return err
 	}
 	for _, number := range p.pinned {
-		if err := f.loadPage(number, func(page requests.Page) error { return p.unpack(f, f.pinnedFiles(page)) }); err != nil {
+		err := f.loadPage(number, func(page requests.Page) error { return p.unpack(f, f.pinnedFiles(page)) })
+		if err != nil {
 			return err
 		}
 	}
@@ -93,6 +94,7 @@ func (p *pdfPages) attachTo(doc *Document) {
 		}
 	}
 	if p.attachmentErr != nil {
-		doc.Notes = append(doc.Notes, fmt.Sprintf("Not all files that are attached to the PDF were read: %v.", p.attachmentErr))
+		const wording = "Not all files that are attached to the PDF were read: %v."
+		doc.Notes = append(doc.Notes, fmt.Sprintf(wording, p.attachmentErr))
 	}
 }

@@ -20,17 +20,20 @@ func (f *pdfFile) isScan(page requests.Page, letters int) bool {
 	if letters > mostInMargins {
 		return false
 	}
-	box, ok := f.pageBox(page)
-	if !ok || letters >= fewLetters && f.lettersInBody(page, box) >= fewLetters {
-		return false
-	}
-	covered := 0.0
+	var covered float64
 	for object, kind := range f.objects(page, objectsToCheck) {
 		if f.holdsImage(object, kind, 0) {
 			covered += area(f.bounds(object))
 		}
 	}
-	return covered > area(box)/2
+	if covered == 0 {
+		return false
+	}
+	box, ok := f.pageBox(page)
+	if !ok || covered <= area(box)/2 {
+		return false
+	}
+	return letters < fewLetters || f.lettersInBody(page, box) < fewLetters
 }
 
 func area(r rectangle) float64 { return math.Abs(float64((r.Right - r.Left) * (r.Top - r.Bottom))) }

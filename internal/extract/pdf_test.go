@@ -50,9 +50,9 @@ func TestPDFJoinsTheLinesOfACell(t *testing.T) {
 func TestPDFReportsPagesWithoutText(t *testing.T) {
 	data := made.PDF(made.Page("Typed."), made.Scan, made.Scan+made.Page("Scanned by the office"), "")
 	doc := mustRead(t, "a.pdf", data)
-	want := []string{"Pages that are scans or pictures: 2-3.", "Pages without text, which are blank: 4."}
-	if !slices.Equal(doc.Notes, want) {
-		t.Errorf("notes: %q", doc.Notes)
+	want := []string{"Pages without text, which are blank: 4."}
+	if !slices.Equal(doc.Notes, want) || doc.Parts[0].Scanned || !doc.Parts[1].Scanned || !doc.Parts[2].Scanned {
+		t.Errorf("got %+v", doc)
 	}
 	pictures, err := Render(t.Context(), data, doc.Parts[1:2])
 	if err != nil {

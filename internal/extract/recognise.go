@@ -62,7 +62,7 @@ type scanner struct {
 
 func (s scanner) fill(part *Part) error {
 	// The method's number changes whenever the same page gives other text.
-	key := resultKey{job: fmt.Sprintf("recognise page %d, method 2", part.Page), source: s.digest}
+	key := resultKey{job: fmt.Sprintf("recognise page %d, method 3", part.Page), source: s.digest}
 	stored, err := once(s.ctx, key, func() ([]byte, error) { return s.recognise(part.Page) })
 	if err != nil {
 		return err
@@ -126,29 +126,45 @@ func withPrinted(recognised, printed string) string {
 	return strings.TrimSpace(strings.TrimSpace(strings.Join(lines, "\n")) + "\n\n" + printed)
 }
 
-// noteRecognition says what was recognised, and why the rest was not. The problems go by part.
+// noteRecognition names the scans that have no text, and why. The problems go by part.
 func (d *Document) noteRecognition(problems []error) {
-	var done []int
+	var empty []int
 	failed := map[string][]int{}
 	for i, part := range d.Parts {
 		switch err := problems[i]; {
 		case err != nil:
 			failed[err.Error()] = append(failed[err.Error()], part.Page)
 			d.Unrecognised = cmp.Or(d.Unrecognised, err)
-		case part.Recognised && part.Text != "":
-			done = append(done, part.Page)
+		case part.Recognised && part.Text == "" && d.Kind != Image:
+			empty = append(empty, part.Page)
 		}
 	}
-	subject := func(pages []int) string {
-		if d.Kind == Image {
-			return "The text of the picture"
-		}
-		return "The text of page(s) " + numberRanges(pages)
-	}
-	if len(done) > 0 {
-		d.Notes = append(d.Notes, subject(done)+" was recognised by a program, and may have errors and gaps.")
+	if len(empty) > 0 {
+		d.Notes = append(d.Notes, fmt.Sprintf("No text was found in %s.", d.nameScans(empty)))
 	}
 	for _, cause := range slices.Sorted(maps.Keys(failed)) {
-		d.Notes = append(d.Notes, fmt.Sprintf("%s was not recognised: %s.", subject(failed[cause]), cause))
+		d.Notes = append(d.Notes, fmt.Sprintf("The text of %s was not recognised: %s.", d.nameScans(failed[cause]), cause))
 	}
+}
+
+// NotesForReader returns the Notes, and a warning if some text was recognised.
+func (d *Document) NotesForReader() []string {
+	var pages []int
+	for _, part := range d.Parts {
+		if part.Recognised && part.Text != "" {
+			pages = append(pages, part.Page)
+		}
+	}
+	if len(pages) == 0 {
+		return d.Notes
+	}
+	const warning = "The text of %s was recognised by a program, and may have errors and gaps."
+	return append(slices.Clone(d.Notes), fmt.Sprintf(warning, d.nameScans(pages)))
+}
+
+func (d *Document) nameScans(pages []int) string {
+	if d.Kind == Image {
+		return "the picture"
+	}
+	return "the scans or pictures on page(s) " + numberRanges(pages)
 }

@@ -37,7 +37,8 @@ func recogniseUpright(ctx context.Context, page *image.Gray) (best recognition, 
 	for i, more := range []int{0, 2, 1, 3} {
 		turns := (proposed + more) % 4
 		// Mode 6 reads across the page, which keeps an amount in the row of its label.
-		result, err := runTesseract(ctx, picture.Turn(page, turns), "-l", "deu+eng", "--psm", "6", "tsv")
+		upright := picture.Level(picture.Turn(page, turns))
+		result, err := runTesseract(ctx, upright, "-l", "deu+eng", "--psm", "6", "tsv")
 		if err != nil {
 			return best, err
 		}

@@ -1,16 +1,18 @@
 package picture
 
-import (
-	"image"
-
-	"golang.org/x/image/draw"
-)
+import "image"
 
 // Grey returns a picture as it looks on paper, without colours, and with at most side pixels on each side.
 func Grey(source image.Image, side int) *image.Gray {
-	paper := onPaper(source, side, 0)
+	return withoutColour(onPaper(source, side, 0))
+}
+
+func withoutColour(paper *image.RGBA) *image.Gray {
 	grey := image.NewGray(paper.Bounds())
-	draw.Draw(grey, grey.Bounds(), paper, image.Point{}, draw.Src)
+	for i := range grey.Pix {
+		red, green, blue := int(paper.Pix[4*i]), int(paper.Pix[4*i+1]), int(paper.Pix[4*i+2])
+		grey.Pix[i] = uint8((299*red + 587*green + 114*blue) / 1000)
+	}
 	return grey
 }
 

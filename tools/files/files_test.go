@@ -111,7 +111,7 @@ func TestNamesAsPeopleTypeThem(t *testing.T) {
 func TestPagesAreCitedAndScansAreShown(t *testing.T) {
 	pdf := string(made.PDF(made.Page("First."), made.Page("The rent is 900."), made.Scan))
 	result, summary := call(t, "", "file_read", `{"path":"lease.pdf","pages":"2-"}`, "lease.pdf", pdf)
-	want(t, result, false, "3 page(s)", "[1] lease.pdf, page 2\nThe rent is 900.", "[2] lease.pdf, page 3\n(image 1)", "scans or pictures: 3", "not First.")
+	want(t, result, false, "3 page(s)", "[1] lease.pdf, page 2\nThe rent is 900.", "[2] lease.pdf, page 3\n(image 1)", "scans or pictures on page(s) 3", "not First.")
 	if len(result.Media) != 1 || len(summary.Sources) != 1 || summary.Sources[0].Page != 2 || !strings.HasPrefix(summary.Sources[0].Document, AttachmentPrefix) {
 		t.Errorf("%d images; cited %+v", len(result.Media), summary.Sources)
 	}

@@ -76,7 +76,7 @@ func (e *excerpt) add(ctx context.Context, o opened, in readInput) (isComplete b
 		return false, err
 	}
 	o.doc = extract.Recognise(ctx, o.content, o.doc, firstScans(sel.parts), e.until)
-	e.note(o.doc.Notes...)
+	e.note(o.doc.NotesForReader()...)
 	if sel, err = newSelection(o.doc, in); err != nil {
 		return false, err
 	}

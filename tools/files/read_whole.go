@@ -47,7 +47,7 @@ func readWhole(ctx context.Context, o opened, in readInput) (werk.Result, error)
 		return werk.Result{}, err
 	}
 	w.add(o, sel)
-	w.notes = append([]string{outline(o.file, o.doc)}, o.doc.Notes...)
+	w.notes = append([]string{outline(o.file, o.doc)}, o.doc.NotesForReader()...)
 	w.Partial = o.doc.Lacking || o.doc.Unrecognised != nil && o.doc.Invoice == nil
 	if in.isAll() {
 		w.addContents(ctx, o)

@@ -140,12 +140,15 @@ func TestBadFilesAreNamedAndTheOthersIndexed(t *testing.T) {
 	documents := states(t, b, src)
 	for path, want := range map[string]string{
 		"good.txt": "ready", "broken.docx": "unreadable the file is damaged", "empty.txt": "unreadable the file has no text",
-		"scan.pdf": "unreadable the file has no text", "part.pdf": "ready  [Pages that are scans or pictures: 2.",
+		"scan.pdf": "unreadable the file has no text", "part.pdf": "ready  [",
 		"link.txt": "unreadable this kind of file cannot be read: it is a link",
 	} {
 		if d := documents[path]; !strings.HasPrefix(fmt.Sprintln(d.State, d.Reason, d.Notes), want) {
 			t.Errorf("got %+v, want %s", d, want)
 		}
+	}
+	if notes := fmt.Sprint(documents["part.pdf"].Notes); !strings.Contains(notes, "scans or pictures on page(s) 2") {
+		t.Errorf("notes: %s", notes)
 	}
 	wantFound(t, b, src, "salaries apples", "good.txt, line 1")
 

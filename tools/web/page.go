@@ -77,7 +77,7 @@ type reading struct {
 // add takes the downloaded file itself if inner is empty.
 func (r *reading) add(ctx context.Context, page werk.Source, inner string, file extract.File, doc *extract.Document) error {
 	doc = extract.Recognise(ctx, file, doc, nil, r.until)
-	for _, note := range doc.Notes {
+	for _, note := range doc.NotesForReader() {
 		r.notes = append(r.notes, strings.TrimPrefix(inner+": "+note, ": "))
 	}
 	r.Partial = r.Partial || doc.Lacking || doc.Kind == extract.PDF && doc.HasUnreadScans()
