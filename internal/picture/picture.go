@@ -26,7 +26,7 @@ func IsType(mediaType string) bool {
 }
 
 // Side is the longest side in pixels; models scale larger pictures down themselves.
-const Side = 1568
+const Side = 2576
 
 const (
 	maxBytes   = 2 << 20
