@@ -62,7 +62,7 @@ type scanner struct {
 
 func (s scanner) fill(part *Part) error {
 	// The method's number changes whenever the same page gives other text.
-	key := resultKey{job: fmt.Sprintf("recognise page %d, method 3", part.Page), source: s.digest}
+	key := resultKey{job: fmt.Sprintf("recognise page %d, method 4", part.Page), source: s.digest}
 	stored, err := once(s.ctx, key, func() ([]byte, error) { return s.recognise(part.Page) })
 	if err != nil {
 		return err

@@ -56,6 +56,9 @@ func Decode(data []byte, page int) (source image.Image, turns int, err error) {
 	if err != nil {
 		return nil, 0, fmt.Errorf("%w: %w", errDamaged, err)
 	}
+	if IsTIFF(data) {
+		correctFax(data, source)
+	}
 	return source, quarterTurns(data), nil
 }
 
@@ -119,17 +122,7 @@ func bytesPerPixel(config image.Config, format string, data []byte) int {
 
 // quarterTurns says how often a photo must be turned clockwise, by its Exif orientation.
 func quarterTurns(data []byte) int {
-	const orientationTag, entrySize = 0x0112, 12
+	const orientationTag = 0x0112
 	_, exif, _ := bytes.Cut(data[:min(len(data), 1<<16)], []byte("Exif\x00\x00"))
-	if len(exif) < 8 {
-		return 0
-	}
-	order := byteOrder(exif)
-	directory := exif[min(uint64(order.Uint32(exif[4:])), uint64(len(exif)-2)):]
-	for i := range int(order.Uint16(directory)) {
-		if entry := directory[min(2+i*entrySize, len(directory)):]; len(entry) >= entrySize && order.Uint16(entry) == orientationTag {
-			return map[uint16]int{6: 1, 3: 2, 8: 3}[order.Uint16(entry[8:])]
-		}
-	}
-	return 0
+	return map[uint16]int{6: 1, 3: 2, 8: 3}[shortTag(exif, orientationTag)]
 }
