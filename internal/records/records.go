@@ -4,7 +4,6 @@ package records
 
 import (
 	"context"
-	"crypto/rand"
 	"embed"
 	"errors"
 	"fmt"
@@ -55,15 +54,6 @@ func (r Records) exec(ctx context.Context, statement string, args ...any) (chang
 	}
 	rows, err := result.RowsAffected()
 	return rows > 0, err
-}
-
-// CheckWritable stores about as much as one long reply, which fails on a full disk.
-func (r Records) CheckWritable(ctx context.Context) error {
-	// Random bytes are not compressed, and differ each time, so they are really written.
-	filler := make([]byte, 512<<10)
-	_, _ = rand.Read(filler)
-	_, err := r.exec(ctx, `UPDATE werk_readiness SET filler = $1`, filler)
-	return err
 }
 
 // Purge cancels the unfinished runs of a thread or an owner, erases their
