@@ -23,12 +23,12 @@ func (t *Transcript) interrupt(request werk.Request) Event {
 	switch request.Kind {
 	case werk.KindApproval:
 		// A child's call is not in the transcript, so the root's call above it stands in.
-		interrupt["reason"], interrupt["toolCallId"] = "tool_call", t.callID(cmp.Or(t.thread.Run(request.Run).RootCall, request.Call))
+		interrupt["reason"] = "tool_call"
+		interrupt["toolCallId"] = t.callID(cmp.Or(t.thread.Run(request.Run).RootCall, request.Call))
 		interrupt["message"], interrupt["responseSchema"] = describe(request), json.RawMessage(approvalSchema)
 	case werk.KindQuestion:
-		interrupt["reason"], interrupt["message"], interrupt["responseSchema"] = "input_required", request.Question.Text, answerSchema(
-			request.Question,
-		)
+		interrupt["reason"], interrupt["message"] = "input_required", request.Question.Text
+		interrupt["responseSchema"] = answerSchema(request.Question)
 	case werk.KindUnknownOutcome:
 		interrupt["reason"], interrupt["responseSchema"] = "werk:unknown_outcome", json.RawMessage(happenedSchema)
 		interrupt["message"] = "This was interrupted (" + request.Cause + "). Did it happen?\n\n" + describe(request)

@@ -89,7 +89,8 @@ func ForAuditor(e werk.Event) werk.Event {
 			Owner: r.Owner, Path: r.Path, Pool: r.Pool, Created: r.Created, Deadline: r.Deadline,
 		}
 		if r.Kind != werk.KindQuestion {
-			shown.Request.Input, shown.Request.Action, shown.Request.Cause, shown.Request.Reason = r.Input, r.Action, r.Cause, r.Reason
+			shown.Request.Input, shown.Request.Action = r.Input, r.Action
+			shown.Request.Cause, shown.Request.Reason = r.Cause, r.Reason
 		}
 	}
 	if d := e.Decision; d != nil {
