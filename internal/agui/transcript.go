@@ -62,7 +62,7 @@ func (t *Transcript) messageID() string         { return t.run + "#" + strconv.I
 // Add takes in the thread's next event.
 func (t *Transcript) Add(e werk.Event) []Event {
 	t.thread.Add(&e)
-	if t.thread.Run(e.Run).Root != t.run {
+	if t.thread.Run(e.Run).Root != t.run || !e.Wakes() { // a preview or a restore leaves a run at rest
 		return nil
 	}
 	if t.Rest != nil && t.Rest.End == nil {

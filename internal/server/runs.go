@@ -93,16 +93,32 @@ func (s *Server) awaitRest(ctx context.Context, run werk.Run, patience time.Dura
 	if err != nil || thread.Run != run.Root {
 		return err
 	}
+	moved, err := s.lastMove(ctx, thread)
+	if err != nil {
+		return err
+	}
 	ctx, stop := s.untilClosed(ctx)
 	defer stop()
 	defer time.AfterFunc(patience, stop).Stop()
-	for event, err := range s.Runner.Watch(ctx, thread.ID, thread.Seq-1) {
+	for event, err := range s.Runner.Watch(ctx, thread.ID, moved-1) {
 		if err != nil ||
 			event.Run == run.ID && (event.Type == werk.EventRunWaiting || event.Type == werk.EventRunEnded) {
 			return err
 		}
 	}
 	return nil
+}
+
+// lastMove returns the Seq of the last event that is more than a note, such as of a preview or a restore.
+func (s *Server) lastMove(ctx context.Context, thread werk.Thread) (int64, error) {
+	seq := thread.Seq
+	for ; seq > 1; seq-- {
+		last, err := s.Store.EventsUpTo(ctx, thread.ID, seq-1, seq)
+		if err != nil || len(last) == 0 || last[0].Wakes() {
+			return seq, err
+		}
+	}
+	return seq, nil
 }
 
 func (s *Server) cancelRun(ctx context.Context, in *ByID) (werk.Summary, error) {

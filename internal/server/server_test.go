@@ -1,11 +1,15 @@
 package server_test
 
 import (
+	"context"
 	"encoding/csv"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -66,5 +70,22 @@ func TestADatabaseThatIsDownTakesOnlyItsOwnToolsAway(t *testing.T) {
 	options := gjson.Get(s.root.text("GET /agents/desk", nil), `families.#(name=="integrations").options`)
 	if options.Get(`#(name=="shop").problem`).Str == "" || options.Get(`#(name=="desk").problem`).Exists() {
 		t.Errorf("the Tools tab shows %s", options)
+	}
+}
+
+func TestARunStillWaitsAfterAPreview(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, accessFiles)
+	run := s.ada.ask("Please send it.")
+	s.ada.text("POST /requests/"+run.Pending[0].ID+"/preview", `{"input":{"to":"x"}}`)
+	request := httptest.NewRequest(http.MethodGet, "http://localhost/api/v1/runs/"+run.ID+"?wait=60", nil)
+	request.AddCookie(&http.Cookie{Name: "werk_session", Value: s.ada.cookie})
+	// The deadline only ends a call that would wait for its whole minute.
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Second)
+	defer cancel()
+	response := httptest.NewRecorder()
+	s.ServeHTTP(response, request.WithContext(ctx))
+	if ctx.Err() != nil || !strings.Contains(response.Body.String(), `"status":"waiting"`) {
+		t.Errorf("got %v and %s", ctx.Err(), response.Body)
 	}
 }
