@@ -278,6 +278,27 @@ func TestResultsAreNumberedInTheOrderOfTheCalls(t *testing.T) {
 	}
 }
 
+func TestAResultKeepsItsNumberAcrossMessagesAndResets(t *testing.T) {
+	list := werk.NewTool("list", "Lists.", werk.Read, func(context.Context, struct{}) (int, error) { return 7, nil })
+	th := newThread(t, runcode.Policy{}, list)
+	th.start(werk.Task{Tool: "list"})
+	for _, number := range []string{"002", "003"} {
+		replies := []werk.Reply{werktest.Call("list", `{}`), werktest.Say("Done.")}
+		replies[0].Blocks[0].ID = "call_" + number
+		model := &werktest.Model{Respond: func(context.Context, *werk.Prompt) (werk.Reply, error) {
+			next := replies[0]
+			replies = replies[1:]
+			return next, nil
+		}}
+		th.agent = &werk.Agent{Model: model, Tools: th.agent.Tools, Instructions: "Version " + number}
+		th.start(werk.Task{Message: "List."})
+		if got := th.last().Path; got != "/in/results/"+number+"-list.json" {
+			t.Errorf("result %s names %s", number, got)
+		}
+	}
+	th.want(runcode.Shell, "ls /in/results", "001-list.json\n002-list.json\n003-list.json")
+}
+
 func TestLargeResultsReachTheCodeWhole(t *testing.T) {
 	th := newThread(t, runcode.Policy{})
 	store := must(sqlite.Open(t.Context(), t.TempDir()+"/journal.db"))
