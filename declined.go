@@ -42,7 +42,8 @@ func (c *conversation) withhold(writes []PastWrite) {
 		calls[write.Tool]++
 	}
 	for _, tool := range slices.Sorted(maps.Keys(calls)) {
-		c.tell(fmt.Sprintf("In that work, %s had already run %d time(s), which must not be repeated.", tool, calls[tool]))
+		const text = "In that work, %s had already run %d time(s), which must not be repeated."
+		c.tell(fmt.Sprintf(text, tool, calls[tool]))
 	}
 	c.rewritten = "a turn that the model declined was left out"
 }

@@ -32,7 +32,7 @@ func (s *toolset) addFallbacks() error {
 		last = next
 	}
 	if last.model.Fallback != nil {
-		return fmt.Errorf("%w: agent %s: more than %d fallbacks follow each other", ErrConfig, s.agent.name(), maxFallbacks)
+		return fmt.Errorf("%w: agent %s: it has more than %d fallbacks", ErrConfig, s.agent.name(), maxFallbacks)
 	}
 	return nil
 }

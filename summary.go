@@ -128,8 +128,8 @@ func (s *summarizer) charge(event Event, usage Usage) error {
 func (s *summarizer) summaryPrompt(entries int) (prompt *Prompt, covered int) {
 	c := s.conversation
 	transcript, covered := c.transcript(c.summary.Messages, entries, s.partBytes)
-	text := fmt.Sprintf("<summary_so_far>\n%s\n</summary_so_far>\n\n<conversation>\n%s</conversation>\n\nWrite the summary.",
-		cmp.Or(c.summary.text, "None."), transcript)
+	const request = "<summary_so_far>\n%s\n</summary_so_far>\n\n<conversation>\n%s</conversation>\n\nWrite the summary."
+	text := fmt.Sprintf(request, cmp.Or(c.summary.text, "None."), transcript)
 	tokens := max(min(s.tools.model.Context/8, maxSummaryTokens), minOutputTokens)
 	return &Prompt{
 		// Thinking counts toward the limit, so most of it is left for that.
@@ -182,9 +182,9 @@ func (e *entry) transcript() string {
 		}
 	default:
 		for _, call := range e.calls {
+			input, result := ends(string(call.arguments()), resultBytes), ends(call.outcome.Content(), resultBytes)
 			// The quotes keep a result from passing for a line of the user's.
-			fmt.Fprintf(&out, "Call %s of %s %s ended as %s: %q\n\n", call.id, call.name,
-				ends(string(call.arguments()), resultBytes), call.outcome.Status, ends(call.outcome.Content(), resultBytes))
+			fmt.Fprintf(&out, "Call %s of %s %s ended as %s: %q\n\n", call.id, call.name, input, call.outcome.Status, result)
 		}
 	}
 	return out.String()

@@ -40,7 +40,8 @@ var knownParams = []string{
 // single one, checkTool and checkMessage, are applied when it is parsed.
 func checkRequest(r *wireRequest) error {
 	for _, check := range []func(*wireRequest) error{
-		checkParams, checkToolSet, checkTurns, checkPairing, checkMarkers, checkThinking, checkFeatures, checkImageSides,
+		checkParams, checkToolSet, checkTurns, checkPairing, checkMarkers, checkThinking,
+		checkFeatures, checkImageSides,
 	} {
 		if err := check(r); err != nil {
 			return err

@@ -178,7 +178,8 @@ func (c *checker) image(ctx context.Context) {
 	square := image.NewPaletted(image.Rect(0, 0, 64, 64), color.Palette{color.RGBA{R: 255, A: 255}})
 	_ = png.Encode(&red, square) // a buffer takes all that is written
 	prompt := c.probe("What colour is parcel P7?")
-	addTurn(prompt, madeUpCall(), werk.Block{Text: "Its photo:", Media: []werk.Media{{Type: "image/png", Data: red.Bytes()}}})
+	photo := werk.Media{Type: "image/png", Data: red.Bytes()}
+	addTurn(prompt, madeUpCall(), werk.Block{Text: "Its photo:", Media: []werk.Media{photo}})
 	reply, err := c.ask(ctx, prompt)
 	if err != nil {
 		c.refuse(check, err, "If the model takes no images, turn its vision off. Runs go on without a refused image.")

@@ -33,7 +33,8 @@ func Adapt(original json.RawMessage) (adapted json.RawMessage, loosened bool, er
 	}
 	root.Delete("$schema") // the APIs read every schema as draft 2020-12
 	root.Set("type", `"object"`)
-	if loosened = slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf"}, root.Has); loosened {
+	loosened = slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf"}, root.Has)
+	if loosened {
 		fields := Flatten(document, func(ref string) gjson.Result { return Resolve(document, ref) })
 		root.Delete("$ref", "allOf", "anyOf", "oneOf", "required", "unevaluatedProperties")
 		root.Set("properties", fields.Properties.String())
@@ -41,7 +42,8 @@ func Adapt(original json.RawMessage) (adapted json.RawMessage, loosened bool, er
 			root.Set("required", rawjson.Quote(fields.Required))
 		}
 		if len(fields.Choices) > 1 {
-			root.Set("description", rawjson.Quote(strings.TrimSpace(root.Get("description").Str+" Give one of these sets of arguments: "+strings.Join(fields.Choices, "; ")+".")))
+			choices := " Give one of these sets of arguments: " + strings.Join(fields.Choices, "; ") + "."
+			root.Set("description", rawjson.Quote(strings.TrimSpace(root.Get("description").Str+choices)))
 		}
 	}
 	adapted = json.RawMessage(root.String())

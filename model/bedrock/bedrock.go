@@ -91,7 +91,8 @@ func signer(region string, env func(string) string) func(*http.Request, wire.Bod
 		}
 		credentials, err := config.Credentials.Retrieve(req.Context())
 		if err != nil {
-			return fmt.Errorf("no AWS credentials; set AWS_PROFILE, AWS_ACCESS_KEY_ID or AWS_BEARER_TOKEN_BEDROCK: %w", err)
+			const remedy = "set AWS_PROFILE, AWS_ACCESS_KEY_ID or AWS_BEARER_TOKEN_BEDROCK"
+			return fmt.Errorf("no AWS credentials; %s: %w", remedy, err)
 		}
 		digest := sha256.New()
 		for _, segment := range body {

@@ -105,7 +105,8 @@ func userMessages(blocks []werk.Block) []any {
 			images = append(images, map[string]string{"type": "text", "text": wire.ImagesOf(b.ID)})
 		}
 		for _, media := range b.Media {
-			images = append(images, map[string]any{"type": "image_url", "image_url": map[string]string{"url": dataURL(media)}})
+			address := map[string]string{"url": dataURL(media)}
+			images = append(images, map[string]any{"type": "image_url", "image_url": address})
 		}
 	}
 	if len(images) > 0 {

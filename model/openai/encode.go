@@ -93,7 +93,8 @@ func (m *client) outputField(p *werk.Prompt) []byte {
 	}
 	strict, fits := toolschema.ToStrict(p.Output)
 	// OpenAI enforces only a schema in which every property is required.
-	field, value := m.api.outputFormat(schemaFormat{Name: "answer", Schema: strict.Schema, Strict: strict.Optional == 0})
+	format := schemaFormat{Name: "answer", Schema: strict.Schema, Strict: strict.Optional == 0}
+	field, value := m.api.outputFormat(format)
 	if !fits || m.params[field] != nil {
 		return nil
 	}

@@ -137,7 +137,8 @@ func userItems(blocks []werk.Block) []any {
 			images = append(images, map[string]string{"type": "input_text", "text": wire.ImagesOf(b.ID)})
 		}
 		for _, media := range b.Media {
-			images = append(images, map[string]string{"type": "input_image", "image_url": dataURL(media), "detail": "auto"})
+			image := map[string]string{"type": "input_image", "image_url": dataURL(media), "detail": "auto"}
+			images = append(images, image)
 		}
 	}
 	if len(images) > 0 {

@@ -86,7 +86,8 @@ func tokenSource(file string) (oauth2.TokenSource, error) {
 	if err != nil {
 		return nil, err
 	}
-	credentials, err := google.CredentialsFromJSONWithType(ctx, content, google.CredentialsType(gjson.GetBytes(content, "type").Str), scope)
+	kind := google.CredentialsType(gjson.GetBytes(content, "type").Str)
+	credentials, err := google.CredentialsFromJSONWithType(ctx, content, kind, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -98,15 +99,17 @@ func authorizer(file string) func(*http.Request, wire.Body) error {
 	return func(req *http.Request, _ wire.Body) error {
 		tokens, err := source()
 		if err != nil {
-			return fmt.Errorf("no Google credentials; set GOOGLE_APPLICATION_CREDENTIALS or run gcloud auth application-default login: %w", err)
+			const remedy = "set GOOGLE_APPLICATION_CREDENTIALS or run gcloud auth application-default login"
+			return fmt.Errorf("no Google credentials; %s: %w", remedy, err)
 		}
 		token, err := tokens.Token()
 		if err != nil {
-			failure := &werk.ModelError{Err: fmt.Errorf("getting a Google access token: %w", err), Remedy: werk.TryAgain}
-			if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && !httpclient.Busy(refused.Response.StatusCode) {
-				failure.Remedy = werk.GiveUp
+			remedy := werk.TryAgain
+			refused, ok := errors.AsType[*oauth2.RetrieveError](err)
+			if ok && !httpclient.Busy(refused.Response.StatusCode) {
+				remedy = werk.GiveUp
 			}
-			return failure
+			return &werk.ModelError{Err: fmt.Errorf("getting a Google access token: %w", err), Remedy: remedy}
 		}
 		token.SetAuthHeader(req)
 		return nil

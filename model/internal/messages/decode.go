@@ -136,7 +136,8 @@ func (d *decoder) reply(usage werk.Usage) (*werk.Reply, error) {
 	reply.Blocks = make([]werk.Block, 0, len(d.blocks))
 	switch d.stop {
 	case "":
-		return nil, &werk.ModelError{Err: errors.New("the reply has no stop reason"), Remedy: werk.TryAgain, Usage: usage}
+		err := errors.New("the reply has no stop reason")
+		return nil, &werk.ModelError{Err: err, Remedy: werk.TryAgain, Usage: usage}
 	case "stop_sequence":
 		reply.Stop = werk.StopEnd
 	}
@@ -164,7 +165,8 @@ func (b *partialBlock) block(notes bool) werk.Block {
 		return werk.Block{Type: werk.BlockCall, ID: id, Name: name, Input: b.added}
 	case "thinking":
 		text, signature := field("thinking")+string(b.added), field("signature")+string(b.signature)
-		block := werk.Block{Type: werk.BlockThinking, Raw: b.with(map[string]any{"thinking": text, "signature": signature})}
+		raw := b.with(map[string]any{"thinking": text, "signature": signature})
+		block := werk.Block{Type: werk.BlockThinking, Raw: raw}
 		if notes {
 			block.Text = text
 		}

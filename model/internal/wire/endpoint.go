@@ -121,7 +121,8 @@ func (e *Endpoint) Post(ctx context.Context, body Body, text *LiveText, read Bod
 		if res.StatusCode != http.StatusOK {
 			return e.rejection(res)
 		}
-		err = read(res.Header.Get("Content-Type"), &watchedReader{r: res.Body, timer: silence, idle: e.idle, text: text})
+		watched := &watchedReader{r: res.Body, timer: silence, idle: e.idle, text: text}
+		err = read(res.Header.Get("Content-Type"), watched)
 		text.flush()
 	}
 
