@@ -86,6 +86,19 @@ func (a *App) Reload() error { return a.folder.Reload() }
 // Evals returns the project's suites and results, for werk's own commands.
 func (a *App) Evals() *ops.Evals { return &ops.Evals{Folder: a.folder, Runner: a.Runner} }
 
+// SaveProgram makes a workflow of the last program that completed in a run.
+func (a *App) SaveProgram(ctx context.Context, run, name, description string) (ops.SavedProgram, error) {
+	runner, err := a.Runner(ctx)
+	if err != nil {
+		return ops.SavedProgram{}, err
+	}
+	summary, err := runner.Summary(ctx, run)
+	if err != nil {
+		return ops.SavedProgram{}, err
+	}
+	return ops.SaveProgram(ctx, a.folder, runner.Journal(), summary.Run, name, description)
+}
+
 // ServeMCP offers an agent's tools to one MCP client on a pair of streams, until
 // it hangs up or ctx ends. Each request sees the project's files as they are then.
 func (a *App) ServeMCP(ctx context.Context, agent string, user werk.User, in io.ReadCloser, out io.Writer) error {

@@ -68,7 +68,7 @@ func TestEveryExamplePassesLint(t *testing.T) {
 func TestEveryFamilyPassesLint(t *testing.T) {
 	switches := map[string]string{
 		"web": "true", "files": "true", "knowledge": "[handbook]", "run_code": "true", "agents": "[helper]",
-		"workflows": "[greet]", "integrations": "[data]", "ask_user": "true", "todos": "true",
+		"workflows": "[greet]", "integrations": "[data]", "ask_user": "true", "todos": "true", "programs": "true",
 	}
 	files := []string{
 		"werk.yaml", "web: {search: {provider: searxng, base_url: 'http://127.0.0.1:1'}}",
@@ -107,10 +107,10 @@ func TestEveryFamilyPassesLint(t *testing.T) {
 		lint.Test(t, runCode)
 	}
 
-	// With every other tool deferred, the model gets just the loop's own two.
+	// With every other tool deferred, the model gets just the loop's own two, and run_program.
 	agent, _ := a.Agent(t.Context(), "all", project.Operator)
 	builtIn, err := agent.Definitions()
-	if err != nil || len(builtIn) != 2 {
+	if err != nil || len(builtIn) != 3 {
 		t.Fatal(builtIn, err)
 	}
 	for _, d := range builtIn {

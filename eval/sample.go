@@ -101,10 +101,14 @@ func declined(events []werk.Event, run string) bool {
 
 // callsOf returns the calls that a run's model made. Finding a deferred tool and
 // reading on in a long result are the loop's housekeeping, so they are left out
-// unless they failed or are expected.
+// unless they failed or are expected. So is a program, whose own calls stand in its place.
 func callsOf(events []werk.Event, run string, wants []expectation) []Call {
 	var made transcript.Calls
+	programs := map[string]string{} // the run of each call that is a program
 	for i := range events {
+		if start := events[i].Start; start != nil && start.Borrows && start.Parent == run {
+			programs[start.ParentCall] = events[i].Run
+		}
 		// What counts is the call as the model made it, whatever an approver has made of it.
 		if events[i].Run == run && events[i].Decision == nil {
 			made.Add(&events[i])
@@ -112,7 +116,11 @@ func callsOf(events []werk.Event, run string, wants []expectation) []Call {
 	}
 	calls := []Call{}
 	for _, call := range made.InOrder {
-		isHousekeeping := call.Name == "read_result" || call.Name == "find_tools"
+		program := programs[call.ID]
+		if program != "" {
+			calls = append(calls, callsOf(events, program, wants)...)
+		}
+		isHousekeeping := program != "" || slices.Contains([]string{"read_result", "find_tools", "program.save"}, call.Name)
 		isWanted := slices.ContainsFunc(wants, func(w expectation) bool { return w.Tool == call.Name })
 		if isHousekeeping && call.Status == werk.CallDone && !isWanted {
 			continue

@@ -34,6 +34,7 @@ var familyCases = []struct{ family, on, tool, input string }{
 	{"integrations", "[shop]", "get_page", `{}`},
 	{"knowledge", "[handbook]", "knowledge_search", `{"query":"leave"}`},
 	{"mcp", "[wiki]", "wiki_read", `{}`},
+	{"programs", "true", "run_program", `{"code":"return 'marzi' + 'pan'"}`},
 	{"run_code", "true", "run_code", `{"language":"shell","code":"echo marzi''pan"}`},
 	{"todos", "true", "update_todos", `{"todos":[{"title":"marzipan","status":"done"}]}`},
 	{"web", "true", "web_fetch", `{"url":"SITE/page"}`},

@@ -7,7 +7,7 @@ import (
 )
 
 func workflowCommand(s *session) *cobra.Command {
-	var as, model string
+	var as, model, fromRun string
 	var dryRun, approve bool
 	command := &cobra.Command{
 		Use:     "workflow NAME [JSON]",
@@ -17,6 +17,9 @@ func workflowCommand(s *session) *cobra.Command {
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
+			if fromRun != "" {
+				return s.saveProgram(ctx, fromRun, args[0])
+			}
 			user, err := s.user(ctx, as)
 			if err != nil {
 				return err
@@ -49,6 +52,7 @@ func workflowCommand(s *session) *cobra.Command {
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "make the reads, and only show the writes")
 	command.Flags().StringVar(&as, "as", "", "run it for this `USER`")
 	command.Flags().BoolVar(&approve, "approve", false, "say yes to every write")
+	command.Flags().StringVar(&fromRun, "from", "", "run nothing, but write it from the last program of this `RUN`")
 	addModelFlag(command, &model)
 	return command
 }

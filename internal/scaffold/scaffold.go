@@ -119,6 +119,7 @@ model: %s
 instructions: |
   Answer in the user's language. Take facts from your tools, and say so when you do not know.
 tools:
+  programs: true             # JavaScript that calls the other tools, for work on many rows
 %s
 `
 

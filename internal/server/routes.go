@@ -87,6 +87,8 @@ func (s *Server) Routes() []Route {
 			asStream("application/octet-stream", s.downloadFile)),
 		route("GET /workflows", Members, "List the workflows that you may run",
 			asJSON(s.listWorkflows)),
+		route("POST /workflows", Admins, "Save a program from one of your chats as a workflow",
+			asJSON(s.saveProgram)).status(http.StatusCreated),
 		route("GET /workflows/{name}/runs", Members, "List a workflow's runs, newest first",
 			asJSON(s.listWorkflowRuns)),
 		route("POST /workflows/{name}/runs", Members, "Start a workflow",

@@ -29,8 +29,8 @@ type scheduleView struct {
 
 type stepView struct {
 	ID         string      `json:"id"`
-	Kind       string      `json:"kind" enum:"tool,prompt,agent,workflow,steps"`
-	Target     string      `json:"target,omitempty" doc:"The tool, agent or workflow, or the prompt"`
+	Kind       string      `json:"kind" enum:"tool,prompt,agent,workflow,program,steps"`
+	Target     string      `json:"target,omitempty" doc:"The tool, agent or workflow, or the prompt or program"`
 	Effect     werk.Effect `json:"effect,omitempty" doc:"Of an integration's tool"`
 	If         string      `json:"if,omitempty"`
 	ForEach    string      `json:"for_each,omitempty"`

@@ -49,6 +49,7 @@ type Call struct {
 	werk.Block
 	Started time.Time       // zero unless it has passed the gate
 	Status  werk.CallStatus // empty until it has ended
+	made bool // and not only foreseen
 }
 
 // Calls holds the calls of one run. Its zero value is empty.
@@ -66,6 +67,10 @@ func (c *Calls) Add(e *werk.Event) {
 				c.begin(block)
 			}
 		}
+	case e.Foreseen != nil:
+		for _, block := range e.Foreseen {
+			c.note(block)
+		}
 	case e.Decision != nil && e.Decision.Input != nil:
 		c.Call(e.Call).Input = e.Decision.Input
 	case e.Type == werk.EventCallStarted:
@@ -78,13 +83,22 @@ func (c *Calls) Add(e *werk.Event) {
 	}
 }
 
+// begin adds a call that has been made. One that was foreseen keeps any edit that it has had since.
 func (c *Calls) begin(block werk.Block) {
+	call := c.byID[block.ID]
+	if call == nil || call.made {
+		call = c.note(block)
+	}
+	call.made = true
+	c.InOrder = append(c.InOrder, call)
+}
+
+func (c *Calls) note(block werk.Block) *Call {
 	if c.byID == nil {
 		c.byID = map[string]*Call{}
 	}
-	call := &Call{Block: block}
-	c.byID[block.ID] = call
-	c.InOrder = append(c.InOrder, call)
+	c.byID[block.ID] = &Call{Block: block}
+	return c.byID[block.ID]
 }
 
 // Call returns the call with this ID, or an empty one.

@@ -9,3 +9,4 @@ instructions: |
 tools:
   integrations: [billing, calendar, crm, mail]
   ask_user: true
+  programs: true

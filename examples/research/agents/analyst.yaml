@@ -17,6 +17,7 @@ limits: {steps: 30, cost_usd: 3.00}
 tools:
   todos: true
   knowledge: [company]
+  programs: true
   run_code: true
   agents: [researcher]
   ask_user: true

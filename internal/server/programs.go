@@ -1,0 +1,27 @@
+package server
+
+import (
+	"context"
+
+	"github.com/werk/werk/internal/ops"
+)
+
+type saveProgramInput struct {
+	Body struct {
+		Run         string `json:"run" doc:"One of your own runs: a program's, or one in which a program has completed"`
+		Name        string `json:"name"`
+		Description string `json:"description,omitempty" maxLength:"2000"`
+	}
+}
+
+func (s *Server) saveProgram(ctx context.Context, in *saveProgramInput) (ops.SavedProgram, error) {
+	run, err := s.OwnRun(ctx, in.Body.Run)
+	if err != nil {
+		return ops.SavedProgram{}, err
+	}
+	saved, err := ops.SaveProgram(ctx, s.Folder, s.Store, run, in.Body.Name, in.Body.Description)
+	if saved.Saved {
+		s.Log.Info("a file was added", "file", saved.File, "by", Caller(ctx).ID)
+	}
+	return saved, err
+}
