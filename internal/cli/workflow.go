@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/spf13/cobra"
@@ -55,4 +56,19 @@ func workflowCommand(s *session) *cobra.Command {
 	command.Flags().StringVar(&fromRun, "from", "", "run nothing, but write it from the last program of this `RUN`")
 	addModelFlag(command, &model)
 	return command
+}
+
+func (s *session) saveProgram(ctx context.Context, run, name string) error {
+	saved, err := s.app.SaveProgram(ctx, run, name, "")
+	switch {
+	case err != nil:
+		return err
+	case s.json:
+		return s.printJSON(saved)
+	case saved.Saved:
+		s.say(plain, "Wrote %s. Check it for dates and names that are meant for one run only.", saved.File)
+	default:
+		s.say(plain, "The folder is read-only. Add this as %s:\n\n%s", saved.File, saved.Text)
+	}
+	return nil
 }

@@ -116,7 +116,7 @@ var accessCases = map[string]accessCase{
 	"PUT /policies/run-code": forAdmins("", `{"enabled":false,"languages":["shell"]}`, 200),
 
 	"GET /workflows":              forMembers("", nil, 200),
-	"POST /workflows": forAdmins("", `{"run":"RUN","name":"saved"}`, 404),
+	"POST /workflows":             forAdmins("", `{"run":"RUN","name":"saved"}`, 404),
 	"GET /workflows/{name}/runs":  forMembers("GET /workflows/round/runs", nil, 200),
 	"POST /workflows/{name}/runs": forMembers("POST /workflows/round/runs", `{}`, 201),
 

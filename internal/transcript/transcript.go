@@ -49,7 +49,7 @@ type Call struct {
 	werk.Block
 	Started time.Time       // zero unless it has passed the gate
 	Status  werk.CallStatus // empty until it has ended
-	made bool // and not only foreseen
+	made    bool            // and not only foreseen
 }
 
 // Calls holds the calls of one run. Its zero value is empty.

@@ -128,11 +128,11 @@ func run(ctx context.Context, call *werk.Call, agent string) (werk.Result, error
 	cause := cmp.Or(out.Error, child.Text)
 	result.Value, err = calls.record(cause)
 	result.Text = joinParts(calls.summary(), calls.advice(), logText(out.Log))
-	failure := errors.Join(errors.New(cause), err)
+	var where []string
 	if out.Line > 0 {
-		failure = reason.With(failure, "program_failed", "line", strconv.Itoa(out.Line))
+		where = []string{"line", strconv.Itoa(out.Line)}
 	}
-	return result, failure
+	return result, reason.With(errors.Join(errors.New(cause), err), "program_failed", where...)
 }
 
 func chartNote(charts []jsengine.Chart) string {
