@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rowtable"
 )
 
 // A Model is a scripted [werk.Model] that needs no server. It is free unless
@@ -62,6 +63,9 @@ func Together(parts ...werk.Reply) werk.Reply {
 	}
 	return joined
 }
+
+// JSON returns the value behind a result that the model got as a table, and any other text as it is.
+func JSON(result string) string { return rowtable.Parse(result) }
 
 // Info implements [werk.Model].
 func (m *Model) Info() werk.ModelInfo {

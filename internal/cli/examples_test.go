@@ -49,7 +49,7 @@ func TestTheOfficeAsksWhichMeyer(t *testing.T) {
 		case 0:
 			return calling("find_customers", `{"name":"Meyer"}`)
 		case 1:
-			_ = json.Unmarshal([]byte(r.Results[0].Text), &customers)
+			_ = json.Unmarshal([]byte(werktest.JSON(r.Results[0].Text)), &customers)
 			return calling("ask_user", fmt.Sprintf(`{"question":"Which Meyer?","choices":[%q,%q]}`, customers.Rows[0].Name, customers.Rows[1].Name))
 		}
 		for _, customer := range customers.Rows {

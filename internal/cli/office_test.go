@@ -71,7 +71,7 @@ func clerk(r *werktest.ServerRequest) werktest.ServerReply {
 		return werktest.ServerReply{Text: "Let me look.", Calls: []werktest.ServerCall{{Tool: "find_open_invoices", Input: `{"customer":"Meyer"}`}}}
 	}
 	reply := werktest.ServerReply{Text: "I got: " + r.Results[0].Text}
-	for _, number := range gjson.Get(r.Results[0].Text, "rows.#.number").Array() {
+	for _, number := range gjson.Get(werktest.JSON(r.Results[0].Text), "rows.#.number").Array() {
 		reply.Text, reply.Calls = "I will remind them.", append(reply.Calls, werktest.ServerCall{Tool: "send_reminder", Input: `{"number":` + number.Raw + `}`})
 	}
 	return reply

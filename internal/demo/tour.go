@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rowtable"
 )
 
 // Provider is what the demo's werk.yaml calls the Script.
@@ -46,7 +47,7 @@ func remind(n int, results []werk.Block) (text string, calls []werk.Block) {
 	case 0:
 		return "I will look for Meyer's open invoices.", []werk.Block{call("find_open_invoices", `{"customer":"Meyer"}`)}
 	case 1:
-		for _, row := range gjson.Get(results[0].Text, "rows").Array() {
+		for _, row := range gjson.Get(rowtable.Parse(results[0].Text), "rows").Array() {
 			calls = append(calls, call("send_reminder", `{"number":%s}`, row.Get("number").Raw))
 		}
 		return fmt.Sprintf("There are %d open invoices.", len(calls)), calls
@@ -86,7 +87,7 @@ func win(n int, results []werk.Block) (string, []werk.Block) {
 	case 0:
 		return "", []werk.Block{call("find_customers", `{"name":"Meyer"}`)}
 	case 1:
-		return "", []werk.Block{call("ask_user", `{"question":"Which Meyer?","choices":%s}`, gjson.Get(results[0].Text, "rows.#.name").Raw)}
+		return "", []werk.Block{call("ask_user", `{"question":"Which Meyer?","choices":%s}`, gjson.Get(rowtable.Parse(results[0].Text), "rows.#.name").Raw)}
 	case 2:
 		for i, name := range customers {
 			if strings.Contains(results[0].Text, name) {

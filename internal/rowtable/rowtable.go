@@ -20,6 +20,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// listName heads the table of a value that is itself the list.
+const listName = "A list"
+
 // A Table is the text of a value, which ends in one line for each of its rows.
 type Table struct {
 	Text string
@@ -40,7 +43,7 @@ func Of(value json.RawMessage) (Table, bool) {
 
 	var text strings.Builder
 	if whole.IsArray() {
-		fmt.Fprintf(&text, "A list (%d):\n", len(rows))
+		fmt.Fprintf(&text, "%s (%d):\n", listName, len(rows))
 	} else {
 		writeOtherFields(&text, whole, name)
 		fmt.Fprintf(&text, "%s (%d):\n", cell(name), len(rows))

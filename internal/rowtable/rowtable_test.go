@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
-	"strings"
 	"testing"
 )
 
@@ -27,26 +26,6 @@ func TestTables(t *testing.T) {
 	}
 }
 
-// readLine undoes a row, by the rule in the package's comment.
-func readLine(line string) (values []any) {
-	for {
-		text, rest, more := strings.Cut(line, "|")
-		var value any = text
-		if strings.HasPrefix(line, `"`) {
-			decoder := json.NewDecoder(strings.NewReader(line))
-			_ = decoder.Decode(&value)
-			rest, more = strings.CutPrefix(line[decoder.InputOffset():], "|")
-		} else if json.Valid([]byte(text)) {
-			_ = json.Unmarshal([]byte(text), &value)
-		}
-		values = append(values, value)
-		if !more {
-			return values
-		}
-		line = rest
-	}
-}
-
 func TestEveryCellCanBeReadBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{"", " ", "|", "\n", `"`, `\`, "null", "1", "e5", "true", "ä", "[", "]", "\u2028", "\t", "-"}
@@ -54,9 +33,12 @@ func TestEveryCellCanBeReadBack(t *testing.T) {
 		text := pieces[random.IntN(len(pieces))] + pieces[random.IntN(len(pieces))] + pieces[random.IntN(len(pieces))]
 		quoted, _ := json.Marshal(text)
 		row := fmt.Sprintf(`{"a long name":%s,"another name":null,"the last name":%[1]s}`, quoted)
-		table, _ := Of(json.RawMessage("[" + row + "," + row + "]"))
-		lines := strings.Split(table.Text, "\n")
-		if len(lines) != 4 || !reflect.DeepEqual(readLine(lines[3]), []any{text, nil, text}) {
+		value := `{"page":1,"rows":[` + row + `,` + row + `,{"another name":[` + string(quoted) + `]}]}`
+		table, _ := Of(json.RawMessage(value))
+		var want, got any
+		_ = json.Unmarshal([]byte(value), &want)
+		_ = json.Unmarshal([]byte(Parse(table.Text)), &got)
+		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q gave\n%s", text, table.Text)
 		}
 	}
