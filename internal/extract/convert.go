@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"path"
@@ -20,6 +21,15 @@ var (
 	openPresentation = oldFormat{".odp", "pptx"}
 	richText         = oldFormat{".rtf", "docx"}
 )
+
+// rtf refuses at once the tables on which LibreOffice would spend a minute before its memory runs out.
+func (r *reading) rtf(data []byte) (*Document, error) {
+	const maxRTFCells = 100_000
+	if bytes.Count(data, []byte(`\cell`))-bytes.Count(data, []byte(`\cellx`)) > maxRTFCells {
+		return nil, fmt.Errorf("%w: more than %d cells in RTF; save it as DOCX", errTooLarge, maxRTFCells)
+	}
+	return r.convert(data, richText)
+}
 
 // convert reads a file through LibreOffice, which sees each content only once.
 func (r *reading) convert(data []byte, format oldFormat) (*Document, error) {

@@ -206,7 +206,7 @@ func (r *reading) read(f File) (*Document, error) {
 	case picture.Is(f.Data):
 		return pictureDocument(f.Data)
 	case bytes.HasPrefix(f.Data, []byte(`{\rtf`)):
-		return r.convert(f.Data, richText)
+		return r.rtf(f.Data)
 	case !isWebPage && slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".zip"}, ext):
 		return nil, fmt.Errorf("%w: its %d bytes are not %s", errDamaged, len(f.Data), strings.ToUpper(ext[1:]))
 	case !isWebPage && (ext == ".eml" || ext == ".mht") || mediaType == "message/rfc822":

@@ -117,6 +117,7 @@ func TestRefusals(t *testing.T) {
 	wantRefusal(t, "a.docx", []byte("just text"), errDamaged)
 	wantRefusal(t, "a.xls", []byte("\xd0\xcf\x11\xe0 old"), errDamaged)
 	wantRefusal(t, "a.xlsx", compoundOf(map[string]string{"EncryptedPackage": "x"}), errEncrypted)
+	wantRefusal(t, "a.rtf", []byte(`{\rtf1`+strings.Repeat(`\cell `, 100_001)), errTooLarge)
 	wantRefusal(t, "a.bin", bytes.Repeat([]byte{1, 2, 3, 200}, 100), ErrUnsupported)
 	wantRefusal(t, "a.txt", make([]byte, maxFileBytes+1), errTooLarge)
 	wantRefusal(t, "a.csv", bytes.Repeat([]byte("\n"), maxLines+1), errTooLarge)

@@ -125,7 +125,7 @@ func similarity(a, b string) float64 {
 
 func BenchmarkSamples(b *testing.B) {
 	mustRead(b, "warm.pdf", sample(b, "german/Rechnung-508.pdf"))
-	for _, name := range samples(b, ".pdf", ".docx", ".xlsx", ".pptx", ".html", ".csv") {
+	for _, name := range samples(b, ".pdf", ".docx", ".xlsx", ".pptx", ".html", ".csv", ".xls", ".msg") {
 		data := sample(b, name)
 		b.Run(filepath.Base(name), func(b *testing.B) {
 			before := testenv.CPUTime()
