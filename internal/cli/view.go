@@ -16,15 +16,16 @@ import (
 // A view shows a run as it happens: the model's text, and one line for each call.
 type view struct {
 	*terminal
-	root    string
-	thread  transcript.Transcript
-	said    string // the root run's last reply
-	midLine bool   // streamed text has left the cursor in a line
-	status  bool   // the last line is a passing one, to be overwritten
+	root     string
+	thread   transcript.Transcript
+	programs map[string]*programView // by run
+	said     string                  // the root run's last reply
+	midLine  bool                    // streamed text has left the cursor in a line
+	status   bool                    // the last line is a passing one, to be overwritten
 }
 
 func newView(t *terminal, root string) *view {
-	return &view{terminal: t, root: root}
+	return &view{terminal: t, root: root, programs: map[string]*programView{}}
 }
 
 func (v *view) call(run, id string) *transcript.Call {
@@ -51,6 +52,9 @@ func (v *view) show(e *werk.Event) {
 	case werk.EventWarning, werk.EventFallback:
 		v.line(e.Run, yellow, "!", e.Text, "")
 	case werk.EventRunStarted:
+		if e.Start.Borrows {
+			v.programs[e.Run] = &programView{counts: map[callKind]int{}}
+		}
 		if parent := e.Start.Parent; parent != "" {
 			v.line(parent, dim, "▸", briefCall(v.call(parent, e.Start.ParentCall).Block), "")
 		} else if e.Start.DryRun {
@@ -63,7 +67,11 @@ func (v *view) show(e *werk.Event) {
 			v.status = true
 		}
 	case werk.EventCallEnded:
-		v.showOutcome(e, call)
+		if !v.programs[e.Run].hides(e) {
+			v.showOutcome(e, call)
+		}
+	case werk.EventRunEnded:
+		v.endProgram(e)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/tools/programs"
 	"github.com/werk/werk/tools/workflows"
 )
 
@@ -118,6 +119,10 @@ func (s *Workflows) usedBy(w *loadedWorkflow) (used []switchName) {
 		switch kind, target := step.Kind(); kind {
 		case "tool":
 			used = append(used, s.project.switchOf(target)...)
+		case "program":
+			for _, reference := range step.Tools {
+				used = append(used, s.project.switchOf(reference)...)
+			}
 		case "agent", "workflow":
 			used = append(used, switchName{kind + "s", target})
 		}
@@ -130,12 +135,14 @@ func (s *Workflows) checkStep(step workflows.Step) (err error) {
 	kind, target := step.Kind()
 	switch kind {
 	case "tool":
-		err = s.project.CheckTool(target)
+		err = s.project.checkStepTool(target)
 		if tool, ok := s.project.Integrations.Declared(target); ok {
 			return yamldoc.Under(toolschema.CheckArguments(target, tool.InputSchema, step.Input), "input")
 		} else if name, ok := strings.CutPrefix(target, "workflow_"); ok && s.byName[name] != nil {
 			err = fmt.Errorf("to run another workflow, write workflow: %s", name)
 		}
+	case "program":
+		return eachProgramTool(step, s.project.checkStepTool)
 	case "agent":
 		_, err = s.project.AgentFile(target)
 	case "workflow":
@@ -172,6 +179,18 @@ func (s *Workflows) agent(ctx context.Context, agentName string, user werk.User)
 	resources := workflows.Resources{
 		Tools: map[string]werk.Tool{}, Models: map[string]werk.Model{}, Agents: map[string]*werk.Agent{},
 	}
+	if !p.Forbidden("programs", "") {
+		resources.Program = programs.Step
+	}
+	addTool := func(reference string) error {
+		tool, err := p.Tool(ctx, reference, user)
+		if err == nil {
+			resources.Tools[reference] = tool
+		} else if !errors.Is(err, werk.ErrForbidden) {
+			return err
+		}
+		return nil
+	}
 	addChild := func(name string) {
 		// One that cannot be had, or lacks some of its tools now, stays unknown to the loops around it.
 		child, err := p.resolveOnce(ctx, name, user)
@@ -182,12 +201,9 @@ func (s *Workflows) agent(ctx context.Context, agentName string, user werk.User)
 	err = w.EachStep(func(step workflows.Step) error {
 		switch kind, target := step.Kind(); kind {
 		case "tool":
-			tool, err := p.Tool(ctx, target, user)
-			if err == nil {
-				resources.Tools[target] = tool
-			} else if !errors.Is(err, werk.ErrForbidden) {
-				return err
-			}
+			return addTool(target)
+		case "program":
+			return eachProgramTool(step, addTool)
 		case "prompt":
 			// A missing key must show before the first write, and not when the prompt is reached.
 			model, err := p.Model(ctx, step.Model)
@@ -218,6 +234,9 @@ func (s *Workflows) checks(ctx context.Context) (checks []Check) {
 	for _, name := range s.Names() {
 		w := s.byName[name]
 		err := w.EachStep(func(step workflows.Step) error {
+			if step.Program != "" {
+				return s.project.checkProgram(ctx, step)
+			}
 			if step.Tool == "" {
 				return nil
 			}
