@@ -59,6 +59,7 @@ export type Event = Maybe<"run" | "thread" | "seq" | "time" | "text" | "usage"> 
     | ({ type: "run_started" } & With<"start">)
     | { type: "prefix" | "reset"; prefix: Refined<Schemas["Prefix"], { tools: string[] | null }> }
     | { type: "reply"; reply: Refined<Schemas["Reply"], { blocks: Block[] | null }> }
+    | { type: "foreseen"; foreseen?: Block[] }
     | ({ type: "call_started" } & With<"call" | "tool" | "effect"> & Maybe<"family" | "action">)
     | ({ type: "call_ended"; outcome: Outcome } & With<"call" | "tool"> & Maybe<"family">)
     | ({ type: "request_opened"; request: Request } & With<"call">)

@@ -869,7 +869,11 @@ export interface paths {
         /** List the workflows that you may run */
         get: operations["get-workflows"];
         put?: never;
-        post?: never;
+        /**
+         * Save a program from one of your chats as a workflow
+         * @description For admins only.
+         */
+        post: operations["post-workflows"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1134,6 +1138,12 @@ export interface components {
             /** @description Of werk.yaml; send it back with a change */
             version: string;
         };
+        AppSavedProgram: {
+            file: string;
+            /** @description False if the folder is read-only; then add the file yourself */
+            saved: boolean;
+            text: string;
+        };
         AppScheduleView: {
             as: string;
             cron: string;
@@ -1148,11 +1158,11 @@ export interface components {
             id: string;
             if?: string;
             /** @enum {string} */
-            kind: "tool" | "prompt" | "agent" | "workflow" | "steps";
+            kind: "tool" | "prompt" | "agent" | "workflow" | "program" | "steps";
             /** @enum {string} */
             on_error: "stop" | "continue";
             steps?: components["schemas"]["AppStepView"][];
-            /** @description The tool, agent or workflow, or the prompt */
+            /** @description The tool, agent or workflow, or the prompt or program */
             target?: string;
         };
         AppSubSwitch: {
@@ -1751,6 +1761,12 @@ export interface components {
             shown: number;
             /** Format: int64 */
             unshown?: number;
+        };
+        SaveProgramInputBody: {
+            description?: string;
+            name: string;
+            /** @description One of your own runs: a program's, or one in which a program has completed */
+            run: string;
         };
         Session: {
             features: string[];
@@ -3816,6 +3832,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AppWorkflowView"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-workflows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SaveProgramInputBody"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppSavedProgram"];
                 };
             };
             /** @description Error */

@@ -8,6 +8,9 @@ import { fileAddress, FileLinks } from "../components/FileLink";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { Markdown } from "../markdown/Markdown";
+import { Chart } from "../programs/Chart";
+import { outputOf } from "../programs/output";
+import { Tally } from "../programs/Program";
 import { ActionView } from "../requests/ActionView";
 import { useOwnerMayDecide } from "../requests/decide";
 import { RequestPanel, Said } from "../requests/RequestPanel";
@@ -32,6 +35,7 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
   const showsChild = child && (open || !outcome || child.waiting > 0);
   // While the child run is in sight, its own cards show what it made.
   const files = filesOf(call).filter((file) => !showsChild || !child.files.some(({ id }) => id === file.id));
+  const charts = showsChild ? (child.start.borrows && outputOf(child.end).charts) || [] : (child?.charts ?? []);
   return (
     <div className="call" data-state={state}>
       <button type="button" className="call-head" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -49,12 +53,16 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
         )}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}
         {answer && <Said decision={answer} />}
+        {child?.start.borrows && <Tally run={child} />}
         {showsChild && (
           <div className="child-run" role="group" aria-label={child.start.agent}>
             <ChildRun run={child} />
           </div>
         )}
         {request && <OpenRequest key={request.id} request={request} />}
+        {charts.map((chart, i) => (
+          <Chart key={i} chart={chart} />
+        ))}
         <Pictures files={files} media={open ? outcome?.media : []} title={title} />
         <FileLinks files={files} />
       </div>

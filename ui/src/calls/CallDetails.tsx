@@ -38,7 +38,7 @@ export function CallDetails({ call }: { call: CallNode }) {
         </Part>
       )}
       {call.requests.map(({ id, kind, decision }) => decision && <Decided key={id} kind={kind} decision={decision} />)}
-      {outcome && (raw || call.child?.status !== "completed") && (
+      {outcome && (raw || (call.child?.status !== "completed" && !call.child?.start.borrows)) && (
         <Part label={raw || outcome.status === "done" ? t.calls.result : t.calls.told}>
           {raw ? <Code text={printJson({ ...outcome, media: undefined }, 2)} /> : <Result call={call} outcome={outcome} />}
         </Part>
@@ -57,8 +57,11 @@ function Part({ label, children }: { label: string; children: ReactNode }) {
   );
 }
 
-function Input({ call: { tool, input } }: { call: CallNode }) {
+function Input({ call: { tool, family, input } }: { call: CallNode }) {
+  const code = isObject(input) && input.code;
   if (tool === "run_code" && isObject(input)) return <Code text={plain(input.code)} language={plain(input.language)} />;
+  if (typeof code === "string" && (family === "programs" || tool === "run_program"))
+    return <Code text={code} language="javascript" />;
   return <Value value={input} />;
 }
 

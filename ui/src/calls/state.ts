@@ -32,5 +32,10 @@ export const stateTones: Record<CallState, Tone> = {
 };
 
 export function needsAttention(call: CallNode): boolean {
-  return filesOf(call).length > 0 || !["done", "queued", "cancelled"].includes(callState(call));
+  return (
+    filesOf(call).length > 0 ||
+    call.child?.start.borrows === true ||
+    Boolean(call.child?.charts.length) ||
+    !["done", "queued", "cancelled"].includes(callState(call))
+  );
 }

@@ -18,12 +18,12 @@ export function callTitle({ tool, input, action }: Titled): { title: string; sub
     const mail = topic ? [fieldOf(action, "To"), topic].filter(Boolean).join(" · ") : "";
     return { title: t.requests.mail.get(action.title) ?? action.title, subject: mail };
   }
+  const step = /^program_(.+)/.exec(tool)?.[1];
+  if (step && isObject(input) && "code" in input) return { title: t.calls.builtIn.get("run_program") ?? tool, subject: step };
+  const hidden = tool === "program.save" ? ["id", "media_type", "size"] : tool.startsWith("run_") && builtIn ? ["code"] : [];
   const values = isObject(input) ? Object.entries(input) : [];
   const subject = values
-    .filter(
-      ([name, value]) =>
-        ((typeof value === "string" && value !== "") || isNumber(value)) && !(tool === "run_code" && name === "code"),
-    )
+    .filter(([name, value]) => ((typeof value === "string" && value !== "") || isNumber(value)) && !hidden.includes(name))
     .slice(0, 3)
     .map(([, value]) => plain(value).slice(0, 160))
     .join(" · ");

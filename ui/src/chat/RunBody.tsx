@@ -5,6 +5,7 @@ import { Value } from "../components/Value";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { Markdown } from "../markdown/Markdown";
+import { ProgramEnding } from "../programs/Program";
 import type { Part, RunNode } from "./transcript";
 import { useShownTranscript } from "./useTranscript";
 
@@ -26,7 +27,7 @@ export function RunBody({ run }: { run: RunNode }) {
           </Notice>
         );
       })}
-      {run.end ? <Ending end={run.end} /> : <Activity run={run} />}
+      {!run.end ? <Activity run={run} /> : run.start.borrows ? <ProgramEnding run={run} /> : <Ending end={run.end} />}
     </>
   );
 }

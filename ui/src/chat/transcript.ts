@@ -14,6 +14,7 @@ import type {
 } from "../api/journal";
 import type { Json } from "../api/json";
 import { addUsage, noUsage } from "../api/usage";
+import { outputOf, type ChartData } from "../programs/output";
 
 /**
  * Nodes change in place, so that an event costs the same in a thread of any
@@ -36,6 +37,8 @@ export interface CallNode extends Node {
   started?: string;
   ended?: string;
   progress?: string;
+  /** A program is expected to make this call, and has not come to it yet. */
+  ahead?: boolean;
   requests: Request[];
   child?: RunNode;
   outcome?: Outcome;
@@ -58,6 +61,8 @@ export interface RunNode extends Node {
   calls: Map<string, CallNode>;
   /** The files that it and the runs below it have made, oldest first. */
   files: StoredFile[];
+  /** The charts that it, if it is a program, and those below it have drawn. */
+  charts: ChartData[];
   /** The reply that is being written. */
   draft: string;
   /** Why the last attempt failed, until the next one speaks. */
@@ -94,6 +99,9 @@ export class Transcript implements Node {
     if (event.usage) this.charge(run, event.usage);
     if (call) this.applyToCall(run, call, event);
     else applyToRun(run, event);
+    if (event.type === "run_ended" && run.start.borrows) {
+      for (const above of this.withParents(run)) above.charts.push(...(outputOf(event.end).charts ?? []));
+    }
     for (const node of upFrom(call ?? run)) node.version++;
   }
 
@@ -117,6 +125,7 @@ export class Transcript implements Node {
       parts: [],
       calls: new Map(),
       files: [],
+      charts: [],
       draft: "",
       stopping: false,
       usage: noUsage,
@@ -217,6 +226,9 @@ function applyToRun(run: RunNode, event: Event): void {
       // A typed answer is shown as a value, once the run has ended.
       if (run.start.output_schema && event.reply.stop === "end_turn") dropLastText(run);
       break;
+    case "foreseen":
+      for (const block of event.foreseen ?? []) addBlock(run, block, true);
+      break;
     case "retry":
       run.draft = "";
       run.retry = text;
@@ -246,14 +258,19 @@ function dropLastText(run: RunNode): void {
   if (run.parts.at(-1)?.kind === "text") run.parts.pop();
 }
 
-function addBlock(run: RunNode, block: Block): void {
+function addBlock(run: RunNode, block: Block, ahead = false): void {
   // The text of a thinking block is the model's note before a call, never its reasoning.
   const isProse = block.type === "text" || block.type === "thinking";
   if (isProse && block.text?.trim()) run.parts.push({ kind: "text", text: block.text });
   if (block.type !== "call") return;
+  const foreseen = run.calls.get(block.id ?? "");
+  if (foreseen?.ahead) {
+    foreseen.ahead = false;
+    return;
+  }
   // A call's text holds its arguments when they are not a JSON object.
   const input = block.text ?? block.input ?? {};
-  const call: CallNode = { ...fresh(run), kind: "call", id: block.id ?? "", tool: block.name ?? "", input, requests: [] };
+  const call: CallNode = { ...fresh(run), kind: "call", id: block.id ?? "", tool: block.name ?? "", input, ahead, requests: [] };
   run.calls.set(call.id, call);
   const last = run.parts.at(-1);
   if (last?.kind === "calls") last.calls.push(call);

@@ -64,6 +64,8 @@ export const de: typeof en = {
 
   reasons: {
     invalid_arguments: () => "Die Angaben des Agenten für diesen Aufruf waren ungültig, deshalb wurde nichts ausgeführt.",
+    program_failed: ({ line }) => `Das Programm wurde wegen eines Fehlers${line ? ` in Zeile ${line}` : ""} beendet.`,
+    not_reached: () => "Das Programm endete vor dieser Stelle, deshalb wurde nichts ausgeführt.",
     no_tool: () => "Dieses Tool gibt es nicht, oder es ist ausgeschaltet.",
     lookup_unmet: () => "Die vorhandenen Daten lassen diese Aktion nicht zu, deshalb wurde nichts ausgeführt.",
     lookup_failed: () => "Die Daten für diese Aktion konnten nicht geprüft werden, deshalb wurde nichts ausgeführt.",
@@ -185,6 +187,7 @@ export const de: typeof en = {
     limit: (reason) => `Der Agent hat aufgehört, bevor er fertig war. ${reason}`,
     limits: {
       steps: "Die Höchstzahl an Schritten ist erreicht.",
+      calls: "Die Höchstzahl an Aufrufen ist erreicht.",
       cost: "Das Kostenlimit ist erreicht.",
       time: "Das Zeitlimit ist erreicht.",
       repeat: "Derselbe Aufruf lieferte immer wieder dasselbe Ergebnis.",
@@ -237,6 +240,8 @@ export const de: typeof en = {
       ["file_read", "Datei lesen"],
       ["file_search", "Dateien durchsuchen"],
       ["knowledge_search", "Wissen durchsuchen"],
+      ["run_program", "Programm"],
+      ["program.save", "Datei speichern"],
       ["run_code", "Code ausführen"],
       ["delegate", "Aufgabe übergeben"],
       ["ask_user", "Rückfrage"],
@@ -274,6 +279,19 @@ export const de: typeof en = {
 
   approval: { none: "Läuft ohne Freigabe.", owner: "Wer fragt, gibt jeden Aufruf frei." },
 
+  programs: {
+    notReached: "Nicht erreicht",
+    log: "Protokoll",
+    showTable: "Als Tabelle anzeigen",
+    showChart: "Als Diagramm anzeigen",
+    save: "Als Workflow speichern",
+    saveText: "Das Programm läuft dann ohne Modell, für dieselben Personen und mit denselben Freigaben.",
+    name: "Name",
+    nameHint: "Buchstaben von a bis z, Ziffern, _ und -",
+    description: "Beschreibung",
+    saved: (file) => `Als ${file} gespeichert. Bitte auf Daten und Namen prüfen, die nur für diesen Lauf gedacht waren.`,
+    readOnly: (file) => `Der Projektordner ist schreibgeschützt. Bitte als ${file} hinzufügen.`,
+  },
   requests: {
     kinds: { approval: "Freigabe", question: "Rückfrage", unknown_outcome: "Ausgang unklar" },
     appointment: new Map([
@@ -386,6 +404,10 @@ export const de: typeof en = {
     web: { label: "Web", description: "Im Web suchen und öffentliche Seiten lesen." },
     files: { label: "Dateien", description: "Anhänge und Projektdateien lesen." },
     knowledge: { label: "Wissen", description: "Dokumente durchsuchen und zitieren." },
+    programs: {
+      label: "Programme",
+      description: "Viele Zeilen mit den anderen Tools abarbeiten, Tabellen und Diagramme erstellen.",
+    },
     run_code: { label: "Code ausführen", description: "In einer Sandbox rechnen und Diagramme zeichnen." },
     agents: { label: "Unteragenten", description: "Aufgaben an andere Agenten übergeben." },
     workflows: { label: "Workflows", description: "Feste Abläufe starten." },
@@ -423,6 +445,7 @@ export const de: typeof en = {
       summary: "Früheres zusammengefasst",
       fallback: "Ein anderes Modell hat übernommen",
       retry: "Versuch fehlgeschlagen",
+      foreseen: "Freigaben vorab angefragt",
       call_started: "Aufruf gestartet",
       call_ended: "Aufruf beendet",
       request_opened: "Person gefragt",

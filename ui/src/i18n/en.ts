@@ -66,6 +66,8 @@ export const en = {
   reasons: {
     // Why a call did not succeed.
     invalid_arguments: () => "The agent's input for this call was not valid, so nothing ran.",
+    program_failed: ({ line }) => `The program stopped with an error${line ? ` in line ${line}` : ""}.`,
+    not_reached: () => "The program ended before it came to this, so nothing was done.",
     no_tool: () => "This tool does not exist, or it is switched off.",
     lookup_unmet: () => "The data does not allow this action, so nothing was done.",
     lookup_failed: () => "The data for this action could not be checked, so nothing was done.",
@@ -182,6 +184,7 @@ export const en = {
     limit: (reason: string) => `The agent stopped before it had finished. ${reason}`,
     limits: {
       steps: "The limit on steps was reached.",
+      calls: "The limit on calls was reached.",
       cost: "The limit on cost was reached.",
       time: "The time limit was reached.",
       repeat: "The same call kept giving the same result.",
@@ -229,6 +232,8 @@ export const en = {
       ["file_read", "Read a file"],
       ["file_search", "Search files"],
       ["knowledge_search", "Search knowledge"],
+      ["run_program", "Program"],
+      ["program.save", "Save a file"],
       ["run_code", "Run code"],
       ["delegate", "Delegate"],
       ["ask_user", "Question"],
@@ -266,6 +271,19 @@ export const en = {
 
   approval: { none: "Runs without approval.", owner: "The person who asked approves each call." },
 
+  programs: {
+    notReached: "Not reached",
+    log: "Log",
+    showTable: "Show as table",
+    showChart: "Show as chart",
+    save: "Save as workflow",
+    saveText: "The program then runs without a model, for the same people and with the same approvals.",
+    name: "Name",
+    nameHint: "Letters from a to z, digits, _ and -",
+    description: "Description",
+    saved: (file: string) => `Saved as ${file}. Check it for dates and names that were meant for this run only.`,
+    readOnly: (file: string) => `The project's folder is read-only. Add this as ${file}.`,
+  },
   requests: {
     kinds: { approval: "Approval", question: "Question", unknown_outcome: "Outcome unknown" },
     mail: new Map<string, string>(),
@@ -366,6 +384,7 @@ export const en = {
     web: { label: "Web", description: "Search the web and read public pages." },
     files: { label: "Files", description: "Read attachments and the project's files." },
     knowledge: { label: "Knowledge", description: "Search documents and cite them." },
+    programs: { label: "Programs", description: "Work through many rows with the other tools, and make tables and charts." },
     run_code: { label: "Run code", description: "Calculate and draw charts in a sandbox." },
     agents: { label: "Sub-agents", description: "Hand tasks to other agents." },
     workflows: { label: "Workflows", description: "Start fixed sequences of steps." },
@@ -403,6 +422,7 @@ export const en = {
       summary: "Earlier turns summed up",
       fallback: "Another model took over",
       retry: "Attempt failed",
+      foreseen: "Approvals raised ahead",
       call_started: "Call started",
       call_ended: "Call ended",
       request_opened: "Asked a person",

@@ -1,4 +1,4 @@
-import { Bot, CornerDownRight, Layers, Repeat, Sparkles, Split, Workflow, Wrench, type LucideIcon } from "lucide-react";
+import { Bot, Braces, CornerDownRight, Layers, Repeat, Sparkles, Split, Workflow, Wrench, type LucideIcon } from "lucide-react";
 import { callState, stateTones, type CallState } from "../calls/state";
 import type { RunNode } from "../chat/transcript";
 import { Badge } from "../components/feedback";
@@ -41,7 +41,7 @@ function Steps({ steps, tallies }: { steps: Step[]; tallies: Tallies }) {
   );
 }
 
-const icons = { tool: Wrench, prompt: Sparkles, agent: Bot, workflow: Workflow, steps: Layers };
+const icons = { tool: Wrench, prompt: Sparkles, agent: Bot, workflow: Workflow, program: Braces, steps: Layers };
 
 function Box({ step, tallies }: { step: Step; tallies: Tallies }) {
   const Icon = icons[step.kind];
@@ -53,7 +53,11 @@ function Box({ step, tallies }: { step: Step; tallies: Tallies }) {
         <strong className="spacer">{step.id}</strong>
         {step.effect === "write" && <Badge tone="warning">{t.tools.writes}</Badge>}
       </div>
-      {step.target && <p className={step.kind === "prompt" ? "muted small clamp" : "muted mono"}>{step.target}</p>}
+      {step.target && (
+        <p className={{ prompt: "muted small clamp", program: "muted mono clamp" }[step.kind as string] ?? "muted mono"}>
+          {step.target}
+        </p>
+      )}
       {step.for_each && <Note icon={Repeat} text={t.workflows.forEach} code={step.for_each} />}
       {step.if && <Note icon={Split} text={t.workflows.onlyIf} code={step.if} />}
       {step.steps && <Steps steps={step.steps} tallies={tallies} />}
