@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/invisible"
 	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/internal/transcript"
 )
@@ -39,7 +40,7 @@ func (v *view) show(e *werk.Event) {
 	case werk.EventDelta:
 		if e.Run == v.root {
 			v.clearStatus()
-			fmt.Fprint(v.out, safe(e.Text))
+			fmt.Fprint(v.out, invisible.RevealPiece(e.Text))
 			v.midLine = !strings.HasSuffix(e.Text, "\n")
 		}
 	case werk.EventReply:
