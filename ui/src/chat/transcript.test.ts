@@ -46,8 +46,9 @@ test.for([
 });
 
 test("a summary, a change of model and a note that came as thinking are shown", () => {
+  const summaries = ["Net.", "Always net."].map((text) => ({ type: "summary", text }));
   const thoughts = reply([{ type: "thinking" }, { type: "thinking", text: "I look it up." }]);
-  const { root } = fold({ type: "summary", text: "Always net." }, { type: "fallback", text: "b takes over." }, thoughts);
+  const { root } = fold(...summaries, { type: "fallback", text: "b takes over." }, thoughts);
   expect(root.parts).toEqual([
     { kind: "summary", text: "Always net." },
     { kind: "warning", text: "b takes over." },

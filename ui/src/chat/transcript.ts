@@ -224,7 +224,7 @@ function applyToRun(run: RunNode, event: Event): void {
       if (event.reply.discarded || event.reply.mistakes) break;
       for (const block of event.reply.blocks ?? []) addBlock(run, block);
       // A typed answer is shown as a value, once the run has ended.
-      if (run.start.output_schema && event.reply.stop === "end_turn") dropLastText(run);
+      if (run.start.output_schema && event.reply.stop === "end_turn") dropLast(run, "text");
       break;
     case "foreseen":
       for (const block of event.foreseen ?? []) addBlock(run, block, true);
@@ -234,6 +234,7 @@ function applyToRun(run: RunNode, event: Event): void {
       run.retry = text;
       break;
     case "summary":
+      dropLast(run, "summary"); // each one takes in the one before
       run.parts.push({ kind: "summary", text });
       break;
     case "fallback":
@@ -254,8 +255,8 @@ function applyToRun(run: RunNode, event: Event): void {
   }
 }
 
-function dropLastText(run: RunNode): void {
-  if (run.parts.at(-1)?.kind === "text") run.parts.pop();
+function dropLast(run: RunNode, kind: Part["kind"]): void {
+  if (run.parts.at(-1)?.kind === kind) run.parts.pop();
 }
 
 function addBlock(run: RunNode, block: Block, ahead = false): void {
