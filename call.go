@@ -33,13 +33,14 @@ type Call struct {
 	// at the rest. So a tool need not leave rows out for the model's sake.
 	Paged bool
 
-	id      string
-	run     *run
-	state   *callState      // nil in a lookup
-	given   json.RawMessage // Input without the bound arguments
-	keys    actionKeys
-	over    atomic.Bool     // the gate no longer waits for the tool
-	storing context.Context // ends when the result has been put away
+	id       string
+	run      *run
+	state    *callState      // nil in a lookup
+	given    json.RawMessage // Input without the bound arguments
+	keys     actionKeys
+	approval Approval        // as the tool's rules have it for this call
+	over     atomic.Bool     // the gate no longer waits for the tool
+	storing  context.Context // ends when the result has been put away
 	// entered is held while a child run advances, and taken for good when the
 	// gate stops waiting for the tool.
 	entered sync.Mutex

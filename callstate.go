@@ -66,6 +66,7 @@ type callState struct {
 	id, name string
 	number   int // its position in its conversation, from 1
 	run      *run
+	position int             // among the calls that its run has made or foreseen, from 1
 	input    json.RawMessage // as the model or the plan wrote it
 	edited   json.RawMessage // what an approver put in its place
 	broken   string          // the arguments, if they were not a JSON object
@@ -83,7 +84,10 @@ type callState struct {
 }
 
 func newCallState(r *run, call Block, made time.Time) *callState {
-	return &callState{id: call.ID, name: call.Name, run: r, input: call.Input, broken: call.Text, made: made}
+	return &callState{
+		id: call.ID, name: call.Name, run: r, position: len(r.calls) + 1,
+		input: call.Input, broken: call.Text, made: made,
+	}
 }
 
 // arguments returns the call's input, or what a person put in its place.

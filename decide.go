@@ -2,8 +2,10 @@ package werk
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -58,7 +60,7 @@ func (r *Runner) Decide(ctx context.Context, id string, given Decision) (Request
 	case err != nil:
 		return Request{}, err
 	case request.Decision != nil:
-		return request, ErrDecided
+		return request, alreadyDecided(request.Decision)
 	case request.expired(time.Now()):
 		return request, reason.With(fmt.Errorf("%w: its deadline has passed", ErrDecided), "expired")
 	case len(given.Text)+len(given.Value)+len(given.Input) > MaxMessageBytes:
@@ -87,10 +89,29 @@ func (r *Runner) Decide(ctx context.Context, id string, given Decision) (Request
 	if err == nil {
 		err = r.append(ctx, event)
 	}
+	if errors.Is(err, ErrDecided) { // someone else has just been quicker
+		if latest, readErr := r.Request(ctx, id); readErr == nil && latest.Decision != nil {
+			return latest, alreadyDecided(latest.Decision)
+		}
+	}
 	if err == nil {
 		request.Decision = &decision
 	}
 	return request, err
+}
+
+// alreadyDecided says who decided first, and how.
+func alreadyDecided(first *Decision) error {
+	who := cmp.Or(first.By.Email, first.By.ID)
+	how := map[Verdict]string{Approve: "approved", Deny: "denied", Answer: "answered"}[first.Verdict] + " by " + who
+	switch {
+	case first.TimedOut:
+		how = "its deadline has passed"
+	case first.Verdict == Withdraw:
+		how = "it was withdrawn"
+	}
+	return reason.With(fmt.Errorf("%w: %s", ErrDecided, how), "already_decided",
+		"by", who, "decision", string(first.Verdict), "time", first.Time.Format(time.RFC3339))
 }
 
 func invalidDecision(format string, args ...any) error {

@@ -50,12 +50,13 @@ type Event struct {
 	Time   time.Time `json:"time"`
 	Owner  string    `json:"owner,omitempty"`
 
-	Text   string `json:"text,omitempty"`
-	Call   string `json:"call,omitempty"` // the ID of a call block, unique within its run
-	Tool   string `json:"tool,omitempty"`
-	Family string `json:"family,omitempty"`
-	Effect Effect `json:"effect,omitempty"`
-	Model  string `json:"model,omitempty"` // the choice of [WithModel], from here to the root run's end
+	Text     string   `json:"text,omitempty"`
+	Call     string   `json:"call,omitempty"` // the ID of a call block, unique within its run
+	Tool     string   `json:"tool,omitempty"`
+	Family   string   `json:"family,omitempty"`
+	Effect   Effect   `json:"effect,omitempty"`
+	Model    string   `json:"model,omitempty"`    // the choice of [WithModel], from here to the root run's end
+	Requests []string `json:"requests,omitempty"` // the IDs of those that an ended call has made
 	// Public and Trusted say of an ended call what they say of a [Tool].
 	Public  bool `json:"public,omitempty"`
 	Trusted bool `json:"trusted,omitempty"`

@@ -98,10 +98,14 @@ func (g gate) passReads(ctx context.Context, reads []*callState) error {
 	return group.Wait()
 }
 
-// passWrites stops at the first write that must wait, since the later ones may depend on it.
+// holdsUp reports whether the writes after one that waits must wait too. They may depend
+// on it, or meet the same fault that has left its outcome unknown.
+func (g gate) holdsUp(c *callState) bool { return !g.last.Independent || c.phase == writing }
+
+// passWrites runs writes in order, as far as none holds the others up.
 func (g gate) passWrites(ctx context.Context, writes []*callState) error {
 	for _, c := range writes {
-		if c.outcome != nil {
+		if c.outcome != nil || !g.holdsUp(c) && g.standing(c).waits {
 			continue
 		}
 		if err := g.session.identify(ctx, g.start.User); err != nil {
@@ -113,7 +117,7 @@ func (g gate) passWrites(ctx context.Context, writes []*callState) error {
 		if err := g.pass(ctx, c); err != nil {
 			return err
 		}
-		if c.outcome == nil {
+		if c.outcome == nil && g.holdsUp(c) {
 			break
 		}
 	}

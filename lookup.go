@@ -69,7 +69,7 @@ func runLookup(ctx context.Context, lookup *Lookup, call *Call, input json.RawMe
 	if err := prepare(ctx, &lookup.Tool, read); err != nil {
 		return nil, err
 	}
-	if read.Action.NeedsApproval {
+	if needsApproval(&lookup.Tool, read) {
 		return nil, refusef("it would need an approval")
 	}
 	result, err := invokePaid(ctx, &lookup.Tool, read)

@@ -86,7 +86,14 @@ func (l loop) conclude(ctx context.Context, err error) error {
 // the user is gone, or the user may no longer use the agent.
 func isFinal(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrForbidden) }
 
+// foreseeAndWait does what can be done beside the calls that wait, and otherwise waits.
 func (l loop) foreseeAndWait(ctx context.Context) error {
+	if l.last.Independent && l.open < len(l.turn) {
+		moved, err := planner{l.run}.moveBeside(ctx)
+		if moved || err != nil {
+			return err
+		}
+	}
 	if err := (gate{l.run}).raiseAhead(ctx); err != nil {
 		return err
 	}
@@ -125,7 +132,9 @@ func (l loop) blocked() (until time.Time, blocked bool) {
 		if !waits && !queued {
 			return time.Time{}, false
 		}
-		earlierWriteWaits = earlierWriteWaits || isWrite
+		if isWrite && (gate{l.run}).holdsUp(c) {
+			earlierWriteWaits = true
+		}
 		until = earlierDeadline(until, deadline)
 	}
 	for _, c := range l.stillAhead() {

@@ -121,6 +121,8 @@ type Reply struct {
 	// billed, but its calls do not run and the model does not see it again.
 	Model     string `json:"model,omitempty"`
 	Discarded bool   `json:"discarded,omitempty"`
+	// Independent is that of a plan's [Move].
+	Independent bool `json:"independent,omitempty"`
 	// Mistakes, set by the loop, say why a typed answer went back for correction.
 	Mistakes []string `json:"mistakes,omitempty"`
 }

@@ -13,6 +13,9 @@ const (
 // Origin says what started a run. Only a person's message carries a person's authority.
 type Origin string
 
+// Arrives reports whether a run began with something that a stranger may have sent.
+func (o Origin) Arrives() bool { return o == FromMail || o == FromWebhook }
+
 // The origins.
 const (
 	FromPerson   Origin = "person"

@@ -35,9 +35,12 @@ type Progress struct {
 type Move struct {
 	// Calls need an ID that is new to the run, the tool's QualifiedName and an
 	// Input. They pass the gate like the calls of one model reply.
-	Calls  []Block
-	Output json.RawMessage
-	Text   string // the answer in words; if empty, Output stands for it
+	Calls []Block
+	// Independent says that no call needs another, so none waits for another's approval. The
+	// plan is then also asked while some are open: they have no Outcome, and it may name them again.
+	Independent bool
+	Output      json.RawMessage
+	Text        string // the answer in words; if empty, Output stands for it
 }
 
 // A planner asks a run's plan for its next move.
@@ -54,13 +57,9 @@ func (p planner) move(ctx context.Context) error {
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	move, err := contain(func() (Move, error) { return plan(ctx, p.progress(ctx, abort)) })
+	move, err := p.ask(ctx, abort, plan)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
-	}
-	var calls []Block
-	if err == nil {
-		calls, err = p.newCalls(move.Calls)
 	}
 	redact := p.tools.redact
 	output := redact.value(move.Output)
@@ -71,18 +70,50 @@ func (p planner) move(ctx context.Context) error {
 			text = withWrites(text, p.writes())
 		}
 		return p.end(End{Status: Failed, Output: output}, text)
-	case len(calls) == 0:
+	case len(move.Calls) == 0:
 		return p.end(End{Status: Completed, Output: output}, cmp.Or(redact.text(move.Text), string(output)))
 	}
-	if limit := p.tools.limits.PlanCalls; limit > 0 && len(p.made)+len(calls) > limit {
-		return limitf("calls", "the limit of %d calls was reached", limit)
-	}
-	return p.record(Event{Type: EventReply, Reply: &Reply{Stop: StopCalls, Blocks: calls}, Elapsed: p.elapsed()})
+	return p.make(move)
 }
 
-// newCalls returns a move's calls as they are stored.
+// moveBeside records the calls that the plan can make while others wait. Whatever else it says must wait too.
+func (p planner) moveBeside(ctx context.Context) (moved bool, err error) {
+	if p.tools.agent.Plan == nil {
+		return false, nil
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	move, err := p.ask(ctx, abort, p.tools.agent.Plan)
+	if ctx.Err() != nil || err != nil || len(move.Calls) == 0 {
+		return false, context.Cause(ctx)
+	}
+	return true, p.make(move)
+}
+
+// ask returns the plan's move with its calls as they are stored.
+func (p planner) ask(ctx context.Context, abort context.CancelCauseFunc, plan Plan) (Move, error) {
+	move, err := contain(func() (Move, error) { return plan(ctx, p.progress(ctx, abort)) })
+	if err == nil {
+		move.Calls, err = p.newCalls(move.Calls)
+	}
+	return move, err
+}
+
+func (p planner) make(move Move) error {
+	limit := p.tools.limits.PlanCalls
+	if limit > 0 && len(p.made)+len(move.Calls) > limit {
+		return limitf("calls", "the limit of %d calls was reached", limit)
+	}
+	reply := &Reply{Stop: StopCalls, Blocks: move.Calls, Independent: move.Independent}
+	return p.record(Event{Type: EventReply, Reply: reply, Elapsed: p.elapsed()})
+}
+
+// newCalls leaves out the calls that are open already.
 func (p planner) newCalls(given []Block) ([]Block, error) {
-	calls := slices.Clone(given)
+	calls := slices.DeleteFunc(slices.Clone(given), func(call Block) bool {
+		c := p.calls[call.ID]
+		return c != nil && !c.ahead && c.outcome == nil
+	})
 	seen := make(map[string]bool, len(calls))
 	for i := range calls {
 		call := &calls[i]

@@ -25,8 +25,8 @@ func prepare(ctx context.Context, tool *Tool, call *Call) error {
 		const text = "The arguments for %s are invalid, so nothing ran. Correct these and call again:\n- %s"
 		return refuseAs("invalid_arguments", text, tool.Name, listMistakes(err))
 	}
-	call.given, call.Input = plain, plain
-	if tool.Bind == nil && len(tool.Lookups) == 0 && tool.Describe == nil {
+	call.given, call.Input, call.approval = plain, plain, tool.Approval
+	if tool.Bind == nil && tool.Describe == nil && len(tool.Lookups)+len(tool.ApprovalRules) == 0 {
 		return nil
 	}
 	// The work is done on a copy, which a function that outlasts its deadline may keep.
@@ -36,7 +36,8 @@ func prepare(ctx context.Context, tool *Tool, call *Call) error {
 		return struct{}{}, complete(ctx, tool, draft, written)
 	})
 	if err == nil {
-		call.Input, call.Lookups, call.Action, call.keys = draft.Input, draft.Lookups, draft.Action, draft.keys
+		call.Input, call.Lookups, call.Action = draft.Input, draft.Lookups, draft.Action
+		call.keys, call.approval = draft.keys, draft.approval
 	}
 	return err
 }
@@ -71,6 +72,7 @@ func complete(ctx context.Context, tool *Tool, call *Call, written json.RawMessa
 			return err
 		}
 	}
+	call.approval = tool.approvalFor(call)
 	if tool.Describe == nil {
 		return nil
 	}
@@ -142,11 +144,14 @@ func keysOf(ctx context.Context, tool *Tool, call *Call, written json.RawMessage
 func actionDigest(tool *Tool, call *Call) string {
 	action := call.Action
 	parts := []string{
-		tool.QualifiedName(), tool.Version, tool.Approval.Pool, string(call.Input),
+		tool.QualifiedName(), tool.Version, call.approval.Pool, string(call.Input),
 		action.Title, action.Body, string(action.Data), action.Once.Key, action.Lock,
 	}
 	for _, field := range action.Fields {
 		parts = append(parts, field.Name, field.Value)
+	}
+	for _, file := range action.Files {
+		parts = append(parts, file.ID, file.Inner)
 	}
 	if tool.Describe == nil {
 		for _, lookup := range tool.Lookups {

@@ -27,7 +27,7 @@ func (r *Runner) PreviewAs(ctx context.Context, id string, input json.RawMessage
 	case request.Kind != KindApproval:
 		return request, invalidDecision("only an approval has arguments to edit")
 	case request.Decision != nil:
-		return request, ErrDecided
+		return request, alreadyDecided(request.Decision)
 	case len(input) > MaxMessageBytes:
 		return request, invalidDecision("it is larger than %d MiB", MaxMessageBytes>>20)
 	}
@@ -55,6 +55,7 @@ func (r *Runner) PreviewAs(ctx context.Context, id string, input json.RawMessage
 		return request, reason.With(invalidDecision("%s", tools.redact.text(err.Error())), "edit_refused")
 	}
 	request.Input, request.Digest = call.given, actionDigest(tool, call)
+	request.Pool, request.LookedUp = call.approval.Pool, lookedUp(call.given, call.Lookups)
 	request.Action = tools.redact.action(call.Action)
 	return request, nil
 }

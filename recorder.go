@@ -64,6 +64,9 @@ func (r recorder) finishing(c *callState, outcome Outcome) []Event {
 	}
 
 	ended := Event{Type: EventCallEnded, Run: r.ID, Call: c.id, Tool: c.name, Outcome: &outcome}
+	for _, request := range c.requests {
+		ended.Requests = append(ended.Requests, request.ID)
+	}
 	if c.phase == reading {
 		ended.Effect = Read
 	}
@@ -133,6 +136,14 @@ func (r recorder) opening(c *callState, draft *Request) Event {
 		author = r.parent
 	}
 	request.Reasoning = clip.To(author.last.Notes(), contextBytes)
+	root := r.tree.root.start
+	request.Origin = root.Origin
+	if root.Origin.Arrives() {
+		request.Incoming = root.Attachments
+	}
+	if !r.last.Independent {
+		request.Position = c.position
+	}
 	request.Created = time.Now().UTC()
 	return Event{Type: EventRequestOpened, Run: r.ID, Call: c.id, Request: &request}
 }

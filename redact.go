@@ -40,10 +40,10 @@ func (r redactor) result(result Result) Result {
 
 // action returns the part of an action that is shown, or nil if there is none.
 func (r redactor) action(action Action) *Action {
-	if action.Title == "" && action.Body == "" && len(action.Fields) == 0 {
+	if action.Title == "" && action.Body == "" && len(action.Fields)+len(action.Files) == 0 {
 		return nil
 	}
-	shown := &Action{Title: r.text(action.Title), Body: r.text(action.Body), Code: action.Code}
+	shown := &Action{Title: r.text(action.Title), Body: r.text(action.Body), Code: action.Code, Files: action.Files}
 	for _, field := range action.Fields {
 		shown.Fields = append(shown.Fields, Field{r.text(field.Name), r.text(field.Value)})
 	}

@@ -40,6 +40,13 @@ type Request struct {
 	Path      []string `json:"path"`                // the agents from the root run down to this one
 	Message   string   `json:"message,omitempty"`   // the start of what the owner asked
 	Reasoning string   `json:"reasoning,omitempty"` // the start of the model's text before the call
+	Origin    Origin   `json:"origin,omitempty"`    // of the root run
+	// Incoming has the files that came in with a mail or a webhook. Whoever may decide may open them.
+	Incoming []File `json:"incoming,omitempty"`
+	// LookedUp names, by an argument's path, the lookups in whose results its value stands.
+	LookedUp map[string][]string `json:"looked_up,omitempty"`
+	// Position, unless it is zero, says that the call waits for those of its run with a lower one.
+	Position int `json:"position,omitempty"`
 
 	Pool     string    `json:"pool,omitempty"`
 	Created  time.Time `json:"created"`
@@ -105,11 +112,13 @@ type Pool struct {
 	SelfApprove bool          // members may approve their own runs' calls
 }
 
-// Has reports whether user is a member.
+// Has reports whether user is a member. Addresses and teams match in any letter case.
 func (p Pool) Has(user User) bool {
 	named := func(name string) bool {
 		return name == user.ID || user.Email != "" && strings.EqualFold(name, user.Email)
 	}
-	return slices.ContainsFunc(p.Users, named) ||
-		slices.ContainsFunc(user.Teams, func(team string) bool { return slices.Contains(p.Teams, team) })
+	inTeam := func(team string) bool {
+		return slices.ContainsFunc(user.Teams, func(own string) bool { return strings.EqualFold(own, team) })
+	}
+	return slices.ContainsFunc(p.Users, named) || slices.ContainsFunc(p.Teams, inTeam)
 }

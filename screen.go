@@ -16,6 +16,7 @@ type standing struct {
 	input    []byte // the arguments, with any edit
 	approval *Decision
 	digest   string // of the approved action
+	pool     string // that was asked for the approval
 	happened *Decision
 }
 
@@ -28,6 +29,7 @@ func (g gate) standing(c *callState) standing {
 	approval := c.approval()
 	if approval != nil && approval.Decision != nil && approval != c.voided {
 		s.approval, s.digest = approval.Decision, cmp.Or(approval.Decision.Digest, approval.Digest)
+		s.pool = approval.Pool
 	}
 	if question := c.request(KindUnknownOutcome); question != nil {
 		s.happened = question.Decision
@@ -59,7 +61,7 @@ func (g gate) screen(ctx context.Context, c *callState) verdict {
 	if err := prepare(ctx, tool, call); err != nil {
 		return failed(err)
 	}
-	v := verdict{tool: tool, approved: standing.approved()}
+	v := verdict{tool: tool, approved: standing.approved() && g.suffices(standing, tool, call)}
 	if once := call.keys.once; once.Key != "" && tool.writes() {
 		if refusal, held := g.onceHeld(ctx, tool, call); held {
 			return refusal
@@ -74,7 +76,7 @@ func (g gate) screen(ctx context.Context, c *callState) verdict {
 	switch {
 	case tool.writes() && g.DryRun:
 		v.outcome = new(dryOutcome(g.tools.redact.action(call.Action), call.given))
-	case v.approved && standing.digest != actionDigest(tool, call):
+	case standing.approved() && standing.digest != actionDigest(tool, call):
 		return failed(refuseAs("action_changed", "Not done: the action has changed since it was approved, "+
 			"so the approval is void. Call again if it is still wanted."))
 	case !v.approved && (doubt != nil || needsApproval(tool, call)):
@@ -88,13 +90,6 @@ func (g gate) screen(ctx context.Context, c *callState) verdict {
 	return v
 }
 
-func needsApproval(tool *Tool, call *Call) bool {
-	if call.Action.NeedsApproval || tool.Approval.Always {
-		return true
-	}
-	return tool.writes() && !tool.Approval.Waived
-}
-
 // interruptedWrite never lets a write that has been started run again.
 func interruptedWrite(c *callState, standing standing) verdict {
 	switch {
@@ -105,17 +100,6 @@ func interruptedWrite(c *callState, standing standing) verdict {
 	}
 	const cause = "the process stopped while the call ran; if it is only frozen, the call may still land"
 	return verdict{request: unknownRequest(c, reason.New("process_stopped"), cause)}
-}
-
-func (g gate) approvalRequest(tool *Tool, call *Call, doubt *doubt) (*Request, error) {
-	request := &Request{
-		Kind: KindApproval, Input: call.given,
-		Action: g.tools.redact.action(call.Action), Digest: actionDigest(tool, call),
-	}
-	if doubt != nil {
-		doubt.warn(request)
-	}
-	return request, g.address(request, tool.Approval.Pool, tool.Approval.Timeout)
 }
 
 // address sets who decides a request, and by when.

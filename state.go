@@ -208,7 +208,8 @@ func (r *run) foldReply(e *Event) {
 	} else if text := cmp.Or(e.Reply.Text(), e.Reply.Notes()); text != "" {
 		r.lastText = text
 	}
-	r.lastTurn, r.turn = r.turn, nil
+	// Only a plan with independent calls moves on while some are open.
+	r.lastTurn, r.turn = r.turn, stillOpen(r.turn)
 	r.foresaw = true
 	for _, block := range e.Reply.Blocks {
 		if block.Type != BlockCall {
@@ -223,16 +224,24 @@ func (r *run) foldReply(e *Event) {
 		r.conversation.callsMade++
 		c.number = r.conversation.callsMade
 		r.calls[c.id] = c
-		r.turn = append(r.turn, c)
+		r.turn, r.made = append(r.turn, c), append(r.made, c)
 		if r.start.Kind != PlanRun {
 			r.conversation.calls[c.id] = c
 		}
 	}
 	r.open = len(r.turn)
-	r.made = append(r.made, r.turn...)
 	if r.hasModel() {
 		r.conversation.reply(e, r.turn)
 	}
+}
+
+func stillOpen(calls []*callState) (open []*callState) {
+	for _, c := range calls {
+		if c.outcome == nil {
+			open = append(open, c)
+		}
+	}
+	return open
 }
 
 func (r *run) foldCall(c *callState, e *Event) {

@@ -48,7 +48,10 @@ type Tool struct {
 	// under another version is void.
 	Version  string
 	Approval Approval
-	Timeout  time.Duration // of one call; zero means a minute
+	// ApprovalRules are tried in order on each call, also after an edit. The first
+	// that holds takes the place of Approval. If none does, or one fails, Approval stands.
+	ApprovalRules []ApprovalRule
+	Timeout       time.Duration // of one call; zero means a minute
 	// Untimed leaves a read to the run's time limit, as a tool that starts a child run needs.
 	Untimed  bool
 	Internal bool // for lookups and plans only; no model sees it or can call it
@@ -111,6 +114,8 @@ type Action struct {
 	Body   string  `json:"body,omitempty"`
 	// Code says that Body is a program's text, such as SQL, which a page for staff may fold away.
 	Code bool `json:"code,omitempty"`
+	// Files may be opened by whoever may decide the call.
+	Files []ShownFile `json:"files,omitempty"`
 	// Data is not shown or stored, but the approval is bound to it as well.
 	Data []byte `json:"-"`
 	// Once refuses this write if one with the same key has run, from any thread.
@@ -120,6 +125,13 @@ type Action struct {
 	Lock string `json:"-"`
 	// NeedsApproval asks a person about this call, whatever the tool's Approval says.
 	NeedsApproval bool `json:"-"`
+}
+
+// A ShownFile is one of the thread's files, or a file inside one.
+type ShownFile struct {
+	Name  string `json:"name"`
+	ID    string `json:"id"`
+	Inner string `json:"inner,omitempty"` // its path inside the file with this ID
 }
 
 // A Field is one labelled line of an action.

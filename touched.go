@@ -27,7 +27,7 @@ func (c *Call) Touched() Touched {
 func (t *Touched) add(e *Event) {
 	switch e.Type {
 	case EventRunStarted:
-		incoming := e.Start.Origin == FromMail || e.Start.Origin == FromWebhook || e.Start.Origin == FromMCP
+		incoming := e.Start.Origin.Arrives() || e.Start.Origin == FromMCP
 		if incoming || len(e.Start.Attachments) > 0 {
 			t.Outside, t.Private = true, true
 		}

@@ -116,19 +116,12 @@ func index(statements []statement, e *werk.Event) ([]statement, error) {
 		for _, file := range e.Start.Attachments {
 			statements = append(statements, exec(`UPDATE werk_files SET thread = $1 WHERE id = $2`, e.Thread, file.ID))
 		}
-	case werk.EventRequestOpened:
-		body, err := rawjson.Marshal(e.Request)
+	case werk.EventRequestOpened, werk.EventRequestDecided, werk.EventCallEnded:
+		changes, err := indexRequests(e)
 		if err != nil {
 			return nil, err
 		}
-		statements = append(statements, exec(`INSERT INTO werk_requests (id, thread, root, inbox, created, seq, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-			e.Request.ID, e.Thread, e.Request.Root, inbox(e.Request.Owner, e.Request.Pool), e.Time.UnixNano(), e.Seq, body))
-	case werk.EventRequestDecided:
-		body, err := rawjson.Marshal(e.Decision)
-		if err != nil {
-			return nil, err
-		}
-		statements = append(statements, guard(werk.ErrDecided, `UPDATE werk_requests SET decision = $1 WHERE id = $2 AND decision IS NULL`, body, e.Decision.Request))
+		statements = append(statements, changes...)
 	case werk.EventRunWaiting, werk.EventRunEnded:
 		stopped, err := stopping(e, &change)
 		if err != nil {
@@ -211,11 +204,4 @@ func blob(text string) []byte { return append([]byte{}, text...) }
 
 func words(text string) string {
 	return terms.Fold(strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), searchedBytes)], "\x00", ""), ""))
-}
-
-func inbox(owner, pool string) string {
-	if pool != "" {
-		return "pool:" + pool
-	}
-	return "user:" + owner
 }

@@ -144,37 +144,6 @@ func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) 
 	}, text, q.args...)
 }
 
-// Requests implements [werk.Journal].
-func (s *Store) Requests(ctx context.Context, f werk.RequestFilter) ([]werk.Request, error) {
-	var q query
-	q.match(f.ID, `id = ?`)
-	q.match(f.Thread, `thread = ?`)
-	q.match(f.Root, `root = ?`)
-	q.and(f.Root != "" && !f.Open, `thread = (SELECT thread FROM werk_runs WHERE id = ?)`, f.Root)
-	q.match(f.After, `(created, seq, id) > (SELECT created, seq, id FROM werk_requests WHERE id = ?)`)
-	q.and(f.Open, `decision IS NULL`)
-	var inboxes []string
-	for _, owner := range f.Owners {
-		inboxes = append(inboxes, q.arg(inbox(owner, "")))
-	}
-	for _, pool := range f.Pools {
-		inboxes = append(inboxes, q.arg(inbox("", pool)))
-	}
-	q.and(len(inboxes) > 0, `inbox IN (`+strings.Join(inboxes, ", ")+`)`)
-	text := q.sql(`SELECT body, decision FROM werk_requests`, `ORDER BY created, seq, id`, f.Limit)
-	return collect(ctx, s, func(rows *sql.Rows, request *werk.Request) error {
-		var body, decision sql.RawBytes
-		err := rows.Scan(&body, &decision)
-		if err == nil {
-			err = json.Unmarshal(body, request)
-		}
-		if err == nil && len(decision) > 0 {
-			err = json.Unmarshal(decision, &request.Decision)
-		}
-		return err
-	}, text, q.args...)
-}
-
 // Spend implements [werk.Journal].
 func (s *Store) Spend(ctx context.Context, f werk.SpendFilter) ([]werk.Spend, error) {
 	return s.Totals(ctx, TotalsFilter{SpendFilter: f})

@@ -34,7 +34,7 @@ var _ werk.Journal = (*Store)(nil)
 func New(ctx context.Context, b backend.Backend) (*Store, error) {
 	store := &Store{b}
 	files, _ := fs.Sub(migrations, "migrations")
-	if err := store.Migrate(ctx, "journal", files, originsMigration()); err != nil {
+	if err := store.Migrate(ctx, "journal", files, originsMigration(), decisionsMigration()); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return store, nil

@@ -16,53 +16,6 @@ import (
 	"github.com/werk/werk/internal/project"
 )
 
-func pendingCommand(s *session) *cobra.Command {
-	filter := werk.RequestFilter{Open: true}
-	command := &cobra.Command{
-		Use:   "pending",
-		Short: "List the approvals, questions and unknown outcomes that wait for a person",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			runner, err := s.log(command.Context())
-			if err != nil {
-				return err
-			}
-			requests, err := runner.Journal().Requests(command.Context(), filter)
-			switch {
-			case err != nil:
-				return err
-			case s.json:
-				return s.printJSON(append([]werk.Request{}, requests...))
-			case len(requests) == 0:
-				s.say(plain, "Nothing is waiting.")
-			}
-			for _, request := range requests {
-				s.showRequest(request)
-				s.say(
-					dim,
-					"%s, %s, %s: %s",
-					request.Root,
-					request.Created.Local().Format(momentLayout),
-					oneLine(request.Owner, 80),
-					oneLine(request.Message, 80),
-				)
-				if request.Reasoning != "" {
-					s.say(dim, "The agent wrote: %s", oneLine(request.Reasoning, 1000))
-				}
-				if !request.Deadline.IsZero() && request.Deadline.Before(time.Now()) {
-					s.say(plain, "Its deadline has passed, which denies it: werk resume %s", request.Root)
-				} else {
-					s.say(plain, "%s", howToDecide(request))
-				}
-			}
-			return nil
-		},
-	}
-	command.Flags().StringVar(&filter.Root, "run", "", "only the requests of the run with this `ID`")
-	command.Flags().IntVar(&filter.Limit, "limit", 0, "only the oldest `N`")
-	return command
-}
-
 const idsHelp = "\nAn ID is that of a request, or that of a run for all its open approvals."
 
 func approveCommand(s *session) *cobra.Command {

@@ -93,8 +93,8 @@ func (d *driver) choose(ctx context.Context, question string, words ...string) (
 // askApprovals shows every action before it offers one answer for them all.
 func (d *driver) askApprovals(ctx context.Context, requests []werk.Request) error {
 	d.typedAhead(ctx) // a yes counts only once the action is on the screen
-	for _, request := range requests {
-		d.showRequest(request)
+	if err := d.showWithEvidence(ctx, requests...); err != nil {
+		return err
 	}
 	question, other := "Approve?", "edit"
 	if len(requests) > 1 {
@@ -139,7 +139,9 @@ func (d *driver) askEdit(ctx context.Context, request werk.Request) error {
 	} else if err != nil {
 		return err
 	}
-	d.showRequest(edited)
+	if err := d.showWithEvidence(ctx, edited); err != nil {
+		return err
+	}
 	if answer, err := d.choose(ctx, "Approve this in its place?", "yes", "no"); answer != "yes" {
 		return err
 	}

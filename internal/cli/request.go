@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/desk"
 )
 
 const momentLayout = "2006-01-02 15:04 MST"
@@ -60,7 +61,7 @@ func (t *terminal) showAction(indent string, action *werk.Action) {
 }
 
 // showRequest prints all that a person needs in order to decide.
-func (t *terminal) showRequest(request werk.Request) {
+func (t *terminal) showRequest(request werk.Request, evidence ...desk.Evidence) {
 	kind := map[werk.RequestKind]string{werk.KindApproval: "Approval", werk.KindQuestion: "Question", werk.KindUnknownOutcome: "Unknown outcome"}[request.Kind]
 	about := []string{request.Tool, strings.Join(request.Path, " > "), request.ID}
 	if request.Pool != "" {
@@ -91,6 +92,10 @@ func (t *terminal) showRequest(request werk.Request) {
 			t.quote("", plain, gjson.GetBytes(request.Input, "@pretty").Raw)
 		}
 	}
+	for _, file := range desk.Files(&request) {
+		t.quote("", plain, "File: "+file.Name)
+	}
+	t.showEvidence(evidence)
 	if request.Kind == werk.KindUnknownOutcome {
 		t.quote(
 			"",

@@ -70,6 +70,8 @@ func (s *session) showDefinitions(agent *werk.Agent, definitions []werk.Definiti
 
 func effectOf(tool werk.Tool) string {
 	switch {
+	case len(tool.ApprovalRules) > 0:
+		return string(tool.Effect) + ", approval by rules"
 	case tool.Effect == werk.Read && !tool.Approval.Always:
 		return "read"
 	case tool.Effect == werk.Read:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"path"
 	"slices"
 
 	"github.com/werk/werk"
@@ -55,14 +56,32 @@ func Splits(path string) iter.Seq2[string, string] {
 // name that file_list shows. The newest of a name keeps it.
 func InThread(ctx context.Context, files []werk.File, read func(context.Context, string) ([]byte, error)) Load {
 	return func(name string) ([]byte, error) {
-		taken := filenames.Taken{}
-		for _, file := range slices.Backward(files) {
-			if taken.Take(file.Name) == name || file.Name == name || file.ID == name {
-				return read(ctx, file.ID)
-			}
+		file, found := named(files, name)
+		if !found {
+			return nil, fs.ErrNotExist
 		}
-		return nil, fs.ErrNotExist
+		return read(ctx, file.ID)
 	}
+}
+
+func named(files []werk.File, name string) (werk.File, bool) {
+	taken := filenames.Taken{}
+	for _, file := range slices.Backward(files) {
+		if taken.Take(file.Name) == name || file.Name == name || file.ID == name {
+			return file, true
+		}
+	}
+	return werk.File{}, false
+}
+
+// Locate finds the file of a thread with which a path begins. It does not look inside it.
+func Locate(files []werk.File, name string) (werk.ShownFile, bool) {
+	for outer, inner := range Splits(name) {
+		if file, found := named(files, outer); found {
+			return werk.ShownFile{Name: path.Join(filenames.Clean(file.Name), inner), ID: file.ID, Inner: inner}, true
+		}
+	}
+	return werk.ShownFile{}, false
 }
 
 // InFolder loads the regular files of a folder, up to the size of an attachment.

@@ -39,6 +39,8 @@ type LoadedFamily struct {
 	Tools func(context.Context, Grant) ([]werk.Tool, error)
 	// Tool returns one tool of a source, if that is not simply picked from Tools.
 	Tool func(ctx context.Context, source, name string) (werk.Tool, error)
+	// Allows reports whether a user may have one tool of a source that they may use.
+	Allows func(source, name string, user werk.User) bool
 	// Agent returns an agent of the family's own, such as a workflow, or nil if
 	// the name is none of them. It is kept as Tools is; Secrets and Location are filled in.
 	Agent func(ctx context.Context, name string, user werk.User) (*werk.Agent, error)

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/yamldoc"
 	"github.com/werk/werk/tools/integrations"
@@ -37,6 +38,7 @@ func loadIntegrations(p *Project) (*LoadedFamily, error) {
 	set, types := p.Integrations, integrationTypes()
 	set.project, set.byName = p, map[string]*connection{}
 	loaded := &LoadedFamily{Link: set.link, Tools: set.tools, Tool: set.tool, Checks: set.checks, Close: set.close}
+	loaded.Allows = set.allows
 	var errs []error
 	add := func(name string, c *connection, err error) {
 		option := Option{Name: name, Description: c.header.Description, Access: c.header.Access, Unset: c.unset}
@@ -107,7 +109,9 @@ func (s *Integrations) link() error {
 	for source, in := range s.byName {
 		for _, name := range in.Names() {
 			tool, err := in.Tool(ctx, name)
-			err = errors.Join(err, yamldoc.Under(p.CheckPool(tool.Approval.Pool), "tools", name, "approval"))
+			for _, pool := range approval.Pools(&tool) {
+				err = errors.Join(err, yamldoc.Under(p.CheckPool(pool), "tools", name, "approval"))
+			}
 			if node, inFile := nodes[source]; inFile {
 				err = node.Locate(err)
 			}
@@ -166,9 +170,14 @@ func (s *Integrations) tools(ctx context.Context, grant Grant) (all []werk.Tool,
 		if err != nil {
 			grant.Broken(name, err)
 		}
-		all = append(all, tools...)
+		withheld := func(tool werk.Tool) bool { return !s.allows(name, tool.Name, grant.User) }
+		all = append(all, slices.DeleteFunc(tools, withheld)...)
 	}
 	return all, nil
+}
+
+func (s *Integrations) allows(source, name string, user werk.User) bool {
+	return s.byName[source] == nil || s.byName[source].Allows(name, user)
 }
 
 // ToolsOf returns an integration's tools that work, and an *integrations.LeftOut for each of the others.

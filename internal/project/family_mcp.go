@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
@@ -56,7 +55,7 @@ func loadMCP(p *Project) (*LoadedFamily, error) {
 		if toolschema.LegalName(name) != name {
 			err = errors.Join(err, errors.New("a server's name may have only letters from a to z, digits, _ and -"))
 		}
-		err = errors.Join(err, yamldoc.Under(p.CheckPool(approval.Pool(entry.Approval)), "approval"))
+		err = errors.Join(err, yamldoc.Under(p.checkPools(entry.Approval), "approval"))
 		errs = append(errs, p.Node.Locate(yamldoc.Under(err, "mcp", name)))
 		loaded.Options = append(
 			loaded.Options,

@@ -82,7 +82,8 @@ func (p *Project) Tool(ctx context.Context, reference string, user werk.User) (w
 		return werk.Tool{}, err
 	}
 	loaded, options := p.families[r.family.Key], []string{r.source.Name}
-	if p.Forbidden(r.family.Key, r.source.Name) || !r.source.Access.Allows(user) {
+	withheld := loaded.Allows != nil && !loaded.Allows(r.source.Name, r.name, user)
+	if withheld || p.Forbidden(r.family.Key, r.source.Name) || !r.source.Access.Allows(user) {
 		return werk.Tool{}, mark(werk.ErrForbidden, "%s may not use %s", user.ID, reference)
 	}
 	if loaded.Tool != nil {

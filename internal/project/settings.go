@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/access"
 	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/nearest"
 )
@@ -58,16 +60,8 @@ type Notify struct {
 	Webhook string `json:"webhook" werk:"connection" jsonschema:"A URL that gets a POST"`
 }
 
-// Access limits something to certain people. A nil *Access admits everyone.
-type Access struct {
-	Teams []string `json:"teams,omitempty"`
-	Users []string `json:"users,omitempty" jsonschema:"IDs or email addresses"`
-}
-
-// Allows reports whether user is admitted. An operator always is.
-func (a *Access) Allows(user werk.User) bool {
-	return a == nil || user.Operator || werk.Pool{Teams: a.Teams, Users: a.Users}.Has(user)
-}
+// Access limits something to certain people.
+type Access = access.Access
 
 // Operator is the user at the command line.
 var Operator = werk.User{ID: "operator", Operator: true}
@@ -142,4 +136,13 @@ func (l *loader) checkNotices() {
 			l.report(node.Errorf("notify needs via, with the name of an smtp integration, or webhook"))
 		}
 	}
+}
+
+// checkPools returns an error for each pool that an approval names and the project lacks.
+func (p *Project) checkPools(rules approval.Rules) error {
+	var errs []error
+	for _, rule := range rules {
+		errs = append(errs, p.CheckPool(approval.Pool(rule.By)))
+	}
+	return errors.Join(errs...)
 }

@@ -90,7 +90,14 @@ var accessCases = map[string]accessCase{
 	"GET /requests/{id}":           forOwner("GET /requests/REQUEST", nil, 200),
 	"POST /requests/{id}/preview":  forOwner("POST /requests/REQUEST/preview", `{"input":{"to":"x"}}`, 200),
 	"POST /requests/{id}/decision": forOwner("POST /requests/REQUEST/decision", `{"decision":"deny"}`, 200),
-	"POST /decisions":              forMembers("", `{"decisions":[{"request":"REQUEST","decision":"deny"}]}`, 200),
+	"GET /inbox":                   forMembers("", nil, 200),
+	"GET /inbox/events":            forMembers("", nil, 200),
+	"POST /requests/{id}/seen":     forOwner("POST /requests/REQUEST/seen", nil, 204),
+	// TestTheApproversDesk has a request with files.
+	"GET /requests/{id}/files/{n}":              forOwner("GET /requests/REQUEST/files/0", nil, 404),
+	"GET /requests/{id}/files/{n}/text":         forOwner("GET /requests/REQUEST/files/0/text", nil, 404),
+	"GET /requests/{id}/files/{n}/parts/{part}": forOwner("GET /requests/REQUEST/files/0/parts/0", nil, 404),
+	"POST /decisions":                           forMembers("", `{"decisions":[{"request":"REQUEST","decision":"deny"}]}`, 200),
 
 	"GET /runs":               forMembers("GET /runs?thread=THREAD", nil, 200),
 	"GET /runs/{id}/timeline": {"GET /runs/RUN/timeline", nil, 401, 404, 200, 200},

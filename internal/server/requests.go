@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,19 +11,6 @@ import (
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/reason"
 )
-
-type inboxInput struct {
-	Thread string `query:"thread" doc:"Of your own thread, also those that others must decide"`
-	After  string `query:"after" doc:"The ID of the last request of the previous page"`
-	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"500"`
-}
-
-type inboxItem struct {
-	werk.Request
-	CanDecide   bool            `json:"can_decide"`
-	WhyNot      string          `json:"why_not,omitempty"`
-	InputSchema json.RawMessage `json:"input_schema,omitempty" doc:"For editing an approval's arguments; only with a single request"`
-}
 
 type previewInput struct {
 	ByID
@@ -67,33 +52,6 @@ type batchOutcome struct {
 	Reason  *reason.Reason `json:"reason,omitempty"`
 }
 
-func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error) {
-	user := Caller(ctx).User()
-	filter := werk.RequestFilter{Open: true, Thread: in.Thread, After: in.After, Limit: in.Limit}
-	if _, err := s.OwnThread(ctx, in.Thread); err != nil && !user.Operator {
-		filter.Owners = []string{user.ID}
-		if Caller(ctx).IsAdmin() {
-			filter.Owners = append(filter.Owners, accounts.Operator)
-		}
-		for name, pool := range s.Settings().Pools {
-			if pool.Has(user) {
-				filter.Pools = append(filter.Pools, name)
-			}
-		}
-	}
-	requests, err := s.Store.Requests(ctx, filter)
-	if err == nil {
-		err = checkPlace(
-			len(requests), in.After, func() (werk.Request, error) { return s.Runner.Request(ctx, in.After) },
-		)
-	}
-	items := make([]inboxItem, len(requests))
-	for i, request := range requests {
-		items[i] = s.item(ctx, request)
-	}
-	return items, err
-}
-
 // decider returns the caller as one who decides a request. An admin stands in
 // for the operator, whose scheduled runs would otherwise ask nobody in the web app.
 func decider(ctx context.Context, request werk.Request) werk.User {
@@ -102,53 +60,17 @@ func decider(ctx context.Context, request werk.Request) werk.User {
 	return user
 }
 
-func (s *Server) item(ctx context.Context, request werk.Request) inboxItem {
-	item := inboxItem{Request: request, CanDecide: request.Decision == nil}
-	if err := s.Runner.MayDecide(request, decider(ctx, request)); err != nil {
-		item.CanDecide, item.WhyNot = false, strings.TrimPrefix(err.Error(), werk.ErrForbidden.Error()+": ")
-	}
-	return item
+// maySee holds for a request's owner, and for those who may decide it.
+func (s *Server) maySee(ctx context.Context, request werk.Request) bool {
+	return request.Owner == Caller(ctx).ID || s.Runner.MayDecide(request, decider(ctx, request)) == nil
 }
 
-// visibleRequest finds a request for its owner, and for those who may decide it.
 func (s *Server) visibleRequest(ctx context.Context, id string) (werk.Request, error) {
 	request, err := s.Runner.Request(ctx, id)
-	if err == nil && request.Owner != Caller(ctx).ID && s.Runner.MayDecide(request, decider(ctx, request)) != nil {
+	if err == nil && !s.maySee(ctx, request) {
 		return werk.Request{}, NotFound("request", id)
 	}
 	return request, err
-}
-
-func (s *Server) getRequest(ctx context.Context, in *ByID) (inboxItem, error) {
-	request, err := s.visibleRequest(ctx, in.ID)
-	if err != nil {
-		return inboxItem{}, err
-	}
-	item := s.item(ctx, request)
-	if item.CanDecide && request.Kind == werk.KindApproval {
-		item.InputSchema = s.inputSchema(ctx, request)
-	}
-	return item, nil
-}
-
-// inputSchema returns nil if the tool is gone.
-func (s *Server) inputSchema(ctx context.Context, request werk.Request) json.RawMessage {
-	owner, err := s.Accounts.Current(ctx, werk.User{ID: request.Owner})
-	if err != nil || len(request.Path) == 0 {
-		return nil
-	}
-	agent, err := s.Folder.Agent(ctx, request.Path[len(request.Path)-1], owner)
-	if err != nil {
-		return nil
-	}
-	at := slices.IndexFunc(
-		agent.Tools,
-		func(tool werk.Tool) bool { return tool.Name == request.Tool || tool.QualifiedName() == request.Tool },
-	)
-	if at < 0 {
-		return nil
-	}
-	return agent.Tools[at].InputSchema
 }
 
 // preview runs lookups as the run's owner, so it is only for those who can still decide.

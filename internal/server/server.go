@@ -22,6 +22,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/desk"
 	"github.com/werk/werk/internal/dispatch"
 	"github.com/werk/werk/internal/ops"
 	"github.com/werk/werk/internal/project"
@@ -87,6 +88,7 @@ type Server struct {
 	handler    http.Handler
 	origins    http.CrossOriginProtection
 	mcp        *mcp.Server
+	desk       *desk.Desk
 	evals      evalJobs
 	readiness  readiness
 	allowances sync.Map // by account
@@ -101,7 +103,7 @@ type Server struct {
 
 // New returns a server with all its routes.
 func New(config Config) *Server {
-	s := &Server{Config: config, mux: http.NewServeMux()}
+	s := &Server{Config: config, mux: http.NewServeMux(), desk: desk.New(config.Store)}
 	s.mcp = mcp.NewServer(s.Runner, s.Folder.Agent)
 	s.evals.ctx, s.evals.stopAll = context.WithCancel(context.Background())
 	s.streams, s.closeStreams = context.WithCancel(context.Background())

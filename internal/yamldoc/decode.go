@@ -21,6 +21,7 @@ import (
 //	werk:"required"    the key must be set
 //	werk:"connection"  strings at and below it pass through Expand
 //	werk:"secret"      the same, and the value is a credential
+//	werk:"short"       a single value may stand for the struct, and sets this key
 //	enum:"a,b"         the strings that it may hold
 //
 // Fields keep their value where the key is absent, so defaults are set
@@ -45,6 +46,7 @@ type Field struct {
 	reflect.StructField
 	Key                          string
 	Required, Connection, Secret bool
+	Short                        bool
 	Enum                         []string
 }
 
@@ -68,6 +70,7 @@ func Fields(t reflect.Type) []Field {
 		}
 		marks := strings.Split(f.Tag.Get("werk"), ",")
 		field := Field{StructField: f, Key: key, Required: slices.Contains(marks, "required"), Secret: slices.Contains(marks, "secret")}
+		field.Short = slices.Contains(marks, "short")
 		field.Connection = field.Secret || slices.Contains(marks, "connection")
 		if enum := f.Tag.Get("enum"); enum != "" {
 			field.Enum = strings.Split(enum, ",")
@@ -142,6 +145,9 @@ func (d Decoder) decodeStruct(n Node, into reflect.Value, parent Field) error {
 	keys := make([]string, len(fields))
 	for i, field := range fields {
 		keys[i] = field.Key
+		if field.Short && n.Exists() && !n.IsMap() {
+			return d.decode(n, into.FieldByIndex(field.Index), field)
+		}
 	}
 	if n.Exists() && !n.IsMap() {
 		return n.Errorf("%s; its keys are %s", n.wanted("keys and values"), strings.Join(keys, ", "))

@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -49,6 +50,9 @@ func (b schemaBuilder) of(t reflect.Type, enum []string) Schema {
 		return b.ofStruct(t)
 	case t.Kind() == reflect.Slice:
 		item := b.of(t.Elem(), enum)
+		if hasShortForm(t.Elem()) {
+			return Schema{"anyOf": []Schema{{"type": "array", "items": item}, {"type": "string"}}}
+		}
 		if t.Elem().Kind() != reflect.String {
 			return Schema{"type": "array", "items": item}
 		}
@@ -65,6 +69,10 @@ func (b schemaBuilder) of(t reflect.Type, enum []string) Schema {
 		return Schema{"enum": enum}
 	}
 	return Schema{"type": []string{"string", "number", "boolean"}} // any scalar is read as its text
+}
+
+func hasShortForm(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && slices.ContainsFunc(Fields(t), func(field Field) bool { return field.Short })
 }
 
 func (b schemaBuilder) ofStruct(t reflect.Type) Schema {

@@ -10,6 +10,9 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/werk/werk/internal/access"
+	"github.com/werk/werk/internal/approval"
 )
 
 // Env is what an integration knows of its surroundings.
@@ -30,7 +33,7 @@ type Env struct {
 // ToolConfig is what a tool of any type may say.
 type ToolConfig struct {
 	Effect        string            `json:"effect,omitempty" enum:"read,write" jsonschema:"Undeclared means write"`
-	Approval      string            `json:"approval,omitempty" jsonschema:"required (the default for a write), none, or the name of a pool"`
+	Approval      ApprovalRules     `json:"approval,omitempty" jsonschema:"required (the default for a write), none, the name of a pool, or rules"`
 	Description   string            `json:"description,omitempty" jsonschema:"What it does, when to use it, when not, and what it does not return"`
 	InputSchema   json.RawMessage   `json:"input_schema,omitempty" jsonschema:"A JSON Schema; without one the tool takes no arguments"`
 	InputExamples []json.RawMessage `json:"input_examples,omitempty"`
@@ -41,7 +44,16 @@ type ToolConfig struct {
 	Once          *OnceConfig       `json:"once,omitempty" jsonschema:"Refuses a repeat of the same business action"`
 	Lock          string            `json:"lock,omitempty" jsonschema:"One call at a time with this key does its last lookups and its write"`
 	Summary       string            `json:"summary,omitempty" jsonschema:"The heading of the approval"`
+	Show          []string          `json:"show,omitempty" jsonschema:"Files of the thread that whoever decides may open"`
+	Access        *Access           `json:"access,omitempty" jsonschema:"Who has this tool; by default all who have the integration"`
 }
+
+type (
+	// ApprovalRules say who approves a call, as in {{If: "input.percent <= 10", By: "none"}, {By: "accounting"}}.
+	ApprovalRules = approval.Rules
+	// Access limits a tool to some Teams and Users; see [Integration.Allows].
+	Access = access.Access
+)
 
 // LookupConfig is a read whose result later expressions see as lookup.ID.
 type LookupConfig struct {

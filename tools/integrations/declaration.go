@@ -55,7 +55,6 @@ func (in *Integration) Declare(key, name string, config ToolConfig) *Declaration
 	if config.InputSchema == nil {
 		d.Tool.InputSchema = json.RawMessage(`{"type":"object","properties":{}}`)
 	}
-	d.Tool.Approval = approval.Parse(config.Approval, d.Tool.Effect)
 	if config.Once != nil && !d.Writes() {
 		d.Fail(errors.New("only a write can have once"), "once")
 	}
@@ -64,6 +63,8 @@ func (in *Integration) Declare(key, name string, config ToolConfig) *Declaration
 		With("now").WithObject("user", "id", "email", "teams").WithObject("input", d.Inputs...).WithObject("lookup")
 	d.declareBind()
 	d.declareLookups()
+	condition := func(index int, source string) *expr.Template { return d.Text(source, "approval", index, "if") }
+	d.compiled(config.Approval.Apply(&d.Tool, condition, Vars), []any{"approval"})
 	return d
 }
 
@@ -119,8 +120,7 @@ func Vars(call *werk.Call) expr.Vars {
 	for id, value := range call.Lookups {
 		lookups[id] = value
 	}
-	user := expr.Vars{"id": call.User.ID, "email": call.User.Email, "teams": append([]string{}, call.User.Teams...)}
-	return expr.Vars{"input": call.Input, "lookup": lookups, "user": user, "now": call.Now}
+	return expr.Vars{"input": call.Input, "lookup": lookups, "user": approval.UserVars(call.User), "now": call.Now}
 }
 
 func (d *Declaration) declareBind() {
@@ -187,7 +187,11 @@ func (d *Declaration) Implement(
 	summary, lock := d.Text(d.Config.Summary, "summary"), d.Text(d.Config.Lock, "lock")
 	once := cmp.Or(d.Config.Once, &OnceConfig{})
 	onceKey := d.Text(once.Key, "once", "key")
-	if describe == nil && summary == nil && lock == nil && onceKey == nil {
+	var show []*expr.Template
+	for i, source := range d.Config.Show {
+		show = append(show, d.Text(source, "show", i))
+	}
+	if describe == nil && len(show) == 0 && cmp.Or(summary, lock, onceKey) == nil {
 		return
 	}
 	d.Tool.Describe = func(ctx context.Context, call *werk.Call) (action werk.Action, err error) {
@@ -199,6 +203,11 @@ func (d *Declaration) Implement(
 		}
 		vars := Vars(call)
 		action.Once.Within = once.Within
+		shown, err := shownFiles(call, show, vars)
+		if err != nil {
+			return action, err
+		}
+		action.Files = append(action.Files, shown...)
 		return action, errors.Join(Fill(&action.Title, summary, vars), Fill(&action.Lock, lock, vars),
 			Fill(&action.Once.Key, onceKey, vars))
 	}

@@ -8,10 +8,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/clip"
+	"github.com/werk/werk/internal/expr"
 	"github.com/werk/werk/internal/nested"
 )
 
@@ -66,4 +68,28 @@ func readFile(ctx context.Context, env Env, call *werk.Call, name string) ([]byt
 		err = errors.New("there is no such file under files/")
 	}
 	return data, err
+}
+
+// shownFiles finds the files that the templates under show name. An empty name shows nothing.
+func shownFiles(call *werk.Call, show []*expr.Template, vars expr.Vars) ([]werk.ShownFile, error) {
+	if len(show) == 0 {
+		return nil, nil
+	}
+	files := call.Files()
+	var shown []werk.ShownFile
+	for _, template := range slices.DeleteFunc(slices.Clone(show), func(t *expr.Template) bool { return t == nil }) {
+		names, err := template.Strings(vars)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
+			file, found := nested.Locate(files, name)
+			if !found {
+				return nil, fmt.Errorf("the file %q is not in this thread, so it cannot be shown to whoever approves",
+					clip.To(name, 100))
+			}
+			shown = append(shown, file)
+		}
+	}
+	return shown, nil
 }

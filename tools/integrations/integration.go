@@ -81,6 +81,12 @@ func (in *Integration) Done() (*Integration, error) { return in, errors.Join(in.
 // Names returns the names of the tools, sorted.
 func (in *Integration) Names() []string { return slices.Sorted(maps.Keys(in.tools)) }
 
+// Allows reports whether a tool's access admits the user. Whoever builds an agent leaves the others out.
+func (in *Integration) Allows(tool string, user werk.User) bool {
+	d := in.tools[tool]
+	return d == nil || d.Config.Access.Allows(user)
+}
+
 // Tools returns the tools for an agent, sorted by name. Where a broken connection
 // takes some away, it returns the others, and a [*LeftOut] for each that is missing.
 func (in *Integration) Tools(ctx context.Context) ([]werk.Tool, error) {

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/toolschema"
 )
@@ -123,8 +122,8 @@ func (c *Client) importTool(name string, remote remoteTool) (werk.Tool, error) {
 	reads := slices.Contains(c.config.Reads, remote.Name) || c.config.TrustHints && remote.Annotations.ReadOnly
 	if reads {
 		tool.Effect = werk.Read
-	} else {
-		tool.Approval = approval.Parse(c.config.Approval, werk.Write)
+	} else if err := applyApproval(c.config.Approval, &tool, remote.Name); err != nil {
+		return werk.Tool{}, err
 	}
 	if loosened {
 		tool.Describe = func(_ context.Context, call *werk.Call) (werk.Action, error) {

@@ -61,7 +61,7 @@ func TestImport(t *testing.T) {
 }
 
 func TestWhichToolsRunUnasked(t *testing.T) {
-	config := Config{URL: newHTTPMock(t).URL, TrustHints: true, Reads: []string{"large"}, Tools: []string{"echo", "large", "die"}, Approval: "ops"}
+	config := Config{URL: newHTTPMock(t).URL, TrustHints: true, Reads: []string{"large"}, Tools: []string{"echo", "large", "die"}, Approval: ApprovalRules{{By: "ops"}}}
 	var got string
 	for _, tool := range newDesk(t, config).client.Catalogue(t.Context()).Tools {
 		got += fmt.Sprintf("%s:%s:%s ", tool.Name, tool.Effect, tool.Approval.Pool)

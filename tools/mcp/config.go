@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/werk/werk"
 	"github.com/werk/werk/internal/yamldoc"
 )
 
@@ -32,7 +33,7 @@ type Config struct {
 	Tools      []string      `json:"tools" jsonschema:"The only tools to take, by the server's names; all by default"`
 	Reads      []string      `json:"reads" jsonschema:"Tools that only read, and so run unasked"`
 	TrustHints bool          `json:"trust_hints" jsonschema:"Believe the server when it says that a tool only reads"`
-	Approval   string        `json:"approval" jsonschema:"Who approves writes: required (the user), a pool's name, or none"`
+	Approval   ApprovalRules `json:"approval" jsonschema:"Who approves writes: required (the user), a pool's name, none, or rules"`
 	Timeout    time.Duration `json:"timeout" jsonschema:"The longest that one call may take; a minute by default"`
 
 	// Dir is the program's working directory.
@@ -78,6 +79,7 @@ func (c Config) Check() error {
 	refuse(c.URL == "" && c.OAuth != OAuth{}, "oauth", "only a server with a url uses OAuth")
 	refuse(c.OAuth.forMachine() && (c.OAuth.ClientID == "" || c.OAuth.ClientSecret == ""),
 		"oauth", "client credentials need client_id and client_secret")
+	problems = append(problems, yamldoc.Under(applyApproval(c.Approval, &werk.Tool{}, ""), "approval"))
 	refuse(c.Timeout < 0, "timeout", "it must not be negative")
 	return errors.Join(problems...)
 }

@@ -181,13 +181,13 @@ func (p *pass) call(s *step, vars expr.Vars, id string) result {
 	if err != nil {
 		return p.broken(err)
 	}
+	if bytes.Equal(p.unvisited[id], input) {
+		delete(p.unvisited, id)
+	}
 	outcome := p.progress.Outcome(id)
 	if outcome == nil {
 		p.calls = append(p.calls, werk.Block{ID: id, Name: p.tools[s], Input: input})
 		return result{status: due}
-	}
-	if bytes.Equal(p.unvisited[id], input) {
-		delete(p.unvisited, id)
 	}
 	r := result{status: outcome.Status, value: null}
 	if outcome.Note != "" { // the gate leaves one after an edit

@@ -48,7 +48,7 @@ func (w *Workflow) plan(ctx context.Context, progress werk.Progress, bound bindi
 		if p.manyMoves {
 			w.walks.Add(progress.Run, p.walk)
 		}
-		return werk.Move{Calls: p.calls}, nil
+		return werk.Move{Calls: p.calls, Independent: true}, nil // Only a loop's items make calls together.
 	case last.blocks():
 		verb := map[werk.CallStatus]string{werk.CallDenied: "was denied", werk.CallRefused: "was refused"}[last.status]
 		return p.fail(last.step, fmt.Sprintf("Step %s %s: %s", last.step, cmp.Or(verb, "failed"), last.message))

@@ -38,7 +38,7 @@ func listingAll(t testing.TB, file, base string) (Config, map[string]route) {
 	}
 	routes := map[string]route{}
 	for _, r := range s.routes() {
-		config.Tools[r.id], routes[r.id] = Tool{ToolConfig: integrations.ToolConfig{Approval: "none"}}, r
+		config.Tools[r.id], routes[r.id] = Tool{ToolConfig: integrations.ToolConfig{Approval: integrations.ApprovalRules{{By: "none"}}}}, r
 	}
 	return config, routes
 }
