@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
 	"github.com/werk/werk/internal/shape"
 )
 
@@ -15,9 +18,17 @@ func (t *Tool) borrows() bool {
 	return slices.ContainsFunc(t.Agents, func(agent *Agent) bool { return agent.Borrows != nil })
 }
 
-// withShape returns the definition with what a program needs to know of the result.
-func (t *Tool) withShape() Definition {
+// forModel returns the definition that a model gets. One that can write programs also learns the shape of the result.
+func (t *Tool) forModel(writesPrograms bool) Definition {
 	definition, schema := t.Definition, t.OutputSchema
+	for _, name := range t.PlanArguments {
+		if shorter, err := sjson.DeleteBytes(definition.InputSchema, "properties."+gjson.Escape(name)); err == nil {
+			definition.InputSchema = shorter
+		}
+	}
+	if !writesPrograms {
+		return definition
+	}
 	if schema == nil && t.inferOutput != nil {
 		schema = t.inferOutput()
 	}

@@ -41,9 +41,12 @@ type Tool struct {
 	// OutputSchema describes Result.Value, and is not enforced. A model that can
 	// write programs is told its shape. NewTool infers one.
 	OutputSchema json.RawMessage
-	Effect       Effect
-	Family       string // such as "web" or "integrations"; a label for cards and the log
-	Source       string // the integration or server that it belongs to; with Name, it scopes once keys
+	// PlanArguments names optional arguments that only plans and programs need. They are
+	// left out of the definition that a model gets, so an error must say when to give one.
+	PlanArguments []string
+	Effect        Effect
+	Family        string // such as "web" or "integrations"; a label for cards and the log
+	Source        string // the integration or server that it belongs to; with Name, it scopes once keys
 	// Version changes whenever what the tool does changes. An approval given
 	// under another version is void.
 	Version  string

@@ -135,10 +135,7 @@ func (s *toolset) arrange() {
 	lends := slices.ContainsFunc(names, func(name string) bool { return s.byName[name].borrows() })
 	for _, name := range names {
 		tool := s.byName[name]
-		definition := tool.Definition
-		if lends {
-			definition = tool.withShape()
-		}
+		definition := tool.forModel(lends)
 		if deferredGroups[group(tool)] && !tool.borrows() {
 			s.deferred = append(s.deferred, definition)
 		} else {

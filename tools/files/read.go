@@ -37,6 +37,7 @@ func (f folder) readTool() werk.Tool {
 		"It does not return all of a long file at once, and says how to read on."
 	tool := werk.NewTool("file_read", description, werk.Read, f.read)
 	tool.InputExamples = werk.Examples(readInput{Path: "contracts/lease.pdf", Pages: "3-5"})
+	tool.PlanArguments = []string{"table"}
 	return tool
 }
 

@@ -129,6 +129,18 @@ func TestShapesAreShownOnlyToAnAgentWithPrograms(t *testing.T) {
 	}
 }
 
+func TestAnArgumentForPlansCostsTheModelNothing(t *testing.T) {
+	o := newOffice(t, program(`return tools.echo({rare: 1})`))
+	echo := o.tool("echo")
+	echo.InputSchema = json.RawMessage(`{"type":"object","properties":{"rare":{"type":"integer"}},"additionalProperties":false}`)
+	echo.PlanArguments = []string{"rare"}
+	o.start(werk.Task{})
+	o.wantTold(false, `{"rare":1}`)
+	if offered, _ := json.Marshal(o.model.Prompts()[0].Tools); strings.Contains(string(offered), "rare") {
+		t.Errorf("%s", offered)
+	}
+}
+
 func TestDeferredToolsCanBeCalled(t *testing.T) {
 	o := newOffice(t, program(`return tools.echo_77({a: 1})`))
 	for i := range 100 {
