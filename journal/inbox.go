@@ -57,7 +57,7 @@ func (f *InboxFilter) query() *query {
 		}
 		q.and(true, condition)
 	}
-	if len(f.FourEyes) > 0 {
+	if f.NotOwn != "" && len(f.FourEyes) > 0 {
 		pools := q.list(inboxesOf(nil, f.FourEyes))
 		q.match(f.NotOwn, `NOT (owner = ? AND kind = 'approval' AND inbox IN (`+pools+`))`)
 	}
