@@ -9,6 +9,7 @@ import (
 	"github.com/werk/werk/tools/integrations"
 	"github.com/werk/werk/tools/integrations/caldav"
 	"github.com/werk/werk/tools/integrations/http"
+	"github.com/werk/werk/tools/integrations/imap"
 	"github.com/werk/werk/tools/integrations/openapi"
 	"github.com/werk/werk/tools/integrations/smtp"
 	"github.com/werk/werk/tools/integrations/sql"
@@ -19,6 +20,7 @@ func integrationTypes() map[string]integrationType {
 	return map[string]integrationType{
 		"caldav":  typeOf(caldav.New),
 		"http":    typeOf(http.New),
+		"imap":    typeOf(imap.New),
 		"openapi": typeOf(openapi.New),
 		"smtp":    typeOf(smtp.New),
 		"sql":     typeOf(sql.New),

@@ -107,3 +107,6 @@ func (l *clientLogin) fetch(ctx context.Context) (*oauth2.Token, error) {
 	}
 	return nil, err
 }
+
+// Login returns a login that obtains this client's tokens.
+func (o *OAuth2) Login() Login { return &clientLogin{client: *o} }
