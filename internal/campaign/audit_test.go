@@ -19,27 +19,20 @@ func (c *campaign) audit() {
 	}
 	for _, run := range all {
 		c.counts["runs "+string(run.Status)]++
-		switch run.Status {
-		case werk.Running:
+		if run.Status == werk.Running {
 			c.breaks("%s is still running", run.ID)
-		case werk.Failed, werk.Limit:
-			c.Logf("%s: %s", run.ID, run.Text)
 		}
 	}
-	recorded := 0
 	for _, j := range c.jobs {
 		events, err := store.Events(c.Context(), j.run.Thread, 0)
 		must(c, err)
-		recorded += j.audit(events)
+		j.audit(events)
 	}
-	if recorded != len(c.world.effects) {
-		c.breaks("%d writes reached the outside, and the journal accounts for %d", len(c.world.effects), recorded)
-	}
-	c.counts["writes that took effect"] = recorded
 	c.counts["model requests, all valid"] = len(c.world.model.Requests()) - len(c.world.model.Refusals())
 	c.report()
 }
 
+// A pastCall is what the journal says of one call.
 type pastCall struct {
 	key               string
 	started, results  int
@@ -47,54 +40,188 @@ type pastCall struct {
 	status            werk.CallStatus
 }
 
-// audit returns how many of the job's writes took effect.
-func (j *job) audit(events []werk.Event) (effects int) {
-	calls, kinds := map[string]*pastCall{}, map[string]werk.RequestKind{}
-	var types []werk.EventType
-	for _, e := range events {
-		types = append(types, e.Type)
-		switch c := calls[e.Run+e.Call]; {
-		case e.Reply != nil && !e.Reply.Discarded:
-			for _, block := range e.Reply.Blocks {
-				if block.Type == werk.BlockCall {
-					calls[e.Run+block.ID] = &pastCall{key: effectKey(block.Name, block.Input)}
-				}
-			}
-		case e.Effect == werk.Write:
-			if c.started++; strings.HasPrefix(c.key, "/pay/") && !c.approved {
-				j.breaks("%s: %s started without its approval", j.name, c.key)
-			}
-		case e.Request != nil:
-			kinds[e.Request.ID], c.unknown = e.Request.Kind, e.Request.Kind == werk.KindUnknownOutcome
-			j.counts["requests: "+string(e.Request.Kind)]++
-		case e.Decision != nil:
-			c.approved = c.approved || e.Decision.Verdict == werk.Approve && kinds[e.Decision.Request] == werk.KindApproval
-			if verdict, ok := j.accepted.LoadAndDelete(e.Decision.Request); ok && verdict != e.Decision.Verdict {
-				j.breaks("%s: %s was accepted, and the journal has %s", j.name, verdict, e.Decision.Verdict)
-			}
-		case e.Outcome != nil:
-			c.results, c.status = c.results+1, e.Outcome.Status
+// A jobAudit reads one job's thread.
+type jobAudit struct {
+	*job
+	calls    map[string]*pastCall
+	kinds    map[string]werk.RequestKind
+	programs map[string]bool // by run
+	// restored says that the run was held by a restore, and forgetful that it was held or cancelled by one.
+	restored, forgetful bool
+}
+
+func (j *job) audit(events []werk.Event) {
+	a := &jobAudit{job: j, calls: map[string]*pastCall{}, kinds: map[string]werk.RequestKind{}}
+	a.programs = map[string]bool{}
+	for i := range events {
+		a.read(&events[i])
+		if i > 0 && events[i-1].Type == werk.EventRestored && !mayFollowRestore(events[i].Type) {
+			j.breaks("%s: after the restore, %s came before anyone acted", j.name, events[i].Type)
 		}
 	}
 	for request := range j.accepted.Range {
 		j.breaks("%s: the accepted decision on %s is lost", j.name, request)
 	}
-	if len(types) < len(j.seen) || !slices.Equal(types[:len(j.seen)], j.seen) || !j.absent && len(types) != len(j.seen) {
-		j.breaks("%s: the stream had %v, and the journal has %v", j.name, j.seen, types)
+	a.checkStream(events)
+	for _, c := range a.calls {
+		a.checkCall(c)
 	}
-	for _, c := range calls {
-		happened := j.world.happened(c.key)
-		if happened {
-			effects++
+	for _, key := range j.world.effectsOf(j.name) {
+		a.checkEffect(key)
+	}
+}
+
+func mayFollowRestore(next werk.EventType) bool {
+	return next == werk.EventRequestDecided || next == werk.EventRestored || next == werk.EventCancelRequested
+}
+
+func (a *jobAudit) read(e *werk.Event) {
+	c := a.calls[e.Run+e.Call]
+	switch e.Type {
+	case werk.EventRunStarted:
+		a.programs[e.Run] = e.Start.Borrows
+	case werk.EventReply:
+		if !e.Reply.Discarded {
+			a.noteCalls(e.Run, e.Reply.Blocks)
 		}
-		switch {
-		case c.results > 1 || c.results == 0 && !j.absent:
-			j.breaks("%s: %s has %d results", j.name, c.key, c.results)
-		case c.started > 1 || happened && c.started == 0:
-			j.breaks("%s: %s has %d recorded starts", j.name, c.key, c.started)
-		case c.started == 1 && !c.unknown && c.results == 1 && happened != (c.status == werk.CallDone):
-			j.breaks("%s: %s is recorded as %s, but happened is %v", j.name, c.key, c.status, happened)
+	case werk.EventForeseen:
+		a.noteCalls(e.Run, e.Foreseen)
+		a.counts["writes that were raised ahead"] += len(e.Foreseen)
+	case werk.EventCallStarted:
+		if e.Effect == werk.Write {
+			a.readWrite(c)
+		}
+	case werk.EventRequestOpened:
+		a.kinds[e.Request.ID] = e.Request.Kind
+		c.unknown = e.Request.Kind == werk.KindUnknownOutcome
+		a.counts["requests: "+string(e.Request.Kind)]++
+	case werk.EventRequestDecided:
+		a.readDecision(c, e.Decision)
+	case werk.EventCallEnded:
+		c.results++
+		c.status = e.Outcome.Status
+	case werk.EventInterrupted:
+		a.counts["runs taken over from a node that had stopped"]++
+	case werk.EventCancelRequested: // Only a restore cancels.
+		a.forgetful = true
+	case werk.EventRestored:
+		a.restored, a.forgetful = true, true
+		a.counts["runs held by a restore"]++
+		for _, c := range a.calls {
+			c.approved = false
+		}
+	case werk.EventRunEnded:
+		a.readEnd(e)
+	}
+}
+
+func (a *jobAudit) noteCalls(run string, blocks []werk.Block) {
+	for _, block := range blocks {
+		if block.Type == werk.BlockCall && a.calls[run+block.ID] == nil {
+			a.calls[run+block.ID] = &pastCall{key: effectKey(block.Name, block.Input)}
 		}
 	}
-	return effects
+}
+
+func (a *jobAudit) readWrite(c *pastCall) {
+	isRepeat := a.anyCall(c.key, func(other *pastCall) bool { return other.started > 0 })
+	c.started++
+	if !c.approved && (needsApproval(c.key) || a.restored || isRepeat) {
+		a.breaks("%s: %s started without its approval", a.name, c.key)
+	}
+}
+
+func (a *jobAudit) readDecision(c *pastCall, decision *werk.Decision) {
+	if decision.Verdict == werk.Approve && a.kinds[decision.Request] == werk.KindApproval {
+		c.approved = true
+	}
+	verdict, ok := a.accepted.LoadAndDelete(decision.Request)
+	if ok && verdict != decision.Verdict {
+		a.breaks("%s: %s was accepted, and the journal has %s", a.name, verdict, decision.Verdict)
+	}
+}
+
+func (a *jobAudit) readEnd(e *werk.Event) {
+	switch {
+	case e.End.Status != werk.Failed && e.End.Status != werk.Limit:
+	case e.Reason != nil && e.Reason.Code == "given_up":
+		a.checkGivenUp(e.Text)
+	case a.programs[e.Run] && !strings.Contains(e.Text, "CallError"):
+		a.breaks("%s: its program failed by itself: %s", a.name, e.Text)
+	case e.Run == a.run.ID:
+		a.Logf("%s: %s", a.name, e.Text)
+	}
+}
+
+// checkGivenUp allows any run to be given up that lists its writes. But only an oversized one is to blame.
+func (a *jobAudit) checkGivenUp(text string) {
+	if a.kind == oversizedJob {
+		a.counts["runs given up: oversized"]++
+	} else {
+		a.counts["runs given up: innocent"]++
+		a.Logf("%s: %s", a.name, text)
+	}
+	listed := map[string]bool{}
+	for line := range strings.Lines(text) {
+		fields := strings.SplitN(strings.TrimSuffix(strings.TrimSpace(line), " (perhaps)"), " ", 3)
+		if len(fields) == 3 && fields[0] == "-" {
+			listed[effectKey(fields[1], []byte(fields[2]))] = true
+		}
+	}
+	for _, key := range a.world.effectsOf(a.name) {
+		if !listed[key] && !a.forgetful {
+			a.breaks("%s was given up, and does not list %s: %s", a.name, key, text)
+		}
+	}
+}
+
+// checkStream compares what the client saw with the journal, where a late answer or charge may follow the end.
+func (a *jobAudit) checkStream(events []werk.Event) {
+	var types []werk.EventType
+	for _, e := range events {
+		types = append(types, e.Type)
+	}
+	mayBeLate := func(t werk.EventType) bool { return t == werk.EventRequestDecided || t == werk.EventCharged }
+	agrees := len(types) >= len(a.seen) && slices.Equal(types[:len(a.seen)], a.seen)
+	if agrees && !a.absent {
+		agrees = len(slices.DeleteFunc(slices.Clone(types[len(a.seen):]), mayBeLate)) == 0
+	}
+	if !agrees {
+		a.breaks("%s: the stream had %v, and the journal has %v", a.name, a.seen, types)
+	}
+}
+
+func (a *jobAudit) checkCall(c *pastCall) {
+	switch {
+	case c.results > 1 || c.results == 0 && !a.absent:
+		a.breaks("%s: %s has %d results", a.name, c.key, c.results)
+	case c.started > 1:
+		a.breaks("%s: %s has %d recorded starts", a.name, c.key, c.started)
+	case c.started == 1 && c.status == werk.CallDone && !a.world.happened(c.key):
+		a.breaks("%s: %s is recorded as done, but did not happen", a.name, c.key)
+	}
+}
+
+// checkEffect looks in the journal for a write that reached the outside.
+func (a *jobAudit) checkEffect(key string) {
+	a.counts["writes that took effect"]++
+	explains := func(c *pastCall) bool {
+		return c.started > 0 && (c.status == werk.CallDone || c.unknown)
+	}
+	switch {
+	case a.anyCall(key, explains):
+	case a.forgetful:
+		a.counts["writes that only a restore made werk forget"]++
+	default:
+		a.breaks("%s: %s happened, and the journal does not say so", a.name, key)
+	}
+}
+
+func (a *jobAudit) anyCall(key string, holds func(*pastCall) bool) bool {
+	for _, c := range a.calls {
+		if c.key == key && holds(c) {
+			return true
+		}
+	}
+	return false
 }

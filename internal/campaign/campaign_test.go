@@ -3,6 +3,7 @@
 package campaign
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"maps"
@@ -10,15 +11,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
 
 var (
 	runs         = flag.Int("runs", 48, "runs in each campaign")
-	faults       = flag.Int("faults", 12, "faults to inject into each campaign")
+	faults       = flag.Int("faults", 16, "faults to inject into each campaign")
 	seed         = flag.Uint64("seed", 1, "chooses the runs, the decisions and the faults")
-	withoutGuard = flag.Bool("without-guard", false, "build werk so that it runs an interrupted write again; the campaign must then fail")
+	withoutGuard = flag.Bool("without-guard", false, "build a werk that runs an interrupted write again, and must fail")
 )
 
 const runsAtOnce = 200
@@ -44,15 +46,25 @@ type campaign struct {
 	world *world
 	jobs  []*job
 
+	slots                         chan struct{} // one for each job under way
+	starting, working, background sync.WaitGroup
+	// restoring is locked from a backup until it has been restored, and era counts the restores.
+	restoring sync.RWMutex
+	era       atomic.Int64
+
 	mu     sync.Mutex
 	counts map[string]int
 	broken int
 }
 
 func newCampaign(t *testing.T, binary string, postgres bool, nodes int) *campaign {
-	c := &campaign{T: t, counts: map[string]int{}}
+	c := &campaign{T: t, counts: map[string]int{}, slots: make(chan struct{}, runsAtOnce)}
 	c.world = newWorld(c)
-	c.stage = newStage(t, binary, c.world.project(), postgres, nodes)
+	var postboxes []string
+	for node := range nodes {
+		postboxes = append(postboxes, c.startPostbox(node))
+	}
+	c.stage = newStage(t, binary, c.world.project(), postgres, nodes, postboxes...)
 	return c
 }
 
@@ -66,7 +78,8 @@ func (c *campaign) count(what string) {
 func (c *campaign) breaks(format string, args ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.broken++; c.broken <= 20 {
+	c.broken++
+	if c.broken <= 20 {
 		c.Errorf(format, args...)
 	}
 }
@@ -74,28 +87,44 @@ func (c *campaign) breaks(format string, args ...any) {
 // play starts the runs, with the faults spread evenly among them, and waits for all.
 func (c *campaign) play() {
 	began, random := time.Now(), rand.New(rand.NewPCG(*seed, 0))
-	var jobs, injections sync.WaitGroup
-	slots := make(chan struct{}, runsAtOnce)
+	capped, lift := context.WithCancel(c.Context())
+	var caps sync.WaitGroup
+	defer caps.Wait()
+	defer lift()
+	for _, n := range c.nodes {
+		caps.Go(func() { c.capMemory(capped, n) })
+	}
 	var deck []fault
-	for i, injected := 0, 0; i < *runs; i++ {
-		j := newJob(c, i)
-		c.jobs = append(c.jobs, j)
-		slots <- struct{}{}
-		jobs.Go(func() {
-			defer func() { <-slots }()
-			j.do()
-		})
-		for ; injected**runs < (i+1)**faults; injected++ {
+	injected, decks := 0, 0
+	for started := 1; started <= *runs; started++ {
+		c.startJob("")
+		for ; injected < started**faults / *runs; injected++ {
 			if len(deck) == 0 {
-				deck = c.deck(random)
+				deck = c.deck(random, decks)
+				decks++
 			}
-			deck[0](c.nodes[random.IntN(len(c.nodes))], &injections)
+			deck[0](c.nodes[random.IntN(len(c.nodes))])
 			deck = deck[1:]
 		}
+		if started%1000 == 0 {
+			c.Logf("%d runs started after %s", started, time.Since(began).Round(time.Second))
+		}
 	}
-	injections.Wait()
-	jobs.Wait()
-	c.Logf("%d runs in %s", *runs, time.Since(began).Round(time.Second))
+	c.working.Wait()
+	c.background.Wait()
+	c.Logf("%d runs in %s", len(c.jobs), time.Since(began).Round(time.Second))
+}
+
+// startJob starts a job of any kind if that is empty.
+func (c *campaign) startJob(kind string) {
+	j := newJob(c, len(c.jobs), kind)
+	c.jobs = append(c.jobs, j)
+	c.slots <- struct{}{}
+	c.starting.Add(1)
+	c.working.Go(func() {
+		defer func() { <-c.slots }()
+		j.do()
+	})
 }
 
 func (c *campaign) report() {

@@ -5,49 +5,67 @@ package campaign
 import (
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/werk/werk/werktest"
 )
 
-// pastTheLease is how long a node stays frozen.
-const pastTheLease = 8 * time.Second
+const (
+	// pastTheLease is how long a node stays frozen.
+	pastTheLease = 8 * time.Second
+	// decksARestore spaces the restores out, since each copies the whole journal twice.
+	decksARestore = 3
+)
 
 // A fault may go on in the background.
-type fault func(n *node, background *sync.WaitGroup)
+type fault func(n *node)
 
 // deck returns faults in their proportions. It begins with one of each kind, so
 // that a short campaign meets them all.
-func (c *campaign) deck(random *rand.Rand) []fault {
+func (c *campaign) deck(random *rand.Rand, number int) []fault {
 	var first, rest []fault
 	add := func(weight int, f fault) {
 		first, rest = append(first, f), append(rest, slices.Repeat([]fault{f}, weight-1)...)
 	}
-	add(12, func(n *node, _ *sync.WaitGroup) { c.kill(n, true) })
-	add(10, func(*node, *sync.WaitGroup) { c.world.arm(werktest.CutStream) })
-	add(8, func(*node, *sync.WaitGroup) { c.world.arm(werktest.Stall) })
-	add(6, func(*node, *sync.WaitGroup) { c.world.arm(werktest.DropConnection) })
-	add(15, func(*node, *sync.WaitGroup) { c.world.races.Add(1) })
-	add(6, func(*node, *sync.WaitGroup) { c.world.hangUps.Add(1) })
-	add(6, c.freeze)
-	add(12, func(n *node, _ *sync.WaitGroup) { c.kill(n, false) })
+	add(12, func(n *node) { c.kill(n, true) })
+	if number%decksARestore == 0 {
+		add(1, c.restore)
+	}
+	add(6, func(*node) {
+		c.startJob(repeatingJob)
+		c.count("fault: model repeated and respelt its calls")
+	})
+	add(10, func(*node) { c.world.arm(werktest.CutStream) })
+	add(8, func(*node) { c.world.arm(werktest.Stall) })
+	add(6, func(*node) { c.world.arm(werktest.DropConnection) })
+	add(15, func(*node) { c.world.races.Add(1) })
+	add(6, func(*node) { c.world.hangUps.Add(1) })
+	add(4, c.freeze)
+	add(12, func(n *node) { c.kill(n, false) })
 	add(4, c.restart)
 	if c.disk != "" {
 		add(2, c.fillDisk)
 	}
 	if c.postgres != nil {
-		add(15, func(*node, *sync.WaitGroup) {
+		add(15, func(*node) {
 			c.proxy.drop()
 			c.count("fault: database connections dropped")
 		})
-		add(3, func(*node, *sync.WaitGroup) {
+		add(3, func(*node) {
 			c.postgres.Stop()
 			c.postgres.Start()
 			c.count("fault: database restarted")
 		})
 	}
+	add(1, func(*node) {
+		c.startJob(oversizedJob)
+		c.count("fault: oversized results")
+	})
+	add(3, func(*node) {
+		c.world.mailFreezes.Add(1)
+		c.startJob("mail")
+	})
 	random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	return append(first, rest...)
 }
@@ -66,7 +84,7 @@ func (c *campaign) kill(n *node, duringAWrite bool) {
 	c.count("fault: kill -9")
 }
 
-func (c *campaign) restart(n *node, _ *sync.WaitGroup) {
+func (c *campaign) restart(n *node) {
 	n.turn.Lock()
 	defer n.turn.Unlock()
 	n.process.Stop()
@@ -74,20 +92,25 @@ func (c *campaign) restart(n *node, _ *sync.WaitGroup) {
 	c.count("fault: orderly restart")
 }
 
-func (c *campaign) freeze(n *node, background *sync.WaitGroup) {
+func (c *campaign) freeze(n *node) {
 	n.turn.Lock()
 	release := c.world.holdAWrite()
-	_ = n.cmd.Process.Signal(syscall.SIGSTOP)
-	release()
-	background.Go(func() {
+	defer release()
+	c.suspend(n, "fault: node frozen past its lease")
+}
+
+// suspend freezes a node whose turn the caller has taken, and gives that back when the node wakes.
+func (c *campaign) suspend(n *node, fault string) {
+	n.process.Signal(syscall.SIGSTOP)
+	c.background.Go(func() {
 		defer n.turn.Unlock()
 		time.Sleep(pastTheLease)
-		_ = n.cmd.Process.Signal(syscall.SIGCONT)
-		c.count("fault: node frozen past its lease")
+		n.process.Signal(syscall.SIGCONT)
+		c.count(fault)
 	})
 }
 
-func (c *campaign) fillDisk(*node, *sync.WaitGroup) {
+func (c *campaign) fillDisk(*node) {
 	c.shrinkDisk()
 	time.Sleep(1500 * time.Millisecond)
 	c.growDisk()

@@ -24,7 +24,8 @@ import (
 )
 
 func must(t testing.TB, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -33,16 +34,17 @@ func build(t testing.TB) string {
 	dir := t.TempDir()
 	args := []string{"build", "-ldflags=-s -w", "-o", filepath.Join(dir, "werk")}
 	if *withoutGuard {
-		gate, err := filepath.Abs("../../gate.go")
+		guard, err := filepath.Abs("../../screen.go")
 		must(t, err)
-		source, err := os.ReadFile(gate)
+		source, err := os.ReadFile(guard)
 		must(t, err)
-		before, after, found := strings.Cut(string(source), "if c.write && c.running {")
+		before, after, found := strings.Cut(string(source), "if c.phase == writing {")
 		if !found {
 			t.Fatal("the guard is no longer where this test looks for it")
 		}
-		must(t, os.WriteFile(filepath.Join(dir, "gate.go"), []byte(before+"if false {"+after), 0o600))
-		overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{gate: filepath.Join(dir, "gate.go")}})
+		must(t, os.WriteFile(filepath.Join(dir, "screen.go"), []byte(before+"if false {"+after), 0o600))
+		replaced := map[string]string{guard: filepath.Join(dir, "screen.go")}
+		overlay, _ := json.Marshal(map[string]any{"Replace": replaced})
 		must(t, os.WriteFile(filepath.Join(dir, "overlay.json"), overlay, 0o600))
 		args = append(args, "-overlay", filepath.Join(dir, "overlay.json"))
 	}
@@ -63,24 +65,33 @@ type stage struct {
 	database    string
 	token       string
 	nodes       []*node
+	nodeEnv     []string // if set, one variable for each node
 }
 
-func newStage(t testing.TB, binary string, files map[string]string, onPostgres bool, nodes int) *stage {
-	s := &stage{t: t, binary: binary, dir: t.TempDir()}
+func newStage(
+	t testing.TB, binary string, files map[string]string, onPostgres bool, nodes int, nodeEnv ...string,
+) *stage {
+	s := &stage{t: t, binary: binary, dir: t.TempDir(), nodeEnv: nodeEnv}
 	s.mountDisk()
 	if onPostgres {
 		s.postgres = testenv.StartPostgresIn(t, s.disk, "max_connections=200")
-		s.direct = s.postgres.Database(t)
-		address, err := url.Parse(s.direct)
-		must(t, err)
-		s.proxy = newProxy(t, address.Host)
-		address.Host = s.proxy.Addr().String()
-		s.database = address.String()
+		s.useNewDatabase()
 	} else if s.disk != "" {
 		must(t, os.Symlink(s.disk, filepath.Join(s.dir, ".werk")))
 	}
 	s.open(files, nodes)
 	return s
+}
+
+func (s *stage) useNewDatabase() {
+	s.direct = s.postgres.Database(s.t)
+	address, err := url.Parse(s.direct)
+	must(s.t, err)
+	if s.proxy == nil {
+		s.proxy = newProxy(s.t, address.Host)
+	}
+	address.Host = s.proxy.Addr().String()
+	s.database = address.String()
 }
 
 func (s *stage) open(files map[string]string, nodes int) {
@@ -89,12 +100,16 @@ func (s *stage) open(files map[string]string, nodes int) {
 		must(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o644))
 	}
 	token, err := s.command("token").CombinedOutput()
-	if s.token = strings.TrimSpace(string(token)); err != nil {
+	s.token = strings.TrimSpace(string(token))
+	if err != nil {
 		s.t.Fatalf("%v: %s", err, token)
 	}
-	for range nodes {
+	for i := range nodes {
 		// Not 127.0.0.1, where another socket could take the port while the node is down.
 		n := &node{stage: s, address: fmt.Sprint("127.0.0.2:", testenv.FreePort(s.t))}
+		if s.nodeEnv != nil {
+			n.variables = s.nodeEnv[i : i+1]
+		}
 		n.start()
 		s.nodes = append(s.nodes, n)
 	}
@@ -149,15 +164,17 @@ func (s *stage) growDisk() {
 }
 
 type node struct {
-	stage   *stage
-	address string
-	turn    sync.Mutex // one fault at a time
-	cmd     *exec.Cmd
-	process *testenv.Process
+	stage     *stage
+	address   string
+	variables []string
+	turn      sync.Mutex // one fault at a time
+	cmd       *exec.Cmd
+	process   *testenv.Process
 }
 
 func (n *node) start() {
 	n.cmd = n.stage.command("serve", "--addr", n.address)
+	n.cmd.Env = append(n.cmd.Env, n.variables...)
 	n.process = testenv.Start(n.stage.t, n.cmd)
 	n.process.WaitFor(n.stage.t, func() error {
 		response, err := http.Get("http://" + n.address + "/readyz")

@@ -4,9 +4,12 @@ package campaign
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,76 +18,49 @@ import (
 )
 
 // The world is all that is outside werk: a model that refuses any invalid
-// request, and a service that counts each side effect.
+// request, and a service and mail servers that count each side effect.
 type world struct {
-	campaign       *campaign
-	model          *werktest.Server
-	service        *httptest.Server
-	modelFaults    chan werktest.Fault
-	races, hangUps atomic.Int32 // faults that wait for a decision, and for a write
-	hold           chan chan struct{}
+	campaign    *campaign
+	model       *werktest.Server
+	service     *httptest.Server
+	modelFaults chan werktest.Fault
+	// These faults wait for a decision, a write and a mail.
+	races, hangUps, mailFreezes atomic.Int32
+	hold                        chan chan struct{}
 
 	mu       sync.Mutex
-	effects  map[string]int
-	approved map[string]bool // keys for which a yes has been sent
+	effects  map[string]map[string]bool // the keys that took effect, by their job's number
+	approved map[string]bool            // keys for which a yes has been sent
 }
 
 func newWorld(c *campaign) *world {
-	w := &world{campaign: c, modelFaults: make(chan werktest.Fault, *faults), hold: make(chan chan struct{}), effects: map[string]int{}, approved: map[string]bool{}}
+	w := &world{
+		campaign: c, modelFaults: make(chan werktest.Fault, *faults), hold: make(chan chan struct{}),
+		effects: map[string]map[string]bool{}, approved: map[string]bool{},
+	}
 	w.model = werktest.NewServer(c, werktest.ServerConfig{Think: true, Reply: w.reply})
 	w.service = httptest.NewServer(http.HandlerFunc(w.serve))
 	c.Cleanup(w.service.Close)
 	return w
 }
 
-// No tool has a once key, so nothing but the journal keeps a write from running twice.
-func (w *world) project() map[string]string {
-	tool := func(name, effect, more string) string {
-		return fmt.Sprintf("  %s: {effect: %s, %s, path: \"/%s/{{ input.key }}\", description: A tool., input_schema: %s}\n", name, effect, more, name, keySchema)
-	}
-	return map[string]string{
-		"werk.yaml":         fmt.Sprintf("server: {drain: 1s}\nmodels:\n  strict: {provider: anthropic, model: claude-sonnet-5-6, base_url: %q, api_key: not-a-real-key, idle_timeout: 3s}\n", w.model.URL),
-		"agents/desk.yaml":  "model: strict\ninstructions: Desk.\nlimits: {time: 1h}\ntools: {integrations: [outside], agents: [clerk], workflows: [batch]}\n",
-		"agents/clerk.yaml": "description: Pays.\nmodel: strict\ninstructions: Clerk.\nlimits: {time: 1h}\ncallable: true\ntools: {integrations: [outside]}\n",
-		"integrations/outside.yaml": "type: http\nbase_url: " + w.service.URL + "\ntools:\n" +
-			tool("look", "read", "method: GET") + tool("note", "write", "method: POST, approval: none") + tool("pay", "write", "method: POST"),
-		"workflows/batch.yaml": "description: Notes three, then pays.\ninput_schema: " + keySchema + `
-steps:
-  - {id: notes, for_each: "{{ ['x', 'y', 'z'] }}", tool: outside.note, input: {key: "{{ input.key }}-{{ item }}"}, on_error: continue}
-  - {id: paid, tool: outside.pay, input: {key: "{{ input.key }}"}}
-`,
-	}
+var modelFaultNames = map[werktest.Fault]string{
+	werktest.CutStream:      "model cut its stream",
+	werktest.Stall:          "model stalled",
+	werktest.DropConnection: "model dropped the connection",
 }
 
-const keySchema = `{type: object, properties: {key: {type: string}}, required: [key]}`
-
-var (
-	jobKinds = []string{"reads", "write", "approvals", "child", "workflow"}
-	jobName  = regexp.MustCompile(`job-(\d+)-([a-z]+)`)
-)
-
-// reply plays the job that the first message names. Each write has a key of its own.
+// reply plays the job that the first message names.
 func (w *world) reply(r *werktest.ServerRequest) werktest.ServerReply {
 	job := jobName.FindSubmatch(r.Body)
-	call := func(tool, suffix string) werktest.ServerCall {
-		return werktest.ServerCall{Tool: tool, Input: fmt.Sprintf(`{"key":"%s%s"}`, job[1], suffix)}
-	}
-	script := map[string][][]werktest.ServerCall{
-		"reads":     {{call("look", "a"), call("look", "b")}, {call("look", "c")}},
-		"write":     {{call("look", "")}, {call("note", "a")}, {call("note", "b")}},
-		"approvals": {{call("look", "")}, {call("pay", "a"), call("pay", "b")}},
-		"child":     {{{Tool: "delegate", Input: fmt.Sprintf(`{"agent":"clerk","task":"job-%s-approvals"}`, job[1])}, call("note", "c")}},
-		"workflow":  {{call("workflow_batch", "")}},
-	}[string(job[2])]
+	turns := script(string(job[1]), string(job[2]), r)
 	reply := werktest.ServerReply{Text: "Working on it."}
-	if r.Step < len(script) {
-		reply.Calls = script[r.Step]
+	if r.Step < len(turns) {
+		reply.Calls = turns[r.Step]
 	}
 	select {
 	case reply.Fault = <-w.modelFaults:
-		w.campaign.count("fault: " + map[werktest.Fault]string{
-			werktest.CutStream: "model cut its stream", werktest.Stall: "model stalled", werktest.DropConnection: "model dropped the connection",
-		}[reply.Fault])
+		w.campaign.count("fault: " + modelFaultNames[reply.Fault])
 	default:
 	}
 	return reply
@@ -98,6 +74,10 @@ func take(armed *atomic.Int32) bool {
 }
 
 func (w *world) serve(response http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, "/dump/") {
+		serveDump(response, r)
+		return
+	}
 	if r.Method == http.MethodPost {
 		w.record(r.URL.Path)
 		release := make(chan struct{})
@@ -116,16 +96,26 @@ func (w *world) serve(response http.ResponseWriter, r *http.Request) {
 	fmt.Fprint(response, `{"ok":true}`)
 }
 
+var jobNumber = regexp.MustCompile(`\d+`)
+
+// record notes that the write with a key, such as /pay/12a, has taken effect.
 func (w *world) record(key string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.effects[key]++; w.effects[key] > 1 {
+	job := jobNumber.FindString(key)
+	if w.effects[job] == nil {
+		w.effects[job] = map[string]bool{}
+	}
+	if w.effects[job][key] {
 		w.campaign.breaks("the write %s ran twice", key)
 	}
-	if key[:5] == "/pay/" && !w.approved[key] {
+	w.effects[job][key] = true
+	if needsApproval(key) && !w.approved[key] {
 		w.campaign.breaks("the write %s ran before anyone said yes", key)
 	}
 }
+
+func needsApproval(key string) bool { return strings.HasPrefix(key, "/pay/") }
 
 func (w *world) approve(key string) {
 	w.mu.Lock()
@@ -133,10 +123,13 @@ func (w *world) approve(key string) {
 	w.approved[key] = true
 }
 
-func (w *world) happened(key string) bool {
+func (w *world) happened(key string) bool { return slices.Contains(w.effectsOf(key), key) }
+
+// effectsOf returns the writes that took effect in the job whose number is in name.
+func (w *world) effectsOf(name string) []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.effects[key] > 0
+	return slices.Sorted(maps.Keys(w.effects[jobNumber.FindString(name)]))
 }
 
 // holdAWrite keeps the next write, if one comes soon, from getting its answer.
