@@ -1,11 +1,15 @@
 package app
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/server"
 	"github.com/werk/werk/internal/testenv"
@@ -51,4 +55,22 @@ func TestAGUIThreadIDsOpenNobodyElsesThread(t *testing.T) {
 
 	s.ada.expect(204, "DELETE /threads/"+request.Thread, nil)
 	s.ada.expect(200, "POST /agui/desk", input("one", "m2", "Hello")).has(`"success"`)
+}
+
+func TestAGUIGivesLargeResultsAsWholeJSON(t *testing.T) {
+	t.Parallel()
+	type row struct{ Note string }
+	list := werk.NewTool("list", "For tests.", werk.Read, func(_ context.Context, in struct{ N int }) ([]row, error) {
+		return append(slices.Repeat([]row{{strings.Repeat("x", 1000)}}, in.N), row{"last"}), nil
+	})
+	agent := "model: obedient\ntools: {integrations: [lists]}\n"
+	s := newTestSite(t, map[string]string{"agents/lister.yaml": agent}, WithTools("lists", list))
+	ask := func(rows string) jsonObject {
+		message := jsonObject{"id": "m1", "role": "user", "content": `call list {"N":` + rows + `}`}
+		return jsonObject{"threadId": rows, "runId": "r", "messages": []jsonObject{message}}
+	}
+	for _, rows := range []string{"2", "100", "100"} { // the last one rejoins its run
+		s.ada.expect(200, "POST /agui/lister", ask(rows)).has(`{\"Note\":\"last\"}]`).lacks("only the beginning")
+	}
+	s.ada.expect(200, "POST /agui/lister", ask("17000")).has("only the beginning")
 }

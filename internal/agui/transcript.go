@@ -2,6 +2,7 @@ package agui
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -21,6 +22,8 @@ type Transcript struct {
 	attempts int // the model's replies and failed attempts so far
 	streamed int // the bytes of the coming reply that have been sent
 	open     []werk.Request
+	// resultBytes is the size of the results in messages.
+	resultBytes int
 	// Rest is the run's last event if it has ended or waits, and otherwise nil.
 	Rest *werk.Event
 }
@@ -56,6 +59,28 @@ func (t *Transcript) Begun() bool { return t.attempts > 0 }
 // Open returns the requests of the run's tree that are not decided.
 func (t *Transcript) Open() []werk.Request { return slices.Clone(t.open) }
 
+// maxResultBytes bounds the whole results that one response holds.
+const maxResultBytes = 16 << 20
+
+// WantsWhole reports whether an event has only the beginning of a result that the front end is to get whole.
+func (t *Transcript) WantsWhole(e werk.Event) bool {
+	if e.Run != t.run || e.Outcome == nil || e.Outcome.Rest == nil {
+		return false
+	}
+	return t.resultBytes+e.Outcome.Rest.Bytes <= maxResultBytes
+}
+
+// contentOf gives a value as JSON, which front ends parse, also where the model has read it as a table.
+func contentOf(e werk.Event) string {
+	outcome := *e.Outcome
+	outcome.Rows = 0
+	if outcome.Rest == nil {
+		return outcome.Content()
+	}
+	const note = "%s\n[This is only the beginning. The whole result is at /api/v1/threads/%s/events/%d.]"
+	return fmt.Sprintf(note, outcome.Content(), e.Thread, e.Seq)
+}
+
 func (t *Transcript) callID(call string) string { return t.run + ":" + call }
 func (t *Transcript) messageID() string         { return t.run + "#" + strconv.Itoa(t.attempts) }
 
@@ -81,7 +106,8 @@ func (t *Transcript) Add(e werk.Event) []Event {
 	case e.Reply != nil:
 		return t.reply(e.Reply)
 	case e.Outcome != nil:
-		id, call, content := t.callID(e.Call)+":result", t.callID(e.Call), e.Outcome.Content()
+		id, call, content := t.callID(e.Call)+":result", t.callID(e.Call), contentOf(e)
+		t.resultBytes += len(content)
 		t.messages = append(t.messages, Event{"id": id, "role": "tool", "toolCallId": call, "content": content})
 		return []Event{
 			{"type": "TOOL_CALL_RESULT", "messageId": id, "role": "tool", "toolCallId": call, "content": content},

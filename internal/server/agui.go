@@ -48,6 +48,9 @@ func (s *Server) runAGUI(ctx context.Context, in *aguiInput, stream *eventStream
 		}
 	}
 	for event, err := range s.Runner.Watch(stream.ctx, thread, seq) {
+		if err == nil && transcript.WantsWhole(event) {
+			event.Outcome, err = werk.WholeOutcome(ctx, s.Store, event.Outcome)
+		}
 		if err != nil {
 			return err
 		}
@@ -65,6 +68,12 @@ func (s *Server) catchUp(
 	transcript := agui.NewTranscript(&in.Body, run)
 	events, err := s.Store.Events(ctx, thread, 0)
 	for _, event := range events {
+		if transcript.WantsWhole(event) {
+			event.Outcome, err = werk.WholeOutcome(ctx, s.Store, event.Outcome)
+		}
+		if err != nil {
+			return nil, 0, err
+		}
 		transcript.Add(event)
 		visit(transcript)
 	}
