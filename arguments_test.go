@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/werk/werk"
@@ -66,4 +67,25 @@ func TestAKeyThatWasStoredAsWrittenStillHolds(t *testing.T) {
 		f.edit(func(a *werk.Agent) { a.Tools = []werk.Tool{refunds(&done)} })
 		contains(t, f.callTool("refund", input, werk.Failed).Text, "already carried out")
 	}
+}
+
+func TestEqualTextsAndLookedUpNumbersAreEqualKeys(t *testing.T) {
+	var done effects
+	balance := "12.50"
+	refund := refunds(&done)
+	refund.InputSchema = json.RawMessage(`{"type":"object","properties":{"id":{"type":"string","format":"uuid"},
+		"to":{"type":"string","format":"email"},"at":{"type":"string","format":"date-time"},"note":{"type":"string"}}}`)
+	refund.Lookups = []werk.Lookup{{ID: "balance", Tool: werk.NewTool("balance", "Reads.", werk.Read,
+		func(context.Context, struct{}) (json.Number, error) { return json.Number(balance), nil })}}
+	refund.Describe = func(_ context.Context, call *werk.Call) (werk.Action, error) {
+		return werk.Action{Once: werk.Once{Key: string(call.Input) + string(call.Lookups["balance"])}}, nil
+	}
+	f := setup(t, nil, refund)
+	const first = `{"id":"6f9619ff-8b86-d011-b42d-00c04fc964ff","to":"a@example.com","at":"2027-01-01T10:00:00Z","note":"x"}`
+	f.callTool("refund", first, werk.Completed)
+	balance = "12.5"
+	for old, other := range map[string]string{"": "", "6f9619ff": "6F9619FF", "a@": "A@", "10:00:00Z": "11:00:00.0+01:00"} {
+		contains(t, f.callTool("refund", strings.Replace(first, old, other, 1), werk.Failed).Text, "already carried out")
+	}
+	f.callTool("refund", strings.Replace(first, `"x"`, `"X"`, 1), werk.Completed)
 }

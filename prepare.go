@@ -113,27 +113,36 @@ type actionKeys struct {
 	onceSpellings []string
 }
 
-// keysOf describes the call again with its arguments in their canonical form,
+// keysOf describes the call again with its arguments and lookups in their canonical form,
 // so that a tool's keys need not know that 12.50 and 12.5 are one number.
 func keysOf(ctx context.Context, tool *Tool, call *Call, written json.RawMessage) (actionKeys, error) {
 	if call.Action.Once.Key == "" && call.Action.Lock == "" {
 		return actionKeys{}, nil
 	}
-	describe := func(input json.RawMessage) (Action, error) {
-		if slices.Equal(input, call.Input) {
+	describe := func(input json.RawMessage, lookups map[string]json.RawMessage) (Action, error) {
+		if slices.Equal(input, call.Input) && maps.EqualFunc(lookups, call.Lookups, slices.Equal) {
 			return call.Action, nil
 		}
 		respelt := call.with(input)
-		respelt.state, respelt.Lookups = call.state, call.Lookups
+		respelt.state, respelt.Lookups = call.state, lookups
 		return tool.Describe(context.WithValue(ctx, callKey{}, respelt), respelt)
 	}
-	canonical, err := describe(arguments.Canonical(call.Input))
+	compiled, err := compile(tool.InputSchema)
+	if err != nil {
+		return actionKeys{}, err
+	}
+	lookups := map[string]json.RawMessage{}
+	for id, found := range call.Lookups {
+		lookups[id] = arguments.Canonical(found)
+	}
+	canonical, err := describe(arguments.ForKeys(call.Input, compiled.schema, call.run.tools.location), lookups)
 	if err != nil {
 		return actionKeys{}, err
 	}
 	keys := actionKeys{once: canonical.Once, lock: canonical.Lock, onceSpellings: []string{canonical.Once.Key}}
 	// A spelling that cannot be described has never held a key.
-	if asWritten, err := describe(written); err == nil && asWritten.Once.Key != canonical.Once.Key {
+	asWritten, err := describe(written, call.Lookups)
+	if err == nil && asWritten.Once.Key != canonical.Once.Key {
 		keys.onceSpellings = append(keys.onceSpellings, asWritten.Once.Key)
 	}
 	return keys, nil

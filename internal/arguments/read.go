@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -49,7 +50,28 @@ func Canonical(text json.RawMessage) json.RawMessage {
 	return canonical
 }
 
+// ForKeys is Canonical, and also gives one form to the text that the schema calls
+// a UUID, an email address or a moment. Moments are written in the given zone.
+func ForKeys(text json.RawMessage, schema *jsonschema.Schema, zone *time.Location) json.RawMessage {
+	r := reader{text: string(text), zone: zone}
+	canonical, _ := rawjson.Marshal(r.value(gjson.Parse(r.text), schemaSet{schema})) // it holds only what JSON has
+	return canonical
+}
+
+func inOneForm(text, format string, zone *time.Location) string {
+	switch format {
+	case "uuid", "email":
+		return strings.ToLower(text)
+	case "date-time":
+		if moment, err := time.Parse(time.RFC3339, strings.ToUpper(text)); err == nil {
+			return moment.In(zone).Format(time.RFC3339Nano)
+		}
+	}
+	return text
+}
+
 type reader struct {
+	zone     *time.Location // set only for keys
 	text     string
 	path     []string
 	mistakes []string
@@ -63,6 +85,8 @@ func (r *reader) refuse(format string, args ...any) {
 
 func (r *reader) value(node gjson.Result, schemas schemaSet) any {
 	switch {
+	case node.Type == gjson.String && r.zone != nil:
+		return inOneForm(r.string(node), schemas.withBranches().format(), r.zone)
 	case node.Type == gjson.String:
 		return r.string(node)
 	case node.Type == gjson.Number:

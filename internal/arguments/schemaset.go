@@ -65,6 +65,15 @@ func (s schemaSet) allowsInteger() bool {
 	})
 }
 
+func (s schemaSet) format() string {
+	for _, schema := range s {
+		if schema.Format != nil {
+			return schema.Format.Name
+		}
+	}
+	return ""
+}
+
 // otherSpelling returns the declared property from which an undeclared name differs only in letter case.
 func (s schemaSet) otherSpelling(name string) string {
 	if slices.ContainsFunc(s, func(schema *jsonschema.Schema) bool { return schema.Properties[name] != nil }) {
