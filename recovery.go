@@ -15,8 +15,9 @@ import (
 const (
 	maxStopsInCalls    = 2
 	maxStopsInRequests = 4
-	// maxIsolation keeps one slow call from holding up all the other suspects.
-	maxIsolation = 5 * time.Second
+	// The suspects that wait share maxIsolation, so that slow calls cannot hold up many of them for long.
+	maxIsolation = time.Minute
+	minIsolation = 5 * time.Second
 )
 
 // recover notes that the run's last process stopped without freeing the lease,
@@ -30,20 +31,32 @@ func (l loop) recover(ctx context.Context) error {
 		return l.giveUp(stops)
 	}
 	var leave func()
+	var err error
 	if inCalls {
-		select {
-		case s.runner.isolation <- struct{}{}:
-			leave = sync.OnceFunc(func() { <-s.runner.isolation })
-			time.AfterFunc(maxIsolation, leave)
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		leave, err = s.runner.isolate(ctx)
+		if err != nil {
+			return err
 		}
 	}
-	err := l.record(Event{Type: EventInterrupted})
+	err = l.record(Event{Type: EventInterrupted})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.leaveIsolation = leave
 	return err
+}
+
+// isolate waits for the one place of a suspect run, and keeps it until leave is called or its time is up.
+func (r *Runner) isolate(ctx context.Context) (leave func(), err error) {
+	r.suspects.Add(1)
+	defer r.suspects.Add(-1)
+	select {
+	case r.isolation <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	leave = sync.OnceFunc(func() { <-r.isolation })
+	time.AfterFunc(max(minIsolation, maxIsolation/time.Duration(r.suspects.Load())), leave)
+	return leave, nil
 }
 
 func (s *session) endIsolation() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -84,6 +85,39 @@ func TestARunThatTakesItsProcessDown(t *testing.T) {
 			equal(t, fmt.Sprint(run.Status, deaths), want)
 		})
 	}
+}
+
+func TestSuspectsGoOnOneAtATime(t *testing.T) {
+	bubble(t, "also with slow calls", func(t *testing.T) {
+		var dead, recovered, overlapped atomic.Bool
+		var atWork atomic.Int32
+		slow := tool("slow", werk.Read, func(context.Context, string) (string, error) {
+			dead.Store(!recovered.Load())
+			if atWork.Add(1) > 1 {
+				overlapped.Store(true)
+			}
+			defer atWork.Add(-1)
+			if recovered.Load() {
+				time.Sleep(20 * time.Second)
+			}
+			return "done", nil
+		})
+		f := setup(t, werktest.Script(call("slow", `{}`), say("Done.")), slow)
+		f.config.Journal = severedJournal{f.config.Journal, &dead}
+		f.restart()
+		runs := []werk.Summary{f.start(werk.Task{}), f.start(werk.Task{})}
+		for _, run := range runs {
+			is(t, second(f.Resume(t.Context(), run.ID)), errDead)
+			dead.Store(false)
+		}
+		recovered.Store(true)
+		var group sync.WaitGroup
+		for _, run := range runs {
+			group.Go(func() { f.resume(run, werk.Completed) })
+		}
+		group.Wait()
+		equal(t, overlapped.Load(), false)
+	})
 }
 
 // A fullJournal has room only for small events.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -75,6 +76,7 @@ type Runner struct {
 	recent       recent
 	reservations reservations
 	isolation    chan struct{} // has room for one run that may have taken a process down
+	suspects     atomic.Int64  // the runs that wait for that room
 	storing      sync.Mutex    // held while a large result is stored
 	toolsets     *lru.Cache[toolsetKey, *toolset]
 }
