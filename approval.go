@@ -43,6 +43,12 @@ func needsApproval(tool *Tool, call *Call) bool {
 // suffices reports whether a yes came from someone who may approve the call as it
 // now stands. An edit may have brought it under another rule.
 func (g gate) suffices(standing standing, tool *Tool, call *Call) bool {
+	g.session.mu.Lock()
+	unwarned := tool.writes() && repeatsUnwarned(call.state)
+	g.session.mu.Unlock()
+	if unwarned {
+		return false
+	}
 	if call.approval.Pool == standing.pool || !needsApproval(tool, call) {
 		return true
 	}
@@ -50,6 +56,12 @@ func (g gate) suffices(standing standing, tool *Tool, call *Call) bool {
 	approver.Operator = false // who may stand in for the pool, but must be asked as such
 	asked := Request{Kind: KindApproval, Owner: g.Owner, Pool: call.approval.Pool}
 	return g.session.runner.MayDecide(asked, approver) == nil
+}
+
+// repeatsUnwarned reports whether an equal write has started that the call's approver was
+// not told of, as when two sub-agents ask at once or an edit makes two calls equal.
+func repeatsUnwarned(c *callState) bool {
+	return c.approval().Reason == nil && !c.phase.begunAsWrite() && c.run.tree.writes.repeatedBy(c)
 }
 
 func (g gate) approvalRequest(tool *Tool, call *Call, doubt *doubt) (*Request, error) {

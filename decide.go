@@ -49,7 +49,7 @@ func (r *Runner) MayDecide(request Request, user User) error {
 
 // Decide records a person's answer to an open request, and makes its run due;
 // advance the request's Root to carry on. The first decision is final: a later
-// one, or one past the deadline, returns ErrDecided and changes nothing. One
+// one, or one past the deadline, returns ErrDecided and does not count. One
 // that does not fit the request returns ErrInvalid and leaves it open.
 func (r *Runner) Decide(ctx context.Context, id string, given Decision) (Request, error) {
 	request, err := r.Request(ctx, id)
@@ -62,7 +62,7 @@ func (r *Runner) Decide(ctx context.Context, id string, given Decision) (Request
 	case request.Decision != nil:
 		return request, alreadyDecided(request.Decision)
 	case request.expired(time.Now()):
-		return request, reason.With(fmt.Errorf("%w: its deadline has passed", ErrDecided), "expired")
+		return request, r.timeOut(ctx, request)
 	case len(given.Text)+len(given.Value)+len(given.Input) > MaxMessageBytes:
 		return request, invalidDecision("it is larger than %d MiB", MaxMessageBytes>>20)
 	}
@@ -112,6 +112,19 @@ func alreadyDecided(first *Decision) error {
 	}
 	return reason.With(fmt.Errorf("%w: %s", ErrDecided, how), "already_decided",
 		"by", who, "decision", string(first.Verdict), "time", first.Time.Format(time.RFC3339))
+}
+
+// timeOut denies a request that is past its deadline, since nothing else does so
+// for a run that is held after a restore. It returns the error for whoever came too late.
+func (r *Runner) timeOut(ctx context.Context, request Request) error {
+	err := r.append(ctx, Event{
+		Type: EventRequestDecided, Run: request.Run, Thread: request.Thread, Owner: request.Owner, Call: request.Call,
+		Decision: &Decision{Verdict: Deny, TimedOut: true, Request: request.ID, Time: time.Now().UTC()},
+	})
+	if err != nil && !errors.Is(err, ErrDecided) {
+		return err
+	}
+	return reason.With(fmt.Errorf("%w: its deadline has passed", ErrDecided), "expired")
 }
 
 func invalidDecision(format string, args ...any) error {

@@ -156,3 +156,69 @@ func TestAPreviewIsRecorded(t *testing.T) {
 	f.approve(run, werk.Completed)
 	is(t, preview(`{"key":"b"}`), werk.ErrDecided)
 }
+
+func TestAYesDoesNotCoverARepeatThatItWasNotToldOf(t *testing.T) {
+	sendA := call("send", `{"key":"a"}`)
+	t.Run("by sub-agents that ask at once", func(t *testing.T) {
+		var sent effects
+		script := werktest.Script(together(call("to_clerk", `{"key":"1"}`), call("to_clerk", `{"key":"2"}`)), say("Done."))
+		f := setup(t, script, delegate("clerk"))
+		f.others = []*werk.Agent{{Name: "clerk", Model: werktest.Script(sendA, say("Sent.")), Tools: []werk.Tool{sent.send()}}}
+		run := f.approve(f.run(werk.Waiting), werk.Waiting)
+		equal(t, fmt.Sprint(sent.String(), warnings(run)), "a[repeats_write]")
+		f.approve(run, werk.Completed)
+		equal(t, sent.String(), "a a")
+	})
+	t.Run("through an edit", func(t *testing.T) {
+		var sent effects
+		f := setup(t, werktest.Script(together(call("send", `{"key":"b"}`), sendA)), sent.send())
+		run := f.run(werk.Waiting)
+		f.decide(run.Pending[1], werk.Decision{Verdict: werk.Approve})
+		f.decide(run.Pending[0], werk.Decision{Verdict: werk.Approve, Input: json.RawMessage(`{"key":"a"}`)})
+		equal(t, warnings(f.resume(run, werk.Waiting)), []string{"repeats_write"})
+		equal(t, sent.String(), "a")
+	})
+}
+
+// restore goes on with a copy of the journal, as after a restore.
+func (f *fixture) restore(source *journal.Store) *journal.Store {
+	restored := f.useSQLite()
+	is(f.T, second(restored.Copy(f.Context(), source)), nil)
+	is(f.T, second(restored.Hold(f.Context())), nil)
+	return restored
+}
+
+func TestAYesAfterARestoreHoldsAndOneBeforeItDoesNot(t *testing.T) {
+	var sent effects
+	script := werktest.Script(together(call("send", `{"key":"a"}`), call("send", `{"key":"b"}`)), say("Done."))
+	f := setup(t, script, sent.send())
+	source := f.useSQLite()
+	run := f.run(werk.Waiting)
+	f.decide(run.Pending[1], werk.Decision{Verdict: werk.Approve})
+	f.restore(f.restore(source))
+	equal(t, len(f.events(run, werk.EventRestored)), 0)
+
+	f.decide(run.Pending[0], werk.Decision{Verdict: werk.Approve})
+	run = f.resume(run, werk.Waiting)
+	equal(t, fmt.Sprint(sent.String(), warnings(run)), "a[restored]")
+	f.approve(run, werk.Completed)
+	equal(t, fmt.Sprint(sent.String(), len(f.events(run, werk.EventRestored))), "a b1")
+}
+
+func TestALateDecisionFreesAHeldRun(t *testing.T) {
+	var sent effects
+	send := sent.send()
+	send.Approval.Timeout = 500 * time.Millisecond
+	f := setup(t, sendsOnce("a"), send)
+	source := f.useSQLite()
+	run := f.run(werk.Waiting)
+	restored := f.restore(source)
+	time.Sleep(time.Until(run.Pending[0].Deadline) + time.Millisecond)
+
+	late := werk.Decision{Verdict: werk.Approve, By: werk.User{Operator: true}}
+	is(t, second(f.Decide(t.Context(), run.Pending[0].ID, late)), werk.ErrDecided)
+	due, err := restored.Runs(t.Context(), werk.RunFilter{Due: true})
+	equal(t, fmt.Sprint(len(due), err), "1 <nil>")
+	contains(t, f.ends(f.resume(run, werk.Completed), werk.CallDenied), "in time")
+	equal(t, sent.String(), "")
+}

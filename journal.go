@@ -62,6 +62,8 @@ type Lease struct {
 	TTL    time.Duration
 	// Abandoned, from Acquire, says that the lease before this one ran out without being freed.
 	Abandoned bool
+	// Restored, from Acquire, is the last Seq that came from a backup. It is zero once the run has recorded that.
+	Restored int64
 }
 
 // A Claim holds a once key or a lock. Its holder may take it again.
@@ -142,8 +144,6 @@ func (r *Run) Apply(e *Event) {
 		r.ID, r.Thread, r.Owner, r.Message, r.Started = e.Run, e.Thread, e.Owner, e.Text, e.Time
 		r.Root, r.Parent, r.Agent, r.DryRun = e.Start.Root, e.Start.Parent, e.Start.Agent, e.Start.DryRun
 		r.Origin, r.Status = e.Start.Origin, Running
-	case EventRestored:
-		r.Status = Waiting
 	case EventReply:
 		r.Status = Running
 		if e.Reply.Model != "" {

@@ -12,6 +12,9 @@ type loop struct{ *run }
 
 // advanceRoot is advance for a root run whose lease has just been taken.
 func (l loop) advanceRoot(ctx context.Context) error {
+	if err := l.recordRestore(); err != nil {
+		return err
+	}
 	err := l.session.identify(ctx, l.start.User)
 	if err == nil && l.session.lease.Abandoned && ctx.Err() == nil {
 		err = l.recover(ctx)

@@ -114,8 +114,6 @@ func (m *memory) index(t *memoryThread, e *Event) {
 			file.Thread = t.ID
 			m.files[attachment.ID] = file
 		}
-	case EventRestored:
-		t.due = time.Time{}
 	case EventRequestOpened:
 		request := *e.Request
 		m.requestByID[request.ID] = &request

@@ -34,6 +34,8 @@ func (r recorder) starting(c *callState, v verdict) ([]Event, error) {
 		return nil, nil
 	case v.tool.writes() && !v.approved && r.tree.doubtAbout(c) != nil:
 		return nil, errDoubtArose
+	case v.tool.writes() && v.approved && repeatsUnwarned(c):
+		return nil, errDoubtArose
 	}
 	started := Event{
 		Type: EventCallStarted, Run: r.ID, Call: c.id, Tool: c.name, Family: v.tool.Family, Effect: Read,
@@ -187,7 +189,9 @@ func (r recorder) abandoning(c *callState, status Status) []Event {
 	why := map[Status]string{Cancelled: "was cancelled", Limit: "reached a limit", Failed: "failed"}[status]
 	if !c.phase.mayHaveActed() {
 		text := fmt.Sprintf("Cancelled: the run %s before this call finished.", why)
-		if c.child == nil && !r.tree.restored {
+		if r.tree.restored {
+			text += " The run comes from a backup, so the call may have taken effect after that was made."
+		} else if c.child == nil {
 			text += " It changed nothing."
 		}
 		return r.finishing(c, Outcome{Status: CallCancelled, Result: Result{Text: text}})

@@ -180,18 +180,7 @@ func (t *tree) fold(e *Event) {
 		t.interruptions = 0
 	case EventRestored:
 		t.restored = true
-		t.voidApprovals()
-	}
-}
-
-func (t *tree) voidApprovals() {
-	for _, r := range t.runs {
-		for _, c := range slices.Concat(r.turn, r.stillAhead()) {
-			approval := c.request(KindApproval)
-			if approval != nil && approval.Decision != nil && approval.Decision.Verdict == Approve {
-				c.voided = approval
-			}
-		}
+		t.voidApprovals(e.Requests)
 	}
 }
 

@@ -144,3 +144,33 @@ func TestNoticesAndAGUIThreadsOfFormat1AreCarriedOver(t *testing.T) {
 		})
 	}
 }
+
+func TestARunThatARestoreCancelsMayHaveActed(t *testing.T) {
+	t.Parallel()
+	s := newTestSite(t, nil)
+	waiting := s.ada.ask("call send {}", werk.Waiting)
+	s.shutDown()
+	source, err := Open(s.dir, s.options...)
+	s.check(err)
+	defer source.Close()
+	runner, err := source.Runner(t.Context())
+	s.check(err)
+	yes := werk.Decision{Verdict: werk.Approve, By: werk.User{Operator: true}}
+	_, err = runner.Decide(t.Context(), waiting.Pending[0].ID, yes)
+	s.check(err)
+	backup := filepath.Join(s.dir, "backup")
+	_, err = source.Backup(t.Context(), backup)
+	s.check(err)
+
+	a, err := Open(t.TempDir())
+	s.check(err)
+	defer a.Close()
+	restored, err := a.Restore(t.Context(), backup)
+	s.check(err)
+	events, err := a.records.Store.Events(t.Context(), waiting.Thread, 0)
+	s.check(err)
+	told := events[len(events)-2].Outcome.Text
+	if len(restored.Cancelled) != 1 || len(restored.Held) != 0 || !strings.Contains(told, "may have taken effect") {
+		t.Errorf("the restore gave %+v, and the model is told: %s", restored, told)
+	}
+}

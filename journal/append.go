@@ -129,9 +129,7 @@ func index(statements []statement, e *werk.Event) ([]statement, error) {
 		}
 		statements = append(statements, stopped...)
 	case werk.EventRestored:
-		statements = append(statements,
-			exec(`UPDATE werk_runs SET status = 'waiting' WHERE id = $1`, e.Run),
-			exec(`UPDATE werk_threads SET due = NULL WHERE id = $1`, e.Thread))
+		statements = append(statements, exec(`UPDATE werk_threads SET restored = 0 WHERE id = $1`, e.Thread))
 	case werk.EventReply:
 		statements = append(statements, exec(`UPDATE werk_runs SET status = 'running' WHERE id = $1 AND status = 'waiting'`, e.Run))
 	}

@@ -3,7 +3,6 @@ package journal
 import (
 	"context"
 	"database/sql"
-	"time"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/rawjson"
@@ -13,22 +12,26 @@ import (
 // IDs. Such a run may have gone further since the backup was made. It stays
 // where it is until a person decides, resumes or cancels it, and then asks
 // before each write, also one that was waived or already approved.
+//
+// The log stays as the backup has it. The mark is on the thread's row, and becomes
+// an event when the run is next advanced.
 func (s *Store) Hold(ctx context.Context) ([]string, error) {
-	scan := func(rows *sql.Rows, e *werk.Event) error { return rows.Scan(&e.Thread, &e.Run, &e.Owner) }
-	events, err := collect(ctx, s, scan, `SELECT id, run, owner FROM werk_threads WHERE run <> '' ORDER BY created`)
+	scan := func(rows *sql.Rows, run *string) error { return rows.Scan(run) }
+	held, err := collect(ctx, s, scan, `SELECT run FROM werk_threads WHERE run <> '' ORDER BY created`)
 	if err != nil {
 		return nil, err
 	}
-	var held []string
-	for _, event := range events {
-		event.Type, event.Time = werk.EventRestored, time.Now().UTC()
-		if err := s.Append(ctx, werk.Lease{}, []werk.Event{event}); err != nil {
-			return held, err
+	err = s.write(ctx,
+		exec(`UPDATE werk_threads SET restored = seq, due = NULL WHERE run <> ''`),
+		exec(`UPDATE werk_runs SET status = 'waiting' WHERE id IN (SELECT run FROM werk_threads WHERE run <> '')`),
+	)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range held {
+		if err := s.warnApprovers(ctx, run); err != nil {
+			return nil, err
 		}
-		if err := s.warnApprovers(ctx, event.Run); err != nil {
-			return held, err
-		}
-		held = append(held, event.Run)
 	}
 	return held, nil
 }

@@ -12,15 +12,20 @@ import (
 // Acquire implements [werk.Journal]. Leases go by the database's clock.
 func (s *Store) Acquire(ctx context.Context, thread, run string, ttl time.Duration) (werk.Lease, error) {
 	lease := werk.Lease{Thread: thread, TTL: ttl}
-	var epochAndAbandoned int64 // a statement returns one integer
+	var epochAndFlags int64 // a statement returns one integer
 	err := s.write(ctx, statement{
 		SQL: `UPDATE werk_threads SET epoch = epoch + 1, leased_until = ` + now + ` + $3, due = ` + now + `,
 				abandoned = CASE WHEN leased_until > 0 THEN 1 ELSE 0 END
-			WHERE id = $1 AND run = $2 AND leased_until <= ` + now + ` RETURNING epoch * 2 + abandoned`,
+			WHERE id = $1 AND run = $2 AND leased_until <= ` + now + `
+			RETURNING epoch * 4 + abandoned + CASE WHEN restored > 0 THEN 2 ELSE 0 END`,
 		Args: []any{thread, run, ttl.Milliseconds()},
-		Scan: []any{&epochAndAbandoned}, Else: werk.ErrLeased,
+		Scan: []any{&epochAndFlags}, Else: werk.ErrLeased,
 	})
-	lease.Epoch, lease.Abandoned = epochAndAbandoned/2, epochAndAbandoned%2 == 1
+	lease.Epoch, lease.Abandoned = epochAndFlags/4, epochAndFlags&1 != 0
+	if err == nil && epochAndFlags&2 != 0 {
+		const query = `SELECT restored FROM werk_threads WHERE id = $1`
+		err = unavailable(ctx, s.DB().QueryRowContext(ctx, query, thread).Scan(&lease.Restored))
+	}
 	if errors.Is(err, werk.ErrLeased) {
 		if row, err := s.Thread(ctx, thread); err != nil {
 			return werk.Lease{}, err

@@ -183,7 +183,7 @@ func (l *auditLog) show(e *werk.Event) {
 	case werk.EventInterrupted:
 		entry(yellow, "the process that advanced the run stopped")
 	case werk.EventRestored:
-		entry(yellow, "restored from a backup, and held until a person acts")
+		entry(yellow, "the run comes from a backup, so it asks before each write")
 	case werk.EventCancelRequested:
 		entry(yellow, "%s cancels the run", cmp.Or(e.By.Email, e.By.ID))
 	case werk.EventRunEnded:

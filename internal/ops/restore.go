@@ -127,14 +127,22 @@ func checkStructure(ctx context.Context, path string) error {
 // bringToRest stops all that would go on by itself: runs, schedules and notices.
 // The backup cannot know which of them have gone on since it was made.
 func bringToRest(ctx context.Context, p *project.Project, backup records.Records) (Restored, error) {
-	cancelled, err := cancelUnderWay(ctx, backup.Store)
+	cancelled, err := runsUnderWay(ctx, backup.Store)
 	if err != nil {
 		return Restored{}, err
 	}
+	// These are held first too, so that they do not end with the claim that their calls changed nothing.
 	held, err := backup.Store.Hold(ctx)
 	if err != nil {
 		return Restored{}, err
 	}
+	runner := werk.NewRunner(werk.Config{Journal: backup.Store, Agents: werk.Agents()})
+	for _, run := range cancelled {
+		if _, err := runner.Cancel(ctx, run, project.Operator); err != nil {
+			return Restored{}, err
+		}
+	}
+	held = slices.DeleteFunc(held, func(run string) bool { return slices.Contains(cancelled, run) })
 	open, err := backup.Store.Requests(ctx, werk.RequestFilter{Open: true})
 	return Restored{Cancelled: cancelled, Waiting: len(held), Held: append([]string{}, held...)}, errors.Join(
 		err,
@@ -144,9 +152,8 @@ func bringToRest(ctx context.Context, p *project.Project, backup records.Records
 	)
 }
 
-func cancelUnderWay(ctx context.Context, backup *journal.Store) ([]string, error) {
-	cancelled := []string{}
-	runner := werk.NewRunner(werk.Config{Journal: backup, Agents: werk.Agents()})
+func runsUnderWay(ctx context.Context, backup *journal.Store) ([]string, error) {
+	underWay := []string{}
 	for _, status := range []werk.Status{werk.Running, werk.Waiting} {
 		runs, err := backup.Runs(ctx, werk.RunFilter{Status: status, RootsOnly: true})
 		if err != nil {
@@ -157,16 +164,12 @@ func cancelUnderWay(ctx context.Context, backup *journal.Store) ([]string, error
 			if err != nil {
 				return nil, err
 			}
-			if status == werk.Waiting && !holdsUnusedDecision(events) {
-				continue
+			if status == werk.Running || holdsUnusedDecision(events) {
+				underWay = append(underWay, run.ID)
 			}
-			if _, err := runner.Cancel(ctx, run.ID, project.Operator); err != nil {
-				return nil, err
-			}
-			cancelled = append(cancelled, run.ID)
 		}
 	}
-	return cancelled, nil
+	return underWay, nil
 }
 
 // holdsUnusedDecision reports whether a call has its decision and has yet to go

@@ -25,10 +25,8 @@ func abandoned(s suite) {
 
 func quietEvents(s suite) {
 	h := s.start("t1", "r1", "ann")
-	deadline := time.Now().Add(-time.Second)
-	s.is(h.append(h.ask("q1", ""), werk.Event{Type: werk.EventRunWaiting, Until: deadline}), nil)
-	s.equal(s.runs(werk.RunFilter{Due: true}), []string{"r1"})
-	for _, kind := range []werk.EventType{werk.EventRestored, werk.EventPreviewed, werk.EventCharged} {
+	s.is(h.append(h.ask("q1", ""), werk.Event{Type: werk.EventRunWaiting}), nil)
+	for _, kind := range []werk.EventType{werk.EventPreviewed, werk.EventCharged} {
 		event := werk.Event{Type: kind, Thread: "t1", Run: "r1", Time: time.Now()}
 		s.is(s.j.Append(s.Context(), werk.Lease{}, []werk.Event{event}), nil)
 		s.equal(len(s.runs(werk.RunFilter{Due: true})), 0)
