@@ -41,8 +41,8 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-// Backoff is the pause after a run could not be advanced that many times in a row.
-func Backoff(failures int) time.Duration {
+// retryDelay is the pause after a run could not be advanced that many times in a row.
+func retryDelay(failures int) time.Duration {
 	return min(time.Second<<min(failures-1, 6), time.Minute)
 }
 

@@ -83,7 +83,7 @@ func (l *local) finish(run string, err error) {
 	switch j := l.jobs[run]; {
 	case err != nil && l.serving:
 		j.failures++
-		pause := Backoff(j.failures)
+		pause := retryDelay(j.failures)
 		l.Log.Warn("a run could not be advanced", "run", run, "error", err, "retry_in", pause)
 		time.AfterFunc(pause, func() {
 			l.mu.Lock()

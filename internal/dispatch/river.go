@@ -119,12 +119,12 @@ func (d *onRiver) Work(ctx context.Context, job *river.Job[advanceArgs]) error {
 	if err == nil || ctx.Err() != nil || errors.Is(err, werk.ErrLeaseLost) { // another node has it, or will find it
 		return nil
 	}
-	d.Log.Warn("a run could not be advanced", "run", job.Args.Run, "error", err, "retry_in", Backoff(job.Attempt))
+	d.Log.Warn("a run could not be advanced", "run", job.Args.Run, "error", err, "retry_in", retryDelay(job.Attempt))
 	return errNotAdvanced // River stores it, out of a purge's reach
 }
 
 func (d *onRiver) NextRetry(job *river.Job[advanceArgs]) time.Time {
-	return time.Now().Add(Backoff(job.Attempt))
+	return time.Now().Add(retryDelay(job.Attempt))
 }
 
 const nowMillis = `CAST(date_part('epoch', now()) * 1000 AS BIGINT)`
@@ -198,7 +198,7 @@ func (d *onRiver) Serve(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(Backoff(min(failures, 3))):
+		case <-time.After(retryDelay(min(failures, 3))):
 		}
 	}
 	Chore{Name: "the search for due runs", Every: sweepEvery, Do: d.sweep}.Repeat(ctx, d.Log)

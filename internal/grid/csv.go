@@ -88,7 +88,7 @@ func (s *scanner) row() (Row, error) {
 		more = s.rest != "" && s.rest[0] != '\n'
 		s.rest = s.rest[min(1, len(s.rest)):]
 	}
-	row := NewRow(first, s.cells)
+	row := newRow(first, s.cells)
 	row.Cells, row.Breaks = append([]string(nil), row.Cells...), s.line-first
 	s.line++
 	return row, nil

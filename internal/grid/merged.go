@@ -10,8 +10,8 @@ type Span struct{ Top, Left, Bottom, Right int }
 
 const maxMergeWork = 20_000_000 // cells
 
-// ErrTooManyMerged says that repeating the values of merged cells would take too long.
-var ErrTooManyMerged = errors.New("its merged cells cover more than 20 million others")
+// errTooManyMerged says that repeating the values of merged cells would take too long.
+var errTooManyMerged = errors.New("its merged cells cover more than 20 million others")
 
 // A merger applies the merged cells of a sheet to its blocks.
 type merger struct {
@@ -73,7 +73,7 @@ func (m *merger) fill(b *Block) error {
 		for i := first; i < len(rows) && rows[i].Line <= s.Bottom; i++ {
 			m.work += width
 			if m.work > maxMergeWork {
-				return ErrTooManyMerged
+				return errTooManyMerged
 			}
 			row := &rows[i]
 			if !copied[i] {

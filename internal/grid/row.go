@@ -28,8 +28,8 @@ type Stored struct {
 	IsText bool
 }
 
-// NewRow trims cells in place and drops the empty ones at the end.
-func NewRow(line int, cells []string) Row {
+// newRow trims cells in place and drops the empty ones at the end.
+func newRow(line int, cells []string) Row {
 	end := 0
 	for i := range cells {
 		cells[i] = strings.TrimSpace(cells[i])

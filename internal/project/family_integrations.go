@@ -75,7 +75,7 @@ func (s *Integrations) link() error {
 	p, ctx := s.project, context.Background()
 	s.resolveWith(func(ctx context.Context, reference string) (werk.Tool, error) {
 		source, name, _ := strings.Cut(reference, ".")
-		if err := p.CheckTool(reference); err != nil || s.byName[source] == nil {
+		if err := p.checkTool(reference); err != nil || s.byName[source] == nil {
 			return werk.Tool{Effect: werk.Read}, err
 		}
 		return s.tool(ctx, source, name)

@@ -16,12 +16,12 @@ func loadPrograms(*Project) (*LoadedFamily, error) {
 	}, nil
 }
 
-// checkStepTool is CheckTool for a workflow, where run_program would reach the tools of all its steps.
+// checkStepTool is checkTool for a workflow, where run_program would reach the tools of all its steps.
 func (p *Project) checkStepTool(reference string) error {
 	if reference == "programs."+programs.Name {
 		return errors.New("to run a program, write program: CODE, with its tools")
 	}
-	return p.CheckTool(reference)
+	return p.checkTool(reference)
 }
 
 // eachProgramTool calls visit for each tool of a program step, and places its errors there.

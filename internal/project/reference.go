@@ -67,9 +67,9 @@ func (p *Project) parseReference(text string) (toolReference, error) {
 	return found[0], nil
 }
 
-// CheckTool returns an error if a reference such as billing.get_invoice is
+// checkTool returns an error if a reference such as billing.get_invoice is
 // known to lead nowhere. It connects to nothing, so it suits LoadedFamily.Link.
-func (p *Project) CheckTool(reference string) error {
+func (p *Project) checkTool(reference string) error {
 	_, err := p.parseReference(reference)
 	return err
 }

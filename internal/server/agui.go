@@ -110,7 +110,7 @@ func (s *Server) startAGUI(
 	if err == nil && thread.Run != "" {
 		// These front ends stop an answer by hanging up, which leaves the run alone until now.
 		var unfinished werk.Run
-		unfinished, err = s.OwnRun(ctx, thread.Run)
+		unfinished, err = s.ownRun(ctx, thread.Run)
 		task.Interrupt = unfinished.Status == werk.Running
 	}
 	if err != nil {

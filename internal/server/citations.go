@@ -39,7 +39,7 @@ func (s *Server) citedDocument(ctx context.Context, in *citationInput) (http.Han
 			return nil, missing
 		}
 		data, err := base.Read(ctx, src, path)
-		return ServeFile(path, data), err
+		return serveFile(path, data), err
 	}
 	if rest, ok := strings.CutPrefix(document, files.AttachmentPrefix); ok {
 		id, inner, isInside := strings.Cut(rest, "/")
@@ -48,7 +48,7 @@ func (s *Server) citedDocument(ctx context.Context, in *citationInput) (http.Han
 			file.Data, err = files.Unpack(ctx, file.Name, file.Data, inner)
 			file.Name = inner
 		}
-		return ServeFile(file.Name, file.Data), err
+		return serveFile(file.Name, file.Data), err
 	}
 	p := s.Folder.Project()
 	path, ok := strings.CutPrefix(document, files.FolderPrefix)
@@ -64,7 +64,7 @@ func (s *Server) citedDocument(ctx context.Context, in *citationInput) (http.Han
 	if err != nil {
 		return nil, missing
 	}
-	return ServeFile(path, data), nil
+	return serveFile(path, data), nil
 }
 
 func documentOf(events []werk.Event, n int) string {

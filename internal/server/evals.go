@@ -229,7 +229,7 @@ func (s *Server) compareResults(_ context.Context, in *evalCompareInput) (*eval.
 }
 
 func (s *Server) addCase(ctx context.Context, in *evalCaseInput) (added addedCase, err error) {
-	_, err = s.OwnRun(ctx, in.Body.Run)
+	_, err = s.ownRun(ctx, in.Body.Run)
 	if err == nil {
 		s.evals.mu.Lock() // two cases at once would each miss the other
 		defer s.evals.mu.Unlock()

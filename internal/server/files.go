@@ -28,7 +28,7 @@ func (s *Server) upload(ctx context.Context, _ *None) (file werk.File, err error
 		return file, err
 	}
 	defer leave()
-	err = ReadUpload(ctx, func(upload Upload) (err error) {
+	err = readUpload(ctx, func(upload Upload) (err error) {
 		own.storing.Lock()
 		defer own.storing.Unlock()
 		err = cmp.Or(s.Charge(ctx, len(upload.Name)+len(upload.MediaType)), s.roomFor(ctx, int64(len(upload.Data))))
@@ -66,8 +66,8 @@ type Upload struct {
 // uploads bounds how many are in memory at once. While they arrive, they are on disk.
 var uploads = make(chan struct{}, 2)
 
-// ReadUpload passes the request's form field "file" to store.
-func ReadUpload(ctx context.Context, store func(Upload) error) error {
+// readUpload passes the request's form field "file" to store.
+func readUpload(ctx context.Context, store func(Upload) error) error {
 	e := exchangeOf(ctx)
 	tooLarge := problemf(
 		http.StatusRequestEntityTooLarge, "too_large", "a file may have at most %d MiB", werk.MaxFileBytes>>20,
@@ -123,9 +123,9 @@ func ReadUpload(ctx context.Context, store func(Upload) error) error {
 	return store(upload)
 }
 
-// ServeFile shows a picture or a PDF, judged by its content, and offers anything
+// serveFile shows a picture or a PDF, judged by its content, and offers anything
 // else as a download, so that nobody's file runs as a page of this site.
-func ServeFile(name string, data []byte) http.HandlerFunc {
+func serveFile(name string, data []byte) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		mediaType, disposition := http.DetectContentType(data), "inline"
 		if !picture.IsType(mediaType) && mediaType != "application/pdf" {
@@ -146,5 +146,5 @@ func (s *Server) downloadFile(ctx context.Context, in *ByID) (http.HandlerFunc, 
 	if err == nil && file.Owner != Caller(ctx).ID {
 		err = NotFound("file", in.ID)
 	}
-	return ServeFile(file.Name, file.Data), err
+	return serveFile(file.Name, file.Data), err
 }

@@ -19,7 +19,7 @@ func (s *Server) Drain() {
 
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	if s.draining.Load() {
-		s.WriteError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", "the server is shutting down"))
+		s.writeError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", "the server is shutting down"))
 		return
 	}
 	writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
@@ -41,10 +41,10 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	switch {
 	case s.Store.DB().QueryRowContext(ctx, "SELECT 1").Scan(new(int)) != nil:
-		s.WriteError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", "the database does not answer"))
+		s.writeError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", "the database does not answer"))
 	case s.checkWritable(ctx) != nil:
 		const message = "the database stores nothing; its disk may be full"
-		s.WriteError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", message))
+		s.writeError(w, r, problemf(http.StatusServiceUnavailable, "unavailable", message))
 	default:
 		s.health(w, r)
 	}
@@ -67,7 +67,7 @@ func (s *Server) checkWritable(ctx context.Context) error {
 // serveMetrics is for admins, such as a scraper with an admin's token.
 func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	if _, err := s.admit(w, r, Admins); err != nil {
-		s.WriteError(w, r, err)
+		s.writeError(w, r, err)
 		return
 	}
 	s.Metrics.ServeHTTP(w, r)

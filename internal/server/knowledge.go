@@ -238,7 +238,7 @@ func (s *Server) addDocument(ctx context.Context, in *knowledgeUploadInput) (add
 	if err != nil {
 		return added, err
 	}
-	err = ReadUpload(ctx, func(upload Upload) (err error) {
+	err = readUpload(ctx, func(upload Upload) (err error) {
 		added = knowledge.Document{Size: int64(len(upload.Data)), State: knowledge.Waiting}
 		added.Path, err = base.Add(ctx, src, path.Join(in.Folder, upload.Name), upload.Data, in.Replace)
 		return changeProblem(err, added.Path)
@@ -271,5 +271,5 @@ func (s *Server) downloadDocument(ctx context.Context, in *knowledgeDocumentInpu
 		return nil, err
 	}
 	data, err := base.Read(ctx, src, in.Path)
-	return ServeFile(in.Path, data), err
+	return serveFile(in.Path, data), err
 }

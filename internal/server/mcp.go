@@ -23,7 +23,7 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 		err = s.mcp.Handle(w, r, r.PathValue("agent"), Caller(r.Context()).User())
 	}
 	if err != nil {
-		s.WriteError(w, r, err)
+		s.writeError(w, r, err)
 	}
 }
 

@@ -107,8 +107,8 @@ func (s *Server) failure(ctx context.Context, err error) error {
 	return s.problem(exchangeOf(ctx).r, err)
 }
 
-// WriteError answers a request as a route does whose handler returns err.
-func (s *Server) WriteError(w http.ResponseWriter, r *http.Request, err error) {
+// writeError answers a request as a route does whose handler returns err.
+func (s *Server) writeError(w http.ResponseWriter, r *http.Request, err error) {
 	problem := s.problem(r, err)
 	for name, values := range problem.GetHeaders() {
 		w.Header()[name] = values

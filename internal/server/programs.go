@@ -15,7 +15,7 @@ type saveProgramInput struct {
 }
 
 func (s *Server) saveProgram(ctx context.Context, in *saveProgramInput) (ops.SavedProgram, error) {
-	run, err := s.OwnRun(ctx, in.Body.Run)
+	run, err := s.ownRun(ctx, in.Body.Run)
 	if err != nil {
 		return ops.SavedProgram{}, err
 	}

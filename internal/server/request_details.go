@@ -84,7 +84,7 @@ func (s *Server) openRequestFile(ctx context.Context, in *RequestFile) (extract.
 
 func (s *Server) downloadRequestFile(ctx context.Context, in *RequestFile) (http.HandlerFunc, error) {
 	file, err := s.openRequestFile(ctx, in)
-	return ServeFile(file.Name, file.Data), err
+	return serveFile(file.Name, file.Data), err
 }
 
 type fileText struct {
@@ -154,5 +154,5 @@ func (s *Server) drawRequestFile(ctx context.Context, in *requestFilePart) (http
 	if len(pictures) == 0 {
 		return nil, missing
 	}
-	return ServeFile("page", pictures[0].Data), nil
+	return serveFile("page", pictures[0].Data), nil
 }

@@ -65,7 +65,7 @@ func (r Route) mayEndAccess() Route {
 	return r
 }
 
-// upload marks a POST whose handler calls ReadUpload.
+// upload marks a POST whose handler calls readUpload.
 func (r Route) upload() Route {
 	r.isUpload = true
 	return r
@@ -187,7 +187,7 @@ func asIs(handler http.HandlerFunc) registrar {
 		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			ctx, err := s.admit(w, r, route.Access)
 			if err != nil {
-				s.WriteError(w, r, err)
+				s.writeError(w, r, err)
 				return
 			}
 			ctx, stop := s.untilClosed(ctx)
@@ -269,7 +269,7 @@ func (s *Server) operation(route Route) huma.Operation {
 		r, w := humago.Unwrap(call)
 		ctx, err := s.admit(w, r, route.Access)
 		if err != nil {
-			s.WriteError(w, r, err)
+			s.writeError(w, r, err)
 			return
 		}
 		if r.Header.Get("Authorization") != "" && r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {

@@ -66,13 +66,13 @@ func (s *Server) findRun(ctx context.Context, id, owner string) (werk.Run, error
 	return runs[0], nil
 }
 
-// OwnRun returns one of the caller's runs. Another's is not found, also for an admin.
-func (s *Server) OwnRun(ctx context.Context, id string) (werk.Run, error) {
+// ownRun returns one of the caller's runs. Another's is not found, also for an admin.
+func (s *Server) ownRun(ctx context.Context, id string) (werk.Run, error) {
 	return s.findRun(ctx, id, Caller(ctx).ID)
 }
 
 func (s *Server) getRun(ctx context.Context, in *runInput) (werk.Summary, error) {
-	run, err := s.OwnRun(ctx, in.ID)
+	run, err := s.ownRun(ctx, in.ID)
 	if err == nil && in.Wait > 0 && !run.Status.Ended() {
 		err = s.awaitRest(ctx, run, time.Duration(in.Wait)*time.Second)
 		err = cmp.Or(err, s.stillAdmitted(ctx, 0))

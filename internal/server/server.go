@@ -145,7 +145,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	query, _ := url.QueryUnescape(r.URL.RawQuery)
 	switch target := r.URL.Path + query; {
 	case !settings.answersTo(r.Host) && r.URL.Path != "/healthz" && r.URL.Path != "/readyz":
-		s.WriteError(
+		s.writeError(
 			w,
 			r,
 			problemf(
@@ -156,11 +156,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			),
 		)
 	case s.origins.Check(r) != nil && r.Header.Get("Origin") != settings.origin(r):
-		s.WriteError(
+		s.writeError(
 			w, r, problemf(http.StatusForbidden, "forbidden", "a page of another site may not change anything here"),
 		)
 	case !utf8.ValidString(target) || strings.ContainsRune(target, 0):
-		s.WriteError(w, r, problemf(http.StatusBadRequest, "invalid", "the address is not valid text"))
+		s.writeError(w, r, problemf(http.StatusBadRequest, "invalid", "the address is not valid text"))
 	default:
 		timed := newDeadlineWriter(w)
 		defer timed.arm() // for what is still buffered
@@ -221,7 +221,7 @@ func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if len(allowed) == 0 {
-		s.WriteError(
+		s.writeError(
 			w,
 			r,
 			problemf(http.StatusNotFound, "not_found", "there is no such route; %s/openapi.json lists them", Prefix),
@@ -229,7 +229,7 @@ func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	s.WriteError(
+	s.writeError(
 		w, r, problemf(http.StatusMethodNotAllowed, "invalid", "this route takes %s", strings.Join(allowed, " or ")),
 	)
 }

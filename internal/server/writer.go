@@ -83,7 +83,7 @@ func (s *Server) respondAtLength(w http.ResponseWriter, r *http.Request, respond
 	defer open.Add(-1)
 	if open.Add(1) > longResponsesPerUser {
 		const message = "you have %d streams and downloads open; close some first"
-		s.WriteError(w, r, problemf(http.StatusTooManyRequests, "rate_limited", message, longResponsesPerUser))
+		s.writeError(w, r, problemf(http.StatusTooManyRequests, "rate_limited", message, longResponsesPerUser))
 		return
 	}
 	respond(admittedWriter{w, func() error { return s.stillAdmitted(ctx, admissionLasts) }}, r)
