@@ -9,8 +9,11 @@ interface Todo {
   findings?: string;
 }
 
-export function todosOf({ family, outcome }: CallNode): Todo[] | undefined {
-  return family === "todos" && outcome?.status === "done" ? (outcome.value as { todos?: Todo[] } | undefined)?.todos : undefined;
+export function todosOf({ family, input, outcome }: CallNode): Todo[] | undefined {
+  if (family !== "todos" || outcome?.status !== "done") return undefined;
+  // The event of a large result has no value, but the call's input names every item.
+  const plan = outcome.value ?? input;
+  return (plan as { todos?: Todo[] } | undefined)?.todos;
 }
 
 /** The plan of the thread's own agent. One that an earlier message finished or broke off is no longer shown. */

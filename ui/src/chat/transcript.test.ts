@@ -127,6 +127,13 @@ test("a plan that was stopped goes with the next message", () => {
   expect(latestTodos(transcript)).toBeUndefined();
 });
 
+test("a plan that is too large for its event still shows", () => {
+  const outcome = { status: "done", rest: { file: "f", bytes: 1e5 } };
+  const { transcript, root } = fold(calls("a"), { type: "call_ended", call: "a", family: "todos", outcome });
+  Object.assign(root.calls.get("a") ?? {}, { input: { todos: [{ title: "Look", status: "pending" }] } });
+  expect(latestTodos(transcript)).toHaveLength(1);
+});
+
 test("a message answers only a question that takes free text", () => {
   const questions = [{}, { choices: ["a"], other: true }, { choices: ["a"] }, { form: {} }];
   expect(questions.map((question) => takesWords({ question } as Request))).toEqual([true, true, false, false]);
