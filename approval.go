@@ -12,8 +12,10 @@ import (
 // An ApprovalRule says who must agree to the calls for which it holds.
 type ApprovalRule struct {
 	// If sees the call with its bound arguments and its lookups. Nil always holds.
-	If       func(*Call) (bool, error)
-	Approval Approval
+	If func(*Call) (bool, error)
+	// Condition is If in words, for the pages that show the rule.
+	Condition string
+	Approval  Approval
 }
 
 // approvalFor returns that of the first rule which holds. If none does, or one fails, it is the tool's own.

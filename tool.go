@@ -54,7 +54,9 @@ type Tool struct {
 	// ApprovalRules are tried in order on each call, also after an edit. The first
 	// that holds takes the place of Approval. If none does, or one fails, Approval stands.
 	ApprovalRules []ApprovalRule
-	Timeout       time.Duration // of one call; zero means a minute
+	// Audience says, for the pages that show it, to whom alone its source grants the tool. It grants nothing itself.
+	Audience *Pool
+	Timeout  time.Duration // of one call; zero means a minute
 	// Untimed leaves a read to the run's time limit, as a tool that starts a child run needs.
 	Untimed  bool
 	Internal bool // for lookups and plans only; no model sees it or can call it

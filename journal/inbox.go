@@ -32,6 +32,8 @@ type InboxFilter struct {
 	NotOwn   string
 	FourEyes []string
 	UnseenBy string // an approver
+	// AskedBy selects what this user has asked of any pool.
+	AskedBy string
 }
 
 func (f *InboxFilter) query() *query {
@@ -43,6 +45,7 @@ func (f *InboxFilter) query() *query {
 	q.and(f.Root != "" && !f.Open, `thread = (SELECT thread FROM werk_runs WHERE id = ?)`, f.Root)
 	q.match(string(f.Kind), `kind = ?`)
 	q.match(f.UnseenBy, `approver = ? AND unseen = 1`)
+	q.match(f.AskedBy, `owner = ? AND inbox LIKE 'pool:%'`)
 	q.and(f.Open, `decision IS NULL`)
 	q.and(f.Decided, `decided > 0`)
 	if f.Decided {

@@ -46,7 +46,7 @@ func (r Rules) Apply(tool *werk.Tool, compile Compiler, vars func(*werk.Call) ex
 	}
 	tool.Approval = Parse(Required, tool.Effect)
 	for i, rule := range r {
-		compiled := werk.ApprovalRule{Approval: Parse(rule.By, tool.Effect)}
+		compiled := werk.ApprovalRule{Condition: rule.If, Approval: Parse(rule.By, tool.Effect)}
 		if rule.If == "" && i < len(r)-1 {
 			return ErrUnreachable
 		}

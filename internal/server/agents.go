@@ -82,6 +82,9 @@ type agentTool struct {
 	Approval string      `json:"approval,omitempty" doc:"none, required, or a pool"`
 	Tokens   int         `json:"tokens"`
 	Deferred bool        `json:"deferred" doc:"The model must find it with find_tools"`
+
+	ApprovalRules []approval.Rule `json:"approval_rules,omitempty" doc:"The first that holds decides in place of approval"`
+	Access        *project.Access `json:"access,omitempty" doc:"The tool's own, beside that of its source"`
 }
 
 type agentChangeInput struct {
@@ -244,12 +247,31 @@ func describeTool(tool werk.Tool, deferred bool) agentTool {
 		Deferred:   deferred,
 	}
 	if tool.Effect != werk.Read {
-		described.Effect, described.Approval = werk.Write, approval.None
+		described.Effect = werk.Write
 	}
-	if tool.Approval.Always || described.Effect == werk.Write && !tool.Approval.Waived {
-		described.Approval = cmp.Or(tool.Approval.Pool, approval.Required)
+	approver := approverOf(tool.Approval, described.Effect)
+	if described.Effect == werk.Write || approver != approval.None {
+		described.Approval = approver
+	}
+	for _, rule := range tool.ApprovalRules {
+		shown := approval.Rule{If: rule.Condition, By: approverOf(rule.Approval, described.Effect)}
+		if rule.If != nil && shown.If == "" {
+			shown.If = "…" // a Go function without words
+		}
+		described.ApprovalRules = append(described.ApprovalRules, shown)
+	}
+	if tool.Audience != nil {
+		described.Access = &project.Access{Teams: tool.Audience.Teams, Users: tool.Audience.Users}
 	}
 	return described
+}
+
+// approverOf returns none, required or a pool.
+func approverOf(given werk.Approval, effect werk.Effect) string {
+	if given.Always || effect == werk.Write && !given.Waived {
+		return cmp.Or(given.Pool, approval.Required)
+	}
+	return approval.None
 }
 
 func (s *Server) familySwitch(

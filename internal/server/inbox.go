@@ -15,17 +15,21 @@ import (
 )
 
 type inboxInput struct {
-	Thread    string `query:"thread" doc:"Of your own thread, also those that others must decide"`
-	Run       string `query:"run" doc:"The ID of a root run"`
-	Kind      string `query:"kind" enum:"approval,question,unknown_outcome"`
-	CanDecide bool   `query:"can_decide" doc:"Only those that you can decide"`
-	Decided   bool   `query:"decided" doc:"Decided ones in place of open ones, the latest first"`
-	Unseen    bool   `query:"unseen" doc:"Those that you approved, that were not carried out, and that you have not marked as seen"`
-	After     string `query:"after" doc:"The ID of the last request of the previous page"`
-	Limit     int    `query:"limit" default:"50" minimum:"1" maximum:"500"`
+	Thread    string   `query:"thread" doc:"Of your own thread, also those that others must decide"`
+	Run       string   `query:"run" doc:"The ID of a root run"`
+	Kind      string   `query:"kind" enum:"approval,question,unknown_outcome"`
+	CanDecide bool     `query:"can_decide" doc:"Only those that you can decide"`
+	Decided   bool     `query:"decided" doc:"Decided ones in place of open ones, the latest first"`
+	Unseen    bool     `query:"unseen" doc:"Those that you approved, that were not carried out, and that you have not marked as seen"`
+	Asked     bool     `query:"asked" doc:"Those that your own runs have put to a pool"`
+	IDs       []string `query:"ids" maxItems:"500" doc:"These requests, open or decided"`
+	After     string   `query:"after" doc:"The ID of the last request of the previous page"`
+	Limit     int      `query:"limit" default:"50" minimum:"1" maximum:"500"`
 }
 
-type inboxItem struct {
+// An InboxItem is a request as one caller sees it. It is exported, or the API's
+// description would leave its fields out where it is embedded.
+type InboxItem struct {
 	journal.InboxRow
 	CanDecide       bool          `json:"can_decide"`
 	WhyNot          string        `json:"why_not,omitempty"`
@@ -61,7 +65,7 @@ func (s *Server) inboxOf(ctx context.Context) journal.InboxFilter {
 	return filter
 }
 
-func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error) {
+func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]InboxItem, error) {
 	caller := Caller(ctx).ID
 	filter := s.inboxOf(ctx)
 	switch {
@@ -69,7 +73,9 @@ func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error)
 		filter = journal.InboxFilter{UnseenBy: caller}
 	case in.CanDecide:
 		filter.NotOwn = caller
-	case in.Decided:
+	case in.Asked:
+		filter = journal.InboxFilter{AskedBy: caller}
+	case in.Decided || len(in.IDs) > 0:
 		filter.Asker = caller
 	case in.Thread != "":
 		if _, err := s.OwnThread(ctx, in.Thread); err == nil {
@@ -78,6 +84,9 @@ func (s *Server) inbox(ctx context.Context, in *inboxInput) ([]inboxItem, error)
 	}
 	filter.Decided = in.Decided || in.Unseen
 	filter.Open, filter.Kind = !filter.Decided, werk.RequestKind(in.Kind)
+	if len(in.IDs) > 0 {
+		filter.IDs, filter.Open = in.IDs, false
+	}
 	filter.Thread, filter.Root, filter.After, filter.Limit = in.Thread, in.Run, in.After, in.Limit
 	rows, err := s.Store.Inbox(ctx, filter)
 	if err == nil {
@@ -100,13 +109,13 @@ func (s *Server) countInbox(ctx context.Context, _ *None) (counts inboxCounts, e
 }
 
 // items says of each row what it means for the caller.
-func (s *Server) items(ctx context.Context, rows []journal.InboxRow) ([]inboxItem, error) {
+func (s *Server) items(ctx context.Context, rows []journal.InboxRow) ([]InboxItem, error) {
 	blockers, err := s.desk.Blockers(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
 	var people []accounts.Account
-	items := make([]inboxItem, len(rows))
+	items := make([]InboxItem, len(rows))
 	for i, row := range rows {
 		item := &items[i]
 		item.InboxRow, item.CanDecide = row, row.Decision == nil

@@ -15,7 +15,7 @@ import (
 )
 
 type requestDetails struct {
-	inboxItem
+	InboxItem
 	InputSchema json.RawMessage `json:"input_schema,omitempty" doc:"For editing an approval's arguments"`
 	Files       []requestFile   `json:"files"`
 	Evidence    []desk.Evidence `json:"evidence" doc:"For each value of an approval's arguments, where it stands"`
@@ -39,7 +39,7 @@ func (s *Server) getRequest(ctx context.Context, in *ByID) (details requestDetai
 	if err != nil {
 		return details, err
 	}
-	details = requestDetails{inboxItem: items[0], Files: []requestFile{}, Evidence: []desk.Evidence{}}
+	details = requestDetails{InboxItem: items[0], Files: []requestFile{}, Evidence: []desk.Evidence{}}
 	request := &details.Request
 	for i, file := range desk.Files(request) {
 		url := fmt.Sprintf("%s/requests/%s/files/%d", Prefix, request.ID, i)

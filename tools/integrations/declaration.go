@@ -52,6 +52,9 @@ func (in *Integration) Declare(key, name string, config ToolConfig) *Declaration
 		Internal: config.Internal,
 		Timeout:  config.Timeout,
 	}
+	if config.Access != nil {
+		d.Tool.Audience = &werk.Pool{Teams: config.Access.Teams, Users: config.Access.Users}
+	}
 	if config.InputSchema == nil {
 		d.Tool.InputSchema = json.RawMessage(`{"type":"object","properties":{}}`)
 	}

@@ -1,6 +1,6 @@
 import axe from "axe-core";
-import type { Page } from "playwright-core";
 import { beforeAll, expect, test } from "vitest";
+import { findings } from "./findings";
 import { call } from "./model";
 import { loginScene, tour, visit, type Scene } from "./tour";
 import { anna, reached, useWorld } from "./world";
@@ -8,20 +8,6 @@ import { anna, reached, useWorld } from "./world";
 const world = useWorld();
 let scenes: Scene[];
 beforeAll(async () => void (scenes = await tour(world)));
-
-/** What axe finds, and whatever is wider than the screen. */
-function findings(page: Page): Promise<string[]> {
-  return page.evaluate(async () => {
-    const { violations } = await (window as unknown as { axe: typeof axe }).axe.run({ resultTypes: ["violations"] });
-    const wide = [...document.querySelectorAll("html, .scroller, dialog")].filter(
-      (element) => element.scrollWidth > element.clientWidth,
-    );
-    return [
-      ...violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`)),
-      ...wide.map((element) => `too wide: ${element.className}`),
-    ];
-  });
-}
 
 test.for([
   { screen: "a desktop, light, in English", options: { colorScheme: "light" } },

@@ -28,15 +28,17 @@ test("one user asks and another approves, across a server restart, and the mail 
 
   const approver = await world.page(ben);
   await approver.goto("/inbox");
-  const shown = await approver.locator(".inbox-item").innerText();
+  await approver.locator("tr[data-id]").click();
+  const shown = await approver.locator(".pane").innerText();
   for (const part of [anna, "Remind Schulz", "info@schulz-soehne.example", "Dear Schulz & Söhne KG"])
     expect(shown).toContain(part);
   expect(world.server.mails).toEqual([]);
   await button(approver, "Approve").click();
+  await approver.getByText("It was carried out.").waitFor();
+  await button(approver, "Tidy up").click();
   await approver.getByText("Nothing is waiting for you").waitFor();
 
   await asker.getByText("The reminder is sent.").waitFor();
-  await asker.locator(".call-head").last().click();
   await asker.getByText(`Approved by ${ben}`).waitFor();
   expect(mailsAbout("R-2026-0151")).toHaveLength(1);
 
@@ -84,8 +86,9 @@ test("a workflow's approvals are decided in one batch, and its diagram follows",
 
   const approver = await world.page(ben);
   await approver.goto("/inbox");
-  await approver.getByLabel("Select all 2 approvals").check();
+  await approver.getByLabel("Select all 2 of this run").check();
   await button(approver, "Approve 2").click();
+  await button(approver.getByRole("dialog"), "Approve 2").click();
   await page.getByText("2 × Done").waitFor();
   expect([mailsAbout("R-2026-0142").length, mailsAbout("R-2026-0163").length]).toEqual([1, 1]);
 });
@@ -98,9 +101,8 @@ test("a double click approves one action, and not the one that takes its place",
   const page = await world.page(anna);
   await world.ask(page, "Two deals");
   await reached(page, "Waiting");
-  await page.goto("/inbox");
   await button(page, "Approve").first().click();
-  await expect.poll(() => page.locator(".inbox-item").count()).toBe(1);
+  await expect.poll(() => page.locator(".request").count()).toBe(1);
   await button(page, "Approve").hover();
   await page.mouse.down({ clickCount: 2 });
   await page.mouse.up({ clickCount: 2 });
@@ -128,12 +130,14 @@ test("a write that a crash interrupts becomes a question, and is not repeated", 
   await world.ask(asker, "Remind Krüger");
   world.server.holdMail = true;
   await approver.goto("/inbox");
+  await approver.locator("tr[data-id]").click();
   await button(approver, "Approve").click();
   await expect.poll(() => mailsAbout("R-2026-0170").length).toBe(1);
   await world.server.kill();
   world.server.holdMail = false;
   await world.server.start();
 
+  await approver.locator(".run-group", { hasText: "Outcome unknown" }).locator("tr[data-id]").last().click();
   await button(approver, "It happened").click();
   await asker.getByText("It is confirmed.").waitFor();
   expect(mailsAbout("R-2026-0170")).toHaveLength(1);

@@ -7,6 +7,7 @@ import { Code } from "../components/Code";
 import { ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { Field, Toggle } from "../components/forms";
 import { Page, Section, Tabs } from "../components/Page";
+import { PositiveInput } from "../components/PositiveInput";
 import { Unsaved } from "../components/Unsaved";
 import { useKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
@@ -179,10 +180,8 @@ function General({ agent, edits, onEdits }: { agent: Agent; edits: Edits; onEdit
   });
   const number = (key: "steps" | "cost_usd") => ({
     readOnly,
-    type: "number",
-    required: true,
-    value: Number.isFinite(limits[key]) ? limits[key] : "",
-    onChange: (event: { target: HTMLInputElement }) => setLimits({ [key]: event.target.valueAsNumber }),
+    value: limits[key] ?? NaN,
+    onChange: (value: number) => setLimits({ [key]: value }),
   });
   return (
     <div className="columns wide-first">
@@ -212,10 +211,10 @@ function General({ agent, edits, onEdits }: { agent: Agent; edits: Edits; onEdit
         />
         <Section title={t.agents.limits}>
           <Field label={t.runs.steps} hint={t.agents.stepsHint}>
-            <input min={1} {...number("steps")} />
+            <PositiveInput label={t.runs.steps} {...number("steps")} />
           </Field>
           <Field label={t.agents.costLimit}>
-            <input min={0.0001} step="any" {...number("cost_usd")} />
+            <PositiveInput label={t.agents.costLimit} {...number("cost_usd")} />
           </Field>
           <Field label={t.agents.timeLimit} hint={t.agents.timeHint}>
             <input

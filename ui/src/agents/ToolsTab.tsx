@@ -136,7 +136,7 @@ function ToolList({ agent: { tools, findings } }: { agent: Agent }) {
 function Tool({ tool, findings }: { tool: AgentTool; findings: Finding[] }) {
   const [open, setOpen] = useState(false);
   const { icon: Icon } = family(tool.family);
-  const { name, description, input_schema, input_examples, approval = "required" } = tool;
+  const { name, description, input_schema, input_examples } = tool;
   return (
     <div className="call">
       <button type="button" className="call-head" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -160,19 +160,39 @@ function Tool({ tool, findings }: { tool: AgentTool; findings: Finding[] }) {
         {open && (
           <>
             <p className="verbatim">{description}</p>
-            {tool.effect === "write" && (
-              <p className="muted small">
-                {approval === "none"
-                  ? t.approval.none
-                  : approval === "required"
-                    ? t.approval.owner
-                    : t.requests.poolDecides(approval)}
-              </p>
-            )}
+            <Permissions tool={tool} />
             <Code text={printJson({ input_schema, input_examples }, 2)} />
           </>
         )}
       </div>
+    </div>
+  );
+}
+
+function approverText(by: string): string {
+  if (by === "none") return t.approval.none;
+  return by === "required" ? t.approval.owner : t.requests.poolDecides(by);
+}
+
+/** Who may use a tool, and who approves which of its calls. */
+function Permissions({ tool: { approval, approval_rules, access } }: { tool: AgentTool }) {
+  const rules = approval_rules ?? [];
+  const conditional = rules.filter((rule) => rule.if);
+  const otherwise = rules.find((rule) => !rule.if)?.by ?? approval;
+  if (!otherwise && !access) return null;
+  return (
+    <div className="muted small permissions">
+      {access && <p>{t.approval.onlyFor([...(access.teams ?? []), ...(access.users ?? [])].join(", ") || "–")}</p>}
+      {conditional.map((rule, i) => (
+        <p key={i}>
+          {t.approval.when(rule.if!.replace(/^\{\{\s*([^{}]*?)\s*\}\}$/, "$1"))} {approverText(rule.by)}
+        </p>
+      ))}
+      {otherwise && (
+        <p>
+          {conditional.length > 0 && t.approval.otherwise} {approverText(otherwise)}
+        </p>
+      )}
     </div>
   );
 }

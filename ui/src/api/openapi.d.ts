@@ -252,6 +252,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count what you can decide, and what you approved that was not carried out */
+        get: operations["get-inbox"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/inbox/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Follow the changes of your requests as server-sent events */
+        get: operations["get-inbox-events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/knowledge": {
         parameters: {
             query?: never;
@@ -433,7 +467,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get a request, open or decided */
+        /** Get a request, open or decided, with its files and evidence */
         get: operations["get-requests-by-id"];
         put?: never;
         post?: never;
@@ -460,6 +494,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/requests/{id}/files/{n}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download one of a request's files */
+        get: operations["get-requests-by-id-files-by-n"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/requests/{id}/files/{n}/parts/{part}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a page of one of a request's files as a picture */
+        get: operations["get-requests-by-id-files-by-n-parts-by-part"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/requests/{id}/files/{n}/text": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the text of one of a request's files */
+        get: operations["get-requests-by-id-files-by-n-text"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/requests/{id}/preview": {
         parameters: {
             query?: never;
@@ -471,6 +556,23 @@ export interface paths {
         put?: never;
         /** See an approval's action with edited arguments */
         post: operations["post-requests-by-id-preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/requests/{id}/seen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take note that a call which you approved was not carried out */
+        post: operations["post-requests-by-id-seen"];
         delete?: never;
         options?: never;
         head?: never;
@@ -902,6 +1004,10 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        AccessAccess: {
+            teams?: string[];
+            users?: string[];
+        };
         Account: {
             /** Format: date-time */
             created: string;
@@ -918,6 +1024,7 @@ export interface components {
             body?: string;
             code?: boolean;
             fields?: components["schemas"]["Field"][];
+            files?: components["schemas"]["ShownFile"][];
             title?: string;
         };
         AgentChangeInputBody: {
@@ -1005,8 +1112,12 @@ export interface components {
             version: string;
         };
         AppAgentTool: {
+            /** @description The tool's own, beside that of its source */
+            access?: components["schemas"]["AccessAccess"];
             /** @description none, required, or a pool */
             approval?: string;
+            /** @description The first that holds decides in place of approval */
+            approval_rules?: components["schemas"]["ApprovalRule"][];
             /** @description The model must find it with find_tools */
             deferred: boolean;
             description?: string;
@@ -1104,9 +1215,13 @@ export interface components {
             read_only: boolean;
             warnings: string[];
         };
+        ApprovalRule: {
+            by: string;
+            if?: string;
+        };
         AppRunCodeForm: {
             /** @description With no teams and no users, everyone. A list that is left out stays as it is */
-            access?: components["schemas"]["ProjectAccess"];
+            access?: components["schemas"]["AccessAccess"];
             /** @description none, required, or a pool */
             approval?: string;
             /** @example 256MB */
@@ -1281,6 +1396,45 @@ export interface components {
             input_examples?: unknown[];
             input_schema: Json;
             name: string;
+        };
+        DeskBlocker: {
+            kind: string;
+            pool?: string;
+            request: string;
+            /** @description Only for someone who may see that request */
+            title?: string;
+            tool: string;
+        };
+        DeskEvidence: {
+            found: components["schemas"]["DeskPlace"][];
+            path: string;
+            /** @description It is too short for a match to mean anything */
+            short?: boolean;
+            value: Json;
+        };
+        DeskPassage: {
+            after: string;
+            before: string;
+            match: string;
+        };
+        DeskPlace: {
+            /**
+             * Format: int64
+             * @description Its index in the request's files
+             */
+            file?: number;
+            /** @enum {string} */
+            kind: "message" | "lookup" | "result" | "document" | "incoming";
+            location?: string;
+            /** @description A stranger may have written it */
+            outside?: boolean;
+            /**
+             * Format: int64
+             * @description The index of the file's page, sheet or text
+             */
+            part?: number;
+            passage?: components["schemas"]["DeskPassage"];
+            title?: string;
         };
         End: {
             limit?: string;
@@ -1472,6 +1626,7 @@ export interface components {
             release?: components["schemas"]["Claim"];
             reply?: components["schemas"]["Reply"];
             request?: components["schemas"]["Request"];
+            requests?: string[];
             run: string;
             /** Format: int64 */
             seq: number;
@@ -1499,6 +1654,26 @@ export interface components {
             /** Format: int64 */
             size: number;
         };
+        FilePart: {
+            /** Format: int64 */
+            page?: number;
+            sheet?: string;
+            /** @description Markdown */
+            text: string;
+        };
+        FileText: {
+            /** @description Each part can also be had as a picture */
+            drawable: boolean;
+            /** @description What could not be read */
+            notes?: string[];
+            parts: components["schemas"]["FilePart"][];
+        };
+        InboxCounts: {
+            /** Format: int64 */
+            can_decide: number;
+            /** Format: int64 */
+            unseen: number;
+        };
         InboxItem: {
             action?: components["schemas"]["Action"];
             call: string;
@@ -1512,14 +1687,22 @@ export interface components {
             decision?: components["schemas"]["Decision"];
             digest?: string;
             id: string;
+            incoming?: components["schemas"]["File"][];
             input: Json;
-            /** @description For editing an approval's arguments; only with a single request */
-            input_schema?: Json;
             kind: string;
+            looked_up?: {
+                [key: string]: string[];
+            };
             message?: string;
+            /** @description Its pool has no member who may */
+            nobody_can_decide?: boolean;
+            origin?: string;
+            outcome?: components["schemas"]["JournalCallResult"];
             owner: string;
             path: string[];
             pool?: string;
+            /** Format: int64 */
+            position?: number;
             question?: components["schemas"]["Question"];
             reason?: components["schemas"]["Reason"];
             reasoning?: string;
@@ -1527,12 +1710,22 @@ export interface components {
             run: string;
             thread: string;
             tool: string;
+            unseen?: boolean;
+            /** @description What keeps an approved call from running */
+            waits_for?: components["schemas"]["DeskBlocker"];
             why_not?: string;
         };
         Invitation: {
             /** @description Logs in once, within 7 days */
             link?: string;
             user: components["schemas"]["Account"];
+        };
+        JournalCallResult: {
+            error?: string;
+            reason?: components["schemas"]["Reason"];
+            status: string;
+            /** Format: date-time */
+            time: string;
         };
         KnowledgeCreateInputBody: {
             name: string;
@@ -1697,10 +1890,6 @@ export interface components {
             /** Format: int64 */
             status: number;
         };
-        ProjectAccess: {
-            teams?: string[];
-            users?: string[];
-        };
         Question: {
             choices?: string[];
             form?: Json;
@@ -1719,6 +1908,7 @@ export interface components {
             blocks: components["schemas"]["Block"][];
             detail?: string;
             discarded?: boolean;
+            independent?: boolean;
             mistakes?: string[];
             model?: string;
             stop: string;
@@ -1735,12 +1925,19 @@ export interface components {
             decision?: components["schemas"]["Decision"];
             digest?: string;
             id: string;
+            incoming?: components["schemas"]["File"][];
             input: Json;
             kind: string;
+            looked_up?: {
+                [key: string]: string[];
+            };
             message?: string;
+            origin?: string;
             owner: string;
             path: string[];
             pool?: string;
+            /** Format: int64 */
+            position?: number;
             question?: components["schemas"]["Question"];
             reason?: components["schemas"]["Reason"];
             reasoning?: string;
@@ -1748,6 +1945,58 @@ export interface components {
             run: string;
             thread: string;
             tool: string;
+        };
+        RequestDetails: {
+            action?: components["schemas"]["Action"];
+            call: string;
+            can_decide: boolean;
+            cause?: string;
+            claim?: components["schemas"]["Claim"];
+            /** Format: date-time */
+            created: string;
+            /** Format: date-time */
+            deadline?: string;
+            decision?: components["schemas"]["Decision"];
+            digest?: string;
+            /** @description For each value of an approval's arguments, where it stands */
+            evidence: components["schemas"]["DeskEvidence"][];
+            files: components["schemas"]["RequestFile"][];
+            id: string;
+            incoming?: components["schemas"]["File"][];
+            input: Json;
+            /** @description For editing an approval's arguments */
+            input_schema?: Json;
+            kind: string;
+            looked_up?: {
+                [key: string]: string[];
+            };
+            message?: string;
+            /** @description Its pool has no member who may */
+            nobody_can_decide?: boolean;
+            origin?: string;
+            outcome?: components["schemas"]["JournalCallResult"];
+            owner: string;
+            path: string[];
+            pool?: string;
+            /** Format: int64 */
+            position?: number;
+            question?: components["schemas"]["Question"];
+            reason?: components["schemas"]["Reason"];
+            reasoning?: string;
+            root: string;
+            run: string;
+            thread: string;
+            tool: string;
+            /** @description A value may also stand in something too large or unreadable */
+            unsearched?: boolean;
+            unseen?: boolean;
+            /** @description What keeps an approved call from running */
+            waits_for?: components["schemas"]["DeskBlocker"];
+            why_not?: string;
+        };
+        RequestFile: {
+            name: string;
+            url: string;
         };
         Rest: {
             /** Format: int64 */
@@ -1784,6 +2033,11 @@ export interface components {
             name: string;
             /** @description Empty if the project names none */
             timezone: string;
+        };
+        ShownFile: {
+            id: string;
+            inner?: string;
+            name: string;
         };
         Source: {
             document?: string;
@@ -2402,6 +2656,64 @@ export interface operations {
             };
         };
     };
+    "get-inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxCounts"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-inbox-events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-knowledge": {
         parameters: {
             query?: never;
@@ -2773,9 +3085,22 @@ export interface operations {
             query?: {
                 /** @description The ID of the last request of the previous page */
                 after?: string;
+                /** @description Those that your own runs have put to a pool */
+                asked?: boolean;
+                /** @description Only those that you can decide */
+                can_decide?: boolean;
+                /** @description Decided ones in place of open ones, the latest first */
+                decided?: boolean;
+                /** @description These requests, open or decided */
+                ids?: string[];
+                kind?: "approval" | "question" | "unknown_outcome";
                 limit?: number;
+                /** @description The ID of a root run */
+                run?: string;
                 /** @description Of your own thread, also those that others must decide */
                 thread?: string;
+                /** @description Those that you approved, that were not carried out, and that you have not marked as seen */
+                unseen?: boolean;
             };
             header?: never;
             path?: never;
@@ -2820,7 +3145,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["InboxItem"];
+                    "application/json": components["schemas"]["RequestDetails"];
                 };
             };
             /** @description Error */
@@ -2869,6 +3194,107 @@ export interface operations {
             };
         };
     };
+    "get-requests-by-id-files-by-n": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                /** @description The file's index, from 0 */
+                n: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-requests-by-id-files-by-n-parts-by-part": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                /** @description The file's index, from 0 */
+                n: number;
+                /** @description The part's index, from 0 */
+                part: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/*": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-requests-by-id-files-by-n-text": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                /** @description The file's index, from 0 */
+                n: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileText"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "post-requests-by-id-preview": {
         parameters: {
             query?: never;
@@ -2892,6 +3318,35 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Request"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-requests-by-id-seen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {

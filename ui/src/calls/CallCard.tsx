@@ -1,19 +1,19 @@
 import { Check, ChevronRight, ShieldQuestion } from "lucide-react";
 import { memo, useState, type ComponentType } from "react";
 import type { Outcome, Request, StoredFile } from "../api/journal";
+import { useSession } from "../api/session";
 import { filesOf, type CallNode, type RunNode } from "../chat/transcript";
 import { useNode } from "../chat/useTranscript";
 import { Badge, Spinner } from "../components/feedback";
 import { fileAddress, FileLinks } from "../components/FileLink";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
-import { Markdown } from "../markdown/Markdown";
 import { Chart } from "../programs/Chart";
 import { outputOf } from "../programs/output";
 import { Tally } from "../programs/Program";
 import { ActionView } from "../requests/ActionView";
-import { useOwnerMayDecide } from "../requests/decide";
-import { RequestPanel, Said } from "../requests/RequestPanel";
+import { Decided } from "../requests/Decided";
+import { RequestPanel } from "../requests/RequestPanel";
 import { CallDetails } from "./CallDetails";
 import { family } from "./families";
 import { callState, stateTones, type CallState } from "./state";
@@ -29,9 +29,8 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
   const { title, subject } = callTitle(call);
   const { outcome, child } = call;
   const state = callState(call);
-  const request = call.requests.find((r) => !r.decision);
+  const request = useShownRequest(call);
   const Icon = state === "approval" ? ShieldQuestion : family(call.family).icon;
-  const answer = !open && !request ? call.requests.at(-1)?.decision : undefined;
   const showsChild = child && (open || !outcome || child.waiting > 0);
   // While the child run is in sight, its own cards show what it made.
   const files = filesOf(call).filter((file) => !showsChild || !child.files.some(({ id }) => id === file.id));
@@ -52,14 +51,14 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
           <p className="call-error">{explain(outcome?.reason) ?? t.calls.unexplained[state]}</p>
         )}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}
-        {answer && <Said decision={answer} />}
+        {!open && call.requests.map((decided) => decided !== request && <Decided key={decided.id} request={decided} />)}
         {child?.start.borrows && <Tally run={child} />}
         {showsChild && (
           <div className="child-run" role="group" aria-label={child.start.agent}>
             <ChildRun run={child} />
           </div>
         )}
-        {request && <OpenRequest key={request.id} request={request} />}
+        {request && <RequestPanel key={request.id} request={request} />}
         {charts.map((chart, i) => (
           <Chart key={i} chart={chart} />
         ))}
@@ -69,6 +68,16 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
     </div>
   );
 });
+
+/** The open request of a call. One that someone else decides before the reader's eyes keeps its place and its form. */
+function useShownRequest(call: CallNode): Request | undefined {
+  const { user } = useSession();
+  const open = call.requests.find((request) => !request.decision);
+  const [seenOpen, setSeenOpen] = useState(open?.id);
+  if (open && open.id !== seenOpen) setSeenOpen(open.id);
+  const decidedByOther = ({ id, pool, decision }: Request) => id === seenOpen && pool && decision?.by?.id !== user.id;
+  return open ?? call.requests.find(decidedByOther);
+}
 
 function State({ state }: { state: CallState }) {
   if (state === "running") return <Spinner label={t.calls.states.running} />;
@@ -90,17 +99,5 @@ function Pictures({ files, media = [], title }: { files: StoredFile[]; media: Ou
         <img key={i} src={`data:${type};base64,${data}`} alt={t.calls.image(i + 1, title)} />
       ))}
     </div>
-  );
-}
-
-function OpenRequest({ request }: { request: Request }) {
-  const mayDecide = useOwnerMayDecide(request);
-  if (!request.question) return <RequestPanel request={request} mayDecide={mayDecide} />;
-  // The panel shows a question as plain text, so it gets only the controls.
-  return (
-    <>
-      <Markdown text={request.question.text} />
-      <RequestPanel request={{ ...request, question: { ...request.question, text: "" } }} mayDecide={mayDecide} />
-    </>
   );
 }

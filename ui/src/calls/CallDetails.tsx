@@ -9,7 +9,7 @@ import { t } from "../i18n";
 import { between, duration } from "../i18n/format";
 import { SourceList } from "../markdown/citations";
 import { ActionView } from "../requests/ActionView";
-import { Decided } from "../requests/RequestPanel";
+import { Decided } from "../requests/Decided";
 import { ProgramOutput } from "./ProgramOutput";
 import { Checklist, todosOf } from "./Todos";
 
@@ -37,7 +37,9 @@ export function CallDetails({ call }: { call: CallNode }) {
           <ActionView action={action} input={input} />
         </Part>
       )}
-      {call.requests.map(({ id, kind, decision }) => decision && <Decided key={id} kind={kind} decision={decision} />)}
+      {call.requests.map((request) => (
+        <Decided key={request.id} request={request} />
+      ))}
       {outcome && (raw || (call.child?.status !== "completed" && !call.child?.start.borrows)) && (
         <Part label={raw || outcome.status === "done" ? t.calls.result : t.calls.told}>
           {raw ? <Code text={printJson({ ...outcome, media: undefined }, 2)} /> : <Result call={call} outcome={outcome} />}

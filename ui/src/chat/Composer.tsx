@@ -24,13 +24,15 @@ interface Props {
   onAnswer?: (text: string) => Promise<{ thread: string }>;
   /** Set while the run waits for a click or a form, which no message can replace. */
   waitsAbove?: boolean;
+  /** Says what a message that stops the run would withdraw. */
+  atStake?: string;
   children?: ReactNode;
 }
 
 // On a phone, Enter breaks the line, and focus would raise the keyboard.
 const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
-export function Composer({ target, text, onText, attachments, onSent, onStop, onAnswer, waitsAbove, children }: Props) {
+export function Composer({ target, text, onText, attachments, onSent, onStop, onAnswer, waitsAbove, atStake, children }: Props) {
   const task = useTask();
   const start = useStart();
   const [confirming, setConfirming] = useState(false);
@@ -111,7 +113,9 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
           action={t.chat.interruptAction}
           onConfirm={submit}
           onClose={() => setConfirming(false)}
-        />
+        >
+          {atStake && <Notice tone="warning">{atStake}</Notice>}
+        </Confirm>
       )}
     </>
   );

@@ -18,7 +18,7 @@ import { decide } from "../requests/decide";
 import { useLists } from "../shell/lists";
 import { agentAddress, messageText, workflowOf } from "../workflows/workflow";
 import { Composer } from "./Composer";
-import { openRequests, takesWords, type RunNode, type Transcript } from "./transcript";
+import { allRequests, openRequests, takesWords, type RunNode, type Transcript } from "./transcript";
 import { Turn } from "./Turn";
 import { useAttachments, type Attachments } from "./useAttachments";
 import { useFollowEnd } from "./useFollowEnd";
@@ -121,10 +121,16 @@ function Reply({ id, last, attachments, onSent }: ReplyProps) {
       attachments={attachments}
       onSent={onSent}
       onAnswer={asked ? (answer) => decide(request, { decision: "answer", text: answer }) : undefined}
+      atStake={request && t.requests.atStake(others.length + 1, approvedAndWaiting(last))}
       waitsAbove={request && !request.pool}
       onStop={last.end ? undefined : () => send("POST", at`/runs/${last.id}/cancel`)}
     />
   );
+}
+
+function approvedAndWaiting(run: RunNode): number {
+  const approved = allRequests(run).filter(({ request }) => request.decision?.decision === "approve");
+  return approved.filter(({ call }) => !call.outcome && !call.started).length;
 }
 
 function Header({ id, transcript: { usage }, first }: Pick<Props, "id" | "transcript" | "first">) {

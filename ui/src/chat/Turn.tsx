@@ -10,10 +10,10 @@ import { t } from "../i18n";
 import { cost } from "../i18n/format";
 import { SourceList } from "../markdown/citations";
 import { Batch } from "../requests/Batch";
-import { useOwnerMayDecide } from "../requests/decide";
+import { useOwnRequest } from "../requests/rows";
 import { messageText } from "../workflows/workflow";
 import { RunBody } from "./RunBody";
-import { openRequests, type RunNode } from "./transcript";
+import { allRequests, openRequests, type RunNode } from "./transcript";
 import { useNode } from "./useTranscript";
 
 /** One message and all the work on it. */
@@ -26,7 +26,7 @@ export const Turn = memo(function Turn({ run }: { run: RunNode }) {
         <FileLinks files={run.start.attachments} />
       </div>
       <RunBody run={run} />
-      {run.waiting > 1 && <ApproveTogether run={run} />}
+      <ApproveTogether run={run} />
       {run.end?.sources && <SourceList sources={run.end.sources} />}
       {run.end && <Footer run={run} />}
     </article>
@@ -52,9 +52,10 @@ function Message({ text }: { text: string }) {
 function ApproveTogether({ run }: { run: RunNode }) {
   const approvals = openRequests(run).filter((request) => request.kind === "approval");
   const alike = approvals.filter((request) => request.pool === approvals[0]?.pool);
-  if (!useOwnerMayDecide(alike[0]) || alike.length < 2) return null;
+  const isOffered = useOwnRequest(alike[0])?.can_decide && alike.length > 1;
+  const current = () => allRequests(run).map(({ request }) => request);
   return (
-    <Batch requests={alike}>
+    <Batch requests={isOffered ? alike : []} current={current}>
       <span>{t.chat.approvalsOpen(alike.length)}</span>
     </Batch>
   );

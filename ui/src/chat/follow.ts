@@ -1,7 +1,7 @@
-import { createParser } from "eventsource-parser";
 import { ApiError, at, base, get, query } from "../api/client";
 import type { Event, Thread } from "../api/journal";
 import { parseJson } from "../api/json";
+import { backOff, refusals, stream } from "../api/stream";
 import type { Transcript } from "./transcript";
 
 export interface Connection {
@@ -11,11 +11,6 @@ export interface Connection {
   /** Why the thread cannot be read at all. */
   error?: Error;
 }
-
-/** The server sends a heartbeat every 15 seconds, so a stream that misses two is dead. */
-const silenceLimit = 35_000;
-
-const refusals = [401, 403, 404];
 
 /** Brings a transcript up to date and keeps it so, through any number of lost connections, until the signal ends it. */
 export async function follow(
@@ -45,8 +40,9 @@ export async function follow(
           transcript.dropDrafts();
           report({ lost: false });
         },
-        onEvent: (event) => {
-          transcript.apply(event);
+        onMessage: ({ event, data }) => {
+          if (event) return; // The one message with a name says that the backlog has been sent.
+          transcript.apply(parseJson<Event>(data));
           show();
         },
       });
@@ -56,40 +52,6 @@ export async function follow(
       if (error instanceof ApiError && refusals.includes(error.status)) return report({ error });
     }
     if (failures > 2) report({ lost: true });
-    await new Promise((resume) => setTimeout(resume, Math.min(100 * 2 ** failures, 3000)));
-  }
-}
-
-interface Listener {
-  onOpen: () => void;
-  onEvent: (event: Event) => void;
-}
-
-// EventSource hides the heartbeat, and gives up for good on a proxy's 502 during a restart.
-async function stream(address: string, signal: AbortSignal, listener: Listener): Promise<"closed" | "silent" | "refused"> {
-  const silence = new AbortController();
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const heard = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => silence.abort(), silenceLimit);
-  };
-  // The one message with a name says that the backlog has been sent.
-  const parser = createParser({ onEvent: ({ event, data }) => void (event || listener.onEvent(parseJson<Event>(data))) });
-  try {
-    heard();
-    const response = await fetch(address, { signal: AbortSignal.any([signal, silence.signal]), cache: "no-store" });
-    if (!response.ok || !response.body) return refusals.includes(response.status) ? "refused" : "closed";
-    listener.onOpen();
-    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-      heard();
-      parser.feed(chunk.value);
-    }
-    return "closed";
-  } catch {
-    return silence.signal.aborted ? "silent" : "closed";
-  } finally {
-    clearTimeout(timer);
-    silence.abort(); // closes the connection, whatever has ended the reading
+    await backOff(failures);
   }
 }

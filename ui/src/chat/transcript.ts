@@ -285,6 +285,14 @@ export function openRequests(run: RunNode): Request[] {
     .flatMap((call) => [...call.requests.filter((r) => !r.decision), ...(call.child ? openRequests(call.child) : [])]);
 }
 
+/** All the requests in and below a run, each with its call. */
+export function allRequests(run: RunNode): { request: Request; call: CallNode }[] {
+  return [...run.calls.values()].flatMap((call) => [
+    ...call.requests.map((request) => ({ request, call })),
+    ...(call.child ? allRequests(call.child) : []),
+  ]);
+}
+
 /** Whether a message can answer this request: it is a question to the thread's owner that takes free text. */
 export function takesWords({ question, pool }: Request): boolean {
   if (!question || question.form || pool) return false;

@@ -1,4 +1,5 @@
 import { createContext, use, useEffect, useState, useSyncExternalStore } from "react";
+import { whileVisible } from "../api/stream";
 import { follow, type Connection } from "./follow";
 import { Transcript, type Node } from "./transcript";
 
@@ -32,22 +33,8 @@ export function useTranscript(thread: string): Connection & { transcript: Transc
   const [connection, setConnection] = useState<Connection>({ loaded: false, lost: false });
   useNode(transcript);
   useEffect(() => {
-    // A hidden tab gives its connection back: over HTTP/1.1 a browser has six for each server.
-    let following: AbortController | undefined;
-    const update = () => {
-      following?.abort();
-      if (document.hidden) return;
-      following = new AbortController();
-      void follow(thread, transcript, following.signal, redraw, (change) =>
-        setConnection((before) => ({ ...before, ...change })),
-      );
-    };
-    update();
-    document.addEventListener("visibilitychange", update);
-    return () => {
-      following?.abort();
-      document.removeEventListener("visibilitychange", update);
-    };
+    const report = (change: Partial<Connection>) => setConnection((before) => ({ ...before, ...change }));
+    return whileVisible((signal) => follow(thread, transcript, signal, redraw, report));
   }, [thread, transcript]);
   return { ...connection, transcript };
 }

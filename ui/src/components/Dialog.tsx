@@ -18,7 +18,7 @@ export function Dialog({ title, onClose, wide, children }: Props) {
   useEffect(() => {
     const opener = document.activeElement;
     ref.current?.showModal();
-    ref.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+    ref.current?.querySelector<HTMLElement>("input, textarea, select, [data-autofocus]")?.focus();
     return () => {
       if (opener instanceof HTMLElement) opener.focus();
     };

@@ -2,7 +2,7 @@ import type { ChangeEvent } from "react";
 import type { Schema } from "../api/journal";
 import { parseJson, printJson, type JsonObject } from "../api/json";
 import { t } from "../i18n";
-import { readable } from "../i18n/format";
+import { DateInput } from "./DateInput";
 import { Field } from "./forms";
 import { formFields, type Drafts, type FormField } from "./schemaValues";
 
@@ -32,8 +32,7 @@ interface FieldProps {
 }
 
 function SchemaField({ field, draft, onChange }: FieldProps) {
-  const name = field.schema.title ?? readable(field.name);
-  const label = field.required ? name : t.optional(name);
+  const label = field.required ? field.label : t.optional(field.label);
   if (field.control === "choices") return <Choices {...{ field, draft, onChange, label }} />;
   return (
     <Field label={label} hint={field.schema.description}>
@@ -65,9 +64,12 @@ function control({ field, draft, onChange }: FieldProps) {
     case "text":
       return <textarea {...common} rows={1} />; // an input would drop line breaks
     case "number":
-      return <input {...common} type="number" step="any" />;
+      return <input {...common} inputMode={draft.startsWith("-") ? "text" : "decimal"} autoComplete="off" />;
+    case "date":
+    case "moment":
+      return <DateInput {...common} withTime={field.control === "moment"} onPick={onChange} />;
     default:
-      return <input {...common} type={field.control === "moment" ? "datetime-local" : field.control} />;
+      return <input {...common} type={field.control} />;
   }
 }
 

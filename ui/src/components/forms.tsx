@@ -32,13 +32,15 @@ export function Form({ onSubmit, children }: FormProps) {
 
 interface SubmitProps {
   danger?: boolean;
+  /** In a dialog without fields, Enter then submits. */
+  autoFocus?: boolean;
   onCancel?: () => void;
   cancelLabel?: string;
   children: ReactNode;
 }
 
 /** A double click submits once, also where the next form takes this one's place. */
-export function Submit({ danger, onCancel, cancelLabel = t.cancel, children }: SubmitProps) {
+export function Submit({ danger, autoFocus, onCancel, cancelLabel = t.cancel, children }: SubmitProps) {
   const task = use(FormTask);
   return (
     <>
@@ -48,6 +50,7 @@ export function Submit({ danger, onCancel, cancelLabel = t.cancel, children }: S
           type="submit"
           className={danger ? "button destructive" : "button primary"}
           aria-disabled={task?.busy}
+          data-autofocus={autoFocus || undefined}
           onClick={(event) => event.detail > 1 && event.preventDefault()}
         >
           {children}

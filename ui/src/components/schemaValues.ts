@@ -1,6 +1,8 @@
 import type { Schema } from "../api/journal";
-import { parseJson, parseNumber, plain, printJson, type Json, type JsonObject } from "../api/json";
+import { isNumber, parseJson, parseNumber, plain, printJson, type Json, type JsonObject } from "../api/json";
 import { t } from "../i18n";
+import { readable } from "../i18n/format";
+import { readDate, readMoment, readNumber, shownDate, shownNumber } from "./typed";
 
 type Control = "choice" | "choices" | "number" | "date" | "moment" | "email" | "text" | "json";
 
@@ -11,6 +13,7 @@ interface Option {
 
 export interface FormField {
   name: string;
+  label: string;
   schema: Schema;
   required: boolean;
   control: Control;
@@ -51,23 +54,39 @@ function controlFor(schema: Schema, given: Json | undefined): Control {
   return schema.format === "date" || schema.format === "email" ? schema.format : "text";
 }
 
+function initialText(control: Control, value: Json | undefined): string {
+  switch (control) {
+    case "json":
+      return printJson(value, 2);
+    case "choice":
+    case "choices":
+      return printJson(value);
+    case "number":
+      return shownNumber(plain(value));
+    case "date":
+      return shownDate(plain(value));
+    default:
+      return plain(value);
+  }
+}
+
 export function formFields(form: Schema, given: JsonObject): FormField[] {
   const unlisted = Object.entries(given).map(([name, value]): [string, Schema] => [
     name,
-    typeof value === "string" ? { type: "string" } : {},
+    typeof value === "string" ? { type: "string" } : isNumber(value) ? { type: "number" } : {},
   ]);
   const listed = Object.entries(form.properties ?? {});
   return [...listed, ...unlisted.filter(([name]) => !form.properties?.[name])].map(([name, declared]) => {
     const [schema, value] = [withoutNull(declared), given[name]];
     const control = controlFor(schema, value);
-    const asJson = control === "json" || control === "choice" || control === "choices";
     return {
       name,
+      label: schema.title ?? readable(name),
       schema,
       control,
       required: form.required?.includes(name) ?? false,
       options: optionsOf(schema) ?? optionsOf(schema.items) ?? [option(true), option(false)],
-      initial: asJson ? printJson(value, control === "json" ? 2 : undefined) : plain(value),
+      initial: initialText(control, value),
     };
   });
 }
@@ -91,29 +110,23 @@ export function filledIn(form: Schema, given: JsonObject, drafts: Drafts): JsonO
   return values;
 }
 
-function read({ name, control }: FormField, draft: string): Json {
+function read({ name, label, control }: FormField, draft: string): Json {
   switch (control) {
     case "number":
-      // A number control also takes "007" and ".5", which JSON does not.
-      return parseNumber(draft.replace(/^(-?)0*(?=\d)/, "$1").replace(/^(-?)\./, (_, sign: string) => `${sign}0.`));
+      return parseNumber(readNumber(label, draft));
+    case "date":
+      return readDate(label, draft);
     case "moment":
-      return withOffset(draft);
+      return readMoment(label, draft);
     case "choice":
     case "choices":
     case "json":
       try {
         return parseJson(draft);
       } catch (cause) {
-        throw new Error(t.requests.notJson(name, (cause as Error).message), { cause });
+        throw new Error(t.fields.notJson(name, (cause as Error).message), { cause });
       }
     default:
       return draft;
   }
-}
-
-/** Turns the browser's local "2027-01-31T09:30" into RFC 3339. */
-function withOffset(local: string): string {
-  const minutes = -new Date(local).getTimezoneOffset();
-  const pad = (n: number) => String(Math.floor(n)).padStart(2, "0");
-  return `${local}:00${minutes < 0 ? "-" : "+"}${pad(Math.abs(minutes) / 60)}:${pad(Math.abs(minutes) % 60)}`;
 }

@@ -1,4 +1,5 @@
 import type { en } from "./en";
+import { requestsDe } from "./requests.de";
 
 const many = (n: number, one: string, other: string) => `${n.toLocaleString("de")} ${n === 1 ? one : other}`;
 
@@ -101,6 +102,11 @@ export const de: typeof en = {
       "Der Agent verlangt dieselbe Aktion zum zweiten Mal. Wenn Sie freigeben, geschieht sie vielleicht doppelt.",
     restored: () =>
       "Die Daten stammen aus einer Sicherung, und diese Aktion kann seitdem geschehen sein. Prüfen Sie das, bevor Sie freigeben.",
+    already_decided: ({ by, decision }) =>
+      by
+        ? `${by} hat das bereits ${{ approve: "freigegeben", deny: "abgelehnt" }[decision ?? ""] ?? "beantwortet"}.`
+        : "Das ist nicht mehr offen.",
+    unreadable: () => "Diese Datei lässt sich hier nicht anzeigen. Laden Sie sie herunter.",
     expired: () => "Die Frist für diese Entscheidung ist abgelaufen.",
     edit_refused: () => "Mit diesen Werten kann die Aktion nicht ausgeführt werden.",
     form_invalid: () => "Das Formular ist nicht richtig ausgefüllt.",
@@ -161,6 +167,11 @@ export const de: typeof en = {
     firstAdmin: "Legen Sie das erste Admin-Konto an. Danach können Sie andere einladen.",
     createAdmin: "Konto anlegen",
     noAdmin: "Es gibt noch kein Konto. Öffnen Sie den Link, den werk serve beim Start ausgegeben hat.",
+    switchTitle: "Konto wechseln?",
+    switchText: (email) =>
+      `Sie sind als ${email} angemeldet. Dieser Link meldet Sie mit dem Konto an, für das er erstellt wurde, und ist danach verbraucht. Ist er für jemand anderen, geben Sie ihn weiter.`,
+    switchAccount: "Link verwenden",
+    stay: "Angemeldet bleiben",
     goOn: "Weiter",
   },
 
@@ -277,8 +288,6 @@ export const de: typeof en = {
     openAtPage: (page) => `Original auf Seite ${page} öffnen`,
   },
 
-  approval: { none: "Läuft ohne Freigabe.", owner: "Wer fragt, gibt jeden Aufruf frei." },
-
   programs: {
     notReached: "Nicht erreicht",
     log: "Protokoll",
@@ -292,68 +301,8 @@ export const de: typeof en = {
     saved: (file) => `Als ${file} gespeichert. Bitte auf Daten und Namen prüfen, die nur für diesen Lauf gedacht waren.`,
     readOnly: (file) => `Der Projektordner ist schreibgeschützt. Bitte als ${file} hinzufügen.`,
   },
-  requests: {
-    kinds: { approval: "Freigabe", question: "Rückfrage", unknown_outcome: "Ausgang unklar" },
-    appointment: new Map([
-      ["Title", "Titel"],
-      ["From", "Von"],
-      ["To", "Bis"],
-      ["Location", "Ort"],
-    ]),
-    mail: new Map([
-      ["Send a mail", "E-Mail senden"],
-      ["From", "Von"],
-      ["To", "An"],
-      ["Subject", "Betreff"],
-      ["Attachments", "Anhänge"],
-    ]),
-    approve: "Freigeben",
-    deny: "Ablehnen",
-    reason: "Begründung",
-    reasonHint: "Der Agent liest sie.",
-    editTitle: "Aktion bearbeiten",
-    preview: "Vorschau",
-    previewText: "Mit Ihren Änderungen geschieht Folgendes:",
-    approveEdited: "Mit Änderungen freigeben",
-    notJson: (field, cause) => `${field} ist kein gültiges JSON: ${cause}`,
-    answer: "Antworten",
-    yourAnswer: "Ihre Antwort",
-    otherAnswer: "Andere Antwort",
-    decline: "Nicht beantworten",
-    unknown:
-      "Diese Aktion wurde unterbrochen, und werk wiederholt sie nicht von selbst. Bitte prüfen Sie, ob sie ausgeführt wurde.",
-    statement: "SQL-Anweisung",
-    happened: "Wurde ausgeführt",
-    didNotHappen: "Wurde nicht ausgeführt",
-    waitsForPool: (pool) => `Wartet auf jemanden aus ${pool}.`,
-    poolDecides: (pool) => `Alle aus ${pool} können entscheiden.`,
-    deadline: (time) => `Verfällt am ${time}.`,
-    path: (path) => `Angefragt von ${path}.`,
-    approvedBy: (who) => `Freigegeben von ${who}`,
-    editedBy: (who) => `Geändert und freigegeben von ${who}`,
-    deniedBy: (who) => `Abgelehnt von ${who}`,
-    answeredBy: (who) => `Beantwortet von ${who}`,
-    confirmedBy: (who) => `Laut ${who} ausgeführt`,
-    ruledOutBy: (who) => `Laut ${who} nicht ausgeführt`,
-    timedOut: "Niemand hat rechtzeitig entschieden",
-    withdrawn: "Zurückgezogen",
-  },
 
-  inbox: {
-    text: "Was Agenten von Ihnen brauchen, um weiterzuarbeiten.",
-    request: "Anfrage",
-    empty: "Nichts wartet auf Sie",
-    emptyText: "Freigaben und Rückfragen erscheinen hier, sobald sie eintreffen.",
-    waitingForOthers: "Wartet auf andere",
-    asked: "Auftrag",
-    reasoning: "Agent",
-    questionFrom: (agent) => `Rückfrage von ${agent}`,
-    select: (title) => `${title} auswählen`,
-    selectAll: (n) => `Alle ${n} Freigaben auswählen`,
-    approveMany: (n) => `${n || "Auswahl"} freigeben`,
-    denyMany: (n) => `${n || "Auswahl"} ablehnen`,
-    someFailed: (n, total) => `Bei ${n} von ${total} war keine Entscheidung möglich.`,
-  },
+  ...requestsDe,
 
   agents: {
     text: "Jeder Agent hat eigene Anweisungen und Tools.",

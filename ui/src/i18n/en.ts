@@ -1,3 +1,5 @@
+import { requestsEn } from "./requests.en";
+
 const many = (n: number, one: string, other = one + "s") => `${n.toLocaleString("en")} ${n === 1 ? one : other}`;
 
 /** Texts for names that the server sends. A name that is missing falls back to the server's words. */
@@ -99,6 +101,11 @@ export const en = {
     restored: () =>
       "The data was restored from a backup, and this action may have happened since. Check that before you approve.",
     // Why the server refused.
+    already_decided: ({ by, decision }) =>
+      by
+        ? `${by} has already ${{ approve: "approved", deny: "denied" }[decision ?? ""] ?? "answered"} this.`
+        : "This is no longer open.",
+    unreadable: () => "This file cannot be shown here. Download it to open it.",
     expired: () => "The time to decide this has run out.",
     edit_refused: () => "The action cannot run with these values.",
     form_invalid: () => "The form is not filled in correctly.",
@@ -158,6 +165,11 @@ export const en = {
     firstAdmin: "Create the first admin account. You can invite others next.",
     createAdmin: "Create account",
     noAdmin: "There is no account yet. Open the link that werk serve printed when it started.",
+    switchTitle: "Switch accounts?",
+    switchText: (email: string) =>
+      `You are logged in as ${email}. This link logs you in to the account that it was made for, and then it is used up. If it is for someone else, send it to them.`,
+    switchAccount: "Use the link",
+    stay: "Stay logged in",
     goOn: "Continue",
   },
 
@@ -269,8 +281,6 @@ export const en = {
     openAtPage: (page: number) => `Open the original at page ${page}`,
   },
 
-  approval: { none: "Runs without approval.", owner: "The person who asked approves each call." },
-
   programs: {
     notReached: "Not reached",
     log: "Log",
@@ -284,56 +294,8 @@ export const en = {
     saved: (file: string) => `Saved as ${file}. Check it for dates and names that were meant for this run only.`,
     readOnly: (file: string) => `The project's folder is read-only. Add this as ${file}.`,
   },
-  requests: {
-    kinds: { approval: "Approval", question: "Question", unknown_outcome: "Outcome unknown" },
-    mail: new Map<string, string>(),
-    appointment: new Map<string, string>(),
-    approve: "Approve",
-    deny: "Deny",
-    reason: "Reason",
-    reasonHint: "The agent reads this.",
-    editTitle: "Edit the action",
-    preview: "Preview",
-    previewText: "With your changes, this is what will happen:",
-    approveEdited: "Approve with changes",
-    notJson: (field: string, cause: string) => `${field} is not valid JSON: ${cause}`,
-    answer: "Answer",
-    yourAnswer: "Your answer",
-    otherAnswer: "Another answer",
-    decline: "Do not answer",
-    unknown: "This action was interrupted, and werk will not repeat it by itself. Please check whether it happened.",
-    statement: "SQL statement",
-    happened: "It happened",
-    didNotHappen: "It did not happen",
-    waitsForPool: (pool: string) => `Waiting for someone in ${pool}.`,
-    poolDecides: (pool: string) => `Anyone in ${pool} can decide.`,
-    deadline: (time: string) => `Expires ${time}.`,
-    path: (path: string) => `Asked by ${path}.`,
-    approvedBy: (who: string) => `Approved by ${who}`,
-    editedBy: (who: string) => `Edited and approved by ${who}`,
-    deniedBy: (who: string) => `Denied by ${who}`,
-    answeredBy: (who: string) => `Answered by ${who}`,
-    confirmedBy: (who: string) => `${who} confirmed that it happened`,
-    ruledOutBy: (who: string) => `${who} confirmed that it did not happen`,
-    timedOut: "Nobody decided in time",
-    withdrawn: "Withdrawn",
-  },
 
-  inbox: {
-    text: "What agents need from you before they can go on.",
-    request: "Request",
-    empty: "Nothing is waiting for you",
-    emptyText: "Approvals and questions appear here as they come.",
-    waitingForOthers: "Waiting for others",
-    asked: "Task",
-    reasoning: "Agent",
-    questionFrom: (agent: string) => `Question from ${agent}`,
-    select: (title: string) => `Select ${title}`,
-    selectAll: (n: number) => `Select all ${n} approvals`,
-    approveMany: (n: number) => (n ? `Approve ${n}` : "Approve selected"),
-    denyMany: (n: number) => (n ? `Deny ${n}` : "Deny selected"),
-    someFailed: (n: number, total: number) => `${n} of ${total} could not be decided.`,
-  },
+  ...requestsEn,
 
   agents: {
     text: "Each agent has its own instructions and tools.",

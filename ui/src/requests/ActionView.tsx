@@ -1,5 +1,5 @@
 import type { Action } from "../api/journal";
-import type { Json } from "../api/json";
+import { parseJson, printJson, type Json } from "../api/json";
 import { Code } from "../components/Code";
 import { unmasked } from "../components/text";
 import { Value } from "../components/Value";
@@ -15,6 +15,26 @@ const parameterLabel = (name: string) =>
     .map(readable)
     .join(" › ");
 
+/** The name of one of an action's fields, for reading. */
+export function fieldLabel(action: Action | undefined, name: string): string {
+  // The built-in mail and calendar tools name their fields in English, and "To" means something else in each.
+  const names = fieldOf(action, "Subject") ? t.requests.mail : fieldOf(action, "Title") ? t.requests.appointment : undefined;
+  return names?.get(name) ?? (action?.code ? parameterLabel(name) : name);
+}
+
+/** The list or object that a text holds as JSON, such as the body of an HTTP request. */
+export function structureOf(text: string | undefined): Json | undefined {
+  if (!text || !/^[[{]/.test(text)) return undefined;
+  try {
+    const value = parseJson(text);
+    // Parsing drops a repeated key, and all that is sent must be shown.
+    const isWhole = printJson(value).split('":').length === text.split('":').length;
+    return isWhole ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** What a call would do, in full: an approval is bound to all of it. A tool that does not say shows its arguments. */
 export function ActionView({ action, input }: { action: Action | undefined; input: Json }) {
   if (!action?.fields?.length && !action?.body) {
@@ -24,27 +44,40 @@ export function ActionView({ action, input }: { action: Action | undefined; inpu
       </div>
     );
   }
-  // The built-in mail and calendar tools name their fields in English, and "To" means something else in each.
-  const names = fieldOf(action, "Subject") ? t.requests.mail : fieldOf(action, "Title") ? t.requests.appointment : undefined;
   return (
     <div className="action">
       {action.fields && (
         <dl className="fields">
           {action.fields.map(({ name, value }, i) => (
-            <div key={i}>
-              <dt>{names?.get(name) ?? (action.code ? parameterLabel(name) : name)}</dt>
-              <dd className="verbatim">{unmasked(value)}</dd>
-            </div>
+            <ActionField key={i} label={fieldLabel(action, name)} text={value} />
           ))}
         </dl>
       )}
-      {action.body && !action.code && <p className="action-body verbatim">{unmasked(action.body)}</p>}
-      {action.body && action.code && (
-        <details open={!action.fields?.length}>
-          <summary>{t.requests.statement}</summary>
-          <Code text={unmasked(action.body)} wrap />
-        </details>
-      )}
+      <Body action={action} />
     </div>
   );
+}
+
+function ActionField({ label, text }: { label: string; text: string }) {
+  const structure = structureOf(text);
+  return (
+    <div className={structure ? "stacked" : undefined}>
+      <dt>{label}</dt>
+      <dd className="verbatim">{structure ? <Value value={structure} /> : text}</dd>
+    </div>
+  );
+}
+
+function Body({ action: { body, code, fields } }: { action: Action }) {
+  if (!body) return null;
+  if (code) {
+    return (
+      <details open={!fields?.length}>
+        <summary>{t.requests.statement}</summary>
+        <Code text={unmasked(body)} wrap />
+      </details>
+    );
+  }
+  const structure = structureOf(body);
+  return <div className="action-body verbatim">{structure ? <Value value={structure} /> : body}</div>;
 }

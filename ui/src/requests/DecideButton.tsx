@@ -5,17 +5,18 @@ interface Props {
   task: Task;
   decide: () => Promise<unknown>;
   className?: string;
-  disabled?: boolean;
+  /** The key that presses it in the inbox. */
+  shortcut?: string;
   children: ReactNode;
 }
 
-/** A button whose click is final. After it the next request may slide under the pointer, so a double click counts once. */
-export function DecideButton({ task, decide, className = "button", disabled, children }: Props) {
+/** A button whose click is final. In a chat, the next request may then come under the pointer, so a double click counts once. */
+export function DecideButton({ task, decide, className = "button", shortcut, children }: Props) {
   return (
     <button
       type="button"
       className={className}
-      disabled={disabled}
+      data-key={shortcut}
       aria-disabled={task.busy}
       onClick={(event) => event.detail < 2 && task.run(decide)}
     >

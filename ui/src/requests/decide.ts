@@ -1,23 +1,9 @@
-import { ApiError, at, inOneLine, send, useApi, type Problem } from "../api/client";
-import type { Request, Schema, Verdict } from "../api/journal";
-import { t } from "../i18n";
-
-export interface InboxItem extends Request {
-  can_decide: boolean;
-  input_schema?: Schema;
-}
+import { ApiError, at, inOneLine, send, type Problem } from "../api/client";
+import type { Request, Verdict } from "../api/journal";
 
 export interface ControlProps {
   request: Request;
   onVerdict: (verdict: Verdict) => Promise<unknown>;
-}
-
-export const useRequest = (id: string | undefined) => useApi<InboxItem>(id ? at`/requests/${id}` : null);
-
-/** Whether the owner of a thread may decide one of its requests; undefined until that is known. */
-export function useOwnerMayDecide(request: Request | undefined): boolean | undefined {
-  const { data } = useRequest(request?.pool ? request.id : undefined);
-  return request?.pool ? data?.can_decide : true;
 }
 
 /** An approval carries the digest of the action that was shown, so it holds for no other. */
@@ -26,8 +12,8 @@ export const decide = (request: Request, verdict: Verdict) =>
 
 const batchLimit = 1000;
 
-/** Decides each request that it can, and then fails with the reasons for the others. */
-export async function decideAll(requests: Request[], verdict: Verdict): Promise<void> {
+/** Decides each request that it can, and returns the reason for each of the others. */
+export async function decideAll(requests: Request[], verdict: Verdict): Promise<string[]> {
   const failures: string[] = [];
   for (let i = 0; i < requests.length; i += batchLimit) {
     const decisions = requests.slice(i, i + batchLimit).map(({ id, digest }) => ({ request: id, digest, ...verdict }));
@@ -35,5 +21,5 @@ export async function decideAll(requests: Request[], verdict: Verdict): Promise<
       if (result.status !== 200) failures.push(inOneLine(new ApiError(result)));
     }
   }
-  if (failures.length) throw new Error([t.inbox.someFailed(failures.length, requests.length), ...new Set(failures)].join(" "));
+  return failures;
 }

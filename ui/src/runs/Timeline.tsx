@@ -12,7 +12,7 @@ import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { clock, compact, cost } from "../i18n/format";
 import { ActionView } from "../requests/ActionView";
-import { decisionText } from "../requests/RequestPanel";
+import { decisionText } from "../requests/record";
 
 /** Every stored event of a run and of the runs below it. */
 export function Timeline({ root, below, events }: { root: Run; below: Run[]; events: Event[] }) {

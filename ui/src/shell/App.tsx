@@ -13,7 +13,7 @@ import { EvalsPage } from "../evals/EvalsPage";
 import { ResultPage } from "../evals/ResultPage";
 import { t } from "../i18n";
 import { KnowledgePage } from "../knowledge/KnowledgePage";
-import { InboxPage, RequestPage } from "../requests/InboxPage";
+import { InboxPage } from "../requests/InboxPage";
 import { RunPage } from "../runs/RunPage";
 import { RunsPage } from "../runs/RunsPage";
 import { SettingsPage } from "../settings/SettingsPage";
@@ -48,8 +48,7 @@ function Pages() {
     <Switch>
       <Route path="/" component={NewChat} />
       <Route path="/chat/:id">{({ id }) => <ThreadPage key={id} id={id} />}</Route>
-      <Route path="/inbox" component={InboxPage} />
-      <Route path="/inbox/:id">{({ id }) => <RequestPage id={id} />}</Route>
+      <Route path="/inbox/:id?">{({ id }) => <InboxPage id={id} />}</Route>
       <Route path="/agents" component={AgentsPage} />
       <Route path="/agents/:name/:tab?">{({ name, tab }) => <AgentPage key={name} name={name} tab={tab} />}</Route>
       <Route path="/workflows" component={WorkflowsPage} />

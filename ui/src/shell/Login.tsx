@@ -94,11 +94,25 @@ const redeemed = new Set<string>();
 
 function OneTimeLink({ token, session }: { token: string; session: Session }) {
   const [error, setError] = useState<Error>();
+  // An admin who tries out an invitation would use it up, and go on working as the invited person.
+  const [agreed, setAgreed] = useState(!session.user);
   useEffect(() => {
-    if (redeemed.has(token)) return;
+    if (!agreed || redeemed.has(token)) return;
     redeemed.add(token);
     enter("/session/link", { token }).catch(setError);
-  }, [token]);
+  }, [agreed, token]);
+  if (!agreed) {
+    return (
+      <Frame title={t.login.switchTitle} text={t.login.switchText(session.user?.email ?? "")}>
+        <a className="button primary" href="/">
+          {t.login.stay}
+        </a>
+        <button type="button" className="button" onClick={() => setAgreed(true)}>
+          {t.login.switchAccount}
+        </button>
+      </Frame>
+    );
+  }
   return (
     <Frame title={t.login.title} text={session.project.name}>
       {error ? <ErrorNotice error={error} /> : <Spinner label={t.loading} />}

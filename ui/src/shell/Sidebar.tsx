@@ -15,6 +15,7 @@ import { Link, useLocation } from "wouter";
 import { useSession } from "../api/session";
 import { More, Spinner } from "../components/feedback";
 import { t } from "../i18n";
+import { count } from "../i18n/format";
 import { messageText } from "../workflows/workflow";
 import { dateGroup } from "./dateGroup";
 import { useLists } from "./lists";
@@ -84,8 +85,7 @@ function NavLink({
 
 export function InboxCount() {
   const { inbox } = useLists();
-  const open = inbox.data?.filter((item) => item.can_decide).length;
-  return open ? <span className="count">{inbox.more ? `${open}+` : open}</span> : null;
+  return inbox.count ? <span className="count">{count(inbox.count)}</span> : null;
 }
 
 function Threads({ searching }: { searching: boolean }) {

@@ -1,21 +1,23 @@
 import { createContext, use } from "react";
-import { usePages, type Pages } from "../api/client";
+import { useApi, usePages, type Pages } from "../api/client";
 import type { Thread } from "../api/journal";
+import type { Got } from "../api/schema";
 import { useSettled } from "../components/useSettled";
-import type { InboxItem } from "../requests/decide";
 
 interface Lists {
   threads: Pages<Thread>;
-  inbox: Pages<InboxItem>;
+  /** How many requests need the user. */
+  inbox: { count: number; refresh: () => Promise<unknown> };
 }
 
 export const ListsContext = createContext<Lists | null>(null);
 
-/** The server pushes neither list, so both are polled while the tab is visible. */
+/** Both are polled while the tab is visible, which leaves its connections to the page. */
 export function useListsSource(search: string): Lists {
+  const { data, mutate } = useApi<Got<"/inbox">>("/inbox", { refreshInterval: 4000 });
   return {
     threads: usePages("/threads", { search: useSettled(search.trim()) }, (last: Thread) => ({ before: last.id }), 10_000),
-    inbox: usePages("/requests", {}, (last: InboxItem) => ({ after: last.id }), 4000),
+    inbox: { count: data ? data.can_decide + data.unseen : 0, refresh: () => mutate() },
   };
 }
 

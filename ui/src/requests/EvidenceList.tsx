@@ -1,0 +1,91 @@
+import { useState } from "react";
+import type { Request } from "../api/journal";
+import { Badge, type Tone } from "../components/feedback";
+import { useShown } from "../components/useShown";
+import { t } from "../i18n";
+import { readable } from "../i18n/format";
+import type { Spot } from "./Documents";
+import type { Details, Evidence, Place } from "./rows";
+import { pathLabel, shownLeaf } from "./values";
+
+interface Props {
+  details: Details;
+  request: Request;
+  onShow: (spot: Spot) => void;
+}
+
+/** For each value that the agent gave, where it stands in what the agent had seen. */
+export function EvidenceList({ details: { evidence, unsearched }, request, onShow }: Props) {
+  const [shown, more] = useShown(evidence ?? [], 40);
+  if (shown.length === 0) return null;
+  return (
+    <div className="evidence stack tight">
+      <h3 className="overline">{request.decision?.input ? t.evidence.titleBeforeEdit : t.evidence.title}</h3>
+      <ul>
+        {shown.map((row) => (
+          <ValueRow key={row.path} evidence={row} unsearched={Boolean(unsearched)} onShow={onShow} />
+        ))}
+      </ul>
+      {more}
+      <small>{unsearched ? `${t.evidence.note} ${t.evidence.unsearched}` : t.evidence.note}</small>
+    </div>
+  );
+}
+
+function toneOf({ kind, outside }: Place): Tone {
+  if (kind === "document") return "info";
+  return outside ? "warning" : "success";
+}
+
+const kindText = ({ kind, outside }: Place) => (kind === "result" && outside ? t.evidence.outsideResult : t.evidence.kinds[kind]);
+
+function ValueRow({ evidence, unsearched, onShow }: { evidence: Evidence; unsearched: boolean } & Pick<Props, "onShow">) {
+  const [open, setOpen] = useState<Place>();
+  const { path, value, short } = evidence;
+  const found = evidence.found ?? [];
+  const show = (place: Place) => {
+    setOpen(place === open ? undefined : place);
+    if (place !== open && place.file !== undefined) onShow({ file: place.file, part: place.part, passage: place.passage });
+  };
+  return (
+    <li>
+      <span className="muted">{pathLabel(path)}</span>
+      <span className="verbatim clamp">{shownLeaf(path, value)}</span>
+      <span className="chips">
+        {found.map((place, i) =>
+          place.passage ? (
+            <button
+              key={i}
+              type="button"
+              className={`badge ${toneOf(place)}`}
+              aria-expanded={place === open}
+              onClick={() => show(place)}
+            >
+              {kindText(place)}
+            </button>
+          ) : (
+            <Badge key={i} tone={toneOf(place)}>
+              {kindText(place)}
+            </Badge>
+          ),
+        )}
+        {found.length > 0 && found.every((place) => place.outside) && <small>{t.evidence.onlyOutside}</small>}
+        {found.length === 0 && short && <Badge>{t.evidence.short}</Badge>}
+        {found.length === 0 && !short && <Badge tone="danger">{unsearched ? t.evidence.notFound : t.evidence.nowhere}</Badge>}
+      </span>
+      {open?.passage && (
+        <blockquote className="verbatim small">
+          <small>{sourceText(open)}</small>
+          {open.passage.before}
+          <mark>{open.passage.match}</mark>
+          {open.passage.after}
+        </blockquote>
+      )}
+    </li>
+  );
+}
+
+function sourceText({ kind, title = "", location }: Place): string {
+  const page = location?.replace(/^page (\d+)$/, (_, n: string) => t.evidence.page(Number(n)));
+  return [kind === "result" ? readable(title) : title, page].filter(Boolean).join(", ");
+}
