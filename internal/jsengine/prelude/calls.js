@@ -84,6 +84,14 @@ async function settled(value, seen = new Set()) {
   return value;
 }
 
+function encodeReturned(value) {
+  try {
+    return encode(value);
+  } catch (error) {
+    throw new TypeError("it ran to its end, but its value cannot be returned: " + error.message);
+  }
+}
+
 async function run({ code, globals, only_parse }) {
   try {
     const program = (0, eval)(`(async function () {${code}\n})`);
@@ -92,7 +100,7 @@ async function run({ code, globals, only_parse }) {
     try {
       returned = encode(value);
     } catch {
-      returned = encode(await settled(value));
+      returned = encodeReturned(await settled(value));
     }
   } catch (error) {
     thrown = { error };
