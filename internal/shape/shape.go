@@ -89,7 +89,7 @@ func object(fields gjson.Result, depth int, shape func(gjson.Result) string) str
 	var parts []string
 	for name, field := range fields.ForEach {
 		if depth == 0 || len(parts) == maxFields {
-			parts = append(parts, "…")
+			parts = append(parts, Other)
 			break
 		}
 		part := name.Str

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/shape"
 )
 
 // Config says who can be asked, and for how long. The zero value asks the run's owner.
@@ -45,7 +46,8 @@ type value struct {
 // Tool returns ask_user.
 func Tool(config Config) werk.Tool {
 	return werk.Tool{
-		Definition: config.definition(), Effect: werk.Read, Family: "ask_user",
+		OutputSchema: shape.Object([]string{"status", "answer"}, nil),
+		Definition:   config.definition(), Effect: werk.Read, Family: "ask_user",
 		Public: len(config.Pools) == 0, Trusted: true, // the owner's answer is like a message
 		Run: werk.Typed(func(ctx context.Context, in input) (werk.Result, error) {
 			if asked := werk.CallFrom(ctx).Answers(); len(asked) > 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/shape"
 )
 
 const maxListed = 500
@@ -17,10 +18,12 @@ type listInput struct {
 }
 
 func (f folder) listTool() werk.Tool {
-	return werk.NewTool("file_list", "Lists the files that the user has attached and the documents in the project's folder, with path and size. "+
+	tool := werk.NewTool("file_list", "Lists the files that the user has attached and the documents in the project's folder, with path and size. "+
 		"Use it when you need a document and do not know its path. "+
 		"Do not use it to look for words in files; file_search does that. It does not return any content.",
 		werk.Read, f.list)
+	tool.OutputSchema = shape.Rows("path", "size")
+	return tool
 }
 
 func (f folder) list(ctx context.Context, in listInput) (werk.Result, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/extract"
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/shape"
 )
 
 type readInput struct {
@@ -37,6 +38,7 @@ func (f folder) readTool() werk.Tool {
 		"It does not return all of a long file at once, and says how to read on."
 	tool := werk.NewTool("file_read", description, werk.Read, f.read)
 	tool.InputExamples = werk.Examples(readInput{Path: "contracts/lease.pdf", Pages: "3-5"})
+	tool.OutputSchema = shape.Object([]string{"text", "invoice", "other_rows"}, []string{"HEADER"})
 	tool.PlanArguments = []string{"table"}
 	return tool
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/extract"
+	"github.com/werk/werk/internal/shape"
 	"github.com/werk/werk/internal/terms"
 )
 
@@ -27,11 +28,13 @@ type searchInput struct {
 }
 
 func (f folder) searchTool() werk.Tool {
-	return werk.NewTool("file_search", "Finds a word or phrase in the names and the text of the attachments and the project's files, "+
+	tool := werk.NewTool("file_search", "Finds a word or phrase in the names and the text of the attachments and the project's files, "+
 		"ignoring letter case, accents and how an amount, date or IBAN is spelled. "+
 		"Use it when you need to know which file, page or row mentions something. "+
 		"Do not use it with a whole question, since it matches the exact wording. It does not return whole pages; file_read does.",
 		werk.Read, f.search)
+	tool.OutputSchema = shape.Rows("path", "location", "text")
+	return tool
 }
 
 // A search gathers the matches of one call.

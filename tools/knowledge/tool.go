@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/shape"
 )
 
 // DocumentPrefix, the name of a source, a slash and a path make a [werk.Source.Document].
@@ -45,6 +46,7 @@ func (b *Base) Tool(sources []Source, allowed func(werk.User, Source) bool) werk
 			return b.answer(ctx, call, in.Query, visible)
 		})
 	tool.Family = "knowledge"
+	tool.OutputSchema = shape.Rows("source", "document", "location", "text")
 	return tool
 }
 

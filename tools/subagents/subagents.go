@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/shape"
 )
 
 // An Agent is one that tasks can be handed to.
@@ -52,7 +53,8 @@ func Tool(agents ...Agent) werk.Tool {
 	slices.SortFunc(agents, func(a, b Agent) int { return cmp.Compare(a.Name, b.Name) })
 	agents = slices.CompactFunc(agents, func(a, b Agent) bool { return a.Name == b.Name })
 	return werk.Tool{
-		Definition: definition(agents), Effect: werk.Read, Family: "agents",
+		OutputSchema: shape.Object([]string{"answer"}, nil),
+		Definition:   definition(agents), Effect: werk.Read, Family: "agents",
 		Agents: carried, Untimed: true,
 		Public: true, Trusted: true, // the child's calls count for themselves
 		Run: werk.Typed(func(ctx context.Context, in input) (werk.Result, error) {

@@ -33,6 +33,7 @@ func (f *fetcher) tool() werk.Tool {
 		"Do not use it to search, or with an address that you have guessed. " +
 		"It does not return pages behind a login, or content that only scripts would show."
 	tool := werk.NewTool(fetchName, description, werk.Read, f.fetch)
+	tool.OutputSchema = []byte(`{"type":"string"}`)
 	tool.InputExamples = werk.Examples(fetchInput{"https://example.com/pricing"})
 	tool.Family, tool.Public, tool.Describe = family, true, werk.Typed(f.describe)
 	tool.Timeout = 5 * time.Minute // a large file may have to wait for its turn

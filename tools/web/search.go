@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/shape"
 )
 
 const (
@@ -61,6 +62,7 @@ func searchTool(backend Backend, allowed hosts) werk.Tool {
 		return resultOf(found, werk.CallFrom(ctx).Whole)
 	}
 	tool := werk.NewTool(searchName, description, werk.Read, search)
+	tool.OutputSchema = shape.Rows("title", "url", "text")
 	tool.InputExamples = werk.Examples(searchInput{"weather Zurich today"})
 	tool.Family, tool.Public, tool.Timeout = family, true, 90*time.Second
 	tool.Describe = werk.Typed(func(ctx context.Context, in searchInput) (action werk.Action, _ error) {

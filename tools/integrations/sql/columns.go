@@ -2,34 +2,22 @@ package sql
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"unicode"
 
-	"github.com/werk/werk/internal/toolschema"
+	"github.com/werk/werk/internal/shape"
 )
-
-// otherColumns stands for columns whose names the statement does not spell out.
-const otherColumns = "…"
 
 // outputSchema describes a tool's value from its last statement alone, so that no connection is needed.
 func (t *declaredQuery) outputSchema() json.RawMessage {
-	var columns toolschema.Object
-	names := []string{otherColumns}
-	if t.columns == nil {
-		names = t.statements[len(t.statements)-1].columnNames(t.Writes(), t.db.dialect.name == postgresDialect.name)
+	columns := t.statements[len(t.statements)-1].columnNames(t.Writes(), t.db.dialect.name == postgresDialect.name)
+	if t.columns != nil {
+		columns = []string{shape.Other}
 	}
-	for _, name := range names {
-		columns.Set(name, "{}")
-	}
-	var fields []string
 	if t.Writes() {
-		fields = append(fields, `"changed":{}`)
+		return shape.Object([]string{"changed"}, columns)
 	}
-	if len(names) > 0 {
-		fields = append(fields, fmt.Sprintf(`"rows":{"items":{"properties":%s}}`, columns.String()))
-	}
-	return fmt.Appendf(nil, `{"properties":{%s}}`, strings.Join(fields, ","))
+	return shape.Rows(columns...)
 }
 
 // columnNames reads the list after a read's first SELECT, or after a write's RETURNING.
@@ -70,7 +58,7 @@ func namesOf(items []tokens, foldsCase bool) []string {
 		isWord := strings.IndexFunc(last.text, unicode.IsLetter) == 0
 		switch {
 		case !isColumn && !before.is("AS"), !quoted && !isWord:
-			names[i] = otherColumns
+			names[i] = shape.Other
 		case foldsCase && !quoted:
 			names[i] = strings.ToLower(last.text)
 		default:

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/shape"
 	"github.com/werk/werk/tools/integrations"
 )
 
@@ -54,7 +55,7 @@ func declareFreeQuery(in *integrations.Integration, db *database, name string, c
 	shared.Description = strings.TrimSpace(fmt.Sprintf(freeQueryDescription, own, in.Env().Name, q.maxRows))
 	d := in.Declare(name, name, shared)
 	d.Tool.Trusted = true
-	d.Tool.OutputSchema = json.RawMessage(`{"properties":{"rows":{"items":{"properties":{"` + otherColumns + `":{}}}}}}`)
+	d.Tool.OutputSchema = shape.Rows(shape.Other)
 	d.CheckDefinition()
 	declared := config.Query != "" || config.InputSchema != nil || config.Columns != nil
 	if declared || config.Bind != nil || config.Effect == "write" {
