@@ -61,6 +61,34 @@ func (b *Block) divide(merges *merger) {
 	if rival := rivalHeader(rows[bottom:]); rival > 0 && top == bottom {
 		b.Doubt = doubtAbout(rows[bottom+rival], "the header")
 	}
+	if top == bottom && resemblesBody(rows[top], paragraph(firstRows(rows[top:], maxAbove))[1:]) {
+		b.Header, b.Body = nil, rows[top:]
+	}
+}
+
+// resemblesBody reports whether the first row of a table of words is one of its
+// records: it has an address, or a value that comes again below it.
+func resemblesBody(row Row, body []Row) bool {
+	if row.Bold || headsFigures(row, body) {
+		return false
+	}
+	for _, other := range body {
+		if slices.Equal(other.Cells, row.Cells) { // The header is repeated.
+			continue
+		}
+		for column, cell := range row.Cells {
+			below := other.Cell(column)
+			recurs := cell != "" && cell == below && row.filled() > 1
+			if recurs || isAddress(cell) && isAddress(below) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isAddress(cell string) bool {
+	return strings.Index(cell, "@") > 0 && !strings.Contains(cell, " ") || strings.Contains(cell, "://")
 }
 
 // rivalHeader returns the position of a row under a header that is as much like one, or 0.

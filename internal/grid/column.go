@@ -3,6 +3,7 @@ package grid
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/cockroachdb/apd/v3"
 
@@ -38,11 +39,13 @@ type column struct {
 	holds      kind // number, date, or anything else for text
 	convention convention
 	imposed    bool // the options name the convention
+	hasDates   bool
 }
 
 // A census counts what the cells of a column could be.
 type census struct {
 	stored                    int // numbers that a sheet stores as such
+	storedDates               int
 	numbers, fractions, dates int
 	codes                     int // whole numbers that would lose something: 01067, +4930123 or 16 digits
 	others                    int // with digits
@@ -54,7 +57,11 @@ type census struct {
 
 func (c *census) add(cell string, stored Stored) {
 	switch {
-	case cell == "" || stored.IsText:
+	case cell == "":
+	case stored.IsText:
+		if isStoredDate(cell) {
+			c.storedDates++
+		}
 	case stored.JSON != "":
 		c.stored++
 	case !hasDigit(cell):
@@ -62,6 +69,17 @@ func (c *census) add(cell string, stored Stored) {
 	default:
 		c.addDigits(cell)
 	}
+}
+
+// isStoredDate reports whether a cell that a sheet stores as a number is shown as a day.
+func isStoredDate(cell string) bool {
+	_, err := time.Parse(time.DateOnly, cell[:min(len(cell), len(time.DateOnly))])
+	return err == nil
+}
+
+// isSerial reports whether a cell could be a day from 1982 to 2064, as a spreadsheet counts them.
+func isSerial(cell string) bool {
+	return len(cell) == 5 && isDigits(cell) && "30000" <= cell && cell < "60000"
 }
 
 func (c *census) addDigits(cell string) {
@@ -120,22 +138,36 @@ func readAmount(cell string) (readings spelling.Readings, unit string) {
 	return spelling.ReadNumber(amount), currency
 }
 
+// survey counts each column's cells. It also reports whether the file tells numbers
+// from text, which a CSV file does not, nor a sheet that has even its amounts as text.
+func (s *Sheet) survey(columns []*column, rows []Row) (counts []census, storesNumbers bool) {
+	counts = make([]census, len(columns))
+	stored, amountsAsText := 0, false
+	for i, c := range columns {
+		for _, row := range rows {
+			counts[i].add(row.Cell(c.at), row.stored(c.at))
+		}
+		stored += counts[i].stored
+		amountsAsText = amountsAsText || counts[i].fractions > 0 && counts[i].kind() == number
+	}
+	return counts, s.separator == 0 && (stored > 0 || !amountsAsText)
+}
+
 // settle decides what each column holds, and under which convention. A column
 // that does not show its convention follows the others, if they agree.
 func (s *Sheet) settle(columns []*column, rows []Row, o Options) {
+	counts, storesNumbers := s.survey(columns, rows)
 	shown := map[kind]convention{}
-	for _, c := range columns {
+	for i, c := range columns {
 		if c.asText {
 			continue
 		}
-		var count census
-		for _, row := range rows {
-			count.add(row.Cell(c.at), row.stored(c.at))
-		}
+		count := counts[i]
 		c.holds, c.convention = count.kind(), count.decimals
-		if s.separator == 0 && c.holds == number && count.stored+count.fractions == 0 {
+		if storesNumbers && c.holds == number && count.stored+count.fractions == 0 {
 			c.holds = word // A sheet that stores whole numbers as text means them as text.
 		}
+		c.hasDates = count.dates+count.storedDates > count.words+count.others+count.codes+count.fractions
 		if c.asNumbers {
 			c.holds = number
 		} else if c.holds == date {
@@ -175,6 +207,9 @@ func (c *column) appendValue(out []byte, row Row) ([]byte, error) {
 	switch {
 	case cell == "":
 		return append(out, "null"...), nil
+	case c.hasDates && !c.asNumbers && isSerial(cell):
+		return nil, fmt.Errorf("%s stands among dates, and may be one that has lost its format; "+
+			"format it as a date, or name the column in table.text", cell)
 	case stored.JSON != "" && !c.asText && (!stored.IsText || c.asNumbers):
 		return append(out, stored.JSON...), nil
 	case stored.JSON != "":

@@ -150,3 +150,55 @@ func TestOptionsAreChecked(t *testing.T) {
 		}
 	}
 }
+
+func wantRefusal(t *testing.T, text, cause string) {
+	t.Helper()
+	got, err := records(text, Options{})
+	if err == nil || !strings.Contains(err.Error(), cause) {
+		t.Errorf("%q:\n got %s, %v\nwant an error with %q", text, got.JSON, err, cause)
+	}
+}
+
+func TestARowThatLacksAValueDoesNotMoveLeft(t *testing.T) {
+	const table = "Tag;Art;Zweck;Betrag;Währung\n09.12.2025;Lastschrift;Strom;-13,98;EUR\n"
+	wantRefusal(t, table+"28.11.2025;Rente;2.647,74;EUR\n27.11.2025;Karte;Aldi;-5,00;EUR", "line 3 has 4 values")
+	wantRecords(t, "Art;Preis;Notiz\nA;1,5;neu\nB;2,5", Options{},
+		`[{'Art':'A','Preis':1.5,'Notiz':'neu'},{'Art':'B','Preis':2.5,'Notiz':null}]`)
+}
+
+func TestARecordOfWordsIsNoHeader(t *testing.T) {
+	wantRefusal(t, "Anna;Köln;Vertrieb\nBernd;Bonn;Einkauf\nClara;Köln;Lager", "row 1 looks like data")
+	wantRefusal(t, "Anna;anna@example.com\nBernd;bernd@example.com", "row 1 looks like data")
+	wantRecords(t, "Name;Ort\nAnn;Ulm\nName;Ort\nBo;Ulm", Options{}, `[{'Name':'Ann','Ort':'Ulm'},{'Name':'Bo','Ort':'Ulm'}]`)
+}
+
+func TestTheCodesOfDATEVStayAsWritten(t *testing.T) {
+	wantRecords(t, "\"EXTF\";700;21\nUmsatz;Konto;Belegdatum;Belegfeld 1\n3,90;1200;1501;\"1.002\"", Options{},
+		`[{'Umsatz':3.90,'Konto':1200,'Belegdatum':'1501','Belegfeld 1':'1.002'}]`)
+}
+
+func TestADateThatLostItsFormatIsNamed(t *testing.T) {
+	wantRefusal(t, "Betrag;Tag\n1,5;02.03.2026\n2,5;46084\n3,5;04.03.2026", `row 3, column "Tag": 46084 stands among dates`)
+	sheet := Sheet{Rows: []Row{
+		{Line: 1, Cells: []string{"Tag"}},
+		{Line: 2, Cells: []string{"2026-03-02"}, Stored: []Stored{{JSON: "46083", IsText: true}}},
+		{Line: 3, Cells: []string{"46084"}, Stored: []Stored{{JSON: "46084"}}},
+	}}
+	if got, err := sheet.Records(Options{}); err == nil || !strings.Contains(err.Error(), "46084 stands among dates") {
+		t.Errorf("got %s, %v", got.JSON, err)
+	}
+}
+
+func TestASheetOfNothingButTextIsReadLikeCSV(t *testing.T) {
+	for want, stored := range map[string][]Stored{
+		`[{"Menge":12,"Preis":1.5}]`:   nil,
+		`[{"Menge":"12","Preis":1.5}]`: {{}, {JSON: "1.5"}},
+	} {
+		sheet := Sheet{Rows: []Row{
+			{Line: 1, Cells: []string{"Menge", "Preis"}}, {Line: 2, Cells: []string{"12", "1.5"}, Stored: stored},
+		}}
+		if got, err := sheet.Records(Options{}); err != nil || string(got.JSON) != want {
+			t.Errorf("got %s, %v; want %s", got.JSON, err, want)
+		}
+	}
+}

@@ -66,6 +66,9 @@ func (s *Sheet) Records(o Options) (Records, error) {
 	if err != nil {
 		return Records{}, err
 	}
+	if isDATEV(s.Rows[0]) {
+		keepDATEVCodes(columns)
+	}
 	s.settle(columns, rows, o)
 	result := Records{Others: others}
 	for _, c := range columns {
@@ -146,14 +149,20 @@ func (s *Sheet) blockAt(o Options) ([]Block, error) {
 	return []Block{b}, err
 }
 
-// checkWidths finds a row whose values have moved to the right, since one of them holds the separator.
+// checkWidths finds a row whose values have moved: to the right, since one of
+// them holds the separator, or to the left, since one is missing.
 func checkWidths(header, rows []Row, separator byte) error {
 	if len(header) == 0 {
 		return nil
 	}
 	named := header[0]
 	padded := most(rows, func(row Row) bool { return row.fields == named.fields+1 })
+	complete := completeRows(rows, named.fields)
 	for _, row := range rows {
+		if row.fields < named.fields && hasMovedLeft(row, complete) {
+			return fmt.Errorf("line %d has %d values, but the header on line %d has %d, and they do not fit their columns",
+				row.Line, row.fields, named.Line, named.fields)
+		}
 		hasMore := len(row.Cells) > len(named.Cells) || !padded || row.fields > named.fields+1
 		if row.fields > named.fields && hasMore {
 			return fmt.Errorf("line %d has %d values, but the header on line %d has %d; put a value that holds %q in quotes",
@@ -161,6 +170,31 @@ func checkWidths(header, rows []Row, separator byte) error {
 		}
 	}
 	return nil
+}
+
+// completeRows returns the first few rows that have all their fields.
+func completeRows(rows []Row, fields int) (complete []Row) {
+	for _, row := range rows {
+		if row.fields >= fields && len(complete) < nearby {
+			complete = append(complete, row)
+		}
+	}
+	return complete
+}
+
+// hasMovedLeft reports whether a short row has a word among figures or a figure among
+// words, which would fit one column on. One that only lacks its last values has neither.
+func hasMovedLeft(row Row, complete []Row) bool {
+	for column, cell := range row.Cells {
+		own := row.kind(column)
+		occursIn := func(at int) bool {
+			return slices.ContainsFunc(complete, func(other Row) bool { return other.kind(at) == own })
+		}
+		if cell != "" && kindBelow(complete, column) != empty && !occursIn(column) && occursIn(column+1) {
+			return row.filled() > 1 // A single value is a heading between rows.
+		}
+	}
+	return false
 }
 
 // columnsOf names the columns that have a name or a value. One without a name is called by its letter.
