@@ -35,6 +35,8 @@ type conversation struct {
 	prefix    Prefix
 	since     int // entries before this one came before the last reset
 	summary   summary
+	// beforeTurn is the summary to go back to if the model declines the last question.
+	beforeTurn summary
 	// rewritten says why the entries no longer render as they did, so that a reset is due.
 	rewritten string
 
@@ -95,7 +97,7 @@ func (c *conversation) ask(message string, start *Start) {
 	if start.OutputSchema != nil {
 		question.blocks = append(question.blocks, Block{Type: BlockText, Text: answerInstructions(start.OutputSchema)})
 	}
-	c.entries, c.notes = append(c.entries, question), nil
+	c.entries, c.notes, c.beforeTurn = append(c.entries, question), nil, c.summary
 }
 
 func (c *conversation) reply(e *Event, calls []*callState) {
@@ -121,7 +123,7 @@ func (c *conversation) object(text string) {
 func (c *conversation) reset(prefix Prefix) {
 	*c = conversation{
 		entries: c.entries, calls: c.calls, notes: c.notes, searched: c.searched, found: c.found,
-		callsMade: c.callsMade, summary: c.summary, prefix: prefix, since: len(c.entries),
+		callsMade: c.callsMade, summary: c.summary, beforeTurn: c.beforeTurn, prefix: prefix, since: len(c.entries),
 	}
 }
 

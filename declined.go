@@ -34,6 +34,7 @@ func (c *conversation) withhold(writes []PastWrite) {
 			break
 		}
 	}
+	c.summary = c.beforeTurn
 	if !slices.Contains(c.notes, declinedNote) {
 		c.tell(declinedNote)
 	}

@@ -126,8 +126,7 @@ func (s *session) fold(e *Event) {
 	case EventWarning:
 		r.foldWarning(e.Reason)
 	case EventSummary:
-		r.conversation.summary = summary{*e.Summary, e.Text}
-		r.conversation.rewritten = "earlier turns were summed up"
+		r.conversation.noteSummary(summary{*e.Summary, e.Text})
 	case EventFallback:
 		r.fallbacks++
 		r.last, r.discards, r.summaryFailed = nil, 0, false
