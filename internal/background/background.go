@@ -12,6 +12,7 @@ import (
 
 	"github.com/werk/werk/internal/cluster"
 	"github.com/werk/werk/internal/dispatch"
+	"github.com/werk/werk/internal/extract"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/journal"
@@ -57,6 +58,7 @@ func (j *Jobs) Run(ctx context.Context) {
 // EraseOld erases the threads that are past the project's retention.
 func (j *Jobs) EraseOld(ctx context.Context, now time.Time) error {
 	kept := j.Folder.Project().Settings.Retention
+	extract.ForgetUnused(kept)
 	if kept == 0 {
 		return j.Tidy(ctx)
 	}

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
@@ -101,11 +102,17 @@ func (k resultKey) load() ([]byte, bool) {
 func (k resultKey) store(result []byte) {
 	_ = os.MkdirAll(resultFolder(), 0o700)
 	_ = atomic.WriteFile(k.path(), bytes.NewReader(k.cipher().Seal(nil, nil, result, nil)))
-	pruning.Do(func() { prune(resultFolder(), maxResultBytes) })
+	pruning.Do(func() { prune(resultFolder(), maxResultBytes, resultLife) })
+}
+
+// ForgetUnused deletes the recognised pages and converted files that nobody has read
+// for the given time, or for 90 days if that is 0. They are made again when needed.
+func ForgetUnused(idle time.Duration) {
+	prune(resultFolder(), maxResultBytes, min(cmp.Or(idle, resultLife), resultLife))
 }
 
 // prune deletes the results that were not used for long, and the oldest of those that exceed room.
-func prune(folder string, room int64) {
+func prune(folder string, room int64, life time.Duration) {
 	entries, _ := os.ReadDir(folder)
 	var results []fs.FileInfo
 	for _, entry := range entries {
@@ -116,7 +123,7 @@ func prune(folder string, room int64) {
 	slices.SortFunc(results, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, result := range results {
 		room -= result.Size()
-		if room < 0 || time.Since(result.ModTime()) > resultLife {
+		if room < 0 || time.Since(result.ModTime()) > life {
 			_ = os.Remove(filepath.Join(folder, result.Name()))
 		}
 	}

@@ -47,9 +47,26 @@ func TestPruningKeepsTheNewestResultsThatFit(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		prune(folder, room)
+		prune(folder, room, resultLife)
 		if left, _ := os.ReadDir(folder); len(left) != want || left[0].Name() != "a" {
 			t.Errorf("with room for %d bytes, %v are left", room, left)
 		}
+	}
+}
+
+func TestResultsAreForgottenAfterTheRetention(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("HOME", t.TempDir())
+	old, recent := resultKey{job: "old"}, resultKey{job: "recent"}
+	old.store([]byte("a"))
+	recent.store([]byte("b"))
+	if err := os.Chtimes(old.path(), time.Time{}, time.Now().Add(-48*time.Hour)); err != nil {
+		t.Fatal(err)
+	}
+	ForgetUnused(24 * time.Hour)
+	_, hasOld := old.load()
+	_, hasRecent := recent.load()
+	if hasOld || !hasRecent {
+		t.Errorf("the old result is kept: %v; the recent one: %v", hasOld, hasRecent)
 	}
 }
