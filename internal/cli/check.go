@@ -28,6 +28,7 @@ type checkLine struct {
 	Name    string `json:"name"`
 	OK      bool   `json:"ok"`
 	Message string `json:"message,omitempty"`
+	Absent  bool   `json:"absent,omitempty"` // an optional program, which fails nothing
 	// Live says how a check on a real model ended.
 	Live livecheck.Status `json:"live,omitempty"`
 }
@@ -201,7 +202,7 @@ func (s *session) checkSchedules(ctx context.Context) (checks []project.Check) {
 func (s *session) checkLines(checks []project.Check) (lines []checkLine, status exitStatus) {
 	lines = []checkLine{}
 	for _, check := range checks {
-		line := checkLine{Name: check.Name, OK: check.Err == nil, Message: check.Detail}
+		line := checkLine{Name: check.Name, OK: check.Err == nil, Message: check.Detail, Absent: check.Absent}
 		if check.Err != nil {
 			line.Message, status = s.redact(check.Err.Error()), max(status, statusOf(check.Err))
 		}
@@ -229,6 +230,8 @@ func (s *session) checkMark(line checkLine) string {
 	switch {
 	case !line.OK:
 		return s.paint(red, "✗")
+	case line.Absent:
+		return s.paint(yellow, "!")
 	case line.Live == livecheck.Unproven:
 		return s.paint(yellow, "?")
 	case line.Live == livecheck.Skipped:

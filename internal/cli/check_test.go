@@ -69,3 +69,11 @@ func TestCheckFindsAParameterNameThatOnlyClaudeRefuses(t *testing.T) {
 	}
 	o.werk(2, "check").has(`✗ agent far: Claude refuses tool size: the name of its argument "größe"`, "✓ agent near")
 }
+
+func TestCheckDoesNotTickAMissingProgram(t *testing.T) {
+	o := scriptedOffice(t, clerk)
+	o.dir = t.TempDir()
+	o.write("agents/reader.yaml", "model: claude-sonnet-5-6\ntools: {files: true}")
+	t.Setenv("PATH", t.TempDir())
+	o.werk(0, "check").has("! optional Tesseract", "! optional LibreOffice", "apt-get install")
+}

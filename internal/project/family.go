@@ -76,6 +76,7 @@ type Check struct {
 	Name   string // such as "integration billing"
 	Detail string // what was found, if all is well
 	Err    error
+	Absent bool // something optional is not there, as Detail says
 }
 
 // Family returns the family with this key as the project has it.

@@ -30,7 +30,7 @@ func (p *Project) checkDocumentPrograms(ctx context.Context) (checks []Check) {
 	for _, program := range extract.Programs() {
 		check := Check{Name: "optional " + program.Name, Detail: "ready for " + program.Purpose}
 		if err := program.Check(ctx); err != nil {
-			check.Detail = err.Error()
+			check.Detail, check.Absent = err.Error(), true
 		}
 		checks = append(checks, check)
 	}

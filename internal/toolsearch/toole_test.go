@@ -1,7 +1,9 @@
 package toolsearch
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/csv"
 	"encoding/json"
 	"hash/crc32"
 	"maps"
@@ -14,7 +16,6 @@ import (
 	"unicode"
 
 	"github.com/werk/werk/internal/testenv"
-	"github.com/werk/werk/internal/textfile"
 )
 
 // A request is a query of ToolE (Huang et al., 2024) with the tools that it needs.
@@ -32,7 +33,7 @@ func readToolE(t testing.TB) (docs []Doc, single, double []request) {
 		return data
 	}
 	var descriptions map[string]string
-	rows, err := textfile.CSV(read("all_clean_data.csv"))
+	rows, err := csv.NewReader(bytes.NewReader(read("all_clean_data.csv"))).ReadAll()
 	err = cmp.Or(err, json.Unmarshal(read("plugin_des.json"), &descriptions), json.Unmarshal(read("multi_tool_query_golden.json"), &double))
 	if err != nil {
 		t.Fatal(err)
@@ -41,7 +42,7 @@ func readToolE(t testing.TB) (docs []Doc, single, double []request) {
 		docs = append(docs, Doc{Name: name, Description: descriptions[name]})
 	}
 	for _, row := range rows[1:] {
-		single = append(single, request{row.Cell(0), []string{row.Cell(1)}})
+		single = append(single, request{row[0], []string{row[1]}})
 	}
 	return docs, single, double
 }
