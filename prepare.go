@@ -154,7 +154,7 @@ func actionDigest(tool *Tool, call *Call) string {
 	action := call.Action
 	parts := []string{
 		tool.QualifiedName(), tool.Version, call.approval.Pool, string(call.Input),
-		action.Title, action.Body, string(action.Data), action.Once.Key, action.Lock,
+		action.Title, action.Body + action.HTML, string(action.Data), action.Once.Key, action.Lock,
 	}
 	for _, field := range action.Fields {
 		parts = append(parts, field.Name, field.Value)

@@ -44,6 +44,7 @@ func (r redactor) action(action Action) *Action {
 		return nil
 	}
 	shown := &Action{Title: r.text(action.Title), Body: r.text(action.Body), Code: action.Code, Files: action.Files}
+	shown.HTML = r.text(action.HTML)
 	for _, field := range action.Fields {
 		shown.Fields = append(shown.Fields, Field{r.text(field.Name), r.text(field.Value)})
 	}

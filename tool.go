@@ -117,6 +117,8 @@ type Action struct {
 	Title  string  `json:"title,omitempty"`
 	Fields []Field `json:"fields,omitempty"`
 	Body   string  `json:"body,omitempty"`
+	// HTML is Body as its recipient will see it, such as a mail's HTML part. A page must not trust it.
+	HTML string `json:"html,omitempty"`
 	// Code says that Body is a program's text, such as SQL, which a page for staff may fold away.
 	Code bool `json:"code,omitempty"`
 	// Files may be opened by whoever may decide the call.

@@ -34,21 +34,17 @@ func mcpCommand(s *session) *cobra.Command {
 
 func loginCommand(s *session) *cobra.Command {
 	return &cobra.Command{
-		Use:   "login SERVER",
-		Short: "Log in to an MCP server that uses OAuth",
+		Use:   "login NAME",
+		Short: "Log in to an integration or MCP server that uses OAuth",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			a, err := s.open()
 			if err != nil {
 				return err
 			}
-			client, err := a.Project().MCP.Client(args[0])
-			if err != nil {
-				return err
-			}
 			ctx, cancel := context.WithTimeout(command.Context(), 10*time.Minute)
 			defer cancel()
-			needed, err := client.LogIn(ctx, func(address string) {
+			needed, err := a.Project().LogIn(ctx, args[0], func(address string) {
 				fmt.Fprintf(s.stderr, "Open this page in a browser on this machine:\n%s\n", safe(address))
 			})
 			switch {

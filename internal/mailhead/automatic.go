@@ -3,10 +3,15 @@ package mailhead
 import (
 	"slices"
 	"strings"
+
+	"github.com/werk/werk"
 )
 
 // OriginField marks a mail that werk sent unattended. Its value says what started the work.
 const OriginField = "X-Werk-Origin"
+
+// Notice is the origin of werk's mail to its own users.
+const Notice = "notice"
 
 // The kinds of mail that a program wrote.
 const (
@@ -31,12 +36,15 @@ func (h *Header) Automatic() string {
 	return ""
 }
 
-// isOwn takes every mail that werk sent because of a mail as its own, so that no circle can
-// form. What another company's werk sends for other reasons, such as an invoice, is work.
+// isOwn takes every mail that werk sent because of a mail, and every notice, as its own, so that no
+// circle can form. What another company's werk sends for other reasons, such as an invoice, is work.
 func (h *Header) isOwn() bool {
 	origin := h.keyword(OriginField)
-	if origin == "" || origin == "mail" {
-		return origin == "mail"
+	switch origin {
+	case "":
+		return false
+	case string(werk.FromMail), Notice:
+		return true
 	}
 	sender := domainOf(h.From())
 	recipients := h.Addresses("To", "Cc", "Delivered-To", "X-Original-To")

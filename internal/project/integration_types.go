@@ -54,6 +54,9 @@ func typeOf[C any](build func(integrations.Env, C) (*integrations.Integration, e
 		if len(unset) > 0 {
 			env.Unavailable = func(ctx context.Context) error { return needsUnset(ctx, invalid(unset)) }
 		}
+		if grant := grantOf(decoded.Config); grant != nil {
+			grant.Name, grant.TokenFile = file.Name, p.StateDir("logins", file.Name+".json")
+		}
 		in, err := build(env, decoded.Config)
 		loaded := &connection{Integration: in, header: decoded.Header, config: decoded.Config, unset: invalid(unset)}
 		return loaded, yamldoc.Merge(decodeErr, file.Node.Locate(err))

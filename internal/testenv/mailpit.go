@@ -3,6 +3,7 @@ package testenv
 import (
 	"encoding/json"
 	"net/http"
+	"net/textproto"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -21,7 +22,7 @@ type Mail struct {
 	From        Address
 	To, Cc, Bcc []Address
 	Subject     string
-	Text        string
+	Text, HTML  string
 	Attachments []struct {
 		FileName, ContentType string
 		Size                  int
@@ -56,6 +57,13 @@ func (m *Mailbox) Messages(t testing.TB) []Mail {
 	}
 	slices.Reverse(mails)
 	return mails
+}
+
+// Header returns the fields of a mail's header.
+func (m *Mailbox) Header(t testing.TB, mail Mail) (header textproto.MIMEHeader) {
+	t.Helper()
+	m.get(t, "/message/"+mail.ID+"/headers", &header)
+	return header
 }
 
 func (m *Mailbox) get(t testing.TB, path string, into any) {

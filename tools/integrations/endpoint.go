@@ -13,6 +13,9 @@ type Endpoint struct {
 	Check             string            `json:"check,omitempty" jsonschema:"A path that werk check gets, to try the credentials"`
 }
 
+// Grant returns the OAuth client, or nil.
+func (e Endpoint) Grant() *OAuth2 { return e.Auth.OAuth2 }
+
 // ResponseConfig says what a tool makes of an API's answer. Its expressions also
 // see response (the body), status and headers.
 type ResponseConfig struct {

@@ -40,30 +40,34 @@ func (Credentials) Refused(context.Context) bool { return false }
 func (a Auth) Login() Login {
 	switch {
 	case a.OAuth2 != nil:
-		return &clientLogin{client: *a.OAuth2}
+		return a.OAuth2.Login()
 	case a.Basic != nil:
 		return Credentials{Username: a.Basic.Username, Password: a.Basic.Password}
 	}
 	return Credentials{Token: a.Bearer}
 }
 
+// Login returns a login that obtains this client's tokens.
+func (o *OAuth2) Login() Login { return &clientLogin{client: *o} }
+
 // A clientLogin obtains a token, and keeps it until it expires or is refused.
 type clientLogin struct {
 	client OAuth2
 
-	mu    sync.Mutex // guards token, and is held while one is fetched
-	token *oauth2.Token
+	mu      sync.Mutex // guards the fields below, and is held while a token is fetched
+	token   *oauth2.Token
+	refused bool
 }
 
 func (l *clientLogin) Credentials(ctx context.Context) (Credentials, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.token.Valid() {
+	if l.refused || !l.token.Valid() {
 		token, err := l.fetch(ctx)
 		if err != nil {
 			return Credentials{}, err
 		}
-		l.token = token
+		l.token, l.refused = token, false
 	}
 	return Credentials{Token: l.token.AccessToken}, nil
 }
@@ -71,12 +75,15 @@ func (l *clientLogin) Credentials(ctx context.Context) (Credentials, error) {
 func (l *clientLogin) Refused(context.Context) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	had := l.token != nil
-	l.token = nil
+	had := l.token != nil && !l.refused
+	l.refused = true
 	return had
 }
 
 func (l *clientLogin) fetch(ctx context.Context) (*oauth2.Token, error) {
+	if l.client.refreshes() {
+		return l.client.refresh(ctx, l.token)
+	}
 	config := clientcredentials.Config{
 		ClientID:       l.client.ClientID,
 		ClientSecret:   l.client.ClientSecret,
@@ -87,12 +94,19 @@ func (l *clientLogin) fetch(ctx context.Context) (*oauth2.Token, error) {
 	for name, value := range l.client.Params {
 		config.EndpointParams.Set(name, value)
 	}
+	return askForToken(ctx, config.Token)
+}
+
+var errGrantEnded = errors.New("the login has expired or was revoked")
+
+// askForToken makes a request to a token endpoint. Its error holds nothing of the request.
+func askForToken(ctx context.Context, ask func(context.Context) (*oauth2.Token, error)) (*oauth2.Token, error) {
 	// The caller's context is left behind, since it traces the request that the token is for.
 	fetching, cancel := context.WithTimeout(context.Background(), 2*ConnectTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
 	client := &http.Client{CheckRedirect: httpclient.NoRedirects}
-	token, err := config.Token(context.WithValue(fetching, oauth2.HTTPClient, client))
+	token, err := ask(context.WithValue(fetching, oauth2.HTTPClient, client))
 	if err == nil {
 		return token, nil
 	}
@@ -102,11 +116,11 @@ func (l *clientLogin) fetch(ctx context.Context) (*oauth2.Token, error) {
 	}
 	reason := cmp.Or(refusal.ErrorCode, "no reason given")
 	err = fmt.Errorf("the token endpoint answered %s (%s)", refusal.Response.Status, reason)
+	if refusal.ErrorCode == "invalid_grant" {
+		err = fmt.Errorf("%w: %w", err, errGrantEnded)
+	}
 	if !httpclient.Busy(refusal.Response.StatusCode) {
 		err = httpclient.Final(err)
 	}
 	return nil, err
 }
-
-// Login returns a login that obtains this client's tokens.
-func (o *OAuth2) Login() Login { return &clientLogin{client: *o} }

@@ -1,20 +1,18 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+
+	"github.com/werk/werk/internal/oauthpage"
 )
 
 // LogIn has a person authorize werk, and keeps the token in Config.TokenFile.
@@ -24,28 +22,16 @@ func (c *Client) LogIn(ctx context.Context, show func(address string)) (needed b
 	if c.config.URL == "" || c.config.OAuth.forMachine() {
 		return false, nil
 	}
-	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", c.config.OAuth.RedirectPort))
+	callback, err := oauthpage.Listen(c.config.OAuth.RedirectPort)
 	if err != nil {
 		return false, err
 	}
-	returns := make(chan *http.Request, 1)
-	callback := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/callback" {
-			http.NotFound(w, r)
-			return
-		}
-		_, _ = io.WriteString(w, "You can close this page and return to werk.\n")
-		select {
-		case returns <- r:
-		default:
-		}
-	})}
-	go func() { _ = callback.Serve(listener) }()
 	defer callback.Close()
 
 	var resource string
 	config := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: fmt.Sprintf("http://%s/callback", listener.Addr()), PreregisteredClient: c.config.OAuth.credentials(),
+		RedirectURL:         fmt.Sprintf("http://127.0.0.1:%d%s", callback.Port, oauthpage.Path),
+		PreregisteredClient: c.config.OAuth.credentials(),
 		RequestRefreshToken: true, Client: oauthClient(),
 		AcceptUnadvertisedIss: true, // it must still be the right issuer
 		ScopeFilter: func(asked []string) []string {
@@ -57,16 +43,11 @@ func (c *Client) LogIn(ctx context.Context, show func(address string)) (needed b
 				resource = page.Query().Get("resource")
 			}
 			show(args.URL)
-			select {
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			case r := <-returns:
-				query := r.URL.Query()
-				if query.Has("error") {
-					return nil, fmt.Errorf("the login was refused: %q", cmp.Or(query.Get("error_description"), query.Get("error")))
-				}
-				return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, nil
+			query, err := callback.Wait(ctx)
+			if err != nil {
+				return nil, err
 			}
+			return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, nil
 		},
 		NewTokenSource: func(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			needed = true

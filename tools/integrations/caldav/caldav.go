@@ -23,6 +23,9 @@ type Config struct {
 	Tools map[string]Tool `json:"tools" werk:"required"`
 }
 
+// Grant returns the OAuth client, or nil.
+func (c Config) Grant() *integrations.OAuth2 { return c.Auth.OAuth2 }
+
 // Tool has exactly one of Events, Free and Create. Without an input schema
 // it gets a standard one, and a description to match.
 type Tool struct {

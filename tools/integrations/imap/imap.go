@@ -57,6 +57,7 @@ func New(env integrations.Env, config Config) (*integrations.Integration, error)
 		err = errors.New("it needs a user, as in imaps://user:password@host")
 	}
 	in.FailConnection(err, "url")
+	in.FailConnection(config.Auth.OAuth2.Check(), "auth")
 	in.Use(account)
 	for _, name := range slices.Sorted(maps.Keys(config.Tools)) {
 		declare(in, name, config.Tools[name], account, integrations.WithoutPassword(config.URL))

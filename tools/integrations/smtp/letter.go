@@ -3,6 +3,7 @@ package smtp
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	netmail "net/mail"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/mailhead"
 	"github.com/werk/werk/tools/integrations"
 )
 
@@ -19,7 +21,15 @@ import (
 type letter struct {
 	addresses     map[mail.AddrHeader][]*netmail.Address
 	subject, body string
+	html          string // the body as HTML, if it has that form too
 	attachments   []integrations.File
+
+	inReplyTo  string
+	references []string // the IDs of the mails before that one
+	isAnswer   bool
+	origin     string // what started the work, if no person did
+	withheld   string // why it is not sent
+	diverted   string // why a person must see it first
 }
 
 func oneLineSubject(subject string) string { return strings.Join(strings.Fields(subject), " ") }
@@ -42,6 +52,14 @@ func parseAddresses(texts ...string) (all []*netmail.Address, err error) {
 	return all, nil
 }
 
+func parseSender(text string) ([]*netmail.Address, error) {
+	from, err := parseAddresses(text)
+	if err == nil && len(from) != 1 {
+		err = errors.New("it must be one address")
+	}
+	return from, err
+}
+
 // spelled returns an address as the envelope has it: with the quotes that its local part needs.
 func spelled(address *netmail.Address) string {
 	bracketed := (&netmail.Address{Address: address.Address}).String()
@@ -49,7 +67,13 @@ func spelled(address *netmail.Address) string {
 }
 
 func (l *letter) action() werk.Action {
-	action := werk.Action{Title: "Send a mail", Body: l.body}
+	action := werk.Action{Title: "Send a mail", Body: l.body, HTML: l.html}
+	if l.withheld != "" {
+		action.Fields = append(action.Fields, werk.Field{Name: "Will not be sent", Value: l.withheld})
+	} else if l.diverted != "" {
+		action.Fields = append(action.Fields, werk.Field{Name: "Warning", Value: l.diverted})
+		action.NeedsApproval = true
+	}
 	headers := []mail.AddrHeader{mail.HeaderFrom, mail.HeaderTo, mail.HeaderCc, mail.HeaderBcc, mail.HeaderReplyTo}
 	for _, header := range headers {
 		var shown []string
@@ -65,6 +89,9 @@ func (l *letter) action() werk.Action {
 		}
 	}
 	action.Fields = append(action.Fields, werk.Field{Name: "Subject", Value: l.subject})
+	if l.inReplyTo != "" && !mailhead.IsStandIn(l.inReplyTo) {
+		action.Fields = append(action.Fields, werk.Field{Name: "In-Reply-To", Value: l.inReplyTo})
+	}
 	for _, file := range l.attachments {
 		action.Fields = append(action.Fields,
 			werk.Field{Name: "Attachment", Value: fmt.Sprintf("%s (%d bytes)", file.Name, len(file.Data))})
@@ -87,6 +114,10 @@ func (l *letter) message() (*mail.Msg, error) {
 	}
 	message.Subject(l.subject)
 	message.SetBodyString(mail.TypeTextPlain, l.body)
+	if l.html != "" {
+		message.AddAlternativeString(mail.TypeTextHTML, l.html)
+	}
+	l.mark(message)
 	for _, file := range l.attachments {
 		if err := message.AttachReader(file.Name, bytes.NewReader(file.Data)); err != nil {
 			return nil, err

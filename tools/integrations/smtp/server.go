@@ -2,7 +2,6 @@ package smtp
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -11,8 +10,6 @@ import (
 	"io"
 	"net"
 	"net/textproto"
-	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,44 +17,23 @@ import (
 	"github.com/wneessen/go-mail/smtp"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/tools/integrations"
 )
 
 // mailServer is where mail is handed over.
 type mailServer struct {
-	host        string
-	login       integrations.Login // nil for a server that needs none
-	port        int
-	implicitTLS bool
-	startTLS    bool           // mail may pass only after STARTTLS
-	roots       *x509.CertPool // nil means the system's
+	integrations.MailServer
+	roots *x509.CertPool // nil means the system's
 }
 
-func parseMailServer(text string) (mailServer, error) {
-	address, err := url.Parse(text)
-	scheme, _, _ := strings.Cut(strings.ToLower(text), "://")
-	port, known := map[string]string{"smtp": "587", "smtps": "465"}[scheme]
-	if err != nil && known {
-		return mailServer{}, integrations.ErrBadURL
-	}
-	if !known || address.Hostname() == "" {
-		return mailServer{}, errors.New("write it as smtp://user:password@host:587, or smtps://user:password@host:465")
-	}
-	server := mailServer{host: address.Hostname()}
-	if address.User.Username() != "" {
-		password, _ := address.User.Password()
-		server.login = integrations.Credentials{Username: address.User.Username(), Password: password}
-	}
-	server.port, err = strconv.Atoi(cmp.Or(address.Port(), port))
-	server.implicitTLS = address.Scheme == "smtps" || server.port == 465
-	server.startTLS = !server.implicitTLS && !httpclient.IsLoopback(server.host)
-	return server, err
+func newMailServer(config Config) (mailServer, error) {
+	server, err := integrations.MailProtocol{Scheme: "smtp", Port: 587, TLSPort: 465}.Server(config.URL, config.Auth)
+	return mailServer{MailServer: server}, err
 }
 
 // Check connects and logs in.
 func (s mailServer) Check(ctx context.Context) (string, error) {
-	return fmt.Sprintf("%s:%d", s.host, s.port), s.session(ctx, func(*smtp.Client) error { return nil })
+	return s.Address(), s.session(ctx, func(*smtp.Client) error { return nil })
 }
 
 // Close does nothing, since each mail has a connection of its own.
@@ -66,11 +42,17 @@ func (mailServer) Close() error { return nil }
 // session connects, secures the connection, logs in and calls use. The
 // connection is cut when ctx ends.
 func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) error {
+	return s.LogIn(ctx, func(account integrations.Credentials) error { return s.sessionAs(ctx, account, use) })
+}
+
+func (s mailServer) sessionAs(
+	ctx context.Context, account integrations.Credentials, use func(*smtp.Client) error,
+) error {
 	ctx, disconnect := context.WithCancel(ctx)
 	defer disconnect()
-	secure := &tls.Config{ServerName: s.host, RootCAs: s.roots}
+	secure := &tls.Config{ServerName: s.Host, RootCAs: s.roots}
 	options := []mail.Option{
-		mail.WithPort(s.port),
+		mail.WithPort(s.Port),
 		mail.WithTLSConfig(secure),
 		mail.WithTLSPolicy(mail.NoTLS),
 		mail.WithTimeout(2 * integrations.ConnectTimeout),
@@ -80,16 +62,16 @@ func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) e
 				return nil, err
 			}
 			context.AfterFunc(ctx, func() { conn.Close() })
-			if s.implicitTLS {
+			if s.ImplicitTLS {
 				return tls.Client(conn, secure), nil
 			}
 			return conn, nil
 		}),
 	}
-	if s.startTLS {
+	if s.StartTLS {
 		options = append(options, mail.WithTLSPolicy(mail.TLSMandatory))
 	}
-	dialer, err := mail.NewClient(s.host, options...)
+	dialer, err := mail.NewClient(s.Host, options...)
 	if err != nil {
 		return err
 	}
@@ -97,8 +79,8 @@ func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) e
 	if err != nil {
 		return fmt.Errorf("cannot reach the mail server: %w", err)
 	}
-	if err := s.logIn(ctx, client); err != nil {
-		return fmt.Errorf("the mail server refused the login: %w", err)
+	if err := s.authenticate(client, account); err != nil {
+		return fmt.Errorf("%w: %w", integrations.ErrLoginRefused, err)
 	}
 	// From here on ctx sets the time limit; servers may check a mail for minutes.
 	if err := client.UpdateDeadline(10 * time.Minute); err != nil {
@@ -112,13 +94,9 @@ func (s mailServer) session(ctx context.Context, use func(*smtp.Client) error) e
 	return nil
 }
 
-func (s mailServer) logIn(ctx context.Context, client *smtp.Client) error {
-	if s.login == nil {
+func (s mailServer) authenticate(client *smtp.Client, account integrations.Credentials) error {
+	if s.Login == nil {
 		return nil
-	}
-	account, err := s.login.Credentials(ctx)
-	if err != nil {
-		return err
 	}
 	const withoutTLS = true // session has already insisted on TLS where it is needed
 	if account.Token != "" {
@@ -126,9 +104,9 @@ func (s mailServer) logIn(ctx context.Context, client *smtp.Client) error {
 	}
 	_, offered := client.Extension("AUTH")
 	if strings.Contains(offered, "LOGIN") && !strings.Contains(offered, "PLAIN") {
-		return client.Auth(smtp.LoginAuth(account.Username, account.Password, s.host, withoutTLS))
+		return client.Auth(smtp.LoginAuth(account.Username, account.Password, s.Host, withoutTLS))
 	}
-	return client.Auth(smtp.PlainAuth("", account.Username, account.Password, s.host, withoutTLS))
+	return client.Auth(smtp.PlainAuth("", account.Username, account.Password, s.Host, withoutTLS))
 }
 
 // send delivers a message to all its recipients or to none. The server acts on

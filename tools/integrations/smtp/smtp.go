@@ -16,6 +16,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/expr"
+	"github.com/werk/werk/internal/mailhead"
 	"github.com/werk/werk/tools/integrations"
 )
 
@@ -23,20 +24,27 @@ const maxRecipients = 100
 
 // Config declares mails. Except on loopback they travel only over TLS.
 type Config struct {
-	URL   string          `json:"url" werk:"required,connection" jsonschema:"smtp://user:password@host:587 or smtps://user:password@host:465"`
-	From  string          `json:"from" werk:"required,connection"`
-	Tools map[string]Tool `json:"tools"`
+	URL   string                `json:"url" werk:"required,connection" jsonschema:"smtp://user:password@host:587 or smtps://user:password@host:465"`
+	Auth  integrations.MailAuth `json:"auth,omitzero"`
+	From  string                `json:"from" werk:"required,connection"`
+	Tools map[string]Tool       `json:"tools"`
 }
 
-// Tool is a plain-text mail. Each address may be an expression that gives one or a list.
+// Grant returns the OAuth client, or nil.
+func (c Config) Grant() *integrations.OAuth2 { return c.Auth.OAuth2 }
+
+// Tool is a mail. Each address may be an expression that gives one or a list.
 type Tool struct {
 	integrations.ToolConfig
+	From        string   `json:"from,omitempty" jsonschema:"The sender; by default the integration's"`
 	To          []string `json:"to" werk:"required"`
 	Cc          []string `json:"cc,omitempty"`
 	Bcc         []string `json:"bcc,omitempty"`
 	ReplyTo     []string `json:"reply_to,omitempty"`
 	Subject     string   `json:"subject" werk:"required"`
 	Body        string   `json:"body" werk:"required"`
+	Format      string   `json:"format,omitempty" enum:"text,markdown" jsonschema:"markdown sends HTML with a text part"`
+	InReplyTo   string   `json:"in_reply_to,omitempty" jsonschema:"The message_id of the mail that this one answers"`
 	Attachments []string `json:"attachments,omitempty" jsonschema:"Paths that begin with files/, or the names of files in the thread"`
 }
 
@@ -44,31 +52,19 @@ type Tool struct {
 // integration that is good only for checking references.
 func New(env integrations.Env, config Config) (*integrations.Integration, error) {
 	in := integrations.New(env)
-	server, err := parseMailServer(config.URL)
+	server, err := newMailServer(config)
 	in.FailConnection(err, "url")
+	in.FailConnection(config.Auth.OAuth2.Check(), "auth")
 	if env.Login != nil {
-		server.login = env.Login
+		server.Login = env.Login
 	}
 	in.Use(server)
-	from, err := parseAddresses(config.From)
-	if err == nil && len(from) != 1 {
-		err = errors.New("it must be one address")
-	}
+	from, err := parseSender(config.From)
 	in.FailConnection(err, "from")
 	for _, name := range slices.Sorted(maps.Keys(config.Tools)) {
 		tool := config.Tools[name]
 		t := &smtpTool{Declaration: in.Declare(name, name, tool.ToolConfig), server: server, from: from}
-		t.CheckDefinition()
-		if !t.Writes() {
-			t.Fail(errors.New("sending mail is a write"), "effect")
-		}
-		t.addresses = map[mail.AddrHeader]*expr.Template{
-			mail.HeaderTo: t.list(tool.To, "to"), mail.HeaderCc: t.list(tool.Cc, "cc"),
-			mail.HeaderBcc: t.list(tool.Bcc, "bcc"), mail.HeaderReplyTo: t.list(tool.ReplyTo, "reply_to"),
-		}
-		t.subject = t.Text(tool.Subject, "subject")
-		t.body = t.Text(tool.Body, "body")
-		t.attachments = t.list(tool.Attachments, "attachments")
+		t.compile(tool)
 		t.Implement(t.describe, t.send, tool, config.From, integrations.WithoutPassword(config.URL))
 	}
 	in.RefuseTemplates(config)
@@ -76,9 +72,10 @@ func New(env integrations.Env, config Config) (*integrations.Integration, error)
 }
 
 // Send sends a plain-text mail through the server of a configuration, outside any run.
+// It is marked as automatic.
 func Send(ctx context.Context, config Config, to []string, subject, body string) error {
-	server, serverErr := parseMailServer(config.URL)
-	from, fromErr := parseAddresses(config.From)
+	server, serverErr := newMailServer(config)
+	from, fromErr := parseSender(config.From)
 	recipients, toErr := parseAddresses(to...)
 	if err := errors.Join(serverErr, fromErr, toErr); err != nil {
 		return err
@@ -87,6 +84,7 @@ func Send(ctx context.Context, config Config, to []string, subject, body string)
 		addresses: map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: from, mail.HeaderTo: recipients},
 		subject:   oneLineSubject(subject),
 		body:      body,
+		origin:    mailhead.Notice,
 	}
 	message, err := l.message()
 	if err != nil {
@@ -97,10 +95,41 @@ func Send(ctx context.Context, config Config, to []string, subject, body string)
 
 type smtpTool struct {
 	*integrations.Declaration
-	server                     mailServer
-	from                       []*netmail.Address
-	addresses                  map[mail.AddrHeader]*expr.Template
-	subject, body, attachments *expr.Template
+	server               mailServer
+	from                 []*netmail.Address
+	addresses            map[mail.AddrHeader]*expr.Template
+	subject, attachments *expr.Template
+	sender, inReplyTo    *expr.Template // nil unless the tool has them
+	// The tool has one of these two.
+	body     *expr.Template
+	markdown *markdownBody
+}
+
+func (t *smtpTool) compile(tool Tool) {
+	t.CheckDefinition()
+	if !t.Writes() {
+		t.Fail(errors.New("sending mail is a write"), "effect")
+	}
+	t.sender = t.Text(tool.From, "from")
+	if tool.From != "" && !strings.Contains(tool.From, "{{") {
+		_, err := parseSender(tool.From)
+		t.Fail(err, "from")
+	}
+	t.addresses = map[mail.AddrHeader]*expr.Template{
+		mail.HeaderTo: t.list(tool.To, "to"), mail.HeaderCc: t.list(tool.Cc, "cc"),
+		mail.HeaderBcc: t.list(tool.Bcc, "bcc"), mail.HeaderReplyTo: t.list(tool.ReplyTo, "reply_to"),
+	}
+	t.inReplyTo = t.Text(tool.InReplyTo, "in_reply_to")
+	t.subject = t.Text(tool.Subject, "subject")
+	t.attachments = t.list(tool.Attachments, "attachments")
+	switch tool.Format {
+	case "markdown":
+		t.markdown = compileMarkdown(t.Declaration, tool.Body)
+	case "", "text":
+		t.body = t.Text(tool.Body, "body")
+	default:
+		t.Fail(errors.New("it must be text or markdown"), "format")
+	}
 }
 
 func (t *smtpTool) list(sources []string, key string) *expr.Template {
@@ -108,9 +137,18 @@ func (t *smtpTool) list(sources []string, key string) *expr.Template {
 	return t.Value(raw, key)
 }
 
-func (t *smtpTool) compose(ctx context.Context, call *werk.Call) (*letter, error) {
-	l := &letter{addresses: map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: t.from}}
-	vars := integrations.Vars(call)
+// address fills in the sender, the recipients and the mail that is answered.
+func (t *smtpTool) address(l *letter, vars expr.Vars) error {
+	l.addresses = map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: t.from}
+	if t.sender != nil {
+		text, err := t.sender.Text(vars)
+		if err == nil {
+			l.addresses[mail.HeaderFrom], err = parseSender(text)
+		}
+		if err != nil {
+			return fmt.Errorf("from: %w", err)
+		}
+	}
 	count := 0
 	for header, template := range t.addresses {
 		texts, err := template.Strings(vars)
@@ -118,16 +156,37 @@ func (t *smtpTool) compose(ctx context.Context, call *werk.Call) (*letter, error
 			l.addresses[header], err = parseAddresses(texts...)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", header, err)
+			return fmt.Errorf("%s: %w", header, err)
 		}
 		count += len(l.addresses[header])
 	}
 	if len(l.addresses[mail.HeaderTo]) == 0 || count > maxRecipients {
-		return nil, fmt.Errorf("a mail needs an address under To, and may have %d in all", maxRecipients)
+		return fmt.Errorf("a mail needs an address under To, and may have %d in all", maxRecipients)
+	}
+	if t.inReplyTo == nil {
+		return nil
+	}
+	ids, err := t.inReplyTo.Strings(vars)
+	if id := strings.Join(ids, " "); err == nil && id != "" {
+		l.inReplyTo, err = mailhead.ParseID(id)
+	}
+	if err != nil {
+		return fmt.Errorf("in_reply_to: %w", err)
+	}
+	return nil
+}
+
+func (t *smtpTool) compose(ctx context.Context, call *werk.Call) (*letter, error) {
+	l, vars := &letter{}, integrations.Vars(call)
+	if err := t.address(l, vars); err != nil {
+		return nil, err
 	}
 	names, err := t.attachments.Strings(vars)
 	subjectErr := integrations.Fill(&l.subject, t.subject, vars)
 	bodyErr := integrations.Fill(&l.body, t.body, vars)
+	if t.markdown != nil {
+		l.body, l.html, bodyErr = t.markdown.render(vars)
+	}
 	if err := errors.Join(err, subjectErr, bodyErr); err != nil {
 		return nil, err
 	}
@@ -144,7 +203,7 @@ func (t *smtpTool) compose(ctx context.Context, call *werk.Call) (*letter, error
 		}
 		l.attachments = append(l.attachments, file)
 	}
-	return l, nil
+	return l, l.place(ctx, call)
 }
 
 func (t *smtpTool) describe(ctx context.Context, call *werk.Call) (werk.Action, error) {
@@ -167,8 +226,12 @@ func (t *smtpTool) send(ctx context.Context, call *werk.Call) (werk.Result, erro
 	if err != nil {
 		return werk.Result{}, werk.NotDone(err)
 	}
+	if l.withheld != "" {
+		value, err := json.Marshal(map[string]any{"sent": false, "reason": l.withheld})
+		return werk.Result{Value: value}, err
+	}
 	// The ID comes from the call, so that a person can search the server's log for it.
-	sender := withASCIIDomain(t.from[0].Address)
+	sender := withASCIIDomain(l.addresses[mail.HeaderFrom][0].Address)
 	message.SetMessageIDWithValue(call.Key + sender[strings.LastIndexByte(sender, '@'):])
 	if err := t.server.send(ctx, message); err != nil {
 		return werk.Result{}, err

@@ -174,8 +174,8 @@ func TestOnlyLoopbackMayGoWithoutTLS(t *testing.T) {
 		"smtps://mail.example.com": "TLS", "smtp://mail.example.com:465": "TLS",
 		"smtp://127.0.0.1:25": "", "smtp://[::1]:25": "", "smtp://localhost:25": "",
 	} {
-		server, err := parseMailServer(address)
-		got := map[bool]string{true: "START"}[server.startTLS] + map[bool]string{true: "TLS"}[server.startTLS || server.implicitTLS]
+		server, err := newMailServer(Config{URL: address})
+		got := map[bool]string{true: "START"}[server.StartTLS] + map[bool]string{true: "TLS"}[server.StartTLS || server.ImplicitTLS]
 		if err != nil || got != want {
 			t.Errorf("%s: %q, %v; want %q", address, got, err, want)
 		}
@@ -192,13 +192,13 @@ func TestMailOverTLS(t *testing.T) {
 		offer  *tls.Config
 		want   string
 	}{
-		"STARTTLS":    {mailServer{startTLS: true, roots: trusted}, site.TLS, ""},
-		"implicit":    {mailServer{implicitTLS: true, roots: trusted}, site.TLS, ""},
-		"not offered": {mailServer{startTLS: true, roots: trusted}, nil, "does not support STARTTLS"},
-		"not trusted": {mailServer{startTLS: true}, site.TLS, "certificate"},
+		"STARTTLS":    {mailServer{MailServer: integrations.MailServer{StartTLS: true}, roots: trusted}, site.TLS, ""},
+		"implicit":    {mailServer{MailServer: integrations.MailServer{ImplicitTLS: true}, roots: trusted}, site.TLS, ""},
+		"not offered": {mailServer{MailServer: integrations.MailServer{StartTLS: true}, roots: trusted}, nil, "does not support STARTTLS"},
+		"not trusted": {mailServer{MailServer: integrations.MailServer{StartTLS: true}}, site.TLS, "certificate"},
 	} {
-		listener, accepted := startMoodyServer(t, test.offer, test.server.implicitTLS)
-		test.server.host, test.server.port = "127.0.0.1", listener.Addr().(*net.TCPAddr).Port
+		listener, accepted := startMoodyServer(t, test.offer, test.server.ImplicitTLS)
+		test.server.Host, test.server.Port = "127.0.0.1", listener.Addr().(*net.TCPAddr).Port
 		addresses, _ := parseAddresses("a@example.com")
 		message, _ := (&letter{addresses: map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: addresses, mail.HeaderTo: addresses}}).message()
 		err := test.server.send(t.Context(), message)

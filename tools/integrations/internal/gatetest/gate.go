@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/mailhead"
 	"github.com/werk/werk/internal/yamldoc"
 	"github.com/werk/werk/tools/integrations"
 )
@@ -112,4 +113,14 @@ func (g *Gate) IsUnknown(tool, input string) {
 	if got := g.Approve(g.Ask(tool, input)); len(got.Pending) != 1 || got.Pending[0].Kind != werk.KindUnknownOutcome {
 		g.T.Errorf("%s %s: %s: %s; want an unknown outcome", tool, input, got.Status, got.Text)
 	}
+}
+
+// ArrivesByMail makes the next calls those of a run that this mail has started.
+func (g *Gate) ArrivesByMail(raw string) {
+	g.T.Helper()
+	file, err := g.Runner.Upload(g.T.Context(), werk.User{}, mailhead.FileName, "message/rfc822", []byte(raw))
+	if err != nil {
+		g.T.Fatal(err)
+	}
+	g.Task.Origin, g.Task.Attachments = werk.FromMail, []string{file.ID}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -43,8 +42,8 @@ func newSigner(auth integrations.Auth, login integrations.Login) (*signer, error
 	}
 	if auth.OAuth2 != nil {
 		s.secrets = append(s.secrets, auth.OAuth2.ClientSecret)
-		if _, err := parseBaseURL(auth.OAuth2.TokenURL); err != nil {
-			return s, fmt.Errorf("token_url: %w", err)
+		if err := auth.OAuth2.Check(); err != nil {
+			return s, err
 		}
 	}
 	if ways > 1 {
