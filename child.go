@@ -62,6 +62,9 @@ func startChild(ctx context.Context, c *callState, child Child) (*run, error) {
 		Agent: child.Agent, Origin: FromParent, User: parent.start.User, DryRun: parent.DryRun, Now: parent.start.Now,
 		Parent: parent.ID, ParentCall: c.id, Root: parent.Root, Borrows: tools.agent.Borrows != nil,
 	}
+	if !parent.ledByModel() && carriedAgent(c, child.Agent) == nil { // a plan's agents are told of its files
+		start.Attachments = parent.start.Attachments
+	}
 	message := tools.redact.text(child.Message)
 	if err := start.describe(tools, message, child.Input); err != nil {
 		return nil, Refuse(err)

@@ -39,10 +39,12 @@ func (g gate) doubtAbout(c *callState) *doubt {
 
 func (t *tree) doubtAbout(c *callState) *doubt {
 	switch {
-	case t.restored:
+	case t.restored || t.root.start.Restored:
 		return afterRestore
 	case !c.phase.begunAsWrite() && t.writes.repeatedBy(c):
 		return repeatInRun
+	case !c.phase.begunAsWrite() && t.mayRepeatAttempt(c):
+		return repeatInRetry
 	}
 	return nil
 }
@@ -53,6 +55,7 @@ type writeLedger struct {
 	unread []*callState // those that are not in authors yet, since most are never looked for
 	// authors holds, for each write's fingerprint, the calls of a model that led to such a write.
 	authors map[string]map[*callState]bool
+	earlier *attempts // set when it is first needed
 }
 
 func (l *writeLedger) add(c *callState) { l.unread = append(l.unread, c) }

@@ -102,15 +102,17 @@ type Start struct {
 	Parent       string          `json:"parent,omitempty"`
 	ParentCall   string          `json:"parent_call,omitempty"`
 	Root         string          `json:"root"`
-	Borrows      bool            `json:"borrows,omitempty"` // see [Agent.Borrows]
+	Borrows      bool            `json:"borrows,omitempty"`  // see [Agent.Borrows]
+	Retries      string          `json:"retries,omitempty"`  // the run that it takes up; see [Runner.Retry]
+	Restored     bool            `json:"restored,omitempty"` // see [Task.Restored]
 }
 
 // End records how a run ended.
 type End struct {
 	Status Status `json:"status"`
 	// Limit names the limit that was reached: steps, calls, cost, time, repeat, output,
-	output_schema, // window, storage or daily_budget.
-	Limit string `json:"limit,omitempty"`
+	// output_schema, window, storage or daily_budget.
+	Limit   string          `json:"limit,omitempty"`
 	Output  json.RawMessage `json:"output,omitempty"`  // a typed answer, a plan's output, or a single call's value
 	Sources []Source        `json:"sources,omitempty"` // the retrieved sources that the answer cites
 }

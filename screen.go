@@ -44,6 +44,9 @@ func (g gate) screen(ctx context.Context, c *callState) verdict {
 	if c.phase == writing {
 		return interruptedWrite(c, standing)
 	}
+	if outcome := g.takenOver(c); outcome != nil {
+		return verdict{outcome: outcome}
+	}
 	tool, err := g.tools.granted(c.name)
 	switch {
 	case err != nil:

@@ -32,6 +32,10 @@ type Task struct {
 	// Key makes starting idempotent: with the same user and key, the first run is returned.
 	Key string
 	Now time.Time // fixes the date that the model and the tools are told
+	// Restored says that the task comes from a backup, and may have been done since. Each write then asks.
+	Restored bool
+
+	retries string // set by Runner.Retry
 }
 
 // MaxMessageBytes is the size of the largest message, and of a Task's largest Input.
@@ -45,6 +49,7 @@ func (r *Runner) Start(ctx context.Context, task Task) (Summary, error) {
 		return Summary{}, err
 	}
 	start := &Start{Agent: cmp.Or(task.Agent, tools.agent.name()), Origin: cmp.Or(task.Origin, FromPerson), User: user, DryRun: task.DryRun, Now: task.Now, Tool: task.Tool, Root: newID("run_")}
+	start.Retries, start.Restored = task.retries, task.Restored
 	event := Event{Type: EventRunStarted, Thread: cmp.Or(task.Thread, newID("thr_")), Owner: user.ID, Text: tools.redact.text(task.Message), Start: start, Model: ChosenModel(ctx)}
 	if err := start.describe(tools, event.Text, task.Input); err != nil {
 		return Summary{}, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/werk/werk/internal/background"
+	"github.com/werk/werk/internal/deliveries"
 	"github.com/werk/werk/internal/dispatch"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/internal/server"
@@ -41,12 +42,14 @@ func (a *App) startNode(ctx context.Context) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
+	intake := &deliveries.Intake{Records: data, Folder: a.folder, Dispatcher: dispatcher, Log: a.log}
 	work, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	metrics, stopTelemetry := a.observer.Serve(work, data.Store, a.traceConfig())
 	routes := server.New(server.Config{
 		Records:    data,
 		Folder:     a.folder,
 		Dispatcher: dispatcher,
+		Intake:     intake,
 		Evals:      a.Evals(),
 		Metrics:    metrics,
 		OtherNodes: a.otherNodes,
@@ -59,6 +62,8 @@ func (a *App) startNode(ctx context.Context) (*node, error) {
 		Records:    data,
 		Folder:     a.folder,
 		Dispatcher: dispatcher,
+		Intake:     intake,
+		Started:    time.Now(),
 		URL:        func() string { return a.URL("") },
 		OtherNodes: a.otherNodes,
 		Log:        a.log,
@@ -82,6 +87,12 @@ func (a *App) startNode(ctx context.Context) (*node, error) {
 	// The telemetry ends last, so that the runs which drain are observed too.
 	a.node = &node{routes, jobs, stop, sync.OnceValue(func() error { return errors.Join(stop(), stopTelemetry()) })}
 	return a.node, nil
+}
+
+// Intake returns the project's triggers and deliveries, for werk's own commands. It advances no run.
+func (a *App) Intake(ctx context.Context) (*deliveries.Intake, error) {
+	data, err := a.Records(ctx)
+	return &deliveries.Intake{Records: data, Folder: a.folder, Log: a.log}, err
 }
 
 // newDispatcher shares the runs among the nodes on PostgreSQL, and keeps them in this process on SQLite.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/werk/werk/internal/cluster"
+	"github.com/werk/werk/internal/deliveries"
 	"github.com/werk/werk/internal/dispatch"
 	"github.com/werk/werk/internal/extract"
 	"github.com/werk/werk/internal/project"
@@ -23,16 +24,27 @@ type Jobs struct {
 	records.Records
 	Folder     *project.Folder
 	Dispatcher dispatch.Dispatcher
+	Intake     *deliveries.Intake
 	URL        func() string   // where people reach the server
 	OtherNodes func() []string // those whose files differ
 	Log        *slog.Logger
+	Started    time.Time // when this server did
 }
 
+// unrunKept is how long the content of a delivery that started no run is kept, unless the retention is shorter.
+const unrunKept = 30 * 24 * time.Hour
+
 // list is every job.
-func (j *Jobs) list() []dispatch.Chore {
+func (j *Jobs) list(mail *listeners) []dispatch.Chore {
 	return []dispatch.Chore{
 		{Name: "watching the files", Every: 400 * time.Millisecond, Do: j.Folder.Poll},
 		{Name: "schedules", Every: 10 * time.Second, Do: j.FireSchedules},
+		{Name: "mailboxes", Every: 200 * time.Millisecond, Do: mail.follow},
+		{Name: "starting deliveries", Every: time.Second, Do: j.Intake.StartWaiting},
+		{Name: "reporting failed runs", Every: 2 * time.Second, Do: j.ReportFailures},
+		{Name: "watching the triggers", Every: 5 * time.Second, Do: j.WatchTriggers},
+		{Name: "watching unattended runs", Every: 10 * time.Second, Do: j.WatchRuns},
+		{Name: "sending alerts", Every: 5 * time.Second, Do: j.SendAlerts},
 		{Name: "a notice to a pool", Every: 2 * time.Second, Do: j.NewNotifier().Notify},
 		{Name: "erasing old threads", Every: 10 * time.Minute, Do: j.EraseOld},
 		{Name: "comparing the nodes", Every: time.Second, Do: j.nodeWarner()},
@@ -42,7 +54,9 @@ func (j *Jobs) list() []dispatch.Chore {
 // Run repeats each job at its interval, and returns when ctx and all jobs have ended.
 func (j *Jobs) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, job := range j.list() {
+	mail := &listeners{Jobs: j}
+	defer mail.running.Wait()
+	for _, job := range j.list(mail) {
 		do := job.Do
 		job.Do = func(ctx context.Context, now time.Time) error {
 			if err := do(ctx, now); err != nil {
@@ -57,6 +71,9 @@ func (j *Jobs) Run(ctx context.Context) {
 
 // EraseOld erases the threads that are past the project's retention.
 func (j *Jobs) EraseOld(ctx context.Context, now time.Time) error {
+	if err := j.EraseUnrun(ctx, now.Add(-unrunKept)); err != nil {
+		return err
+	}
 	kept := j.Folder.Project().Settings.Retention
 	extract.ForgetUnused(kept)
 	if kept == 0 {

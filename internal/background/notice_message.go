@@ -1,16 +1,11 @@
 package background
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/internal/invisible"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/records"
@@ -27,7 +22,7 @@ func (n *Notifier) recipients(ctx context.Context, to channel, settings project.
 			name:  "the webhook",
 			wants: func(werk.Request) bool { return true },
 			send: func(ctx context.Context, requests []werk.Request) error {
-				return postJSON(ctx, settings.Webhook, n.webhookBody(to.pool, requests))
+				return post(ctx, settings, n.wording(to.pool, requests), n.webhookFields(to.pool, requests))
 			},
 		}}, nil
 	}
@@ -44,44 +39,20 @@ func (n *Notifier) recipients(ctx context.Context, to channel, settings project.
 				return !person.Disabled && n.Runner.MayDecide(request, person.User()) == nil
 			},
 			send: func(ctx context.Context, requests []werk.Request) error {
-				subject, body := n.wording(to.pool, requests)
-				return smtp.Send(ctx, config, []string{person.Email}, subject, body)
+				m := n.wording(to.pool, requests)
+				return smtp.Send(ctx, config, []string{person.Email}, m.subject, m.body())
 			},
 		})
 	}
 	return members, err
 }
 
-func (n *Notifier) webhookBody(pool string, requests []werk.Request) any {
-	subject, text := n.wording(pool, requests)
+func (n *Notifier) webhookFields(pool string, requests []werk.Request) object {
 	noticed := make([]noticedRequest, len(requests))
 	for i, r := range requests {
 		noticed[i] = noticedRequest{r.ID, r.Kind, r.Tool, r.Owner, r.Deadline, n.link(r)}
 	}
-	return map[string]any{"text": subject + "\n\n" + text, "pool": pool, "requests": noticed}
-}
-
-// postJSON keeps the address out of its error, since a webhook's is a credential.
-func postJSON(ctx context.Context, address string, value any) error {
-	body, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-	if err != nil {
-		return httpclient.WithoutURL(err)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	client := http.Client{CheckRedirect: httpclient.NoRedirects}
-	response, err := client.Do(request)
-	if err != nil {
-		return httpclient.WithoutURL(err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("it answered %s", response.Status)
-	}
-	return nil
+	return object{"pool": pool, "requests": noticed}
 }
 
 type noticedRequest struct {
@@ -97,36 +68,37 @@ func (n *Notifier) link(request werk.Request) string { return n.URL() + "/inbox/
 
 // wording names the tool and who asks, but nothing of the action: that needs a
 // login, and no text from a model reaches a mailbox or a chat room.
-func (n *Notifier) wording(pool string, requests []werk.Request) (subject, body string) {
+func (n *Notifier) wording(pool string, requests []werk.Request) message {
 	words := englishNotice
-	if strings.HasPrefix(n.Folder.Project().Locale.Language, "de") {
+	if n.speaksGerman() {
 		words = germanNotice
 	}
-	subject = fmt.Sprintf(words.many, len(requests), pool)
+	m := message{subject: "werk: " + fmt.Sprintf(words.many, len(requests), pool), open: words.open}
 	if len(requests) == 1 {
-		subject = fmt.Sprintf(words.one, pool)
+		m.subject = "werk: " + fmt.Sprintf(words.one, pool)
 	}
 	for _, request := range requests[:min(len(requests), noticeLines)] {
-		body += fmt.Sprintf(words.line, request.Tool, request.Owner) + "\n"
+		text := fmt.Sprintf(words.line, request.Tool, request.Owner)
 		if request.Kind == werk.KindApproval && request.Cause != "" {
-			body += words.mayRepeat + "\n"
+			text += "\n" + words.mayRepeat
 		}
-		body += n.link(request) + "\n\n"
+		m.entries = append(m.entries, entry{invisible.Reveal(text), n.link(request)})
 	}
 	if len(requests) > noticeLines {
-		body += fmt.Sprintf(words.more, len(requests)-noticeLines, n.URL()) + "\n"
+		m.entries = append(m.entries, entry{fmt.Sprintf(words.more, len(requests)-noticeLines), n.URL() + "/inbox"})
 	}
-	return "werk: " + subject, invisible.Reveal(body)
+	return m
 }
 
-type noticeWords struct{ one, many, line, mayRepeat, more string }
+type noticeWords struct{ one, many, line, mayRepeat, more, open string }
 
 var englishNotice = noticeWords{
 	one:       "A request waits for %s",
 	many:      "%d requests wait for %s",
 	line:      "%s, asked by %s",
 	mayRepeat: "Warning: this may have been done already.",
-	more:      "And %d more: %s/inbox",
+	more:      "And %d more:",
+	open:      "Open",
 }
 
 var germanNotice = noticeWords{
@@ -134,5 +106,6 @@ var germanNotice = noticeWords{
 	many:      "%d Anfragen warten auf %s",
 	line:      "%s, angefragt von %s",
 	mayRepeat: "Achtung: Das wurde vielleicht schon ausgeführt.",
-	more:      "Und %d weitere: %s/inbox",
+	more:      "Und %d weitere:",
+	open:      "Öffnen",
 }

@@ -76,6 +76,7 @@ func commands() []func(*session) *cobra.Command {
 		serveCommand,
 		tokenCommand,
 		toolsCommand,
+		triggersCommand,
 		tuneCommand,
 		usersCommand,
 		versionCommand,

@@ -124,7 +124,7 @@ func checkStructure(ctx context.Context, path string) error {
 	return nil
 }
 
-// bringToRest stops all that would go on by itself: runs, schedules and notices.
+// bringToRest stops all that would go on by itself: runs, triggers, schedules and notices.
 // The backup cannot know which of them have gone on since it was made.
 func bringToRest(ctx context.Context, p *project.Project, backup records.Records) (Restored, error) {
 	cancelled, err := runsUnderWay(ctx, backup.Store)
@@ -148,6 +148,7 @@ func bringToRest(ctx context.Context, p *project.Project, backup records.Records
 		err,
 		backup.MarkTold(ctx, open, records.ByMail, records.Everyone),
 		backup.MarkTold(ctx, open, records.ByWebhook, records.Everyone),
+		backup.HoldTriggers(ctx),
 		backup.RestartSchedules(ctx, p.Workflows.Names()),
 	)
 }

@@ -21,8 +21,9 @@ import (
 // WorkflowFile is workflows/NAME.yaml.
 type WorkflowFile struct {
 	workflows.Config
-	Access *Access `json:"access"`
-	Limits Limits  `json:"limits"`
+	Access  *Access  `json:"access"`
+	Limits  Limits   `json:"limits"`
+	Trigger *Trigger `json:"trigger"`
 }
 
 // Workflows holds a project's workflows.
@@ -43,6 +44,7 @@ func loadWorkflows(p *Project) (*LoadedFamily, error) {
 	loaded := &LoadedFamily{Link: set.link, Tools: set.tools, Agent: set.agent, Checks: set.checks}
 	var errs []error
 	for _, file := range set.Files {
+		errs = append(errs, p.loadTrigger(&file))
 		w, err := workflows.New(
 			workflows.Env{Name: file.Name, Locale: p.Locale.Language, Location: p.Locale.Zone},
 			file.Value.Config,
@@ -253,6 +255,10 @@ func (s *Workflows) checks(ctx context.Context) (checks []Check) {
 		}
 		if next := w.Next(time.Now()); !next.IsZero() {
 			check.Detail += ", next due " + next.Format("Mon 2006-01-02 15:04 MST")
+		}
+		if trigger := s.Trigger(name); trigger != nil {
+			check.Detail += ", " + trigger.describe(name)
+			check.Err = cmp.Or(check.Err, s.project.checkTrigger(ctx, trigger))
 		}
 		checks = append(checks, check)
 	}

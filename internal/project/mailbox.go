@@ -3,6 +3,8 @@ package project
 import (
 	"context"
 	"fmt"
+	"net/url"
+	"strings"
 
 	"github.com/werk/werk/tools/integrations/imap"
 )
@@ -21,4 +23,17 @@ func (s *Integrations) Mailbox(ctx context.Context, name, folder string) (*imap.
 		return nil, c.unset
 	}
 	return imap.OpenMailbox(ctx, config, folder)
+}
+
+// MailAccount returns the user and the host of an imap integration.
+func (s *Integrations) MailAccount(name string) (user, host string) {
+	if s.byName[name] == nil {
+		return "", ""
+	}
+	config, _ := s.byName[name].config.(imap.Config)
+	address, err := url.Parse(config.URL)
+	if err != nil {
+		return "", "" // Connecting will say what is wrong.
+	}
+	return strings.ToLower(address.User.Username()), strings.ToLower(address.Hostname())
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/werk/werk/eval"
+	"github.com/werk/werk/internal/webhook"
 	"github.com/werk/werk/internal/yamldoc"
 )
 
@@ -17,7 +18,7 @@ func Schemas() (map[string]json.RawMessage, error) {
 		"werk":             yamldoc.SchemaOf(reflect.TypeFor[Settings]()),
 		agentsFolder:       agentSchema(),
 		integrationsFolder: integrationSchema(),
-		workflowsFolder:    yamldoc.SchemaOf(reflect.TypeFor[WorkflowFile]()),
+		workflowsFolder:    workflowSchema(),
 	}
 	var suite yamldoc.Schema
 	if err := json.Unmarshal(eval.SuiteSchema(), &suite); err != nil {
@@ -52,6 +53,16 @@ func integrationSchema() yamldoc.Schema {
 	}
 	schema := withType(yamldoc.Schema{"enum": names})
 	schema["allOf"] = byType
+	return schema
+}
+
+func workflowSchema() yamldoc.Schema {
+	schema := yamldoc.SchemaOf(reflect.TypeFor[WorkflowFile]())
+	hook := schema.Properties()["trigger"].Properties()["webhook"]
+	hook.Properties()["signature"]["anyOf"] = []yamldoc.Schema{
+		{"enum": webhook.NamedSchemes()},
+		yamldoc.SchemaOf(reflect.TypeFor[webhook.SignatureFields]()),
+	}
 	return schema
 }
 

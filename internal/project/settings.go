@@ -20,6 +20,7 @@ import (
 
 // Settings is werk.yaml. See yamldoc.Decoder for the tags.
 type Settings struct {
+	Alerts      Alerts                `json:"alerts"`
 	AskUser     AskUserSettings       `json:"ask_user"`
 	DailyBudget Budget                `json:"daily_budget"`
 	Forbid      []string              `json:"forbid"`
@@ -52,12 +53,6 @@ type Pool struct {
 	Timeout     time.Duration `json:"timeout" jsonschema:"No decision by then denies"`
 	SelfApprove bool          `json:"self_approve" jsonschema:"Whether members may approve the calls of their own runs"`
 	Notify      *Notify       `json:"notify"`
-}
-
-// Notify says how a pool hears of a new request.
-type Notify struct {
-	Via     string `json:"via" jsonschema:"The smtp integration through which the members get a mail"`
-	Webhook string `json:"webhook" werk:"connection" jsonschema:"A URL that gets a POST"`
 }
 
 // Access limits something to certain people.
@@ -121,21 +116,6 @@ func (l *loader) checkSettings() {
 	l.checkModels()
 	l.report(p.Settings.Server.check(p.Node.At("server")))
 	l.report(p.Settings.Traces.check(p.Node.At("traces")))
-}
-
-// checkNotices runs once the integrations are loaded.
-func (l *loader) checkNotices() {
-	for name, pool := range l.Settings.Pools {
-		node := l.Node.At("pools", name, "notify")
-		switch {
-		case pool.Notify == nil:
-		case pool.Notify.Via != "":
-			_, err := l.Integrations.MailConfig(pool.Notify.Via)
-			l.report(node.At("via").Locate(err))
-		case !node.At("webhook").Exists():
-			l.report(node.Errorf("notify needs via, with the name of an smtp integration, or webhook"))
-		}
-	}
 }
 
 // checkPools returns an error for each pool that an approval names and the project lacks.

@@ -29,10 +29,14 @@ func Tables() []string {
 	return []string{
 		"werk_accounts",
 		"werk_agui_threads",
+		"werk_alerts",
 		"werk_credentials",
+		"werk_deliveries",
 		"werk_knowledge_uploads",
+		"werk_mailboxes",
 		"werk_notices",
 		"werk_schedules",
+		"werk_triggers",
 	}
 }
 
@@ -61,6 +65,11 @@ func (r Records) exec(ctx context.Context, statement string, args ...any) (chang
 func (r Records) Purge(ctx context.Context, filter journal.PurgeFilter, by werk.User) ([]string, error) {
 	if err := r.cancel(ctx, werk.RunFilter{Thread: filter.Thread, Owner: filter.Owner}, by); err != nil {
 		return nil, err
+	}
+	if !filter.IdleSince.IsZero() {
+		if err := r.EraseUnrun(ctx, filter.IdleSince); err != nil {
+			return nil, err
+		}
 	}
 	erased, err := r.Store.Purge(ctx, filter)
 	if err == nil && filter.Owner != "" {

@@ -9,7 +9,7 @@ import (
 	"github.com/werk/werk/tools/workflows"
 )
 
-// Schedule implements [workflows.ScheduleStore].
+// Schedule is part of [workflows.ScheduleStore].
 func (r Records) Schedule(ctx context.Context, workflow string) (state workflows.ScheduleState, _ error) {
 	var since int64
 	const query = `SELECT line, since FROM werk_schedules WHERE workflow = $1`
@@ -21,7 +21,7 @@ func (r Records) Schedule(ctx context.Context, workflow string) (state workflows
 	return state, err
 }
 
-// MoveSchedule implements [workflows.ScheduleStore].
+// MoveSchedule is part of [workflows.ScheduleStore].
 func (r Records) MoveSchedule(ctx context.Context, workflow string, from, to workflows.ScheduleState) (bool, error) {
 	return r.exec(ctx, `INSERT INTO werk_schedules VALUES ($1, $2, $3)
 		ON CONFLICT (workflow) DO UPDATE SET line = excluded.line, since = excluded.since

@@ -45,6 +45,7 @@ var accessFiles = map[string]string{
 	"agents/librarian.yaml":       "model: sender\ntools: {knowledge: [handbook]}\n",
 	"evals/basics.yaml":           "agent: desk\ncases:\n  - {ask: Hello, calls: []}\n",
 	"workflows/round.yaml":        "steps: [{id: sent, tool: desk.send}]\n",
+	"workflows/order.yaml":        "trigger: {webhook: {secret: s, signature: github}}\nsteps: [{id: a, tool: desk.look}]\n",
 	"knowledge/handbook/leave.md": "Thirty days.",
 	"knowledge/handbook/old.md":   "Outdated.",
 }
@@ -126,6 +127,15 @@ var accessCases = map[string]accessCase{
 	"POST /workflows":             forAdmins("", `{"run":"RUN","name":"saved"}`, 404),
 	"GET /workflows/{name}/runs":  forMembers("GET /workflows/round/runs", nil, 200),
 	"POST /workflows/{name}/runs": forMembers("POST /workflows/round/runs", `{}`, 201),
+
+	"POST /hooks/{workflow}":                       forAnyone("POST /hooks/order", `{}`, 401),
+	"GET /triggers":                                forAdmins("", nil, 200),
+	"PATCH /triggers/{workflow}/{origin}":          forAdmins("PATCH /triggers/order/webhook", `{"paused":true}`, 204),
+	"GET /triggers/{workflow}/{origin}/deliveries": forAdmins("GET /triggers/order/webhook/deliveries", nil, 200),
+	"POST /deliveries/{id}/run":                    forAdmins("POST /deliveries/none/run", nil, 404),
+	"GET /alerts":                                  forAdmins("", nil, 200),
+	"DELETE /alerts":                               forAdmins("DELETE /alerts?until=2027-01-01T00:00:00Z", nil, 204),
+	"DELETE /alerts/{id}":                          forAdmins("DELETE /alerts/none", nil, 204),
 
 	"GET /knowledge":                       forMembers("", nil, 200),
 	"POST /knowledge":                      forAdmins("", `{"name":"wiki"}`, 201),

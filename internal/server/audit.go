@@ -82,7 +82,7 @@ func parseMoment(name, text string, location *time.Location, days int) (time.Tim
 }
 
 func audit(ctx context.Context, run werk.Run) AuditedRun {
-	if run.Owner == Caller(ctx).ID {
+	if mayRead(ctx, run) {
 		return AuditedRun{Run: run}
 	}
 	run.Message, run.Text, run.End = "", "", werk.End{Status: run.Status, Limit: run.Limit}

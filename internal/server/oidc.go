@@ -143,8 +143,12 @@ func (l oidcLogin) identify(ctx context.Context, token *oauth2.Token, nonce stri
 	if err := id.Claims(&claims); err != nil {
 		return accounts.Identity{}, err
 	}
-	if claims["email"] == nil || claims["email_verified"] == nil && !l.TrustEmail ||
-		l.TeamsClaim != "" && claims[l.TeamsClaim] == nil {
+	if claims["email_verified"] == nil && claims["email"] != nil {
+		claims["email_verified"] = claims["xms_edov"] // Entra ID's word that the address's domain is verified
+	}
+	wantsTeams := l.TeamsClaim != "" && !leftOut(claims, l.TeamsClaim)
+	lacksAddress := claims["email"] == nil || claims["email_verified"] == nil && !l.TrustEmail
+	if lacksAddress || wantsTeams && claims[l.TeamsClaim] == nil {
 		if err := l.complete(ctx, token, id.Subject, claims); err != nil {
 			return accounts.Identity{}, fmt.Errorf("reading the user info: %w", err)
 		}
@@ -152,20 +156,26 @@ func (l oidcLogin) identify(ctx context.Context, token *oauth2.Token, nonce stri
 	identity := accounts.Identity{Subject: id.Issuer + " " + id.Subject}
 	_ = json.Unmarshal(claims["email"], &identity.Email)
 	_ = json.Unmarshal(claims["name"], &identity.Name)
-	if l.TeamsClaim != "" && (json.Unmarshal(claims[l.TeamsClaim], &identity.Teams) != nil || identity.Teams == nil) {
+	if wantsTeams && (json.Unmarshal(claims[l.TeamsClaim], &identity.Teams) != nil || identity.Teams == nil) {
 		identity.Teams = make([]string, 1) // one team as a string, or none
 		_ = json.Unmarshal(claims[l.TeamsClaim], &identity.Teams[0])
 	}
-	if verified := strings.Trim(
-		string(claims["email_verified"]),
-		`"`,
-	); verified != "true" &&
-		(verified != "" || !l.TrustEmail) {
-		return identity, fmt.Errorf(
-			"the provider has not verified the address %q; see server.oidc.trust_email", identity.Email,
-		)
+	switch verified := strings.Trim(string(claims["email_verified"]), `"`); {
+	case verified == "true", verified == "1", verified == "" && l.TrustEmail:
+		return identity, nil
 	}
-	return identity, nil
+	const text = "the provider has not verified the address %q; for Entra ID add the optional claims " +
+		"email and xms_edov, and otherwise see server.oidc.trust_email"
+	return identity, fmt.Errorf(text, identity.Email)
+}
+
+// leftOut reports whether a token says that it lacks a claim which the person has, as
+// Entra ID's do for more than 200 groups. That is not the same as having no groups.
+func leftOut(claims map[string]json.RawMessage, name string) bool {
+	var elsewhere map[string]json.RawMessage
+	_ = json.Unmarshal(claims["_claim_names"], &elsewhere)
+	tooMany := name == "groups" && claims["hasgroups"] != nil
+	return claims[name] == nil && (elsewhere[name] != nil || tooMany)
 }
 
 // complete adds the claims that an ID token lacks. It fails if the provider does,

@@ -49,6 +49,8 @@ func route(pattern string, access Access, summary string, register registrar) Ro
 	return Route{Pattern: pattern, Access: access, Summary: summary, register: register}
 }
 
+func (r Route) prefixed() string { return strings.Replace(r.Pattern, "/", Prefix+"/", 1) }
+
 func (r Route) status(success int) Route {
 	r.success = success
 	return r
@@ -183,8 +185,7 @@ func registerStream[I any](
 // Its request's context has the [Caller], and ends when the streams are closed.
 func asIs(handler http.HandlerFunc) registrar {
 	return func(s *Server, route Route) {
-		pattern := strings.Replace(route.Pattern, "/", Prefix+"/", 1)
-		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		s.mux.HandleFunc(route.prefixed(), func(w http.ResponseWriter, r *http.Request) {
 			ctx, err := s.admit(w, r, route.Access)
 			if err != nil {
 				s.writeError(w, r, err)

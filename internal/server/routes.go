@@ -94,6 +94,24 @@ func (s *Server) Routes() []Route {
 		route("POST /workflows/{name}/runs", Members, "Start a workflow",
 			asJSON(s.startWorkflow)).status(http.StatusCreated).maxBody(werk.MaxMessageBytes),
 
+		// Work that arrives by itself.
+		route("POST /hooks/{workflow}", Anyone, "Deliver a signed webhook",
+			asSigned(s.takeWebhook)),
+		route("GET /triggers", Admins, "The state of each trigger and schedule",
+			asJSON(s.listTriggers)),
+		route("PATCH /triggers/{workflow}/{origin}", Admins, "Pause a trigger or a schedule, or let it go on",
+			asJSON(s.pauseTrigger)),
+		route("GET /triggers/{workflow}/{origin}/deliveries", Admins, "List a trigger's deliveries, newest first",
+			asJSON(s.listDeliveries)),
+		route("POST /deliveries/{id}/run", Admins, "Run a delivery that is held, refused, ignored or failed",
+			asJSON(s.runDelivery)),
+		route("GET /alerts", Admins, "What has failed or waits in unattended work, newest first",
+			asJSON(s.listAlerts)),
+		route("DELETE /alerts", Admins, "Dismiss all alerts up to a time",
+			asJSON(s.dismissAlerts)),
+		route("DELETE /alerts/{id}", Admins, "Dismiss an alert",
+			asJSON(s.dismissAlert)),
+
 		// The inbox.
 		route("GET /requests", Members, "The inbox: open requests, yours and your pools', oldest first",
 			asJSON(s.inbox)),

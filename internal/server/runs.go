@@ -72,7 +72,7 @@ func (s *Server) ownRun(ctx context.Context, id string) (werk.Run, error) {
 }
 
 func (s *Server) getRun(ctx context.Context, in *runInput) (werk.Summary, error) {
-	run, err := s.ownRun(ctx, in.ID)
+	run, err := s.readableRun(ctx, in.ID)
 	if err == nil && in.Wait > 0 && !run.Status.Ended() {
 		err = s.awaitRest(ctx, run, time.Duration(in.Wait)*time.Second)
 		err = cmp.Or(err, s.stillAdmitted(ctx, 0))

@@ -22,6 +22,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/deliveries"
 	"github.com/werk/werk/internal/desk"
 	"github.com/werk/werk/internal/dispatch"
 	"github.com/werk/werk/internal/ops"
@@ -38,6 +39,7 @@ type Config struct {
 	records.Records
 	Folder     *project.Folder
 	Dispatcher dispatch.Dispatcher
+	Intake     *deliveries.Intake
 	Evals      *ops.Evals
 	Metrics    http.Handler
 	OtherNodes func() []string // those whose files differ

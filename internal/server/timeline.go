@@ -93,6 +93,10 @@ func distribute(ctx context.Context, events []werk.Event, byRoot map[string]*tim
 		t.Events = append(t.Events, transcript.ForClient(event))
 	}
 	for _, child := range children {
-		byRoot[child.Root].Runs = append(byRoot[child.Root].Runs, audit(ctx, *child))
+		t, shown := byRoot[child.Root], AuditedRun{Run: *child}
+		if t.Run.Private {
+			shown = audit(ctx, *child)
+		}
+		t.Runs = append(t.Runs, shown)
 	}
 }

@@ -94,8 +94,9 @@ type startWorkflowInput struct {
 	Name string `path:"name"`
 	Key  string `header:"Idempotency-Key" maxLength:"200"`
 	Body struct {
-		Input  json.RawMessage `json:"input,omitempty"`
-		DryRun bool            `json:"dry_run,omitempty"`
+		Input       json.RawMessage `json:"input,omitempty"`
+		DryRun      bool            `json:"dry_run,omitempty"`
+		Attachments []string        `json:"attachments,omitempty" maxItems:"100" doc:"IDs from POST /uploads"`
 	}
 }
 
@@ -110,5 +111,6 @@ func (s *Server) startWorkflow(ctx context.Context, in *startWorkflowInput) (wer
 		return werk.Summary{}, err
 	}
 	task.User, task.Key, task.DryRun = user, in.Key, in.Body.DryRun
+	task.Attachments = in.Body.Attachments
 	return s.Start(ctx, task)
 }

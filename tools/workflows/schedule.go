@@ -29,6 +29,8 @@ type ScheduleStore interface {
 	Schedule(ctx context.Context, workflow string) (ScheduleState, error)
 	// MoveSchedule replaces a state, and reports false if it is no longer from.
 	MoveSchedule(ctx context.Context, workflow string, from, to ScheduleState) (bool, error)
+	// RecordFiring is called before the schedule moves on from a state, and so perhaps more than once.
+	RecordFiring(ctx context.Context, from ScheduleState, firing Firing) error
 }
 
 // A Firing is what came of a moment on a schedule.
@@ -66,6 +68,9 @@ func (w *Workflow) Fire(
 		return nil, nil
 	}
 	firing, err := w.startUnlessBusy(ctx, runner, user, due)
+	if err == nil {
+		err = store.RecordFiring(ctx, state, *firing)
+	}
 	if err != nil {
 		return nil, err
 	}
