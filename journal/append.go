@@ -6,18 +6,12 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
-	"strings"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/rawjson"
-	"github.com/werk/werk/internal/terms"
 )
 
-const (
-	spendSlots = 16
-	// searchedBytes is how much of a message and of an answer a search looks at.
-	searchedBytes = 20_000
-)
+const spendSlots = 16
 
 // errStale means that the thread's row is not as the lease's holder knows it.
 var errStale = errors.New("stale")
@@ -81,7 +75,8 @@ func arriving(head *werk.Event, count int64, last *int64) []statement {
 		t := werk.NewThread(head)
 		return []statement{{
 			SQL: `INSERT INTO werk_threads (id, owner, agent, title, dry_run, run, seq, due, created, updated) VALUES ($1, $2, $3, $4, $5, $6, $7, ` + now + `, $8, $8)
-				ON CONFLICT (id) DO UPDATE SET run = excluded.run, seq = werk_threads.seq + excluded.seq, due = excluded.due, updated = excluded.updated
+				ON CONFLICT (id) DO UPDATE SET run = excluded.run, seq = werk_threads.seq + excluded.seq, due = excluded.due, updated = excluded.updated,
+				changing = 1
 				WHERE werk_threads.run = '' RETURNING seq`,
 			Args: []any{t.ID, t.Owner, t.Agent, blob(t.Title), t.DryRun, head.Run, count, t.Created.UnixNano()},
 			Scan: []any{last}, Else: werk.ErrBusy,
@@ -108,10 +103,10 @@ func index(statements []statement, e *werk.Event) ([]statement, error) {
 	switch e.Type {
 	case werk.EventRunStarted:
 		statements = append(statements, guard(werk.ErrBusy,
-			`INSERT INTO werk_runs (id, thread, root, parent, owner, agent, dry_run, status, started, message, words, origin)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING`,
+			`INSERT INTO werk_runs (id, thread, root, parent, owner, agent, dry_run, status, started, message, origin)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING`,
 			change.ID, change.Thread, change.Root, change.Parent, change.Owner, change.Agent, change.DryRun,
-			string(change.Status), change.Started.UnixNano(), blob(change.Message), words(change.Message),
+			string(change.Status), change.Started.UnixNano(), blob(change.Message),
 			string(change.Origin)))
 		for _, file := range e.Start.Attachments {
 			statements = append(statements, exec(`UPDATE werk_files SET thread = $1 WHERE id = $2`, e.Thread, file.ID))
@@ -154,8 +149,8 @@ func stopping(e *werk.Event, change *werk.Run) ([]statement, error) {
 		if err != nil {
 			return nil, err
 		}
-		run, row = "", exec(`UPDATE werk_runs SET status = $2, text = $3, ending = $4, ended = $5, words = words || $6 WHERE id = $1`,
-			e.Run, string(change.Status), blob(change.Text), ending, change.Ended.UnixNano(), "\n"+words(change.Text))
+		run, row = "", exec(`UPDATE werk_runs SET status = $2, text = $3, ending = $4, ended = $5 WHERE id = $1`,
+			e.Run, string(change.Status), blob(change.Text), ending, change.Ended.UnixNano())
 	}
 	return []statement{row, exec(`UPDATE werk_threads SET run = $3, due = $4, updated = $5, epoch = epoch + 1, leased_until = 0 WHERE id = $1 AND run = $2`,
 		e.Thread, e.Run, run, due, e.Time.UnixNano())}, nil
@@ -199,7 +194,3 @@ func (s *Store) AddSpend(ctx context.Context, spent werk.Spend) error {
 
 // blob holds any text, also with the NUL that PostgreSQL's text type refuses.
 func blob(text string) []byte { return append([]byte{}, text...) }
-
-func words(text string) string {
-	return terms.Fold(strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), searchedBytes)], "\x00", ""), ""))
-}

@@ -48,6 +48,10 @@ func (s *Store) Copy(ctx context.Context, source *Store, further ...string) (row
 	if _, err := to.ExecContext(ctx, standStill); err != nil {
 		return 0, err
 	}
+	// The search index differs between kinds of database, so the copy builds its own.
+	if _, err := to.ExecContext(ctx, `UPDATE werk_threads SET indexed = 0, changing = 1`); err != nil {
+		return 0, err
+	}
 	return rows, to.Commit()
 }
 

@@ -5,6 +5,12 @@ import (
 	"errors"
 )
 
+// AddSearch runs that one migration again.
+func AddSearch(ctx context.Context, s *Store) error {
+	_, err := s.DB().ExecContext(ctx, s.searchSchema())
+	return err
+}
+
 // AddOrigins runs that one migration again.
 func AddOrigins(ctx context.Context, s *Store) error {
 	tx, err := s.DB().BeginTx(ctx, nil)

@@ -20,7 +20,7 @@ type PurgeFilter struct {
 	IdleSince time.Time
 }
 
-// Purge erases threads with their events, runs, requests and files, and returns
+// Purge erases threads with their events, runs, requests, files and search index, and returns
 // the IDs of those that it erased. Once keys stay, as hashes, so a purge lets no
 // write run again. A thread with an unfinished run gives [werk.ErrBusy].
 func (s *Store) Purge(ctx context.Context, f PurgeFilter) (erased []string, err error) {
@@ -51,7 +51,7 @@ func (s *Store) Purge(ctx context.Context, f PurgeFilter) (erased []string, err 
 	var failures []error
 	for _, t := range threads {
 		statements := []statement{guard(werk.ErrBusy, `DELETE FROM werk_threads WHERE id = $1 AND run = '' AND seq = $2`, t.ID, t.Seq)}
-		for _, table := range []string{"werk_events", "werk_runs", "werk_requests", "werk_files"} {
+		for _, table := range []string{"werk_events", "werk_runs", "werk_requests", "werk_files", "werk_search"} {
 			statements = append(statements, exec(`DELETE FROM `+table+` WHERE thread = $1`, t.ID))
 		}
 		if err := s.write(ctx, statements...); err == nil {

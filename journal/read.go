@@ -72,31 +72,39 @@ func (s *Store) EventsUpTo(ctx context.Context, thread string, after, last int64
 // A ThreadFilter selects threads. A zero field selects all.
 type ThreadFilter struct {
 	ID, Owner, Agent string
-	Search           string // words that one run's message or answer must hold, in any letter case
+	Search           string // words that its chat must show, in any letter case
 	Before           string // the ID of the last thread of the previous page
 	Limit            int
 }
 
 // Threads returns the most recently used first.
 func (s *Store) Threads(ctx context.Context, f ThreadFilter) ([]werk.Thread, error) {
+	if strings.TrimSpace(f.Search) != "" {
+		found, err := s.Search(ctx, f)
+		var threads []werk.Thread
+		for _, one := range found {
+			threads = append(threads, one.Thread)
+		}
+		return threads, err
+	}
 	var q query
 	q.match(f.ID, `id = ?`)
 	q.match(f.Owner, `owner = ?`)
 	q.match(f.Agent, `agent = ?`)
 	q.match(f.Before, `(updated, id) < (SELECT updated, id FROM werk_threads WHERE id = ?)`)
-	var likes string
-	for word := range strings.FieldsSeq(words(f.Search[:min(len(f.Search), 200)])) {
-		likes += ` AND words LIKE ` + q.arg("%"+strings.NewReplacer(`!`, `!!`, `%`, `!%`, `_`, `!_`).Replace(word)+"%") + ` ESCAPE '!'`
-	}
-	// With EXISTS, PostgreSQL would search everybody's runs first, and not the owner's from the newest on.
-	q.and(likes != "", `(SELECT 1 FROM werk_runs WHERE thread = werk_threads.id`+likes+` LIMIT 1) IS NOT NULL`)
-	text := q.sql(`SELECT id, owner, agent, title, dry_run, run, seq, created, updated FROM werk_threads`, `ORDER BY updated DESC, id DESC`, f.Limit)
-	return collect(ctx, s, func(rows *sql.Rows, t *werk.Thread) error {
-		var created, updated int64
-		err := rows.Scan(&t.ID, &t.Owner, &t.Agent, &t.Title, &t.DryRun, &t.Run, &t.Seq, &created, &updated)
-		t.Created, t.Updated = fromNanos(created), fromNanos(updated)
-		return err
-	}, text, q.args...)
+	text := q.sql(`SELECT `+threadColumns+` FROM werk_threads`, `ORDER BY updated DESC, id DESC`, f.Limit)
+	return collect(ctx, s, func(rows *sql.Rows, t *werk.Thread) error { return scanThread(rows, t) }, text, q.args...)
+}
+
+const threadColumns = `id, owner, agent, title, dry_run, run, seq, created, updated`
+
+// scanThread reads the threadColumns, and any that follow them.
+func scanThread(rows *sql.Rows, t *werk.Thread, further ...any) error {
+	var created, updated int64
+	columns := []any{&t.ID, &t.Owner, &t.Agent, &t.Title, &t.DryRun, &t.Run, &t.Seq, &created, &updated}
+	err := rows.Scan(append(columns, further...)...)
+	t.Created, t.Updated = fromNanos(created), fromNanos(updated)
+	return err
 }
 
 // Thread implements [werk.Journal].

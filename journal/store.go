@@ -34,7 +34,13 @@ var _ werk.Journal = (*Store)(nil)
 func New(ctx context.Context, b backend.Backend) (*Store, error) {
 	store := &Store{b}
 	files, _ := fs.Sub(migrations, "migrations")
-	if err := store.Migrate(ctx, "journal", files, originsMigration(), decisionsMigration()); err != nil {
+	var indexIsNew bool
+	err := store.Migrate(ctx, "journal", files,
+		originsMigration(), decisionsMigration(), searchMigration(store, &indexIsNew))
+	if err == nil && indexIsNew {
+		err = store.IndexThreads(ctx, "")
+	}
+	if err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return store, nil

@@ -95,24 +95,8 @@ func testStore(t *testing.T, empty func(*testing.T) place) {
 		}
 	})
 
-	t.Run("search", func(t *testing.T) {
-		store := empty(t).open(t)
-		first, second := chat(t, store, "ann", "Rechnung für MÜLLER"), chat(t, store, "ann", "100% sicher")
-		chat(t, store, "bob", "Müller")
-		for search, want := range map[string][]string{"müller rechnung": {first}, "Mueller": {first}, "%": {second}, "ANSWER": {second, first}, "_": nil, "?": nil} {
-			threads, err := store.Threads(t.Context(), journal.ThreadFilter{Owner: "ann", Search: search})
-			var got []string
-			for _, thread := range threads {
-				got = append(got, thread.ID)
-			}
-			if err != nil || !slices.Equal(got, want) {
-				t.Errorf("%q: got %v, %v; want %v", search, got, err, want)
-			}
-		}
-		if page, err := store.Threads(t.Context(), journal.ThreadFilter{Owner: "ann", Before: second}); err != nil || len(page) != 1 || page[0].ID != first {
-			t.Errorf("second page: %v, %v", page, err)
-		}
-	})
+	t.Run("search", func(t *testing.T) { testSearch(t, empty(t)) })
+	t.Run("a copy and a migration are searchable", func(t *testing.T) { testIndexIsRebuilt(t, empty(t), empty(t)) })
 
 	t.Run("purge", func(t *testing.T) {
 		store := empty(t).open(t)
@@ -160,6 +144,9 @@ func TestPurgeLeavesNoTraceInTheSQLiteFiles(t *testing.T) {
 	store := sqliteIn(t, dir).open(t)
 	chat(t, store, "bob", "harmless")
 	thread := chat(t, store, "ann", "confidential")
+	if err := store.IndexThreads(t.Context(), ""); err != nil {
+		t.Fatal(err)
+	}
 	holds := func(text string) bool {
 		paths, _ := os.ReadDir(filepath.Join(dir, "a b?#"))
 		return slices.ContainsFunc(paths, func(entry os.DirEntry) bool {
@@ -170,7 +157,7 @@ func TestPurgeLeavesNoTraceInTheSQLiteFiles(t *testing.T) {
 	if _, err := store.Purge(t.Context(), journal.PurgeFilter{Thread: thread}); err != nil {
 		t.Fatal(err)
 	}
-	if holds("confidential") || !holds("harmless") {
+	if holds("dential") || !holds("harmless") {
 		t.Fatalf("purged text is there: %v; other text is there: %v", holds("confidential"), holds("harmless"))
 	}
 }

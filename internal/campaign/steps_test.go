@@ -242,7 +242,7 @@ func BenchmarkTenMillionEvents(b *testing.B) {
 		`INSERT INTO werk_threads SELECT 't' || lpad(n::text, 7, '0'), CASE WHEN n % 100 = 0 THEN owner ELSE 'u' || n % 100 END, agent, title, dry_run, run, seq, epoch, leased_until, due, created - n, updated - n FROM werk_threads` + series,
 		`INSERT INTO werk_events SELECT 't' || lpad(n::text, 7, '0'), seq, body FROM generate_series(1, ` + fmt.Sprint(threads) + `) AS n, LATERAL (SELECT seq, body FROM werk_events WHERE thread > 't9' AND n > 0 OFFSET 0) AS one`,
 		`INSERT INTO werk_runs SELECT 'r' || n, 't' || lpad(n::text, 7, '0'), 'r' || n, parent, CASE WHEN n % 100 = 0 THEN owner ELSE 'u' || n % 100 END, agent, dry_run, status, steps, input_tokens,
-			cache_read_tokens, cache_write_tokens, output_tokens, cost_usd, elapsed, started - n, ended, message, text, ending, words FROM werk_runs` + series,
+			cache_read_tokens, cache_write_tokens, output_tokens, cost_usd, elapsed, started - n, ended, message, text, ending FROM werk_runs` + series,
 		`INSERT INTO werk_requests SELECT 'q' || id, thread, id, 'user:' || owner, started, 1,
 			convert_to(json_build_object('id', 'q' || id, 'kind', 'approval', 'tool', 'pay', 'input', '{}'::json, 'thread', thread, 'run', id, 'root', id, 'owner', owner)::text, 'UTF8') FROM werk_runs LIMIT 100000`,
 		`ANALYZE`,

@@ -104,7 +104,7 @@ func (d *database) Goose() (goose.Dialect, []goose.ProviderOption, error) {
 
 // Scrub frees the deleted rows now. Copies in the server's log and backups age out by its settings.
 func (d *database) Scrub(ctx context.Context) error {
-	_, err := d.pool.Exec(ctx, "VACUUM werk_events, werk_runs, werk_requests, werk_files, werk_threads")
+	_, err := d.pool.Exec(ctx, "VACUUM werk_events, werk_runs, werk_requests, werk_files, werk_threads, werk_search")
 	return err
 }
 

@@ -1,0 +1,34 @@
+package postgres
+
+import (
+	"strings"
+
+	"github.com/werk/werk/internal/threadtext"
+)
+
+// SearchTables needs no extension.
+func (*database) SearchTables() string {
+	return `CREATE TABLE werk_search (
+			place BIGINT PRIMARY KEY, thread TEXT NOT NULL UNIQUE, words TSVECTOR NOT NULL, text BYTEA NOT NULL);
+		CREATE INDEX werk_search_words ON werk_search USING gin (words) WITH (gin_pending_list_limit = 512);`
+}
+
+// Matching looks through the newest rows first. The index gives its matches in no order, so
+// for a common word it would fetch them all; it is asked only if the newest do not fill the page.
+func (*database) Matching(terms []threadtext.Term) (query, expression string) {
+	parts := make([]string, len(terms))
+	for i, term := range terms {
+		parts[i] = "'" + term.Word + "'"
+		if term.Prefix {
+			parts[i] += ":*"
+		}
+	}
+	return `WITH newest AS MATERIALIZED (
+			SELECT place FROM (SELECT place, words FROM werk_search WHERE place < $2 ORDER BY place DESC LIMIT 1000) AS few
+			WHERE words @@ CAST($1 AS tsquery) LIMIT $3
+		), indexed AS MATERIALIZED (
+			SELECT place FROM werk_search WHERE words @@ CAST($1 AS tsquery) AND (SELECT count(*) FROM newest) < $3
+		)
+		SELECT place FROM newest UNION SELECT place FROM indexed WHERE place < $2
+		ORDER BY place DESC LIMIT $3`, strings.Join(parts, " & ")
+}

@@ -1,0 +1,96 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/threadtext"
+)
+
+// MaxTitleLength is how many characters a thread's title may have.
+const MaxTitleLength = 200
+
+// A Found is a thread that a search has found, with the words around the match.
+type Found struct {
+	werk.Thread
+	Snippet string `json:"snippet,omitempty" doc:"Where a search has found it"`
+}
+
+// Search is Threads with snippets. To look for words, it first indexes what the
+// selected owner's threads have gained, so it finds all that is stored.
+func (s *Store) Search(ctx context.Context, f ThreadFilter) ([]Found, error) {
+	if strings.TrimSpace(f.Search) == "" {
+		threads, err := s.Threads(ctx, f)
+		found := make([]Found, len(threads))
+		for i, thread := range threads {
+			found[i].Thread = thread
+		}
+		return found, err
+	}
+	wanted := threadtext.Query(f.Search)
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	if err := s.IndexThreads(ctx, f.Owner); err != nil {
+		return nil, err
+	}
+	before, err := s.placeOf(ctx, f.Before)
+	if err != nil {
+		return nil, err
+	}
+	limit := int64(f.Limit)
+	if limit <= 0 {
+		limit = math.MaxInt32
+	}
+	matching, expression := s.backend.Matching(append(labels(f.ID, f.Owner, f.Agent), wanted...))
+	// The labels are hashes, so the owner is compared again.
+	query := `SELECT ` + threadColumns + `, s.text FROM (` + matching + `) AS m
+		JOIN werk_search AS s ON s.place = m.place JOIN werk_threads ON id = s.thread
+		WHERE $4 IN (owner, '') ORDER BY s.place DESC`
+	return collect(ctx, s, func(rows *sql.Rows, found *Found) error {
+		var text string
+		err := scanThread(rows, &found.Thread, &text)
+		found.Snippet = threadtext.Snippet(text, wanted)
+		return err
+	}, query, expression, before, limit, f.Owner)
+}
+
+// placeOf returns where a thread stands in the index. All stand before "", and none before an unknown one.
+func (s *Store) placeOf(ctx context.Context, thread string) (int64, error) {
+	if thread == "" {
+		return math.MaxInt64, nil
+	}
+	var q query
+	q.match(thread, `thread = ?`)
+	places, err := collect(ctx, s, func(rows *sql.Rows, place *int64) error { return rows.Scan(place) },
+		q.sql(`SELECT place FROM werk_search`, ``, 0), q.args...)
+	if len(places) == 0 {
+		return 0, err
+	}
+	return places[0], err
+}
+
+// labels are the terms by which the index itself filters.
+func labels(thread, owner, agent string) (terms []threadtext.Term) {
+	for i, value := range []string{thread, owner, agent} {
+		if value != "" {
+			terms = append(terms, threadtext.Label(fmt.Sprint(i, value)))
+		}
+	}
+	return terms
+}
+
+// Rename gives a thread another title.
+func (s *Store) Rename(ctx context.Context, thread, title string) error {
+	title = strings.Join(strings.Fields(title), " ")
+	if title == "" || utf8.RuneCountInString(title) > MaxTitleLength {
+		return fmt.Errorf("%w title: it must have from 1 to %d characters", werk.ErrInvalid, MaxTitleLength)
+	}
+	return s.write(ctx, guard(fmt.Errorf("thread %s: %w", thread, werk.ErrNotFound),
+		`UPDATE werk_threads SET title = $2, indexed = 0, changing = 1 WHERE id = $1`, thread, blob(title)))
+}
