@@ -24,6 +24,7 @@ import (
 
 	"github.com/werk/werk/internal/einvoice"
 	"github.com/werk/werk/internal/picture"
+	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/internal/textfile"
 )
 
@@ -48,10 +49,10 @@ const (
 // What can be wrong with a file. Any other error is no fault of the file, and
 // another try may succeed.
 var (
-	errDamaged     = errors.New("the file is damaged")
-	errEncrypted   = errors.New("the file is protected by a password")
-	errTooLarge    = errors.New("the file is too large")
-	ErrUnsupported = errors.New("this kind of file cannot be read")
+	errDamaged     = reason.With(errors.New("the file is damaged"), "file_damaged")
+	errEncrypted   = reason.With(errors.New("the file is protected by a password"), "file_protected")
+	errTooLarge    = reason.With(errors.New("the file is too large"), "file_too_long")
+	ErrUnsupported = reason.With(errors.New("this kind of file cannot be read"), "file_unsupported")
 )
 
 // IsFileFault reports whether err says that the file itself is unreadable.

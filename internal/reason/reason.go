@@ -2,7 +2,10 @@
 // word it for a person, in their language. The error's own words stay as they are.
 package reason
 
-import "errors"
+import (
+	"errors"
+	"net/http"
+)
 
 // A Reason says why something went wrong. A front end that does not know the
 // code falls back to the English text beside it.
@@ -36,6 +39,29 @@ func With(err error, code string, params ...string) error {
 		return nil
 	}
 	return &reasoned{err, New(code, params...)}
+}
+
+// Default is With for an error that has no reason yet.
+func Default(err error, code string) error {
+	if Of(err) != nil {
+		return err
+	}
+	return With(err, code)
+}
+
+// ForStatus gives err the reason that another system's HTTP status stands for.
+func ForStatus(err error, status int) error {
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return Default(err, "access_refused")
+	case status == http.StatusNotFound, status == http.StatusGone:
+		return Default(err, "not_there")
+	case status == http.StatusTooManyRequests:
+		return Default(err, "system_busy")
+	case status >= http.StatusInternalServerError:
+		return Default(err, "system_failed")
+	}
+	return Default(err, "request_refused")
 }
 
 // Of returns the outermost reason in err, or nil.

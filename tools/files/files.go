@@ -20,6 +20,7 @@ import (
 	"github.com/werk/werk/internal/extract"
 	"github.com/werk/werk/internal/filenames"
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/reason"
 )
 
 // What [werk.Source.Document] begins with: before a path in the folder, and
@@ -177,7 +178,8 @@ func (s *shelf) find(ctx context.Context, name string) (file, error) {
 	if len(alike) == 1 || err != nil {
 		return cmp.Or(alike...), err
 	}
-	return file{}, fmt.Errorf("file_list shows no file %q%s", name, nearest.Hint(name, names))
+	missing := fmt.Errorf("file_list shows no file %q%s", name, nearest.Hint(name, names))
+	return file{}, reason.With(missing, "file_missing")
 }
 
 func (s *shelf) load(ctx context.Context, f file) (extract.File, error) {

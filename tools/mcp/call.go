@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/reason"
 )
 
 const (
@@ -127,7 +128,8 @@ func (in *invocation) exchange(ctx context.Context, params sdk.CallToolParams, f
 		if f == nil {
 			conn, err := in.client.connectToCall(ctx)
 			if err != nil {
-				return nil, werk.NotDone(fmt.Errorf("MCP server %s cannot be reached: %w", in.client.name, err))
+				err = fmt.Errorf("MCP server %s cannot be reached: %w", in.client.name, err)
+				return nil, werk.NotDone(reason.Default(err, "unreachable"))
 			}
 			if !in.reads {
 				// Connecting takes time, in which another process may have taken the run over.

@@ -22,6 +22,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/extract"
 	"github.com/werk/werk/internal/httpclient"
+	"github.com/werk/werk/internal/reason"
 )
 
 const (
@@ -112,7 +113,8 @@ func (d *download) request(ctx context.Context) (extract.File, error) {
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
 		status := resp.StatusCode
-		return extract.File{}, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+		err := fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+		return extract.File{}, reason.With(err, "page_refused")
 	}
 	file := extract.File{Name: path.Base(d.address.Path), Type: resp.Header.Get("Content-Type"), URL: d.address}
 	file.Data, err = d.readBody(ctx, resp)

@@ -24,6 +24,7 @@ import (
 	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/internal/picture"
 	"github.com/werk/werk/internal/rawjson"
+	"github.com/werk/werk/internal/reason"
 )
 
 // A Response is an answer that has been read, without the credentials in it.
@@ -54,7 +55,7 @@ func (r *Response) failure(request *Request) error {
 	if said != "" {
 		text += ": " + said
 	}
-	return errors.New(text)
+	return reason.ForStatus(errors.New(text), r.Status)
 }
 
 func (r *Response) isText() bool {
