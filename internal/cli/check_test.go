@@ -73,6 +73,7 @@ func TestCheckFindsAParameterNameThatOnlyClaudeRefuses(t *testing.T) {
 func TestCheckDoesNotTickAMissingProgram(t *testing.T) {
 	o := scriptedOffice(t, clerk)
 	o.dir = t.TempDir()
+	o.write(".env", "ANTHROPIC_API_KEY=unused")
 	o.write("agents/reader.yaml", "model: claude-sonnet-5-6\ntools: {files: true}")
 	t.Setenv("PATH", t.TempDir())
 	o.werk(0, "check").has("! optional Tesseract", "! optional LibreOffice", "apt-get install")
