@@ -52,33 +52,38 @@ func (t *tree) doubtAbout(c *callState) *doubt {
 // A writeLedger knows the writes that a tree has started, however they ended:
 // an error from another system does not prove that nothing happened there.
 type writeLedger struct {
-	unread []*callState // those that are not in authors yet, since most are never looked for
+	// unread holds, by tool, those that are not in authors yet, since most are never looked for.
+	unread map[string][]*callState
 	// authors holds, for each write's fingerprint, the calls of a model that led to such a write.
 	authors map[string]map[*callState]bool
 	earlier *attempts // set when it is first needed
 }
 
-func (l *writeLedger) add(c *callState) { l.unread = append(l.unread, c) }
+func (l *writeLedger) add(c *callState) {
+	if l.unread == nil {
+		l.unread, l.authors = map[string][]*callState{}, map[string]map[*callState]bool{}
+	}
+	name := withoutSource(c.name)
+	l.unread[name] = append(l.unread[name], c)
+}
 
 // repeatedBy reports whether a model is behind a write that equals one already
 // started. What a person's plan repeats by itself is that person's choice.
 func (l *writeLedger) repeatedBy(c *callState) bool {
 	author := modelCallBehind(c)
-	if author == nil || len(l.unread)+len(l.authors) == 0 {
+	if author == nil || l.unread == nil {
 		return false
 	}
-	if l.authors == nil {
-		l.authors = map[string]map[*callState]bool{}
-	}
-	for _, started := range l.unread {
-		fingerprint := fingerprintOf(started.name, started.arguments())
+	name, schema := withoutSource(c.name), c.run.tools.byName[c.name].InputSchema
+	for _, started := range l.unread[name] {
+		fingerprint := fingerprintOf(name, arguments.WithoutDefaults(started.arguments(), schema))
 		if l.authors[fingerprint] == nil {
 			l.authors[fingerprint] = map[*callState]bool{}
 		}
 		l.authors[fingerprint][modelCallBehind(started)] = true
 	}
-	l.unread = nil
-	earlier := l.authors[fingerprintOf(c.name, c.arguments())]
+	delete(l.unread, name)
+	earlier := l.authors[fingerprintOf(name, arguments.WithoutDefaults(c.arguments(), schema))]
 	return len(earlier) > 1 || len(earlier) == 1 && !earlier[author]
 }
 
@@ -93,6 +98,7 @@ func modelCallBehind(c *callState) *callState {
 // fingerprintOf is the same for equal writes, however their arguments are
 // spelt. It leaves out the tool's source, which only a plan's calls name.
 func fingerprintOf(tool string, input json.RawMessage) string {
-	name := tool[strings.LastIndexByte(tool, '.')+1:]
-	return hash(name, string(arguments.Canonical(input)))
+	return hash(withoutSource(tool), string(arguments.Canonical(input)))
 }
+
+func withoutSource(tool string) string { return tool[strings.LastIndexByte(tool, '.')+1:] }

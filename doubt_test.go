@@ -222,3 +222,14 @@ func TestALateDecisionFreesAHeldRun(t *testing.T) {
 	contains(t, f.ends(f.resume(run, werk.Completed), werk.CallDenied), "in time")
 	equal(t, sent.String(), "")
 }
+
+func TestSpellingOutADefaultMakesNoOtherWrite(t *testing.T) {
+	for extra, want := range map[string]werk.Status{
+		`"copies":1.0`: werk.Waiting, `"note":null`: werk.Waiting, `"copies":2`: werk.Completed,
+	} {
+		send := waived(new(effects).send())
+		send.InputSchema = json.RawMessage(`{"type":"object","properties":{"copies":{"default":1}}}`)
+		script := werktest.Script(call("send", `{"key":"a"}`), call("send", `{"key":"a",`+extra+`}`), say("Done."))
+		setup(t, script, send).run(want)
+	}
+}

@@ -29,7 +29,7 @@ const (
 	EventPreviewed       EventType = "previewed"        // Call, Tool, By; Text has the edited arguments that someone tried
 	EventCharged         EventType = "charged"          // Usage that no other event has: of a Call's lookup, or of a lost reply
 	EventInterrupted     EventType = "interrupted"      // the process that advanced the run stopped
-	EventRestored        EventType = "restored"         // the run comes from a backup, and is held until a person acts
+	EventRestored        EventType = "restored"         // the run comes from a backup; Requests are the approvals that this voids
 	EventRunWaiting      EventType = "run_waiting"      // Text so far; Until, the next deadline
 	EventRunEnded        EventType = "run_ended"        // End; Text is the answer, or why there is none
 )
@@ -168,5 +168,5 @@ func (u User) named() User {
 
 // Wakes reports whether the event lets its run go on when it arrives from outside the lease.
 func (e *Event) Wakes() bool {
-	return e.Type != EventPreviewed && e.Type != EventCharged && e.Type != EventRestored
+	return e.Type != EventPreviewed && e.Type != EventCharged
 }
