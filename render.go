@@ -137,6 +137,10 @@ func (v *view) message(i int) Message {
 	if e.withheld || (i < v.Dropped && i != v.question) {
 		return message
 	}
+	if message.Blocks == nil && e.calls == nil && !slices.ContainsFunc(e.blocks, mayBeChanged) {
+		message.Blocks = slices.Clip(e.blocks)
+		return message
+	}
 	for _, call := range e.calls {
 		message.Blocks = append(message.Blocks, v.result(i, call))
 	}
@@ -154,6 +158,12 @@ func (v *view) message(i int) Message {
 		message.Blocks = message.Blocks[:n-1]
 	}
 	return message
+}
+
+// mayBeChanged reports whether a message may leave a block out, or a part of it.
+func mayBeChanged(b Block) bool {
+	isWhole := b.Type == BlockCall || b.Type == BlockText && !isBlank(b.Text)
+	return !isWhole || b.Raw != nil
 }
 
 func (v *view) result(i int, call *callState) Block {

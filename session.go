@@ -36,8 +36,9 @@ type session struct {
 	// read the rest of its state without the lock. No tool's code runs under it.
 	mu sync.Mutex
 	threadState
-	renewed   time.Time // a moment before the lease was last extended
-	failure   error     // why nothing more can be appended
+	large     map[*callState]*Event // the ends of calls whose large results have not been forgotten
+	renewed   time.Time             // a moment before the lease was last extended
+	failure   error                 // why nothing more can be appended
 	heartbeat *time.Timer
 	closed    bool
 	// leaveIsolation is set while the session has the Runner's one place for a suspect run.
@@ -177,7 +178,7 @@ func (s *session) load() error {
 		return s.catchUp()
 	}
 	for _, e := range kept.events {
-		s.fold(e)
+		s.foldAndForget(e)
 	}
 	s.conversation.rendering = kept.rendering
 	s.feed.Stored(last.Seq, nil)
@@ -195,18 +196,23 @@ func (s *session) Refresh(seq int64) {
 }
 
 func (s *session) catchUp() error {
-	events, err := s.journal.Events(s.journalCtx, s.lease.Thread, int64(len(s.events)))
-	if err == nil {
+	for {
+		events, more, err := readPage(s.journalCtx, s.journal, s.lease.Thread, int64(len(s.events)))
+		if err != nil {
+			return err
+		}
 		s.takeIn(events)
+		if !more {
+			return nil
+		}
 	}
-	return err
 }
 
 // takeIn folds stored events in, and tells the thread's watchers.
 func (s *session) takeIn(events []Event) {
+	s.foldAll(events)
 	var ended []live.Key
 	for i := range events {
-		s.fold(&events[i])
 		if key, ok := endsText(&events[i]); ok {
 			ended = append(ended, key)
 		}

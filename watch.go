@@ -106,13 +106,21 @@ func (w *watcher) follow(ctx context.Context, done <-chan struct{}, caughtUp fun
 }
 
 func (w *watcher) yieldStored(ctx context.Context) bool {
-	events, err := w.runner.config.Journal.Events(ctx, w.thread, w.seq)
-	if err != nil {
-		if ctx.Err() == nil {
+	for {
+		events, more, err := readPage(ctx, w.runner.config.Journal, w.thread, w.seq)
+		if err != nil && ctx.Err() == nil {
 			w.yield(Event{}, err)
 		}
-		return false
+		if err != nil || !w.yieldEvents(events) {
+			return false
+		}
+		if !more {
+			return true
+		}
 	}
+}
+
+func (w *watcher) yieldEvents(events []Event) bool {
 	for i := range events {
 		e := &events[i]
 		if key, ok := endsText(e); ok {

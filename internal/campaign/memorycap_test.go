@@ -36,12 +36,12 @@ func (c *campaign) capMemory(ctx context.Context, n *node) {
 	for ctx.Err() == nil {
 		time.Sleep(50 * time.Millisecond)
 		n.turn.Lock()
-		switch resident := n.residentKiB(); {
-		case resident > memoryCapKiB:
+		switch {
+		case n.residentKiB() > memoryCapKiB:
 			n.process.Kill()
 			n.start()
 			c.count("nodes killed by the memory cap")
-		case resident == 0:
+		case !n.isAlive():
 			status, output := n.process.Wait(), n.process.Output()
 			c.breaks("a node ended by itself, with status %d: %s", status, output[max(len(output)-4000, 0):])
 			n.start()
@@ -50,7 +50,7 @@ func (c *campaign) capMemory(ctx context.Context, n *node) {
 	}
 }
 
-// residentKiB leaves out the pages of the binary. It is zero for a process that has ended.
+// residentKiB leaves out the pages of the binary.
 func (n *node) residentKiB() int {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", n.cmd.Process.Pid))
 	_, after, _ := strings.Cut(string(status), "RssAnon:")

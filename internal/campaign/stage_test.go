@@ -16,6 +16,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/werk/werk/internal/testenv"
 	"github.com/werk/werk/journal"
@@ -172,18 +173,23 @@ type node struct {
 	process   *testenv.Process
 }
 
+// start tries again, as a supervisor would, since a node ends if another fault keeps it from its database.
 func (n *node) start() {
-	n.cmd = n.stage.command("serve", "--addr", n.address)
-	n.cmd.Env = append(n.cmd.Env, n.variables...)
-	n.process = testenv.Start(n.stage.t, n.cmd)
-	n.process.WaitFor(n.stage.t, func() error {
-		response, err := http.Get("http://" + n.address + "/readyz")
-		if err == nil {
-			err = response.Body.Close()
+	for giveUp := time.Now().Add(2 * time.Minute); time.Now().Before(giveUp); time.Sleep(200 * time.Millisecond) {
+		n.cmd = n.stage.command("serve", "--addr", n.address)
+		n.cmd.Env = append(n.cmd.Env, n.variables...)
+		n.process = testenv.Start(n.stage.t, n.cmd)
+		for ; n.isAlive() && time.Now().Before(giveUp); time.Sleep(20 * time.Millisecond) {
+			if response, err := http.Get("http://" + n.address + "/readyz"); err == nil {
+				_ = response.Body.Close()
+				return
+			}
 		}
-		return err
-	})
+	}
+	n.stage.t.Fatalf("a node does not start:\n%s", n.process.Output())
 }
+
+func (n *node) isAlive() bool { return n.cmd.Process.Signal(syscall.Signal(0)) == nil }
 
 // A proxy stands between the nodes and the database, so that their connections can be cut.
 type proxy struct {

@@ -69,7 +69,7 @@ func Send(ctx context.Context, config model.Config, request, answer any) error {
 		}
 		return true, nil
 	}
-	return endpoint.Post(ctx, wire.Body{body}, &wire.LiveText{}, func(_ string, r io.Reader) error {
+	return endpoint.Post(ctx, wire.Body{}.With(body), &wire.LiveText{}, func(_ string, r io.Reader) error {
 		return wire.ReadReply("application/json", r, nil, decode)
 	})
 }

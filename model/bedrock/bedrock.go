@@ -95,10 +95,8 @@ func signer(region string, env func(string) string) func(*http.Request, wire.Bod
 			return fmt.Errorf("no AWS credentials; %s: %w", remedy, err)
 		}
 		digest := sha256.New()
-		for _, segment := range body {
-			digest.Write(segment)
-		}
-		req.URL = new(*req.URL) // signing rewrites it, and requests share it
+		_, _ = body.WriteTo(digest) // A hash never fails.
+		req.URL = new(*req.URL)     // signing rewrites it, and requests share it
 		hash := hex.EncodeToString(digest.Sum(nil))
 		return signer.SignHTTP(req.Context(), credentials, req, hash, "bedrock", region, time.Now())
 	}

@@ -16,8 +16,8 @@ import (
 type memo struct {
 	owner    *client
 	tools    []byte
-	elements [][]byte // each but the first starts with a comma
-	encoded  int      // how many of the prompt's messages that is
+	elements wire.List
+	encoded  int // how many of the prompt's messages that is
 }
 
 // encode lays out a request, and returns the optional features that it uses.
@@ -27,23 +27,22 @@ func (m *client) encode(p *werk.Prompt) (wire.Body, wire.Features, error) {
 		return nil, 0, err
 	}
 	for ; memo.encoded < len(p.Messages); memo.encoded++ {
-		memo.add(m.api.turn(p.Messages[memo.encoded])...)
+		message := p.Messages[memo.encoded]
+		memo.add(message.Blocks, m.api.turn(message)...)
 	}
 
 	without := m.refusals.Refused()
 	opening, used := m.api.openList(p.MaxTokens, without)
-	body := make(wire.Body, 0, len(memo.elements)+6)
-	body = append(body, m.fields)
+	body := make(wire.Body, 0, len(memo.elements.All())+6).With(m.fields)
 	if len(p.Tools) > 0 {
-		body = append(body, []byte(`,"tools":`), memo.tools)
+		body = body.With([]byte(`,"tools":`), memo.tools)
 	}
 	if format := m.outputField(p); format != nil && !without.Has(wire.Output) {
-		body = append(body, format)
+		body = body.With(format)
 		used |= wire.Output
 	}
-	body = append(body, opening)
-	body = append(body, memo.elements...)
-	return append(body, []byte("]}")), used, nil
+	body = append(body.With(opening), memo.elements.All()...)
+	return body.With([]byte("]}")), used, nil
 }
 
 func (m *client) memoFor(p *werk.Prompt) (*memo, error) {
@@ -64,16 +63,20 @@ func (m *client) memoFor(p *werk.Prompt) (*memo, error) {
 	}
 	memo := &memo{owner: m, tools: tools}
 	if p.System != "" {
-		memo.add(m.api.instructions(p.System))
+		memo.add([]werk.Block{{Text: p.System}}, m.api.instructions(p.System))
 	}
 	p.Memo = memo
 	return memo, nil
 }
 
-func (memo *memo) add(elements ...any) {
-	for _, element := range elements {
-		encoded, _ := wire.Element(len(memo.elements), element) // nothing but strings and valid JSON
-		memo.elements = append(memo.elements, encoded)
+// add encodes the elements that were made of the given blocks.
+func (memo *memo) add(blocks []werk.Block, elements ...any) {
+	for i, element := range elements {
+		source := blocks
+		if len(elements) == len(blocks) { // Each result is an element of its own.
+			source = blocks[i : i+1]
+		}
+		_ = memo.elements.Add(element, source) // It has nothing but strings and valid JSON.
 	}
 }
 

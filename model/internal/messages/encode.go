@@ -54,9 +54,9 @@ type memo struct {
 	tools    []byte // a JSON array, shared with other runs
 	found    [][]byte
 	system   []byte
-	messages [][]byte // each but the first starts with a comma
-	images   int      // in those messages
-	crowded  bool     // the prompt has so many images that each must be smaller
+	messages wire.List
+	images   int  // in those messages
+	crowded  bool // the prompt has so many images that each must be smaller
 }
 
 var (
@@ -79,26 +79,24 @@ func (m *Model) encode(p *werk.Prompt, o options) (wire.Body, error) {
 		return nil, err
 	}
 
-	body := make(wire.Body, 0, len(memo.found)+len(memo.messages)+12)
-	body = append(body, m.fields, o.fields)
+	body := make(wire.Body, 0, len(memo.found)+len(memo.messages.All())+12).With(m.fields, o.fields)
 	if len(p.Tools) > 0 {
-		body = append(body, toolsKey, memo.tools[:len(memo.tools)-1])
+		body = body.With(toolsKey, memo.tools[:len(memo.tools)-1])
 		if o.used.Has(wire.Deferred) {
-			body = append(body, placeholder)
+			body = body.With(placeholder)
 		}
-		body = append(body, memo.found...)
-		body = append(body, endOfList)
+		body = body.With(memo.found...).With(endOfList)
 	}
-	body = append(body, memo.system, fmt.Appendf(nil, `,"max_tokens":%d,"messages":[`, p.MaxTokens))
+	body = body.With(memo.system, fmt.Appendf(nil, `,"max_tokens":%d,"messages":[`, p.MaxTokens))
 	previous, tail := tails(p.Messages)
-	for i, encoded := range memo.messages {
+	for i := range memo.messages.Len() {
+		body = append(body, memo.messages.At(i)...)
 		if m.tailMarker != nil && (i == previous || i == tail) {
-			body = append(body, encoded[:len(encoded)-len(messageEnd)], m.tailEnd)
-		} else {
-			body = append(body, encoded)
+			body.Unwrite(len(messageEnd))
+			body = body.With(m.tailEnd)
 		}
 	}
-	return append(body, endOfObject), nil
+	return body.With(endOfObject), nil
 }
 
 // tails returns the messages to mark for the cache, or -1: the last of the
@@ -121,7 +119,7 @@ func tails(messages []werk.Message) (previous, tail int) {
 // memoFor returns the prompt's memo, or a new one if what that holds is encoded in another way now.
 func (m *Model) memoFor(p *werk.Prompt, without wire.Features) (*memo, error) {
 	if kept, ok := p.Memo.(*memo); ok && kept.owner == m && kept.without == without {
-		images := kept.images + countImages(p.Messages[len(kept.messages):])
+		images := kept.images + countImages(p.Messages[kept.messages.Len():])
 		if kept.crowded == m.isCrowded(images) {
 			return kept, nil
 		}
@@ -172,12 +170,10 @@ func (memo *memo) extend(p *werk.Prompt) error {
 		}
 		memo.found = append(memo.found, encoded)
 	}
-	for _, added := range p.Messages[len(memo.messages):] {
-		encoded, err := wire.Element(len(memo.messages), message{added.Role, memo.content(added.Blocks)})
-		if err != nil {
-			return fmt.Errorf("encoding message %d: %w", len(memo.messages), err)
+	for _, added := range p.Messages[memo.messages.Len():] {
+		if err := memo.messages.Add(message{added.Role, memo.content(added.Blocks)}, added.Blocks); err != nil {
+			return fmt.Errorf("encoding message %d: %w", memo.messages.Len(), err)
 		}
-		memo.messages = append(memo.messages, encoded)
 		memo.images += countImages([]werk.Message{added})
 	}
 	return nil

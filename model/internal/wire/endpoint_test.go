@@ -19,7 +19,7 @@ func TestSilenceWhileCredentialsAreFetchedIsRetried(t *testing.T) {
 		<-r.Context().Done()
 		return r.Context().Err()
 	}
-	err := endpoint.Post(t.Context(), Body{[]byte("{}")}, &LiveText{}, nil)
+	err := endpoint.Post(t.Context(), Body{}.With([]byte("{}")), &LiveText{}, nil)
 	if failure, ok := errors.AsType[*werk.ModelError](err); !ok || failure.Remedy != werk.TryAgain {
 		t.Errorf("got %v", err)
 	}

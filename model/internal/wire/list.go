@@ -1,0 +1,88 @@
+package wire
+
+import (
+	"bytes"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
+)
+
+const (
+	// minSharedBytes is the length from which a text is worth not copying.
+	minSharedBytes = 256
+	// maxSharedBytes bounds what each request must encode again.
+	maxSharedBytes = 32 << 10
+)
+
+// A List is the encoded elements of a JSON array that only grows. While it is short,
+// it shares its texts with the journal, so that a run does not hold them twice.
+// Once it is long, it keeps them encoded, so that a request costs only what is new.
+type List struct {
+	segments    Body
+	ends        []int // for each element, where its segments end
+	sharedBytes int
+}
+
+// Len is the number of elements.
+func (l *List) Len() int { return len(l.ends) }
+
+// All returns the elements with the commas between them.
+func (l *List) All() Body { return l.segments }
+
+// At returns one element, with the comma before it. It ends with bytes, and not with a text.
+func (l *List) At(i int) Body {
+	start := 0
+	if i > 0 {
+		start = l.ends[i-1]
+	}
+	return l.segments[start:l.ends[i]]
+}
+
+func (l *List) isLong() bool { return l.sharedBytes > maxSharedBytes }
+
+// Add encodes an object that was made of the given blocks.
+func (l *List) Add(element any, blocks []werk.Block) error {
+	scratch := scratches.Get().(*[]byte)
+	defer scratches.Put(scratch)
+	encoded, err := rawjson.Append(append((*scratch)[:0], ","[:min(l.Len(), 1)]...), element)
+	if err != nil {
+		return err
+	}
+	*scratch = encoded
+	for i := range blocks {
+		encoded = l.share(blocks[i].Text, encoded)
+	}
+	l.segments = l.segments.With(bytes.Clone(encoded))
+	l.ends = append(l.ends, len(l.segments))
+	return nil
+}
+
+// share adds what is encoded up to the end of a text in it, and returns the rest.
+func (l *List) share(text string, encoded []byte) (rest []byte) {
+	if len(text) < minSharedBytes || l.isLong() {
+		return encoded
+	}
+	l.sharedBytes += len(text)
+	if l.isLong() {
+		l.encodeTexts()
+		return encoded
+	}
+	scratch := scratches.Get().(*[]byte)
+	defer scratches.Put(scratch)
+	*scratch = appendText((*scratch)[:0], text)
+	before, rest, found := bytes.Cut(encoded, *scratch)
+	if !found {
+		return encoded
+	}
+	l.segments = append(l.segments, segment{bytes: bytes.Clone(before), text: text, textBytes: len(*scratch)})
+	return rest
+}
+
+func (l *List) encodeTexts() {
+	for i, s := range l.segments {
+		if s.text != "" {
+			encoded := append(make([]byte, 0, len(s.bytes)+s.textBytes), s.bytes...)
+			l.segments[i] = segment{bytes: appendText(encoded, s.text)}
+		}
+	}
+}
