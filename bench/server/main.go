@@ -1,7 +1,7 @@
 // Command server measures a real werk serve process on SQLite, through its HTTP
 // API, against a scripted model on loopback. It reads /proc, so it needs Linux.
 //
-//	go run ./server [-only latency,streams,cards,waiting] [-werk PATH]
+//	go run ./server [-only latency,streams,cards,results,waiting] [-werk PATH]
 package main
 
 import (
@@ -22,7 +22,7 @@ import (
 
 var (
 	binary  = flag.String("werk", "", "the binary to measure; by default it is built from the parent folder")
-	only    = flag.String("only", "latency,streams,cards,waiting", "the measurements to take")
+	only    = flag.String("only", "latency,streams,cards,results,waiting", "the measurements to take")
 	streams = flag.Int("streams", 1000, "runs that stream at once")
 	cards   = flag.Int("cards", 500, "calls in the long thread")
 	waiting = flag.Int("waiting", 100_000, "runs that wait for an approval")
@@ -38,7 +38,9 @@ func main() {
 			log.Panicf("%v\n%s", err, output)
 		}
 	}
-	measurements := map[string]func(*server, *model){"latency": latency, "streams": streaming, "cards": longThread, "waiting": manyWaiting}
+	measurements := map[string]func(*server, *model){
+		"latency": latency, "streams": streaming, "cards": longThread, "results": largeResults, "waiting": manyWaiting,
+	}
 	for name := range strings.SplitSeq(*only, ",") {
 		if measurements[name] == nil {
 			log.Panicf("there is no measurement %q", name)
@@ -91,6 +93,7 @@ func latency(s *server, m *model) {
 type event struct {
 	Seq        int64
 	Type, Text string
+	Outcome    struct{ Status string }
 }
 
 // follow passes a thread's events to see until its run has ended, and checks their numbers.

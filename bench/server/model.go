@@ -21,6 +21,7 @@ type model struct {
 	*httptest.Server
 	asked chan time.Time // when each request of the job hello arrived
 	gate  chan struct{}  // holds the job stream after its first word
+	dumps dumps
 }
 
 func newModel() *model {
@@ -35,6 +36,7 @@ func newModel() *model {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"rows":[%s]}`, strings.Join(rows, ","))
 	})
+	mux.HandleFunc("GET /dump", m.dumps.serve)
 	m.Server = httptest.NewServer(mux)
 	return m
 }
@@ -46,20 +48,33 @@ func (m *model) reply(w http.ResponseWriter, r *http.Request) {
 	send := func(kind, format string, args ...any) {
 		fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", kind, kind, fmt.Sprintf(format, args...))
 	}
-	call := func(index int, tool string, page int) {
+	call := func(index int, tool string, page, bytes int) {
+		input := fmt.Sprintf(`{"page":%d}`, page)
+		if bytes > 0 {
+			input = fmt.Sprintf(`{"page":%d,"bytes":%d}`, page, bytes)
+		}
 		send("content_block_start", `,"index":%d,"content_block":{"type":"tool_use","id":"toolu_%d","name":%q,"input":{}}`, index, page, tool)
-		send("content_block_delta", `,"index":%d,"delta":{"type":"input_json_delta","partial_json":"{\"page\":%d}"}`, index, page)
+		send("content_block_delta", `,"index":%d,"delta":{"type":"input_json_delta","partial_json":%q}`, index, input)
 		send("content_block_stop", `,"index":%d`, index)
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	send("message_start", `,"message":{"id":"msg_1","type":"message","role":"assistant","content":[],"usage":{"input_tokens":%d,"output_tokens":1}}`, len(body)/4)
 	stop := "tool_use"
+	var wanted []int
+	var bytes int
+	if strings.Contains(body, `"name":"dump"`) { // A request for a summary has no tools.
+		wanted, bytes = m.dumps.take()
+	}
 	switch made := strings.Count(body, `"tool_result"`); {
+	case len(wanted) > 0:
+		for i, number := range wanted {
+			call(i, "dump", number, bytes)
+		}
 	case strings.Contains(body, "job:pay"):
-		call(0, "pay", 1)
+		call(0, "pay", 1, 0)
 	case strings.Contains(body, "job:cards") && made < *cards:
 		for i := range min(callsPerStep, *cards-made) {
-			call(i, "orders", made+i)
+			call(i, "orders", made+i, 0)
 		}
 	default:
 		stop = "end_turn"

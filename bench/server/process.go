@@ -19,6 +19,7 @@ var files = map[string]string{
 	"werk.yaml": `
 models:
   scripted: {provider: anthropic, base_url: "URL", context: 10000000}
+  windowed: {provider: anthropic, base_url: "URL", context: 200000}
 pools:
   accounting: {teams: [accounting], timeout: 72h}
 `,
@@ -27,6 +28,23 @@ model: scripted
 instructions: Answer briefly.
 limits: {steps: 1000}
 tools: {integrations: [shop]}
+`,
+	"agents/reader.yaml": `
+model: windowed
+instructions: Answer briefly.
+limits: {steps: 1000, time: 1h}
+tools: {integrations: [archive]}
+`,
+	"integrations/archive.yaml": `
+type: http
+base_url: URL
+tools:
+  dump:
+    effect: read
+    description: Returns much text.
+    path: /dump
+    params: {bytes: "{{ input.bytes }}"}
+    input_schema: {type: object, properties: {page: {type: integer}, bytes: {type: integer}}}
 `,
 	"integrations/shop.yaml": `
 type: http
@@ -120,8 +138,15 @@ func (s *server) call(token, method, path, body string) []byte {
 
 type summary struct{ Run, Thread, Status, Text string }
 
-func (s *server) begin(job string) (run summary) {
-	must(0, json.Unmarshal(s.call(s.asker, "POST", "/runs", `{"agent":"desk","message":"job:`+job+`"}`), &run))
+func (s *server) begin(job string) summary { return s.ask("desk", "", job) }
+
+// ask starts a new thread if none is given.
+func (s *server) ask(agent, thread, job string) (run summary) {
+	task := map[string]string{"agent": agent, "message": "job:" + job}
+	if thread != "" {
+		task["thread"] = thread
+	}
+	must(0, json.Unmarshal(s.call(s.asker, "POST", "/runs", string(must(json.Marshal(task)))), &run))
 	return run
 }
 

@@ -20,6 +20,7 @@ var (
 	runs         = flag.Int("runs", 48, "runs in each campaign")
 	faults       = flag.Int("faults", 16, "faults to inject into each campaign")
 	seed         = flag.Uint64("seed", 1, "chooses the runs, the decisions and the faults")
+	within       = flag.Duration("within", time.Hour, "start no run after this time, and audit those so far")
 	withoutGuard = flag.Bool("without-guard", false, "build a werk that runs an interrupted write again, and must fail")
 )
 
@@ -96,7 +97,7 @@ func (c *campaign) play() {
 	}
 	var deck []fault
 	injected, decks := 0, 0
-	for started := 1; started <= *runs; started++ {
+	for started := 1; started <= *runs && time.Since(began) < *within; started++ {
 		c.startJob("")
 		for ; injected < started**faults / *runs; injected++ {
 			if len(deck) == 0 {

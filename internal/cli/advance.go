@@ -59,26 +59,28 @@ func (d *driver) start(ctx context.Context, task werk.Task) (summary werk.Summar
 
 // carryOn shows a run from its events after seq on, as far as it goes.
 func (d *driver) carryOn(ctx context.Context, run werk.Run, seq int64) (werk.Summary, error) {
-	events, err := d.runner.Journal().Events(ctx, run.Thread, 0)
-	if err != nil {
-		return werk.Summary{}, err
-	}
+	v := newView(d.terminal, run.Root)
 	recorded := ""
-	for _, e := range events {
+	var start *werk.Start
+	for e, err := range transcript.ReadAll(ctx, d.runner.Journal(), run.Thread) {
+		if err != nil {
+			return werk.Summary{}, err
+		}
 		if e.Start != nil && e.Start.Parent == "" || e.Model != "" {
 			recorded = e.Model
 		}
-	}
-	ctx = werk.WithModel(ctx, cmp.Or(d.model, recorded))
-	v := newView(d.terminal, run.Root)
-	for i := range events[:min(int(seq), len(events))] {
-		e := &events[i]
-		v.thread.Add(e)
-		if e.Run != run.Root || e.Start == nil || e.Start.Kind == werk.CallRun || run.Status.Ended() {
+		if e.Seq > seq {
 			continue
 		}
+		v.thread.Add(&e)
+		if e.Run == run.Root && e.Start != nil {
+			start = e.Start
+		}
+	}
+	ctx = werk.WithModel(ctx, cmp.Or(d.model, recorded))
+	if start != nil && start.Kind != werk.CallRun && !run.Status.Ended() {
 		// A model that is missing only here, for want of a key, must not make the run fail.
-		if err := d.checkModel(ctx, e.Start.Agent, e.Start.User); errors.Is(err, werk.ErrConfig) {
+		if err := d.checkModel(ctx, start.Agent, start.User); errors.Is(err, werk.ErrConfig) {
 			return werk.Summary{}, resumable(err, run.Root)
 		}
 	}

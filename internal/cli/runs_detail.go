@@ -53,13 +53,9 @@ func (s *session) showRun(ctx context.Context, runner *werk.Runner, id string, e
 	if err != nil {
 		return err
 	}
-	events, err := runner.Journal().Events(ctx, summary.Thread, 0)
-	if err != nil {
-		return err
-	}
-	events = transcript.Below(events, id)
+	events := transcript.Below(transcript.ReadAll(ctx, runner.Journal(), summary.Thread), id)
 	if export {
-		return transcript.WriteObject(ctx, s.stdout, runner.Journal(), summary.Run, transcript.Of(events))
+		return transcript.WriteObject(ctx, s.stdout, runner.Journal(), summary.Run, events)
 	}
 	if saveIn != "" {
 		return s.saveFiles(ctx, runner.Journal(), events, saveIn)
@@ -70,16 +66,18 @@ func (s *session) showRun(ctx context.Context, runner *werk.Runner, id string, e
 		steps:   map[string]int{},
 		kinds:   map[string]werk.RequestKind{},
 	}
-	for i := range events {
+	for event, err := range events {
+		if err != nil {
+			return err
+		}
 		if !s.json {
-			log.show(&events[i])
+			log.show(&event)
 			continue
 		}
-		whole, err := transcript.Whole(ctx, runner.Journal(), events[i])
-		if err == nil {
-			err = s.printJSON(whole)
+		if err := transcript.WriteEvent(ctx, s.stdout, runner.Journal(), event); err != nil {
+			return err
 		}
-		if err != nil {
+		if _, err := fmt.Fprintln(s.stdout); err != nil {
 			return err
 		}
 	}
@@ -195,14 +193,23 @@ func (l *auditLog) show(e *werk.Event) {
 }
 
 // saveFiles writes the newest version of each file that the calls made. It overwrites nothing.
-func (s *session) saveFiles(ctx context.Context, journal werk.Journal, events []werk.Event, dir string) error {
+func (s *session) saveFiles(ctx context.Context, journal werk.Journal, events transcript.Events, dir string) error {
+	var made [][]werk.File
+	for e, err := range events {
+		if err != nil {
+			return err
+		}
+		if e.Outcome != nil {
+			made = append(made, e.Outcome.Files)
+		}
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
 	saved := map[string]bool{}
 	paths := []string{}
-	for _, e := range slices.Backward(events) {
-		for _, file := range cmp.Or(e.Outcome, &werk.Outcome{}).Files {
+	for _, files := range slices.Backward(made) {
+		for _, file := range files {
 			if saved[file.Name] {
 				continue
 			}

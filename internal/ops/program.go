@@ -102,7 +102,7 @@ func lastProgram(events []werk.Event, run string) (last finishedProgram, found b
 			starts[events[i].Run] = events[i].Start
 		}
 	}
-	for _, e := range transcript.Below(events, run) {
+	for e := range transcript.Below(transcript.Of(events), run) {
 		start := starts[e.Run]
 		if e.End == nil || e.End.Status != werk.Completed || !start.Borrows {
 			continue

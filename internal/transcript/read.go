@@ -1,13 +1,10 @@
 package transcript
 
 import (
-	"bytes"
 	"context"
-	"io"
 	"iter"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/rawjson"
 )
 
 // pageEvents is how many events a reader holds at once.
@@ -40,6 +37,24 @@ func Read(ctx context.Context, journal PagedJournal, thread werk.Thread, after i
 	}
 }
 
+// ReadAll is Read from the first event on, for any journal.
+func ReadAll(ctx context.Context, journal werk.Journal, id string) Events {
+	paged, ok := journal.(PagedJournal)
+	if !ok {
+		events, err := journal.Events(ctx, id, 0)
+		return unlessFailed(Of(events), err)
+	}
+	thread, err := journal.Thread(ctx, id)
+	return unlessFailed(Read(ctx, paged, thread, 0), err)
+}
+
+func unlessFailed(events Events, err error) Events {
+	if err == nil {
+		return events
+	}
+	return func(yield func(werk.Event, error) bool) { yield(werk.Event{}, err) }
+}
+
 // Of yields events that are in memory.
 func Of(events []werk.Event) Events {
 	return func(yield func(werk.Event, error) bool) {
@@ -55,51 +70,4 @@ func Of(events []werk.Event) Events {
 func Whole(ctx context.Context, journal werk.Journal, e werk.Event) (_ werk.Event, err error) {
 	e.Outcome, err = werk.WholeOutcome(ctx, journal, e.Outcome)
 	return e, err
-}
-
-// WriteList writes events as a JSON array. Each is made whole only for as long as it is written.
-func WriteList(ctx context.Context, w io.Writer, journal werk.Journal, events Events) error {
-	if _, err := io.WriteString(w, "["); err != nil {
-		return err
-	}
-	separator := ""
-	for event, err := range events {
-		if err == nil {
-			event, err = Whole(ctx, journal, event)
-		}
-		if err == nil {
-			err = writeValue(w, separator, event, "\n")
-		}
-		if err != nil {
-			return err
-		}
-		separator = ","
-	}
-	_, err := io.WriteString(w, "]")
-	return err
-}
-
-// WriteObject writes one line of JSON: the fields of head, and then a list of whole events under "events".
-func WriteObject(ctx context.Context, w io.Writer, journal werk.Journal, head any, events Events) error {
-	if err := writeValue(w, "", head, "}\n"); err != nil {
-		return err
-	}
-	if _, err := io.WriteString(w, `,"events":`); err != nil {
-		return err
-	}
-	if err := WriteList(ctx, w, journal, events); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, "}\n")
-	return err
-}
-
-// writeValue writes a prefix, and then a value's line of JSON without the given end.
-func writeValue(w io.Writer, prefix string, value any, end string) error {
-	text := bytes.NewBufferString(prefix)
-	if err := rawjson.NewEncoder(text).Encode(value); err != nil {
-		return err
-	}
-	_, err := w.Write(bytes.TrimSuffix(text.Bytes(), []byte(end)))
-	return err
 }

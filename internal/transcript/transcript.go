@@ -116,16 +116,17 @@ func ByRoot(events []werk.Event) map[string][]werk.Event {
 	return byRoot
 }
 
-// Below returns the events of a run and of all runs below it.
-func Below(events []werk.Event, run string) (below []werk.Event) {
-	tree := map[string]bool{run: true}
-	for _, event := range events {
-		if event.Start != nil && tree[event.Start.Parent] {
-			tree[event.Run] = true
-		}
-		if tree[event.Run] {
-			below = append(below, event)
+// Below yields the events of a run and of all runs below it.
+func Below(events Events, run string) Events {
+	return func(yield func(werk.Event, error) bool) {
+		tree := map[string]bool{run: true}
+		for event, err := range events {
+			if event.Start != nil && tree[event.Start.Parent] {
+				tree[event.Run] = true
+			}
+			if (err != nil || tree[event.Run]) && !yield(event, err) {
+				return
+			}
 		}
 	}
-	return below
 }

@@ -36,7 +36,7 @@ type callKey struct {
 }
 
 func (d *chatDecoder) read(contentType string, r io.Reader) error {
-	err := wire.ReadReply(contentType, r, d.chunk, d.whole)
+	err := wire.ReadReply(contentType, r, wire.Keeping(d.chunk), d.whole)
 	switch {
 	case err == nil && d.finish == "":
 		return wire.ErrCutShort

@@ -23,7 +23,7 @@ type responsesDecoder struct {
 }
 
 func (d *responsesDecoder) read(contentType string, r io.Reader) error {
-	err := wire.ReadReply(contentType, r, d.event, d.whole)
+	err := wire.ReadReply(contentType, r, wire.Keeping(d.event), d.whole)
 	if err == nil && d.status == "" {
 		return wire.ErrCutShort
 	}

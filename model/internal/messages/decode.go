@@ -37,9 +37,12 @@ type partialBlock struct {
 }
 
 func (d *decoder) event(event string) (done bool, err error) {
-	switch gjson.Get(event, "type").Str {
-	case "content_block_delta":
+	kind := gjson.Get(event, "type").Str
+	if kind == "content_block_delta" {
 		return false, d.delta(gjson.Get(event, "index").Int(), gjson.Get(event, "delta"))
+	}
+	event = strings.Clone(event) // Parts of any other event may be kept.
+	switch kind {
 	case "content_block_start":
 		return false, d.open(gjson.Get(event, "index").Int(), gjson.Get(event, "content_block"))
 	case "message_start":

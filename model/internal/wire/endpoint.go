@@ -33,6 +33,7 @@ var sharedClient = sync.OnceValue(func() *http.Client {
 			IdleConnTimeout:     90 * time.Second,
 			MaxIdleConnsPerHost: 1024,
 			DisableCompression:  true,
+			ReadBufferSize:      2048, // what the reader of events takes at once
 			WriteBufferSize:     1024, // for the headers; a body goes past it
 		},
 		CheckRedirect: httpclient.NoRedirects,
@@ -106,8 +107,11 @@ func (e *Endpoint) Post(ctx context.Context, body Body, text *LiveText, read Bod
 	defer silence.Stop()
 
 	req := (&http.Request{
-		Method: http.MethodPost, URL: e.URL, Header: e.Header.Clone(), ContentLength: body.Len(), GetBody: body.Open,
+		Method: http.MethodPost, URL: e.URL, Header: e.Header, ContentLength: body.Len(), GetBody: body.Open,
 	}).WithContext(attempt)
+	if e.Authorize != nil || e.client != sharedClient() { // These may add to the header.
+		req.Header = e.Header.Clone()
+	}
 	req.Body, _ = body.Open()
 	if e.Authorize != nil {
 		// If the attempt has ended meanwhile, sending fails at once, and says why.

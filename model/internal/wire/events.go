@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 
@@ -15,7 +16,13 @@ import (
 var errMalformed = errors.New("the reply is not valid JSON")
 
 // A Handler takes the JSON of one event, and reports whether the reply is complete.
+// The next event overwrites the text, so a handler must clone what it keeps.
 type Handler func(event string) (done bool, err error)
+
+// Keeping returns a handler that gives h a copy of each event, which h may keep.
+func Keeping(h Handler) Handler {
+	return func(event string) (bool, error) { return h(strings.Clone(event)) }
+}
 
 // Handle passes on an event if it is whole.
 func (h Handler) Handle(event string) (done bool, err error) {
@@ -40,7 +47,7 @@ func ReadEvents(r io.Reader, handle Handler) error {
 		case string(event.Data) == "[DONE]":
 			return nil
 		}
-		done, err := handle.Handle(string(event.Data))
+		done, err := handle.Handle(unsafe.String(unsafe.SliceData(event.Data), len(event.Data)))
 		if event.Unfinished && errors.Is(err, errMalformed) {
 			continue // to what cut it off
 		}
