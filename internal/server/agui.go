@@ -10,6 +10,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/agui"
+	"github.com/werk/werk/internal/transcript"
 )
 
 type aguiInput struct {
@@ -65,19 +66,17 @@ func (s *Server) runAGUI(ctx context.Context, in *aguiInput, stream *eventStream
 func (s *Server) catchUp(
 	ctx context.Context, in *aguiInput, thread, run string, visit func(*agui.Transcript),
 ) (*agui.Transcript, int64, error) {
-	transcript := agui.NewTranscript(&in.Body, run)
-	events, err := s.Store.Events(ctx, thread, 0)
-	for _, event := range events {
-		if transcript.WantsWhole(event) {
-			event.Outcome, err = werk.WholeOutcome(ctx, s.Store, event.Outcome)
-		}
+	shown := agui.NewTranscript(&in.Body, run)
+	var last int64
+	for event, err := range transcript.ReadAll(ctx, s.Store, thread) {
 		if err != nil {
-			return nil, 0, err
+			return shown, last, err
 		}
-		transcript.Add(event)
-		visit(transcript)
+		shown.Add(event)
+		visit(shown)
+		last = event.Seq
 	}
-	return transcript, int64(len(events)), err
+	return shown, last, nil
 }
 
 // threadName is the name of the thread for which a front end has an ID of its own.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/werk/werk"
 	"github.com/werk/werk/internal/nested"
+	"github.com/werk/werk/internal/transcript"
 	"github.com/werk/werk/tools/files"
 	"github.com/werk/werk/tools/knowledge"
 )
@@ -25,11 +25,10 @@ func (s *Server) citedDocument(ctx context.Context, in *citationInput) (http.Han
 	if err != nil {
 		return nil, err
 	}
-	events, err := s.Store.Events(ctx, in.ID, 0)
+	document, err := documentOf(transcript.Read(ctx, s.Store, thread, 0), in.N)
 	if err != nil {
 		return nil, err
 	}
-	document := documentOf(events, in.N)
 	missing := NotFound("the document of source", strconv.Itoa(in.N))
 	if rest, ok := strings.CutPrefix(document, knowledge.DocumentPrefix); ok {
 		name, path, _ := strings.Cut(rest, "/")
@@ -67,16 +66,19 @@ func (s *Server) citedDocument(ctx context.Context, in *citationInput) (http.Han
 	return serveFile(path, data), nil
 }
 
-func documentOf(events []werk.Event, n int) string {
-	for _, event := range events {
+func documentOf(events transcript.Events, n int) (string, error) {
+	for event, err := range events {
+		if err != nil {
+			return "", err
+		}
 		if event.Outcome == nil {
 			continue
 		}
 		for _, source := range event.Outcome.Sources {
 			if source.N == n {
-				return source.Document
+				return source.Document, nil
 			}
 		}
 	}
-	return ""
+	return "", nil
 }
