@@ -100,13 +100,12 @@ export class Desk {
     this.take(pages.flat());
   }
 
-  /** Takes rows that have changed. */
-  async hear(rows: InboxRow[]): Promise<void> {
-    this.take(rows);
-    // A call that waited for one of them now runs, or waits for another.
-    const decided = new Set(rows.filter((row) => row.decision).map((row) => row.id));
-    const freed = [...this.rows.values()].filter((row) => row.waits_for && decided.has(row.waits_for.request));
-    await this.reread(freed.map((row) => row.id));
+  /** Reads the approved calls again that may have come to wait for another request. No change of theirs would tell that. */
+  async checkWaiting(): Promise<void> {
+    const isPending = (row: InboxRow) => row.kind === "approval" && row.decision?.decision === "approve" && !row.outcome;
+    const isBlockedInSight = (row: InboxRow) => this.rows.get(row.waits_for?.request ?? "")?.can_decide;
+    const unclear = [...this.rows.values()].filter((row) => isPending(row) && !isBlockedInSight(row));
+    await this.reread(unclear.slice(0, idsInOneAddress).map((row) => row.id));
   }
 
   async reread(ids: string[]): Promise<void> {
@@ -119,7 +118,8 @@ export class Desk {
     }
   }
 
-  private take(rows: InboxRow[]): void {
+  /** Takes rows that are new or have changed. */
+  take(rows: InboxRow[]): void {
     const arrived = rows.map((row) => this.store(row)).filter((row) => !this.placed.has(row.id));
     const isIdle = ![...this.placed].some((id) => this.belongs(this.rows.get(id)!));
     for (const row of arrived) {

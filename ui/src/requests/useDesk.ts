@@ -9,6 +9,7 @@ import type { InboxRow } from "./rows";
 
 /** How long the stream may take to begin. Behind a proxy that holds it back, the list is then loaded without it. */
 const patience = 3000;
+const checkInterval = 2000;
 
 /** Keeps a desk current through any number of lost connections, until the signal ends it. */
 async function follow(desk: Desk, signal: AbortSignal): Promise<void> {
@@ -26,18 +27,21 @@ async function follow(desk: Desk, signal: AbortSignal): Promise<void> {
       desk.report({ lost: true });
       desk.catchUp().catch(startOver);
     }, patience);
+    const checking = setInterval(() => void desk.checkWaiting().catch(startOver), checkInterval);
     const offline = () => attempt.abort();
     addEventListener("offline", offline);
     const ending = await stream(`${base}/inbox/events`, AbortSignal.any([signal, attempt.signal]), {
       onMessage: ({ event, data }) => {
         clearTimeout(late);
         // Both messages that have a name ask for the lists to be loaded.
-        (event ? desk.catchUp().then(caughtUp) : desk.hear(parseJson<InboxRow[]>(data))).catch(startOver);
+        if (event) desk.catchUp().then(caughtUp, startOver);
+        else desk.take(parseJson<InboxRow[]>(data));
         void mutate("/inbox");
       },
     });
     removeEventListener("offline", offline);
     clearTimeout(late);
+    clearInterval(checking);
     if (signal.aborted) return;
     if (ending === "refused") void mutate("/session");
     if (ending === "silent" || failures > 1) desk.report({ lost: true });
