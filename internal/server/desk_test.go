@@ -180,3 +180,17 @@ func TestAccessOnOneTool(t *testing.T) {
 	_, err := s.Folder.Project().Tool(t.Context(), "bank.audit", werk.User{ID: adaID})
 	s.equal(err, "ada@example.com may not use bank.audit")
 }
+
+func TestRequestsAreListedByIDAndByAsker(t *testing.T) {
+	t.Parallel()
+	s, kim, _ := newBank(t)
+	pending := s.ada.pay(`{"number":"R-1","amount":20,"document":""},{"number":"R-2","amount":30,"document":""}`).Pending
+	s.equal(kim.status("POST /requests/"+pending[0].ID+"/decision", map[string]string{"decision": "deny"}), "200")
+
+	count := func(viewer *visitor, query string) int {
+		return len(call[[]deskRow](viewer, "GET /requests?"+query, nil))
+	}
+	both := "ids=" + pending[0].ID + "," + pending[1].ID
+	s.equal([]int{count(kim, both), count(s.ada, both), count(s.bob, both), count(s.root, both)}, "[2 2 0 0]")
+	s.equal([]int{count(kim, "asked=true"), count(s.ada, "asked=true")}, "[0 1]")
+}

@@ -48,9 +48,16 @@ function writeProject(server: Server, bank: string): void {
     order_lunch: tool({ dish: text }, { approval: "hasty" }),
   };
   write("integrations/bank.yaml", { type: "http", base_url: bank, tools });
+  const offer = { description: "Mails an offer.", approval: "accounting", format: "markdown", to: "kunde@example.com", subject: "Offer" };
+  write("integrations/post.yaml", {
+    type: "smtp",
+    url: "${SMTP_URL:-smtp://127.0.0.1:1025}",
+    from: "office@example.com",
+    tools: { send_offer: { ...offer, input_schema: { type: "object", properties: { text } }, body: "{{ input.text }}" } },
+  });
   server.write(
     "agents/clerk.yaml",
-    "description: Pays\nmodel: claude-sonnet-5-6\ntools: {integrations: [bank], files: true, ask_user: true}\n",
+    "description: Pays\nmodel: claude-sonnet-5-6\ntools: {integrations: [bank, post], files: true, ask_user: true}\n",
   );
   write("workflows/refunds.yaml", {
     description: "Refunds several invoices.",

@@ -71,6 +71,10 @@ test.for([screens[0], screens[3]])("no state of the inbox has a finding: $name",
   await page.locator(".evidence button.info").nth(1).click();
   await page.locator(".documents img").evaluate((image: HTMLImageElement) => image.decode());
   await look("document");
+  await press(page, "e");
+  await page.locator(".list-item").last().scrollIntoViewIfNeeded();
+  await look("edit-lines");
+  await page.keyboard.press("Escape");
   await press(page, "Escape");
 
   await row(page, failed).first().locator("button").click();

@@ -289,6 +289,14 @@ test("a closed card says that nobody decided in time, and a pool without another
   await alone.getByText("Nobody can decide this").waitFor();
 });
 
+test("a formatted mail shows as it will look, with the target of each link", async () => {
+  await bank.ask("Send the offer", [call("send_offer", { text: "**Ten** percent: [our shop](https://shop.example/x) <b>now</b>" })]);
+  const page = await bank.inbox(ben);
+  await page.locator("tr[data-id]").click();
+  expect(await page.locator(".mail-body strong").innerText()).toBe("Ten");
+  expect(await page.locator(".mail-body").innerText()).toMatch(/our shop.*https:\/\/shop.example\/x.*<b>now<\/b>/);
+});
+
 test("an invitation asks before it switches accounts, and still works afterwards", async () => {
   const { link } = await (await bank.as(anna))("POST users", { email: "eli@example.com" });
   const page = await world.page();

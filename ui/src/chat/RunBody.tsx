@@ -6,6 +6,7 @@ import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { Markdown } from "../markdown/Markdown";
 import { ProgramEnding } from "../programs/Program";
+import { Technical } from "../requests/Technical";
 import type { Part, RunNode } from "./transcript";
 import { useShownTranscript } from "./useTranscript";
 
@@ -27,7 +28,7 @@ export function RunBody({ run }: { run: RunNode }) {
           </Notice>
         );
       })}
-      {!run.end ? <Activity run={run} /> : run.start.borrows ? <ProgramEnding run={run} /> : <Ending end={run.end} />}
+      {!run.end ? <Activity run={run} /> : run.start.borrows ? <ProgramEnding run={run} /> : <Ending run={run} end={run.end} />}
     </>
   );
 }
@@ -54,12 +55,17 @@ function Activity({ run }: { run: RunNode }) {
   );
 }
 
-function Ending({ end }: { end: NonNullable<RunNode["end"]> }) {
+/** Whether a text passes on what a call told the model, as the end of a workflow does whose step has failed. */
+const quotesCall = (text: string, run: RunNode) =>
+  [...run.calls.values()].some(({ outcome }) => outcome?.text && outcome.status !== "done" && text.includes(outcome.text.slice(0, 80)));
+
+function Ending({ run, end }: { run: RunNode; end: NonNullable<RunNode["end"]> }) {
   switch (end.status) {
     case "failed":
       return (
-        <Notice tone="danger" details={[end.text]}>
+        <Notice tone="danger" details={quotesCall(end.text, run) ? [] : [end.text]}>
           {explain(end.reason) ?? t.chat.failed}
+          {quotesCall(end.text, run) && <Technical text={end.text} />}
         </Notice>
       );
     case "limit":

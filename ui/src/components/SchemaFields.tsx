@@ -1,10 +1,12 @@
+import { Plus, X } from "lucide-react";
 import type { ChangeEvent } from "react";
 import type { Schema } from "../api/journal";
 import { parseJson, printJson, type JsonObject } from "../api/json";
 import { t } from "../i18n";
 import { DateInput } from "./DateInput";
 import { Field } from "./forms";
-import { formFields, type Drafts, type FormField } from "./schemaValues";
+import { IconButton } from "./IconButton";
+import { formFields, type Drafts, type FormField, type ItemDraft } from "./schemaValues";
 
 interface Props {
   schema: Schema;
@@ -33,6 +35,7 @@ interface FieldProps {
 
 function SchemaField({ field, draft, onChange }: FieldProps) {
   const label = field.required ? field.label : t.optional(field.label);
+  if (field.control === "items") return <Items {...{ field, draft, onChange, label }} />;
   if (field.control === "choices") return <Choices {...{ field, draft, onChange, label }} />;
   return (
     <Field label={label} hint={field.schema.description}>
@@ -89,6 +92,37 @@ function Choices({ field, draft, onChange, label }: FieldProps & { label: string
         );
       })}
       {field.schema.description && <small>{field.schema.description}</small>}
+    </fieldset>
+  );
+}
+
+function Items({ field, draft, onChange, label }: FieldProps & { label: string }) {
+  const items = JSON.parse(draft) as ItemDraft[];
+  const set = (next: ItemDraft[]) => onChange(JSON.stringify(next));
+  const schema = field.schema.items ?? {};
+  return (
+    <fieldset className="field">
+      <legend>{label}</legend>
+      {items.map((item, i) => (
+        <div key={i} className="row">
+          <div className="list-item" role="group" aria-label={`${field.label} ${i + 1}`}>
+            <SchemaFields
+              schema={schema}
+              given={field.items[item.from ?? -1] ?? {}}
+              drafts={item.drafts}
+              onChange={(drafts) => set(items.with(i, { ...item, drafts }))}
+            />
+          </div>
+          <IconButton icon={X} label={t.remove(`${field.label} ${i + 1}`)} onClick={() => set(items.toSpliced(i, 1))} />
+        </div>
+      ))}
+      {schema.properties && (
+        <div className="actions">
+          <button type="button" className="button" onClick={() => set([...items, { drafts: {} }])}>
+            <Plus /> {t.add}
+          </button>
+        </div>
+      )}
     </fieldset>
   );
 }

@@ -49,7 +49,7 @@ export function Submit({ danger, autoFocus, onCancel, cancelLabel = t.cancel, ch
         <button
           type="submit"
           className={danger ? "button destructive" : "button primary"}
-          aria-disabled={task?.busy}
+          aria-disabled={task?.busy || undefined}
           data-autofocus={autoFocus || undefined}
           onClick={(event) => event.detail > 1 && event.preventDefault()}
         >

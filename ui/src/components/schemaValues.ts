@@ -1,10 +1,10 @@
 import type { Schema } from "../api/journal";
-import { isNumber, parseJson, parseNumber, plain, printJson, type Json, type JsonObject } from "../api/json";
+import { isNumber, isObject, parseJson, parseNumber, plain, printJson, type Json, type JsonObject } from "../api/json";
 import { t } from "../i18n";
 import { readable } from "../i18n/format";
 import { readDate, readMoment, readNumber, shownDate, shownNumber } from "./typed";
 
-type Control = "choice" | "choices" | "number" | "date" | "moment" | "email" | "text" | "json";
+type Control = "choice" | "choices" | "number" | "date" | "moment" | "email" | "text" | "items" | "json";
 
 interface Option {
   value: Json;
@@ -18,12 +18,26 @@ export interface FormField {
   required: boolean;
   control: Control;
   options: Option[];
+  /** The given objects of a list. */
+  items: JsonObject[];
   /** What the control holds at first. For a choice it is the option's JSON. */
   initial: string;
 }
 
 /** What a person has typed into each field that they have touched. */
 export type Drafts = Record<string, string>;
+
+/** One object of a list: which of the given ones it began as, and what has been typed into it. */
+export interface ItemDraft {
+  from?: number;
+  drafts: Drafts;
+}
+
+/** A longer list is edited as JSON. */
+const maxItemsAsFields = 50;
+
+const itemsOf = (given: Json | undefined) =>
+  Array.isArray(given) && given.length <= maxItemsAsFields && given.every(isObject) ? given : [];
 
 /** Looks through "this or null". */
 function withoutNull(schema: Schema): Schema {
@@ -49,6 +63,7 @@ function controlFor(schema: Schema, given: Json | undefined): Control {
   if (optionsOf(schema) || type === "boolean") return "choice";
   if (type === "array" && optionsOf(schema.items)) return "choices";
   if (type === "number" || type === "integer") return "number";
+  if (itemsOf(given).length > 0) return "items";
   if (type !== "string") return "json";
   if (schema.format === "date-time" && given === undefined) return "moment"; // a given one keeps its offset
   return schema.format === "date" || schema.format === "email" ? schema.format : "text";
@@ -61,6 +76,8 @@ function initialText(control: Control, value: Json | undefined): string {
     case "choice":
     case "choices":
       return printJson(value);
+    case "items":
+      return JSON.stringify(itemsOf(value).map((_, from): ItemDraft => ({ from, drafts: {} })));
     case "number":
       return shownNumber(plain(value));
     case "date":
@@ -86,6 +103,7 @@ export function formFields(form: Schema, given: JsonObject): FormField[] {
       control,
       required: form.required?.includes(name) ?? false,
       options: optionsOf(schema) ?? optionsOf(schema.items) ?? [option(true), option(false)],
+      items: itemsOf(value),
       initial: initialText(control, value),
     };
   });
@@ -110,8 +128,10 @@ export function filledIn(form: Schema, given: JsonObject, drafts: Drafts): JsonO
   return values;
 }
 
-function read({ name, label, control }: FormField, draft: string): Json {
+function read({ name, label, control, schema, items }: FormField, draft: string): Json {
   switch (control) {
+    case "items":
+      return (JSON.parse(draft) as ItemDraft[]).map(({ from = -1, drafts }) => filledIn(schema.items ?? {}, items[from] ?? {}, drafts));
     case "number":
       return parseNumber(readNumber(label, draft));
     case "date":

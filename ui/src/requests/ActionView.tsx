@@ -5,6 +5,7 @@ import { unmasked } from "../components/text";
 import { Value } from "../components/Value";
 import { t } from "../i18n";
 import { readable } from "../i18n/format";
+import { MailBody } from "./MailBody";
 
 export const fieldOf = (action: Action | undefined, name: string) => action?.fields?.find((field) => field.name === name)?.value;
 
@@ -68,8 +69,19 @@ function ActionField({ label, text }: { label: string; text: string }) {
   );
 }
 
-function Body({ action: { body, code, fields } }: { action: Action }) {
+function Body({ action: { body, html, code, fields } }: { action: Action }) {
   if (!body) return null;
+  if (html) {
+    return (
+      <>
+        <MailBody html={html} />
+        <details>
+          <summary>{t.requests.textPart}</summary>
+          <p className="verbatim">{body}</p>
+        </details>
+      </>
+    );
+  }
   if (code) {
     return (
       <details open={!fields?.length}>

@@ -58,6 +58,8 @@ export function Batch({ requests, current, onAttempt, children }: Props) {
   );
 }
 
+const isOpen = (request: Request) => !request.decision;
+
 /** Each distinct text once, with how often it occurs. */
 const tally = (texts: string[]) => [...Map.groupBy(texts, String)].map(([text, same]) => `${same.length} × ${text}`);
 
@@ -72,7 +74,7 @@ function BatchDialog({ decision, covered, onAttempt, onClose }: DialogProps) {
   const [sent, setSent] = useState<Request[]>();
   const [failures, setFailures] = useState<string[]>();
   const shown = sent ?? covered;
-  const open = shown.filter((request) => !request.decision);
+  const open = shown.filter(isOpen);
   const overtaken = shown.flatMap((request) => (request.decision ? decisionText(request.kind, request.decision) : []));
   const doubtful = open.filter((request) => request.reason).length;
   const label = decision === "approve" ? t.inbox.approveMany : t.inbox.denyMany;
@@ -97,7 +99,7 @@ function BatchDialog({ decision, covered, onAttempt, onClose }: DialogProps) {
       ) : (
         <fieldset className="controls" disabled={open.length === 0}>
           <Form onSubmit={submit}>
-            <Coverage requests={open} />
+            <Coverage requests={shown} />
             {decision === "approve" && doubtful > 0 && <Notice tone="warning">{t.inbox.mayRepeat(doubtful)}</Notice>}
             {decision === "deny" && <ReasonField />}
             <Submit danger={decision === "deny"} autoFocus={decision === "approve"} onCancel={onClose}>
@@ -126,9 +128,9 @@ function Coverage({ requests }: { requests: Request[] }) {
       <ul className="coverage">
         {groups.map(([key, group]) => (
           <li key={key}>
-            <strong>{`${group.length} × ${groupTitle(group)}`}</strong>
+            <strong>{`${group.filter(isOpen).length} × ${groupTitle(group)}`}</strong>
             <small>{originText(group[0]!)}</small>
-            {totals(group).map((total) => (
+            {totals(group.filter(isOpen)).map((total) => (
               <span key={total}>{t.inbox.total(total)}</span>
             ))}
           </li>

@@ -17,7 +17,7 @@ export function DecideButton({ task, decide, className = "button", shortcut, chi
       type="button"
       className={className}
       data-key={shortcut}
-      aria-disabled={task.busy}
+      aria-disabled={task.busy || undefined}
       onClick={(event) => event.detail < 2 && task.run(decide)}
     >
       {children}

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import type { Request } from "../api/journal";
+import { plain } from "../api/json";
 import { Badge, type Tone } from "../components/feedback";
 import { useShown } from "../components/useShown";
 import { t } from "../i18n";
@@ -16,11 +17,14 @@ interface Props {
 
 /** For each value that the agent gave, where it stands in what the agent had seen. */
 export function EvidenceList({ details: { evidence, unsearched }, request, onShow }: Props) {
-  const [shown, more] = useShown(evidence ?? [], 40);
+  // An argument that names a file is borne out by that file, which is open beside it.
+  const fileNames = (request.action?.files ?? []).flatMap(({ id, name }) => [id, name]);
+  const values = (evidence ?? []).filter(({ value }) => !fileNames.includes(plain(value)));
+  const [shown, more] = useShown(values, 40);
   if (shown.length === 0) return null;
   return (
     <div className="evidence stack tight">
-      <h3 className="overline">{request.decision?.input ? t.evidence.titleBeforeEdit : t.evidence.title}</h3>
+      <h2 className="overline">{request.decision?.input ? t.evidence.titleBeforeEdit : t.evidence.title}</h2>
       <ul>
         {shown.map((row) => (
           <ValueRow key={row.path} evidence={row} unsearched={Boolean(unsearched)} onShow={onShow} />

@@ -48,9 +48,9 @@ export function RequestPane({ id, desk, onOpen, onClose }: Props) {
     <section className="pane" aria-label={t.inbox.request}>
       <header>
         <div className="spacer">
-          <h2 ref={heading} tabIndex={-1}>
+          <h1 ref={heading} tabIndex={-1}>
             {row ? requestTitle(row) : t.inbox.request}
-          </h2>
+          </h1>
           {row && <Origin row={row} />}
         </div>
         <button type="button" className="icon-button" aria-label={t.close} title={t.close} data-key="Escape" onClick={onClose}>

@@ -3,7 +3,7 @@ import { memo, useMemo } from "react";
 import { Badge } from "../components/feedback";
 import { t } from "../i18n";
 import { dateTime } from "../i18n/format";
-import { messageText } from "../workflows/workflow";
+import { workflowOf } from "../workflows/workflow";
 import { layOut, totals, type Column } from "./columns";
 import { groupTitle, originText } from "./headings";
 import { consequence, decisionText } from "./record";
@@ -45,10 +45,11 @@ export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, op
   const facts = [
     cut && t.inbox.cut,
     leftOut.length > 0 && t.inbox.alsoDiffer(leftOut.join(", ")),
-    ...(isSingle ? [] : shared.map(({ label, cells }) => `${label}: ${cells[0]}`)),
-    messageText(first.path[0] ?? "", first.message ?? ""),
+    ...(isSingle ? [] : shared.filter(isTelling).map(({ label, cells }) => `${label}: ${cells[0]}`)),
+    !workflowOf(first.path[0] ?? "") && first.message,
   ].filter(Boolean);
-  const sums = isSingle ? [] : totals(rows).map(t.inbox.total);
+  const counted = rows.filter((row) => !row.decision || row.decision.decision === "approve");
+  const sums = isSingle ? [] : totals(counted).map(counted.length < rows.length ? t.inbox.totalWithoutDenied : t.inbox.total);
   return (
     <div className="run-group" role="group" aria-label={title}>
       <header>
@@ -77,13 +78,13 @@ export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, op
         </div>
       </header>
       <div className="rows">
-        <table style={{ minWidth: `${shown.length * 5.5 + 9.5}rem` }}>
+        <table style={{ minWidth: `${shown.length * 4.5 + 9.5}rem` }}>
           <thead>
             <tr>
               <td className="tick" />
               {shown.length === 0 && <th>{t.calls.action}</th>}
               {shown.map((column) => (
-                <th key={column.key} className={classOf(column)} title={column.label}>
+                <th key={column.key} className={classOf(column)} style={widthOf(column)} title={column.label}>
                   {column.label}
                 </th>
               ))}
@@ -129,6 +130,11 @@ export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, op
 }, sameProps);
 
 const classOf = (column: Column) => (column.isAmount ? "amount" : undefined);
+/** An amount is never cut short. */
+const widthOf = ({ isAmount, cells }: Column) =>
+  isAmount ? { width: `${Math.max(7, ...cells.map((cell) => cell.length)) + 3}ch` } : undefined;
+/** The address of an HTTP tool tells a clerk nothing where it is always the same. */
+const isTelling = (column: Column) => !/^field\.[A-Z]+$/.test(column.key);
 const cellText = (column: Column | undefined, row: number) => column?.cells[row]?.slice(0, 300) ?? "";
 
 function State({ row }: { row: InboxRow }) {
