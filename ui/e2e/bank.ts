@@ -48,7 +48,13 @@ function writeProject(server: Server, bank: string): void {
     order_lunch: tool({ dish: text }, { approval: "hasty" }),
   };
   write("integrations/bank.yaml", { type: "http", base_url: bank, tools });
-  const offer = { description: "Mails an offer.", approval: "accounting", format: "markdown", to: "kunde@example.com", subject: "Offer" };
+  const offer = {
+    description: "Mails an offer.",
+    approval: "accounting",
+    format: "markdown",
+    to: "kunde@example.com",
+    subject: "Offer",
+  };
   write("integrations/post.yaml", {
     type: "smtp",
     url: "${SMTP_URL:-smtp://127.0.0.1:1025}",

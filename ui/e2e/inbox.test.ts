@@ -290,7 +290,9 @@ test("a closed card says that nobody decided in time, and a pool without another
 });
 
 test("a formatted mail shows as it will look, with the target of each link", async () => {
-  await bank.ask("Send the offer", [call("send_offer", { text: "**Ten** percent: [our shop](https://shop.example/x) <b>now</b>" })]);
+  await bank.ask("Send the offer", [
+    call("send_offer", { text: "**Ten** percent: [our shop](https://shop.example/x) <b>now</b>" }),
+  ]);
   const page = await bank.inbox(ben);
   await page.locator("tr[data-id]").click();
   expect(await page.locator(".mail-body strong").innerText()).toBe("Ten");

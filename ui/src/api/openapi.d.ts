@@ -57,6 +57,50 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * What has failed or waits in unattended work, newest first
+         * @description For admins only.
+         */
+        get: operations["get-alerts"];
+        put?: never;
+        post?: never;
+        /**
+         * Dismiss all alerts up to a time
+         * @description For admins only.
+         */
+        delete: operations["delete-alerts"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/alerts/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Dismiss an alert
+         * @description For admins only.
+         */
+        delete: operations["delete-alerts-by-id"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/decisions": {
         parameters: {
             query?: never;
@@ -68,6 +112,26 @@ export interface paths {
         put?: never;
         /** Decide several requests, each on its own */
         post: operations["post-decisions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/deliveries/{id}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run a delivery that is held, refused, ignored or failed
+         * @description For admins only.
+         */
+        post: operations["post-deliveries-by-id-run"];
         delete?: never;
         options?: never;
         head?: never;
@@ -876,6 +940,66 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/triggers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The state of each trigger and schedule
+         * @description For admins only.
+         */
+        get: operations["get-triggers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/triggers/{workflow}/{origin}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Pause a trigger or a schedule, or let it go on
+         * @description For admins only.
+         */
+        patch: operations["patch-triggers-by-workflow-by-origin"];
+        trace?: never;
+    };
+    "/triggers/{workflow}/{origin}/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List a trigger's deliveries, newest first
+         * @description For admins only.
+         */
+        get: operations["get-triggers-by-workflow-by-origin-deliveries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/uploads": {
         parameters: {
             query?: never;
@@ -1025,6 +1149,7 @@ export interface components {
             code?: boolean;
             fields?: components["schemas"]["Field"][];
             files?: components["schemas"]["ShownFile"][];
+            html?: string;
             title?: string;
         };
         AgentChangeInputBody: {
@@ -1396,6 +1521,49 @@ export interface components {
             input_examples?: unknown[];
             input_schema: Json;
             name: string;
+        };
+        DeliveriesStatus: {
+            as: string;
+            /** @description Why it is failing */
+            cause?: string;
+            /**
+             * Format: date-time
+             * @description When a server last looked after it
+             */
+            checked?: string;
+            /** Format: double */
+            daily_usd?: number;
+            /** Format: date-time */
+            failing_since?: string;
+            /**
+             * Format: int64
+             * @description Deliveries that start only when an admin says so
+             */
+            held: number;
+            /**
+             * Format: date-time
+             * @description When the last delivery came
+             */
+            last?: string;
+            /**
+             * Format: date-time
+             * @description When a schedule is next due
+             */
+            next?: string;
+            /** @enum {string} */
+            origin: "mail" | "webhook" | "schedule";
+            /** Format: int64 */
+            runs_per_hour?: number;
+            /** @description The integration and folder, the path, or the cron line */
+            source: string;
+            /** @enum {string} */
+            state: "active" | "paused" | "failing" | "unserved" | "runs_capped" | "cost_capped";
+            /**
+             * Format: int64
+             * @description Deliveries that will start by themselves
+             */
+            waiting: number;
+            workflow: string;
         };
         DeskBlocker: {
             kind: string;
@@ -1863,6 +2031,10 @@ export interface components {
             for_ns: number;
             model: string;
         };
+        PauseInputBody: {
+            /** @description Mails and webhooks then wait; a schedule's times pass */
+            paused: boolean;
+        };
         Prefix: {
             /** Format: int64 */
             blind?: number;
@@ -1903,6 +2075,42 @@ export interface components {
             params?: {
                 [key: string]: string;
             };
+        };
+        RecordsAlert: {
+            cause?: string;
+            /** Format: date-time */
+            created: string;
+            delivery?: string;
+            id: string;
+            kind: string;
+            request?: string;
+            run?: string;
+            workflow?: string;
+        };
+        RecordsDelivery: {
+            /** @description Whether an admin may start it, or start it again */
+            can_run: boolean;
+            /** @description Why it was refused, or why its run failed */
+            cause?: string;
+            id: string;
+            /** @enum {string} */
+            origin: "mail" | "webhook" | "schedule";
+            /** @description Why it is held, refused or ignored, as a code */
+            reason?: string;
+            /** Format: date-time */
+            received: string;
+            run?: string;
+            /** @enum {string} */
+            state: "waiting" | "starting" | "started" | "ended" | "held" | "refused" | "ignored";
+            /** @description Of its run; left out once that is erased */
+            status?: string;
+            title: string;
+            workflow: string;
+        };
+        RecordsOpenAlerts: {
+            alerts: components["schemas"]["RecordsAlert"][];
+            /** Format: int64 */
+            total: number;
         };
         Reply: {
             blocks: components["schemas"]["Block"][];
@@ -2070,11 +2278,15 @@ export interface components {
             output_schema?: Json;
             parent?: string;
             parent_call?: string;
+            restored?: boolean;
+            retries?: string;
             root: string;
             tool?: string;
             user: components["schemas"]["User"];
         };
         StartWorkflowInputBody: {
+            /** @description IDs from POST /uploads */
+            attachments?: string[];
             dry_run?: boolean;
             input?: Json;
         };
@@ -2301,6 +2513,96 @@ export interface operations {
             };
         };
     };
+    "get-alerts": {
+        parameters: {
+            query?: {
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordsOpenAlerts"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-alerts": {
+        parameters: {
+            query: {
+                /** @description The time of the newest alert that is to go */
+                until: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-alerts-by-id": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "post-decisions": {
         parameters: {
             query?: never;
@@ -2321,6 +2623,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["BatchOutcome"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-deliveries-by-id-run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordsDelivery"];
                 };
             };
             /** @description Error */
@@ -4063,6 +4396,107 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-triggers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveriesStatus"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "patch-triggers-by-workflow-by-origin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                origin: "mail" | "webhook" | "schedule";
+                workflow: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PauseInputBody"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-triggers-by-workflow-by-origin-deliveries": {
+        parameters: {
+            query?: {
+                /** @description The ID of the last row of the previous page */
+                before?: string;
+                limit?: number;
+                /** @description Only those that are held or refused, or whose run has failed */
+                troubled?: boolean;
+            };
+            header?: never;
+            path: {
+                origin: "mail" | "webhook" | "schedule";
+                workflow: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordsDelivery"][];
+                };
             };
             /** @description Error */
             default: {

@@ -57,7 +57,9 @@ function Activity({ run }: { run: RunNode }) {
 
 /** Whether a text passes on what a call told the model, as the end of a workflow does whose step has failed. */
 const quotesCall = (text: string, run: RunNode) =>
-  [...run.calls.values()].some(({ outcome }) => outcome?.text && outcome.status !== "done" && text.includes(outcome.text.slice(0, 80)));
+  [...run.calls.values()].some(
+    ({ outcome }) => outcome?.text && outcome.status !== "done" && text.includes(outcome.text.slice(0, 80)),
+  );
 
 function Ending({ run, end }: { run: RunNode; end: NonNullable<RunNode["end"]> }) {
   switch (end.status) {

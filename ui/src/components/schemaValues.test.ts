@@ -34,7 +34,10 @@ test.for([
 });
 
 test("the objects of a list are edited field by field", () => {
-  const lines = JSON.stringify([{ from: 2, drafts: { price: "12,50" } }, { from: 0, drafts: {} }]);
+  const lines = JSON.stringify([
+    { from: 2, drafts: { price: "12,50" } },
+    { from: 0, drafts: {} },
+  ]);
   expect(fill('{"lines":[{"price":1.10},{"price":2},{"item":"a","price":3}]}', { lines })).toBe(
     '{"lines":[{"item":"a","price":12.50},{"price":1.10}]}',
   );

@@ -131,7 +131,9 @@ export function filledIn(form: Schema, given: JsonObject, drafts: Drafts): JsonO
 function read({ name, label, control, schema, items }: FormField, draft: string): Json {
   switch (control) {
     case "items":
-      return (JSON.parse(draft) as ItemDraft[]).map(({ from = -1, drafts }) => filledIn(schema.items ?? {}, items[from] ?? {}, drafts));
+      return (JSON.parse(draft) as ItemDraft[]).map(({ from = -1, drafts }) =>
+        filledIn(schema.items ?? {}, items[from] ?? {}, drafts),
+      );
     case "number":
       return parseNumber(readNumber(label, draft));
     case "date":

@@ -12,7 +12,7 @@ function rebuilt(node: Node): ReactNode {
   if (target && target !== node.textContent) children.push(" ", <small>{`‹${target}›`}</small>);
   if (/^h\d$/.test(tag)) return <p>{createElement("strong", null, ...children)}</p>;
   const start = tag === "ol" ? { start: (node as HTMLOListElement).start } : null;
-  return createElement(keptTags.has(tag) ? tag : Fragment, start, ...children);
+  return keptTags.has(tag) ? createElement(tag, start, ...children) : createElement(Fragment, null, ...children);
 }
 
 /** A mail's HTML part as its recipient will see it. The parser's document runs no script and loads nothing. */

@@ -114,10 +114,11 @@ export function layOut(requests: Request[]): Layout {
 /** The exact total of each amount, for each currency, as in "Amount 1,250.00 EUR + 80.00 USD". */
 export function totals(requests: Request[]): string[] {
   const all = allColumns(requests);
-  const currencies = all.find((column) => namesCurrency(column.key))?.cells ?? [];
+  const currencies = all.find((column) => namesCurrency(column.key))?.cells ?? requests.map(() => "");
   const sums = ({ cells }: Column) =>
-    [...Map.groupBy(cells, (_, i) => currencies[i] ?? "")].map(([currency, amounts]) =>
-      `${shownAmount(exactSum(amounts.filter(Boolean)))} ${currency}`.trim(),
-    );
+    [...new Set(currencies)].map((currency) => {
+      const amounts = cells.filter((cell, i) => cell && currencies[i] === currency);
+      return `${shownAmount(exactSum(amounts))} ${currency}`.trim();
+    });
   return all.filter((column) => column.isAmount).map((column) => `${column.label} ${sums(column).join(" + ")}`);
 }

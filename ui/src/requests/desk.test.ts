@@ -28,7 +28,10 @@ test("what arrives goes to the end, or waits until the list is tidied up", async
   const desk = await deskWith([open("a1"), open("b1")]);
   const question = open("q1", { kind: "question" });
   desk.take([denied("a1"), open("a2"), open("b2"), open("c1"), question]);
-  expect([order(desk), [...desk.held]]).toEqual([["a1", "b1", "b2", "c1"], ["a2", "q1"]]);
+  expect([order(desk), [...desk.held]]).toEqual([
+    ["a1", "b1", "b2", "c1"],
+    ["a2", "q1"],
+  ]);
 
   serve([question, ...["a2", "b1", "b2", "c1"].map((id) => open(id))]);
   await desk.arrange();

@@ -30,7 +30,8 @@ export function consequence({ kind, decision, outcome, waits_for }: KnownRequest
   if (kind !== "approval" || decision?.decision !== "approve") return undefined;
   const words = t.inbox.outcomes;
   if (waits_for) {
-    const text = waits_for.kind === "unknown_outcome" ? words.waitsForCheck : words.waitsFor(waits_for.title ?? readable(waits_for.tool));
+    const text =
+      waits_for.kind === "unknown_outcome" ? words.waitsForCheck : words.waitsFor(waits_for.title ?? readable(waits_for.tool));
     return {
       tone: "warning",
       label: words.waits,
