@@ -69,8 +69,11 @@ func (s *Server) catchUp(
 	shown := agui.NewTranscript(&in.Body, run)
 	var last int64
 	for event, err := range transcript.ReadAll(ctx, s.Store, thread) {
+		if err == nil && shown.WantsWhole(event) {
+			event, err = transcript.Whole(ctx, s.Store, event)
+		}
 		if err != nil {
-			return shown, last, err
+			return nil, 0, err
 		}
 		shown.Add(event)
 		visit(shown)
