@@ -87,31 +87,42 @@ func describe(end *End, err error) string {
 
 func TestFailuresNameTheirLine(t *testing.T) {
 	for code, want := range map[string]string{
-		"const a = 1;\nconst b = ;":                               "line 2: SyntaxError",
-		"const a = {};\n\nreturn a.b.c":                           "line 3: TypeError",
-		"await tools.echo();\nawait tools.broken()":               "line 2: CallError: it broke",
-		"\ntools.broken(); return 1":                              "line 2: CallError: it broke",
-		"[1].forEach(async () => {\nnothing() }); return 1":       "line 2: ReferenceError",
-		"\nawait tools.echo({id: tools.echo()})":                  "line 2: TypeError: a promise stands",
-		"\nawait tools.echo({text: `${tools.echo()}`})":           "line 2: TypeError: a promise stands",
-		"await tools.echo({amount: 1 * undefined})":               "line 1: TypeError: amount is NaN",
-		"await tools.echo({id: 9007199254740993})":                "line 1: RangeError: id is too large",
-		"return sum([{}.amount])":                                 "line 1: TypeError: sum takes numbers",
-		`return sum(["1.234,50"])`:                                "line 1: TypeError: sum takes numbers",
-		`return new Date("02.03.2026")`:                           "line 1: RangeError: the order of day and month",
-		`return 1.5.toLocaleString("de")`:                         "line 1: TypeError: there is no Intl",
-		`chart({x: "a", y: "c", rows: [{a: 1, b: 2}]})`:           "line 1: TypeError: chart: x and y name fields of the rows, which are: a, b",
-		`return {mean: 0 / 0}`:                                    "it ran to its end, but its value cannot be returned: mean is NaN",
-		`throw "no"`:                                              `"no"`,
-		`await new Promise(() => {})`:                             "Error: the program waits for a promise",
-		`await import("os")`:                                      "could not load module",
-		"function f() { f() }\nf()":                               "line 1: InternalError: stack overflow",
-		`const a = []; for (;;) a.push(new ArrayBuffer(1 << 24))`: "memory",
-		`globalThis.a = []; for (;;) a.push("x".repeat(4000))`:    "memory",
+		"const a = 1;\nconst b = ;":                         "line 2: SyntaxError",
+		"const a = {};\n\nreturn a.b.c":                     "line 3: TypeError",
+		"await tools.echo();\nawait tools.broken()":         "line 2: CallError: it broke",
+		"\ntools.broken(); return 1":                        "line 2: CallError: it broke",
+		"[1].forEach(async () => {\nnothing() }); return 1": "line 2: ReferenceError",
+		"\nawait tools.echo({id: tools.echo()})":            "line 2: TypeError: a promise stands",
+		"\nawait tools.echo({text: `${tools.echo()}`})":     "line 2: TypeError: a promise stands",
+		"await tools.echo({amount: 1 * undefined})":         "line 1: TypeError: amount is NaN",
+		"await tools.echo({id: 9007199254740993})":          "line 1: RangeError: id is too large",
+		"return sum([{}.amount])":                           "line 1: TypeError: sum takes numbers",
+		`return sum(["1.234,50"])`:                          "line 1: TypeError: sum takes numbers",
+		`return new Date("02.03.2026")`:                     "line 1: RangeError: the order of day and month",
+		`return 1.5.toLocaleString("de")`:                   "line 1: TypeError: there is no Intl",
+		`chart({x: "a", y: "c", rows: [{a: 1, b: 2}]})`:     "line 1: TypeError: chart: x and y name fields of the rows, which are: a, b",
+		`return {mean: 0 / 0}`:                              "it ran to its end, but its value cannot be returned: mean is NaN",
+		`throw "no"`:                                        `"no"`,
+		`await new Promise(() => {})`:                       "Error: the program waits for a promise",
+		`await import("os")`:                                "could not load module",
+		"function f() { f() }\nf()":                         "line 1: InternalError: stack overflow",
 	} {
 		end, _, err := finish(t, Program{Code: code})
 		if got := describe(end, err); !strings.Contains(got, want) {
 			t.Errorf("%s\ngave %s, want %s", code, got, want)
+		}
+	}
+}
+
+func TestMemoryLimit(t *testing.T) {
+	codes := []string{`new ArrayBuffer(300 << 20)`}
+	if !testing.Short() { // Filling the memory is slow under the race detector.
+		codes = append(codes, `globalThis.a = []; for (;;) a.push("x".repeat(4000))`)
+	}
+	for _, code := range codes {
+		end, _, err := finish(t, Program{Code: code})
+		if got := describe(end, err); !strings.Contains(got, "memory") {
+			t.Errorf("%s gave %s", code, got)
 		}
 	}
 }

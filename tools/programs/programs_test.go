@@ -50,6 +50,9 @@ func TestWhatTheModelIsTold(t *testing.T) {
 		"an unknown result":      {`await result("find")`, true, "No earlier result"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && strings.HasPrefix(name, "too ") {
+				t.Skip("reaching a limit is slow under the race detector")
+			}
 			o := newOffice(t, program(c.code))
 			hidden := *o.tool("echo")
 			hidden.Name, hidden.Internal = "hidden", true
