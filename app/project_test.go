@@ -140,7 +140,7 @@ tools:
 func TestAccessAndPolicyDecideWhoGetsWhichTools(t *testing.T) {
 	f := newOfficeFolder(t).
 		add("integrations/billing.yaml", "access: {teams: [accounting]}\n").
-		add("werk.yaml", "forbid: [ask_user, integrations.crm]\n").
+		add("werk.yaml", "forbid: [ask_user, programs, integrations.crm]\n").
 		put("agents/private.yaml", "model: claude-sonnet-5-6\naccess: {users: [ann@example.com]}")
 	a := f.open()
 	ann, bob := werk.User{ID: "ann", Email: "ann@example.com", Teams: []string{"accounting"}}, werk.User{ID: "bob"}

@@ -73,7 +73,7 @@ func TestTheOfficialClientCallsWerkMCP(t *testing.T) {
 	client := exec.Command("node", append([]string{"-e", officialClient, "--", server}, offer.Args...)...)
 	client.Env = offer.Env
 	output, err := client.CombinedOutput()
-	for _, want := range []string{"find_open_invoices send_reminder", "R-2026-0163", "the dentist", "waiting for a person"} {
+	for _, want := range []string{"find_open_invoices run_program send_reminder", "R-2026-0163", "the dentist", "waiting for a person"} {
 		if err != nil || !strings.Contains(string(output), want) || mails.Load() != 0 {
 			t.Fatalf("%v; %d mails; want %q in:\n%s", err, mails.Load(), want, output)
 		}

@@ -73,7 +73,7 @@ func labelledCalls(t *testing.T) func(*werktest.ServerRequest) werktest.ServerRe
 	}
 	return func(r *werktest.ServerRequest) (reply werktest.ServerReply) {
 		for _, result := range r.Results {
-			if result.IsError || !strings.Contains(result.Text, `"rows":[{`) {
+			if result.IsError || !strings.Contains(werktest.JSON(result.Text), `"rows":[{`) {
 				t.Errorf("a right call found nothing: %s", result.Text)
 			}
 		}

@@ -74,6 +74,7 @@ func (t *terminal) showBars(indent, title string, labels, values []gjson.Result)
 		if largest > 0 {
 			size = int(math.Round(math.Abs(values[i].Num) / largest * barWidth))
 		}
-		t.say(plain, "%s%-*s %s %s", indent, width, oneLine(label.Str, labelWidth), strings.Repeat(bar, size), values[i].String())
+		name := oneLine(label.Str, labelWidth)
+		t.say(plain, "%s%-*s %s %s", indent, width, name, strings.Repeat(bar, size), values[i].String())
 	}
 }

@@ -35,7 +35,8 @@ const (
 	maxCalls = 20_000
 )
 
-const description = `Runs JavaScript that calls your other tools. It does not return their results, only its value and log. ` +
+const description = `Runs JavaScript that calls your other tools. ` +
+	`It does not return their results, only its value and log. ` +
 	`Use it for work on many rows: loops, joins, totals, tables and charts. ` +
 	`Do not use it for a few calls, or where you must judge each result: call those directly.
 await tools.NAME(args): the whole result (tables have rows); throws {status, message} if not done.
