@@ -310,7 +310,8 @@ func TestTheDemoNeedsNothing(t *testing.T) {
 	command := o.command("demo", "--terminal")
 	command.Env = append(command.Env, "ANTHROPIC_API_KEY=", "TMPDIR="+o.dir, "WERK_DATABASE=elsewhere", "OFFICE_DATABASE=elsewhere", "SMTP_URL=elsewhere")
 	out, err := command.CombinedOutput()
-	printed{t: t, out: string(out)}.has("A scripted tour: no model is running", "2 of 2 reminders", "mailbox", "1,250.00 EUR", "0 of 2 reminders", "The appointment is booked.", "Which Meyer?", "from offer to won", "Next:")
+	printed{t: t, out: string(out)}.has("A scripted tour: no model is running", "2 of 2 reminders", "mailbox", "1,250.00 EUR", "0 of 2 reminders", "The appointment is booked.", "Which Meyer?", "from offer to won",
+		"We have booked **NH-7731** for 1,190.00 EUR", "Next:")
 	if left, _ := os.ReadDir(o.dir); err != nil || len(left) > 0 {
 		t.Errorf("%v; left behind: %v", err, left)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/deliveries"
 	"github.com/werk/werk/internal/demo"
 )
 
@@ -19,8 +20,8 @@ func demoCommand(s *session) *cobra.Command {
 	var inTerminal bool
 	command := &cobra.Command{
 		Use:   "demo",
-		Short: "Try the office example, in a scratch folder",
-		Long: "Try the office example in the web app, with a SQLite database and a mailbox inside this process.\n" +
+		Short: "Try the office and the invoices example, in a scratch folder",
+		Long: "Try two examples in the web app, with SQLite databases and mail servers inside this process.\n" +
 			"With ANTHROPIC_API_KEY it uses Claude, with --base-url any Messages server, and otherwise a script.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -39,7 +40,7 @@ func demoCommand(s *session) *cobra.Command {
 	}
 	command.Flags().StringVar(&options.Model, "model", "", "the model's `NAME`")
 	command.Flags().StringVar(&options.BaseURL, "base-url", "", "the `URL` of a Messages server, such as llama-server")
-	command.Flags().StringVar(&options.Dir, "keep", "", "set the project up in `DIR`, and keep it")
+	command.Flags().StringVar(&options.Dir, "keep", "", "set the project up in `DIR`, and keep it; a second start carries on")
 	command.Flags().StringVar(&address, "addr", "", "listen on `HOST:PORT`")
 	command.Flags().BoolVar(&inTerminal, "terminal", false, "take the tour in the terminal, without the web app")
 	return command
@@ -130,9 +131,27 @@ func (s *session) tour(ctx context.Context, office *demo.Demo, inbox *demoInbox)
 		}
 		task.Thread = summary.Thread
 	}
+	narrate(dim, "\nWork also arrives by itself. A supplier's e-invoice is read with no model, checked and booked.")
+	if err := d.takeInvoice(ctx, office, task.User); err != nil {
+		narrate(plain, "The invoice was not booked: %v", err)
+	}
 	if !office.Scripted && !d.approveAll {
 		return d.chat(ctx, task)
 	}
 	narrate(plain, "\nNext: werk demo --keep DIR leaves the project to look at, and werk init starts your own.")
 	return nil
+}
+
+// takeInvoice does for the first of the suppliers' mails what the trigger does in a server.
+func (d *driver) takeInvoice(ctx context.Context, office *demo.Demo, user werk.User) error {
+	office.DeliverInvoices()
+	workflow, err := d.app.Project().Workflows.Get(demo.Workflow, user)
+	if err != nil {
+		return err
+	}
+	task, err := deliveries.MailTask(ctx, d.runner, workflow, user, office.Invoices[0], false)
+	if err == nil {
+		_, err = d.start(ctx, task)
+	}
+	return err
 }

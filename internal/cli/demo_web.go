@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/werk/werk"
 	"github.com/werk/werk/app"
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/demo"
@@ -24,9 +25,12 @@ func (s *session) serveDemo(ctx context.Context, office *demo.Demo, address stri
 	if err != nil {
 		return err
 	}
-	admin, err := records.Accounts.Create(
-		ctx, accounts.Account{Email: "demo@example.com", Name: "Demo", Role: accounts.Admin}, "",
-	)
+	const email = "demo@example.com"
+	admin, err := records.Accounts.Get(ctx, email)
+	if errors.Is(err, werk.ErrNotFound) {
+		account := accounts.Account{Email: email, Name: "Demo", Role: accounts.Admin, Teams: []string{demo.Team}}
+		admin, err = records.Accounts.Create(ctx, account, "")
+	}
 	if err != nil {
 		return err
 	}
@@ -48,12 +52,14 @@ func (s *session) serveDemo(ctx context.Context, office *demo.Demo, address stri
 	if !s.json {
 		s.introduceDemo(office, link)
 	}
+	go office.DeliverWhenWatched(ctx)
 	return s.serve(ctx, listener)
 }
 
 func (s *session) introduceDemo(office *demo.Demo, link string) {
 	s.say(plain, "The office demo is ready. This link logs you in, once:\n")
 	s.say(bold, "  %s\n", link)
+	s.say(plain, "Three suppliers' invoices arrive by mail. Two wait for you in the inbox; one names another IBAN.")
 	if office.Scripted {
 		s.say(
 			plain,
@@ -61,7 +67,7 @@ func (s *session) introduceDemo(office *demo.Demo, link string) {
 		)
 		s.say(dim, "For a real model, set ANTHROPIC_API_KEY or give --base-url.")
 	} else {
-		s.say(plain, "The agent runs on %s.", office.Model)
+		s.say(plain, "The agents run on %s, which also reads one of the invoices.", office.Model)
 	}
 	s.say(
 		dim,

@@ -7,9 +7,11 @@ import (
 	"net/http/cookiejar"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -25,12 +27,13 @@ type served struct {
 	client    http.Client
 }
 
-func (o *testOffice) serving(command string) *served {
+func (o *testOffice) serving(command ...string) *served {
 	o.t.Helper()
 	if runtime.GOOS == "windows" {
 		o.t.Skip("a process cannot be interrupted there")
 	}
-	s := &served{testOffice: o, process: exec.CommandContext(o.t.Context(), o.binary, "-C", o.dir, command, "--json", "--addr", "0")}
+	args := append([]string{"-C", o.dir, "--json"}, append(command, "--addr", "0")...)
+	s := &served{testOffice: o, process: exec.CommandContext(o.t.Context(), o.binary, args...)}
 	s.process.Env = []string{"WERK_TEST_AS_MAIN=1", "HOME=" + o.dir}
 	s.client.Jar, _ = cookiejar.New(nil)
 	output, err := s.process.StdoutPipe()
@@ -131,4 +134,46 @@ func TestUsersTokensAndPurge(t *testing.T) {
 	o.werk(0, "purge", "--user", "Ada@example.com", "--json").has(hers.Thread)
 	o.werk(0, "purge", "--thread", other.Thread).has("erased: 1")
 	o.werk(0, "runs").lacks(hers.ID, other.ID)
+}
+
+func TestTheDemoBooksAnInvoiceAfterItIsStartedAgain(t *testing.T) {
+	t.Parallel()
+	o := &testOffice{t: t, dir: t.TempDir(), binary: os.Args[0]}
+	start := func() *served {
+		s := o.serving("demo", "--keep", filepath.Join(o.dir, "kept"))
+		_, secret, _ := strings.Cut(s.announced["login_link"], "#")
+		s.call("", "POST", "/session/link", `{"token":"`+secret+`"}`)
+		return s
+	}
+	s := start()
+	await := func(path, query, want string) gjson.Result {
+		t.Helper()
+		for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+			got := s.call("", "GET", path, "")
+			if got.Get(query).Raw == want {
+				return got
+			}
+			if time.Now().After(deadline) {
+				t.Fatalf("%s gives %s", path, got)
+			}
+		}
+	}
+	waiting := await("/requests", "#", "2").Get("#.id").Array()
+	s.interrupt()
+
+	s = start()
+	defer s.interrupt()
+	await("/triggers", `#(origin="mail").state`, `"active"`)
+	for _, id := range waiting {
+		s.call("", "POST", "/requests/"+id.Str+"/decision", `{"decision":"approve"}`)
+	}
+	runs := await("/runs?agent=workflow:invoice_intake", `#(status="completed")#|#`, "2")
+	if runs.Get("#").Int() != 3 {
+		t.Errorf("the three mails have the runs %s", runs)
+	}
+
+	note := filepath.Join(o.dir, "note.txt")
+	o.must(os.WriteFile(note, []byte("Call Meyer on Friday."), 0o600))
+	kept := &testOffice{t: t, dir: s.announced["dir"], binary: o.binary}
+	kept.werk(0, "run", "office", "What is this?", "--attach", note).has("Call Meyer on Friday.")
 }

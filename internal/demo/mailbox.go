@@ -27,7 +27,8 @@ func startMailbox(onMail func(Mail)) (*mailbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &delivery{onMail: onMail}, nil }))
+	newSession := func(*smtp.Conn) (smtp.Session, error) { return &delivery{onMail: onMail}, nil }
+	server := smtp.NewServer(smtp.BackendFunc(newSession))
 	server.ErrorLog = log.New(io.Discard, "", 0)
 	go func() { _ = server.Serve(listener) }()
 	return &mailbox{server, "smtp://" + listener.Addr().String()}, nil
@@ -57,8 +58,10 @@ func (d *delivery) Data(content io.Reader) error {
 		received.Subject, _ = new(mime.WordDecoder).DecodeHeader(subject)
 	}
 	for _, part := range message.GetParts() {
-		text, _ := part.GetContent()
-		received.Body += string(text)
+		if part.GetContentType() == mail.TypeTextPlain {
+			text, _ := part.GetContent()
+			received.Body += string(text)
+		}
 	}
 	if d.onMail != nil {
 		d.onMail(received)

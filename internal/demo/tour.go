@@ -24,6 +24,7 @@ func Script() werk.Model { return script{} }
 type Stop struct {
 	Shows   string // what to watch for
 	Message string
+	German  string // the same message, which is answered in English
 	// reply gives the script's nth reply to the message, from the results of the one before.
 	reply func(n int, results []werk.Block) (text string, calls []werk.Block)
 }
@@ -32,13 +33,17 @@ type Stop struct {
 func Tour() []Stop {
 	return []Stop{
 		{"A read runs by itself. A write waits for your yes, and shows exactly what it will do.",
-			"Does Meyer have open invoices? If so, send a reminder.", remind},
+			"Does Meyer have open invoices? If so, send a reminder.",
+			"Hat Meyer offene Rechnungen? Wenn ja, schick eine Erinnerung.", remind},
 		{"The same reminder is not sent twice, and an invented invoice number does nothing.",
-			"Remind Meyer of R-2026-0142 again, and of R-2026-0999.", remindAgain},
+			"Remind Meyer of R-2026-0142 again, and of R-2026-0999.",
+			"Erinnere Meyer noch einmal an R-2026-0142, und an R-2026-0999.", remindAgain},
 		{"A time that is taken is not booked.",
-			"Book Schulz next Tuesday at 10:00, or else right after.", book},
+			"Book Schulz next Tuesday at 10:00, or else right after.",
+			"Buche Schulz nächsten Dienstag um 10:00, sonst gleich danach.", book},
 		{"Where a name fits two customers, the agent asks you.",
-			"We won the Meyer deal.", win},
+			"We won the Meyer deal.",
+			"Wir haben den Auftrag von Meyer gewonnen.", win},
 	}
 }
 
@@ -118,6 +123,24 @@ type script struct{}
 
 func (script) Info() werk.ModelInfo { return werk.ModelInfo{Name: Provider, Local: true} }
 
+// answer gives the script's nth reply to a message.
+func answer(asked string, n int, results []werk.Block) (text string, calls []werk.Block) {
+	text = "This is a script, not a model. Set ANTHROPIC_API_KEY, or give werk demo --base-url, to talk freely. " +
+		"The script reads attachments, and knows these messages:\n"
+	for _, stop := range Tour() {
+		for _, beginning := range []string{stop.Message[:20], stop.German[:20]} {
+			if strings.Contains(strings.ToLower(asked), strings.ToLower(beginning)) {
+				return stop.reply(n, results)
+			}
+		}
+		text += "\n- " + stop.Message
+	}
+	if len(attachedNames(asked)) > 0 {
+		return readAttachments(asked, n, results)
+	}
+	return text, nil
+}
+
 func (script) Generate(_ context.Context, prompt *werk.Prompt, onText func(string)) (*werk.Reply, error) {
 	var asked string
 	var results []werk.Block
@@ -137,15 +160,7 @@ func (script) Generate(_ context.Context, prompt *werk.Prompt, onText func(strin
 			}
 		}
 	}
-	text := "This is a script, not a model. Set ANTHROPIC_API_KEY, or give werk demo --base-url, to talk freely. The script knows these messages:\n"
-	var calls []werk.Block
-	for _, stop := range Tour() {
-		if strings.Contains(strings.ToLower(asked), strings.ToLower(stop.Message[:20])) {
-			text, calls = stop.reply(replies, results)
-			break
-		}
-		text += "\n- " + stop.Message
-	}
+	text, calls := answer(asked, replies, results)
 	reply := &werk.Reply{Stop: werk.StopEnd}
 	if text != "" {
 		onText(text)

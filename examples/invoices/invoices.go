@@ -1,0 +1,9 @@
+// Package invoices is a project in which a supplier's mail is checked, approved and booked. werk demo includes it.
+package invoices
+
+import "embed"
+
+// Files holds the project, the tables of its database and some mails to try it with.
+//
+//go:embed *.yaml */*.yaml data/*.sql mails/*.eml
+var Files embed.FS

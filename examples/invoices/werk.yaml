@@ -1,0 +1,2 @@
+pools:
+  accounting: {teams: [accounting]}

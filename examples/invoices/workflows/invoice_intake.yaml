@@ -1,0 +1,41 @@
+description: Checks and books the invoices in a supplier's mail.
+trigger:
+  mail: {via: post, folder: INBOX}
+steps:
+  - {id: files, for_each: "{{ input.files }}", tool: files.file_read, input: {path: "{{ item }}"}}
+  - id: scanned # An e-invoice needs no model.
+    if: size(input.files) > 0 && !steps.files.exists(f, f.status == "done" && f.result.invoice != null)
+    agent: extractor
+    task: "Read the invoices in {{ input.files }}."
+    output_schema:
+      type: array
+      items:
+        type: object
+        required: [document, kind, number, date, tax_id, order, iban, currency, total, problems]
+        additionalProperties: false
+        properties:
+          document: {type: string, description: The file's name}
+          kind: {enum: [invoice, credit_note, correction]}
+          number: {type: string}
+          date: {type: string, format: date}
+          tax_id: {type: string, description: "The seller's VAT ID, or else tax number"}
+          order: {type: string, description: The buyer's order number}
+          iban: {type: string}
+          currency: {type: string, pattern: "^[A-Z]{3}$"}
+          total: {type: number, description: With tax}
+          problems: {type: array, items: {type: string}}
+  - id: booked
+    for_each: >-
+      {{ steps.scanned != null ? steps.scanned : steps.files.filter(f, f.status == "done" && f.result.invoice != null)
+        .map(f, [f.result.invoice].map(i, {"document": f.item, "kind": i.kind, "number": i.number, "date": i.date,
+          "tax_id": i.seller.vat_id != "" ? i.seller.vat_id : i.seller.tax_number, "order": i.order_reference,
+          "iban": i.iban, "currency": i.currency, "total": i.totals.gross, "problems": i.problems})[0]) }}
+    tool: erp.book_invoice
+    input: "{{ item }}"
+    on_error: stop
+  - {id: filed, if: size(steps.booked) > 0, tool: post.file_mail, input: {message_id: "{{ input.message_id }}"}}
+  - id: confirmed
+    for_each: "{{ steps.booked }}"
+    tool: replies.confirm_invoice
+    input: {invoice: "{{ item.item }}", subject: "{{ input.subject }}", message_id: "{{ input.message_id }}"}
+output: {booked: "{{ steps.booked.map(b, b.item.number) }}"}
