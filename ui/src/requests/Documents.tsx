@@ -80,7 +80,9 @@ function Part({ part: { page, sheet, text }, picture, spot }: PartProps) {
   const element = useRef<HTMLElement>(null);
   const [undrawn, setUndrawn] = useState(false);
   useEffect(() => {
-    if (spot) (element.current?.querySelector("mark") ?? element.current)?.scrollIntoView({ block: "nearest" });
+    // Where the document lies below the values, going to it would scroll the passage out of sight.
+    const isBeside = getComputedStyle(element.current!.parentElement!).overflowY === "auto";
+    if (spot && isBeside) (element.current?.querySelector("mark") ?? element.current)?.scrollIntoView({ block: "nearest" });
   }, [spot]);
   const name = page ? t.evidence.page(page) : sheet;
   return (

@@ -43,6 +43,8 @@ function toneOf({ kind, outside }: Place): Tone {
 
 const kindText = ({ kind, outside }: Place) => (kind === "result" && outside ? t.evidence.outsideResult : t.evidence.kinds[kind]);
 
+const bringIntoView = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
+
 function ValueRow({ evidence, unsearched, onShow }: { evidence: Evidence; unsearched: boolean } & Pick<Props, "onShow">) {
   const [open, setOpen] = useState<Place>();
   const { path, value, short } = evidence;
@@ -78,7 +80,7 @@ function ValueRow({ evidence, unsearched, onShow }: { evidence: Evidence; unsear
         {found.length === 0 && !short && <Badge tone="danger">{unsearched ? t.evidence.notFound : t.evidence.nowhere}</Badge>}
       </span>
       {open?.passage && (
-        <blockquote className="verbatim small">
+        <blockquote className="small" ref={bringIntoView}>
           <small>{sourceText(open)}</small>
           {open.passage.before}
           <mark>{open.passage.match}</mark>

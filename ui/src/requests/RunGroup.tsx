@@ -1,5 +1,5 @@
 import { Paperclip } from "lucide-react";
-import { memo, useMemo } from "react";
+import { memo, useMemo, type CSSProperties } from "react";
 import { Badge } from "../components/feedback";
 import { t } from "../i18n";
 import { dateTime } from "../i18n/format";
@@ -78,13 +78,13 @@ export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, op
         </div>
       </header>
       <div className="rows">
-        <table style={{ minWidth: `${shown.length * 4.5 + 9.5}rem` }}>
+        <table style={{ minWidth: `calc(9rem + ${shown.reduce((sum, column, i) => sum + leastWidth(column, i), 0)}ch)` }}>
           <thead>
             <tr>
               <td className="tick" />
               {shown.length === 0 && <th>{t.calls.action}</th>}
-              {shown.map((column) => (
-                <th key={column.key} className={classOf(column)} style={widthOf(column)} title={column.label}>
+              {shown.map((column, i) => (
+                <th key={column.key} className={classOf(column)} style={{ "--least": `${leastWidth(column, i)}ch` } as CSSProperties} title={column.label}>
                   {column.label}
                 </th>
               ))}
@@ -130,9 +130,14 @@ export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, op
 }, sameProps);
 
 const classOf = (column: Column) => (column.isAmount ? "amount" : undefined);
-/** An amount is never cut short. */
-const widthOf = ({ isAmount, cells }: Column) =>
-  isAmount ? { width: `${Math.max(7, ...cells.map((cell) => cell.length)) + 3}ch` } : undefined;
+
+/** In digits. An amount is never cut short, and the first column, which names the row, only if it is long. */
+function leastWidth({ isAmount, cells }: Column, index: number): number {
+  const longest = cells.reduce((most, cell) => Math.max(most, cell.length), 6);
+  if (isAmount) return longest + 2;
+  return index === 0 ? Math.min(longest, 16) + 2 : 7;
+}
+
 /** The address of an HTTP tool tells a clerk nothing where it is always the same. */
 const isTelling = (column: Column) => !/^field\.[A-Z]+$/.test(column.key);
 const cellText = (column: Column | undefined, row: number) => column?.cells[row]?.slice(0, 300) ?? "";
