@@ -84,7 +84,12 @@ export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, op
               <td className="tick" />
               {shown.length === 0 && <th>{t.calls.action}</th>}
               {shown.map((column, i) => (
-                <th key={column.key} className={classOf(column)} style={{ "--least": `${leastWidth(column, i)}ch` } as CSSProperties} title={column.label}>
+                <th
+                  key={column.key}
+                  className={classOf(column)}
+                  style={{ "--least": `${leastWidth(column, i)}ch` } as CSSProperties}
+                  title={column.label}
+                >
                   {column.label}
                 </th>
               ))}
@@ -135,7 +140,7 @@ const classOf = (column: Column) => (column.isAmount ? "amount" : undefined);
 function leastWidth({ isAmount, cells }: Column, index: number): number {
   const longest = cells.reduce((most, cell) => Math.max(most, cell.length), 6);
   if (isAmount) return longest + 2;
-  return index === 0 ? Math.min(longest, 16) + 2 : 7;
+  return index === 0 ? Math.min(longest, 16) + 1 : 7;
 }
 
 /** The address of an HTTP tool tells a clerk nothing where it is always the same. */
