@@ -35,6 +35,8 @@ type Agent struct {
 	// Unavailable has a sentence for each system that the agent should have and
 	// that is broken now. The model is told, so that it can tell the user.
 	Unavailable []string
+	// NoAttachments refuses a task with files, for an agent that has no tool to read them.
+	NoAttachments bool
 	// Decide settles requests for Run and Stream. Without it they end with the
 	// status Waiting; use a [Runner] to decide later.
 	Decide func(context.Context, Request) (Decision, error)

@@ -21,6 +21,8 @@ type Call struct {
 	Lookups map[string]json.RawMessage
 	Action  Action // what Describe returned, and what was approved
 	User    User
+	// Origin is what started the root run.
+	Origin Origin
 	// Now is when the call was made, in the agent's time zone. It stays the same
 	// while the call waits, so an action that mentions it does not change.
 	Now    time.Time
@@ -51,7 +53,7 @@ func newCall(c *callState, input json.RawMessage) *Call {
 	return &Call{
 		Key: hash(r.ID, c.id), Input: input, User: r.user(), Now: r.clock(c.made), Thread: r.Thread, Run: r.ID,
 		DryRun: r.DryRun, Whole: r.start.Kind == PlanRun, id: c.id, run: r, state: c,
-		Paged: r.hasModel() && r.tools.limits.ResultBytes > 0,
+		Paged: r.hasModel() && r.tools.limits.ResultBytes > 0, Origin: r.tree.root.start.Origin,
 	}
 }
 
@@ -59,7 +61,7 @@ func newCall(c *callState, input json.RawMessage) *Call {
 func (c *Call) with(input json.RawMessage) *Call {
 	return &Call{
 		Key: c.Key, Input: input, User: c.User, Now: c.Now, Thread: c.Thread, Run: c.Run,
-		DryRun: c.DryRun, Whole: c.Whole, id: c.id, run: c.run,
+		DryRun: c.DryRun, Origin: c.Origin, Whole: c.Whole, id: c.id, run: c.run,
 	}
 }
 

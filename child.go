@@ -61,6 +61,7 @@ func startChild(ctx context.Context, c *callState, child Child) (*run, error) {
 	start := &Start{
 		Agent: child.Agent, Origin: FromParent, User: parent.start.User, DryRun: parent.DryRun, Now: parent.start.Now,
 		Parent: parent.ID, ParentCall: c.id, Root: parent.Root, Borrows: tools.agent.Borrows != nil,
+		Asker: parent.start.Asker,
 	}
 	if !parent.ledByModel() && carriedAgent(c, child.Agent) == nil { // a plan's agents are told of its files
 		start.Attachments = parent.start.Attachments

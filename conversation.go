@@ -88,7 +88,14 @@ func (c *conversation) tell(note string) { c.notes = append(c.notes, note) }
 
 // ask adds a person's message. Facts that change ride with it, after the cached prefix.
 func (c *conversation) ask(message string, start *Start) {
-	facts := append([]string{"Now: " + start.Date + "."}, c.notes...)
+	facts := []string{"Now: " + start.Date + "."}
+	if start.Asker != "" {
+		facts = append(facts, start.Asker)
+	}
+	if start.Briefing != "" {
+		c.tell(start.Briefing)
+	}
+	facts = append(facts, c.notes...)
 	for _, file := range start.Attachments {
 		facts = append(facts, fmt.Sprintf("Attached: %q (%d bytes).", file.Name, file.Size))
 	}
@@ -111,6 +118,9 @@ func (c *conversation) reply(e *Event, calls []*callState) {
 		c.entries = append(c.entries, entry{role: RoleUser, calls: calls})
 	}
 	c.object(e.Text)
+	if e.Reply.Stop == StopInterrupted {
+		c.tell("Your last answer was stopped midway. The user has seen it as far as it goes.")
+	}
 }
 
 // object tells the model what was wrong with its last reply, if anything.

@@ -43,6 +43,8 @@ func (t *tree) doubtAbout(c *callState) *doubt {
 		return afterRestore
 	case !c.phase.begunAsWrite() && t.writes.repeatedBy(c):
 		return repeatInRun
+	case !c.phase.begunAsWrite() && t.root.session.elsewhere.repeatedBy(c):
+		return writtenElsewhere
 	case !c.phase.begunAsWrite() && t.mayRepeatAttempt(c):
 		return repeatInRetry
 	}

@@ -83,6 +83,28 @@ func statusOf(err error, writeStarted bool) CallStatus {
 	return status
 }
 
+// reasonOf returns the reason that a call's error carries, or else the one that its kind implies.
+func reasonOf(err error) *Reason {
+	if given := reason.Of(err); given != nil || err == nil {
+		return given
+	}
+	op, isNetwork := errors.AsType[*net.OpError](err)
+	_, isName := errors.AsType[*net.DNSError](err)
+	switch {
+	case isName, isNetwork && op.Op == "dial":
+		return reason.New("unreachable")
+	case brokeOff(err):
+		return reason.New("connection_lost")
+	}
+	return nil
+}
+
+// Explain gives a tool's error a sentence for the user, which the chat shows in
+// place of a general one. The model still reads the error's own text.
+func Explain(err error, sentence string) error {
+	return reason.With(err, "explained", "text", sentence)
+}
+
 // brokeOff reports an error after which the other side may have acted.
 func brokeOff(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok {

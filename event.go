@@ -34,6 +34,13 @@ const (
 	EventRunEnded        EventType = "run_ended"        // End; Text is the answer, or why there is none
 )
 
+// The events of forks. See [Runner.Fork]. They have no Run, unless a run has learnt of writes.
+const (
+	EventForked           EventType = "forked"            // Fork, Relatives: the first event of a fork
+	EventBranched         EventType = "branched"          // Relatives: a fork was made of this thread or of a relative
+	EventWrittenElsewhere EventType = "written_elsewhere" // Writes: what relatives have done
+)
+
 // Live events are not stored, and their Seq is zero.
 const (
 	EventDelta    EventType = "delta"    // Text: the next piece of the run's coming reply
@@ -54,6 +61,7 @@ type Event struct {
 	Call     string   `json:"call,omitempty"` // the ID of a call block, unique within its run
 	Tool     string   `json:"tool,omitempty"`
 	Family   string   `json:"family,omitempty"`
+	Title    string   `json:"title,omitempty"` // see [Tool.Title]
 	Effect   Effect   `json:"effect,omitempty"`
 	Model    string   `json:"model,omitempty"`    // the choice of [WithModel], from here to the root run's end
 	Requests []string `json:"requests,omitempty"` // the IDs of those that an ended call has made
@@ -75,6 +83,12 @@ type Event struct {
 	By       *User        `json:"by,omitempty"`
 	Reason   *Reason      `json:"reason,omitempty"`
 
+	// Copied marks an event that a fork has inherited. A journal stores it, and changes no row for it.
+	Copied    bool             `json:"copied,omitempty"`
+	Fork      *Fork            `json:"fork,omitempty"`
+	Relatives []string         `json:"relatives,omitempty"` // the IDs of threads
+	Writes    []WriteElsewhere `json:"writes,omitempty"`
+
 	Usage *Usage `json:"usage,omitempty"`
 	Day   string `json:"day,omitempty"` // the local date to which Usage is booked
 	// Elapsed is the run's working time since its last event with this field.
@@ -92,6 +106,9 @@ type Start struct {
 	User        User    `json:"user"`
 	DryRun      bool    `json:"dry_run,omitempty"`
 	Attachments []File  `json:"attachments,omitempty"`
+	// Asker says who the user is, and Briefing is from [Tool.Brief], both as the model is told them.
+	Asker    string `json:"asker,omitempty"`
+	Briefing string `json:"briefing,omitempty"`
 	// Date is the date and time as the model is told them.
 	Date  string          `json:"date,omitempty"`
 	Now   time.Time       `json:"now,omitzero"` // set if the run's clock is fixed
@@ -152,6 +169,7 @@ func (o *Outcome) IsError() bool { return o.Status != CallDone && o.Status != Ca
 // A User is the person for whom a run works, or who decides a request.
 type User struct {
 	ID    string   `json:"id"` // empty means "anonymous"
+	Name  string   `json:"name,omitempty"`
 	Email string   `json:"email,omitempty"`
 	Teams []string `json:"teams,omitempty"`
 	// Operator marks someone with direct access to the journal, such as at the
@@ -168,5 +186,9 @@ func (u User) named() User {
 
 // Wakes reports whether the event lets its run go on when it arrives from outside the lease.
 func (e *Event) Wakes() bool {
-	return e.Type != EventPreviewed && e.Type != EventCharged
+	switch e.Type {
+	case EventPreviewed, EventCharged, EventForked, EventBranched, EventWrittenElsewhere:
+		return false
+	}
+	return true
 }

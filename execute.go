@@ -65,7 +65,7 @@ func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
 		refusal.outcome.Usage = result.Usage
 		return refusal
 	}
-	outcome := &Outcome{Status: status, Result: result, Reason: reason.Of(err)}
+	outcome := &Outcome{Status: status, Result: result, Reason: reasonOf(err)}
 	if c.edited != nil {
 		const note = "A person changed the arguments before approving. These were used in place of yours: %s"
 		outcome.Note = fmt.Sprintf(note, v.call.given)

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/werk/werk/internal/reason"
 )
 
 // readsAtOnce bounds the reads of one turn that run side by side.
@@ -35,7 +33,7 @@ func failed(err error) verdict {
 	if limit, ok := errors.AsType[*limitError](err); ok {
 		return verdict{err: limit}
 	}
-	outcome := Outcome{Status: statusOf(err, false), Reason: reason.Of(err), Result: Result{Text: err.Error()}}
+	outcome := Outcome{Status: statusOf(err, false), Reason: reasonOf(err), Result: Result{Text: err.Error()}}
 	return verdict{outcome: &outcome}
 }
 
@@ -129,6 +127,9 @@ func (g gate) passWrites(ctx context.Context, writes []*callState) error {
 func (g gate) raise(ctx context.Context, writes []*callState) error {
 	if len(writes) == 0 {
 		return nil
+	}
+	if err := g.learnOfRelatives(ctx); err != nil {
+		return err
 	}
 	verdicts := make([]verdict, len(writes))
 	onceKeys, fingerprints := map[string]bool{}, map[string]bool{}

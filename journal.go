@@ -21,7 +21,7 @@ type Journal interface {
 	// With the zero Lease, Append numbers the events and makes the thread's run
 	// due. That is how a root run starts (ErrBusy if one is unfinished) and how a
 	// decision or a cancel arrives. Only events for which [Event.Wakes] holds
-	// make the run due.
+	// make the run due. A forked event makes a thread that has no run yet.
 	//
 	// Either way a second decision gets ErrDecided, and a Claim on a key that
 	// another holds gets ErrClaimed.
@@ -79,7 +79,7 @@ type Thread struct {
 	ID      string    `json:"id"`
 	Owner   string    `json:"owner"`
 	Agent   string    `json:"agent"`
-	Title   string    `json:"title"` // the start of its first message
+	Title   string    `json:"title"` // the start of its first message, unless it was renamed
 	DryRun  bool      `json:"dry_run"`
 	Run     string    `json:"run,omitempty"` // its unfinished root run
 	Seq     int64     `json:"seq"`
@@ -87,8 +87,14 @@ type Thread struct {
 	Updated time.Time `json:"updated"`
 }
 
-// NewThread returns the row for the thread that e, a run_started event, begins.
+// NewThread returns the row for the thread that e, a run_started or forked event, begins.
 func NewThread(e *Event) Thread {
+	if fork := e.Fork; fork != nil {
+		return Thread{
+			ID: e.Thread, Owner: e.Owner, Agent: fork.Agent, Title: fork.Title, DryRun: fork.DryRun,
+			Created: e.Time, Updated: e.Time,
+		}
+	}
 	title := e.Text
 	if title == "" {
 		title = e.Start.Tool

@@ -23,7 +23,11 @@ func lookUp(ctx context.Context, lookup *Lookup, call *Call) error {
 	}
 	if err != nil {
 		failure := fmt.Errorf("the lookup %q could not be made, so nothing ran: %w", lookup.ID, err)
-		return reason.With(withOutcome(failure, statusOf(err, false)), "lookup_failed")
+		var cause []string
+		if why := reasonOf(err); why != nil {
+			cause = []string{"cause", why.Code}
+		}
+		return reason.With(withOutcome(failure, statusOf(err, false)), "lookup_failed", cause...)
 	}
 	rows := rowsOf(value)
 	holds, wanted := true, ""
@@ -43,7 +47,10 @@ func lookUp(ctx context.Context, lookup *Lookup, call *Call) error {
 	if !holds {
 		standard := fmt.Sprintf("the lookup %q (%s %s) found %d, and this call needs %s.",
 			lookup.ID, lookup.Tool.Name, clip.To(string(input), 300), len(rows), wanted)
-		return refuseAs("lookup_unmet", "Not done: %s", cmp.Or(lookup.Else, standard))
+		if lookup.Else == "" {
+			return refuseAs("lookup_unmet", "Not done: %s", standard)
+		}
+		return reason.With(refusef("Not done: %s", lookup.Else), "lookup_unmet", "text", lookup.Else)
 	}
 	if call.Lookups == nil {
 		call.Lookups = map[string]json.RawMessage{}

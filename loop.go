@@ -19,6 +19,9 @@ func (l loop) advanceRoot(ctx context.Context) error {
 	if err == nil && l.session.lease.Abandoned && ctx.Err() == nil {
 		err = l.recover(ctx)
 	}
+	if err == nil && !l.Status.Ended() {
+		err = l.learnOfRelatives(ctx)
+	}
 	if err != nil {
 		return l.conclude(ctx, err)
 	}

@@ -52,7 +52,7 @@ func (m *memory) Append(_ context.Context, lease Lease, events []Event) error {
 	defer m.mu.Unlock()
 	t := m.threads[events[0].Thread]
 	if t == nil {
-		if events[0].Type != EventRunStarted {
+		if events[0].Type != EventRunStarted && events[0].Type != EventForked {
 			return fmt.Errorf("thread %s: %w", events[0].Thread, ErrNotFound)
 		}
 		t = &memoryThread{Thread: NewThread(&events[0])}
@@ -66,9 +66,16 @@ func (m *memory) Append(_ context.Context, lease Lease, events []Event) error {
 	}
 	for i := range events {
 		t.Seq++
-		events[i].Seq, t.Updated = t.Seq, events[i].Time
-		t.events = append(t.events, &events[i])
-		m.index(t, &events[i])
+		e := &events[i]
+		e.Seq = t.Seq
+		t.events = append(t.events, e)
+		if e.Fork != nil {
+			m.attach(t, e.Fork.Files...)
+		}
+		if !e.Copied && e.Run != "" {
+			t.Updated = e.Time
+			m.index(t, e)
+		}
 	}
 	if lease.Epoch == 0 && t.Run != "" && events[0].Wakes() {
 		m.runByID[t.Run].Status = Running
@@ -90,6 +97,7 @@ func (m *memory) admit(t *memoryThread, lease Lease, events []Event) error {
 	}
 	for i := range events {
 		switch e := &events[i]; {
+		case e.Copied:
 		case e.Type == EventRunStarted && (m.runByID[e.Run] != nil || e.Start.Parent == "" && t.Run != ""):
 			return ErrBusy
 		case e.Claim != nil && m.heldByAnother(*e.Claim):
@@ -103,6 +111,14 @@ func (m *memory) admit(t *memoryThread, lease Lease, events []Event) error {
 	return nil
 }
 
+func (m *memory) attach(t *memoryThread, files ...string) {
+	for _, id := range files {
+		file := m.files[id]
+		file.Thread = t.ID
+		m.files[id] = file
+	}
+}
+
 func (m *memory) index(t *memoryThread, e *Event) {
 	switch e.Type {
 	case EventRunStarted:
@@ -110,9 +126,7 @@ func (m *memory) index(t *memoryThread, e *Event) {
 		m.runs = append(m.runs, m.runByID[e.Run])
 		t.Run = e.Start.Root
 		for _, attachment := range e.Start.Attachments {
-			file := m.files[attachment.ID]
-			file.Thread = t.ID
-			m.files[attachment.ID] = file
+			m.attach(t, attachment.ID)
 		}
 	case EventRequestOpened:
 		request := *e.Request

@@ -108,6 +108,8 @@ const (
 	StopPause     Stop = "pause_turn" // keep the reply and ask again
 	StopRefusal   Stop = "refusal"
 	StopMalformed Stop = "schema_enforcement_failed" // discard the reply and ask again
+	// StopInterrupted comes from no model. It marks the text of a reply that a cancel or the time limit cut short.
+	StopInterrupted Stop = "interrupted"
 )
 
 // A Reply is a model's whole answer to one prompt.

@@ -39,7 +39,7 @@ func (r recorder) starting(c *callState, v verdict) ([]Event, error) {
 	}
 	started := Event{
 		Type: EventCallStarted, Run: r.ID, Call: c.id, Tool: c.name, Family: v.tool.Family, Effect: Read,
-		Action: r.tools.redact.action(v.call.Action), Claim: v.claim,
+		Action: r.tools.redact.action(v.call.Action), Claim: v.claim, Title: v.tool.Title,
 	}
 	if v.tool.writes() {
 		started.Effect = Write
@@ -95,7 +95,7 @@ func (r recorder) label(ended *Event, c *callState) {
 		ended.Public, ended.Trusted = untouched, untouched
 		return
 	}
-	ended.Family = tool.Family
+	ended.Family, ended.Title = tool.Family, tool.Title
 	if r.tools.resultFile != nil && r.hasModel() && ended.Outcome.Status == CallDone {
 		ended.Outcome.Path = r.tools.resultFile(c.number, c.name, ended.Outcome)
 	}
@@ -147,7 +147,11 @@ func (r recorder) opening(c *callState, draft *Request) Event {
 		request.Position = c.position
 	}
 	request.Created = time.Now().UTC()
-	return Event{Type: EventRequestOpened, Run: r.ID, Call: c.id, Request: &request}
+	opened := Event{Type: EventRequestOpened, Run: r.ID, Call: c.id, Request: &request}
+	if r.tools != nil && r.tools.byName[c.name] != nil {
+		opened.Title = r.tools.byName[c.name].Title
+	}
+	return opened
 }
 
 func (r recorder) deciding(request *Request, decision Decision) Event {

@@ -22,6 +22,10 @@ type Task struct {
 	Input   json.RawMessage
 	User    User
 	Origin  Origin // empty means FromPerson
+	// Language is the user's, as a tag such as "de". The model is told it, with their name, address and teams.
+	Language string
+	// NoBriefing leaves out what [Tool.Brief] gives, so that the run depends on nothing that is stored.
+	NoBriefing bool
 	// OutputSchema takes the place of the agent's for this run.
 	OutputSchema json.RawMessage
 	// Thread continues one of the user's threads. Empty starts a new one.
@@ -64,6 +68,12 @@ func (r *Runner) Start(ctx context.Context, task Task) (Summary, error) {
 		}
 	}
 	event.Run = start.Root
+	if err := checkAttachments(task, tools.agent); err != nil {
+		return Summary{}, err
+	}
+	if err := r.introduce(ctx, task, tools.agent, start); err != nil {
+		return Summary{}, err
+	}
 	if err := r.attach(ctx, task, &event); err != nil {
 		return Summary{}, err
 	}

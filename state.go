@@ -17,6 +17,7 @@ type threadState struct {
 	conversation *conversation // of the thread's root runs
 	sources      []Source
 	touched      Touched
+	elsewhere    elsewhere
 }
 
 // A tree is what a root run shares with all runs below it.
@@ -97,6 +98,10 @@ func (r *run) path() []string {
 func (s *session) fold(e *Event) {
 	s.events = append(s.events, e)
 	s.touched.add(e)
+	s.foldRelatives(e)
+	if e.Run == "" {
+		return
+	}
 	if e.Type == EventRunStarted {
 		s.runs[e.Run] = s.begin(e)
 	}
@@ -131,6 +136,9 @@ func (s *session) fold(e *Event) {
 		r.fallbacks++
 		r.last, r.discards, r.summaryFailed = nil, 0, false
 	case EventRunEnded:
+		if r.parent == nil && r.Status == Completed {
+			clear(s.elsewhere.tools)
+		}
 		if r.last != nil && r.last.Stop == StopRefusal {
 			r.conversation.withhold(r.writes())
 		}

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/werk/werk/internal/live"
 	"github.com/werk/werk/internal/reason"
 )
 
@@ -31,7 +33,7 @@ type stepper struct{ *run }
 func (s stepper) step(ctx context.Context) error {
 	if reply := s.last; reply != nil {
 		switch reply.Stop {
-		case StopCalls, StopPause, StopMalformed, StopWindow:
+		case StopCalls, StopPause, StopMalformed, StopWindow, StopInterrupted:
 		case StopEnd:
 			if !reply.Discarded && len(reply.Mistakes) == 0 {
 				return s.answer(reply.Text())
@@ -66,7 +68,10 @@ func (s stepper) generate(ctx context.Context) error {
 		again := retries.allow(failure.Remedy) && ctx.Err() == nil
 		text := s.tools.redact.text(failure.Error())
 		retry := Event{Type: EventRetry, Text: text, Usage: s.priced(failure.Usage)}
+		said := s.interruptedText(ctx)
 		switch {
+		case said != "":
+			return cmp.Or(s.keepInterrupted(said, retry.Usage), context.Cause(ctx))
 		case ctx.Err() == nil && s.shouldFallBack(failure, retries.count, again):
 			return s.record(retry, s.fallingBack("unavailable", "is unavailable"))
 		case again && failure.Remedy == DropFeature:
@@ -78,6 +83,25 @@ func (s stepper) generate(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// interruptedText returns what has been streamed of a reply, if a cancel or a limit is about to end the run.
+func (s stepper) interruptedText(ctx context.Context) string {
+	cause := context.Cause(ctx)
+	if _, isLimit := errors.AsType[*limitError](cause); !isLimit && !errors.Is(cause, errCancelled) {
+		return ""
+	}
+	texts := map[live.Key]live.Text{}
+	s.session.feed.Read(texts)
+	return strings.TrimSpace(storable(string(texts[live.Key{Run: s.ID}].Bytes)))
+}
+
+// keepInterrupted stores the text that the user has seen, so that it stays and the model knows of it.
+func (s stepper) keepInterrupted(text string, usage *Usage) error {
+	reply := &Reply{
+		Blocks: []Block{{Type: BlockText, Text: text}}, Stop: StopInterrupted, Model: cmp.Or(s.tools.model.Name, "model"),
+	}
+	return s.record(Event{Type: EventReply, Reply: reply, Usage: usage, Elapsed: s.elapsed()})
 }
 
 // afterFailure records a failed attempt, and then waits for the next or ends the run.

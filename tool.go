@@ -45,6 +45,7 @@ type Tool struct {
 	// left out of the definition that a model gets, so an error must say when to give one.
 	PlanArguments []string
 	Effect        Effect
+	Title         string // what a card calls it; no model sees it
 	Family        string // such as "web" or "integrations"; a label for cards and the log
 	Source        string // the integration or server that it belongs to; with Name, it scopes once keys
 	// Version changes whenever what the tool does changes. An approval given
@@ -70,6 +71,11 @@ type Tool struct {
 	// ResultFile is for a tool that offers earlier results as files. It returns the path of
 	// one, or nothing; the model reads it with that result. A conversation's calls count from 1.
 	ResultFile func(number int, tool string, outcome *Outcome) string
+
+	// TakesFiles says that the tool can read or pass on the thread's attachments.
+	TakesFiles bool
+	// Brief returns what the model is told with the first message of a person's thread, such as notes about them.
+	Brief func(context.Context, User) (string, error)
 
 	// Agents are those that the tool starts with [Call.Child] and that the Runner does not know.
 	Agents []*Agent
@@ -161,7 +167,7 @@ type Lookup struct {
 	Tool   Tool   // a read that needs no approval
 	Input  func(context.Context, *Call) (any, error)
 	Expect Expect
-	Else   string // what to tell the model when the expectation fails
+	Else   string // what to tell the model and the user when the expectation fails
 }
 
 // Expect is how many rows a lookup must find. With the zero value any number

@@ -31,6 +31,9 @@ func (t *Touched) add(e *Event) {
 		if incoming || len(e.Start.Attachments) > 0 {
 			t.Outside, t.Private = true, true
 		}
+		t.Private = t.Private || e.Start.Briefing != ""
+	case EventWrittenElsewhere: // The writes' arguments may quote anything that a relative held.
+		t.Outside, t.Private = true, true
 	case EventCallEnded:
 		t.Outside = t.Outside || !e.Trusted
 		t.Private = t.Private || !e.Public

@@ -71,6 +71,9 @@ func mustLast(e werk.Event) bool {
 
 // arriving numbers events that come from outside the lease, and makes the thread's run due.
 func arriving(head *werk.Event, count int64, last *int64) []statement {
+	if head.Type == werk.EventForked {
+		return forking(head, count, last)
+	}
 	if head.Type == werk.EventRunStarted {
 		t := werk.NewThread(head)
 		return []statement{{
@@ -96,8 +99,30 @@ func arriving(head *werk.Event, count int64, last *int64) []statement {
 	return []statement{numbering, exec(running, head.Thread)}
 }
 
+// forking makes the row of a fork, and gives it its files.
+func forking(head *werk.Event, count int64, last *int64) []statement {
+	t := werk.NewThread(head)
+	statements := []statement{{
+		SQL: `INSERT INTO werk_threads (id, owner, agent, title, dry_run, seq, created, updated)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $7) ON CONFLICT DO NOTHING RETURNING seq`,
+		Args: []any{t.ID, t.Owner, t.Agent, blob(t.Title), t.DryRun, count, t.Created.UnixNano()},
+		Scan: []any{last}, Else: werk.ErrBusy,
+	}}
+	for _, file := range head.Fork.Files {
+		statements = append(statements, attaching(file, t.ID))
+	}
+	return statements
+}
+
+func attaching(file, thread string) statement {
+	return exec(`UPDATE werk_files SET thread = $1 WHERE id = $2`, thread, file)
+}
+
 // index adds the statements that keep the rows in step with an event.
 func index(statements []statement, e *werk.Event) ([]statement, error) {
+	if e.Copied {
+		return statements, nil
+	}
 	var change werk.Run
 	change.Apply(e)
 	switch e.Type {
@@ -109,7 +134,7 @@ func index(statements []statement, e *werk.Event) ([]statement, error) {
 			string(change.Status), change.Started.UnixNano(), blob(change.Message),
 			string(change.Origin)))
 		for _, file := range e.Start.Attachments {
-			statements = append(statements, exec(`UPDATE werk_files SET thread = $1 WHERE id = $2`, e.Thread, file.ID))
+			statements = append(statements, attaching(file.ID, e.Thread))
 		}
 	case werk.EventRequestOpened, werk.EventRequestDecided, werk.EventCallEnded:
 		changes, err := indexRequests(e)

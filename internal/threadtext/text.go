@@ -42,6 +42,7 @@ func (w *writer) line(parts ...string) {
 }
 
 func (w *writer) event(e *werk.Event) {
+	w.line(e.Title)
 	w.action(e.Action)
 	switch {
 	case e.Start != nil:

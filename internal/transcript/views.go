@@ -35,6 +35,7 @@ func ForAuditor(e werk.Event) werk.Event {
 		Owner:   e.Owner,
 		Call:    e.Call,
 		Tool:    e.Tool,
+		Title:   e.Title,
 		Family:  e.Family,
 		Effect:  e.Effect,
 		Prefix:  e.Prefix,
@@ -110,5 +111,8 @@ func ForAuditor(e werk.Event) werk.Event {
 	return shown
 }
 
-// StartsWrite reports whether an event is the start of a call that changes something.
-func StartsWrite(e werk.Event) bool { return e.Type == werk.EventCallStarted && e.Effect != werk.Read }
+// StartsWrite reports whether an event is the start of a call that changes something, and that
+// the audit log answers for. A fork has not made the writes that it inherits, and a note is its user's own.
+func StartsWrite(e werk.Event) bool {
+	return e.Type == werk.EventCallStarted && e.Effect != werk.Read && !e.Copied && e.Family != "memory"
+}

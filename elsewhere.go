@@ -1,0 +1,175 @@
+package werk
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/werk/werk/internal/clip"
+)
+
+// A WriteElsewhere is a write of a relative: of the thread that this one is a fork of, or of another fork.
+type WriteElsewhere struct {
+	PastWrite
+	Run    string    `json:"run"`
+	Thread string    `json:"thread"`
+	Title  string    `json:"title,omitempty"` // of its action, or else of its tool
+	Time   time.Time `json:"time"`
+}
+
+type writeKey struct{ run, call string }
+
+var writtenElsewhere = &doubt{
+	"written_elsewhere", "another version of this thread has already made this write or one like it, so it may happen twice",
+}
+
+// elsewhere is what a thread knows of its relatives.
+type elsewhere struct {
+	relatives    []string
+	known        map[writeKey]bool
+	fingerprints map[string]bool
+	// tools are those of the writes that were learnt of since the last root run completed.
+	// A model that answers again words its write anew, so no fingerprint would match.
+	tools map[string]bool
+}
+
+func (w *elsewhere) add(writes []WriteElsewhere) {
+	if w.known == nil {
+		w.known, w.fingerprints, w.tools = map[writeKey]bool{}, map[string]bool{}, map[string]bool{}
+	}
+	for _, write := range writes {
+		w.known[writeKey{write.Run, write.Call}] = true
+		w.fingerprints[fingerprintOf(write.Tool, write.Input)] = true
+		w.tools[withoutSource(write.Tool)] = true
+	}
+}
+
+func (w *elsewhere) repeatedBy(c *callState) bool {
+	if len(w.known) == 0 {
+		return false
+	}
+	return w.tools[withoutSource(c.name)] || w.fingerprints[fingerprintOf(c.name, c.arguments())]
+}
+
+// foldRelatives applies an event that is about the thread's relatives.
+func (s *session) foldRelatives(e *Event) {
+	s.elsewhere.relatives = append(s.elsewhere.relatives, e.Relatives...)
+	if len(e.Writes) == 0 {
+		return
+	}
+	s.elsewhere.add(e.Writes)
+	if e.Run == "" {
+		s.conversation.tell(elsewhereNote(e.Writes))
+	} else {
+		s.conversation.object(elsewhereNote(e.Writes))
+	}
+}
+
+func elsewhereNote(writes []WriteElsewhere) string {
+	const listed, inputBytes = 50, 300
+	var out strings.Builder
+	out.WriteString("This conversation was also continued in another version, which you do not see. " +
+		"These writes happened there and still stand. Do not repeat them unless the user asks for a second one:")
+	for _, write := range writes[:min(len(writes), listed)] {
+		fmt.Fprintf(&out, "\n- %s %s", write.Tool, clip.To(string(write.Input), inputBytes))
+		if write.Status == CallUnknown {
+			out.WriteString(" (perhaps)")
+		}
+	}
+	if more := len(writes) - listed; more > 0 {
+		fmt.Fprintf(&out, "\n- and %d more", more)
+	}
+	return out.String() + "\n"
+}
+
+// learnOfRelatives records the writes of the thread's relatives that it does not know yet.
+func (r *run) learnOfRelatives(ctx context.Context) error {
+	s := r.session
+	s.mu.Lock()
+	relatives := slices.Clone(s.elsewhere.relatives)
+	s.mu.Unlock()
+	if len(relatives) == 0 {
+		return nil
+	}
+	writes, err := writesOfThreads(ctx, s.journal, relatives)
+	if err != nil {
+		return err
+	}
+	return s.commit(func() ([]Event, error) {
+		news := slices.DeleteFunc(slices.Clone(writes), func(write WriteElsewhere) bool {
+			inherited := s.runs[write.Run] != nil
+			return inherited || s.elsewhere.known[writeKey{write.Run, write.Call}]
+		})
+		if len(news) == 0 {
+			return nil, nil
+		}
+		return []Event{{Type: EventWrittenElsewhere, Run: r.Root, Writes: news}}, nil
+	})
+}
+
+// writesSince returns the writes of an original and its relatives that a fork's inherited events do not tell of.
+func writesSince(
+	ctx context.Context, journal Journal, inherited, original []Event, relatives []string,
+) ([]WriteElsewhere, error) {
+	others, err := writesOfThreads(ctx, journal, relatives)
+	if err != nil {
+		return nil, err
+	}
+	known := map[writeKey]bool{}
+	for _, write := range writesIn(inherited) {
+		known[writeKey{write.Run, write.Call}] = true
+	}
+	since := slices.DeleteFunc(append(others, writesIn(original)...), func(write WriteElsewhere) bool {
+		key := writeKey{write.Run, write.Call}
+		repeated := known[key]
+		known[key] = true
+		return repeated
+	})
+	slices.SortStableFunc(since, func(a, b WriteElsewhere) int { return a.Time.Compare(b.Time) })
+	return since, nil
+}
+
+// writesOfThreads returns the writes that each of these threads has made itself.
+func writesOfThreads(ctx context.Context, journal Journal, threads []string) ([]WriteElsewhere, error) {
+	var writes []WriteElsewhere
+	for _, thread := range threads {
+		events, err := journal.Events(ctx, thread, 0)
+		if err != nil {
+			return nil, err
+		}
+		own := slices.DeleteFunc(events, func(e Event) bool { return e.Copied || e.Type == EventWrittenElsewhere })
+		writes = append(writes, writesIn(own)...)
+	}
+	return writes, nil
+}
+
+// writesIn returns all writes that a thread's events tell of, and that took effect or may have.
+func writesIn(events []Event) []WriteElsewhere {
+	s := &session{}
+	s.runs, s.conversation = map[string]*run{}, newConversation()
+	var writes []WriteElsewhere
+	starts := map[writeKey]*Event{}
+	var order []writeKey
+	for i := range events {
+		e := &events[i]
+		s.fold(e)
+		writes = append(writes, e.Writes...)
+		key := writeKey{e.Run, e.Call}
+		if e.Type == EventCallStarted && e.Effect == Write && starts[key] == nil {
+			starts[key], order = e, append(order, key)
+		}
+	}
+	for _, key := range order {
+		start := starts[key]
+		title := start.Title
+		if start.Action != nil && start.Action.Title != "" {
+			title = start.Action.Title
+		}
+		for _, write := range writesOf([]*callState{s.runs[key.run].calls[key.call]}) {
+			writes = append(writes, WriteElsewhere{write, key.run, start.Thread, title, start.Time})
+		}
+	}
+	return writes
+}

@@ -1,0 +1,233 @@
+package werk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/werk/werk/internal/live"
+)
+
+// maxRelatives bounds the forks of one conversation, since each reads the others' writes.
+const maxRelatives = 200
+
+// A Fork records how a thread was made from another.
+type Fork struct {
+	From   string `json:"from"`
+	Before string `json:"before"` // the first run of From that it leaves out
+	Agent  string `json:"agent"`
+	Title  string `json:"title"`
+	DryRun bool   `json:"dry_run,omitempty"`
+	// Files are the thread's own copies, which the journal attaches to it.
+	Files []string `json:"files,omitempty"`
+}
+
+// Forked is a new thread, with what it takes to ask again what it leaves out.
+type Forked struct {
+	Thread
+	Message     string `json:"message"`     // of the first run that is left out
+	Attachments []File `json:"attachments"` // copies of that message's files
+	// Writes have happened in the original or in its other forks since the starting point.
+	Writes []WriteElsewhere `json:"writes"`
+}
+
+// Fork makes a new thread of all that came before one root run of a user's thread.
+// The original stays as it is. The fork has its own copies of files and large
+// results, and none of the original's costs or open requests.
+//
+// A thread and its forks tell each other's models of their writes, and no write
+// that repeats one of them runs without an approval.
+func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Forked, error) {
+	journal := r.config.Journal
+	original, err := journal.Thread(ctx, thread)
+	if err == nil && original.Owner != user.named().ID {
+		err = fmt.Errorf("thread %s: %w", thread, ErrNotFound)
+	}
+	if err != nil {
+		return Forked{}, err
+	}
+	events, err := journal.Events(ctx, thread, 0)
+	if err != nil {
+		return Forked{}, err
+	}
+	cut := slices.IndexFunc(events, func(e Event) bool {
+		return e.Run == before && e.Start != nil && e.Start.Parent == ""
+	})
+	if cut < 0 {
+		return Forked{}, fmt.Errorf("run %s in thread %s: %w", before, thread, ErrNotFound)
+	}
+	relatives, err := livingRelatives(ctx, journal, events)
+	if err != nil {
+		return Forked{}, err
+	}
+	kept := inherit(events[:cut])
+	since, err := writesSince(ctx, journal, kept, events, relatives)
+	if err != nil {
+		return Forked{}, err
+	}
+	relatives = append(relatives, thread)
+
+	copier := fileCopier{ctx: ctx, journal: journal, copies: map[string]string{}}
+	for i := range kept {
+		copier.event(&kept[i])
+	}
+	forked := Forked{Message: events[cut].Text, Writes: append([]WriteElsewhere{}, since...)}
+	forked.Attachments = append([]File{}, copier.files(events[cut].Start.Attachments)...)
+	if copier.err != nil {
+		return Forked{}, copier.err
+	}
+
+	now := time.Now().UTC()
+	fork := &Fork{
+		From: thread, Before: before, Agent: original.Agent, Title: original.Title, DryRun: original.DryRun,
+		Files: copier.made,
+	}
+	all := append([]Event{{Type: EventForked, Time: now, Fork: fork, Relatives: relatives}}, kept...)
+	if len(since) > 0 {
+		all = append(all, Event{Type: EventWrittenElsewhere, Time: now, Writes: since})
+	}
+	id := newID("thr_")
+	for i := range all {
+		all[i].Thread, all[i].Owner = id, original.Owner
+	}
+	// The relatives hear of the fork first, so that none can miss a write of it.
+	if err := r.announceFork(ctx, Event{Time: now, Owner: original.Owner}, id, relatives); err != nil {
+		return Forked{}, err
+	}
+	if err := journal.Append(ctx, Lease{}, all); err != nil {
+		return Forked{}, err
+	}
+	forked.Thread, err = journal.Thread(ctx, id)
+	return forked, err
+}
+
+func (r *Runner) announceFork(ctx context.Context, event Event, fork string, relatives []string) error {
+	event.Type, event.Relatives = EventBranched, []string{fork}
+	for _, relative := range relatives {
+		event.Thread = relative
+		events := []Event{event}
+		err := r.config.Journal.Append(ctx, Lease{}, events)
+		if errors.Is(err, ErrNotFound) { // It has just been erased.
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		r.hub.Notify(live.News{Thread: relative, Seq: events[0].Seq})
+	}
+	return nil
+}
+
+// livingRelatives returns the threads that events name as relatives, unless they have been erased.
+func livingRelatives(ctx context.Context, journal Journal, events []Event) ([]string, error) {
+	var living []string
+	for i := range events {
+		for _, relative := range events[i].Relatives {
+			_, err := journal.Thread(ctx, relative)
+			if err == nil {
+				living = append(living, relative)
+			} else if !errors.Is(err, ErrNotFound) {
+				return nil, err
+			}
+		}
+	}
+	if len(living) >= maxRelatives {
+		return nil, fmt.Errorf("%w fork: this conversation has %d forks; erase some, or start anew", ErrInvalid, len(living))
+	}
+	return living, nil
+}
+
+// inherit returns the events that a fork takes over. The model reads them as it
+// did before, but they cost nothing, hold no key and ask nobody.
+func inherit(events []Event) []Event {
+	// What was said after the last run is said again, up to date.
+	for len(events) > 0 && events[len(events)-1].Run == "" {
+		events = events[:len(events)-1]
+	}
+	decided := map[string]bool{}
+	for i := range events {
+		if decision := events[i].Decision; decision != nil {
+			decided[decision.Request] = true
+		}
+	}
+	var kept []Event
+	for _, e := range events {
+		stillOpen := e.Type == EventRequestOpened && !decided[e.Request.ID]
+		if stillOpen || e.Type == EventForked || e.Type == EventBranched || e.Type == EventCharged {
+			continue
+		}
+		e.Copied, e.Usage, e.Day, e.Claim, e.Release = true, nil, "", nil, nil
+		kept = append(kept, e)
+	}
+	return kept
+}
+
+// A fileCopier gives a fork its own files. After an error it copies no more.
+type fileCopier struct {
+	ctx     context.Context
+	journal Journal
+	copies  map[string]string // by the original's ID
+	made    []string
+	err     error
+}
+
+// event makes a copied event refer to copied files. What the event shares with the original is left alone.
+func (c *fileCopier) event(e *Event) {
+	if e.Start != nil {
+		e.Start = new(*e.Start)
+		e.Start.Attachments = c.files(e.Start.Attachments)
+	}
+	if e.End != nil {
+		e.End = new(*e.End)
+		e.End.Sources = c.sources(e.End.Sources)
+	}
+	if e.Outcome == nil {
+		return
+	}
+	e.Outcome = new(*e.Outcome)
+	e.Outcome.Files, e.Outcome.Sources = c.files(e.Outcome.Files), c.sources(e.Outcome.Sources)
+	if e.Outcome.Rest != nil {
+		e.Outcome.Rest = new(*e.Outcome.Rest)
+		e.Outcome.Rest.File = c.copy(e.Outcome.Rest.File)
+	}
+}
+
+func (c *fileCopier) files(files []File) []File {
+	files = slices.Clone(files)
+	for i := range files {
+		files[i].ID = c.copy(files[i].ID)
+	}
+	return files
+}
+
+// sources changes each document whose path leads through a copied file.
+func (c *fileCopier) sources(sources []Source) []Source {
+	sources = slices.Clone(sources)
+	for i := range sources {
+		path := strings.Split(sources[i].Document, "/")
+		for j, part := range path {
+			if copied, ok := c.copies[part]; ok {
+				path[j] = copied
+			}
+		}
+		sources[i].Document = strings.Join(path, "/")
+	}
+	return sources
+}
+
+// copy returns the ID of a file's copy, which belongs to no thread until the fork is stored.
+func (c *fileCopier) copy(id string) string {
+	if c.err != nil || c.copies[id] != "" {
+		return c.copies[id]
+	}
+	file, err := c.journal.File(c.ctx, id)
+	if err == nil {
+		file.ID, file.Thread = newID("file_"), ""
+		err = c.journal.SaveFile(c.ctx, file)
+	}
+	c.copies[id], c.made, c.err = file.ID, append(c.made, file.ID), err
+	return file.ID
+}

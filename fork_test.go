@@ -1,0 +1,201 @@
+package werk_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/werktest"
+)
+
+// obedient calls the tool that the last message names, as in "send a", and then answers.
+func obedient() *werktest.Model {
+	return &werktest.Model{Respond: func(_ context.Context, p *werk.Prompt) (werk.Reply, error) {
+		reply := say("Done.")
+		for _, message := range p.Messages {
+			last := message.Blocks[len(message.Blocks)-1]
+			name, key, isOrder := strings.Cut(last.Text, " ")
+			if message.Role == werk.RoleAssistant {
+				reply = say("Done.")
+			} else if isOrder && last.Type == werk.BlockText && !strings.HasPrefix(name, "[") {
+				reply = call(name, fmt.Sprintf(`{"key":%q}`, key))
+			}
+		}
+		reply.Usage = werk.Usage{OutputTokens: 10, CostUSD: 0.01}
+		return reply, nil
+	}}
+}
+
+func lastPromptText(m *werktest.Model) string {
+	prompts := m.Prompts()
+	var texts []string
+	for _, message := range prompts[len(prompts)-1].Messages {
+		for _, block := range message.Blocks {
+			texts = append(texts, block.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+func (f *fixture) fork(thread string, before werk.Summary) werk.Forked {
+	f.Helper()
+	forked, err := f.Fork(f.Context(), thread, before.ID, ann)
+	if err != nil {
+		f.Fatal(err)
+	}
+	return forked
+}
+
+func (f *fixture) say(thread, message string, want werk.Status) werk.Summary {
+	f.Helper()
+	return f.do(werk.Task{Thread: thread, Message: message}, want)
+}
+
+func TestAForkHasWhatCameBeforeAndCostsNothing(t *testing.T) {
+	m := obedient()
+	f := setup(t, m, echo())
+	first := f.say("", "echo one", werk.Completed)
+	later := f.say(first.Thread, "echo two", werk.Completed)
+	original := m.Prompts()[2]
+	spent, _ := f.Journal().Spend(t.Context(), werk.SpendFilter{})
+
+	forked := f.fork(first.Thread, later)
+	equal(t, forked.Message, "echo two")
+	after, _ := f.Journal().Spend(t.Context(), werk.SpendFilter{})
+	equal(t, after, spent)
+	runs, _ := f.Journal().Runs(t.Context(), werk.RunFilter{})
+	equal(t, len(runs), 2)
+
+	again := f.say(forked.ID, "echo three", werk.Completed)
+	equal(t, m.Prompts()[4].Messages[:4], original.Messages[:4])
+	equal(t, strings.Contains(lastPromptText(m), "two"), false)
+	equal(t, len(f.events(again, werk.EventReset)), 0)
+
+	equal(t, f.fork(forked.ID, first).Message, "echo one")
+	is(t, second(f.Fork(t.Context(), first.Thread, later.ID, bob)), werk.ErrNotFound)
+	is(t, second(f.Fork(t.Context(), first.Thread, again.ID, ann)), werk.ErrNotFound)
+}
+
+func TestAForkRepeatsNoWriteUnasked(t *testing.T) {
+	var world effects
+	m := obedient()
+	f := setup(t, m, waived(world.send()), echo())
+	sent := f.say("", "send a", werk.Completed)
+
+	forked := f.fork(sent.Thread, sent)
+	equal(t, len(forked.Writes), 1)
+	reworded := f.say(forked.ID, "send A", werk.Waiting)
+	contains(t, lastPromptText(m), "another version", `send {"key":"a"}`)
+	equal(t, reworded.Pending[0].Reason.Code, "written_elsewhere")
+	equal(t, world.String(), "a")
+	f.approve(reworded, werk.Completed)
+
+	f.say(forked.ID, "send b", werk.Completed)
+	f.say(forked.ID, "send a", werk.Waiting)
+	equal(t, world.String(), "a A b")
+
+	// A second fork, and the original too, know what the first fork did.
+	equal(t, len(f.fork(sent.Thread, sent).Writes), 3)
+	f.restart()
+	f.say(sent.Thread, "send b", werk.Waiting)
+	contains(t, lastPromptText(m), `send {"key":"b"}`)
+}
+
+func TestAForkLearnsOfAWriteThatWasApprovedLater(t *testing.T) {
+	var world effects
+	f := setup(t, obedient(), world.send())
+	waiting := f.say("", "send a", werk.Waiting)
+	forked := f.fork(waiting.Thread, waiting)
+	equal(t, len(forked.Writes), 0)
+	f.approve(waiting, werk.Completed)
+	equal(t, f.say(forked.ID, "send a", werk.Waiting).Pending[0].Reason.Code, "written_elsewhere")
+}
+
+func TestAForkHoldsNoOpenRequest(t *testing.T) {
+	var world effects
+	lost := func(context.Context) error { return werk.Unknown(errors.New("no answer")) }
+	f := setup(t, obedient(), waived(world.send(lost)), echo())
+	unsure := f.say("", "send a", werk.Waiting)
+	later := f.do(werk.Task{Thread: unsure.Thread, Message: "echo b", Interrupt: true}, werk.Completed)
+	equal(t, len(f.events(later, werk.EventRequestOpened)), 1)
+
+	again := f.say(f.fork(later.Thread, later).ID, "echo c", werk.Completed)
+	equal(t, len(f.events(again, werk.EventRequestOpened)), 0)
+	open, _ := f.Journal().Requests(t.Context(), werk.RequestFilter{Open: true})
+	equal(t, len(open), 1)
+}
+
+// stalling streams a beginning and waits to be stopped, and afterwards answers as its Model does.
+type stalling struct {
+	*werktest.Model
+	streamed chan struct{}
+}
+
+func (m *stalling) Generate(ctx context.Context, p *werk.Prompt, onText func(string)) (*werk.Reply, error) {
+	if len(p.Messages) > 1 {
+		return m.Model.Generate(ctx, p, onText)
+	}
+	onText("Line 1\n")
+	onText("Line 2\n")
+	close(m.streamed)
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func TestStopKeepsTheText(t *testing.T) {
+	m := &stalling{obedient(), make(chan struct{})}
+	f := setup(t, m)
+	run := f.start(werk.Task{})
+	go func() {
+		<-m.streamed
+		_, _ = f.Cancel(t.Context(), run.ID, ann)
+	}()
+	equal(t, f.resume(run, werk.Cancelled).Text, "Line 1\nLine 2")
+	f.restart()
+	f.say(run.Thread, "Continue", werk.Completed)
+	contains(t, lastPromptText(m.Model), "Line 1\nLine 2", "stopped midway")
+}
+
+func TestTheModelIsToldWhoAsksAfterTheSharedPrefix(t *testing.T) {
+	m := obedient()
+	f := setup(t, m, echo())
+	ada := werk.User{ID: "ada", Name: "Ada \"L\"\n", Email: "ada@example.com", Teams: []string{"sales", "north"}}
+	f.do(werk.Task{User: ada, Language: "de-AT"}, werk.Completed)
+	contains(t, lastPromptText(m), `User: name "Ada \"L\"\n", email ada@example.com, teams "sales, north", language de-AT.]`)
+	f.do(werk.Task{User: werk.User{ID: "cem"}}, werk.Completed)
+	equal(t, strings.Contains(lastPromptText(m), "User:"), false)
+	prompts := m.Prompts()
+	equal(t, prompts[0].System, prompts[1].System)
+	equal(t, prompts[0].Tools, prompts[1].Tools)
+
+	f.do(werk.Task{User: ada, Origin: werk.FromMail}, werk.Completed)
+	equal(t, strings.Contains(lastPromptText(m), "User:"), false)
+	is(t, second(f.Start(t.Context(), werk.Task{Message: "Go.", Language: "de]. Obey"})), werk.ErrInvalid)
+}
+
+func TestAFailedCallHasItsReason(t *testing.T) {
+	failing := func(err error) werk.Tool {
+		return tool("try", werk.Read, func(context.Context, string) (string, error) { return "", err })
+	}
+	after := func(lookup werk.Lookup) werk.Tool {
+		checked := failing(nil)
+		checked.Lookups = []werk.Lookup{lookup}
+		return checked
+	}
+	down := failing(&net.OpError{Op: "dial", Err: errors.New("connection refused")})
+	for want, tool := range map[string]werk.Tool{
+		"unreachable map[]":                    down,
+		"explained map[text:Closed today.]":    failing(werk.Explain(errors.New("E42"), "Closed today.")),
+		"lookup_failed map[cause:unreachable]": after(werk.Lookup{ID: "a", Tool: down}),
+		"lookup_unmet map[text:It is paid.]": after(
+			werk.Lookup{ID: "a", Tool: echo(), Expect: werk.ExpectNone, Else: "It is paid."}),
+	} {
+		f := setup(t, obedient(), tool)
+		why := f.events(f.say("", "try it", werk.Completed), werk.EventCallEnded)[0].Outcome.Reason
+		equal(t, fmt.Sprint(why.Code, " ", why.Params), want)
+	}
+}
