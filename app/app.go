@@ -50,6 +50,7 @@ func Open(dir string, options ...Option) (*App, error) {
 		Tools:     map[string][]werk.Tool{},
 		Providers: map[string]project.Provider{},
 		Spend:     a.spend,
+		Notes:     a.notes,
 	}
 	for _, option := range options {
 		option(a)

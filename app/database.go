@@ -14,6 +14,7 @@ import (
 	"github.com/werk/werk/journal"
 	"github.com/werk/werk/journal/postgres"
 	"github.com/werk/werk/journal/sqlite"
+	"github.com/werk/werk/tools/memory"
 )
 
 // Runner returns the runner of the project's agents, opening the journal on first use.
@@ -63,7 +64,7 @@ func openJournal(ctx context.Context, p *project.Project) (*journal.Store, error
 }
 
 var errNoDatabase = fmt.Errorf(
-	"%w: accounts and the server need a journal from package journal/sqlite or journal/postgres", werk.ErrConfig)
+	"%w: accounts, notes and the server need a journal from package journal/sqlite or journal/postgres", werk.ErrConfig)
 
 // Records returns the journal with the tables beside it, for werk's own commands.
 func (a *App) Records(ctx context.Context) (records.Records, error) {
@@ -86,6 +87,11 @@ func (a *App) Records(ctx context.Context) (records.Records, error) {
 		a.records = opened
 	}
 	return a.records, nil
+}
+
+func (a *App) notes(ctx context.Context) (memory.Store, error) {
+	data, err := a.Records(ctx)
+	return data.Notes, err
 }
 
 // currentUser gives each run its user's teams as they are now.

@@ -76,7 +76,7 @@ func (e *evaluation) converse(ctx context.Context, c *ready, usage *werk.Usage) 
 	var last werk.Summary
 	var events []werk.Event
 	for _, message := range append(slices.Clip(c.Before), c.Ask) {
-		next, err := runner.Start(ctx, werk.Task{Agent: name, Message: message, User: e.User, Thread: last.Thread, DryRun: true, Interrupt: true, Now: c.now()})
+		next, err := runner.Start(ctx, werk.Task{Agent: name, Message: message, User: e.User, Thread: last.Thread, DryRun: true, Interrupt: true, NoBriefing: true, Now: c.now()})
 		if err == nil {
 			last, err = runner.Advance(ctx, next.ID)
 			usage.Add(last.Usage)

@@ -33,6 +33,13 @@ func (s *Store) FileBytes(ctx context.Context, owner string) (int64, error) {
 	return first(sums, err, "files of", owner)
 }
 
+// ThreadFileBytes is FileBytes for one thread.
+func (s *Store) ThreadFileBytes(ctx context.Context, thread string) (int64, error) {
+	sums, err := collect(ctx, s, func(rows *sql.Rows, sum *int64) error { return rows.Scan(sum) },
+		`SELECT coalesce(sum(length(data)), 0) FROM werk_files WHERE thread = $1 AND owner <> ''`, thread)
+	return first(sums, err, "files of", thread)
+}
+
 // EraseUnattached erases an owner's uploads from before a time that no message has taken.
 func (s *Store) EraseUnattached(ctx context.Context, owner string, before time.Time) error {
 	return s.write(ctx, exec(`DELETE FROM werk_files WHERE owner = $1 AND thread = '' AND created < $2`, owner, before.UnixNano()))

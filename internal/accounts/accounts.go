@@ -63,7 +63,7 @@ func (a Account) Unconfirmed() bool {
 
 // User returns the account as runs see it.
 func (a Account) User() werk.User {
-	return werk.User{ID: a.ID, Email: a.Email, Teams: a.Teams, Operator: a.ID == Operator}
+	return werk.User{ID: a.ID, Name: a.Name, Email: a.Email, Teams: a.Teams, Operator: a.ID == Operator}
 }
 
 // IsAdmin reports whether the account may change configuration and accounts.

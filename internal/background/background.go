@@ -47,6 +47,7 @@ func (j *Jobs) list(mail *listeners) []dispatch.Chore {
 		{Name: "sending alerts", Every: 5 * time.Second, Do: j.SendAlerts},
 		{Name: "a notice to a pool", Every: 2 * time.Second, Do: j.NewNotifier().Notify},
 		{Name: "erasing old threads", Every: 10 * time.Minute, Do: j.EraseOld},
+		{Name: "indexing threads for search", Every: 30 * time.Second, Do: j.indexThreads},
 		{Name: "comparing the nodes", Every: time.Second, Do: j.nodeWarner()},
 	}
 }
@@ -84,6 +85,10 @@ func (j *Jobs) EraseOld(ctx context.Context, now time.Time) error {
 		j.Log.Info("threads past their retention were erased", "threads", len(erased))
 	}
 	return err
+}
+
+func (j *Jobs) indexThreads(ctx context.Context, _ time.Time) error {
+	return j.Store.IndexThreads(ctx, "")
 }
 
 // nodeWarner logs whenever the set of nodes with other files changes.

@@ -22,9 +22,9 @@ import (
 
 // taskFlags are the flags of the commands that talk to an agent.
 type taskFlags struct {
-	thread, model, as string
-	attach            []string
-	dryRun            bool
+	thread, model, as, language string
+	attach                      []string
+	dryRun                      bool
 }
 
 func (f *taskFlags) add(command *cobra.Command) {
@@ -33,6 +33,7 @@ func (f *taskFlags) add(command *cobra.Command) {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "only show what writes would do")
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach a `FILE`; may be repeated")
 	flags.StringVar(&f.as, "as", "", "act as this `USER`")
+	flags.StringVar(&f.language, "language", "", "tell the model that the user's language is `TAG`, such as de")
 	addModelFlag(command, &f.model)
 }
 
@@ -42,7 +43,7 @@ func addModelFlag(command *cobra.Command, model *string) {
 
 // task returns a driver, and a task that lacks only its message.
 func (f *taskFlags) task(ctx context.Context, s *session, agent string) (*driver, werk.Task, error) {
-	task := werk.Task{Agent: agent, Thread: f.thread, DryRun: f.dryRun}
+	task := werk.Task{Agent: agent, Thread: f.thread, DryRun: f.dryRun, Language: f.language}
 	a, err := s.open()
 	if err == nil {
 		_, err = a.Project().AgentFile(agent)

@@ -9,6 +9,7 @@ func Families() []Family {
 		{Key: "integrations", Noun: "integration", Sources: true, load: loadIntegrations},
 		{Key: "knowledge", Noun: "knowledge source", load: loadKnowledge},
 		{Key: "mcp", Noun: "MCP server", Sources: true, load: loadMCP},
+		{Key: "memory", load: loadMemory},
 		{Key: "programs", load: loadPrograms},
 		{Key: "run_code", load: loadRunCode},
 		{Key: "todos", load: loadTodos},

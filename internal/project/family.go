@@ -59,7 +59,8 @@ type Option struct {
 	Tools       []string `json:"-"` // the names of its tools; nil if only a connection can tell
 	Unset       error    `json:"-"` // names the variables that its connection lacks
 
-	uses []switchName // what its tools call, through lookups or steps
+	takesFiles bool         // one of its tools sends files of the thread
+	uses       []switchName // what its tools call, through lookups or steps
 }
 
 // A Grant is one agent's switch, as it applies to one user.

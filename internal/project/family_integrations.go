@@ -44,6 +44,7 @@ func loadIntegrations(p *Project) (*LoadedFamily, error) {
 		option := Option{Name: name, Description: c.header.Description, Access: c.header.Access, Unset: c.unset}
 		if c.Integration != nil {
 			set.byName[name], option.Tools = c, c.Names()
+			option.takesFiles = c.TakesFiles()
 		}
 		loaded.Options = append(loaded.Options, option)
 		errs = append(errs, err)

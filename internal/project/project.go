@@ -22,6 +22,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/expr"
 	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/tools/memory"
 )
 
 // Options is what a project gets from outside its files.
@@ -42,6 +43,8 @@ type Options struct {
 	SettingsOnly bool
 	// Providers adds values for the provider of a model.
 	Providers map[string]Provider
+	// Notes opens the store of the memory family.
+	Notes func(context.Context) (memory.Store, error)
 	// Spend records what no run has spent, and returns an error once a budget is used up.
 	Spend func(context.Context, werk.Spend, werk.Budget) error
 }

@@ -128,11 +128,12 @@ func (p *Project) resolveFile(ctx context.Context, file *AgentFile, user werk.Us
 		return nil, mark(werk.ErrForbidden, "%s may not use the agent %s", user.ID, file.Name)
 	}
 	agent := &resolvedAgent{Agent: &werk.Agent{
-		Name:         file.Name,
-		Model:        p.LazyModel(ctx, file.Model),
-		Instructions: file.Instructions,
-		OutputSchema: file.OutputSchema,
-		Limits:       p.Limits(file.Limits),
+		Name:          file.Name,
+		Model:         p.LazyModel(ctx, file.Model),
+		Instructions:  file.Instructions,
+		OutputSchema:  file.OutputSchema,
+		Limits:        p.Limits(file.Limits),
+		NoAttachments: !p.TakesFiles(file, user),
 	}}
 	for _, family := range Families() {
 		options, on := file.Switches[family.Key]

@@ -12,6 +12,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/journal"
+	"github.com/werk/werk/tools/memory"
 )
 
 // Records is a project's database, for the API and the command line alike.
@@ -19,6 +20,7 @@ type Records struct {
 	Runner   *werk.Runner
 	Store    *journal.Store
 	Accounts *accounts.Store
+	Notes    *memory.Notes
 }
 
 //go:embed migrations/*.sql
@@ -34,6 +36,7 @@ func Tables() []string {
 		"werk_deliveries",
 		"werk_knowledge_uploads",
 		"werk_mailboxes",
+		"werk_notes",
 		"werk_notices",
 		"werk_schedules",
 		"werk_triggers",
@@ -46,8 +49,12 @@ func Open(ctx context.Context, store *journal.Store) (Records, error) {
 	if err != nil {
 		return Records{}, err
 	}
+	notes, err := memory.Open(ctx, store)
+	if err != nil {
+		return Records{}, err
+	}
 	files, _ := fs.Sub(migrations, "migrations")
-	return Records{Store: store, Accounts: people}, store.Migrate(ctx, "server", files)
+	return Records{Store: store, Accounts: people, Notes: notes}, store.Migrate(ctx, "server", files)
 }
 
 // exec runs a statement, and reports whether it has changed a row.
@@ -68,6 +75,11 @@ func (r Records) Purge(ctx context.Context, filter journal.PurgeFilter, by werk.
 	}
 	if !filter.IdleSince.IsZero() {
 		if err := r.EraseUnrun(ctx, filter.IdleSince); err != nil {
+			return nil, err
+		}
+	}
+	if filter.Owner != "" { // The notes go first, so that the journal's purge scrubs them from the files too.
+		if err := r.Notes.Erase(ctx, filter.Owner); err != nil {
 			return nil, err
 		}
 	}

@@ -80,12 +80,19 @@ var accessCases = map[string]accessCase{
 	"GET /threads/{id}/log":          forOwner("GET /threads/THREAD/log", nil, 200),
 	"GET /threads/{id}/events":       forOwner("GET /threads/THREAD/events", nil, 200),
 	"GET /threads/{id}/events/{seq}": forOwner("GET /threads/THREAD/events/1", nil, 200),
+	"PATCH /threads/{id}":            forOwner("PATCH /threads/THREAD", `{"title":"Mine"}`, 200),
+	"POST /threads/{id}/fork":        forOwner("POST /threads/THREAD/fork", `{"before":"RUN"}`, 201),
 	"DELETE /threads/{id}":           {"DELETE /threads/THREAD", nil, 401, 404, 204, 204},
 	"POST /runs":                     forOwner("", `{"agent":"desk","message":"Hello","thread":"THREAD","interrupt":true}`, 201),
 	"GET /runs/{id}":                 forOwner("GET /runs/RUN", nil, 200),
 	"POST /runs/{id}/cancel":         {"POST /runs/RUN/cancel", nil, 401, 404, 200, 200},
 	"POST /uploads":                  forMembers("", formFile{"a.txt", "text"}, 201),
 	"GET /files/{id}":                forOwner("GET /files/FILE", nil, 200),
+
+	// TestNotesAreTheirUsersAlone in package app has notes.
+	"GET /memory":         forMembers("", nil, 200),
+	"PATCH /memory/{id}":  forMembers("PATCH /memory/none", `{"text":"New."}`, 404),
+	"DELETE /memory/{id}": forMembers("DELETE /memory/none", nil, 404),
 
 	"GET /requests":                forMembers("GET /requests?thread=THREAD", nil, 200),
 	"GET /requests/{id}":           forOwner("GET /requests/REQUEST", nil, 200),

@@ -31,6 +31,7 @@ type listedAgent struct {
 	Model       string   `json:"model"`
 	Families    []string `json:"families" doc:"Those that are on"`
 	Callable    bool     `json:"callable"`
+	TakesFiles  bool     `json:"takes_files" doc:"Without it, a message with attachments is refused"`
 }
 
 type agentPage struct {
@@ -124,6 +125,7 @@ func (s *Server) listAgents(ctx context.Context, in *agentsInput) (listed []list
 					file.Model,
 					append([]string{}, slices.Sorted(maps.Keys(file.Switches))...),
 					file.Callable,
+					s.Folder.Project().TakesFiles(&file, user),
 				},
 			)
 		}

@@ -120,6 +120,7 @@ func (s *Server) startAGUI(
 	}
 	name := threadName(ctx, in)
 	task.Agent, task.User, task.Thread, task.Key = in.Agent, Caller(ctx).User(), thread.ID, name+task.Key
+	task.Language = callerLanguage(ctx)
 	run, err := s.Start(ctx, task)
 	if err == nil && thread.ID == "" {
 		var named bool

@@ -65,6 +65,10 @@ func (s *Server) Routes() []Route {
 			asJSON(s.listThreads)),
 		route("GET /threads/{id}", Members, "Get a thread",
 			asJSON(s.getThread)),
+		route("PATCH /threads/{id}", Members, "Give a thread another title",
+			asJSON(s.renameThread)),
+		route("POST /threads/{id}/fork", Members, "Make a new thread of all that came before a run",
+			asJSON(s.forkThread)).status(http.StatusCreated),
 		route("DELETE /threads/{id}", Members, "Erase a thread; one in which a write has run needs an admin",
 			asJSON(s.eraseThread)),
 		route("GET /threads/{id}/log", Members, "Get a thread's stored events",
@@ -111,6 +115,14 @@ func (s *Server) Routes() []Route {
 			asJSON(s.dismissAlerts)),
 		route("DELETE /alerts/{id}", Admins, "Dismiss an alert",
 			asJSON(s.dismissAlert)),
+
+		// Notes.
+		route("GET /memory", Members, "List the notes that agents keep about you",
+			asJSON(s.listNotes)),
+		route("PATCH /memory/{id}", Members, "Change one of your notes",
+			asJSON(s.editNote)),
+		route("DELETE /memory/{id}", Members, "Delete one of your notes",
+			asJSON(s.deleteNote)),
 
 		// The inbox.
 		route("GET /requests", Members, "The inbox: open requests, yours and your pools', oldest first",

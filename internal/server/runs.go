@@ -20,6 +20,8 @@ type newRunInput struct {
 		DryRun      bool     `json:"dry_run,omitempty" doc:"Writes only show what they would do; fixed by a thread's first run"`
 		Interrupt   bool     `json:"interrupt,omitempty" doc:"Cancels the thread's unfinished run"`
 
+		Language string `json:"language,omitempty" doc:"The user's, such as de; by default from Accept-Language"`
+
 		OutputSchema *json.RawMessage `json:"output_schema,omitempty" doc:"A JSON Schema that the answer must fit"`
 	}
 }
@@ -144,6 +146,7 @@ func (s *Server) startRun(ctx context.Context, in *newRunInput) (werk.Summary, e
 	return s.Start(ctx, werk.Task{
 		Agent: b.Agent, Message: b.Message, User: Caller(ctx).User(), Key: in.Key,
 		Thread: b.Thread, Attachments: b.Attachments, DryRun: b.DryRun, Interrupt: b.Interrupt,
+		Language:     cmp.Or(b.Language, callerLanguage(ctx)),
 		OutputSchema: *cmp.Or(b.OutputSchema, new(json.RawMessage)),
 	})
 }

@@ -14,12 +14,12 @@ import (
 
 type threadsInput struct {
 	Page
-	Search string `query:"search" maxLength:"500" doc:"Words in the thread's messages and answers"`
+	Search string `query:"search" maxLength:"500" doc:"Words that the thread's chat shows"`
 	Agent  string `query:"agent"`
 }
 
 type listedThread struct {
-	werk.Thread
+	journal.Found
 	Status werk.Status `json:"status,omitempty" doc:"Of its unfinished run"`
 }
 
@@ -38,7 +38,7 @@ func (s *Server) OwnThread(ctx context.Context, id string) (werk.Thread, error) 
 }
 
 func (s *Server) listThreads(ctx context.Context, in *threadsInput) ([]listedThread, error) {
-	threads, err := s.Store.Threads(
+	threads, err := s.Store.Search(
 		ctx,
 		journal.ThreadFilter{
 			Owner:  Caller(ctx).ID,
@@ -53,7 +53,7 @@ func (s *Server) listThreads(ctx context.Context, in *threadsInput) ([]listedThr
 	}
 	listed := make([]listedThread, len(threads))
 	for i, thread := range threads {
-		listed[i].Thread = thread
+		listed[i].Found = thread
 		if thread.Run == "" {
 			continue
 		}

@@ -34,6 +34,7 @@ type Env struct {
 type ToolConfig struct {
 	Effect        string            `json:"effect,omitempty" enum:"read,write" jsonschema:"Undeclared means write"`
 	Approval      ApprovalRules     `json:"approval,omitempty" jsonschema:"required (the default for a write), none, the name of a pool, or rules"`
+	Title         string            `json:"title,omitempty" jsonschema:"What its card in the chat is called"`
 	Description   string            `json:"description,omitempty" jsonschema:"What it does, when to use it, when not, and what it does not return"`
 	InputSchema   json.RawMessage   `json:"input_schema,omitempty" jsonschema:"A JSON Schema; without one the tool takes no arguments"`
 	InputExamples []json.RawMessage `json:"input_examples,omitempty"`

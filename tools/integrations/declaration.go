@@ -47,6 +47,7 @@ func (in *Integration) Declare(key, name string, config ToolConfig) *Declaration
 			InputExamples: config.InputExamples,
 		},
 		Effect:   werk.Effect(cmp.Or(config.Effect, "write")),
+		Title:    config.Title,
 		Family:   "integrations",
 		Source:   in.env.Name,
 		Internal: config.Internal,

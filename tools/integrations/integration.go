@@ -78,6 +78,11 @@ func (in *Integration) Fail(err error, path ...any) {
 // that references to it can still be checked.
 func (in *Integration) Done() (*Integration, error) { return in, errors.Join(in.errs...) }
 
+// TakesFiles reports whether one of its tools sends files.
+func (in *Integration) TakesFiles() bool {
+	return slices.ContainsFunc(in.Names(), func(name string) bool { return in.tools[name].Tool.TakesFiles })
+}
+
 // Names returns the names of the tools, sorted.
 func (in *Integration) Names() []string { return slices.Sorted(maps.Keys(in.tools)) }
 

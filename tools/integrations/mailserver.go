@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk/internal/httpclient"
+	"github.com/werk/werk/internal/reason"
 )
 
 // MailAuth says how to log in to a mail server without a password.
@@ -67,7 +68,7 @@ func (p MailProtocol) Server(text string, auth MailAuth) (MailServer, error) {
 func (s MailServer) Address() string { return net.JoinHostPort(s.Host, strconv.Itoa(s.Port)) }
 
 // ErrLoginRefused is in the error for a mail server that did not accept the credentials.
-var ErrLoginRefused = errors.New("the mail server refused the login")
+var ErrLoginRefused = reason.With(errors.New("the mail server refused the login"), "access_refused")
 
 // LogIn calls connect with the credentials. If that fails with [ErrLoginRefused],
 // it tries once more with new ones, since a token may have been revoked early.

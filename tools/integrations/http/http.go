@@ -74,6 +74,7 @@ func declare(in *integrations.Integration, api *rest.API, name string, tool Tool
 		files:       members(d, tool.Files, "files"),
 	}
 	if tool.Files != nil {
+		d.Tool.TakesFiles = true
 		t.encoding = cmp.Or(tool.Encoding, "multipart")
 	}
 	if t.encoding == "multipart" || t.encoding == "form" {

@@ -171,6 +171,7 @@ func declareOperation(
 			d.Fail(fmt.Errorf("%s has no argument %q%s", r, name, nearest.Hint(name, keys)))
 		}
 	}
+	d.Tool.TakesFiles = sig.bodyIsFile || strings.HasPrefix(sig.mediaType, rest.MultipartType)
 	a.Implement(d, tool.ResponseConfig, (&openAPITool{sig, a, d}).build, tool, r.String(), string(schema))
 	return d
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/wneessen/go-mail/smtp"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/tools/integrations"
 )
 
@@ -77,7 +78,7 @@ func (s mailServer) sessionAs(
 	}
 	client, err := dialer.DialToSMTPClientWithContext(ctx)
 	if err != nil {
-		return fmt.Errorf("cannot reach the mail server: %w", err)
+		return reason.With(fmt.Errorf("cannot reach the mail server: %w", err), "mail_unreachable")
 	}
 	if err := s.authenticate(client, account); err != nil {
 		return fmt.Errorf("%w: %w", integrations.ErrLoginRefused, err)
@@ -133,7 +134,7 @@ func (s mailServer) send(ctx context.Context, message *mail.Msg) error {
 	case unanswered:
 		return werk.Unknown(fmt.Errorf("the mail was handed over, but the server did not confirm it: %w", err))
 	}
-	return werk.NotDone(fmt.Errorf("the mail was not sent: %w", err))
+	return werk.NotDone(reason.Default(fmt.Errorf("the mail was not sent: %w", err), "mail_refused"))
 }
 
 // sendAllButTheDot sends the envelope and the content. Closing its result sends the dot.
@@ -153,7 +154,8 @@ func sendAllButTheDot(client *smtp.Client, message *mail.Msg) (io.Closer, error)
 	}
 	for _, recipient := range recipients {
 		if err := client.Rcpt(recipient); err != nil {
-			return nil, fmt.Errorf("the mail server did not accept the recipient %s: %w", recipient, err)
+			err = fmt.Errorf("the mail server did not accept the recipient %s: %w", recipient, err)
+			return nil, reason.With(err, "recipient_refused", "address", strings.Trim(recipient, "<>"))
 		}
 	}
 	data, err := client.Data()

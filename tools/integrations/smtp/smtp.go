@@ -122,6 +122,7 @@ func (t *smtpTool) compile(tool Tool) {
 	t.inReplyTo = t.Text(tool.InReplyTo, "in_reply_to")
 	t.subject = t.Text(tool.Subject, "subject")
 	t.attachments = t.list(tool.Attachments, "attachments")
+	t.Tool.TakesFiles = len(tool.Attachments) > 0
 	switch tool.Format {
 	case "markdown":
 		t.markdown = compileMarkdown(t.Declaration, tool.Body)
