@@ -24,7 +24,7 @@ func Script() werk.Model { return script{} }
 type Stop struct {
 	Shows   string // what to watch for
 	Message string
-	German  string // the same message, which is answered in English
+	German  string // the same message
 	// reply gives the script's nth reply to the message, from the results of the one before.
 	reply func(n int, results []werk.Block) (text string, calls []werk.Block)
 }
@@ -128,10 +128,8 @@ func answer(asked string, n int, results []werk.Block) (text string, calls []wer
 	text = "This is a script, not a model. Set ANTHROPIC_API_KEY, or give werk demo --base-url, to talk freely. " +
 		"The script reads attachments, and knows these messages:\n"
 	for _, stop := range Tour() {
-		for _, beginning := range []string{stop.Message[:20], stop.German[:20]} {
-			if strings.Contains(strings.ToLower(asked), strings.ToLower(beginning)) {
-				return stop.reply(n, results)
-			}
+		if begins(asked, stop.Message) || begins(asked, stop.German) {
+			return stop.reply(n, results)
 		}
 		text += "\n- " + stop.Message
 	}
@@ -161,6 +159,12 @@ func (script) Generate(_ context.Context, prompt *werk.Prompt, onText func(strin
 		}
 	}
 	text, calls := answer(asked, replies, results)
+	if asksInGerman(asked) {
+		text = inGerman(text)
+		for i := range calls { // A question to the user stands in a call.
+			calls[i].Input = json.RawMessage(inGerman(string(calls[i].Input)))
+		}
+	}
 	reply := &werk.Reply{Stop: werk.StopEnd}
 	if text != "" {
 		onText(text)
