@@ -34,7 +34,7 @@ func (c *campaign) audit() {
 
 // A pastCall is what the journal says of one call.
 type pastCall struct {
-	key               string
+	key, approval     string
 	started, results  int
 	approved, unknown bool
 	status            werk.CallStatus
@@ -55,8 +55,8 @@ func (j *job) audit(events []werk.Event) {
 	a.programs = map[string]bool{}
 	for i := range events {
 		a.read(&events[i])
-		if i > 0 && events[i-1].Type == werk.EventRestored && !mayFollowRestore(events[i].Type) {
-			j.breaks("%s: after the restore, %s came before anyone acted", j.name, events[i].Type)
+		if events[i].Type == werk.EventRestored && !isByAPerson(events[i-1].Type) {
+			j.breaks("%s: a restored run moved after %s, before anyone acted", j.name, events[i-1].Type)
 		}
 	}
 	for request := range j.accepted.Range {
@@ -71,8 +71,8 @@ func (j *job) audit(events []werk.Event) {
 	}
 }
 
-func mayFollowRestore(next werk.EventType) bool {
-	return next == werk.EventRequestDecided || next == werk.EventRestored || next == werk.EventCancelRequested
+func isByAPerson(event werk.EventType) bool {
+	return event == werk.EventRequestDecided || event == werk.EventCancelRequested
 }
 
 func (a *jobAudit) read(e *werk.Event) {
@@ -106,9 +106,9 @@ func (a *jobAudit) read(e *werk.Event) {
 		a.forgetful = true
 	case werk.EventRestored:
 		a.restored, a.forgetful = true, true
-		a.counts["runs held by a restore"]++
+		a.counts["runs that moved or were cancelled after a restore"]++
 		for _, c := range a.calls {
-			c.approved = false
+			c.approved = c.approved && !slices.Contains(e.Requests, c.approval)
 		}
 	case werk.EventRunEnded:
 		a.readEnd(e)
@@ -133,7 +133,7 @@ func (a *jobAudit) readWrite(c *pastCall) {
 
 func (a *jobAudit) readDecision(c *pastCall, decision *werk.Decision) {
 	if decision.Verdict == werk.Approve && a.kinds[decision.Request] == werk.KindApproval {
-		c.approved = true
+		c.approved, c.approval = true, decision.Request
 	}
 	verdict, ok := a.accepted.LoadAndDelete(decision.Request)
 	if ok && verdict != decision.Verdict {

@@ -80,6 +80,7 @@ func (c *campaign) breaks(format string, args ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.broken++
+	c.counts["broken: "+format]++
 	if c.broken <= 20 {
 		c.Errorf(format, args...)
 	}
