@@ -196,10 +196,10 @@ func TestCallAndTools(t *testing.T) {
 	o.werk(1, "approve", waiting.Pending[0].ID).has("is taken")
 
 	definitions := lastLine[[]werk.Definition](o.werk(0, "tools", "office", "--json").lacks("get_invoice"))
-	if len(definitions) != 8 || definitions[1].Name != "book_appointment" {
+	if len(definitions) != 9 || definitions[1].Name != "book_appointment" {
 		t.Errorf("got %+v", definitions)
 	}
-	o.werk(0, "tools", "office").has("send_reminder", "write, needs approval", "8 tools")
+	o.werk(0, "tools", "office").has("send_reminder", "write, needs approval", "9 tools")
 	o.werk(0, "runs").has("find_customers (call)")
 }
 

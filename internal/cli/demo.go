@@ -40,7 +40,7 @@ func demoCommand(s *session) *cobra.Command {
 	}
 	command.Flags().StringVar(&options.Model, "model", "", "the model's `NAME`")
 	command.Flags().StringVar(&options.BaseURL, "base-url", "", "the `URL` of a Messages server, such as llama-server")
-	command.Flags().StringVar(&options.Dir, "keep", "", "set the project up in `DIR`, and keep it; a second start carries on")
+	command.Flags().StringVar(&options.Dir, "keep", "", "keep the project in `DIR`, or carry on with the one there")
 	command.Flags().StringVar(&address, "addr", "", "listen on `HOST:PORT`")
 	command.Flags().BoolVar(&inTerminal, "terminal", false, "take the tour in the terminal, without the web app")
 	return command

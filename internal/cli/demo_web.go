@@ -59,7 +59,7 @@ func (s *session) serveDemo(ctx context.Context, office *demo.Demo, address stri
 func (s *session) introduceDemo(office *demo.Demo, link string) {
 	s.say(plain, "The office demo is ready. This link logs you in, once:\n")
 	s.say(bold, "  %s\n", link)
-	s.say(plain, "Three suppliers' invoices arrive by mail. Two wait for you in the inbox; one names another IBAN.")
+	s.say(plain, "Three invoices arrive by mail. Two wait in your inbox; one is refused for its IBAN.")
 	if office.Scripted {
 		s.say(
 			plain,

@@ -50,7 +50,8 @@ func Tour() []Stop {
 func remind(n int, results []werk.Block) (text string, calls []werk.Block) {
 	switch n {
 	case 0:
-		return "I will look for Meyer's open invoices.", []werk.Block{call("find_open_invoices", `{"customer":"Meyer"}`)}
+		find := call("find_open_invoices", `{"customer":"Meyer"}`)
+		return "I will look for Meyer's open invoices.", []werk.Block{find}
 	case 1:
 		for _, row := range gjson.Get(rowtable.Parse(results[0].Text), "rows").Array() {
 			calls = append(calls, call("send_reminder", `{"number":%s}`, row.Get("number").Raw))
@@ -62,7 +63,10 @@ func remind(n int, results []werk.Block) (text string, calls []werk.Block) {
 
 func remindAgain(n int, results []werk.Block) (string, []werk.Block) {
 	if n == 0 {
-		return "", []werk.Block{call("send_reminder", `{"number":"R-2026-0142"}`), call("send_reminder", `{"number":"R-2026-0999"}`)}
+		return "", []werk.Block{
+			call("send_reminder", `{"number":"R-2026-0142"}`),
+			call("send_reminder", `{"number":"R-2026-0999"}`),
+		}
 	}
 	return tally(results, "reminders were sent"), nil
 }
@@ -73,7 +77,8 @@ func book(n int, results []werk.Block) (string, []werk.Block) {
 		day = day.AddDate(0, 0, 1)
 	}
 	at := func(hour int) []werk.Block {
-		return []werk.Block{call("book_appointment", `{"customer_id":3,"from":"%[1]sT%[2]d:00","to":"%[1]sT%[3]d:00","topic":"Follow-up"}`, day.Format(time.DateOnly), hour, hour+1)}
+		const input = `{"customer_id":3,"from":"%[1]sT%[2]d:00","to":"%[1]sT%[3]d:00","topic":"Follow-up"}`
+		return []werk.Block{call("book_appointment", input, day.Format(time.DateOnly), hour, hour+1)}
 	}
 	switch {
 	case n == 0:
@@ -92,7 +97,8 @@ func win(n int, results []werk.Block) (string, []werk.Block) {
 	case 0:
 		return "", []werk.Block{call("find_customers", `{"name":"Meyer"}`)}
 	case 1:
-		return "", []werk.Block{call("ask_user", `{"question":"Which Meyer?","choices":%s}`, gjson.Get(rowtable.Parse(results[0].Text), "rows.#.name").Raw)}
+		choices := gjson.Get(rowtable.Parse(results[0].Text), "rows.#.name").Raw
+		return "", []werk.Block{call("ask_user", `{"question":"Which Meyer?","choices":%s}`, choices)}
 	case 2:
 		for i, name := range customers {
 			if strings.Contains(results[0].Text, name) {
@@ -115,7 +121,8 @@ func tally(results []werk.Block, what string) string {
 }
 
 func call(tool, format string, args ...any) werk.Block {
-	return werk.Block{Type: werk.BlockCall, ID: "call_" + rand.Text(), Name: tool, Input: json.RawMessage(fmt.Sprintf(format, args...))}
+	input := json.RawMessage(fmt.Sprintf(format, args...))
+	return werk.Block{Type: werk.BlockCall, ID: "call_" + rand.Text(), Name: tool, Input: input}
 }
 
 // script stands in for a model. It answers the tour's messages, from real results.

@@ -32,7 +32,8 @@ func (p *Project) LogIn(ctx context.Context, name string, show func(address stri
 	c := p.Integrations.byName[name]
 	if c == nil {
 		names := slices.AppendSeq(slices.Collect(maps.Keys(p.Settings.MCP)), maps.Keys(p.Integrations.byName))
-		return false, fmt.Errorf("integration or MCP server %q: %w%s", name, werk.ErrNotFound, nearest.Hint(name, names))
+		hint := nearest.Hint(name, names)
+		return false, fmt.Errorf("integration or MCP server %q: %w%s", name, werk.ErrNotFound, hint)
 	}
 	grant := grantOf(c.config)
 	if c.unset != nil || !grant.NeedsPerson() {

@@ -147,7 +147,7 @@ func (t *mailTool) search(ctx context.Context, call *werk.Call) (werk.Result, er
 		found.Rows = append(found.Rows, rows...)
 		if len(found.Rows) > limit {
 			found.Rows = found.Rows[:limit]
-			found.Note = fmt.Sprintf("These are the newest %d, and more match. Narrow the search, or raise limit.", limit)
+			found.Note = fmt.Sprintf("More than these %d match. Narrow the search, or raise limit.", limit)
 			break
 		}
 	}
