@@ -181,7 +181,7 @@ func TestFailuresOfOtherSystemsHaveReasons(t *testing.T) {
 	s := newTestSite(t, map[string]string{
 		"agents/desk.yaml":       agentWith("{files: true, integrations: [shop, post]}"),
 		"files/broken.pdf":       "%PDF-1.7 and no more",
-		"integrations/shop.yaml": "type: http\nurl: " + shop.URL + "\ntools: {orders: {title: Open orders, effect: read, path: /orders}}",
+		"integrations/shop.yaml": "type: http\nbase_url: " + shop.URL + "\ntools: {orders: {title: Open orders, effect: read, path: /orders}}",
 		"integrations/post.yaml": "type: smtp\nurl: smtp://" + gone.Listener.Addr().String() + "\nfrom: a@example.com\n" +
 			"tools: {mail: {approval: none, to: [b@example.com], subject: Hi, body: Hello}}",
 	})
