@@ -60,6 +60,13 @@ func TestValues(t *testing.T) {
 		`const p = tools.broken(); await tools.echo(); return p.catch(e => e.status)`:            `"failed"`,
 		`return Promise.race([tools.echo({n: 1}), tools.echo({n: 2})])`:                          `{"n":1}`,
 
+		`return [round(1001 * 0.035, 2), round(1.005, 2), round(-2.5), round("0.125", 2), round(1.1 * 3, 2)]`: `[35.04,1.01,-3,0.13,3.3]`,
+		`return [round(input.id, 2), round(input.rate, 18), round(-0.001, 2), round(1e-9, 2)]`:                `[9007199254740993,0.123456789012345679,0,0]`,
+
+		`return ["Zeh", "Äpfel", "Adler", "adler", "Bz", "Böhm"].sort((a, b) => a.localeCompare(b))`:          `["adler","Adler","Äpfel","Böhm","Bz","Zeh"]`,
+		`return ["R-10", "R-9"].sort((a, b) => a.localeCompare(b, "de", {numeric: true}))`:                    `["R-9","R-10"]`,
+		`return ["base", "accent"].map(sensitivity => "KRÜGER".localeCompare("kruger", "de", {sensitivity}))`: `[0,1]`,
+
 		`const d = new Date(); return [d, d.getMonth(), d.getDate(), d.getTimezoneOffset()]`:                    `["2026-03-31T22:30:00.000Z",3,1,-120]`,
 		`const d = new Date(); d.setDate(d.getDate() - 30); return d`:                                           `"2026-03-01T23:30:00.000Z"`,
 		`return [new Date(2088, 11, 31), new Date("2026-07-01 09:00"), new Date("2026-07-01")]`:                 `["2088-12-30T23:00:00.000Z","2026-07-01T07:00:00.000Z","2026-07-01T00:00:00.000Z"]`,

@@ -65,6 +65,7 @@ const tools = new Proxy(
 Object.assign(globalThis, {
   tools,
   sum,
+  round,
   chart,
   save: (name, data) => call("save", String(name), data),
   result: (id) => call("result", String(id), null),

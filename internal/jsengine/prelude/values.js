@@ -114,3 +114,40 @@ function sum(values) {
   }
   return exactNumber(joinDecimal({ units: total, scale }));
 }
+
+/** Rounds as a merchant does: by the decimal digits, and a half away from zero. toFixed makes 35.03 of 35.035. */
+function round(value, digits = 0) {
+  // Past 15 digits, a computed fraction has only the noise of binary arithmetic.
+  const isFraction = typeof value === "number" && !Number.isInteger(value);
+  const exact = splitDecimal(isFraction ? value.toPrecision(15) : String(value));
+  if (!exact) throw new TypeError(`round takes a number such as 12.5 or "12.50", and got ${value}`);
+  if (!Number.isInteger(digits) || digits < 0) throw new RangeError("round takes 0 or more digits");
+  if (exact.scale <= digits) return exactNumber(joinDecimal(exact));
+  const divisor = 10n ** BigInt(exact.scale - digits);
+  const half = (exact.units < 0n ? -divisor : divisor) / 2n;
+  return exactNumber(joinDecimal({ units: (exact.units + half) / divisor, scale: digits }));
+}
+
+// The engine's own localeCompare goes by code points and ignores its options, so "adler" would follow "Zeh". This one
+// goes by letters, then accents, then case, in every locale.
+const LEVELS_OF_SENSITIVITY = { base: [0], accent: [0, 1], case: [0, 2], variant: [0, 1, 2] };
+const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d" };
+
+function collationKey(text, level, numeric) {
+  if (level === 0 && !numeric && !/[^ -~]/.test(text)) return text.toLowerCase(); // Most comparisons end here.
+  let key = text.normalize("NFD");
+  if (numeric) key = key.replace(/\d+/g, (digits) => digits.padStart(40, "0"));
+  if (level === 1) return key.toLowerCase();
+  key = key.replace(/[\u0300-\u036f]/g, "");
+  if (level === 2) return key.replace(/./gsu, (letter) => (letter === letter.toLowerCase() ? "0" : "1"));
+  return key.toLowerCase().replace(/[ßæœøłđ]/g, (letter) => PLAIN_LETTERS[letter]);
+}
+
+String.prototype.localeCompare = function (other, _locale, { sensitivity = "variant", numeric } = {}) {
+  for (const level of LEVELS_OF_SENSITIVITY[sensitivity]) {
+    const left = collationKey(String(this), level, numeric);
+    const right = collationKey(String(other), level, numeric);
+    if (left !== right) return left < right ? -1 : 1;
+  }
+  return 0;
+};
