@@ -33,17 +33,19 @@ const (
 	family = "programs"
 	// maxCalls is how many calls one program may make.
 	maxCalls = 20_000
+	// shortLogBytes is the size of a log that always leaves room for the value after it.
+	shortLogBytes = 2000
 )
 
 const description = `Runs JavaScript that calls your other tools. ` +
 	`It does not return their results, only its value and log. ` +
 	`Use it for work on many rows: loops, joins, totals, tables and charts. ` +
 	`Do not use it for a few calls, or where you must judge each result: call those directly.
-await tools.NAME(args): the whole result (tables have rows); throws {status, message} if not done.
+await tools.NAME(args): the whole result (tables have rows, with numbers parsed and ISO dates); throws {status, message} if not done.
 await result(id or tool name): an earlier result, whole.
 await save("a.xlsx", rows): a download; or .csv, .json, .md.
 chart({type: "bar" or "line", title, x, y, rows}); x and y name fields.
-sum(values): exact.
+sum(values), round(x, digits): exact; use for money.
 Do all reads first, then one loop of writes, which is approved as a batch; catch there to go on after a denial. ` +
 	`No imports, Intl or timers; variables do not last.`
 
@@ -123,7 +125,11 @@ func run(ctx context.Context, call *werk.Call, agent string) (werk.Result, error
 	calls := ledgerOf(call.History(), child.ID)
 	result := werk.Result{Value: out.Value, Files: calls.files}
 	if child.Status == werk.Completed {
-		result.Text = joinParts(calls.summary(), chartNote(out.Charts), logText(out.Log), valueText(out.Value))
+		first, second := logText(out.Log), valueText(out.Value)
+		if len(first) > max(len(second), shortLogBytes) { // A long result is cut at its end.
+			first, second = second, first
+		}
+		result.Text = joinParts(calls.summary(), chartNote(out.Charts), first, second)
 		return result, nil
 	}
 	cause := cmp.Or(out.Error, child.Text)

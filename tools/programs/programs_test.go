@@ -197,3 +197,9 @@ func TestASavedFileIsADownloadAndCanBeAttached(t *testing.T) {
 		}
 	}
 }
+
+func TestALongLogDoesNotHideTheValue(t *testing.T) {
+	o := newOffice(t, program(`for (let i = 0; i < 9000; i++) console.log("row", i); return {total: 42}`))
+	o.start(werk.Task{})
+	o.wantTold(false, `{"total":42}`, "row 1\n")
+}
