@@ -42,7 +42,10 @@ func (c *Call) Child(ctx context.Context, child Child) (Run, error) {
 	if !r.Status.Ended() {
 		return r.Run, ErrWaiting
 	}
-	return r.Run, nil
+	ended := r.Run
+	ended.End, err = WholeEnd(ctx, r.session.journal, r.End)
+	ended.Text = ended.TextOr(r.Text)
+	return ended, err
 }
 
 // startChild records the start of a call's child run, unless it has one.

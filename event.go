@@ -132,6 +132,16 @@ type End struct {
 	Limit   string          `json:"limit,omitempty"`
 	Output  json.RawMessage `json:"output,omitempty"`  // a typed answer, a plan's output, or a single call's value
 	Sources []Source        `json:"sources,omitempty"` // the retrieved sources that the answer cites
+	// Rest is set if a child run's large output is stored beside the events. [WholeEnd] reads it.
+	Rest *Rest `json:"rest,omitempty"`
+}
+
+// TextOr returns the text of a run with this end: that of its event, or else the output, which a large one leaves out.
+func (e End) TextOr(text string) string {
+	if text == "" && e.Rest == nil {
+		return string(e.Output)
+	}
+	return text
 }
 
 // CallStatus is how a call ended.

@@ -183,16 +183,23 @@ func (c *fileCopier) event(e *Event) {
 	if e.End != nil {
 		e.End = new(*e.End)
 		e.End.Sources = c.sources(e.End.Sources)
+		e.End.Rest = c.rest(e.End.Rest)
 	}
 	if e.Outcome == nil {
 		return
 	}
 	e.Outcome = new(*e.Outcome)
 	e.Outcome.Files, e.Outcome.Sources = c.files(e.Outcome.Files), c.sources(e.Outcome.Sources)
-	if e.Outcome.Rest != nil {
-		e.Outcome.Rest = new(*e.Outcome.Rest)
-		e.Outcome.Rest.File = c.copy(e.Outcome.Rest.File)
+	e.Outcome.Rest = c.rest(e.Outcome.Rest)
+}
+
+func (c *fileCopier) rest(rest *Rest) *Rest {
+	if rest == nil {
+		return nil
 	}
+	copied := *rest
+	copied.File = c.copy(rest.File)
+	return &copied
 }
 
 func (c *fileCopier) files(files []File) []File {

@@ -158,7 +158,7 @@ func (r *Run) Apply(e *Event) {
 	case EventRunWaiting:
 		r.Status, r.Text = Waiting, e.Text
 	case EventRunEnded:
-		r.End, r.Text, r.Ended = *e.End, e.Text, e.Time
+		r.End, r.Text, r.Ended = *e.End, e.End.TextOr(e.Text), e.Time
 	}
 }
 

@@ -52,6 +52,9 @@ func storageLimit(r *run) error {
 // storedBytes estimates what an event adds to the journal, with all that is stored beside it.
 func storedBytes(e *Event) int {
 	size := eventBytes(e)
+	if e.End != nil && e.End.Rest != nil {
+		size += e.End.Rest.Bytes
+	}
 	if e.Outcome == nil {
 		return size
 	}

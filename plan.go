@@ -41,6 +41,8 @@ type Move struct {
 	Independent bool
 	Output      json.RawMessage
 	Text        string // the answer in words; if empty, Output stands for it
+	// Brief is what the events of a child run hold in place of a large Output.
+	Brief json.RawMessage
 }
 
 // A planner asks a run's plan for its next move.
@@ -69,11 +71,25 @@ func (p planner) move(ctx context.Context) error {
 		if p.start.Kind == PlanRun {
 			text = withWrites(text, p.writes())
 		}
-		return p.end(End{Status: Failed, Output: output}, text)
+		return p.finish(End{Status: Failed, Output: output}, text, move.Brief)
 	case len(move.Calls) == 0:
-		return p.end(End{Status: Completed, Output: output}, cmp.Or(redact.text(move.Text), string(output)))
+		return p.finish(End{Status: Completed, Output: output}, redact.text(move.Text), move.Brief)
 	}
 	return p.make(move)
+}
+
+// finish ends the run. A large output is not repeated as its text. That of a
+// child is stored beside the events, since only the call above needs it, once.
+func (p planner) finish(end End, text string, brief json.RawMessage) error {
+	if len(end.Output) <= minBeginningBytes+worthSavingBytes {
+		return p.end(end, cmp.Or(text, string(end.Output)))
+	}
+	if p.parent != nil {
+		if err := storeOutput(p.run, &end, p.tools.redact.value(brief)); err != nil {
+			return err
+		}
+	}
+	return p.end(end, text)
 }
 
 // moveBeside records the calls that the plan can make while others wait. Whatever else it says must wait too.

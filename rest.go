@@ -3,6 +3,7 @@ package werk
 import (
 	"context"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -65,14 +66,52 @@ func storeRest(r *run, outcome *Outcome) error {
 		Bytes: resultBytes(&whole), Shown: shown, Unshown: textBytes(&whole) - textBytes(&short),
 		Images: len(whole.Media) - len(short.Media),
 	}
-	data := encodeRest(&whole, rest.Images)
-	rest.CRC = crc32.ChecksumIEEE(data)
+	if err := rest.save(r, &whole); err != nil {
+		return err
+	}
+	outcome.Result, outcome.Rest = short, rest
+	return nil
+}
+
+// storeOutput stores a run's large output beside the events, and leaves only brief in its end.
+func storeOutput(r *run, end *End, brief json.RawMessage) error {
+	_, inMemory := r.session.journal.(*memory)
+	if inMemory || len(end.Output)-len(brief) <= worthSavingBytes {
+		return nil
+	}
+	r.session.runner.storing.Lock()
+	defer r.session.runner.storing.Unlock()
+	rest := &Rest{Bytes: len(end.Output)}
+	if err := rest.save(r, &Result{Value: end.Output}); err != nil {
+		return err
+	}
+	end.Output, end.Rest = brief, rest
+	return nil
+}
+
+// WholeEnd returns a run's end with all of its output. One without a Rest is returned as it is.
+func WholeEnd(ctx context.Context, journal Journal, end End) (End, error) {
+	if end.Rest == nil {
+		return end, nil
+	}
+	whole, err := WholeOutcome(ctx, journal, &Outcome{Rest: end.Rest})
+	if err != nil {
+		return End{}, err
+	}
+	end.Output, end.Rest = whole.Value, nil
+	return end, nil
+}
+
+// save stores the file that the Rest then refers to.
+func (r *Rest) save(owner *run, whole *Result) error {
+	s := owner.session
+	data := encodeRest(whole, r.Images)
+	r.CRC = crc32.ChecksumIEEE(data)
 	for patience := s.outage(time.Now()); ; {
 		// The file has no owner, so it is nobody's download and counts towards no quota.
-		file, err := saveFile(s.journalCtx, s.journal, "", r.Thread, "result", "", data)
+		file, err := saveFile(s.journalCtx, s.journal, "", owner.Thread, "result", "", data)
 		if err == nil {
-			rest.File = file.ID
-			outcome.Result, outcome.Rest = short, rest
+			r.File = file.ID
 			return nil
 		}
 		if !patience.outwait(err) {

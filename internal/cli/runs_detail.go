@@ -187,7 +187,7 @@ func (l *auditLog) show(e *werk.Event) {
 	case werk.EventRunEnded:
 		entry(bold, "%s", e.End.Status)
 		if e.End.Status != werk.Completed || l.steps[e.Run] == 0 {
-			quote(e.Text)
+			quote(e.End.TextOr(e.Text))
 		}
 	}
 }

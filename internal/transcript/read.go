@@ -66,8 +66,13 @@ func Of(events []werk.Event) Events {
 	}
 }
 
-// Whole returns an event with all of a large result, of which it holds only the beginning.
+// Whole returns an event with all of a large result or output, of which it holds only a part.
 func Whole(ctx context.Context, journal werk.Journal, e werk.Event) (_ werk.Event, err error) {
+	if e.End != nil {
+		end, err := werk.WholeEnd(ctx, journal, *e.End)
+		e.End, e.Text = &end, end.TextOr(e.Text)
+		return e, err
+	}
 	e.Outcome, err = werk.WholeOutcome(ctx, journal, e.Outcome)
 	return e, err
 }

@@ -54,6 +54,7 @@ func WriteObject(ctx context.Context, w io.Writer, journal werk.Journal, head an
 func WriteEvent(ctx context.Context, w io.Writer, journal werk.Journal, e werk.Event) error {
 	out := &jsonWriter{w: w}
 	if e.Outcome == nil || e.Outcome.Rest == nil {
+		e, out.err = Whole(ctx, journal, e)
 		out.value(e, "", "")
 		return out.err
 	}

@@ -2,6 +2,7 @@ package programs
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -14,8 +15,9 @@ import (
 
 const (
 	// maxValueBytes bounds what a program returns.
-	maxValueBytes = 8 << 20
-	maxErrorBytes = 4000
+	maxValueBytes   = 8 << 20
+	maxErrorBytes   = 4000
+	briefValueBytes = 8000
 )
 
 // A planner is the plan of a program's run. Its state is the execution in the context,
@@ -71,7 +73,17 @@ func ending(out output) (werk.Move, error) {
 	if out.Error != "" {
 		err = errors.New(out.Error)
 	}
-	return werk.Move{Output: encoded, Text: "The program ran to its end."}, err
+	return werk.Move{Output: encoded, Brief: briefOf(out), Text: "The program ran to its end."}, err
+}
+
+// briefOf returns what a card shows of an output with a long value, which is there as the text of its beginning.
+func briefOf(out output) json.RawMessage {
+	if len(out.Value) > briefValueBytes {
+		beginning := clip.To(string(out.Value[:briefValueBytes+1]), briefValueBytes)
+		out.Value = json.RawMessage(rawjson.Quote(beginning))
+	}
+	brief, _ := rawjson.Marshal(out) // It fails only where the whole output has.
+	return brief
 }
 
 // foresee lets the program go on as if its open calls had succeeded, until it needs one of their results.

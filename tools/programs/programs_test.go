@@ -203,3 +203,23 @@ func TestALongLogDoesNotHideTheValue(t *testing.T) {
 	o.start(werk.Task{})
 	o.wantTold(false, `{"total":42}`, "row 1\n")
 }
+
+func TestALargeValueIsNotInTheEventsButItsChartIs(t *testing.T) {
+	o := newOffice(t,
+		program(`const {rows} = await tools.find({count: 9000});
+			chart({x: "number", y: "total", rows: rows.slice(0, 2)}); return rows`),
+		program(`return (await result("run_program")).at(-1).number`))
+	store, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "werk.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = store.Close() }()
+	o.journal = store
+	o.start(werk.Task{})
+	o.wantTold(false, "R-9000")
+	events := o.events()
+	end := events[slices.IndexFunc(events, func(e werk.Event) bool { return e.End != nil })].End
+	if len(end.Output) > 16_000 || !strings.Contains(string(end.Output), `"labels":["R-1","R-2"]`) {
+		t.Errorf("the event has %d bytes: %.100s", len(end.Output), end.Output)
+	}
+}
