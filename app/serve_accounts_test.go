@@ -243,6 +243,9 @@ func TestLoginThroughOIDC(t *testing.T) {
 		"server:\n  oidc: {name: Acme, issuer: %q, client_id: werk, client_secret: hush-hush-1, domains: [acme.example], teams_claim: groups}\n", issuer)})
 	s.nobody.expect(200, "GET /session", nil).has(`"oidc":{"name":"Acme"}`)
 	script := &visitor{testSite: s}
+	entra := func(domainVerified any, claim string, value any) jsonObject {
+		return jsonObject{"sub": "1", "email": adaID, "email_verified": nil, "xms_edov": domainVerified, claim: value}
+	}
 	for i, c := range []struct {
 		name    string
 		claims  jsonObject
@@ -252,6 +255,9 @@ func TestLoginThroughOIDC(t *testing.T) {
 		{"user info that fails", jsonObject{"sub": "1", "email": adaID, "info": "out of order"}, "oidc_failed"},
 		{"groups in the user info", jsonObject{"sub": "1", "email": adaID, "info": `{"groups":["it"],"email":"root@example.com"}`}, `"email":"ada@example.com","name":"","role":"member","teams":["it"]`},
 		{"an address that only the user info has", jsonObject{"sub": "5", "info": `{"email":"root@example.com"}`}, "oidc_failed"},
+		{"too many groups for Entra ID", entra(true, "_claim_names", jsonObject{"groups": "src1"}), `"teams":["it"]`},
+		{"the same in its short form", entra("1", "hasgroups", true), `"teams":["it"]`},
+		{"a domain that Entra ID has not verified", entra(false, "groups", "it"), "oidc_failed"},
 		{"taken out of her groups", jsonObject{"sub": "1", "email": adaID}, `"teams":[]`},
 		{"a listed domain", jsonObject{"sub": "2", "email": "new@acme.example", "name": "New", "groups": "it"}, `"name":"New","role":"member","teams":["it"]`},
 		{"another domain", jsonObject{"sub": "3", "email": "new@notacme.example"}, "no_account"},

@@ -43,9 +43,12 @@ type Intake struct {
 // It returns the delivery as it then stands. With no error, the delivery is safe.
 func (in *Intake) Take(ctx context.Context, d records.Delivery) (stored records.Delivery, repeat bool, err error) {
 	stored, err = in.Delivery(ctx, d.ID)
-	isNew := errors.Is(err, werk.ErrNotFound) || stored.Reason == ReasonUnverified && d.Verified
-	if isNew {
+	switch {
+	case errors.Is(err, werk.ErrNotFound):
 		stored, err = in.store(ctx, d)
+	case stored.Reason == ReasonUnverified && d.Verified:
+		stored, err = in.store(ctx, d)
+		err = errors.Join(err, in.Dismiss(ctx, d.ID))
 	}
 	if err != nil {
 		return stored, false, err
