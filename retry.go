@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/werk/werk/internal/reason"
 )
 
 var repeatInRetry = &doubt{"repeats_write", "an earlier attempt may already have made this write"}
@@ -63,7 +65,7 @@ func (t *tree) earlier() *attempts {
 	runs := t.root.session.runs
 	for root := runs[t.root.start.Retries]; root != nil; root = runs[root.start.Retries] {
 		found.roots = append(found.roots, root)
-		found.writes = append(found.writes, root.writes()...)
+		found.writes = append(found.writes, writesOf(root.made)...)
 		found.settle(root, false)
 	}
 	t.writes.earlier = found
@@ -111,7 +113,7 @@ func (g gate) takenOver(c *callState) *Outcome {
 		if attempts.settled[earlier] {
 			outcome := *earlier.outcome
 			outcome.Sources = slices.Clone(outcome.Sources)
-			outcome.Note = "Not run again: this is its result from an earlier attempt."
+			outcome.Reason = reason.New("taken_over")
 			return &outcome
 		}
 	}

@@ -17,7 +17,13 @@ type PastWrite struct {
 }
 
 // writes returns those of a run and of all runs below it, in the order of their calls.
-func (r *run) writes() []PastWrite { return writesOf(r.made) }
+// Those of earlier attempts come first.
+func (r *run) writes() []PastWrite {
+	if r.start.Retries == "" {
+		return writesOf(r.made)
+	}
+	return append(r.session.runs[r.start.Retries].writes(), writesOf(r.made)...)
+}
 
 func writesOf(calls []*callState) []PastWrite {
 	writes := []PastWrite{}

@@ -130,7 +130,7 @@ func TestAWorkflowsAgentIsToldOfItsFilesAndReadsThem(t *testing.T) {
 	s := newSite(t, map[string]string{
 		"werk.yaml":           "models: {sender: {provider: sender}}\n",
 		"agents/reader.yaml":  "model: sender\ntools: {files: true}\n",
-		"workflows/scan.yaml": "steps: [{id: a, agent: reader, task: Read it.}, {id: b, tool: file_read, input: {path: a.txt}}]",
+		"workflows/scan.yaml": "steps: [{id: a, agent: reader, task: Read it.}, {id: b, tool: files.file_read, input: {path: a.txt}}]",
 	})
 	file := call[werk.File](s.ada, "POST /uploads", formFile{"a.txt", "forty pallets"})
 	run := call[werk.Summary](s.ada, "POST /workflows/scan/runs", map[string]any{"attachments": []string{file.ID}})

@@ -82,7 +82,7 @@ func TestEachSchemeTakesItsOwnProofAndNoOther(t *testing.T) {
 			}
 		}
 		otherSecret, otherBody, unsigned := good, good, good
-		otherSecret.secret += "AAAA"
+		otherSecret.secret += "BBBB"
 		otherBody.body += " "
 		unsigned.headers = good.headers[2:]
 		expect("another secret", otherSecret, signedAt, ErrMismatch)
