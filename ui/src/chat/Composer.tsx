@@ -130,7 +130,7 @@ function UnreadFiles({ agent }: { agent: string }) {
   return <Notice tone="warning">{t.chat.cannotReadFiles(agent)}</Notice>;
 }
 
-function Attached({ attachments: { items, remove } }: { attachments: Attachments }) {
+export function Attached({ attachments: { items, remove } }: { attachments: Attachments }) {
   if (items.length === 0) return null;
   const errors = items.flatMap(({ name, error }) => (error ? `${name}: ${error}` : []));
   return (

@@ -1,5 +1,6 @@
 import type { en } from "./en";
 import { requestsDe } from "./requests.de";
+import { triggers } from "./triggers.de";
 
 const many = (n: number, one: string, other: string) => `${n.toLocaleString("de")} ${n === 1 ? one : other}`;
 
@@ -457,6 +458,8 @@ export const de: typeof en = {
     noScore: "Kein Ergebnis",
   },
 
+  triggers,
+
   workflows: {
     text: "Feste Abläufe, gestartet von Ihnen, von einem Agenten oder nach Zeitplan.",
     none: "Noch keine Workflows",
@@ -471,6 +474,7 @@ export const de: typeof en = {
     carriesOn: "Läuft nach einem Fehler weiter",
     scheduled: (user) => `Läuft automatisch als ${user}.`,
     next: (time) => `Nächster Lauf: ${time}.`,
+    filesNotReady: "Warten Sie, bis jede Datei hochgeladen ist, oder entfernen Sie sie.",
     noRuns: "Er ist noch nie gelaufen.",
     openCalls: "Aufrufe und Freigaben",
   },

@@ -1,4 +1,5 @@
 import { requestsEn } from "./requests.en";
+import { triggers } from "./triggers.en";
 
 const many = (n: number, one: string, other = one + "s") => `${n.toLocaleString("en")} ${n === 1 ? one : other}`;
 
@@ -447,6 +448,8 @@ export const en = {
     noScore: "No score",
   },
 
+  triggers,
+
   workflows: {
     text: "Fixed sequences of steps, started by you, by an agent or on a schedule.",
     none: "No workflows yet",
@@ -461,6 +464,7 @@ export const en = {
     carriesOn: "Carries on after an error",
     scheduled: (user: string) => `Runs by itself as ${user}.`,
     next: (time: string) => `Next: ${time}.`,
+    filesNotReady: "Wait until each file is uploaded, or remove it.",
     noRuns: "It has not run yet.",
     openCalls: "Calls and approvals",
   },

@@ -17,6 +17,8 @@ import { InboxPage } from "../requests/InboxPage";
 import { RunPage } from "../runs/RunPage";
 import { RunsPage } from "../runs/RunsPage";
 import { SettingsPage } from "../settings/SettingsPage";
+import { TriggerPage } from "../triggers/TriggerPage";
+import { TriggersPage } from "../triggers/TriggersPage";
 import { WorkflowPage } from "../workflows/WorkflowPage";
 import { WorkflowsPage } from "../workflows/WorkflowsPage";
 import { Login } from "./Login";
@@ -56,6 +58,8 @@ function Pages() {
       <Route path="/knowledge/:source?">{({ source }) => <KnowledgePage name={source} />}</Route>
       <Route path="/runs" component={RunsPage} />
       <Route path="/runs/:id">{({ id }) => <RunPage key={id} id={id} />}</Route>
+      {admin && <Route path="/triggers" component={TriggersPage} />}
+      {admin && <Route path="/triggers/:workflow/:origin">{(trigger) => <TriggerPage {...trigger} />}</Route>}
       {admin && <Route path="/evals" component={EvalsPage} />}
       {admin && <Route path="/evals/compare" component={ComparisonPage} />}
       {admin && <Route path="/evals/:id">{({ id }) => <ResultPage id={id} />}</Route>}

@@ -8,6 +8,7 @@ import {
   Settings,
   SquarePen,
   Workflow,
+  Zap,
   type LucideIcon,
 } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
@@ -16,6 +17,7 @@ import { useSession } from "../api/session";
 import { More, Spinner } from "../components/feedback";
 import { t } from "../i18n";
 import { count } from "../i18n/format";
+import { AlertCount } from "../triggers/Alerts";
 import { messageText } from "../workflows/workflow";
 import { dateGroup } from "./dateGroup";
 import { useLists } from "./lists";
@@ -35,6 +37,11 @@ export function Sidebar({ search, onSearch }: { search: string; onSearch: (text:
         </NavLink>
         <NavLink href="/agents" icon={Bot} label={t.nav.agents} />
         {features.includes("workflows") && <NavLink href="/workflows" icon={Workflow} label={t.nav.workflows} />}
+        {admin && (
+          <NavLink href="/triggers" icon={Zap} label={t.triggers.title}>
+            <AlertCount />
+          </NavLink>
+        )}
         {features.includes("knowledge") && <NavLink href="/knowledge" icon={BookOpen} label={t.nav.knowledge} />}
         <NavLink href="/runs" icon={ScrollText} label={t.nav.runs} />
         {admin && <NavLink href="/evals" icon={FlaskConical} label={t.nav.evals} />}

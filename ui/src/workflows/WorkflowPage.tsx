@@ -1,12 +1,15 @@
-import { CalendarClock, Play } from "lucide-react";
+import { CalendarClock, Paperclip, Play } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import { at, query, usePages } from "../api/client";
 import type { Run } from "../api/journal";
 import { useSession } from "../api/session";
 import { useStart } from "../api/useStart";
+import { Attached } from "../chat/Composer";
 import { Transcript } from "../chat/transcript";
+import { useAttachments } from "../chat/useAttachments";
 import { Dialog } from "../components/Dialog";
+import { FilePicker } from "../components/DropZone";
 import { Badge, Loaded, More, StatusBadge } from "../components/feedback";
 import { Form, Submit, Toggle } from "../components/forms";
 import { Page, Section } from "../components/Page";
@@ -16,7 +19,7 @@ import { t } from "../i18n";
 import { dateTime } from "../i18n/format";
 import { useTimeline } from "../runs/runs";
 import { Diagram } from "./Diagram";
-import { useWorkflows, type Workflow } from "./workflow";
+import { useWorkflows, workflowAgent, type Workflow } from "./workflow";
 
 export function WorkflowPage({ name }: { name: string }) {
   const { data, error } = useWorkflows();
@@ -127,15 +130,30 @@ function StartDialog({
   const [dryRun, setDryRun] = useState(false);
   const startRun = useStart();
   const schema = workflow.input_schema;
+  const files = useAttachments(workflowAgent(workflow.name));
   const start = async () => {
-    const body = { input: filledIn(schema, defaultsOf(schema), drafts), dry_run: dryRun };
+    if (files.items.some((item) => !item.stored)) throw new Error(t.workflows.filesNotReady);
+    const attachments = files.items.map((item) => item.stored?.id);
+    const body = { input: filledIn(schema, defaultsOf(schema), drafts), dry_run: dryRun, attachments };
     await onStarted(await startRun(at`/workflows/${workflow.name}/runs`, body));
+    files.remove(files.items);
     onClose();
   };
   return (
     <Dialog title={t.startNamed(workflow.name)} onClose={onClose}>
       <Form onSubmit={start}>
         <SchemaFields schema={schema} given={defaultsOf(schema)} drafts={drafts} onChange={setDrafts} />
+        <Attached attachments={files} />
+        <div className="row">
+          <FilePicker
+            onFiles={files.add}
+            button={(open) => (
+              <button type="button" className="button" onClick={open}>
+                <Paperclip /> {t.chat.attach}
+              </button>
+            )}
+          />
+        </div>
         <Toggle label={t.dryRun} hint={t.chat.dryRunText} checked={dryRun} onChange={setDryRun} />
         <Submit onCancel={onClose}>{t.start}</Submit>
       </Form>
