@@ -36,9 +36,10 @@ const (
 // approval, pay is one that does, and check is a read that fails while broken is set.
 type office struct {
 	testing.TB
-	dir    string
-	mail   *imaptest.Server
-	broken atomic.Bool
+	dir      string
+	database string // empty means SQLite
+	mail     *imaptest.Server
+	broken   atomic.Bool
 
 	mu     sync.Mutex
 	booked []string
@@ -95,7 +96,7 @@ func (o *office) tools() []werk.Tool {
 // open returns a node that advances runs, and does nothing else by itself.
 func (o *office) open() *node {
 	log := slog.New(slog.DiscardHandler)
-	a, err := app.Open(o.dir, app.WithTools("desk", o.tools()...), app.WithLogger(log))
+	a, err := app.Open(o.dir, app.WithTools("desk", o.tools()...), app.WithLogger(log), app.WithDatabase(o.database))
 	o.check(err)
 	o.Cleanup(func() { o.check(a.Close()) })
 	intake, err := a.Intake(o.Context())

@@ -7,12 +7,9 @@ import (
 	"time"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/deliveries"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/tools/workflows"
 )
-
-const momentLayout = "2006-01-02 15:04 MST"
 
 // FireSchedules starts the runs that are due.
 func (j *Jobs) FireSchedules(ctx context.Context, now time.Time) error {
@@ -39,7 +36,7 @@ func (j *Jobs) fireSchedule(ctx context.Context, w *workflows.Workflow, id recor
 	if err != nil {
 		return err
 	}
-	firing, err := w.Fire(ctx, j.Runner, scheduleStore{j.Records, w}, user, now)
+	firing, err := w.Fire(ctx, j.Runner, j.Records, user, now)
 	switch {
 	case firing == nil:
 		return err
@@ -50,36 +47,4 @@ func (j *Jobs) fireSchedule(ctx context.Context, w *workflows.Workflow, id recor
 	}
 	j.Log.Info("a scheduled run was started", "workflow", w.Name, "due", firing.Due, "run", firing.Run)
 	return j.Dispatcher.Wake(ctx, firing.Run, user.ID)
-}
-
-// A scheduleStore keeps each moment of one schedule as a delivery.
-type scheduleStore struct {
-	records.Records
-	workflow *workflows.Workflow
-}
-
-// RecordFiring implements [workflows.ScheduleStore].
-func (s scheduleStore) RecordFiring(ctx context.Context, from workflows.ScheduleState, firing workflows.Firing) error {
-	name, due := s.workflow.Name, firing.Due.Format(momentLayout)
-	if missed := s.workflow.Next(from.Since); missed.Before(firing.Due) {
-		cause := fmt.Sprintf("no run could be started from %s until %s", missed.Format(momentLayout), due)
-		if err := s.Raise(ctx, records.NewAlert(records.TimeSkipped, name, due, cause)); err != nil {
-			return err
-		}
-	}
-	d := records.NewDelivery(records.TriggerID{Workflow: name, Origin: werk.FromSchedule}, due, firing.Due)
-	if firing.Skipped {
-		d.State, d.Reason, d.Title = records.Ignored, deliveries.ReasonSkipped, due
-		alert := records.NewAlert(records.TimeSkipped, name, firing.Run, "at "+due+" the last run had not ended")
-		alert.Run = firing.Run
-		return errors.Join(s.Raise(ctx, alert), s.AddDelivery(ctx, d))
-	}
-	d.State = records.Started
-	// Another machine may have stored this moment as skipped, just before the last run ended.
-	return errors.Join(s.AddDelivery(ctx, withRun(d, firing.Run)), s.SetRun(ctx, d, firing.Run))
-}
-
-func withRun(d records.Delivery, run string) records.Delivery {
-	d.Run = run
-	return d
 }

@@ -80,7 +80,7 @@ func (j *Jobs) triggerAlerts(s deliveries.Status, now time.Time) (alerts []recor
 	case s.Cause != "" && s.State != deliveries.Paused && now.Sub(s.FailingSince) >= failingGrace:
 		raise(records.TriggerFailing, s.Cause)
 	case s.State == deliveries.Unserved && now.Sub(j.Started) > deliveries.SilentAfter && !s.Checked.IsZero():
-		raise(records.TriggerFailing, "no server has looked after it since "+s.Checked.Format(momentLayout))
+		raise(records.TriggerFailing, "no server has looked after it since "+s.Checked.Format(records.MomentLayout))
 	case s.State == deliveries.RunsCapped && s.Waiting > 0:
 		raise(records.RunsCapped, fmt.Sprintf("runs_per_hour: %d", s.RunsPerHour))
 	case s.State == deliveries.CostCapped && s.Waiting > 0:

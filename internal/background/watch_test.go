@@ -16,6 +16,7 @@ import (
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/records"
+	"github.com/werk/werk/internal/testenv"
 	"github.com/werk/werk/journal"
 )
 
@@ -208,5 +209,35 @@ func TestAlertsGoOutOnceInTheFormThatAChatRoomTakes(t *testing.T) {
 		if len(bodies) > 0 || gjson.Get(body, want[0]).Str != want[1] || strings.Contains(body, "IBAN") {
 			t.Errorf("%s: %s, and %d more", format, body, len(bodies))
 		}
+	}
+}
+
+func TestWatchingAndRestoringWorkOnPostgreSQL(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, map[string]string{
+		"workflows/order.yaml": fmt.Sprintf(hookFile, "") + "steps: [{id: a, tool: desk.check}, {id: b, tool: desk.pay}]",
+	})
+	o.database = testenv.Postgres(t)
+	n, ctx := o.open(), t.Context()
+	id := records.TriggerID{Workflow: "order", Origin: werk.FromWebhook}
+	n.broken.Store(true)
+	failed := n.hook("a")
+	n.settled("order", 1)
+	n.check(n.ReportFailures(ctx, time.Now()))
+	n.check(n.MarkSent(ctx, records.ByMail, n.expectAlerts(records.RunFailed)))
+	n.broken.Store(false)
+	_, err := n.Intake.Run(ctx, failed.ID)
+	n.check(errors.Join(err, n.Pause(ctx, id, true)))
+	newest := n.hook("b")
+	n.settled("order", 2)
+	later := time.Now().Add(5 * time.Hour)
+	n.check(errors.Join(n.HoldTriggers(ctx), n.WatchTriggers(ctx, later), n.WatchRuns(ctx, later), n.EraseOld(ctx, later)))
+	n.expectAlerts(records.DeliveriesHeld, records.RequestUnread)
+	unsent, unsentErr := n.UnsentAlerts(ctx, records.ByWebhook, 10)
+	older, err := n.Deliveries(ctx, records.DeliveryFilter{Workflow: "order", Troubled: true, Before: newest.ID, Limit: 9})
+	n.check(errors.Join(err, unsentErr, n.DismissUpTo(ctx, time.Now())))
+	n.expectAlerts()
+	if len(unsent) != 2 || len(older) != 0 {
+		t.Errorf("unsent: %v; older and troubled: %v", unsent, older)
 	}
 }

@@ -8,5 +8,4 @@ const (
 	ReasonUnverified = "unverified" // its sender is, but nothing proves that it is from them
 	ReasonRestored   = "restored"   // it may have run after the backup was made
 	ReasonOld        = "old"        // it turned up under a new number, and may be older than the trigger
-	ReasonSkipped    = "skipped"    // the schedule's last run had not ended
 )

@@ -29,8 +29,9 @@ type ScheduleStore interface {
 	Schedule(ctx context.Context, workflow string) (ScheduleState, error)
 	// MoveSchedule replaces a state, and reports false if it is no longer from.
 	MoveSchedule(ctx context.Context, workflow string, from, to ScheduleState) (bool, error)
-	// RecordFiring is called before the schedule moves on from a state, and so perhaps more than once.
-	RecordFiring(ctx context.Context, from ScheduleState, firing Firing) error
+	// RecordFiring is called before the schedule moves on, and so perhaps more than once.
+	// If firstDue is before the firing's time, the moments from it on were missed.
+	RecordFiring(ctx context.Context, workflow string, firing Firing, firstDue time.Time) error
 }
 
 // A Firing is what came of a moment on a schedule.
@@ -69,7 +70,7 @@ func (w *Workflow) Fire(
 	}
 	firing, err := w.startUnlessBusy(ctx, runner, user, due)
 	if err == nil {
-		err = store.RecordFiring(ctx, state, *firing)
+		err = store.RecordFiring(ctx, w.Name, *firing, w.Next(state.Since))
 	}
 	if err != nil {
 		return nil, err

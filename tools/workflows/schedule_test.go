@@ -52,7 +52,7 @@ func (s *oneSchedule) Schedule(context.Context, string) (ScheduleState, error) {
 	return s.state, nil
 }
 
-func (*oneSchedule) RecordFiring(context.Context, ScheduleState, Firing) error { return nil }
+func (*oneSchedule) RecordFiring(context.Context, string, Firing, time.Time) error { return nil }
 
 func (s *oneSchedule) MoveSchedule(_ context.Context, _ string, from, to ScheduleState) (bool, error) {
 	s.mu.Lock()
