@@ -46,7 +46,9 @@ test("a member starts a workflow with a file, and has no triggers page", async (
   const page = await world.page(ben);
   await page.goto("/workflows/nightly");
   await button(page, "Start").click();
-  await page.locator("dialog input[type=file]").setInputFiles({ name: "a.txt", mimeType: "text/plain", buffer: Buffer.from("a") });
+  await page
+    .locator("dialog input[type=file]")
+    .setInputFiles({ name: "a.txt", mimeType: "text/plain", buffer: Buffer.from("a") });
   await page.locator("dialog .chip:not(:has(.spinner))", { hasText: "a.txt" }).waitFor();
   const started = page.waitForRequest((request) => request.method() === "POST" && request.url().endsWith("/nightly/runs"));
   await button(page.getByRole("dialog"), "Start").click();

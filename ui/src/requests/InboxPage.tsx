@@ -6,6 +6,7 @@ import { Empty, ErrorNotice, More, Notice, Spinner } from "../components/feedbac
 import { Tabs } from "../components/Page";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
+import { AlertsNotice } from "../triggers/Alerts";
 import { Batch } from "./Batch";
 import { valuesOf } from "./columns";
 import type { Desk, View } from "./desk";
@@ -86,6 +87,7 @@ function DeskView({ view, openId }: { view: View; openId: string | undefined }) 
               <RefreshCw /> <span aria-live="polite">{desk.held.size ? t.inbox.showNew(desk.held.size) : t.inbox.tidy}</span>
             </button>
           </div>
+          <AlertsNotice />
           <Tabs
             label={t.nav.inbox}
             tabs={views.map((tab) => ({ href: `/inbox${viewQuery(tab)}`, label: t.inbox.views[tab], current: tab === view }))}
