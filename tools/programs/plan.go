@@ -17,7 +17,7 @@ const (
 	// maxValueBytes bounds what a program returns.
 	maxValueBytes   = 8 << 20
 	maxErrorBytes   = 4000
-	briefValueBytes = 8000
+	briefValueBytes = 1000
 )
 
 // A planner is the plan of a program's run. Its state is the execution in the context,
