@@ -69,6 +69,7 @@ func TestEveryFamilyPassesLint(t *testing.T) {
 	switches := map[string]string{
 		"web": "true", "files": "true", "knowledge": "[handbook]", "run_code": "true", "agents": "[helper]",
 		"workflows": "[greet]", "integrations": "[data]", "ask_user": "true", "todos": "true", "programs": "true",
+		"memory": "true",
 	}
 	files := []string{
 		"werk.yaml", "web: {search: {provider: searxng, base_url: 'http://127.0.0.1:1'}}",

@@ -28,6 +28,7 @@ import (
 
 // familyCases has a call for each family whose result holds proof. SITE stands for the test's web server.
 var familyCases = []struct{ family, on, tool, input string }{
+	{"memory", "true", "remember", `{"text":"marzipan"}`}, // It comes first, before any outside text.
 	{"agents", "[helper]", "delegate", `{"agent":"helper","task":"Go."}`},
 	{"ask_user", "true", "ask_user", `{"question":"The word?"}`},
 	{"files", "true", "file_read", `{"path":"note.txt"}`},

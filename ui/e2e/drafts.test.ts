@@ -10,16 +10,19 @@ test("a new chat's whole draft outlasts a reload, and an agent that is not yours
   const page = await world.page(anna);
   await page.goto("/?agent=nobody");
   await page.getByText("You may not use the agent nobody").waitFor();
-  await button(page, "sales").click();
+  await button(page, "research").click();
   await page.getByRole("textbox", { name: "Message" }).fill("Half a thought");
   await page.getByRole("switch", { name: "Dry run" }).check();
   await page.locator("input[type=file]").setInputFiles(file("notes.txt", "Notes"));
-  await page.getByText("sales has no tool to read files").waitFor();
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("sales");
+  await page.getByText("sales cannot read files").waitFor();
+  expect(await button(page, "Send").isEnabled()).toBe(false);
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("research");
   await expect.poll(() => button(page, "Send").isEnabled()).toBe(true);
 
   await page.reload();
   expect(await page.getByRole("textbox", { name: "Message" }).inputValue()).toBe("Half a thought");
-  expect(await page.getByRole("combobox", { name: "Agent" }).inputValue()).toBe("sales");
+  expect(await page.getByRole("combobox", { name: "Agent" }).inputValue()).toBe("research");
   expect(await page.getByRole("switch", { name: "Dry run" }).isChecked()).toBe(true);
   await page.getByRole("textbox", { name: "Message" }).clear();
   await button(page, "Send").click();

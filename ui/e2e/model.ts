@@ -39,6 +39,8 @@ export interface Seen {
 export async function startModel() {
   const scripts = new Map<string, Reply[]>();
   const seen: Seen[] = [];
+  /** The HTTP status with which a known message is refused. */
+  const failures = new Map<string, number>();
   const answer = async ({ model, tools = [], messages }: MessagesRequest, response: ServerResponse) => {
     const texts = messages.map(({ role, content }) =>
       role === "user" ? content.flatMap((block) => block.text ?? []).join("\n") : "",
@@ -50,6 +52,11 @@ export async function startModel() {
     const request = { ask, results, tools: tools.map((tool) => tool.name), abandoned: false };
     seen.push(request);
     response.on("close", () => (request.abandoned = !response.writableEnded));
+    const status = failures.get(ask);
+    if (status) {
+      response.writeHead(status, { "Content-Type": "application/json", "Retry-After-Ms": "1" });
+      return void response.end(JSON.stringify({ type: "error", error: { type: "api_error", message: "Scripted failure" } }));
+    }
     await stream(response, model, `${seen.length}`, step, scripts.get(ask)?.[step] ?? ["That is all."]);
   };
   const server = await serve((request, response) => {
@@ -57,7 +64,7 @@ export async function startModel() {
       .then((body) => answer(body as MessagesRequest, response))
       .catch(() => response.destroy());
   });
-  return { ...server, seen, on: (ask: string, ...replies: Reply[]) => void scripts.set(ask, replies) };
+  return { ...server, seen, failures, on: (ask: string, ...replies: Reply[]) => void scripts.set(ask, replies) };
 }
 
 async function stream(response: ServerResponse, model: string, id: string, step: number, reply: Reply) {

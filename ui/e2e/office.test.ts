@@ -178,7 +178,7 @@ test("a German reader gets refusals in German, and the model's wording only in a
   await reached(page, "Abgeschlossen");
   expect(await page.locator(".call-error").allInnerTexts()).toEqual([
     expect.stringContaining("Angaben des Agenten"),
-    expect.stringContaining("Die vorhandenen Daten"),
+    expect.stringContaining("with that number. Es wurde nichts geändert."),
     expect.stringContaining("Dieses Tool gibt es nicht"),
   ]);
   expect(await page.locator(".calls").innerText()).not.toContain("call again");

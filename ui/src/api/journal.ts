@@ -25,6 +25,7 @@ export type Run = Refined<Row<"/runs">, { status: RunStatus }>;
 export type Thread = Row<"/threads">;
 export type Question = Refined<Schemas["Question"], { form?: Schema }>;
 export type Decision = Refined<Schemas["Decision"], { decision: Verdict["decision"] | "withdraw" }>;
+export type WriteElsewhere = Refined<Schemas["WriteElsewhere"], { input: Json }>;
 export type Block = Schemas["Block"];
 
 export type Request = Refined<
@@ -54,11 +55,14 @@ type With<Name extends keyof Stored> = Required<Pick<Stored, Name>>;
 type Maybe<Name extends keyof Stored> = Pick<Stored, Name>;
 
 /** An event, with the fields that its type has. */
-export type Event = Maybe<"run" | "thread" | "seq" | "time" | "text" | "usage"> &
+export type Event = Maybe<"run" | "thread" | "seq" | "time" | "text" | "usage" | "title" | "copied"> &
   (
     | ({ type: "run_started" } & With<"start">)
     | { type: "prefix" | "reset"; prefix: Refined<Schemas["Prefix"], { tools: string[] | null }> }
     | { type: "reply"; reply: Refined<Schemas["Reply"], { blocks: Block[] | null }> }
+    | ({ type: "forked" } & With<"fork">)
+    | { type: "branched" }
+    | { type: "written_elsewhere"; writes: WriteElsewhere[] }
     | { type: "foreseen"; foreseen?: Block[] }
     | ({ type: "call_started" } & With<"call" | "tool" | "effect"> & Maybe<"family" | "action">)
     | ({ type: "call_ended"; outcome: Outcome } & With<"call" | "tool"> & Maybe<"family">)

@@ -466,6 +466,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/memory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the notes that agents keep about you */
+        get: operations["get-memory"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/memory/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete one of your notes */
+        delete: operations["delete-memory-by-id"];
+        options?: never;
+        head?: never;
+        /** Change one of your notes */
+        patch: operations["patch-memory-by-id"];
+        trace?: never;
+    };
     "/policies/run-code": {
         parameters: {
             query?: never;
@@ -834,7 +869,8 @@ export interface paths {
         delete: operations["delete-threads-by-id"];
         options?: never;
         head?: never;
-        patch?: never;
+        /** Give a thread another title */
+        patch: operations["patch-threads-by-id"];
         trace?: never;
     };
     "/threads/{id}/events": {
@@ -865,6 +901,23 @@ export interface paths {
         get: operations["get-threads-by-id-events-by-seq"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/threads/{id}/fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a new thread of all that came before a run */
+        post: operations["post-threads-by-id-fork"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1322,6 +1375,8 @@ export interface components {
             families: string[];
             model: string;
             name: string;
+            /** @description Without it, a message with attachments is refused */
+            takes_files: boolean;
         };
         AppProbeResult: {
             ok: boolean;
@@ -1440,6 +1495,7 @@ export interface components {
             parent?: string;
             /** @description It is someone else's, so its texts are left out */
             private?: boolean;
+            rest?: components["schemas"]["Rest"];
             root: string;
             run: string;
             sources?: components["schemas"]["Source"][];
@@ -1607,6 +1663,7 @@ export interface components {
         End: {
             limit?: string;
             output?: Json;
+            rest?: components["schemas"]["Rest"];
             sources?: components["schemas"]["Source"][];
             status: string;
         };
@@ -1776,6 +1833,7 @@ export interface components {
             by?: components["schemas"]["User"];
             call?: string;
             claim?: components["schemas"]["Claim"];
+            copied?: boolean;
             day?: string;
             decision?: components["schemas"]["Decision"];
             effect?: string;
@@ -1784,6 +1842,7 @@ export interface components {
             end?: components["schemas"]["End"];
             family?: string;
             foreseen?: components["schemas"]["Block"][];
+            fork?: components["schemas"]["Fork"];
             model?: string;
             outcome?: components["schemas"]["Outcome"];
             owner?: string;
@@ -1791,6 +1850,7 @@ export interface components {
             prefix?: components["schemas"]["Prefix"];
             public?: boolean;
             reason?: components["schemas"]["Reason"];
+            relatives?: string[];
             release?: components["schemas"]["Claim"];
             reply?: components["schemas"]["Reply"];
             request?: components["schemas"]["Request"];
@@ -1804,12 +1864,14 @@ export interface components {
             thread: string;
             /** Format: date-time */
             time: string;
+            title?: string;
             tool?: string;
             trusted?: boolean;
             type: string;
             /** Format: date-time */
             until?: string;
             usage?: components["schemas"]["Usage"];
+            writes?: components["schemas"]["WriteElsewhere"][];
         };
         Field: {
             name: string;
@@ -1835,6 +1897,35 @@ export interface components {
             /** @description What could not be read */
             notes?: string[];
             parts: components["schemas"]["FilePart"][];
+        };
+        Fork: {
+            agent: string;
+            before: string;
+            dry_run?: boolean;
+            files?: string[];
+            from: string;
+            title: string;
+        };
+        Forked: {
+            agent: string;
+            attachments: components["schemas"]["File"][];
+            /** Format: date-time */
+            created: string;
+            dry_run: boolean;
+            id: string;
+            message: string;
+            owner: string;
+            run?: string;
+            /** Format: int64 */
+            seq: number;
+            title: string;
+            /** Format: date-time */
+            updated: string;
+            writes: components["schemas"]["WriteElsewhere"][];
+        };
+        ForkInputBody: {
+            /** @description The first run that the fork leaves out */
+            before: string;
         };
         InboxCounts: {
             /** Format: int64 */
@@ -1960,6 +2051,8 @@ export interface components {
             run?: string;
             /** Format: int64 */
             seq: number;
+            /** @description Where a search has found it */
+            snippet?: string;
             /** @description Of its unfinished run */
             status?: string;
             title: string;
@@ -1977,6 +2070,12 @@ export interface components {
             data: string;
             type: string;
         };
+        MemoryNote: {
+            /** Format: date-time */
+            created: string;
+            id: string;
+            text: string;
+        };
         NewRunInputBody: {
             agent: string;
             /** @description IDs from POST /uploads */
@@ -1985,6 +2084,8 @@ export interface components {
             dry_run?: boolean;
             /** @description Cancels the thread's unfinished run */
             interrupt?: boolean;
+            /** @description The user's, such as de; by default from Accept-Language */
+            language?: string;
             message: string;
             /** @description A JSON Schema that the answer must fit */
             output_schema?: Json;
@@ -2001,6 +2102,9 @@ export interface components {
             /** @enum {string} */
             role?: "admin" | "member";
             teams?: string[];
+        };
+        NoteInputBody: {
+            text: string;
         };
         Outcome: {
             action?: components["schemas"]["Action"];
@@ -2266,8 +2370,10 @@ export interface components {
         };
         Start: {
             agent: string;
+            asker?: string;
             attachments?: components["schemas"]["File"][];
             borrows?: boolean;
+            briefing?: string;
             date?: string;
             dry_run?: boolean;
             input?: Json;
@@ -2304,6 +2410,7 @@ export interface components {
             owner: string;
             parent?: string;
             pending: components["schemas"]["Request"][];
+            rest?: components["schemas"]["Rest"];
             root: string;
             run: string;
             sources?: components["schemas"]["Source"][];
@@ -2341,6 +2448,9 @@ export interface components {
             /** @description The runs below it */
             runs: components["schemas"]["AuditedRun"][];
         };
+        TitleInputBody: {
+            title: string;
+        };
         TurnSummary: {
             /** Format: int64 */
             messages: number;
@@ -2361,6 +2471,7 @@ export interface components {
         User: {
             email?: string;
             id: string;
+            name?: string;
             operator?: boolean;
             teams?: string[];
         };
@@ -2370,6 +2481,17 @@ export interface components {
             /** @enum {string} */
             role?: "admin" | "member";
             teams?: string[];
+        };
+        WriteElsewhere: {
+            call: string;
+            input: Json;
+            run: string;
+            status: string;
+            thread: string;
+            /** Format: date-time */
+            time: string;
+            title?: string;
+            tool: string;
         };
     };
     responses: never;
@@ -3319,6 +3441,97 @@ export interface operations {
             };
         };
     };
+    "get-memory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryNote"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-memory-by-id": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "patch-memory-by-id": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NoteInputBody"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-policies-run-code": {
         parameters: {
             query?: never;
@@ -4090,7 +4303,7 @@ export interface operations {
                 /** @description The ID of the last row of the previous page */
                 before?: string;
                 limit?: number;
-                /** @description Words in the thread's messages and answers */
+                /** @description Words that the thread's chat shows */
                 search?: string;
             };
             header?: never;
@@ -4179,6 +4392,41 @@ export interface operations {
             };
         };
     };
+    "patch-threads-by-id": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TitleInputBody"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Thread"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-threads-by-id-events": {
         parameters: {
             query?: {
@@ -4235,6 +4483,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Event"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-threads-by-id-fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ForkInputBody"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Forked"];
                 };
             };
             /** @description Error */

@@ -1,13 +1,14 @@
 import { Check, ChevronRight, ShieldQuestion } from "lucide-react";
 import { memo, useState, type ComponentType } from "react";
+import { Link } from "wouter";
 import type { Outcome, Request, StoredFile } from "../api/journal";
 import { useSession } from "../api/session";
+import { CallFailure } from "../chat/Failure";
 import { filesOf, type CallNode, type RunNode } from "../chat/transcript";
 import { useNode } from "../chat/useTranscript";
 import { Badge, Spinner } from "../components/feedback";
 import { fileAddress, FileLinks } from "../components/FileLink";
 import { t } from "../i18n";
-import { explain } from "../i18n/explain";
 import { Chart } from "../programs/Chart";
 import { outputOf } from "../programs/output";
 import { Tally } from "../programs/Program";
@@ -17,7 +18,7 @@ import { RequestPanel } from "../requests/RequestPanel";
 import { CallDetails } from "./CallDetails";
 import { family } from "./families";
 import { callState, stateTones, type CallState } from "./state";
-import { callTitle } from "./title";
+import { callTitle, isNote } from "./title";
 
 /** Draws the run of a sub-agent or a workflow inside its card. */
 export type RunView = ComponentType<{ run: RunNode }>;
@@ -48,8 +49,9 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
       <div className="call-body">
         {open && <CallDetails call={call} />}
         {(state === "failed" || state === "refused") && outcome?.status !== "unknown" && (
-          <p className="call-error">{explain(outcome?.reason) ?? t.calls.unexplained[state]}</p>
+          <CallFailure call={call} state={state} />
         )}
+        {isNote(call) && <NoteHint call={call} asks={state === "approval"} />}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}
         {!open && call.requests.map((decided) => decided !== request && <Decided key={decided.id} request={decided} />)}
         {child?.start.borrows && <Tally run={child} />}
@@ -77,6 +79,16 @@ function useShownRequest(call: CallNode): Request | undefined {
   if (open && open.id !== seenOpen) setSeenOpen(open.id);
   const decidedByOther = ({ id, pool, decision }: Request) => id === seenOpen && pool && decision?.by?.id !== user.id;
   return open ?? call.requests.find(decidedByOther);
+}
+
+function NoteHint({ call, asks }: { call: CallNode; asks: boolean }) {
+  if (asks) return <p className="muted small">{t.memory.why}</p>;
+  if (call.outcome?.status !== "done") return null;
+  return (
+    <p className="small">
+      <span className="verbatim">{call.action?.body}</span> <Link href="/settings/memory">{t.memory.manage}</Link>
+    </p>
+  );
 }
 
 function State({ state }: { state: CallState }) {

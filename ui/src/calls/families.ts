@@ -7,6 +7,7 @@ import {
   Globe,
   ListChecks,
   MessageCircleQuestion,
+  NotebookPen,
   Plug,
   SquareTerminal,
   Workflow,
@@ -28,6 +29,7 @@ const icons: Record<string, LucideIcon> = {
   integrations: Plug,
   ask_user: MessageCircleQuestion,
   todos: ListChecks,
+  memory: NotebookPen,
 };
 
 /** How a family is shown. One that the app does not know gets a plain icon and its own name. */

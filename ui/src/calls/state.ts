@@ -34,6 +34,7 @@ export const stateTones: Record<CallState, Tone> = {
 export function needsAttention(call: CallNode): boolean {
   return (
     filesOf(call).length > 0 ||
+    call.family === "memory" ||
     call.child?.start.borrows === true ||
     Boolean(call.child?.charts.length) ||
     !["done", "queued", "cancelled"].includes(callState(call))

@@ -1,17 +1,26 @@
 import type { Action } from "../api/journal";
-import { isNumber, isObject, plain, type Json } from "../api/json";
+import { isNumber, isObject, type Json } from "../api/json";
 import { t } from "../i18n";
 import { readable } from "../i18n/format";
+import { forReader } from "../i18n/values";
 import { fieldOf } from "../requests/ActionView";
 
 interface Titled {
   tool: string;
   input: Json;
+  title?: string;
+  family?: string;
   action?: Action;
 }
 
+/** A call learns its family only when it starts, so one that waits is known by its name and action. */
+export const isNote = ({ tool, family, action }: Titled) =>
+  family ? family === "memory" : Object.hasOwn(t.memory.calls, tool) && action?.title?.toLowerCase() === tool;
+
 /** A call in words, and the arguments that tell it from its neighbours. */
-export function callTitle({ tool, input, action }: Titled): { title: string; subject: string } {
+export function callTitle(call: Titled): { title: string; subject: string } {
+  const { tool, input, action } = call;
+  if (isNote(call)) return { title: t.memory.calls[tool] ?? tool, subject: "" };
   const builtIn = t.calls.builtIn.get(tool);
   if (!builtIn && action?.title) {
     const topic = fieldOf(action, "Subject");
@@ -25,9 +34,9 @@ export function callTitle({ tool, input, action }: Titled): { title: string; sub
   const subject = values
     .filter(([name, value]) => ((typeof value === "string" && value !== "") || isNumber(value)) && !hidden.includes(name))
     .slice(0, 3)
-    .map(([, value]) => plain(value).slice(0, 160))
+    .map(([name, value]) => forReader(name, value).slice(0, 160))
     .join(" · ");
   const name = tool.replace(/^[\w-]+\./, ""); // a workflow calls a tool as "source.name"
   const workflow = /^workflow_(.+)/.exec(name)?.[1];
-  return { title: builtIn ?? (workflow ? t.calls.workflow(workflow) : readable(name)), subject };
+  return { title: builtIn ?? call.title ?? (workflow ? t.calls.workflow(workflow) : readable(name)), subject };
 }

@@ -8,7 +8,8 @@ import { ErrorNotice, Notice, Spinner } from "../components/feedback";
 import { Confirm } from "../components/forms";
 import { IconButton } from "../components/IconButton";
 import { useTask } from "../components/useTask";
-import { t } from "../i18n";
+import { language, t } from "../i18n";
+import { explain } from "../i18n/explain";
 import type { Attachments } from "./useAttachments";
 
 interface Props {
@@ -37,7 +38,10 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
   const start = useStart();
   const [confirming, setConfirming] = useState(false);
   const hasContent = text.trim() !== "" || attachments.items.length > 0;
-  const ready = hasContent && attachments.items.every((item) => item.stored) && (!onStop || target.interrupt);
+  const agent = useApi<AgentSummary[]>("/agents").data?.find(({ name }) => name === target.agent);
+  const refusesFiles = agent?.takes_files === false;
+  const filesAreReady = attachments.items.every((item) => item.stored && !refusesFiles);
+  const ready = hasContent && filesAreReady && (!onStop || target.interrupt);
   const answer = attachments.items.length === 0 ? onAnswer : undefined;
   const interrupts = target.interrupt && !answer;
   const invitation = waitsAbove ? t.chat.answerAbove : t.chat.placeholder(target.agent);
@@ -46,7 +50,7 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
     // A run needs a message, so files that come without one are named in its place.
     const message = text.trim() || attachments.items.map((item) => item.name).join(", ");
     const files = attachments.items.map((item) => item.stored?.id);
-    const { thread } = await (answer ? answer(message) : start("/runs", { ...target, message, attachments: files }));
+    const { thread } = await (answer ? answer(message) : start("/runs", { ...target, message, language, attachments: files }));
     onText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
     attachments.remove(attachments.items);
     onSent(thread);
@@ -83,10 +87,12 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
           }}
         />
         <div className="composer-bar">
-          <FilePicker
-            onFiles={attachments.add}
-            button={(open) => <IconButton icon={Paperclip} label={t.chat.attach} onClick={open} />}
-          />
+          {!refusesFiles && (
+            <FilePicker
+              onFiles={attachments.add}
+              button={(open) => <IconButton icon={Paperclip} label={t.chat.attach} onClick={open} />}
+            />
+          )}
           {children}
           <span className="spacer" />
           {onStop && (
@@ -100,7 +106,9 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
         </div>
       </div>
       {interrupts && hasContent && <p className="muted small">{t.chat.interrupts}</p>}
-      {attachments.items.length > 0 && <UnreadFiles agent={target.agent} />}
+      {attachments.items.length > 0 && refusesFiles && (
+        <Notice tone="warning">{explain({ code: "cannot_read_files", params: { agent: target.agent } })}</Notice>
+      )}
     </form>
   );
   return (
@@ -119,15 +127,6 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
       )}
     </>
   );
-}
-
-/** The families that can read an attachment, or hand it to something that can. */
-const fileReaders = ["files", "run_code", "agents", "workflows"];
-
-function UnreadFiles({ agent }: { agent: string }) {
-  const families = useApi<AgentSummary[]>("/agents").data?.find(({ name }) => name === agent)?.families;
-  if (!families || families.some((family) => fileReaders.includes(family))) return null;
-  return <Notice tone="warning">{t.chat.cannotReadFiles(agent)}</Notice>;
 }
 
 export function Attached({ attachments: { items, remove } }: { attachments: Attachments }) {

@@ -6,9 +6,10 @@ import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { Markdown } from "../markdown/Markdown";
 import { ProgramEnding } from "../programs/Program";
-import { Technical } from "../requests/Technical";
-import type { Part, RunNode } from "./transcript";
+import { RunFailure } from "./Failure";
+import { saidNothing, type Part, type RunNode } from "./transcript";
 import { useShownTranscript } from "./useTranscript";
+import { WrittenElsewhere } from "./Versions";
 
 /** What a run said and did, in order. Its parent follows the run's changes. */
 export function RunBody({ run }: { run: RunNode }) {
@@ -21,6 +22,7 @@ export function RunBody({ run }: { run: RunNode }) {
       {parts.map((part, i) => {
         if (part.kind === "calls") return <CallGroup key={i} calls={part.calls} ChildRun={RunBody} />;
         if (part.kind === "text") return <Markdown key={i} text={part.text} fileAt={fileAt} />;
+        if (part.kind === "elsewhere") return <WrittenElsewhere key={i} writes={part.writes} />;
         if (part.kind === "summary") return <EarlierTurns key={i} summary={part.text} />;
         return (
           <Notice key={i} tone="warning">
@@ -62,18 +64,35 @@ const quotesCall = (text: string, run: RunNode) =>
   );
 
 function Ending({ run, end }: { run: RunNode; end: NonNullable<RunNode["end"]> }) {
+  if (saidNothing(run)) {
+    return (
+      <RunFailure run={run} tone="warning">
+        {t.failure.silent}
+      </RunFailure>
+    );
+  }
+  const isAuthors = run.start.kind === "plan" && !end.reason && !quotesCall(end.text, run);
+  const limit = end.limit ?? "";
+  const next = run.start.kind === "model" && !run.start.parent && (t.failure.afterLimit[limit] ?? t.failure.afterOtherLimit);
   switch (end.status) {
     case "failed":
       return (
-        <Notice tone="danger" details={quotesCall(end.text, run) ? [] : [end.text]}>
-          {explain(end.reason) ?? t.chat.failed}
-          {quotesCall(end.text, run) && <Technical text={end.text} />}
-        </Notice>
+        <RunFailure run={run} tone="danger" detail={isAuthors ? undefined : end.text}>
+          {explain(end.reason) ?? `${t.chat.failed} ${isAuthors ? end.text : t.failure.next}`}
+        </RunFailure>
       );
     case "limit":
-      return <Notice tone="warning">{t.chat.limit(t.chat.limits[end.limit ?? ""] ?? end.text)}</Notice>;
+      return (
+        <RunFailure run={run} tone="warning">
+          {t.chat.limit(t.chat.limits[limit] ?? end.text)} {next}
+        </RunFailure>
+      );
     case "cancelled":
-      return <Notice tone="neutral">{t.chat.cancelled}</Notice>;
+      return (
+        <RunFailure run={run} tone="neutral">
+          <span>{t.chat.cancelled}</span>
+        </RunFailure>
+      );
     default:
       return end.output === undefined || end.output === null ? null : (
         <div className="action">

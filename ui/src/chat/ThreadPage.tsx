@@ -1,16 +1,17 @@
-import { ArrowDown, RotateCcw, Trash2 } from "lucide-react";
-import { useEffect, useEffectEvent, useState } from "react";
+import { ArrowDown, Pencil, Trash2 } from "lucide-react";
+import { Fragment, useEffect, useEffectEvent, useState } from "react";
 import { Link, useLocation } from "wouter";
-import { at, send } from "../api/client";
+import { at, send, useApi } from "../api/client";
+import type { Got } from "../api/schema";
 import { cacheShare, totalInput } from "../api/usage";
-import { useStart } from "../api/useStart";
 import { latestTodos, Plan } from "../calls/Todos";
+import { Dialog } from "../components/Dialog";
 import { DropZone } from "../components/DropZone";
-import { Badge, ErrorNotice, Loaded, Notice } from "../components/feedback";
-import { Confirm } from "../components/forms";
+import { Badge, Loaded, Notice } from "../components/feedback";
+import { Confirm, Field, Form, Submit } from "../components/forms";
 import { IconButton } from "../components/IconButton";
 import { useKept } from "../components/useKept";
-import { useTask } from "../components/useTask";
+import { ForReader } from "../components/Value";
 import { t } from "../i18n";
 import { cost, count, percent } from "../i18n/format";
 import { Passages } from "../markdown/Passages";
@@ -23,16 +24,19 @@ import { Turn } from "./Turn";
 import { useAttachments, type Attachments } from "./useAttachments";
 import { useFollowEnd } from "./useFollowEnd";
 import { TranscriptContext, useTranscript } from "./useTranscript";
+import { ForkPoint, WrittenElsewhere } from "./Versions";
+
+type ThreadRow = Got<"/threads/{id}">;
 
 export function ThreadPage({ id }: { id: string }) {
   const { transcript, loaded, lost, error } = useTranscript(id);
-  const [first, last] = [transcript.roots[0], transcript.roots.at(-1)];
+  const row = useApi<ThreadRow>(at`/threads/${id}`);
   return (
-    <Loaded from={{ data: loaded && !error && first && last ? { first, last } : undefined, error }}>
-      {(ends) => (
+    <Loaded from={{ data: loaded && !error ? row.data : undefined, error: error ?? row.error }}>
+      {(thread) => (
         <TranscriptContext value={transcript}>
           <Passages>
-            <Thread id={id} transcript={transcript} lost={lost} {...ends} />
+            <Thread thread={thread} transcript={transcript} lost={lost} onRenamed={() => row.mutate()} />
           </Passages>
         </TranscriptContext>
       )}
@@ -41,34 +45,41 @@ export function ThreadPage({ id }: { id: string }) {
 }
 
 interface Props {
-  id: string;
+  thread: ThreadRow;
   transcript: Transcript;
-  first: RunNode;
-  last: RunNode;
   lost: boolean;
+  onRenamed: () => Promise<unknown>;
 }
 
-function Thread({ id, transcript, first, last, lost }: Props) {
+/** A fork may have no run yet. */
+function Thread({ thread, transcript, lost, onRenamed }: Props) {
+  const last = transcript.roots.at(-1);
   const { scroller, content, atEnd, toEnd } = useFollowEnd();
-  const attachments = useAttachments(id);
+  const attachments = useAttachments(thread.id);
   const { threads, inbox } = useLists();
   const refreshLists = useEffectEvent(() => void Promise.all([threads.refresh(), inbox.refresh()]));
   const waits = transcript.waiting > 0;
-  useEffect(() => refreshLists(), [last.status, waits]);
-  const chats = !workflowOf(first.start.agent);
+  useEffect(() => refreshLists(), [last?.status, waits]);
+  const chats = !workflowOf(thread.agent);
   const todos = latestTodos(transcript);
   return (
     <DropZone className="thread" label={t.chat.drop} onFiles={chats ? attachments.add : undefined}>
-      <Header id={id} transcript={transcript} first={first} />
+      <Header thread={thread} transcript={transcript} onRenamed={onRenamed} />
       <div className="scroller" ref={scroller} tabIndex={0} role="region" aria-label={t.chat.conversation}>
         <div className="turns" ref={content}>
-          {transcript.roots.map((run) => (
-            <Turn key={run.id} run={run} />
-          ))}
+          <ForReader value>
+            {transcript.roots.map((run, i) => (
+              <Fragment key={run.id}>
+                <BetweenTurns transcript={transcript} before={i} />
+                <Turn run={run} />
+              </Fragment>
+            ))}
+            <BetweenTurns transcript={transcript} before={transcript.roots.length} />
+          </ForReader>
         </div>
       </div>
       <p className="unseen" role="status">
-        {t.status[last.status]}
+        {last && t.status[last.status]}
       </p>
       <div className="thread-foot">
         {!atEnd && (
@@ -77,53 +88,47 @@ function Thread({ id, transcript, first, last, lost }: Props) {
           </div>
         )}
         {lost && <Notice tone="warning">{t.chat.reconnecting}</Notice>}
-        {chats && last.status === "failed" && !last.start.tool && <Retry key={last.id} id={id} run={last} />}
-        {todos && <Plan todos={todos} active={!last.end} />}
-        {chats && <Reply id={id} last={last} attachments={attachments} onSent={toEnd} />}
+        {todos && <Plan todos={todos} active={!last?.end} />}
+        {chats && <Reply thread={thread} last={last} attachments={attachments} onSent={toEnd} />}
       </div>
     </DropZone>
   );
 }
 
-/** Asks the agent to carry on. Sending the first message again could make it repeat what it has done. */
-function Retry({ id, run: { start } }: { id: string; run: RunNode }) {
-  const task = useTask();
-  const startRun = useStart();
-  const retry = () => startRun("/runs", { agent: start.agent, thread: id, dry_run: start.dry_run, message: t.chat.retryMessage });
+function BetweenTurns({ transcript: { roots, original, writtenBefore }, before }: { transcript: Transcript; before: number }) {
+  const leavesOriginal = original && (before === 0 || roots[before - 1]?.copied) && !roots[before]?.copied;
+  const writes = writtenBefore.get(before);
+  if (!leavesOriginal && !writes) return null;
   return (
-    <>
-      <ErrorNotice error={task.error} />
-      <div className="actions">
-        <button type="button" className="button" onClick={() => task.run(retry)}>
-          <RotateCcw /> {t.chat.retry}
-        </button>
-      </div>
-    </>
+    <div className="between-turns">
+      {leavesOriginal && <ForkPoint from={original} />}
+      {writes && <WrittenElsewhere writes={writes} />}
+    </div>
   );
 }
 
 interface ReplyProps {
-  id: string;
-  last: RunNode;
+  thread: ThreadRow;
+  last?: RunNode;
   attachments: Attachments;
   onSent: () => void;
 }
 
-function Reply({ id, last, attachments, onSent }: ReplyProps) {
+function Reply({ thread: { id, agent, dry_run }, last, attachments, onSent }: ReplyProps) {
   const [text, setText] = useKept(`message ${id}`, "");
-  const [request, ...others] = openRequests(last);
+  const [request, ...others] = last ? openRequests(last) : [];
   const asked = request && others.length === 0 && takesWords(request);
   return (
     <Composer
-      target={{ agent: last.start.agent, thread: id, dry_run: last.start.dry_run, interrupt: last.status === "waiting" }}
+      target={{ agent, thread: id, dry_run, interrupt: last?.status === "waiting" }}
       text={text}
       onText={setText}
       attachments={attachments}
       onSent={onSent}
       onAnswer={asked ? (answer) => decide(request, { decision: "answer", text: answer }) : undefined}
-      atStake={request && t.requests.atStake(others.length + 1, approvedAndWaiting(last))}
+      atStake={last && request && t.requests.atStake(others.length + 1, approvedAndWaiting(last))}
       waitsAbove={request && !request.pool}
-      onStop={last.end ? undefined : () => send("POST", at`/runs/${last.id}/cancel`)}
+      onStop={!last || last.end ? undefined : () => send("POST", at`/runs/${last.id}/cancel`)}
     />
   );
 }
@@ -133,12 +138,18 @@ function approvedAndWaiting(run: RunNode): number {
   return approved.filter(({ call }) => !call.outcome && !call.started).length;
 }
 
-function Header({ id, transcript: { usage }, first }: Pick<Props, "id" | "transcript" | "first">) {
+function Header({ thread, transcript: { usage }, onRenamed }: Omit<Props, "lost">) {
   const [, navigate] = useLocation();
   const { threads, inbox } = useLists();
   const [deleting, setDeleting] = useState(false);
-  const { agent, dry_run } = first.start;
-  const title = messageText(agent, first.message.slice(0, 200)) || agent;
+  const [renaming, setRenaming] = useState(false);
+  const { id, agent, dry_run } = thread;
+  const title = messageText(agent, thread.title) || agent;
+  const rename = async (fields: Record<string, string>) => {
+    await send("PATCH", at`/threads/${id}`, fields);
+    await Promise.all([onRenamed(), threads.refresh()]);
+    setRenaming(false);
+  };
   const erase = async () => {
     await send("DELETE", at`/threads/${id}`);
     navigate("/");
@@ -158,6 +169,17 @@ function Header({ id, transcript: { usage }, first }: Pick<Props, "id" | "transc
       >
         {cost(usage.cost_usd)}
       </span>
+      <IconButton icon={Pencil} label={t.versions.rename} onClick={() => setRenaming(true)} />
+      {renaming && (
+        <Dialog title={t.versions.rename} onClose={() => setRenaming(false)}>
+          <Form onSubmit={rename}>
+            <Field label={t.versions.title}>
+              <input name="title" required maxLength={200} autoComplete="off" defaultValue={title} />
+            </Field>
+            <Submit onCancel={() => setRenaming(false)}>{t.save}</Submit>
+          </Form>
+        </Dialog>
+      )}
       <IconButton icon={Trash2} label={t.chat.delete} onClick={() => setDeleting(true)} />
       {deleting && (
         <Confirm

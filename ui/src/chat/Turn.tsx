@@ -13,8 +13,9 @@ import { Batch } from "../requests/Batch";
 import { useOwnRequest } from "../requests/rows";
 import { messageText } from "../workflows/workflow";
 import { RunBody } from "./RunBody";
-import { allRequests, openRequests, type RunNode } from "./transcript";
+import { allRequests, openRequests, saidNothing, type RunNode } from "./transcript";
 import { useNode } from "./useTranscript";
+import { AskAgain, EditMessage, mayAskAgain } from "./Versions";
 
 /** One message and all the work on it. */
 export const Turn = memo(function Turn({ run }: { run: RunNode }) {
@@ -22,7 +23,10 @@ export const Turn = memo(function Turn({ run }: { run: RunNode }) {
   return (
     <article className="turn">
       <div className="asked">
-        <Message text={messageText(run.start.agent, run.message) || (run.start.tool ?? "")} />
+        <div className="message-row">
+          {mayAskAgain(run) && <EditMessage run={run} />}
+          <Message text={messageText(run.start.agent, run.message) || (run.start.tool ?? "")} />
+        </div>
         <FileLinks files={run.start.attachments} />
       </div>
       <RunBody run={run} />
@@ -66,11 +70,14 @@ function Footer({ run }: { run: RunNode }) {
   const [adding, setAdding] = useState(false);
   return (
     <footer className="turn-foot">
+      {mayAskAgain(run) && <AskAgain run={run} prominent={run.status === "failed" || saidNothing(run)} />}
       {run.end?.text && <CopyButton text={run.end.text} />}
-      <Link href={`/runs/${run.id}`} className="icon-button" aria-label={t.runs.timeline} title={t.runs.timeline}>
-        <ScrollText />
-      </Link>
-      {admin && run.start.input === undefined && run.status === "completed" && (
+      {!run.copied && (
+        <Link href={`/runs/${run.id}`} className="icon-button" aria-label={t.runs.timeline} title={t.runs.timeline}>
+          <ScrollText />
+        </Link>
+      )}
+      {admin && !run.copied && run.start.input === undefined && run.status === "completed" && (
         <IconButton icon={FlaskConical} label={t.evals.addCase} onClick={() => setAdding(true)} />
       )}
       {run.usage.cost_usd > 0 && <span className="muted small">{cost(run.usage.cost_usd)}</span>}

@@ -11,6 +11,7 @@ import type {
   Start,
   StoredFile,
   Usage,
+  WriteElsewhere,
 } from "../api/journal";
 import type { Json } from "../api/json";
 import { addUsage, noUsage } from "../api/usage";
@@ -33,6 +34,9 @@ export interface CallNode extends Node {
   tool: string;
   input: Json;
   family?: string;
+  title?: string;
+  /** It was started as a write. */
+  writes?: boolean;
   action?: Action;
   started?: string;
   ended?: string;
@@ -50,6 +54,7 @@ export type Part =
   | { kind: "text"; text: string }
   | { kind: "summary"; text: string }
   | { kind: "warning"; text: string; reason?: Reason }
+  | { kind: "elsewhere"; writes: WriteElsewhere[] }
   | { kind: "calls"; calls: CallNode[] };
 
 export interface RunNode extends Node {
@@ -68,6 +73,8 @@ export interface RunNode extends Node {
   /** Why the last attempt failed, until the next one speaks. */
   retry?: string;
   stopping: boolean;
+  /** A fork has inherited it, so it is not in this thread's audit log. */
+  copied?: boolean;
   usage: Usage;
   end?: End & { text: string; reason?: Reason };
 }
@@ -78,6 +85,11 @@ export class Transcript implements Node {
   waiting = 0;
   seq = 0;
   usage = noUsage;
+  thread = "";
+  /** The thread that this one is a fork of. */
+  original?: string;
+  /** What other versions of the chat had done when a fork was made, by the number of runs before it. */
+  readonly writtenBefore = new Map<number, WriteElsewhere[]>();
   readonly events: Event[] = [];
   readonly roots: RunNode[] = [];
   readonly runs = new Map<string, RunNode>();
@@ -90,11 +102,13 @@ export class Transcript implements Node {
     if (event.seq > 0) {
       if (event.seq <= this.seq) return;
       this.seq = event.seq;
+      this.thread = event.thread;
       this.events.push(event);
     }
     if (event.type === "run_started") this.begin(event.run, event.start, event.text ?? "");
     const run = this.runs.get(event.run);
-    if (!run) return;
+    if (!run) return this.applyToThread(event);
+    if (event.type === "run_started") run.copied = event.copied;
     const call = "call" in event ? run.calls.get(event.call) : undefined;
     if (event.usage) this.charge(run, event.usage);
     if (call) this.applyToCall(run, call, event);
@@ -112,6 +126,12 @@ export class Transcript implements Node {
       run.draft = "";
       for (const node of upFrom(run)) node.version++;
     }
+  }
+
+  private applyToThread(event: Event): void {
+    if (event.type === "forked") this.original = event.fork.from;
+    if (event.type === "written_elsewhere") this.writtenBefore.set(this.roots.length, event.writes);
+    this.version++;
   }
 
   private begin(id: string, start: Start, message: string): void {
@@ -141,9 +161,11 @@ export class Transcript implements Node {
   }
 
   private applyToCall(run: RunNode, call: CallNode, event: Event): void {
+    call.title = event.title ?? call.title;
     switch (event.type) {
       case "call_started":
         call.started = event.time;
+        call.writes = event.effect === "write";
         call.family = event.family;
         call.action = event.action ?? call.action;
         this.wake(run);
@@ -241,6 +263,9 @@ function applyToRun(run: RunNode, event: Event): void {
     case "warning":
       run.parts.push({ kind: "warning", text, reason: event.reason });
       break;
+    case "written_elsewhere":
+      run.parts.push({ kind: "elsewhere", writes: event.writes });
+      break;
     case "cancel_requested":
       run.stopping = true;
       break;
@@ -276,6 +301,11 @@ function addBlock(run: RunNode, block: Block, ahead = false): void {
   const last = run.parts.at(-1);
   if (last?.kind === "calls") last.calls.push(call);
   else run.parts.push({ kind: "calls", calls: [call] });
+}
+
+/** Whether a model has ended its run with nothing to show. */
+export function saidNothing({ start, end, parts }: RunNode): boolean {
+  return start.kind === "model" && end?.status === "completed" && end.output === undefined && parts.at(-1)?.kind !== "text";
 }
 
 /** The open requests in and below a run, in the order of their calls. */

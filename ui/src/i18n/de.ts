@@ -1,3 +1,4 @@
+import { chatReasons, chatTexts } from "./chat.de";
 import type { en } from "./en";
 import { requestsDe } from "./requests.de";
 import { triggers } from "./triggers.de";
@@ -5,6 +6,7 @@ import { triggers } from "./triggers.de";
 const many = (n: number, one: string, other: string) => `${n.toLocaleString("de")} ${n === 1 ? one : other}`;
 
 export const de: typeof en = {
+  ...chatTexts,
   actions: "Aktionen",
   add: "Hinzufügen",
   agent: "Agent",
@@ -65,6 +67,7 @@ export const de: typeof en = {
   },
 
   reasons: {
+    ...chatReasons,
     invalid_arguments: () => "Die Angaben des Agenten für diesen Aufruf waren ungültig, deshalb wurde nichts ausgeführt.",
     program_failed: ({ line }) => `Das Programm wurde wegen eines Fehlers${line ? ` in Zeile ${line}` : ""} beendet.`,
     not_reached: () => "Das Programm endete vor dieser Stelle, deshalb wurde nichts ausgeführt.",
@@ -217,7 +220,6 @@ export const de: typeof en = {
     deleteText:
       "Der Chat und seine Dateien werden endgültig gelöscht, sein Lauf wird gestoppt. Was der Agent getan hat, bleibt bestehen.",
     uploadInterrupted: "Das Hochladen wurde unterbrochen. Hängen Sie die Datei noch einmal an.",
-    cannotReadFiles: (agent) => `${agent} hat kein Werkzeug zum Lesen von Dateien und sieht vielleicht nur ihre Namen.`,
     notYourAgent: (agent) =>
       `Sie dürfen den Agenten ${agent} nicht verwenden, oder es gibt ihn nicht. Fragen Sie einen Admin, oder wählen Sie einen anderen:`,
     answerAbove: "Oben entscheiden oder antworten",
@@ -226,7 +228,6 @@ export const de: typeof en = {
       "Eine Nachricht gibt nichts frei und beantwortet nichts. Sie stoppt den Lauf und zieht alles zurück, was wartet. Zum Entscheiden verwenden Sie die Schaltflächen im Chat.",
     interruptAction: "Stoppen und senden",
     retry: "Erneut versuchen",
-    retryMessage: "Versuche es erneut, ab der Stelle, an der du aufgehört hast.",
   },
 
   calls: {
@@ -351,6 +352,7 @@ export const de: typeof en = {
   },
 
   families: {
+    memory: { label: "Gedächtnis", description: "Kurze Notizen zu jeder Person für ihre späteren Chats behalten." },
     web: { label: "Web", description: "Im Web suchen und öffentliche Seiten lesen." },
     files: { label: "Dateien", description: "Anhänge und Projektdateien lesen." },
     knowledge: { label: "Wissen", description: "Dokumente durchsuchen und zitieren." },

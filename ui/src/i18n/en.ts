@@ -1,12 +1,14 @@
 import { requestsEn } from "./requests.en";
 import { triggers } from "./triggers.en";
 
+import { chatReasons, chatTexts } from "./chat.en";
 const many = (n: number, one: string, other = one + "s") => `${n.toLocaleString("en")} ${n === 1 ? one : other}`;
 
 /** Texts for names that the server sends. A name that is missing falls back to the server's words. */
 type ByName<T = string> = Partial<Record<string, T>>;
 
 export const en = {
+  ...chatTexts,
   actions: "Actions",
   add: "Add",
   agent: "Agent",
@@ -67,6 +69,7 @@ export const en = {
   } as ByName,
 
   reasons: {
+    ...chatReasons,
     // Why a call did not succeed.
     invalid_arguments: () => "The agent's input for this call was not valid, so nothing ran.",
     program_failed: ({ line }) => `The program stopped with an error${line ? ` in line ${line}` : ""}.`,
@@ -214,7 +217,6 @@ export const en = {
     delete: "Delete chat",
     deleteText: "This erases the chat and its files for good, and stops its run. What the agent has done stays done.",
     uploadInterrupted: "The upload was interrupted. Attach the file again.",
-    cannotReadFiles: (agent: string) => `${agent} has no tool to read files, so it may see only their names.`,
     notYourAgent: (agent: string) => `You may not use the agent ${agent}, or it does not exist. Ask an admin, or choose another:`,
     answerAbove: "Decide or answer above",
     interruptTitle: "Stop what is waiting?",
@@ -222,7 +224,6 @@ export const en = {
       "A message does not approve or answer anything. It stops the run, and withdraws all that is waiting. To decide, use the buttons in the chat.",
     interruptAction: "Stop and send",
     retry: "Try again",
-    retryMessage: "Try again, from where you stopped.",
   },
 
   calls: {
@@ -344,6 +345,7 @@ export const en = {
   },
 
   families: {
+    memory: { label: "Memory", description: "Keep short notes about each user, for their later chats." },
     web: { label: "Web", description: "Search the web and read public pages." },
     files: { label: "Files", description: "Read attachments and the project's files." },
     knowledge: { label: "Knowledge", description: "Search documents and cite them." },

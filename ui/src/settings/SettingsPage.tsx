@@ -7,6 +7,7 @@ import { forgetKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { AccountTab } from "./AccountTab";
+import { MemoryTab } from "./MemoryTab";
 import { RunCodeTab } from "./RunCodeTab";
 import { TokensTab } from "./TokensTab";
 import { UsersTab } from "./UsersTab";
@@ -16,6 +17,7 @@ export function SettingsPage({ tab = "account" }: { tab?: string }) {
   const task = useTask();
   const tabs = [
     { name: "account", label: t.account.title, Tab: AccountTab },
+    { name: "memory", label: t.memory.title, Tab: MemoryTab },
     { name: "tokens", label: t.tokens.title, Tab: TokensTab },
     admin && { name: "users", label: t.users.title, Tab: UsersTab },
     admin && features.includes("run_code") && { name: "run-code", label: t.runCode.title, Tab: RunCodeTab },

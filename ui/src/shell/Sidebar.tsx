@@ -105,10 +105,13 @@ function Threads({ searching }: { searching: boolean }) {
         <Fragment key={heading}>
           <div className="overline">{heading}</div>
           {group.map((thread) => (
-            <NavLink key={thread.id} href={`/chat/${thread.id}`} label={messageText(thread.agent, thread.title) || thread.agent}>
-              {thread.status === "running" && <Spinner label={t.status.running} />}
-              {thread.status === "waiting" && <span className="dot" role="img" aria-label={t.status.waiting} />}
-            </NavLink>
+            <Fragment key={thread.id}>
+              <NavLink href={`/chat/${thread.id}`} label={messageText(thread.agent, thread.title) || thread.agent}>
+                {thread.status === "running" && <Spinner label={t.status.running} />}
+                {thread.status === "waiting" && <span className="dot" role="img" aria-label={t.status.waiting} />}
+              </NavLink>
+              {thread.snippet && thread.snippet !== thread.title && <p className="snippet muted small">{thread.snippet}</p>}
+            </Fragment>
           ))}
         </Fragment>
       ))}
