@@ -244,7 +244,10 @@ func TestLoginThroughOIDC(t *testing.T) {
 	s.nobody.expect(200, "GET /session", nil).has(`"oidc":{"name":"Acme"}`)
 	script := &visitor{testSite: s}
 	entra := func(domainVerified any, claim string, value any) jsonObject {
-		return jsonObject{"sub": "1", "email": adaID, "email_verified": nil, "xms_edov": domainVerified, claim: value}
+		return jsonObject{
+			"sub": "1", "email": adaID, "email_verified": nil, "xms_edov": domainVerified, claim: value,
+			"_claim_sources": jsonObject{"src1": jsonObject{"endpoint": issuer + "/groups"}},
+		}
 	}
 	for i, c := range []struct {
 		name    string

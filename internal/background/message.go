@@ -57,7 +57,8 @@ func post(ctx context.Context, to project.Notify, m message, fields object) erro
 func mayBeTeams(address string) bool {
 	parsed, err := url.Parse(address)
 	domains := []string{".logic.azure.com", ".api.powerplatform.com", ".webhook.office.com"}
-	return err == nil && slices.ContainsFunc(domains, func(d string) bool { return strings.HasSuffix(parsed.Hostname(), d) })
+	holdsIt := func(domain string) bool { return strings.HasSuffix(parsed.Hostname(), domain) }
+	return err == nil && slices.ContainsFunc(domains, holdsIt)
 }
 
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")

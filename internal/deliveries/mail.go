@@ -16,7 +16,8 @@ import (
 	"github.com/werk/werk/tools/workflows"
 )
 
-// MailTask returns the task that runs a workflow for a mail. It stores the mail and its attachments as the user's files.
+// MailTask returns the task that runs a workflow for a mail.
+// It stores the mail and its attachments as the user's files.
 func MailTask(
 	ctx context.Context, runner *werk.Runner, w *workflows.Workflow, user werk.User, raw []byte, verified bool,
 ) (werk.Task, error) {

@@ -92,7 +92,7 @@ func (m *MailTrigger) Lists(address string) bool {
 type WebhookTrigger struct {
 	Secret    string             `json:"secret" werk:"required,secret" jsonschema:"What the sender signs with"`
 	Signature *webhook.Signature `json:"signature" werk:"required"`
-	Key       string             `json:"key" jsonschema:"What makes a delivery the same one; by default its ID, or its body"`
+	Key       string             `json:"key" jsonschema:"What makes a delivery the same; by default its ID or body"`
 
 	verifier *webhook.Verifier
 	unset    error

@@ -180,5 +180,6 @@ func (r Records) OldestUnattendedRequests(ctx context.Context) ([]UnattendedRun,
 func (r Records) StalledRuns(ctx context.Context, before time.Time) ([]UnattendedRun, error) {
 	return query(ctx, r, func(u *UnattendedRun) []any { return []any{&u.Agent, &u.Run} },
 		`SELECT r.agent, min(r.id) FROM werk_threads t JOIN werk_runs r ON r.id = t.run
-		WHERE t.due IS NOT NULL AND t.due < $1 AND t.leased_until < $1 AND `+unattended+` GROUP BY r.agent`, before.UnixMilli())
+		WHERE t.due IS NOT NULL AND t.due < $1 AND t.leased_until < $1
+		AND `+unattended+` GROUP BY r.agent`, before.UnixMilli())
 }

@@ -55,7 +55,8 @@ func (r Records) AddDelivery(ctx context.Context, d Delivery) error {
 		(id, workflow, origin, received, changed, state, reason, cause, title, content, verified, restored, owner, run)
 		VALUES ($1, $2, $3, $4, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (id) DO UPDATE
 		SET received = excluded.received, changed = excluded.changed, state = excluded.state, reason = excluded.reason,
-			content = excluded.content, verified = excluded.verified, restored = excluded.restored, owner = excluded.owner
+			content = excluded.content, verified = excluded.verified, restored = excluded.restored,
+			owner = excluded.owner
 		WHERE werk_deliveries.reason = 'unverified' AND excluded.verified`,
 		d.ID, d.Workflow, string(d.Origin), d.Received.UnixNano(), string(d.State), d.Reason, []byte(d.Cause),
 		[]byte(clip.To(d.Title, 300)), d.Content, d.Verified, d.Restored, d.Owner, d.Run)

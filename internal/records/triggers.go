@@ -62,7 +62,8 @@ func (r Records) NoteHealth(ctx context.Context, id TriggerID, now time.Time, ca
 func (r Records) Pause(ctx context.Context, id TriggerID, paused bool) error {
 	if id.Origin == werk.FromSchedule && !paused {
 		err := r.Store.Exec(ctx, `UPDATE werk_schedules SET line = '' WHERE workflow = $1
-			AND EXISTS (SELECT 1 FROM werk_triggers WHERE workflow = $1 AND origin = 'schedule' AND paused)`, id.Workflow)
+			AND EXISTS (SELECT 1 FROM werk_triggers WHERE workflow = $1 AND origin = 'schedule' AND paused)`,
+			id.Workflow)
 		if err != nil {
 			return err
 		}
