@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { call, gate } from "./model";
+import { call, cutOff, gate } from "./model";
 import { anna, ben, button, reached, say, useWorld } from "./world";
 
 const world = useWorld({
@@ -37,12 +37,16 @@ test("a model's failure says what happened and that nothing changed, and Try aga
   expect(await page.locator(".turn").count()).toBe(1);
 });
 
-test("a model that says nothing is reported", async () => {
+test("a model that says nothing, or too much, is reported", async () => {
   world.model.on("Be silent", []);
   const page = await world.page(anna);
   await world.ask(page, "Be silent");
   await page.getByText("The model gave no answer. Nothing was changed.").waitFor();
   await button(page, "Try again").waitFor();
+  world.model.on("Say all", ["The beginning", cutOff]);
+  await say(page, "Say all");
+  await page.getByText(/was cut off.*for the rest.*Nothing was changed/).waitFor();
+  await page.getByText("The beginning").waitFor();
 });
 
 test("Stop keeps the text, and an edited message goes on in a fork with a title of its own", async () => {

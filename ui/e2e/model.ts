@@ -13,6 +13,9 @@ export const call = (tool: string, input: Call["input"]): Call => ({ tool, input
 /** A reply is streamed piece by piece: text, a call, or a function whose promise the stream waits for. */
 export type Reply = (string | Call | (() => Promise<unknown>))[];
 
+/** As a reply's last piece, has it stop at the output limit. */
+export const cutOff = () => Promise.resolve();
+
 /** Holds a reply back until the test opens it. */
 export function gate() {
   let open = () => {};
@@ -101,7 +104,8 @@ async function stream(response: ServerResponse, model: string, id: string, step:
   }
   stop();
   const calls = reply.some((piece) => typeof piece === "object");
-  emit("message_delta", { delta: { stop_reason: calls ? "tool_use" : "end_turn" }, usage: { output_tokens: 80 } });
+  const stop_reason = reply.at(-1) === cutOff ? "max_tokens" : calls ? "tool_use" : "end_turn";
+  emit("message_delta", { delta: { stop_reason }, usage: { output_tokens: 80 } });
   emit("message_stop");
   response.end();
 }
