@@ -127,10 +127,22 @@ func (t *tree) mayRepeatAttempt(c *callState) bool {
 		return false
 	}
 	tool, fingerprint := fingerprintOf(c.name, nil), fingerprintOf(c.name, c.arguments())
+	isNew := !slices.ContainsFunc(t.earlier().roots, func(root *run) bool { return root.hasMade(c.id) })
 	return slices.ContainsFunc(t.earlier().writes, func(write PastWrite) bool {
-		if modelCallBehind(c) != nil {
+		switch {
+		case modelCallBehind(c) != nil:
 			return fingerprintOf(write.Tool, nil) == tool
+		case write.Tool != c.name:
+			return false
+		case isNew && !t.root.hasMade(write.Call): // The write's step may have been renamed.
+			return true
 		}
-		return write.Tool == c.name && (write.Call == c.id || fingerprintOf(write.Tool, write.Input) == fingerprint)
+		return write.Call == c.id || fingerprintOf(write.Tool, write.Input) == fingerprint
 	})
+}
+
+// hasMade reports whether a run, or one below it, has made a call with this ID.
+func (r *run) hasMade(id string) bool {
+	below := func(c *callState) bool { return c.child != nil && c.child.hasMade(id) }
+	return r.calls[id] != nil || slices.ContainsFunc(r.made, below)
 }

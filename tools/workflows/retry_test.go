@@ -45,6 +45,7 @@ func TestARetryAsksBeforeAWriteThatMayBeARepeat(t *testing.T) {
 	for name, steps := range map[string][2]string{
 		"other arguments": {"{id: a, tool: t.post, input: {n: 1}}" + failing, "{id: a, tool: t.post, input: {n: 2}}"},
 		"another step":    {"{id: a, tool: t.post, input: {n: 1}}" + failing, "{id: b, tool: t.post, input: {n: 1}}"},
+		"both changed":    {"{id: a, tool: t.post, input: {n: 1}}" + failing, "{id: b, tool: t.post, input: {n: 2}}"},
 		"an agent":        {"{id: a, agent: clerk, task: Post.}" + failing, "{id: a, agent: clerk, task: Post it.}"},
 	} {
 		w := newWorld(t, nil)
