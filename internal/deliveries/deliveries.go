@@ -43,12 +43,12 @@ type Intake struct {
 // It returns the delivery as it then stands. With no error, the delivery is safe.
 func (in *Intake) Take(ctx context.Context, d records.Delivery) (stored records.Delivery, repeat bool, err error) {
 	stored, err = in.Delivery(ctx, d.ID)
-	switch {
-	case errors.Is(err, werk.ErrNotFound):
+	replaces := err == nil && d.Replaces(stored)
+	if replaces || errors.Is(err, werk.ErrNotFound) {
 		stored, err = in.store(ctx, d)
-	case stored.Reason == ReasonUnverified && d.Verified:
-		stored, err = in.store(ctx, d)
-		err = errors.Join(err, in.Dismiss(ctx, d.ID))
+	}
+	if replaces && err == nil && stored.State != records.Refused {
+		err = in.WithdrawAbout(ctx, d.ID)
 	}
 	if err != nil {
 		return stored, false, err
@@ -244,6 +244,9 @@ func (in *Intake) Run(ctx context.Context, id string) (records.Delivery, error) 
 	d, err := in.Delivery(ctx, id)
 	if err != nil {
 		return d, err
+	}
+	if !d.CanRun && d.Status != "" { // another admin may just have started it
+		return d, fmt.Errorf("%w delivery: its run %s is already %s", werk.ErrInvalid, d.Run, d.Status)
 	}
 	if !d.CanRun {
 		const text = "%w delivery: it can be run only if it is held, refused, ignored or failed, and not erased"

@@ -23,8 +23,8 @@ const readyFor = time.Second
 // A gate is what one node keeps in order to admit a trigger's deliveries quickly.
 type gate struct {
 	holder     string
-	requests   *rate.Limiter  // of signed webhooks
-	complaints rate.Sometimes // about bad signatures
+	requests   *rate.Limiter                         // of signed webhooks
+	complaints map[records.AlertKind]*rate.Sometimes // about requests that are turned away
 
 	mu       sync.Mutex // guards all below
 	checked  time.Time
@@ -39,9 +39,12 @@ func (in *Intake) gate(id records.TriggerID) *gate {
 	known, ok := in.gates.Load(id)
 	if !ok {
 		known, _ = in.gates.LoadOrStore(id, &gate{
-			holder:     rand.Text(),
-			requests:   rate.NewLimiter(WebhooksPerSecond, 2*WebhooksPerSecond),
-			complaints: rate.Sometimes{Interval: time.Hour},
+			holder:   rand.Text(),
+			requests: rate.NewLimiter(WebhooksPerSecond, 2*WebhooksPerSecond),
+			complaints: map[records.AlertKind]*rate.Sometimes{
+				records.BadSignature:    {Interval: time.Hour},
+				records.DeliveryRefused: {Interval: time.Hour},
+			},
 		})
 	}
 	return known.(*gate)

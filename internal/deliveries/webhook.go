@@ -94,9 +94,9 @@ func (in *Intake) badSignature(ctx context.Context, t Trigger, err error) error 
 }
 
 // turnAway tells admins, since the true sender may have got a new secret. Anybody can
-// cause this, so it writes at most once an hour, and makes one alert a day.
+// cause this, so it writes at most once an hour, and makes one alert of a kind a day.
 func (in *Intake) turnAway(ctx context.Context, t Trigger, kind records.AlertKind, refusal error) error {
-	in.gate(t.TriggerID).complaints.Do(func() {
+	in.gate(t.TriggerID).complaints[kind].Do(func() {
 		alert := records.NewAlert(kind, t.Workflow, time.Now().Format(time.DateOnly), refusal.Error())
 		if err := in.Raise(ctx, alert); err != nil {
 			in.Log.Warn("an alert could not be stored", "error", err)

@@ -109,10 +109,10 @@ func (w *WebhookTrigger) KeyOf(input json.RawMessage) (string, error) {
 	}
 	key, err := w.key.Text(expr.Vars{"input": expr.Parse(input)})
 	if err == nil && strings.TrimSpace(key) == "" {
-		err = errors.New("it is empty")
+		err = errors.New(w.Key + " is empty")
 	}
 	if err != nil {
-		return "", fmt.Errorf("the key %s: %w", w.Key, err)
+		return "", fmt.Errorf("the key %w", err) // The error begins with the expression.
 	}
 	return key, nil
 }

@@ -95,6 +95,11 @@ func (r Records) Withdraw(ctx context.Context, id string) error {
 	return r.Store.Exec(ctx, `DELETE FROM werk_alerts WHERE id = $1`, id)
 }
 
+// WithdrawAbout deletes the alerts about a delivery that another has replaced.
+func (r Records) WithdrawAbout(ctx context.Context, delivery string) error {
+	return r.Store.Exec(ctx, `DELETE FROM werk_alerts WHERE delivery = $1 AND run = ''`, delivery)
+}
+
 const (
 	allAlerts  = `SELECT id, kind, workflow, cause, run, delivery, request, created FROM werk_alerts`
 	openAlerts = allAlerts + ` WHERE dismissed = FALSE`

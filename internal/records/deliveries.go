@@ -48,16 +48,26 @@ func NewDelivery(trigger TriggerID, key string, now time.Time) Delivery {
 	return Delivery{ID: id, TriggerID: trigger, Received: now, State: Waiting}
 }
 
-// AddDelivery stores a delivery unless it is known. The one exception is a verified
-// mail, which takes the place of its unverified copy.
+// Replaces reports whether a delivery takes the place of a stored one with its ID. A verified mail does
+// so for its unverified copy, and a webhook for a refused one, since its sender was told that it was not taken.
+func (d Delivery) Replaces(stored Delivery) bool {
+	if d.Origin == werk.FromWebhook {
+		return stored.State == Refused
+	}
+	return stored.Reason == "unverified" && d.Verified
+}
+
+// AddDelivery stores a delivery unless it is known, or in place of one that it [Delivery.Replaces].
 func (r Records) AddDelivery(ctx context.Context, d Delivery) error {
 	return r.Store.Exec(ctx, `INSERT INTO werk_deliveries
 		(id, workflow, origin, received, changed, state, reason, cause, title, content, verified, restored, owner, run)
 		VALUES ($1, $2, $3, $4, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (id) DO UPDATE
 		SET received = excluded.received, changed = excluded.changed, state = excluded.state, reason = excluded.reason,
-			content = excluded.content, verified = excluded.verified, restored = excluded.restored,
+			content = excluded.content, verified = excluded.verified, cause = excluded.cause, title = excluded.title,
+			restored = excluded.restored OR werk_deliveries.restored,
 			owner = excluded.owner
-		WHERE werk_deliveries.reason = 'unverified' AND excluded.verified`,
+		WHERE werk_deliveries.reason = 'unverified' AND excluded.verified
+			OR werk_deliveries.origin = 'webhook' AND werk_deliveries.state = 'refused'`,
 		d.ID, d.Workflow, string(d.Origin), d.Received.UnixNano(), string(d.State), d.Reason, []byte(d.Cause),
 		[]byte(clip.To(d.Title, 300)), d.Content, d.Verified, d.Restored, d.Owner, d.Run)
 }

@@ -93,7 +93,7 @@ func TestABadWebhookStartsNothing(t *testing.T) {
 		expect(401, "another-secret", `{"id":"A"}`)
 	}
 	expect(413, "shop-secret-1", `{"id":"`+strings.Repeat("A", webhook.MaxBodyBytes)+`"}`)
-	if open := call[records.OpenAlerts](s.root, "GET /alerts", nil); len(stored()) > 0 || open.Total != 1 {
+	if open := call[records.OpenAlerts](s.root, "GET /alerts", nil); len(stored()) > 0 || open.Total != 2 {
 		t.Errorf("stored %v, with the alerts %v", stored(), open)
 	}
 	expect(422, "shop-secret-1", `{"id":`)
@@ -103,6 +103,35 @@ func TestABadWebhookStartsNothing(t *testing.T) {
 	}
 	if runs := call[[]werk.Run](s.root, "GET /runs", nil); len(runs) > 0 {
 		t.Errorf("started %v", runs)
+	}
+}
+
+func TestARefusedWebhookDoesNotUseUpItsKey(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "[{id: a, tool: desk.send, input: {to: '{{ input.to }}'}}]\n"+
+		"input_schema: {type: object, properties: {id: {}, to: {}}, required: [to]}")
+	const faulty, mended = `{"id":"A"}`, `{"id":"A","to":"Meyer"}`
+	var statuses []int
+	var run string
+	for _, body := range []string{faulty, faulty, mended, faulty, mended} {
+		var status int
+		status, run = s.deliver("shop-secret-1", body)
+		statuses = append(statuses, status)
+	}
+	if got := fmt.Sprint(statuses); got != "[422 422 202 200 200]" {
+		t.Fatalf("the answers are %s", got)
+	}
+	stored := call[[]records.Delivery](s.root, "GET /triggers/order/webhook/deliveries", nil)
+	open := call[records.OpenAlerts](s.root, "GET /alerts", nil)
+	if len(stored) != 1 || stored[0].Run != run || open.Total > 0 {
+		t.Fatalf("stored %+v, with the alerts %v", stored, open)
+	}
+	response := s.root.open("POST /deliveries/"+stored[0].ID+"/run", nil)
+	defer response.Body.Close()
+	var problem struct{ Message string }
+	s.check(json.NewDecoder(response.Body).Decode(&problem))
+	if !strings.Contains(problem.Message, run+" is already") {
+		t.Errorf("whoever runs it again is told %q", problem.Message)
 	}
 }
 
