@@ -2,7 +2,9 @@ package werk
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -118,6 +120,16 @@ func numberSources(sources, known []Source) {
 	}
 }
 
+// earlierEdit returns the latest edit of a call's arguments, or nil.
+func earlierEdit(c *callState) *EarlierEdit {
+	for _, request := range slices.Backward(c.requests) {
+		if request.Decision != nil && request.Decision.Input != nil {
+			return &EarlierEdit{By: request.Decision.By.ID, Before: request.Input}
+		}
+	}
+	return nil
+}
+
 // opening completes a request with its context.
 func (r recorder) opening(c *callState, draft *Request) Event {
 	const contextBytes = 1000
@@ -142,6 +154,13 @@ func (r recorder) opening(c *callState, draft *Request) Event {
 	request.Origin = root.Origin
 	if root.Origin.Arrives() {
 		request.Incoming = root.Attachments
+	}
+	if root.Origin == FromMail {
+		request.Sender = &Sender{}
+		_ = json.Unmarshal(root.Input, request.Sender) // An input that names no sender leaves it unverified.
+	}
+	if request.Kind == KindApproval {
+		request.Edit = earlierEdit(c)
 	}
 	if !r.last.Independent {
 		request.Position = c.position

@@ -43,6 +43,10 @@ type Request struct {
 	Origin    Origin   `json:"origin,omitempty"`    // of the root run
 	// Incoming has the files that came in with a mail or a webhook. Whoever may decide may open them.
 	Incoming []File `json:"incoming,omitempty"`
+	// Sender is that of the mail which started the run.
+	Sender *Sender `json:"sender,omitempty"`
+	// Edit is set if an earlier approver has changed the call's arguments to Input.
+	Edit *EarlierEdit `json:"edit,omitempty"`
 	// LookedUp names, by an argument's path, the lookups in whose results its value stands.
 	LookedUp map[string][]string `json:"looked_up,omitempty"`
 	// Position, unless it is zero, says that the call waits for those of its run with a lower one.
@@ -53,6 +57,18 @@ type Request struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	Claim    *Claim    `json:"claim,omitempty"`    // the once key that an unknown outcome holds
 	Decision *Decision `json:"decision,omitempty"` // nil while it is open
+}
+
+// A Sender is whom a mail names as its author.
+type Sender struct {
+	From     string `json:"from"`     // empty if the mail names none, or several
+	Verified bool   `json:"verified"` // without it, anybody may have written the mail
+}
+
+// An EarlierEdit tells whoever is asked for a second yes that the arguments are not the agent's.
+type EarlierEdit struct {
+	By     string          `json:"by"`
+	Before json.RawMessage `json:"before"`
 }
 
 func (r *Request) expired(now time.Time) bool { return !r.Deadline.IsZero() && !now.Before(r.Deadline) }

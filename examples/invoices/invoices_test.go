@@ -77,6 +77,54 @@ func TestInvoicesAreCheckedApprovedBookedFiledAndAnswered(t *testing.T) {
 	}
 }
 
+func TestASecondApproverSeesAnEditAndTheSupplierIsToldOfIt(t *testing.T) {
+	t.Parallel()
+	const rules = `approval: [{if: "{{ input.total >= 1190 }}", by: accounting}, {by: required}]`
+	o := openOffice(t, demo.Script(), edit{"integrations/erp.yaml", "approval: accounting", rules})
+	run := o.receive(o.file("mails/1-e-invoice.eml"))
+	first := o.request(run)
+	edited := strings.NewReplacer("1190.00", "1100.50", `"NH-7731"`, `"NH-7731B"`).Replace(first.Get("input").Raw)
+	o.call(o.clerk, "POST", "/requests/"+first.Get("id").Str+"/decision", `{"decision":"approve","input":`+edited+`}`)
+
+	second := "/requests/" + o.settled(run.ID).Pending[0].ID
+	shown := o.call(o.admin, "GET", second, "")
+	if shown.Get("edit.before.total").Float() != 1190 || shown.Get("edit.by").Str == "" || first.Get("edit").Exists() {
+		t.Errorf("the second approver is shown %s", shown)
+	}
+	o.call(o.admin, "POST", second+"/decision", `{"decision":"approve"}`)
+	done, replies := o.settled(run.ID), o.replies.Messages(t)
+	if string(done.Output) != `{"booked":["NH-7731B"]}` || len(replies) != 1 {
+		t.Fatalf("the run is %s with %d replies: %s", done.Status, len(replies), done.Output)
+	}
+	if !strings.Contains(replies[0].HTML, "<strong>NH-7731B</strong> for 1,100.50 EUR") {
+		t.Errorf("the reply says %s", replies[0].HTML)
+	}
+}
+
+func TestARefusedInvoiceHoldsUpNoOtherInItsMail(t *testing.T) {
+	t.Parallel()
+	o := openOffice(t, demo.Script())
+	parts := strings.Split(string(o.file("mails/1-e-invoice.eml")), "--part\n")
+	refused := strings.NewReplacer("7731", "7730", "PO-1041", "PO-1", "--part--\n", "").Replace(parts[2])
+	run := o.receive([]byte(strings.Join([]string{parts[0], parts[1], refused, parts[2]}, "--part\n")))
+	shown := o.request(run)
+	if got := shown.Get("sender").Raw; got != `{"from":"billing@nordholz.example","verified":false}` {
+		t.Errorf("the sender is %s", got)
+	}
+	if got := shown.Get(`evidence.#(path=="total").found.#.title`).Raw; got != `["NH-7731.xml","NH-7730.xml"]` {
+		t.Errorf("the total stands in %s", got)
+	}
+	o.call(o.clerk, "POST", "/requests/"+shown.Get("id").Str+"/decision", `{"decision":"approve"}`)
+	done := o.settled(run.ID)
+	if done.Status != werk.Failed || !strings.HasPrefix(o.bookings("true"), "NH-7731|") {
+		t.Errorf("the run is %s, and has booked %q", done.Status, o.bookings("true"))
+	}
+	// The admin who is told of the failure can open what came in.
+	if o.call(o.admin, "GET", "/files/"+shown.Get("incoming.0.id").Str, ""); len(o.replies.Messages(t)) > 0 {
+		t.Error("the supplier was answered")
+	}
+}
+
 // stated holds what an invoice's XML says, in UBL or CII. It is read without werk's own reader.
 type stated struct {
 	Number   string   `xml:"ID"`

@@ -92,6 +92,14 @@ func (t *terminal) showRequest(request werk.Request, evidence ...desk.Evidence) 
 			t.quote("", plain, gjson.GetBytes(request.Input, "@pretty").Raw)
 		}
 	}
+	if edit := request.Edit; edit != nil {
+		t.quote("", yellow, fmt.Sprintf("%s has changed the arguments, which were %s", edit.By, edit.Before))
+	}
+	if sender := request.Sender; sender != nil && sender.Verified {
+		t.quote("", plain, "Sender: "+sender.From+" (verified)")
+	} else if sender != nil {
+		t.quote("", yellow, "Sender: "+cmp.Or(sender.From, "unknown")+" (not verified)")
+	}
 	for _, file := range desk.Files(&request) {
 		t.quote("", plain, "File: "+file.Name)
 	}

@@ -114,7 +114,8 @@ func (e *Evidence) add(source source, value evidence.Value, at evidence.Place, r
 			continue
 		}
 		sameKind++
-		saysNothingNew := known.Outside == place.Outside && (place.Passage == nil || known.Title == place.Title)
+		// A place without a title cannot be opened, or is a run's input, which repeats its mail.
+		saysNothingNew := known.Outside == place.Outside && (place.Title == "" || known.Title == place.Title)
 		if saysNothingNew || sameKind == placesOfAKind {
 			return
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/evidence"
 	"github.com/werk/werk/internal/extract"
+	"github.com/werk/werk/internal/mailhead"
 )
 
 const (
@@ -146,6 +147,9 @@ func (s *search) file(ctx context.Context, shown werk.ShownFile, index *int, isI
 		place.Kind = Incoming
 	}
 	s.document(document, place, index != nil)
+	if isIncoming && shown.Name == mailhead.FileName {
+		return // Its attachments are files of their own, and twice would look like two sources.
+	}
 	for inner := range document.Inside(ctx, s.desk.Read) {
 		if s.documents >= searchedDocuments || s.isFull() {
 			s.cut = true

@@ -9,6 +9,7 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -144,7 +145,25 @@ func serveFile(name string, data []byte) http.HandlerFunc {
 func (s *Server) downloadFile(ctx context.Context, in *ByID) (http.HandlerFunc, error) {
 	file, err := s.Store.File(ctx, in.ID)
 	if err == nil && file.Owner != Caller(ctx).ID {
-		err = NotFound("file", in.ID)
+		err = s.checkArrived(ctx, file.Thread, in.ID)
 	}
 	return serveFile(file.Name, file.Data), err
+}
+
+// checkArrived refuses a file, unless the caller is an admin and it came with the mail that began its thread.
+func (s *Server) checkArrived(ctx context.Context, thread, id string) error {
+	if !Caller(ctx).IsAdmin() || thread == "" {
+		return NotFound("file", id)
+	}
+	events, err := s.Store.Events(ctx, thread, 0)
+	if err != nil {
+		return err
+	}
+	isFile := func(file werk.File) bool { return file.ID == id }
+	for _, e := range events {
+		if e.Start != nil && e.Start.Origin.Arrives() && slices.ContainsFunc(e.Start.Attachments, isFile) {
+			return nil
+		}
+	}
+	return NotFound("file", id)
 }

@@ -55,3 +55,14 @@ test("a member starts a workflow with a file, and has no triggers page", async (
   expect((await started).postData()).toMatch(/"attachments":\s*\[\s*"file_/);
   expect(await page.getByRole("link", { name: /Triggers/ }).count()).toBe(0);
 });
+
+test("the inbox tells an admin of alerts where that moves no row", async () => {
+  expect(await deliver(5)).toBe(422);
+  const page = await world.page(anna);
+  await page.goto("/inbox");
+  await page
+    .locator(".desk-foot")
+    .getByRole("link", { name: /about unattended work/ })
+    .click();
+  await page.waitForURL("**/triggers");
+});

@@ -32,10 +32,11 @@ steps:
           "iban": i.iban, "currency": i.currency, "total": i.totals.gross, "problems": i.problems})[0]) }}
     tool: erp.book_invoice
     input: "{{ item }}"
+    together: true # A refused invoice does not keep the others from being booked.
     on_error: stop
   - {id: filed, if: size(steps.booked) > 0, tool: post.file_mail, input: {message_id: "{{ input.message_id }}"}}
   - id: confirmed
-    for_each: "{{ steps.booked }}"
+    for_each: "{{ steps.booked.map(b, has(b.edited) ? b.edited : b.item) }}"
     tool: replies.confirm_invoice
-    input: {invoice: "{{ item.item }}", subject: "{{ input.subject }}", message_id: "{{ input.message_id }}"}
-output: {booked: "{{ steps.booked.map(b, b.item.number) }}"}
+    input: {invoice: "{{ item }}", subject: "{{ input.subject }}", message_id: "{{ input.message_id }}"}
+output: {booked: "{{ steps.confirmed.map(c, c.item.number) }}"}

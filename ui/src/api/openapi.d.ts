@@ -1660,6 +1660,10 @@ export interface components {
             passage?: components["schemas"]["DeskPassage"];
             title?: string;
         };
+        EarlierEdit: {
+            before: Json;
+            by: string;
+        };
         End: {
             limit?: string;
             output?: Json;
@@ -1945,6 +1949,7 @@ export interface components {
             deadline?: string;
             decision?: components["schemas"]["Decision"];
             digest?: string;
+            edit?: components["schemas"]["EarlierEdit"];
             id: string;
             incoming?: components["schemas"]["File"][];
             input: Json;
@@ -1967,6 +1972,7 @@ export interface components {
             reasoning?: string;
             root: string;
             run: string;
+            sender?: components["schemas"]["Sender"];
             thread: string;
             tool: string;
             unseen?: boolean;
@@ -2236,6 +2242,7 @@ export interface components {
             deadline?: string;
             decision?: components["schemas"]["Decision"];
             digest?: string;
+            edit?: components["schemas"]["EarlierEdit"];
             id: string;
             incoming?: components["schemas"]["File"][];
             input: Json;
@@ -2255,6 +2262,7 @@ export interface components {
             reasoning?: string;
             root: string;
             run: string;
+            sender?: components["schemas"]["Sender"];
             thread: string;
             tool: string;
         };
@@ -2270,6 +2278,7 @@ export interface components {
             deadline?: string;
             decision?: components["schemas"]["Decision"];
             digest?: string;
+            edit?: components["schemas"]["EarlierEdit"];
             /** @description For each value of an approval's arguments, where it stands */
             evidence: components["schemas"]["DeskEvidence"][];
             files: components["schemas"]["RequestFile"][];
@@ -2297,6 +2306,7 @@ export interface components {
             reasoning?: string;
             root: string;
             run: string;
+            sender?: components["schemas"]["Sender"];
             thread: string;
             tool: string;
             /** @description A value may also stand in something too large or unreadable */
@@ -2328,6 +2338,10 @@ export interface components {
             name: string;
             /** @description One of your own runs: a program's, or one in which a program has completed */
             run: string;
+        };
+        Sender: {
+            from: string;
+            verified: boolean;
         };
         Session: {
             features: string[];

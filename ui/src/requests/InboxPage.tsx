@@ -6,7 +6,7 @@ import { Empty, ErrorNotice, More, Notice, Spinner } from "../components/feedbac
 import { Tabs } from "../components/Page";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
-import { AlertsNotice } from "../triggers/Alerts";
+import { AlertsLink } from "../triggers/Alerts";
 import { Batch } from "./Batch";
 import { valuesOf } from "./columns";
 import type { Desk, View } from "./desk";
@@ -87,7 +87,6 @@ function DeskView({ view, openId }: { view: View; openId: string | undefined }) 
               <RefreshCw /> <span aria-live="polite">{desk.held.size ? t.inbox.showNew(desk.held.size) : t.inbox.tidy}</span>
             </button>
           </div>
-          <AlertsNotice />
           <Tabs
             label={t.nav.inbox}
             tabs={views.map((tab) => ({ href: `/inbox${viewQuery(tab)}`, label: t.inbox.views[tab], current: tab === view }))}
@@ -117,7 +116,8 @@ function DeskView({ view, openId }: { view: View; openId: string | undefined }) 
               {t.inbox.selectNone}
             </button>
           </Batch>
-          {chosen.length === 0 && <p className="muted small truncate keys">{t.inbox.keys}</p>}
+          {chosen.length === 0 && <p className="muted small truncate spacer keys">{t.inbox.keys}</p>}
+          {chosen.length === 0 && <AlertsLink />}
         </footer>
       </div>
       {openId && <RequestPane key={openId} id={openId} desk={desk} onOpen={onOpen} onClose={onClose} />}

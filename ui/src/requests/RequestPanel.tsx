@@ -7,7 +7,7 @@ import { dateTime } from "../i18n/format";
 import { Markdown } from "../markdown/Markdown";
 import { ActionView } from "./ActionView";
 import { Controls } from "./Controls";
-import { Decided } from "./Decided";
+import { Changes, Decided } from "./Decided";
 import { asDecided, useOwnRequest, type KnownRequest } from "./rows";
 import { Technical } from "./Technical";
 
@@ -25,7 +25,7 @@ export function RequestPanel({ request }: { request: Request }) {
 
 /** What a person is asked, and why it needs a second look. */
 export function Asked({ request }: { request: Request }) {
-  const { kind, reason, cause, question } = request;
+  const { kind, reason, cause, question, edit, decision } = request;
   const explained = explain(reason);
   return (
     <>
@@ -36,6 +36,12 @@ export function Asked({ request }: { request: Request }) {
       )}
       {kind === "approval" && reason && <Notice tone="warning">{explained ?? t.requests.secondLook}</Notice>}
       {!explained && <Technical text={cause} />}
+      {edit && !decision && (
+        <>
+          <Notice tone="warning">{t.requests.editedEarlier(edit.by)}</Notice>
+          <Changes asked={edit.before} edited={request.input} />
+        </>
+      )}
       {question ? <Markdown text={question.text} /> : <ActionView {...asDecided(request)} />}
     </>
   );

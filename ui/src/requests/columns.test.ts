@@ -23,6 +23,11 @@ test("only money is added up, and each currency apart", () => {
   expect(totals(payments.map((rest) => request(`{"id":7,"amount":${rest}}`)))).toEqual(["Amount 1,200.60 EUR + 80 USD"]);
 });
 
+test("a lone request is not named by its currency", () => {
+  const { columns } = layOut([request('{"currency":"EUR","number":"R-1","total":5}')]);
+  expect(columns.map(({ cells }) => cells[0])).toEqual(["R-1", "5"]);
+});
+
 test("an edited request counts as it was decided", () => {
   const edited = { ...request('{"amount":4800}'), decision: { input: { amount: 15 } } } as unknown as Request;
   expect(totals([edited, request('{"amount":1}')])).toEqual(["Amount 16"]);

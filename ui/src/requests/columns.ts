@@ -103,7 +103,8 @@ export function layOut(requests: Request[]): Layout {
   const same = others.filter((column) => !differing.includes(column) && !["title", "body"].includes(column.key));
   const shared = same.filter((column) => column === same.find((first) => first.cells[0] === column.cells[0]));
   // Requests that are all alike still need something to click.
-  const [first, ...rest] = telling.length ? telling.slice(0, room) : shared.slice(0, 1);
+  const standIns = [...shared.filter((column) => !namesCurrency(column.key)), ...shared];
+  const [first, ...rest] = telling.length ? telling.slice(0, room) : standIns.slice(0, 1);
   return {
     columns: [...(first ? [first] : []), ...amounts, ...rest].map(forReading),
     shared: shared.filter((column) => column !== first),

@@ -17,6 +17,10 @@ export function agentText({ path: [agent = ""] }: Request): string {
   return workflow ? t.calls.workflow(workflow) : agent;
 }
 
+function starterText({ sender, origin = "", owner }: Request): string {
+  if (!sender) return t.inbox.origins[origin] ?? owner;
+  return sender.verified ? t.inbox.verifiedSender(sender.from) : t.inbox.unverifiedSender(sender.from || "?");
+}
+
 /** Who or what started a request's run, with which agent, and when it asked. */
-export const originText = (request: Request) =>
-  [t.inbox.origins[request.origin ?? ""] ?? request.owner, agentText(request), dateTime(request.created)].join(" · ");
+export const originText = (request: Request) => [starterText(request), agentText(request), dateTime(request.created)].join(" · ");

@@ -4,6 +4,7 @@ import { at, send } from "../api/client";
 import { useSession } from "../api/session";
 import { cacheShare, totalInput } from "../api/usage";
 import { Badge, ErrorNotice, Loaded, StatusBadge } from "../components/feedback";
+import { FileLinks } from "../components/FileLink";
 import { Page, Section, Stats } from "../components/Page";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
@@ -44,6 +45,7 @@ export function RunPage({ id }: { id: string }) {
           }
         >
           <ErrorNotice error={task.error} />
+          <FileLinks files={events.find((event) => event.type === "run_started")?.start.attachments} />
           <Stats
             items={[
               [t.cost, cost(run.usage.cost_usd)],

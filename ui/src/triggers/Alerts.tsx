@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import { Link } from "wouter";
 import { at, query, send } from "../api/client";
-import { ErrorNotice, Notice } from "../components/feedback";
+import { ErrorNotice } from "../components/feedback";
 import { IconButton } from "../components/IconButton";
 import { Section } from "../components/Page";
 import { Table } from "../components/Table";
@@ -17,13 +17,13 @@ export function AlertCount() {
 }
 
 /** Leads an admin from another page to the alerts, if there are any. */
-export function AlertsNotice() {
+export function AlertsLink() {
   const total = useAlerts().data?.total;
   if (!total) return null;
   return (
-    <Notice tone="warning">
-      <Link href="/triggers">{t.triggers.alertCount(total)}</Link>
-    </Notice>
+    <Link href="/triggers" className="badge warning">
+      {t.triggers.alertCount(total)}
+    </Link>
   );
 }
 
