@@ -93,8 +93,9 @@ func (s *session) chargeLost(lost []Event) {
 			Type: EventCharged, Run: e.Run, Thread: e.Thread, Owner: e.Owner, Time: e.Time,
 			Call: e.Call, Tool: e.Tool, Usage: e.Usage, Day: e.Day,
 		}
-		// If this fails too, the limit on interruptions bounds the loss.
-		_ = s.journal.Append(s.journalCtx, Lease{}, []Event{charge})
+		if s.journal.Append(s.journalCtx, Lease{}, []Event{charge}) != nil {
+			s.unbooked = true
+		}
 	}
 }
 

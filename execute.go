@@ -19,7 +19,7 @@ var errDoubtArose = errors.New("an equal write has just started")
 
 // execute records a call's start, runs it, and says what to record next.
 func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
-	err := g.session.commit(func() ([]Event, error) { return recorder{g.run}.starting(c, v) })
+	err := g.session.commit(func() ([]Event, error) { return recorder(g).starting(c, v) })
 	switch {
 	case errors.Is(err, ErrClaimed):
 		return failed(repeated(time.Time{}))

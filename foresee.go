@@ -33,7 +33,7 @@ func (g gate) raiseAhead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = g.session.commit(func() ([]Event, error) { return recorder{g.run}.foreseeing(expected), nil })
+	err = g.session.commit(func() ([]Event, error) { return recorder(g).foreseeing(expected), nil })
 	if err != nil {
 		return err
 	}

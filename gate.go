@@ -70,7 +70,7 @@ func (g gate) settle(ctx context.Context) error {
 }
 
 func (g gate) expire(calls []*callState) error {
-	return g.session.commit(func() ([]Event, error) { return recorder{g.run}.expiring(calls), nil })
+	return g.session.commit(func() ([]Event, error) { return recorder(g).expiring(calls), nil })
 }
 
 func (g gate) isWrite(c *callState) bool {
@@ -165,7 +165,7 @@ func (g gate) raise(ctx context.Context, writes []*callState) error {
 	}
 	return g.session.commit(func() (events []Event, _ error) {
 		for i, c := range writes {
-			events = append(events, recorder{g.run}.recording(c, verdicts[i])...)
+			events = append(events, recorder(g).recording(c, verdicts[i])...)
 		}
 		return events, nil
 	})
@@ -208,7 +208,7 @@ func (g gate) pass(ctx context.Context, c *callState) error {
 	if v.err != nil {
 		return v.err
 	}
-	return g.session.commit(func() ([]Event, error) { return recorder{g.run}.recording(c, v), nil })
+	return g.session.commit(func() ([]Event, error) { return recorder(g).recording(c, v), nil })
 }
 
 // admit checks the limits that a call could pass, and sets its money aside until release is called.
@@ -219,7 +219,7 @@ func (g gate) admit(ctx context.Context, c *callState, tool *Tool) (release func
 	if err := storageLimit(g.run); err != nil {
 		return nil, err
 	}
-	return budget{g.run}.forCall(ctx, tool)
+	return budget(g).forCall(ctx, tool)
 }
 
 // screenUnderLock waits for a call's lock key, and then screens the call again.

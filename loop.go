@@ -48,14 +48,14 @@ func (l loop) advance(ctx context.Context) error {
 		case ctx.Err() != nil:
 			err = context.Cause(ctx)
 		case l.open > 0:
-			err = gate{l.run}.settle(ctx)
+			err = gate(l).settle(ctx)
 			if errors.Is(err, ErrWaiting) {
 				err = l.foreseeAndWait(ctx)
 			}
 		case l.hasModel():
-			err = stepper{l.run}.step(ctx)
+			err = stepper(l).step(ctx)
 		default:
-			err = planner{l.run}.move(ctx)
+			err = planner(l).move(ctx)
 		}
 		if err == nil && !l.Status.Ended() {
 			err = l.resolve(ctx)
@@ -95,12 +95,12 @@ func isFinal(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(e
 // foreseeAndWait does what can be done beside the calls that wait, and otherwise waits.
 func (l loop) foreseeAndWait(ctx context.Context) error {
 	if l.last.Independent && l.open < len(l.turn) {
-		moved, err := planner{l.run}.moveBeside(ctx)
+		moved, err := planner(l).moveBeside(ctx)
 		if moved || err != nil {
 			return err
 		}
 	}
-	if err := (gate{l.run}).raiseAhead(ctx); err != nil {
+	if err := gate(l).raiseAhead(ctx); err != nil {
 		return err
 	}
 	return l.wait()
@@ -133,12 +133,12 @@ func (l loop) blocked() (until time.Time, blocked bool) {
 			continue
 		}
 		deadline, waits := waitsForPerson(c)
-		isWrite := gate{l.run}.isWrite(c)
+		isWrite := gate(l).isWrite(c)
 		queued := isWrite && earlierWriteWaits
 		if !waits && !queued {
 			return time.Time{}, false
 		}
-		if isWrite && (gate{l.run}).holdsUp(c) {
+		if isWrite && gate(l).holdsUp(c) {
 			earlierWriteWaits = true
 		}
 		until = earlierDeadline(until, deadline)

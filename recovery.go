@@ -72,7 +72,10 @@ func workedOnCalls(r *run) bool {
 		return !r.hasModel()
 	}
 	for _, c := range r.turn {
-		if c.outcome != nil || c.openRequest() != nil || c.phase == writing {
+		if c.phase == writing { // It is not run again, and holds up the writes after it.
+			return false
+		}
+		if c.outcome != nil || c.openRequest() != nil {
 			continue
 		}
 		if c.openChild() == nil || workedOnCalls(c.child) {
@@ -85,7 +88,7 @@ func workedOnCalls(r *run) bool {
 func (l loop) giveUp(stops int) error {
 	text := fmt.Sprintf("The run was given up: werk stopped %d times at the same point of it.", stops)
 	return l.session.commit(func() ([]Event, error) {
-		events := recorder{l.run}.ending(End{Status: Failed}, withWrites(text, l.writes()), 0)
+		events := recorder(l).ending(End{Status: Failed}, withWrites(text, l.writes()), 0)
 		events[len(events)-1].Reason = reason.New("given_up")
 		return events, nil
 	})

@@ -147,3 +147,30 @@ func TestAReplyThatCannotBeStoredCountsTowardsTheLimits(t *testing.T) {
 		equal(t, fmt.Sprint(len(m.Prompts()), run.Limit, run.Usage.CostUSD), "2steps1")
 	})
 }
+
+// A pickyJournal refuses the results of calls while its disk is full.
+type pickyJournal struct {
+	werk.Journal
+	full *atomic.Bool
+}
+
+func (j pickyJournal) Append(ctx context.Context, lease werk.Lease, events []werk.Event) error {
+	if events[0].Outcome != nil && j.full.Load() {
+		return fmt.Errorf("%w: the disk is full", werk.ErrUnavailable)
+	}
+	return j.Journal.Append(ctx, lease, events)
+}
+
+func TestAFullDiskIsNotBlamedOnARun(t *testing.T) {
+	var full atomic.Bool
+	full.Store(true)
+	f := setup(t, werktest.Script(call("echo", `{}`), say("Done.")), echo())
+	f.config.Journal, f.config.Lease = pickyJournal{f.config.Journal, &full}, 50*time.Millisecond
+	f.restart()
+	run := f.start(werk.Task{})
+	for range 4 {
+		is(t, second(f.Resume(t.Context(), run.ID)), werk.ErrUnavailable)
+	}
+	full.Store(false)
+	f.resume(run, werk.Completed)
+}

@@ -39,6 +39,7 @@ type session struct {
 	large     map[*callState]*Event // the ends of calls whose large results have not been forgotten
 	renewed   time.Time             // a moment before the lease was last extended
 	failure   error                 // why nothing more can be appended
+	unbooked bool // money was spent that could not be stored
 	heartbeat *time.Timer
 	closed    bool
 	// leaveIsolation is set while the session has the Runner's one place for a suspect run.
@@ -85,13 +86,13 @@ func (s *session) close(err error) error {
 	case err == nil:
 		s.runner.recent.keep(s.lease.Thread, s.events, s.conversation)
 		return nil
-	case s.failure != nil:
+	case s.unbooked:
 		// The lease is left to run out, so that the next holder counts an interruption.
 		return s.failure
 	}
 	// A lease that cannot be freed runs out by itself.
 	_, _ = s.journal.Renew(s.journalCtx, Lease{Epoch: s.lease.Epoch, Thread: s.lease.Thread})
-	return err
+	return cmp.Or(s.failure, err)
 }
 
 // identify finds out who the tree's user is now.

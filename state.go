@@ -183,8 +183,12 @@ func (t *tree) fold(e *Event) {
 		t.cancelled = true
 	case EventInterrupted:
 		t.interruptions++
-	case EventReply, EventRunWaiting:
+	case EventReply, EventRunWaiting, EventRequestOpened:
 		t.interruptions = 0
+	case EventCallStarted:
+		if e.Effect == Write { // It cannot be started again, as a read can.
+			t.interruptions = 0
+		}
 	case EventRestored:
 		t.restored = true
 		t.voidApprovals(e.Requests)

@@ -189,7 +189,7 @@ func (s stepper) attempt(ctx context.Context, remedy Remedy) (*ModelError, error
 	if err != nil {
 		return nil, err
 	}
-	affordable, release, err := budget{s.run}.forReply(ctx, s.conversation.nextInput())
+	affordable, release, err := budget(s).forReply(ctx, s.conversation.nextInput())
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (s stepper) sumUp(ctx context.Context, entries int) error {
 	writer := summarizer{
 		stepper:   s,
 		partBytes: min(s.tools.model.Context*bytesPerToken/2, maxTranscriptBytes),
-		usd:       budget{s.run}.costLimit().limit * summaryShare,
+		usd:       budget(s).costLimit().limit * summaryShare,
 	}
 	var failure error
 	for request := 0; request < maxSummaryRequests && c.summary.Messages < entries; request++ {
@@ -94,7 +94,7 @@ func (s *summarizer) sumUpPart(ctx context.Context, entries int) (failure, err e
 	if s.usd != 0 && s.tools.model.Price.Cost(input) > s.usd {
 		return errSummaryTooDear, nil
 	}
-	affordable, release, err := budget{s.run}.forReply(ctx, input)
+	affordable, release, err := budget(s).forReply(ctx, input)
 	if _, isLimit := errors.AsType[*limitError](err); isLimit {
 		return err, nil
 	}

@@ -60,7 +60,7 @@ func (s stepper) affordableTokens(rewriting bool) (tokens int, tooDear bool) {
 	if rewriting {
 		input = Usage{CacheWriteTokens: c.tokens()}
 	}
-	money := budget{s.run}.costLimit()
+	money := budget(s).costLimit()
 	if price.Cost(input) <= money.limit/2 {
 		return 0, false
 	}

@@ -110,7 +110,8 @@ func AddCase(path, agent string, c Case) (string, error) {
 		if strings.TrimSpace(text) == "" {
 			text = "agent: " + agent + "\n"
 		}
-		if added, err = yamlItem(entry); err != nil {
+		added, err = yamlItem(entry)
+		if err != nil {
 			return "", err
 		}
 		text = insertCase(text, added)

@@ -99,7 +99,8 @@ func writeSuites(dir, url string, n int) error {
 		}}},
 	} {
 		text, err := json.MarshalIndent(content, "", " ")
-		if path = filepath.Join(dir, path); err == nil {
+		path = filepath.Join(dir, path)
+		if err == nil {
 			err = os.MkdirAll(filepath.Dir(path), 0o700)
 		}
 		if err == nil {

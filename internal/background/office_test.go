@@ -121,7 +121,7 @@ func (o *office) background(work func(context.Context)) (stop func()) {
 
 // serve runs all jobs, and returns once each trigger has been looked after.
 func (n *node) serve() (stop func()) {
-	stop = n.background(n.Jobs.Run)
+	stop = n.background(n.Run)
 	n.eventually("the triggers are served", func() bool {
 		return !slices.ContainsFunc(n.statuses(), func(s deliveries.Status) bool { return s.Checked.IsZero() })
 	})

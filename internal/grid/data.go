@@ -56,8 +56,9 @@ func footerStart(body []Row, width int) int {
 		row, above := body[i], lastRows(body[:i], nearby)
 		isNote := row.filled() == 1 && row.kind(row.start()) == word || isLabelled(row)
 		misplaced := row.kind(row.start()) == word && holdsFigures(above, row.start())
+		isStray := misplaced && 2*row.filled() <= width
 		switch {
-		case !isNote && !(misplaced && 2*row.filled() <= width):
+		case !isNote && !isStray:
 			return start
 		case !row.follows(body[i-1]) || misplaced:
 			start = i

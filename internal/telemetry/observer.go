@@ -92,16 +92,16 @@ func observe(journal werk.Journal, runs *lru.Cache[string, *runFacts], e *werk.E
 		runs.Add(e.Run, run)
 	}
 	o := &Observation{Event: e, runFacts: run, Began: run.last}
-	switch {
-	case e.Type == werk.EventReply:
+	switch e.Type {
+	case werk.EventReply:
 		if working := e.Time.Add(-e.Elapsed); working.After(o.Began) { // it was queued before that
 			o.Began = working
 		}
 		run.calls = transcript.Calls{}
-	case e.Type == werk.EventCallEnded:
+	case werk.EventCallEnded:
 		call := run.calls.Call(e.Call)
 		o.Input, o.Began = call.Input, cmp.Or(call.Started, e.Time)
-	case e.Type == werk.EventRunEnded:
+	case werk.EventRunEnded:
 		o.Began = run.started
 	}
 	run.calls.Add(e)

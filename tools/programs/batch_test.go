@@ -222,9 +222,9 @@ func TestAReplayTakesTheSameWay(t *testing.T) {
 		await tools.send({ number: seen });
 		return order.join()`))
 	o.agent.Tools = append(o.agent.Tools, werk.NewTool("slow", "", werk.Read, func(_ context.Context, in struct {
-		MS time.Duration `json:"ms"`
+		MS int `json:"ms"`
 	}) (string, error) {
-		time.Sleep(in.MS * time.Millisecond)
+		time.Sleep(time.Duration(in.MS) * time.Millisecond)
 		return "", nil
 	}))
 	summary := o.settle(o.start(werk.Task{}))

@@ -28,7 +28,7 @@ func parseCron(line string, zone *time.Location) (*timetable, error) {
 	}
 	const syntax = cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor |
 		cron.Extended | cron.RobfigCompat
-	schedule, err := cron.NewParser(syntax).Parse(strings.Join(fields, " "))
+	schedule, err := cron.MustNewParser(syntax).Parse(strings.Join(fields, " "))
 	if err != nil {
 		return nil, fmt.Errorf(`%w; write minute, hour, day, month and weekday, such as "0 8 * * MON" `+
 			`or, for the month's last Friday, "0 8 * * FRI#L"`, err)

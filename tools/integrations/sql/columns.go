@@ -10,7 +10,7 @@ import (
 
 // outputSchema describes a tool's value from its last statement alone, so that no connection is needed.
 func (t *declaredQuery) outputSchema() json.RawMessage {
-	columns := t.statements[len(t.statements)-1].columnNames(t.Writes(), t.db.dialect.name == postgresDialect.name)
+	columns := t.statements[len(t.statements)-1].columnNames(t.Writes(), t.db.name == postgresDialect.name)
 	if t.columns != nil {
 		columns = []string{shape.Other}
 	}
