@@ -143,7 +143,8 @@ func (s *Start) describe(tools *toolset, message string, input json.RawMessage) 
 		if len(input) == 0 {
 			input = json.RawMessage("{}")
 		}
-		if s.Input, err = compact(input); err != nil {
+		s.Input, err = compact(input)
+		if err != nil {
 			return fmt.Errorf("%w input: it is not JSON: %w", ErrInvalid, err)
 		}
 		return nil

@@ -94,7 +94,7 @@ func (s *summarizer) sumUpPart(ctx context.Context, entries int) (failure, err e
 	if s.usd != 0 && s.tools.model.Price.Cost(input) > s.usd {
 		return errSummaryTooDear, nil
 	}
-	affordable, release, err := budget(s).forReply(ctx, input)
+	affordable, release, err := budget{s.run}.forReply(ctx, input)
 	if _, isLimit := errors.AsType[*limitError](err); isLimit {
 		return err, nil
 	}

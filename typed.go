@@ -77,7 +77,8 @@ func Examples[In any](values ...In) []json.RawMessage {
 	examples := make([]json.RawMessage, len(values))
 	for i, value := range values {
 		var err error
-		if examples[i], err = rawjson.Marshal(value); err != nil {
+		examples[i], err = rawjson.Marshal(value)
+		if err != nil {
 			examples[i] = json.RawMessage("null")
 		}
 	}
@@ -153,7 +154,8 @@ func applyTag(schema *jsonschema.Schema, tag reflect.StructTag) error {
 	}
 	if list, ok := tag.Lookup("enum"); ok {
 		for item := range strings.SplitSeq(list, ",") {
-			if item = strings.TrimSpace(item); schema.Type == "string" {
+			item = strings.TrimSpace(item)
+			if schema.Type == "string" {
 				schema.Enum = append(schema.Enum, item)
 			} else {
 				schema.Enum = append(schema.Enum, json.RawMessage(item))

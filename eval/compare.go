@@ -85,7 +85,8 @@ func Compare(before, after *Result) (*Comparison, error) {
 		c.After.addCase(a)
 		c.Cases = append(c.Cases, pair)
 	}
-	if c.Paired = len(c.Cases); c.Paired == 0 {
+	c.Paired = len(c.Cases)
+	if c.Paired == 0 {
 		return nil, errors.New("the two results have no scored case in common; compare results of the same suite")
 	}
 	c.Unpaired = all - c.Paired

@@ -128,7 +128,8 @@ func (t *table) readRow(suite *Suite, row grid.Row, source string) error {
 	if t.cell(row, "ask") != "" {
 		c, err := t.readCase(row)
 		c.Source = source
-		if suite.Cases = append(suite.Cases, c); err != nil {
+		suite.Cases = append(suite.Cases, c)
+		if err != nil {
 			return err
 		}
 	} else if len(calls) == 0 || len(suite.Cases) == 0 {

@@ -128,7 +128,8 @@ func compileEach(wants []any, schema *schema) ([]matcher, error) {
 	matchers := make([]matcher, len(wants))
 	for i, want := range wants {
 		var err error
-		if matchers[i], err = compileMatcher(want, schema); err != nil {
+		matchers[i], err = compileMatcher(want, schema)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -90,7 +90,8 @@ func (r *ready) prepare(schemas map[string]*schema) (errs []error) {
 	var err error
 	if r.Tools != nil {
 		r.agent = withOnly(r.agent, r.Tools)
-		if schemas, err = schemasOf(r.agent); err != nil {
+		schemas, err = schemasOf(r.agent)
+		if err != nil {
 			return append(errs, err)
 		}
 	}
@@ -101,7 +102,8 @@ func (r *ready) prepare(schemas map[string]*schema) (errs []error) {
 		return schemas[tool] == nil
 	}
 	_, own := r.CallsByAgent[r.agent.Name]
-	if r.scored = own || !r.AnyCalls; !r.scored && r.Answer.isZero() {
+	r.scored = own || !r.AnyCalls
+	if !r.scored && r.Answer.isZero() {
 		errs = append(errs, errors.New("the case has no calls for this agent, and no answer"))
 	}
 	for _, call := range r.callsFor(r.agent.Name) {
@@ -113,7 +115,8 @@ func (r *ready) prepare(schemas map[string]*schema) (errs []error) {
 		if !r.bfcl {
 			want.schema = schemas[call.Tool]
 		}
-		if want.fields, err = compileFields(call.Input, want.schema); err != nil {
+		want.fields, err = compileFields(call.Input, want.schema)
+		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", call.Tool, err))
 		}
 		r.wants = append(r.wants, want)
@@ -124,7 +127,8 @@ func (r *ready) prepare(schemas map[string]*schema) (errs []error) {
 		}
 	}
 	if r.Answer.Pattern != "" {
-		if r.pattern, err = regexp.Compile(norm.NFC.String(r.Answer.Pattern)); err != nil {
+		r.pattern, err = regexp.Compile(norm.NFC.String(r.Answer.Pattern))
+		if err != nil {
 			errs = append(errs, fmt.Errorf("answer: %w", err))
 		}
 	}

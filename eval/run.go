@@ -223,7 +223,8 @@ func (e *evaluation) charge(ctx context.Context, usage werk.Usage) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.progress.CostUSD += usage.CostUSD; e.MaxCostUSD > 0 && e.progress.CostUSD >= e.MaxCostUSD {
+	e.progress.CostUSD += usage.CostUSD
+	if e.MaxCostUSD > 0 && e.progress.CostUSD >= e.MaxCostUSD {
 		e.stop(errors.New(StoppedAtCap))
 	}
 }

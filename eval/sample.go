@@ -43,13 +43,15 @@ func (e *evaluation) sample(ctx context.Context, c *ready) (s Sample) {
 	if !cutShort || !c.scored { // a run that the suite ended has no answer yet; its calls are the verdict
 		s.Faults = append(s.Faults, c.checkAnswer(s.Answer)...)
 		if s.Faults == nil && c.Answer.Judge != "" {
-			if s.Faults, err = e.grade(ctx, c, &s); err != nil {
+			s.Faults, err = e.grade(ctx, c, &s)
+			if err != nil {
 				s.ErrorKind, s.Error = gradingError, err.Error()
 				return s
 			}
 		}
 	}
-	if s.Status = Passed; s.Faults != nil {
+	s.Status = Passed
+	if s.Faults != nil {
 		s.Status = Failed
 	}
 	return s

@@ -33,7 +33,8 @@ func (s Store) Save(r *Result) error {
 		return err
 	}
 	for n := 1; ; n++ { // claim an ID, which another eval may want in the same second
-		if r.ID = stem; n > 1 {
+		r.ID = stem
+		if n > 1 {
 			r.ID = fmt.Sprintf("%s-%d", stem, n)
 		}
 		f, err := os.OpenFile(s.Path(r.ID), os.O_CREATE|os.O_EXCL, 0o600)

@@ -88,7 +88,8 @@ func Tune(ctx context.Context, agent *werk.Agent, suite *Suite, options TuneOpti
 	baseline := options.Baseline
 	if baseline == nil {
 		var err error
-		if baseline, err = t.run(ctx, agent, suite); err != nil && t.Stopped == "" {
+		baseline, err = t.run(ctx, agent, suite)
+		if err != nil && t.Stopped == "" {
 			return nil, err
 		} else if err != nil {
 			return &t.Tuning, nil
@@ -111,7 +112,8 @@ func Tune(ctx context.Context, agent *werk.Agent, suite *Suite, options TuneOpti
 			t.Stopped = err.Error()
 			break
 		}
-		if t.Trials = append(t.Trials, trial); t.OnTrial != nil {
+		t.Trials = append(t.Trials, trial)
+		if t.OnTrial != nil {
 			t.OnTrial(trial)
 		}
 	}
@@ -184,7 +186,8 @@ func (t *tuner) try(ctx context.Context, at part) (Trial, error) {
 		return Trial{}, fmt.Errorf("the proposer failed: %w", err)
 	}
 	trial := Trial{Edit: edit}
-	if trial.Why = edit.flaw(); trial.Why != "" {
+	trial.Why = edit.flaw()
+	if trial.Why != "" {
 		return trial, nil
 	}
 	edited := t.agent
@@ -207,7 +210,8 @@ func (t *tuner) try(ctx context.Context, at part) (Trial, error) {
 		return trial, err
 	}
 	trial.Why += fmt.Sprintf("; on the other %d it fixed %d and broke %d", c.Paired, c.Fixed, c.Broken)
-	if trial.Kept = c.After.Score >= c.Before.Score-rounding; trial.Kept {
+	trial.Kept = c.After.Score >= c.Before.Score-rounding
+	if trial.Kept {
 		t.agent, t.seen.result, t.heldOut.result, t.Edits = edited, seen, heldOut, append(t.Edits, edit)
 	}
 	return trial, nil
@@ -229,7 +233,8 @@ func (t *tuner) measure(ctx context.Context, agent *werk.Agent, h half) (*Result
 func (t *tuner) run(ctx context.Context, agent *werk.Agent, suite *Suite) (*Result, error) {
 	options := t.Options
 	if options.MaxCostUSD > 0 {
-		if options.MaxCostUSD -= t.Usage.CostUSD; options.MaxCostUSD <= 0 {
+		options.MaxCostUSD -= t.Usage.CostUSD
+		if options.MaxCostUSD <= 0 {
 			return nil, errors.New(StoppedAtCap)
 		}
 	}

@@ -40,7 +40,8 @@ func (s *Store) Append(ctx context.Context, lease werk.Lease, events []werk.Even
 		} else {
 			statements = append(statements, exec(`INSERT INTO werk_events (thread, seq, body) SELECT id, seq - $2, $3 FROM werk_threads WHERE id = $1`, e.Thread, count-1-int64(i), body))
 		}
-		if statements, err = index(statements, e); err != nil {
+		statements, err = index(statements, e)
+		if err != nil {
 			return err
 		}
 	}

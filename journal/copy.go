@@ -74,7 +74,8 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table string) (copied int,
 			return nil
 		}
 		if inserts[len(batch)] == nil {
-			if inserts[len(batch)], err = to.PrepareContext(ctx, insertSQL(table, columns, len(batch))); err != nil {
+			inserts[len(batch)], err = to.PrepareContext(ctx, insertSQL(table, columns, len(batch)))
+			if err != nil {
 				return err
 			}
 		}
@@ -93,7 +94,8 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table string) (copied int,
 		for i, value := range values {
 			switch value := value.(type) {
 			case []byte:
-				if size += len(value); value == nil { // SQLite's driver gives an empty blob as nil
+				size += len(value)
+				if value == nil { // SQLite's driver gives an empty blob as nil
 					values[i] = []byte{}
 				}
 			case int64:
@@ -102,7 +104,8 @@ func copyTable(ctx context.Context, from, to *sql.Tx, table string) (copied int,
 				}
 			}
 		}
-		if batch = append(batch, values...); len(batch) >= batchValues || size >= batchBytes {
+		batch = append(batch, values...)
+		if len(batch) >= batchValues || size >= batchBytes {
 			if err := flush(); err != nil {
 				return 0, err
 			}

@@ -44,7 +44,8 @@ func (q *query) sql(selection, order string, limit int) string {
 	if len(q.conditions) > 0 {
 		selection += " WHERE " + strings.Join(q.conditions, " AND ")
 	}
-	if selection += " " + order; limit > 0 {
+	selection += " " + order
+	if limit > 0 {
 		selection += " LIMIT " + q.arg(limit)
 	}
 	return selection

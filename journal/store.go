@@ -71,7 +71,8 @@ func (s *Store) Migrate(ctx context.Context, name string, files fs.FS, code ...*
 	// Two processes may find the same migration pending. The loser's transaction fails, and it looks again.
 	for attempt := 0; ; attempt++ {
 		var have, want int64
-		if have, want, err = provider.GetVersions(ctx); err == nil && have > want {
+		have, want, err = provider.GetVersions(ctx)
+		if err == nil && have > want {
 			return fmt.Errorf("%w (%s version %d; this one knows %d)", ErrNewer, name, have, want)
 		} else if err == nil && have < want {
 			_, err = provider.Up(ctx)

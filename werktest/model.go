@@ -70,7 +70,8 @@ func JSON(result string) string { return rowtable.Parse(result) }
 // Info implements [werk.Model].
 func (m *Model) Info() werk.ModelInfo {
 	info := m.ModelInfo
-	if info.Local = true; info.Name == "" {
+	info.Local = true
+	if info.Name == "" {
 		info.Name = "scripted"
 	}
 	return info

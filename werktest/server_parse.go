@@ -188,10 +188,12 @@ func (p *requestParser) parse(body []byte) (*wireRequest, error) {
 		}
 	}
 	var err error
-	if r.tools, err = parseEach(params["tools"], p.tools, parseTool); err != nil {
+	r.tools, err = parseEach(params["tools"], p.tools, parseTool)
+	if err != nil {
 		return nil, fmt.Errorf("tools.%w", err)
 	}
-	if r.messages, err = parseEach(params["messages"], p.messages, parseMessage); err != nil {
+	r.messages, err = parseEach(params["messages"], p.messages, parseMessage)
+	if err != nil {
 		return nil, fmt.Errorf("messages.%w", err)
 	}
 	return r, nil
@@ -203,7 +205,8 @@ func parseEach[T any](list gjson.Result, known map[string]*T, parse func([]byte)
 		item, ok := known[element.Raw]
 		if !ok {
 			var err error
-			if item, err = parse([]byte(element.Raw)); err != nil {
+			item, err = parse([]byte(element.Raw))
+			if err != nil {
 				return nil, fmt.Errorf("%d.%w", i, err)
 			}
 			known[strings.Clone(element.Raw)] = item

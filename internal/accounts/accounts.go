@@ -217,7 +217,8 @@ func (a *Account) prepare(ctx context.Context, password string) (err error) {
 func (a *Account) tidy() error {
 	teams := []string{}
 	for _, team := range a.Teams {
-		if team = printable(team); team != "" {
+		team = printable(team)
+		if team != "" {
 			teams = append(teams, team)
 		}
 	}
@@ -271,7 +272,8 @@ func insertAccount(ctx context.Context, tx *sql.Tx, a *Account) error {
 // Disabling ends its sessions and links; its tokens work again if it is enabled.
 func (s *Store) Update(ctx context.Context, id string, edit func(*Account)) (account Account, err error) {
 	err = s.change(ctx, func(tx *sql.Tx) error {
-		if account, err = updateAccount(ctx, tx, id, edit); err != nil || !account.Disabled {
+		account, err = updateAccount(ctx, tx, id, edit)
+		if err != nil || !account.Disabled {
 			return err
 		}
 		return endSessions(ctx, tx, account.ID, "")
@@ -285,7 +287,8 @@ func updateAccount(ctx context.Context, tx *sql.Tx, id string, edit func(*Accoun
 		return account, cmp.Or(err, fmt.Errorf("%w user: the operator has no account to change", werk.ErrInvalid))
 	}
 	edit(&account)
-	if err = account.tidy(); err == nil {
+	err = account.tidy()
+	if err == nil {
 		_, err = tx.ExecContext(ctx, `UPDATE werk_accounts SET name = $2, role = $3, teams = $4, disabled = $5, password = $6, subject = $7, created = $8, confirmed = $9
 			WHERE id = $1`, account.columns()...)
 	}

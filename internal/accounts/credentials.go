@@ -100,7 +100,8 @@ func readCredentials(ctx context.Context, db querier, kind Kind, where string, a
 		if err := rows.Scan(&c.ID, &c.Name, &c.Account, &created, &used); err != nil {
 			return nil, err
 		}
-		if c.Created = time.Unix(created, 0).UTC(); used != 0 {
+		c.Created = time.Unix(created, 0).UTC()
+		if used != 0 {
 			c.LastUsed = time.Unix(used, 0).UTC()
 		}
 		credentials = append(credentials, c)
@@ -161,7 +162,8 @@ func (s *Store) Redeem(ctx context.Context, secret string, first Account, passwo
 		if err := first.prepare(ctx, ""); err != nil {
 			return Account{}, err
 		}
-		if first.password, err = hashNewPassword(ctx, password); err != nil {
+		first.password, err = hashNewPassword(ctx, password)
+		if err != nil {
 			return Account{}, err
 		}
 	} else if links, err := readCredentials(ctx, s.db, Link, `hash = $3`, hash); err != nil || len(links) == 0 {
@@ -180,7 +182,8 @@ func (s *Store) Redeem(ctx context.Context, secret string, first Account, passwo
 				return err
 			}
 		}
-		if account, err = readAccount(ctx, tx, cmp.Or(found[0].Account, first.ID)); err == nil {
+		account, err = readAccount(ctx, tx, cmp.Or(found[0].Account, first.ID))
+		if err == nil {
 			_, err = tx.ExecContext(ctx, `DELETE FROM werk_credentials WHERE hash = $1`, hash)
 		}
 		return err

@@ -84,7 +84,8 @@ func (w *wordFile) margins() (texts []string, err error) {
 }
 
 func (w *wordFile) margin(part link) (texts []string, err error) {
-	if w.links, err = w.archive.links(part.target); err != nil {
+	w.links, err = w.archive.links(part.target)
+	if err != nil {
 		return nil, err
 	}
 	root, err := w.tree(part.target)

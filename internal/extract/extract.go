@@ -153,7 +153,8 @@ func Read(ctx context.Context, f File) (doc *Document, err error) {
 		}
 	}()
 	r := &reading{ctx: ctx}
-	if doc, err = r.read(f); err != nil {
+	doc, err = r.read(f)
+	if err != nil {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -187,7 +188,8 @@ type reading struct {
 
 // spend counts text that a small file can multiply: merged cells, shared strings, pages.
 func (r *reading) spend(bytes int) error {
-	if r.text += bytes; r.text > maxText {
+	r.text += bytes
+	if r.text > maxText {
 		return errOver(maxText, " of text")
 	}
 	return nil

@@ -34,7 +34,8 @@ func (a *archive) figure(part link) (string, error) {
 			}
 			for i, group := 1, ""; i < len(rows) && len(texts) > 0; i++ {
 				rows[i] = append(rows[i], make([]string, max(0, column+1-len(rows[i])))...)
-				if group = cmp.Or(texts[i], group); depth > 0 {
+				group = cmp.Or(texts[i], group)
+				if depth > 0 {
 					rows[i][column] = fmt.Sprintf("%.100s %s", group, rows[i][column])
 				} else {
 					rows[i][column] = cmp.Or(texts[i], rows[i][column])

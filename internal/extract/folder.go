@@ -42,7 +42,8 @@ func Walk(fsys fs.FS, dir string, visit func(name string, info fs.FileInfo, prob
 		}
 		var info fs.FileInfo
 		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
-			if info, err = fs.Stat(fsys, name); err != nil || info.IsDir() {
+			info, err = fs.Stat(fsys, name)
+			if err != nil || info.IsDir() {
 				err = fmt.Errorf("%w: it is a link, but not to a file inside the folder", ErrUnsupported)
 			}
 		} else if err == nil {

@@ -99,7 +99,8 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 		return converter.RenderSuccess
 	}, converter.PriorityEarly)
 	markdown, err := conv.ConvertNode(root, options...)
-	if err = cmp.Or(tableErr, err, r.ctx.Err()); err != nil {
+	err = cmp.Or(tableErr, err, r.ctx.Err())
+	if err != nil {
 		return nil, damaged(err)
 	}
 	doc := textDocument(strings.NewReplacer(lessThan, "<", greaterThan, ">").Replace(string(markdown)))

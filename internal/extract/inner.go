@@ -201,7 +201,8 @@ func Find(ctx context.Context, outer File, name string, read ReadFunc) (files []
 			return nil, false, errNotInside(outer.Name, rest, doc)
 		}
 		parent, rest = container.Path, strings.TrimPrefix(evenOut(name), evenOut(container.Path)+"/")
-		if outer, err = container.Open(); err != nil {
+		outer, err = container.Open()
+		if err != nil {
 			return nil, false, err
 		}
 	}

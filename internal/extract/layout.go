@@ -123,7 +123,8 @@ func isAmount(c cell) bool { return grid.IsFigure(c.text) }
 func (l *layout) tableAt(lines []line, atTop bool) (rows []line, used int) {
 	rows = wideTableAt(lines)
 	isTable := len(rows) > 0
-	if used = len(rows); !isTable {
+	used = len(rows)
+	if !isTable {
 		rows, used = pairsAt(lines)
 		isTable = len(rows) > 1 && namesColumns(rows[0]) && (len(rows) > 2 || isAmount(rows[1][1]) || rows[0].text() == l.header.text())
 	}

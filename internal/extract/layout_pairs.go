@@ -28,11 +28,13 @@ func pairsAt(lines []line) (rows []line, used int) {
 			gutter = cell{left: max(gutter.left, row[0].right), right: min(gutter.right, row[1].left)}
 			// The header may be centred over columns that are not.
 			leaves := !inColumns(above, row) && (len(rows) > 1 || !namesColumns(above)) || len(rows) > 1 && drop > 1.3*spacing && (namesColumns(row) || !isFull)
-			if spacing = drop; leaves || drop < 0 || drop > 3*row[0].size || gutter.left >= gutter.right {
+			spacing = drop
+			if leaves || drop < 0 || drop > 3*row[0].size || gutter.left >= gutter.right {
 				break
 			}
 		}
-		if rows, taken = append(rows, row), taken+length; isFull {
+		rows, taken = append(rows, row), taken+length
+		if isFull {
 			filled, used = len(rows), taken
 		}
 	}
@@ -61,7 +63,8 @@ func isProse(rows []line) bool {
 				return false
 			}
 			first, _ := utf8.DecodeRuneInString(c.text)
-			if widths[i] = max(widths[i], c.right-c.left); unicode.IsLower(first) && strings.Count(c.text, " ") >= fewWords {
+			widths[i] = max(widths[i], c.right-c.left)
+			if unicode.IsLower(first) && strings.Count(c.text, " ") >= fewWords {
 				runOn[i]++
 			}
 		}

@@ -33,7 +33,8 @@ func wrappedRow(lines []line, fewestCells int) (row line, used int) {
 		if len(lines[used]) == 1 && drop > size/2 && drop < 1.5*size && overlaps(row, next) == 1 && overlap(*last, next) && strings.ContainsFunc(next.text, unicode.IsLetter) {
 			last.text += " " + next.text
 			last.left, last.right, last.endBottom = min(last.left, next.left), max(last.right, next.right), next.bottom
-			if low, wrapped = min(low, next.bottom), wrapped+1; len(row) == 1 {
+			low, wrapped = min(low, next.bottom), wrapped+1
+			if len(row) == 1 {
 				first[1] = next.bottom
 			}
 			continue

@@ -78,7 +78,8 @@ func (a *archive) each(part string, visit func(*element) error, names ...string)
 	if err := checkMember(f); err != nil {
 		return err
 	}
-	if a.unpacked += min(f.UncompressedSize64, maxUnpacked+1); a.unpacked > maxUnpacked {
+	a.unpacked += min(f.UncompressedSize64, maxUnpacked+1)
+	if a.unpacked > maxUnpacked {
 		return errOver(maxUnpacked, " when unpacked")
 	}
 	if f.UncompressedSize64 > maxXMLTags {
@@ -106,7 +107,8 @@ func checkTags(f *zip.File) error {
 	defer content.Close()
 	for tags, buffer := 0, make([]byte, 64<<10); tags <= maxXMLTags; {
 		n, err := content.Read(buffer)
-		if tags += bytes.Count(buffer[:n], []byte("<")); errors.Is(err, io.EOF) {
+		tags += bytes.Count(buffer[:n], []byte("<"))
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -81,7 +81,8 @@ func (o outlookItem) parts(depth int) ([]mimePart, error) {
 		switch {
 		case inner != nil && inner.has(propertiesStream):
 			part.mediaType = "message/rfc822"
-			if part.data, err = newOutlookMail(inner, innerMailHeader).toMIME(depth + 1); err != nil {
+			part.data, err = newOutlookMail(inner, innerMailHeader).toMIME(depth + 1)
+			if err != nil {
 				return nil, err
 			}
 		case part.data == nil:

@@ -63,7 +63,8 @@ func (r *reading) pdf(data []byte) (*Document, error) {
 }
 
 func (p *pdfPages) add(lines []line, fault pageFault) {
-	if p.lines = append(p.lines, lines); fault != "" {
+	p.lines = append(p.lines, lines)
+	if fault != "" {
 		p.faults[fault] = append(p.faults[fault], len(p.lines))
 	}
 }
@@ -78,7 +79,8 @@ func (p *pdfPages) readOn(f *pdfFile) error {
 		var lines []line
 		var fault pageFault
 		err := f.withPage(len(p.lines)+1, func(page requests.Page, marks []annotation) (err error) {
-			if lines, err = f.lines(page, marks); err != nil {
+			lines, err = f.lines(page, marks)
+			if err != nil {
 				return err
 			}
 			for _, mark := range marks {

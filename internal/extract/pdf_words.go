@@ -108,7 +108,8 @@ func (w *wordReader) follow(letter cell, r rune) rune {
 	case isScript && rise > size/5 && '0' <= r && r <= '9':
 		r, _ = utf8.DecodeRuneInString(raised(string(r)))
 	case w.breakSeen && abs(w.measure(w.previous).bottom-w.word.endBottom) < size/8:
-		if w.wary = w.wary || isLevel; rise > size/5 && unicode.IsLetter(r) {
+		w.wary = w.wary || isLevel
+		if rise > size/5 && unicode.IsLetter(r) {
 			w.letters = append(w.letters, '^')
 		}
 	}

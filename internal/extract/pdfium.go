@@ -40,7 +40,8 @@ func withPDF(ctx context.Context, data []byte, perPage uint64, use func(*pdfFile
 		watchdog := time.AfterFunc(maxPageTime, func() { cancel(fmt.Errorf("reading one page takes more than %v", maxPageTime)) })
 		defer watchdog.Stop()
 		f := &pdfFile{Pdfium: instance, memory: memory, perPage: perPage, watchdog: watchdog}
-		if err = f.open(source); err == nil {
+		err = f.open(source)
+		if err == nil {
 			err = use(f)
 		}
 	})
@@ -73,7 +74,8 @@ func (f *pdfFile) open(source *pdfSource) error {
 	if err != nil {
 		return err
 	}
-	if f.pages = count.PageCount; f.pages > maxPages {
+	f.pages = count.PageCount
+	if f.pages > maxPages {
 		return fmt.Errorf("%w: more than %d pages", errTooLarge, maxPages)
 	}
 	form, err := f.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: f.doc})
@@ -91,7 +93,8 @@ func (f *pdfFile) withPage(number int, use func(requests.Page, []annotation) err
 	flattened := false
 	err := f.loadPage(number, func(page requests.Page) error {
 		marks = f.annotations(page)
-		if flattened = slices.ContainsFunc(marks, func(a annotation) bool { return a.drawn }); !flattened {
+		flattened = slices.ContainsFunc(marks, func(a annotation) bool { return a.drawn })
+		if !flattened {
 			return use(page, marks)
 		}
 		_, err := f.FPDFPage_Flatten(&requests.FPDFPage_Flatten{Page: page})

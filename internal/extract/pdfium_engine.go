@@ -45,7 +45,8 @@ func withPDFium(ctx context.Context, memory *pdfMemory, use func(pdfium.Pdfium))
 	select {
 	case engine = <-idleEngines:
 	default:
-		if engine, err = newPDFEngine(); err != nil {
+		engine, err = newPDFEngine()
+		if err != nil {
 			return fmt.Errorf("start the PDF reader: %w", err)
 		}
 	}
@@ -58,7 +59,8 @@ func withPDFium(ctx context.Context, memory *pdfMemory, use func(pdfium.Pdfium))
 	}
 	spare := context.AfterFunc(ctx, engine.stop)
 	defer func() {
-		if _ = instance.Close(); spare() {
+		_ = instance.Close()
+		if spare() {
 			idleEngines <- engine
 		} else {
 			_ = engine.pool.Close()
@@ -79,7 +81,8 @@ func newPDFEngine() (*pdfEngine, error) {
 	defer compiled.Unlock()
 	if compiled.cache == nil {
 		if dir, err := os.UserCacheDir(); err == nil {
-			if compiled.cache, err = wazero.NewCompilationCacheWithDir(filepath.Join(dir, "werk")); err == nil {
+			compiled.cache, err = wazero.NewCompilationCacheWithDir(filepath.Join(dir, "werk"))
+			if err == nil {
 				if engine, err := startPDFEngine(compiled.cache); err == nil {
 					return engine, nil
 				}

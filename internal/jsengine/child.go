@@ -55,7 +55,8 @@ func serve(input io.Reader, output io.Writer) error {
 			return err
 		}
 		orphaned.Reset(2 * DefaultTime)
-		if answer, err = vm.step(line); err != nil {
+		answer, err = vm.step(line)
+		if err != nil {
 			return err
 		}
 	}

@@ -99,7 +99,8 @@ func (o *output) read(from *os.File, into *[]byte) {
 		o.mu.Lock()
 		if o.left >= 0 {
 			*into = append(*into, buffer[:min(int64(n), o.left)]...)
-			if o.left -= int64(n); o.left < 0 {
+			o.left -= int64(n)
+			if o.left < 0 {
 				close(o.flooded)
 			}
 		}

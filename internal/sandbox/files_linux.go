@@ -138,7 +138,8 @@ func (c *collector) entry(folder *os.Root, entry fs.DirEntry, fullPath string, d
 		target, err = folder.Readlink(name)
 		file.Data = []byte(target)
 	default:
-		if c.budget -= info.Size(); c.budget < 0 {
+		c.budget -= info.Size()
+		if c.budget < 0 {
 			return errFull
 		}
 		file.ModTime = info.ModTime()

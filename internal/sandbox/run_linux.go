@@ -65,7 +65,8 @@ func Run(ctx context.Context, job Job) (result Result, err error) {
 	}
 	if result.Limit != Disk {
 		_ = b.disk.Chmod(0o700) // the job may have locked it
-		if err = collect(b.root, job, space.disk, &result); errors.Is(err, errFull) {
+		err = collect(b.root, job, space.disk, &result)
+		if errors.Is(err, errFull) {
 			result.Limit, result.Files, err = Disk, nil, nil
 		}
 	}
@@ -127,16 +128,19 @@ func (b *box) enter(ctx context.Context) (err error) {
 	if err := json.NewDecoder(b.info).Decode(&info); err != nil {
 		return err
 	}
-	if b.init, err = os.FindProcess(info.PID); err != nil {
+	b.init, err = os.FindProcess(info.PID)
+	if err != nil {
 		return err
 	}
 	if _, err := b.lines.ReadString('\n'); err != nil {
 		return err
 	}
-	if b.root, err = os.OpenRoot(fmt.Sprintf("/proc/%d/root", info.PID)); err != nil {
+	b.root, err = os.OpenRoot(fmt.Sprintf("/proc/%d/root", info.PID))
+	if err != nil {
 		return err
 	}
-	if b.proc, err = b.root.OpenRoot("proc"); err != nil {
+	b.proc, err = b.root.OpenRoot("proc")
+	if err != nil {
 		return err
 	}
 	b.disk, err = b.root.Open(".")

@@ -66,7 +66,8 @@ func Draft(ctx context.Context, options Options) (*Plan, error) {
 		p.created[".env"] = "# Secrets. Never commit this file. The real environment wins over it.\nANTHROPIC_API_KEY=\n"
 	}
 	source := sourceOf(options.From)
-	if p.Agent = options.Name; p.Agent == "" {
+	p.Agent = options.Name
+	if p.Agent == "" {
 		p.Agent = source.name
 	} else if p.Agent != legalName(p.Agent) {
 		return nil, fmt.Errorf("the name %q may have only small letters from a to z, digits and _", p.Agent)

@@ -75,7 +75,8 @@ func (p *Plan) draftFile(ctx context.Context, name string) (string, error) {
 	defer file.Close()
 	const magic = "SQLite format 3\x00"
 	start := make([]byte, len(magic))
-	if _, _ = file.Read(start); bytes.Equal(start, []byte(magic)) {
+	_, _ = file.Read(start)
+	if bytes.Equal(start, []byte(magic)) {
 		return p.draftSQLite(ctx, name)
 	}
 	return p.draftOpenAPI(ctx, name)
@@ -114,7 +115,8 @@ func (p *Plan) draftMCP(ctx context.Context, config mcp.Config) (string, error) 
 	}
 	entry := map[string]any{"command": config.Command}
 	if config.URL != "" {
-		if entry = map[string]any{"url": config.URL}; strings.ContainsAny(config.URL, "@?") {
+		entry = map[string]any{"url": config.URL}
+		if strings.ContainsAny(config.URL, "@?") {
 			entry["url"], err = p.keepSecret("URL", config.URL)
 		}
 	}

@@ -40,11 +40,13 @@ func Parse(file string, data []byte) (Node, error) {
 	}
 	decoder := yaml.NewDecoder(bytes.NewBufferString(text))
 	var document, next yaml.Node
-	if err = decoder.Decode(&document); errors.Is(err, io.EOF) {
+	err = decoder.Decode(&document)
+	if errors.Is(err, io.EOF) {
 		return root, nil
 	}
 	if err == nil {
-		if err = decoder.Decode(&next); err == nil && next.Content[0].Tag != "!!null" {
+		err = decoder.Decode(&next)
+		if err == nil && next.Content[0].Tag != "!!null" {
 			return root, &Error{file, next.Line, "a file holds one YAML document; remove the ---"}
 		}
 	}
@@ -82,7 +84,8 @@ func (n Node) check(node *yaml.Node, depth int, budget *int) error {
 			seen[child.Value] = child.Line
 			continue
 		}
-		if errs = append(errs, n.check(child, depth+1, budget)); *budget < 0 {
+		errs = append(errs, n.check(child, depth+1, budget))
+		if *budget < 0 {
 			break
 		}
 	}
@@ -179,7 +182,8 @@ func (n Node) entries(seen map[string]bool, yield func(string, Node) bool) bool 
 		if key.Tag == "!!merge" {
 			merged = value.Items()
 		} else if !seen[key.Value] {
-			if seen[key.Value] = true; !yield(key.Value, value) {
+			seen[key.Value] = true
+			if !yield(key.Value, value) {
 				return false
 			}
 		}

@@ -29,7 +29,8 @@ func Apply(text string, changes ...Change) (string, error) {
 	edited := plain
 	for _, change := range changes {
 		var err error
-		if edited, err = apply(edited, change); err != nil {
+		edited, err = apply(edited, change)
+		if err != nil {
 			return "", fmt.Errorf("%s: %w", strings.Join(change.Path, "."), err)
 		}
 	}

@@ -80,7 +80,8 @@ func (s suite) start(thread, run, owner string) *holder {
 func (h *holder) append(events ...werk.Event) error {
 	for i := range events {
 		e := &events[i]
-		if e.Thread, e.Owner, e.Seq, e.Time = h.lease.Thread, h.person, h.seq+int64(i)+1, time.Now().UTC(); e.Run == "" {
+		e.Thread, e.Owner, e.Seq, e.Time = h.lease.Thread, h.person, h.seq+int64(i)+1, time.Now().UTC()
+		if e.Run == "" {
 			e.Run = h.run
 		}
 	}

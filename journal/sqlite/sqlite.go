@@ -59,7 +59,8 @@ func open(ctx context.Context, path string) (*database, error) {
 		return nil, errors.Join(err, pool.Close())
 	}
 	db := &database{pool: pool, writer: newWriter(conn), reads: map[string]*sql.Stmt{}}
-	if err = useWAL(ctx, conn); err == nil {
+	err = useWAL(ctx, conn)
+	if err == nil {
 		err = conn.QueryRowContext(ctx, `SELECT file || '-wal' FROM pragma_database_list WHERE name = 'main'`).Scan(&db.late.log)
 	}
 	if err != nil {
@@ -102,7 +103,8 @@ func (d *database) Query(ctx context.Context, query string, args ...any) (*sql.R
 	d.readsMu.Lock()
 	prepared := d.reads[query]
 	if prepared == nil && len(d.reads) < readsPrepared {
-		if prepared, _ = d.pool.PrepareContext(ctx, dialect(query)); prepared != nil {
+		prepared, _ = d.pool.PrepareContext(ctx, dialect(query))
+		if prepared != nil {
 			d.reads[query] = prepared
 		}
 	}

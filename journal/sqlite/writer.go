@@ -82,7 +82,8 @@ func (w *writer) commit(group []*transaction) error {
 		return err
 	}
 	for _, t := range group {
-		if t.err = w.within("SAVEPOINT member", t.statements, "RELEASE member"); t.err != nil {
+		t.err = w.within("SAVEPOINT member", t.statements, "RELEASE member")
+		if t.err != nil {
 			if err := w.within("ROLLBACK TO member", nil, "RELEASE member"); err != nil {
 				return t.err
 			}
@@ -123,13 +124,15 @@ func (w *writer) within(before string, statements []backend.Statement, after str
 func (w *writer) run(s backend.Statement) (err error) {
 	prepared := w.prepared[s.SQL]
 	if prepared == nil {
-		if prepared, err = w.conn.PrepareContext(context.Background(), dialect(s.SQL)); err != nil {
+		prepared, err = w.conn.PrepareContext(context.Background(), dialect(s.SQL))
+		if err != nil {
 			return err
 		}
 		w.prepared[s.SQL] = prepared
 	}
 	if s.Scan != nil {
-		if err = prepared.QueryRow(s.Args...).Scan(s.Scan...); errors.Is(err, sql.ErrNoRows) {
+		err = prepared.QueryRow(s.Args...).Scan(s.Scan...)
+		if errors.Is(err, sql.ErrNoRows) {
 			return s.Else
 		}
 		return err

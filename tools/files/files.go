@@ -74,7 +74,8 @@ func (f folder) open(ctx context.Context) (*shelf, error) {
 		return s, nil
 	}
 	var err error
-	if s.root, err = os.OpenRoot(string(f)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	s.root, err = os.OpenRoot(string(f))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the folder of files cannot be opened: %w", errors.Unwrap(err))
 	}
 	return s, nil
@@ -131,7 +132,8 @@ func (s *shelf) below(ctx context.Context, name string) ([]file, error) {
 }
 
 func cleanPath(name string) string {
-	if name = strings.Trim(path.Clean(strings.ReplaceAll(strings.TrimSpace(name), `\`, "/")), "/"); name == "." {
+	name = strings.Trim(path.Clean(strings.ReplaceAll(strings.TrimSpace(name), `\`, "/")), "/")
+	if name == "." {
 		return ""
 	}
 	return name
@@ -171,7 +173,8 @@ func (s *shelf) find(ctx context.Context, name string) (file, error) {
 	var names []string
 	var alike []file
 	for _, f := range files {
-		if names = append(names, f.Path); evenOut(f.Path) == evenOut(name) || evenOut(path.Base(f.Path)) == evenOut(name) {
+		names = append(names, f.Path)
+		if evenOut(f.Path) == evenOut(name) || evenOut(path.Base(f.Path)) == evenOut(name) {
 			alike = append(alike, f)
 		}
 	}

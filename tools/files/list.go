@@ -78,7 +78,8 @@ func folderSummary(files []file, parent string) string {
 	var folders []string
 	for _, f := range files {
 		name, _, inFolder := strings.Cut(strings.TrimPrefix(f.Path, parent+"/"), "/")
-		if name = path.Join(parent, name); inFolder && (len(folders) == 0 || folders[len(folders)-1] != name) {
+		name = path.Join(parent, name)
+		if inFolder && (len(folders) == 0 || folders[len(folders)-1] != name) {
 			folders = append(folders, name)
 		}
 	}

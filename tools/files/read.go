@@ -148,12 +148,14 @@ func newSelection(doc *extract.Document, in readInput) (sel selection, err error
 func parseRange(text string, count int, unit string) (first, last int, err error) {
 	from, to, isRange := strings.Cut(text, "-")
 	first, _ = strconv.Atoi(from)
-	if last, _ = strconv.Atoi(to); !isRange {
+	last, _ = strconv.Atoi(to)
+	if !isRange {
 		last = first
 	} else if to == "" {
 		last = count
 	}
-	if first = max(first, 1); first > count || last < first {
+	first = max(first, 1)
+	if first > count || last < first {
 		return 0, 0, fmt.Errorf("it has no %s %s, only 1-%d", unit, text, count)
 	}
 	return first, min(last, count), nil

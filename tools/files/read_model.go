@@ -77,7 +77,8 @@ func (e *excerpt) add(ctx context.Context, o opened, in readInput) (isComplete b
 	}
 	o.doc = extract.Recognise(ctx, o.content, o.doc, firstScans(sel.parts), e.until)
 	e.note(o.doc.NotesForReader()...)
-	if sel, err = newSelection(o.doc, in); err != nil {
+	sel, err = newSelection(o.doc, in)
+	if err != nil {
 		return false, err
 	}
 	var drawn []extract.Part

@@ -43,7 +43,8 @@ func readWhole(ctx context.Context, o opened, in readInput) (werk.Result, error)
 		return werk.Result{}, err
 	}
 	o.doc = extract.Recognise(ctx, o.content, o.doc, sel.parts, w.until)
-	if sel, err = newSelection(o.doc, in); err != nil {
+	sel, err = newSelection(o.doc, in)
+	if err != nil {
 		return werk.Result{}, err
 	}
 	w.add(o, sel)

@@ -31,7 +31,8 @@ func (b *best) offer(c candidate) {
 	if c.score <= b.floor {
 		return
 	}
-	if b.kept = append(b.kept, c); len(b.kept) == 2*b.limit {
+	b.kept = append(b.kept, c)
+	if len(b.kept) == 2*b.limit {
 		b.kept = b.sorted()
 		b.floor = b.kept[b.limit-1].score
 	}

@@ -93,7 +93,8 @@ func (b *Base) withDocument(src Source, name string, use func(folder) error) err
 		return err
 	}
 	defer d.Close()
-	if err = use(d); errors.Is(err, fs.ErrNotExist) {
+	err = use(d)
+	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("document %q: %w", name, werk.ErrNotFound)
 	}
 	return err

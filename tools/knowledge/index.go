@@ -47,7 +47,8 @@ func (b *Base) current(ctx context.Context, src Source) (*index, error) {
 	x.shards = make([]*shard, len(states))
 	loaders := sideBySide()
 	for i, state := range states {
-		if x.shards[i] = kept[state.number]; x.shards[i] == nil || x.shards[i].revision != state.revision || x.shards[i].embeddedDocuments != state.embeddedDocuments {
+		x.shards[i] = kept[state.number]
+		if x.shards[i] == nil || x.shards[i].revision != state.revision || x.shards[i].embeddedDocuments != state.embeddedDocuments {
 			loaders.Go(func() (err error) {
 				x.shards[i], err = b.loadShard(ctx, x, state)
 				return err
@@ -102,7 +103,8 @@ func (s *store) pack(ctx context.Context, of folderCopy, shard int) ([]byte, err
 // packChanged stores the shards that have changed in the form that loads quickly.
 func (s *store) packChanged(ctx context.Context, of folderCopy) error {
 	states, err := s.shards(ctx, of, "")
-	if states = slices.DeleteFunc(states, func(state shardState) bool { return state.packed }); err != nil || len(states) == 0 {
+	states = slices.DeleteFunc(states, func(state shardState) bool { return state.packed })
+	if err != nil || len(states) == 0 {
 		return err
 	}
 	packers, packed := sideBySide(), make([][]byte, len(states))

@@ -169,7 +169,8 @@ func (s *scorer) count(id int, weight float32) {
 			step, count = d.number(maxPassages), d.number(maxPassages)
 			list = d.rest
 		}
-		if n += step; n >= len(counts) || count == 0 { // the index is damaged
+		n += step
+		if n >= len(counts) || count == 0 { // the index is damaged
 			break
 		}
 		if counts[n] == 0 {
@@ -189,7 +190,8 @@ func (s *scorer) add(weight, meanPassage, meanDocument float32) {
 	for _, n := range s.matched {
 		p, count := passages[n], counts[n]
 		// Written so that it compiles without a branch, which no processor could predict.
-		if documents[found] = p.document; math.Float32bits(documentCounts[p.document]) == 0 {
+		documents[found] = p.document
+		if math.Float32bits(documentCounts[p.document]) == 0 {
 			found++
 		}
 		documentCounts[p.document] += count

@@ -55,7 +55,8 @@ func blend(shards []*shard, keywords []*scorer, byKeywords []candidate, query ve
 	var all []candidate
 	seen := map[candidate]bool{}
 	for _, c := range slices.Concat(byKeywords, byMeaning) {
-		if c.score = 0; seen[c] {
+		c.score = 0
+		if seen[c] {
 			continue
 		}
 		seen[c] = true

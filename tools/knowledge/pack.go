@@ -77,7 +77,8 @@ func (p *packer) add(path, digest string, encoded []byte) error {
 	lists := make([]*postingList, d.count())
 	for i := range lists {
 		word := d.bytes()
-		if lists[i] = p.lists[string(word)]; lists[i] == nil {
+		lists[i] = p.lists[string(word)]
+		if lists[i] == nil {
 			lists[i] = &postingList{}
 			p.lists[string(word)] = lists[i]
 		}
@@ -151,7 +152,8 @@ func unpack(packed []byte) (*shard, error) {
 		x.bounds[i+1] = bound{at.word + uint32(d.number(len(x.letters)-int(at.word))), at.postings + uint32(d.number(len(packed)-int(at.postings)))}
 		x.byEnding[i] = int32(d.number(count - 1))
 	}
-	if x.postings = d.rest; d.broken || int(x.bounds[count].postings) != len(x.postings) {
+	x.postings = d.rest
+	if d.broken || int(x.bounds[count].postings) != len(x.postings) {
 		return nil, errBrokenIndex
 	}
 	return x, nil

@@ -47,7 +47,8 @@ func read(ctx context.Context, d folder, f file, old record, encoder *termEncode
 		e.modified = -f.modified
 	}
 	fail := func(err error) entry {
-		if e.State, e.Reason = Failed, strings.ToValidUTF8(err.Error(), "?"); extract.IsFileFault(err) {
+		e.State, e.Reason = Failed, strings.ToValidUTF8(err.Error(), "?")
+		if extract.IsFileFault(err) {
 			e.State = Unreadable
 		}
 		return e
@@ -64,7 +65,8 @@ func read(ctx context.Context, d folder, f file, old record, encoder *termEncode
 	oldDigest, _, _ := strings.Cut(old.digest, lackSeparator)
 	known := e.digest == oldDigest && old.State != Failed && !f.canImprove
 	if !known && d.place != "" {
-		if old, known, err = d.store.twin(ctx, d.source, f.path, e.digest); err != nil {
+		old, known, err = d.store.twin(ctx, d.source, f.path, e.digest)
+		if err != nil {
 			e.digest = ""
 			return fail(err)
 		}

@@ -101,7 +101,8 @@ func (b *Base) start(src Source, changed, thorough bool) *job {
 			b.mu.Unlock()
 			_, _ = b.Sync(b.ctx, src, options) // the error is kept in state
 			b.mu.Lock()
-			if again, state.again = state.again, false; !again {
+			again, state.again = state.again, false
+			if !again {
 				state.job = nil
 			}
 			b.mu.Unlock()

@@ -73,7 +73,8 @@ func (b *Base) Sync(ctx context.Context, src Source, options SyncOptions) (repor
 		options.Progress = func(Progress) {}
 	}
 	s := &syncer{Base: b, src: src, own: copyOf(src), SyncOptions: options, report: Report{Source: src.Name, Problems: []Document{}}}
-	if err = s.update(ctx); err != nil {
+	err = s.update(ctx)
+	if err != nil {
 		return s.report, err
 	}
 	for _, r := range s.records {
@@ -135,7 +136,8 @@ func (s *syncer) readChanges(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.records, err = s.store.records(ctx, s.own); err != nil {
+	s.records, err = s.store.records(ctx, s.own)
+	if err != nil {
 		return err
 	}
 	if err := s.removeMissing(ctx, files); err != nil {
@@ -178,7 +180,8 @@ func (s *syncer) removeMissing(ctx context.Context, files map[string]file) error
 			delete(s.records, path)
 		}
 	}
-	if s.report.Removed = len(missing); len(missing) == 0 {
+	s.report.Removed = len(missing)
+	if len(missing) == 0 {
 		return nil
 	}
 	return s.store.change(ctx, s.own, func(c *change) {

@@ -116,7 +116,8 @@ func (s *syncer) embed(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if h, err = s.adopt(ctx, s.own, probe); err != nil {
+	h, err = s.adopt(ctx, s.own, probe)
+	if err != nil {
 		return err
 	}
 	records := waiting()
@@ -146,7 +147,8 @@ func (s *syncer) mayBuy(ctx context.Context) error {
 func (s *syncer) buyVectors(ctx context.Context, texts []string) (probe vector, vectors []vector, err error) {
 	var cost float64
 	probe, vectors, err = s.vectorsOf(ctx, texts, nil, &cost)
-	if s.unbooked += cost; s.Spend != nil && cost > 0 {
+	s.unbooked += cost
+	if s.Spend != nil && cost > 0 {
 		s.refused = s.Spend(ctx, s.src.Name, cost)
 	}
 	return probe, vectors, err

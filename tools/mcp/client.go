@@ -132,11 +132,13 @@ func (c *Client) list(ctx context.Context) (listed []json.RawMessage, err error)
 	defer context.AfterFunc(c.life, cancel)()
 	for range 2 {
 		var conn *connection
-		if conn, err = c.connect(ctx); err != nil {
+		conn, err = c.connect(ctx)
+		if err != nil {
 			break
 		}
 		c.changed.Store(false)
-		if listed, err = conn.listTools(ctx); err == nil || errors.Is(ctx.Err(), context.Canceled) {
+		listed, err = conn.listTools(ctx)
+		if err == nil || errors.Is(ctx.Err(), context.Canceled) {
 			break
 		}
 		conn.retire() // also one that no longer answers

@@ -83,7 +83,8 @@ func (c *Client) dial(ctx context.Context, authorizer auth.OAuthHandler, probe t
 		}
 	})
 	var err error
-	if conn.session, err = client.Connect(ctx, transport, nil); err != nil {
+	conn.session, err = client.Connect(ctx, transport, nil)
+	if err != nil {
 		defer conn.release()
 		return nil, explain(plain(err))
 	}

@@ -132,7 +132,8 @@ func (o *offer) wait(ctx context.Context, request *sdk.CallToolRequest) (*sdk.Ca
 				break
 			}
 		}
-		if summary, err = o.runner.Summary(ctx, input.Run); err != nil {
+		summary, err = o.runner.Summary(ctx, input.Run)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -76,7 +76,8 @@ func loadFolder(ctx context.Context, from store, history []werk.Event) ([]sandbo
 			at := e.Offset + len(file.Data)
 			id := e.packs[at/packBytes]
 			if packs[id] == nil {
-				if packs[id], err = from.ReadFile(ctx, id); err != nil {
+				packs[id], err = from.ReadFile(ctx, id)
+				if err != nil {
 					return nil, err
 				}
 			}
