@@ -153,6 +153,7 @@ var englishAlerts = alertWords{
 	open: "Open",
 	kinds: map[records.AlertKind]string{
 		records.RunFailed:        "A run of NAME has failed",
+		records.WriteMissed:      "A run of NAME has ended without one of its writes",
 		records.TimeSkipped:      "A scheduled run of NAME was skipped",
 		records.DeliveryRefused:  "NAME could not take a delivery",
 		records.UnverifiedSender: "A mail for NAME names a listed sender, but is not verified",
@@ -175,6 +176,7 @@ var germanAlerts = alertWords{
 	open: "Öffnen",
 	kinds: map[records.AlertKind]string{
 		records.RunFailed:        "Ein Lauf von NAME ist fehlgeschlagen",
+		records.WriteMissed:      "Ein Lauf von NAME hat eine seiner Aktionen nicht ausgeführt",
 		records.TimeSkipped:      "Ein geplanter Lauf von NAME ist ausgefallen",
 		records.DeliveryRefused:  "NAME konnte eine Zustellung nicht annehmen",
 		records.UnverifiedSender: "Eine Mail für NAME nennt einen erlaubten Absender, ist aber nicht bestätigt",

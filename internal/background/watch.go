@@ -24,7 +24,7 @@ const (
 	finishedBatch      = 500
 )
 
-// ReportFailures raises an alert for each delivery whose run has failed or reached a limit.
+// ReportFailures raises an alert for each delivery whose run has failed, reached a limit or missed a write.
 func (j *Jobs) ReportFailures(ctx context.Context, _ time.Time) error {
 	for {
 		finished, err := j.FinishedDeliveries(ctx, finishedBatch)
@@ -32,12 +32,7 @@ func (j *Jobs) ReportFailures(ctx context.Context, _ time.Time) error {
 			return err
 		}
 		for _, d := range finished {
-			if d.Status != werk.Failed && d.Status != werk.Limit {
-				continue
-			}
-			alert := records.NewAlert(records.RunFailed, d.Workflow, d.Run, d.Cause)
-			alert.Run, alert.Delivery = d.Run, d.ID
-			if err := j.Raise(ctx, alert); err != nil {
+			if err := j.reportFailure(ctx, d); err != nil {
 				return err
 			}
 		}
@@ -45,6 +40,45 @@ func (j *Jobs) ReportFailures(ctx context.Context, _ time.Time) error {
 			return err
 		}
 	}
+}
+
+func (j *Jobs) reportFailure(ctx context.Context, d records.Delivery) error {
+	var alert records.Alert
+	switch d.Status {
+	case werk.Failed, werk.Limit:
+		alert = records.NewAlert(records.RunFailed, d.Workflow, d.Run, d.Cause)
+	case werk.Completed:
+		events, err := j.Store.Events(ctx, d.Thread, 0)
+		missed := firstMissedWrite(events, d.Run)
+		if err != nil || missed == nil {
+			return err
+		}
+		cause := fmt.Sprintf("Step %s: %s", missed.Call, missed.Outcome.Text)
+		alert = records.NewAlert(records.WriteMissed, d.Workflow, d.Run, cause)
+	default:
+		return nil
+	}
+	alert.Run, alert.Delivery = d.Run, d.ID
+	return j.Raise(ctx, alert)
+}
+
+// firstMissedWrite returns the end of a write that a workflow went on without, as a loop does
+// by default, or nil. One that a person denied, or that once has held back, is not missed.
+func firstMissedWrite(events []werk.Event, root string) *werk.Event {
+	plans := map[string]bool{root: true} // A model or a program deals with its own failures.
+	for i, e := range events {
+		if e.Start != nil && plans[e.Start.Parent] && e.Start.Kind == werk.PlanRun && !e.Start.Borrows {
+			plans[e.Run] = true
+		}
+		if e.Outcome == nil || e.Effect == werk.Read || !plans[e.Run] {
+			continue
+		}
+		isRepeat := e.Outcome.Reason != nil && e.Outcome.Reason.Code == "repeated"
+		if e.Outcome.Status == werk.CallFailed || e.Outcome.Status == werk.CallRefused && !isRepeat {
+			return &events[i]
+		}
+	}
+	return nil
 }
 
 // WatchTriggers keeps an alert for each trigger that does not work, or whose deliveries wait.

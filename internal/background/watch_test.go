@@ -64,6 +64,22 @@ func TestPastItsDefaultCostATriggerWaitsForTheNextDay(t *testing.T) {
 	n.expectBooked("a")
 }
 
+func TestAWriteThatALoopWentOnWithoutIsReported(t *testing.T) {
+	n := hookNode(t, "", `steps:
+  - {id: read, for_each: [1], tool: desk.check}
+  - {id: each, for_each: [1, 2], tool: desk.book, input: {what: "{{ item == 2 && input.id == 'b' ? dyn([]) : input.id }}"}}`)
+	n.broken.Store(true)
+	n.hook("a")
+	incomplete := n.hook("b")
+	n.settled("order", 2)
+	n.expectBooked("a", "a", "b")
+	n.check(n.ReportFailures(t.Context(), time.Now()))
+	alert := n.expectAlerts(records.WriteMissed)[0]
+	if alert.Run != incomplete.Run || !strings.HasPrefix(alert.Cause, "Step each.1: ") {
+		t.Errorf("the alert is %+v", alert)
+	}
+}
+
 func TestAStartThatACrashCutShortGivesOneRun(t *testing.T) {
 	n := hookNode(t, "", bookStep)
 	first := n.hook("a")

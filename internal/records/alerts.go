@@ -13,6 +13,7 @@ type AlertKind string
 // These are about something that has happened, and stay until they are dismissed.
 const (
 	RunFailed        AlertKind = "run_failed"
+	WriteMissed      AlertKind = "write_missed"
 	TimeSkipped      AlertKind = "time_skipped"
 	DeliveryRefused  AlertKind = "delivery_refused"
 	UnverifiedSender AlertKind = "unverified_sender"

@@ -40,6 +40,7 @@ type Delivery struct {
 	Verified bool   `json:"-"`
 	Restored bool   `json:"-"` // it was in a backup, so it may have gone further than is known
 	Owner    string `json:"-"`
+	Thread   string `json:"-"` // of its run
 }
 
 // NewDelivery returns a waiting delivery, whose ID is the same for the same key.
@@ -74,7 +75,7 @@ func (r Records) AddDelivery(ctx context.Context, d Delivery) error {
 
 const (
 	deliveryColumns = `SELECT d.id, d.workflow, d.origin, d.received, d.state, d.reason, d.run,
-		d.verified, d.restored, d.owner, coalesce(r.status, ''), coalesce(r.message, d.title),
+		d.verified, d.restored, d.owner, coalesce(r.thread, ''), coalesce(r.status, ''), coalesce(r.message, d.title),
 		CASE WHEN r.status IN ('failed', 'limit') THEN r.text ELSE d.cause END,
 		coalesce(r.status IN ('failed', 'limit', 'cancelled'), FALSE)
 			OR d.state IN ('held', 'refused', 'ignored') AND coalesce(length(d.content), 0) > 0`
@@ -84,7 +85,7 @@ const (
 func deliveryTargets(d *Delivery) []any {
 	return []any{
 		&d.ID, &d.Workflow, &d.Origin, intoTime{&d.Received}, &d.State, &d.Reason, &d.Run,
-		&d.Verified, &d.Restored, &d.Owner, &d.Status, intoText{&d.Title}, intoText{&d.Cause}, &d.CanRun,
+		&d.Verified, &d.Restored, &d.Owner, &d.Thread, &d.Status, intoText{&d.Title}, intoText{&d.Cause}, &d.CanRun,
 	}
 }
 

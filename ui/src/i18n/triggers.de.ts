@@ -67,6 +67,7 @@ export const triggers: typeof english = {
   dismiss: "Ausblenden",
   dismissAll: "Alle ausblenden",
   alerts: {
+    write_missed: "Ein Lauf von NAME hat eine seiner Aktionen nicht ausgeführt",
     run_failed: "Ein Lauf von NAME ist fehlgeschlagen",
     time_skipped: "Ein geplanter Lauf von NAME ist ausgefallen",
     delivery_refused: "NAME konnte eine Zustellung nicht annehmen",

@@ -65,6 +65,7 @@ export const triggers = {
   dismissAll: "Dismiss all",
   /** NAME stands for the workflow. */
   alerts: {
+    write_missed: "A run of NAME has ended without one of its writes",
     run_failed: "A run of NAME has failed",
     time_skipped: "A scheduled run of NAME was skipped",
     delivery_refused: "NAME could not take a delivery",
