@@ -39,7 +39,7 @@ type session struct {
 	large     map[*callState]*Event // the ends of calls whose large results have not been forgotten
 	renewed   time.Time             // a moment before the lease was last extended
 	failure   error                 // why nothing more can be appended
-	unbooked bool // money was spent that could not be stored
+	unbooked  bool                  // money was spent that could not be stored
 	heartbeat *time.Timer
 	closed    bool
 	// leaveIsolation is set while the session has the Runner's one place for a suspect run.
