@@ -61,9 +61,13 @@ func (g gate) suffices(standing standing, tool *Tool, call *Call) bool {
 }
 
 // repeatsUnwarned reports whether an equal write has started that the call's approver was
-// not told of, as when two sub-agents ask at once or an edit makes two calls equal.
+// not told of, as when two sub-agents ask at once or an edit makes two calls equal,
+// or when a thread and its fork both wait for a yes.
 func repeatsUnwarned(c *callState) bool {
-	return c.approval().Reason == nil && !c.phase.begunAsWrite() && c.run.tree.writes.repeatedBy(c)
+	if c.approval().Reason != nil || c.phase.begunAsWrite() {
+		return false
+	}
+	return c.run.tree.writes.repeatedBy(c) || c.run.session.elsewhere.repeatedBy(c)
 }
 
 func (g gate) approvalRequest(tool *Tool, call *Call, doubt *doubt) (*Request, error) {

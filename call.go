@@ -173,14 +173,12 @@ func (c *Call) Files() []File {
 
 // ReadFile returns the content of one of the thread's files.
 func (c *Call) ReadFile(ctx context.Context, id string) ([]byte, error) {
-	file, err := c.run.session.journal.File(ctx, id)
-	if err == nil && file.Thread != c.Thread {
-		return nil, fmt.Errorf("file %s: %w", id, ErrNotFound)
-	}
+	file, err := threadFile(ctx, c.run.session.journal, c.Thread, id)
 	return file.Data, err
 }
 
-// SaveFile stores a file in the thread, for [Result.Files].
+// SaveFile stores a file in the thread, for [Result.Files]. A fork also gets a copy of
+// one whose ID is in a [Result.Value], or in a JSON file that it gets in this way.
 func (c *Call) SaveFile(ctx context.Context, name, mediaType string, data []byte) (File, error) {
 	return saveFile(ctx, c.run.session.journal, c.run.Owner, c.Thread, name, mediaType, data)
 }

@@ -39,7 +39,7 @@ func (g gate) doubtAbout(c *callState) *doubt {
 
 func (t *tree) doubtAbout(c *callState) *doubt {
 	switch {
-	case t.restored || t.root.start.Restored:
+	case t.restored || t.root.start.Restored || t.root.session.elsewhere.restored:
 		return afterRestore
 	case !c.phase.begunAsWrite() && t.writes.repeatedBy(c):
 		return repeatInRun

@@ -33,6 +33,9 @@ type elsewhere struct {
 	// tools are those of the writes that were learnt of since the last root run completed.
 	// A model that answers again words its write anew, so no fingerprint would match.
 	tools map[string]bool
+	// restored says that the fork leaves out a run from a backup, whose later writes nobody knows.
+	// Like tools, it lasts until a root run completes.
+	restored bool
 }
 
 func (w *elsewhere) add(writes []WriteElsewhere) {
@@ -56,6 +59,9 @@ func (w *elsewhere) repeatedBy(c *callState) bool {
 // foldRelatives applies an event that is about the thread's relatives.
 func (s *session) foldRelatives(e *Event) {
 	s.elsewhere.relatives = append(s.elsewhere.relatives, e.Relatives...)
+	if e.Type == EventRestored && e.Run == "" {
+		s.elsewhere.restored = true
+	}
 	if len(e.Writes) == 0 {
 		return
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/werk/werk/internal/live"
@@ -63,14 +62,16 @@ func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Fo
 	if err != nil {
 		return Forked{}, err
 	}
-	kept := inherit(events[:cut])
+	taken := throughLastRun(events[:cut])
+	kept := inherit(taken)
 	since, err := writesSince(ctx, journal, kept, events, relatives)
 	if err != nil {
 		return Forked{}, err
 	}
 	relatives = append(relatives, thread)
 
-	copier := fileCopier{ctx: ctx, journal: journal, copies: map[string]string{}}
+	id := newID("thr_")
+	copier := fileCopier{ctx: ctx, journal: journal, from: thread, to: id, copied: map[string]bool{}}
 	for i := range kept {
 		copier.event(&kept[i])
 	}
@@ -89,7 +90,9 @@ func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Fo
 	if len(since) > 0 {
 		all = append(all, Event{Type: EventWrittenElsewhere, Time: now, Writes: since})
 	}
-	id := newID("thr_")
+	if slices.ContainsFunc(events[len(taken):], func(e Event) bool { return e.Type == EventRestored }) {
+		all = append(all, Event{Type: EventRestored, Time: now})
+	}
 	for i := range all {
 		all[i].Thread, all[i].Owner = id, original.Owner
 	}
@@ -140,13 +143,17 @@ func livingRelatives(ctx context.Context, journal Journal, events []Event) ([]st
 	return living, nil
 }
 
-// inherit returns the events that a fork takes over. The model reads them as it
-// did before, but they cost nothing, hold no key and ask nobody.
-func inherit(events []Event) []Event {
-	// What was said after the last run is said again, up to date.
+// throughLastRun leaves out what was said after the last run, since a fork says it again, up to date.
+func throughLastRun(events []Event) []Event {
 	for len(events) > 0 && events[len(events)-1].Run == "" {
 		events = events[:len(events)-1]
 	}
+	return events
+}
+
+// inherit returns the events that a fork takes over. The model reads them as it
+// did before, but they cost nothing, hold no key and ask nobody.
+func inherit(events []Event) []Event {
 	decided := map[string]bool{}
 	for i := range events {
 		if decision := events[i].Decision; decision != nil {
@@ -163,78 +170,4 @@ func inherit(events []Event) []Event {
 		kept = append(kept, e)
 	}
 	return kept
-}
-
-// A fileCopier gives a fork its own files. After an error it copies no more.
-type fileCopier struct {
-	ctx     context.Context
-	journal Journal
-	copies  map[string]string // by the original's ID
-	made    []string
-	err     error
-}
-
-// event makes a copied event refer to copied files. What the event shares with the original is left alone.
-func (c *fileCopier) event(e *Event) {
-	if e.Start != nil {
-		e.Start = new(*e.Start)
-		e.Start.Attachments = c.files(e.Start.Attachments)
-	}
-	if e.End != nil {
-		e.End = new(*e.End)
-		e.End.Sources = c.sources(e.End.Sources)
-		e.End.Rest = c.rest(e.End.Rest)
-	}
-	if e.Outcome == nil {
-		return
-	}
-	e.Outcome = new(*e.Outcome)
-	e.Outcome.Files, e.Outcome.Sources = c.files(e.Outcome.Files), c.sources(e.Outcome.Sources)
-	e.Outcome.Rest = c.rest(e.Outcome.Rest)
-}
-
-func (c *fileCopier) rest(rest *Rest) *Rest {
-	if rest == nil {
-		return nil
-	}
-	copied := *rest
-	copied.File = c.copy(rest.File)
-	return &copied
-}
-
-func (c *fileCopier) files(files []File) []File {
-	files = slices.Clone(files)
-	for i := range files {
-		files[i].ID = c.copy(files[i].ID)
-	}
-	return files
-}
-
-// sources changes each document whose path leads through a copied file.
-func (c *fileCopier) sources(sources []Source) []Source {
-	sources = slices.Clone(sources)
-	for i := range sources {
-		path := strings.Split(sources[i].Document, "/")
-		for j, part := range path {
-			if copied, ok := c.copies[part]; ok {
-				path[j] = copied
-			}
-		}
-		sources[i].Document = strings.Join(path, "/")
-	}
-	return sources
-}
-
-// copy returns the ID of a file's copy, which belongs to no thread until the fork is stored.
-func (c *fileCopier) copy(id string) string {
-	if c.err != nil || c.copies[id] != "" {
-		return c.copies[id]
-	}
-	file, err := c.journal.File(c.ctx, id)
-	if err == nil {
-		file.ID, file.Thread = newID("file_"), ""
-		err = c.journal.SaveFile(c.ctx, file)
-	}
-	c.copies[id], c.made, c.err = file.ID, append(c.made, file.ID), err
-	return file.ID
 }

@@ -115,6 +115,42 @@ func TestAForkLearnsOfAWriteThatWasApprovedLater(t *testing.T) {
 	equal(t, f.say(forked.ID, "send a", werk.Waiting).Pending[0].Reason.Code, "written_elsewhere")
 }
 
+func TestAYesDoesNotCoverAWriteThatAForkHasMadeMeanwhile(t *testing.T) {
+	var world effects
+	f := setup(t, obedient(), world.send())
+	original := f.say("", "send a", werk.Waiting)
+	f.approve(f.say(f.fork(original.Thread, original).ID, "send a", werk.Waiting), werk.Completed)
+
+	original = f.approve(original, werk.Waiting)
+	equal(t, fmt.Sprint(world.String(), warnings(original)), "a[written_elsewhere]")
+	f.approve(original, werk.Completed)
+	equal(t, world.String(), "a a")
+}
+
+func TestAForkKnowsOfAWriteThatHasStoppedMidway(t *testing.T) {
+	ask := func(context.Context) error { return werk.Ask(werk.Question{Text: "Go on?", Midway: true}) }
+	f := setup(t, obedient(), waived(new(effects).send(ask)))
+	asking := f.say("", "send a", werk.Waiting)
+	again := f.say(f.fork(asking.Thread, asking).ID, "send a", werk.Waiting)
+	equal(t, warnings(again), []string{"written_elsewhere"})
+}
+
+func TestAForkOfARestoredRunAsksBeforeItsWrites(t *testing.T) {
+	var world effects
+	f := setup(t, obedient(), waived(world.send()))
+	source := f.useSQLite()
+	lost := f.start(werk.Task{Message: "send a"})
+	f.restore(source)
+	f.ok(f.Cancel(t.Context(), lost.ID, ann))
+
+	again := f.say(f.fork(lost.Thread, lost).ID, "send a", werk.Waiting)
+	equal(t, warnings(again), []string{"restored"})
+	third := f.say(f.fork(again.Thread, again).ID, "send a", werk.Waiting)
+	equal(t, world.String(), "")
+	f.approve(third, werk.Completed)
+	f.say(third.Thread, "send b", werk.Completed)
+}
+
 func TestAForkHoldsNoOpenRequest(t *testing.T) {
 	var world effects
 	lost := func(context.Context) error { return werk.Unknown(errors.New("no answer")) }

@@ -138,6 +138,7 @@ func (s *session) fold(e *Event) {
 	case EventRunEnded:
 		if r.parent == nil && r.Status == Completed {
 			clear(s.elsewhere.tools)
+			s.elsewhere.restored = false
 		}
 		if r.last != nil && r.last.Stop == StopRefusal {
 			r.conversation.withhold(r.writes())

@@ -31,7 +31,7 @@ func writesOf(calls []*callState) []PastWrite {
 		if c.child != nil {
 			writes = append(writes, c.child.writes()...)
 		}
-		if c.phase != writing && c.phase != endedAfterWrite {
+		if !c.phase.mayHaveActed() && c.phase != endedAfterWrite {
 			continue
 		}
 		write := PastWrite{Call: c.id, Tool: c.name, Input: c.arguments(), Status: CallUnknown}
