@@ -90,7 +90,8 @@ func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Fo
 	if len(since) > 0 {
 		all = append(all, Event{Type: EventWrittenElsewhere, Time: now, Writes: since})
 	}
-	if slices.ContainsFunc(events[len(taken):], func(e Event) bool { return e.Type == EventRestored }) {
+	isRestore := func(e Event) bool { return e.Type == EventRestored }
+	if original.Held || slices.ContainsFunc(events[len(taken):], isRestore) {
 		all = append(all, Event{Type: EventRestored, Time: now})
 	}
 	for i := range all {

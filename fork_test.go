@@ -141,6 +141,8 @@ func TestAForkOfARestoredRunAsksBeforeItsWrites(t *testing.T) {
 	source := f.useSQLite()
 	lost := f.start(werk.Task{Message: "send a"})
 	f.restore(source)
+	whileHeld := f.say(f.fork(lost.Thread, lost).ID, "send a", werk.Waiting)
+	equal(t, warnings(whileHeld), []string{"restored"})
 	f.ok(f.Cancel(t.Context(), lost.ID, ann))
 
 	again := f.say(f.fork(lost.Thread, lost).ID, "send a", werk.Waiting)

@@ -85,6 +85,8 @@ type Thread struct {
 	Seq     int64     `json:"seq"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
+	// Held says that its run comes from a backup, and has not recorded that yet.
+	Held bool `json:"-"`
 }
 
 // NewThread returns the row for the thread that e, a run_started or forked event, begins.

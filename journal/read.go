@@ -97,12 +97,12 @@ func (s *Store) Threads(ctx context.Context, f ThreadFilter) ([]werk.Thread, err
 	return collect(ctx, s, func(rows *sql.Rows, t *werk.Thread) error { return scanThread(rows, t) }, text, q.args...)
 }
 
-const threadColumns = `id, owner, agent, title, dry_run, run, seq, created, updated`
+const threadColumns = `id, owner, agent, title, dry_run, run, seq, created, updated, restored > 0`
 
 // scanThread reads the threadColumns, and any that follow them.
 func scanThread(rows *sql.Rows, t *werk.Thread, further ...any) error {
 	var created, updated int64
-	columns := []any{&t.ID, &t.Owner, &t.Agent, &t.Title, &t.DryRun, &t.Run, &t.Seq, &created, &updated}
+	columns := []any{&t.ID, &t.Owner, &t.Agent, &t.Title, &t.DryRun, &t.Run, &t.Seq, &created, &updated, &t.Held}
 	err := rows.Scan(append(columns, further...)...)
 	t.Created, t.Updated = fromNanos(created), fromNanos(updated)
 	return err

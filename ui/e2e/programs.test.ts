@@ -40,7 +40,7 @@ return { total: sum(rows.map((row) => row.amount)) };`;
   await page.getByRole("img", { name: "Open invoices" }).waitFor();
   expect(await page.getByRole("link", { name: /open\.xlsx/ }).count()).toBe(1);
   await button(page, "Show as table").click();
-  await page.getByRole("cell", { name: "4890.9" }).waitFor();
+  await page.getByRole("cell", { name: "4,890.90" }).waitFor();
 
   await page.locator(".call-head").first().click();
   await button(page, "Save as workflow").click();
