@@ -58,7 +58,7 @@ func TestTheRestOfAResultIsWholeForAPlanAndHoldsNoSecret(t *testing.T) {
 }
 
 func TestARunEndsAtItsLimitOfStoredBytes(t *testing.T) {
-	m := werktest.Script(manyCalls("get", 100), say("Done."), say("Hello."))
+	m := werktest.Script(manyCalls("get", 100))
 	f := setup(t, m, returns("get", werk.Result{Text: strings.Repeat("x", 200_000)}))
 	f.edit(func(a *werk.Agent) { a.Limits.StoredMiB = 1 })
 	run := f.run(werk.Limit)
@@ -66,6 +66,7 @@ func TestARunEndsAtItsLimitOfStoredBytes(t *testing.T) {
 	if started := len(f.events(run, werk.EventCallStarted)); started > 25 {
 		t.Fatalf("%d calls ran", started)
 	}
+	f.edit(func(a *werk.Agent) { a.Model = always(say("Hello.")) })
 	f.do(werk.Task{Thread: run.Thread}, werk.Completed)
 }
 
