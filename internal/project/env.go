@@ -3,11 +3,9 @@ package project
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,14 +13,9 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/werk/werk/internal/secrets"
-	"github.com/werk/werk/internal/textfile"
-	"github.com/werk/werk/internal/yamldoc"
 )
 
 var (
-	envLine = regexp.MustCompile(
-		`^(?:export\s+)?([A-Za-z_]\w*)\s*=(?:\s+#.*|\s*(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?)$`,
-	)
 	reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 	unbraced  = regexp.MustCompile(`^(\w+ )?\$[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$`)
 
@@ -40,35 +33,6 @@ var (
 	longRun     = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
 	plainWords  = regexp.MustCompile(`^(\pL\p{Ll}{0,19}([ ._-]\pL\p{Ll}{0,19})?|\p{Lu}{1,15}|\d{1,15})$`)
 )
-
-// readDotEnv reads NAME=value lines. Values are literal: libraries that expand
-// $ in them silently change passwords.
-func readDotEnv(dir string) (map[string]string, error) {
-	data, err := os.ReadFile(filepath.Join(dir, ".env"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var text string
-	if err == nil {
-		text, err = textfile.Decode(data)
-	}
-	if err != nil {
-		return nil, &yamldoc.Error{File: ".env", Line: 1, Message: err.Error()}
-	}
-	values := map[string]string{}
-	var errs []error
-	for i, line := range strings.Split(text, "\n") {
-		line = strings.TrimSpace(line)
-		if match := envLine.FindStringSubmatch(line); match != nil {
-			values[match[1]] = match[2] + match[3] + match[4]
-		} else if line != "" && line[0] != '#' {
-			errs = append(
-				errs, &yamldoc.Error{File: ".env", Line: i + 1, Message: "a line must have the form NAME=value"},
-			)
-		}
-	}
-	return values, errors.Join(errs...)
-}
 
 // Env returns a variable of the real environment or, failing that, of .env.
 // A value that is a credential is from then on kept out of results.
@@ -124,7 +88,7 @@ func isSecret(name, value string, inPlaceForCredentials bool) bool {
 
 // noteSecrets records the credentials in a connection value.
 func (p *Project) noteSecrets(value string, secret bool) {
-	found := secretsIn(value, secret)
+	found := SecretsIn(value, secret)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, one := range found {
@@ -147,11 +111,11 @@ func (p *Project) Redact(text string) string {
 	return secrets.Hide(text, secrets.Spellings(p.Secrets()))
 }
 
-// secretsIn returns what to redact for a value: all of it if it is a
+// SecretsIn returns what to redact for a value: all of it if it is a
 // credential, else the password and keys of a URL, and anything shaped like a
 // token. A password that is an ordinary word or number, such as "billing", is
 // redacted only where it stands in its URL, or it would vanish from the data.
-func secretsIn(value string, secret bool) []string {
+func SecretsIn(value string, secret bool) []string {
 	var found []string
 	add := func(candidate string) {
 		if len(candidate) >= 8 && !plainWords.MatchString(candidate) {

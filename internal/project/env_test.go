@@ -53,7 +53,7 @@ func TestDotEnvAsPeopleWriteIt(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, ".env"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	got, err := readDotEnv(dir)
+	got, err := (&Project{Dir: dir}).readDotEnv()
 	if want := map[string]string{"A": "pa$$w#rd", "B": "x # y", "C": `it "is"`, "D": "", "E": "a=b", "F": ""}; !maps.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

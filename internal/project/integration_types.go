@@ -50,7 +50,7 @@ func typeOf[C any](build func(integrations.Env, C) (*integrations.Integration, e
 		unset, decodeErr := p.decode(file.Node, &decoded)
 		p.unset = append(p.unset, unset...)
 		env := integrations.Env{Name: file.Name, Dir: p.Dir, Locale: p.Locale.Language, Location: p.Locale.Zone}
-		env.Unpack = files.Unpack
+		env.Unpack, env.ReadFile = files.Unpack, p.ReadFile
 		if len(unset) > 0 {
 			env.Unavailable = func(ctx context.Context) error { return needsUnset(ctx, invalid(unset)) }
 		}

@@ -38,6 +38,8 @@ type Options struct {
 	// AllowUnset loads a project whose connection fields name unset variables.
 	// Those connections are never made; see Project.CheckVariables.
 	AllowUnset bool
+	// AllowUnsetSecrets is AllowUnset for a project that lacks only credentials.
+	AllowUnsetSecrets bool
 	// SettingsOnly reads werk.yaml and .env alone, which is enough to open the
 	// journal. The project then has no agents, and its families are empty.
 	SettingsOnly bool
@@ -114,7 +116,7 @@ func Load(dir string, options Options) (*Project, error) {
 		Integrations: &Integrations{}, Knowledge: &Knowledge{}, MCP: &MCPServers{}, Workflows: &Workflows{},
 	}
 	l := &loader{Project: p, digest: sha256.New(), unreadable: map[string]bool{}}
-	p.dotEnv, err = readDotEnv(dir)
+	p.dotEnv, err = p.readDotEnv()
 	l.report(err)
 	p.Database = cmp.Or(p.Database, p.Env("WERK_DATABASE"))
 	p.noteSecrets(p.Database, false)
@@ -144,7 +146,7 @@ func Load(dir string, options Options) (*Project, error) {
 // an unset variable. Without AllowUnset, it reports the variables in their place.
 func (l *loader) settleUnset(from int) {
 	later := yamldoc.Split(yamldoc.Merge(errors.Join(l.unset...), errors.Join(l.mistakes[from:]...)))
-	if l.AllowUnset {
+	if l.AllowUnset || l.AllowUnsetSecrets && len(l.unset) > 0 && l.lacksOnlyCredentials() {
 		later = later[len(l.unset):]
 	}
 	l.mistakes = append(l.mistakes[:from], later...)
@@ -169,6 +171,14 @@ func (l *loader) report(err error) {
 	if len(found) > 0 {
 		l.mistakes = yamldoc.Split(yamldoc.Merge(errors.Join(l.mistakes...), errors.Join(found...)))
 	}
+}
+
+// ReadFile reads a file by its slash-separated path in the project, or what Edits has in its place.
+func (p *Project) ReadFile(name string) ([]byte, error) {
+	if data, edited := p.Edits[name]; edited {
+		return data, nil
+	}
+	return os.ReadFile(filepath.Join(p.Dir, name))
 }
 
 // StateDir returns a path under .werk, where a project keeps what is not configuration.

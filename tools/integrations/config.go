@@ -23,6 +23,8 @@ type Env struct {
 	Location *time.Location // nil means UTC
 	// Unpack opens a file inside a file, so that a tool can send it; pass files.Unpack.
 	Unpack func(ctx context.Context, name string, data []byte, inner string) ([]byte, error)
+	// ReadFile, if set, reads a file below Dir, by its slash-separated path there.
+	ReadFile func(name string) ([]byte, error)
 	// Login, if set, gives each call its credentials, in place of the configuration's.
 	Login Login
 	// Unavailable, if set, says why the connection cannot be made, such as a

@@ -43,7 +43,7 @@ type Tool struct {
 // all, and an integration that is good only for checking references.
 func New(env integrations.Env, config Config) (*integrations.Integration, error) {
 	in := integrations.New(env)
-	s, err := readSpec(env.Dir, config.Spec)
+	s, err := readSpec(env, config.Spec)
 	in.Fail(err, "spec")
 	if err != nil {
 		return in.Done()

@@ -206,7 +206,7 @@ func FuzzOpenAPI(f *testing.F) {
 			t.Fatal(err)
 		}
 		listed := map[string]Tool{}
-		if s, err := readSpec(env.Dir, "spec"); err == nil {
+		if s, err := readSpec(env, "spec"); err == nil {
 			for _, r := range s.routes() {
 				listed[r.String()] = Tool{}
 			}

@@ -32,7 +32,7 @@ var realSpecs = map[string]int{"netlify.swagger-2.0.yml": 174, "discord.openapi-
 // listingAll returns a configuration that lists every operation of a published description.
 func listingAll(t testing.TB, file, base string) (Config, map[string]route) {
 	config := Config{integrations.Endpoint{BaseURL: base}, filepath.Join(testenv.Data(t, "openapi"), file), map[string]Tool{}}
-	s, err := readSpec("", config.Spec)
+	s, err := readSpec(integrations.Env{}, config.Spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +97,7 @@ func TestPublishedOperationsMakeValidRequests(t *testing.T) {
 }
 
 func loadDocument(t *testing.T, file string) (document *openapi3.T) {
-	text, err := readAsJSON(file)
+	text, err := readAsJSON(integrations.Env{}, file)
 	if old := new(openapi2.T); err == nil && gjson.Get(text, "swagger").Exists() {
 		if err = json.Unmarshal([]byte(text), old); err == nil {
 			document, err = openapi2conv.ToV3(old)

@@ -19,6 +19,7 @@ import (
 	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/tools/integrations"
 	"github.com/werk/werk/tools/integrations/internal/rest"
 )
 
@@ -28,6 +29,7 @@ const maxSpecBytes = 64 << 20
 // demand: a library's model of it would round numbers, lose the order of fields,
 // and take longer to build than a command takes to run.
 type spec struct {
+	env     integrations.Env
 	dir     string
 	root    *toolschema.Object
 	swagger bool
@@ -39,20 +41,18 @@ type spec struct {
 
 var referencePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"\$ref":"[^"]*"`) })
 
-func readSpec(dir, file string) (*spec, error) {
+func readSpec(env integrations.Env, file string) (*spec, error) {
 	if strings.Contains(file, "://") {
 		return nil, errors.New(
 			"it must be a file; save the description in the project, so that the tools do not change unseen",
 		)
 	}
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(dir, file)
-	}
-	text, err := readAsJSON(file)
+	text, err := readAsJSON(env, file)
 	if err != nil {
 		return nil, err
 	}
 	s := &spec{
+		env:     env,
 		dir:     filepath.Dir(file),
 		root:    toolschema.ParseObject(gjson.Parse(text)),
 		schemas: map[string]*namedSchema{},
@@ -67,19 +67,32 @@ func readSpec(dir, file string) (*spec, error) {
 	return s, nil
 }
 
-func readAsJSON(file string) (string, error) {
-	if info, err := os.Stat(file); err == nil && info.Size() > maxSpecBytes {
+func readAsJSON(env integrations.Env, file string) (string, error) {
+	whole := file
+	if !filepath.IsAbs(file) {
+		whole = filepath.Join(env.Dir, file)
+	}
+	if info, err := os.Stat(whole); err == nil && info.Size() > maxSpecBytes {
 		return "", fmt.Errorf("%s is larger than %d MiB", filepath.Base(file), maxSpecBytes>>20)
 	}
-	data, err := os.ReadFile(file)
+	read, name := os.ReadFile, whole
+	if env.ReadFile != nil && filepath.IsLocal(file) {
+		read, name = env.ReadFile, path.Clean(filepath.ToSlash(file))
+	}
+	data, err := read(name)
 	if err != nil {
 		return "", err
 	}
+	return asJSON(filepath.Base(file), data)
+}
+
+// asJSON returns a description as compact JSON.
+func asJSON(name string, data []byte) (string, error) {
 	var compact bytes.Buffer
 	if json.Compact(&compact, bytes.TrimPrefix(data, []byte("\ufeff"))) == nil {
 		return compact.String(), nil
 	}
-	node, err := yamldoc.Parse(filepath.Base(file), data)
+	node, err := yamldoc.Parse(name, data)
 	if err != nil {
 		return "", errors.New(err.Error()) // Without its place, it is shown at the integration's own line.
 	}
@@ -107,7 +120,7 @@ func (s *spec) find(ref string) gjson.Result {
 	if pointer != "" || file == "" || strings.Contains(file, "://") {
 		return gjson.Result{}
 	}
-	text, err := readAsJSON(filepath.Join(s.dir, filepath.FromSlash(file)))
+	text, err := readAsJSON(s.env, filepath.Join(s.dir, filepath.FromSlash(file)))
 	if err != nil {
 		return gjson.Result{}
 	}
