@@ -22,6 +22,8 @@ type MCPEntry struct {
 	mcp.Config
 	Description string  `json:"description"`
 	Access      *Access `json:"access"`
+
+	Overrides map[string]MCPOverride `json:"overrides" jsonschema:"What the model is told in place of the server's words, by the server's names"`
 }
 
 // MCPServers holds a client for each server in werk.yaml.
@@ -56,7 +58,7 @@ func loadMCP(p *Project) (*LoadedFamily, error) {
 			err = errors.Join(err, errors.New("a server's name may have only letters from a to z, digits, _ and -"))
 		}
 		err = errors.Join(err, yamldoc.Under(p.checkPools(entry.Approval), "approval"))
-		errs = append(errs, p.Node.Locate(yamldoc.Under(err, "mcp", name)))
+		errs = append(errs, p.Node.Locate(yamldoc.Under(errors.Join(err, entry.checkOverrides()), "mcp", name)))
 		loaded.Options = append(
 			loaded.Options,
 			Option{Name: name, Description: entry.Description, Access: entry.Access, Unset: set.unset(name)},
@@ -101,7 +103,8 @@ func (s *MCPServers) tools(ctx context.Context, grant Grant) (all []werk.Tool, e
 		if catalogue.Err != nil && len(catalogue.Tools) == 0 {
 			grant.Broken(names[i], explainMCP(names[i], catalogue.Err))
 		}
-		all = append(all, catalogue.Tools...)
+		tools, _ := s.withOverrides(names[i], catalogue) // werk check names an override that does not fit
+		all = append(all, tools...)
 	}
 	return all, ctx.Err()
 }
@@ -170,9 +173,9 @@ func (s *MCPServers) checks(ctx context.Context) (checks []Check) {
 	names := s.names()
 	for i, catalogue := range s.each(names, func(c *mcp.Client) *mcp.Catalogue { return c.Refresh(ctx) }) {
 		detail := fmt.Sprintf("%d tools", len(catalogue.Tools))
-		checks = append(
-			checks, Check{Name: "MCP server " + names[i], Detail: detail, Err: mcpProblems(names[i], catalogue)},
-		)
+		_, unfit := s.withOverrides(names[i], catalogue)
+		err := errors.Join(mcpProblems(names[i], catalogue), unfit)
+		checks = append(checks, Check{Name: "MCP server " + names[i], Detail: detail, Err: err})
 	}
 	return checks
 }

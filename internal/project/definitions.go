@@ -1,0 +1,65 @@
+package project
+
+import (
+	"slices"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/yamldoc"
+)
+
+// A DefinitionPlace is the entry of a file that holds, or would hold, a tool's
+// description, input_schema and input_examples.
+type DefinitionPlace struct {
+	File string
+	Path []string // from the root of the file
+	// Node is the entry. If it does not exist, its line is that of the nearest entry above it.
+	Node yamldoc.Node
+	// Unlisted is set for a file that takes tools without listing any, and returns the keys of them all.
+	// To list only one would take the others away.
+	Unlisted func() []string
+}
+
+// PlaceOf returns where a tool of one of the project's agents is defined.
+// A tool of werk itself or of a Go program has no place.
+func (p *Project) PlaceOf(tool *werk.Tool) (DefinitionPlace, bool) {
+	switch tool.Family {
+	case "integrations":
+		return p.Integrations.placeOf(tool)
+	case "mcp":
+		name := p.MCP.remoteName(tool)
+		return placeIn(p.Node, "mcp", tool.Source, "overrides", name), name != ""
+	case "workflows":
+		for _, file := range p.Workflows.Files {
+			if "workflow_"+file.Name == tool.Name {
+				return placeIn(file.Node), true
+			}
+		}
+	}
+	return DefinitionPlace{}, false
+}
+
+func placeIn(root yamldoc.Node, path ...string) DefinitionPlace {
+	place := DefinitionPlace{File: root.File(), Path: path, Node: root}
+	for _, key := range path {
+		place.Node = place.Node.At(key)
+	}
+	return place
+}
+
+func (s *Integrations) placeOf(tool *werk.Tool) (DefinitionPlace, bool) {
+	at := slices.IndexFunc(s.Files, func(file File[yamldoc.Node]) bool { return file.Name == tool.Source })
+	if at < 0 {
+		return DefinitionPlace{}, false
+	}
+	root, in := s.Files[at].Node, s.byName[tool.Source]
+	place := placeIn(root, "tools", in.Key(tool.Name))
+	if !root.At("tools").Exists() {
+		place.Unlisted = func() (keys []string) {
+			for _, name := range in.Names() {
+				keys = append(keys, in.Key(name))
+			}
+			return keys
+		}
+	}
+	return place, true
+}
