@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -43,21 +44,45 @@ func (s *Store) Search(ctx context.Context, f ThreadFilter) ([]Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	limit := int64(f.Limit)
-	if limit <= 0 {
-		limit = math.MaxInt32
+	var found []Found
+	limit := cmp.Or(max(f.Limit, 0), math.MaxInt32)
+	keys := append(labels(f.ID, f.Owner, f.Agent), threadtext.KeysOf(wanted)...)
+	// A thread that has the keys may lack the words. Each round after such a one asks for more.
+	for asked := limit; ; asked = min(4*asked, max(limit, mostCandidates)) {
+		candidates, err := s.candidates(ctx, keys, f.Owner, before, asked)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range candidates {
+			before = c.place
+			if len(found) < limit && threadtext.Has(c.Title+"\n"+c.text, wanted) {
+				found = append(found, Found{c.Thread, threadtext.Snippet(c.text, wanted)})
+			}
+		}
+		if len(found) == limit || len(candidates) < asked {
+			return found, nil
+		}
 	}
-	matching, expression := s.backend.Matching(append(labels(f.ID, f.Owner, f.Agent), wanted...))
+}
+
+// mostCandidates bounds how many threads' texts a search with a limit holds at once.
+const mostCandidates = 200
+
+// A candidate is a thread that has all keys of a search.
+type candidate struct {
+	werk.Thread
+	place int64
+	text  string
+}
+
+func (s *Store) candidates(ctx context.Context, keys []string, owner string, before int64, limit int) ([]candidate, error) {
+	matching, expression := s.backend.Matching(keys)
 	// The labels are hashes, so the owner is compared again.
-	query := `SELECT ` + threadColumns + `, s.text FROM (` + matching + `) AS m
+	query := `SELECT ` + threadColumns + `, s.place, s.text FROM (` + matching + `) AS m
 		JOIN werk_search AS s ON s.place = m.place JOIN werk_threads ON id = s.thread
 		WHERE $4 IN (owner, '') ORDER BY s.place DESC`
-	return collect(ctx, s, func(rows *sql.Rows, found *Found) error {
-		var text string
-		err := scanThread(rows, &found.Thread, &text)
-		found.Snippet = threadtext.Snippet(text, wanted)
-		return err
-	}, query, expression, before, limit, f.Owner)
+	scan := func(rows *sql.Rows, c *candidate) error { return scanThread(rows, &c.Thread, &c.place, &c.text) }
+	return collect(ctx, s, scan, query, expression, before, int64(limit), owner)
 }
 
 // placeOf returns where a thread stands in the index. All stand before "", and none before an unknown one.
@@ -75,14 +100,14 @@ func (s *Store) placeOf(ctx context.Context, thread string) (int64, error) {
 	return places[0], err
 }
 
-// labels are the terms by which the index itself filters.
-func labels(thread, owner, agent string) (terms []threadtext.Term) {
+// labels are the keys by which the index itself filters.
+func labels(thread, owner, agent string) (keys []string) {
 	for i, value := range []string{thread, owner, agent} {
 		if value != "" {
-			terms = append(terms, threadtext.Label(fmt.Sprint(i, value)))
+			keys = append(keys, threadtext.Label(fmt.Sprint(i, value)))
 		}
 	}
-	return terms
+	return keys
 }
 
 // Rename gives a thread another title.

@@ -101,7 +101,7 @@ func (s *Store) indexSome(ctx context.Context, stale []staleThread) (done int, _
 
 // indexing replaces a thread's row of the index. Threads of the same moment take the places after it.
 func indexing(t *staleThread, text string) []statement {
-	words := threadtext.Words(labels(t.ID, t.Owner, t.Agent), t.Title+"\n"+text)
+	words := threadtext.Keys(labels(t.ID, t.Owner, t.Agent), t.Title+"\n"+text)
 	const place = `coalesce((SELECT max(place) + 1 FROM werk_search WHERE place BETWEEN $1 AND $1 + 9999), $1)`
 	return []statement{
 		guard(errStale, `UPDATE werk_threads SET indexed = $2, changing = CASE WHEN run = '' AND seq = $2 THEN 0 ELSE 1 END

@@ -68,7 +68,8 @@ func testSearch(t *testing.T, open place) {
 	first, second := chat(t, store, "ann", "Stromrechnung für MÜLLER"), chat(t, store, "ann", "100% sicher\x00 请求发票")
 	chat(t, store, "bob", "Müller")
 	for search, want := range map[string][]string{
-		"müller rechnung": {first}, "Mueller": {first}, "strom": {first}, "ANSWER": {second, first}, "发票": {second},
+		"müller rechnung": {first}, "Mueller": {first}, "strom": {first}, "str": {first}, "rechn": {first}, "nung": {first},
+		"1389": {card}, "1.389,5": {card}, "138,95": nil, "ANSWER": {second, first}, "发票": {second},
 		"note.txt": {second, first}, "R-2026-0042": {card}, "1.389,50": {card}, "31.01.2027": {card},
 		"R-2026-0043": nil, "total": nil, "müller sicher": nil, `" OR * '\ & !`: nil, "_": nil, "\x00\xff": nil,
 	} {
@@ -78,6 +79,13 @@ func testSearch(t *testing.T, open place) {
 	finds(t, store, journal.ThreadFilter{Owner: "ann", Search: "answer", Limit: 1}, second)
 	finds(t, store, journal.ThreadFilter{Owner: "ann", Search: "answer", Before: second}, first)
 	finds(t, store, journal.ThreadFilter{Owner: "ann", Search: "answer", Agent: "other"})
+
+	// The newer threads have each piece of the word, but not the word.
+	whole := chat(t, store, "cem", "Two invoices")
+	for range 3 {
+		chat(t, store, "cem", "One invoice, two choices")
+	}
+	finds(t, store, journal.ThreadFilter{Owner: "cem", Search: "invoices", Limit: 1}, whole)
 
 	finish(t, r, werk.Task{Thread: card, Message: "Thanks, and please tell Müller about all of it."})
 	finds(t, store, ann("open thanks"), card)
@@ -150,6 +158,9 @@ func benchmarkSearch(b *testing.B, store *journal.Store) {
 	}{
 		{"in every thread", "invoice", 50}, {"in one old thread", "R-100017", 1}, {"common and rare", "invoice 100017", 1},
 		{"in one of a hundred", "region7x", 50}, {"in none", "zebra", 0},
+		{"a prefix in every thread", "inv", 50}, {"a prefix of numbers", "100", 50},
+		{"two words of different messages", "which region7x", 50}, {"only in the older half", "archived", 50},
+		{"two common words that never meet", "paid overdue", 0},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
@@ -166,6 +177,10 @@ func benchmarkSearch(b *testing.B, store *journal.Store) {
 func shortChat(n int) []werk.Event {
 	random, id, now := rand.New(rand.NewPCG(1, uint64(n))), fmt.Sprint("t", n), time.Now()
 	answer := fmt.Sprintf("Invoice R-%d of region%dx:", 100_000+n, n%100)
+	answer += []string{" paid", " overdue"}[n%2]
+	if n < 50_000 {
+		answer += " archived"
+	}
 	for range 20 {
 		answer += fmt.Sprintf(" %c%c%cen", 'a'+random.IntN(26), 'a'+random.IntN(26), 'a'+random.IntN(26))
 	}

@@ -6,59 +6,132 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/spelling"
 	"github.com/werk/werk/internal/terms"
 )
 
+// The index knows a word by its pieces, each of which is looked up exactly. A search by prefix
+// would have to gather all threads that match before it could give the newest.
+
 const (
-	longestWord    = 48 // bytes; the rest of a longer one is ignored
-	shortestPrefix = 3  // a shorter word of a search must stand alone
-	shortestEnding = 4
-	mostTerms      = 20
-	// wordsBytes keeps a thread's words within what PostgreSQL takes in one value.
-	wordsBytes = 600_000
+	longestWord = 48 // bytes; the rest of a longer one is ignored
+	pieceLength = 5  // characters
+	// shortestPart is the length from which a word of a search need not stand alone.
+	shortestPart = 3
+	mostTerms    = 20
+	mostKeys     = 40
+	// keysBytes keeps a thread's keys within what PostgreSQL takes in one value.
+	keysBytes = 900_000
 )
 
-// A Term is a word that a thread must have. It holds only letters, digits and underscores.
+// A Term is what a thread must have.
 type Term struct {
-	Word   string
-	Prefix bool // any word that begins so will do
+	Word    string // a word or a part of one, folded
+	IsValue bool   // it is an amount or a date, which must be there whole
 }
 
-// Label returns a term that stands for a value, and that no text has.
-func Label(value string) Term {
+// Label returns a key that stands for a value, and that no text has.
+func Label(value string) string {
 	sum := sha256.Sum256([]byte(value))
-	return Term{Word: "_" + hex.EncodeToString(sum[:8])}
+	return "_" + hex.EncodeToString(sum[:8])
 }
 
-// Words returns the labels and the distinct words of a text, with spaces between them. The
-// endings of a word count as words, so that "rechnung" finds "Stromrechnung".
-func Words(labels []Term, text string) string {
+// Keys returns the labels and the distinct keys of a text, with spaces between
+// them. A key holds only letters, digits and underscores.
+func Keys(labels []string, text string) string {
 	var out strings.Builder
 	seen := map[string]bool{}
-	add := func(word string) {
-		if !seen[word] && out.Len() < wordsBytes {
-			seen[word] = true
-			out.WriteString(word + " ")
-		}
-	}
-	for _, label := range labels {
-		add(label.Word)
-	}
-	whole := split(text)
-	for _, word := range append(values(text), whole...) {
-		add(word)
-	}
-	for _, word := range whole {
-		for at := range word {
-			if at > 1 && len(word)-at >= shortestEnding {
-				add(word[at:])
+	add := func(keys ...string) {
+		for _, key := range keys {
+			if !seen[key] && out.Len() < keysBytes {
+				seen[key] = true
+				out.WriteString(key + " ")
 			}
 		}
 	}
+	add(labels...)
+	words := append(values(text), split(text)...)
+	for _, word := range words {
+		if !strings.ContainsFunc(word, unicode.IsLetter) {
+			add(valueKey(word))
+		}
+	}
+	for _, word := range words {
+		if !strings.Contains(word, "_") {
+			add(pieces(word)...)
+			add(edges(word)...)
+		}
+	}
 	return out.String()
+}
+
+func valueKey(value string) string { return value + "_" }
+
+// pieces returns each run of pieceLength characters, or the word itself if it is no longer.
+func pieces(word string) (all []string) {
+	letters := []rune(word)
+	for end := min(pieceLength, len(letters)); end <= len(letters); end++ {
+		all = append(all, string(letters[max(end-pieceLength, 0):end]))
+	}
+	return all
+}
+
+// edges returns the beginnings and the ending of a word that are shorter than a piece.
+func edges(word string) (all []string) {
+	letters := []rune(word)
+	for length := shortestPart; length < min(pieceLength, len(letters)); length++ {
+		all = append(all, string(letters[:length]))
+	}
+	if len(letters) >= pieceLength {
+		all = append(all, string(letters[len(letters)-pieceLength+1:]))
+	}
+	return all
+}
+
+// KeysOf returns keys that every thread with these terms has. Others may have them too: see [Has].
+func KeysOf(wanted []Term) (keys []string) {
+	for _, term := range wanted {
+		if term.IsValue {
+			keys = append(keys, valueKey(term.Word))
+		} else {
+			keys = append(keys, pieces(term.Word)...)
+		}
+	}
+	return keys[:min(len(keys), mostKeys)]
+}
+
+// Has reports whether a text that has the terms' keys has the terms. Pieces may stand in different words.
+func Has(text string, wanted []Term) bool {
+	allKeyed := len(KeysOf(wanted)) < mostKeys
+	for _, term := range wanted {
+		isOneKey := term.IsValue || utf8.RuneCountInString(term.Word) <= pieceLength
+		isProven := allKeyed && isOneKey
+		if !isProven && term.lineIn(text) == "" {
+			return false
+		}
+	}
+	return true
+}
+
+// lineIn returns the first line of a text that has the term, or "".
+func (t Term) lineIn(text string) string {
+	for line := range strings.Lines(text) {
+		if t.standsIn(line) {
+			return line
+		}
+	}
+	return ""
+}
+
+func (t Term) standsIn(text string) bool {
+	if strings.Contains(terms.Fold(text), t.Word) {
+		return true
+	}
+	isNumber := !strings.ContainsFunc(t.Word, unicode.IsLetter)
+	return isNumber && strings.Contains(strings.Join(values(text), " "), t.Word)
 }
 
 // split returns the runs of letters and digits, folded. In a script without spaces each character is one.
@@ -94,11 +167,11 @@ func Query(search string) (wanted []Term) {
 	for field := range strings.FieldsSeq(search) {
 		value := values(field)
 		if len(value) == 1 && isOneValue(field) {
-			wanted = append(wanted, Term{Word: value[0]})
+			wanted = append(wanted, Term{Word: value[0], IsValue: true})
 			continue
 		}
 		for _, word := range split(field) {
-			wanted = append(wanted, Term{Word: word, Prefix: len(word) >= shortestPrefix})
+			wanted = append(wanted, Term{Word: word})
 		}
 	}
 	return wanted[:min(len(wanted), mostTerms)]
@@ -115,21 +188,16 @@ func Snippet(text string, wanted []Term) string {
 	byLength := slices.Clone(wanted)
 	slices.SortStableFunc(byLength, func(a, b Term) int { return len(b.Word) - len(a.Word) })
 	for _, term := range byLength {
-		has := func(text string) bool {
-			return strings.Contains(terms.Fold(text), term.Word) || !term.Prefix && slices.Contains(values(text), term.Word)
+		words := strings.Fields(term.lineIn(text))
+		if len(words) == 0 {
+			continue
 		}
-		for line := range strings.Lines(text) {
-			if !has(line) {
-				continue
-			}
-			words := strings.Fields(line)
-			from := max(slices.IndexFunc(words, has)-before, 0)
-			snippet := clip.To(strings.Join(words[from:min(from+length, len(words))], " "), 200)
-			if from > 0 {
-				return "… " + snippet
-			}
-			return snippet
+		from := max(slices.IndexFunc(words, term.standsIn)-before, 0)
+		snippet := clip.To(strings.Join(words[from:min(from+length, len(words))], " "), 200)
+		if from > 0 {
+			return "… " + snippet
 		}
+		return snippet
 	}
 	return ""
 }

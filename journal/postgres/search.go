@@ -1,10 +1,6 @@
 package postgres
 
-import (
-	"strings"
-
-	"github.com/werk/werk/internal/threadtext"
-)
+import "strings"
 
 // SearchTables needs no extension.
 func (*database) SearchTables() string {
@@ -15,14 +11,7 @@ func (*database) SearchTables() string {
 
 // Matching looks through the newest rows first. The index gives its matches in no order, so
 // for a common word it would fetch them all; it is asked only if the newest do not fill the page.
-func (*database) Matching(terms []threadtext.Term) (query, expression string) {
-	parts := make([]string, len(terms))
-	for i, term := range terms {
-		parts[i] = "'" + term.Word + "'"
-		if term.Prefix {
-			parts[i] += ":*"
-		}
-	}
+func (*database) Matching(keys []string) (query, expression string) {
 	return `WITH newest AS MATERIALIZED (
 			SELECT place FROM (SELECT place, words FROM werk_search WHERE place < $2 ORDER BY place DESC LIMIT 1000) AS few
 			WHERE words @@ CAST($1 AS tsquery) LIMIT $3
@@ -30,5 +19,5 @@ func (*database) Matching(terms []threadtext.Term) (query, expression string) {
 			SELECT place FROM werk_search WHERE words @@ CAST($1 AS tsquery) AND (SELECT count(*) FROM newest) < $3
 		)
 		SELECT place FROM newest UNION SELECT place FROM indexed WHERE place < $2
-		ORDER BY place DESC LIMIT $3`, strings.Join(parts, " & ")
+		ORDER BY place DESC LIMIT $3`, "'" + strings.Join(keys, "' & '") + "'"
 }

@@ -1,10 +1,6 @@
 package sqlite
 
-import (
-	"strings"
-
-	"github.com/werk/werk/internal/threadtext"
-)
+import "strings"
 
 // SearchTables uses FTS5, whose secure-delete leaves no word of an erased thread in the index.
 func (*database) SearchTables() string {
@@ -21,14 +17,7 @@ func (*database) SearchTables() string {
 		END;`
 }
 
-func (*database) Matching(terms []threadtext.Term) (query, expression string) {
-	parts := make([]string, len(terms))
-	for i, term := range terms {
-		parts[i] = `"` + term.Word + `"`
-		if term.Prefix {
-			parts[i] += "*"
-		}
-	}
+func (*database) Matching(keys []string) (query, expression string) {
 	return `SELECT rowid AS place FROM werk_search_words WHERE werk_search_words MATCH $1 AND rowid < $2
-		ORDER BY rowid DESC LIMIT $3`, strings.Join(parts, " ")
+		ORDER BY rowid DESC LIMIT $3`, `"` + strings.Join(keys, `" "`) + `"`
 }

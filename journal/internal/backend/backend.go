@@ -6,8 +6,6 @@ import (
 	"database/sql"
 
 	"github.com/pressly/goose/v3"
-
-	"github.com/werk/werk/internal/threadtext"
 )
 
 // Now stands in a statement for the database's clock, in Unix milliseconds.
@@ -36,8 +34,8 @@ type Backend interface {
 	Goose() (goose.Dialect, []goose.ProviderOption, error)
 	// SearchTables makes werk_search (place, thread, words, text), with an index of its words.
 	SearchTables() string
-	// Matching returns a query for the highest $3 places below $2 whose words have all terms, and its $1.
-	Matching(terms []threadtext.Term) (query, expression string)
+	// Matching returns a query for the highest $3 places below $2 whose words have all keys, and its $1.
+	Matching(keys []string) (query, expression string)
 	// Scrub removes what deleted rows have left in the database's files.
 	Scrub(ctx context.Context) error
 	Close() error
