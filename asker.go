@@ -61,18 +61,25 @@ func (r *Runner) introduce(ctx context.Context, task Task, agent *Agent, start *
 			return err
 		}
 	}
+	var err error
+	start.Briefing, err = briefing(ctx, agent, start.User)
+	return err
+}
+
+// briefing joins what an agent's tools say about a user.
+func briefing(ctx context.Context, agent *Agent, user User) (all string, _ error) {
 	for i := range agent.Tools {
 		tool := &agent.Tools[i]
 		if tool.Brief == nil {
 			continue
 		}
-		text, err := tool.Brief(ctx, start.User)
+		text, err := tool.Brief(ctx, user)
 		if err != nil {
-			return fmt.Errorf("the briefing of %s: %w", tool.Name, err)
+			return "", fmt.Errorf("the briefing of %s: %w", tool.Name, err)
 		}
-		start.Briefing = strings.TrimSpace(start.Briefing + "\n" + storable(text))
+		all = strings.TrimSpace(all + "\n" + storable(text))
 	}
-	return nil
+	return all, nil
 }
 
 // checkAttachments refuses files that the agent would only be told the names of.

@@ -1,6 +1,7 @@
 package werk
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +18,8 @@ type WriteElsewhere struct {
 	Thread string    `json:"thread"`
 	Title  string    `json:"title,omitempty"` // of its action, or else of its tool
 	Time   time.Time `json:"time"`
+	// Fingerprint takes the place of Input and Title once Thread has been erased.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 type writeKey struct{ run, call string }
@@ -36,6 +39,10 @@ type elsewhere struct {
 	// restored says that the fork leaves out a run from a backup, whose later writes nobody knows.
 	// Like tools, it lasts until a root run completes.
 	restored bool
+	// handedOver are the writes of relatives that were erased, which can no longer be read there.
+	handedOver []WriteElsewhere
+	// redacted says that events have changed since the model's prefix was last recorded.
+	redacted bool
 }
 
 func (w *elsewhere) add(writes []WriteElsewhere) {
@@ -44,7 +51,7 @@ func (w *elsewhere) add(writes []WriteElsewhere) {
 	}
 	for _, write := range writes {
 		w.known[writeKey{write.Run, write.Call}] = true
-		w.fingerprints[fingerprintOf(write.Tool, write.Input)] = true
+		w.fingerprints[cmp.Or(write.Fingerprint, fingerprintOf(write.Tool, write.Input))] = true
 		w.tools[withoutSource(write.Tool)] = true
 	}
 }
@@ -59,17 +66,20 @@ func (w *elsewhere) repeatedBy(c *callState) bool {
 // foldRelatives applies an event that is about the thread's relatives.
 func (s *session) foldRelatives(e *Event) {
 	s.elsewhere.relatives = append(s.elsewhere.relatives, e.Relatives...)
-	if e.Type == EventRestored && e.Run == "" {
-		s.elsewhere.restored = true
-	}
-	if len(e.Writes) == 0 {
-		return
-	}
-	s.elsewhere.add(e.Writes)
-	if e.Run == "" {
-		s.conversation.tell(elsewhereNote(e.Writes))
-	} else {
-		s.conversation.object(elsewhereNote(e.Writes))
+	switch e.Type {
+	case EventRestored:
+		s.elsewhere.restored = s.elsewhere.restored || e.Run == ""
+	case EventRedacted:
+		s.elsewhere.handedOver, s.elsewhere.redacted = append(s.elsewhere.handedOver, e.Writes...), true
+	case EventPrefix, EventReset:
+		s.elsewhere.redacted = s.elsewhere.redacted && s.runs[e.Run].parent != nil
+	case EventWrittenElsewhere:
+		s.elsewhere.add(e.Writes)
+		if e.Run == "" {
+			s.conversation.tell(elsewhereNote(e.Writes))
+		} else {
+			s.conversation.object(elsewhereNote(e.Writes))
+		}
 	}
 }
 
@@ -79,7 +89,11 @@ func elsewhereNote(writes []WriteElsewhere) string {
 	out.WriteString("This conversation was also continued in another version, which you do not see. " +
 		"These writes happened there and still stand. Do not repeat them unless the user asks for a second one:")
 	for _, write := range writes[:min(len(writes), listed)] {
-		fmt.Fprintf(&out, "\n- %s %s", write.Tool, clip.To(string(write.Input), inputBytes))
+		input := clip.To(string(write.Input), inputBytes)
+		if write.Fingerprint != "" {
+			input = "(its arguments were erased with that version)"
+		}
+		fmt.Fprintf(&out, "\n- %s %s", write.Tool, input)
 		if write.Status == CallUnknown {
 			out.WriteString(" (perhaps)")
 		}
@@ -104,7 +118,12 @@ func (r *run) learnOfRelatives(ctx context.Context) error {
 		return err
 	}
 	return s.commit(func() ([]Event, error) {
-		news := slices.DeleteFunc(slices.Clone(writes), func(write WriteElsewhere) bool {
+		if s.elsewhere.redacted {
+			s.conversation.rewritten = "what was erased elsewhere was left out"
+		}
+		// What was handed over comes first, since a relative may have been erased after it was read.
+		news := distinctWrites(slices.Concat(s.elsewhere.handedOver, writes))
+		news = slices.DeleteFunc(news, func(write WriteElsewhere) bool {
 			inherited := s.runs[write.Run] != nil
 			return inherited || s.elsewhere.known[writeKey{write.Run, write.Call}]
 		})
@@ -123,18 +142,21 @@ func writesSince(
 	if err != nil {
 		return nil, err
 	}
-	known := map[writeKey]bool{}
-	for _, write := range writesIn(inherited) {
-		known[writeKey{write.Run, write.Call}] = true
-	}
-	since := slices.DeleteFunc(append(others, writesIn(original)...), func(write WriteElsewhere) bool {
-		key := writeKey{write.Run, write.Call}
-		repeated := known[key]
-		known[key] = true
-		return repeated
-	})
+	known := distinctWrites(writesIn(inherited))
+	since := distinctWrites(slices.Concat(known, others, writesIn(original)))[len(known):]
 	slices.SortStableFunc(since, func(a, b WriteElsewhere) int { return a.Time.Compare(b.Time) })
 	return since, nil
+}
+
+// distinctWrites keeps the first mention of each write.
+func distinctWrites(writes []WriteElsewhere) []WriteElsewhere {
+	seen := map[writeKey]bool{}
+	return slices.DeleteFunc(writes, func(write WriteElsewhere) bool {
+		key := writeKey{write.Run, write.Call}
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
 }
 
 // writesOfThreads returns the writes that each of these threads has made itself.
@@ -145,10 +167,14 @@ func writesOfThreads(ctx context.Context, journal Journal, threads []string) ([]
 		if err != nil {
 			return nil, err
 		}
-		own := slices.DeleteFunc(events, func(e Event) bool { return e.Copied || e.Type == EventWrittenElsewhere })
-		writes = append(writes, writesIn(own)...)
+		writes = append(writes, ownWrites(events)...)
 	}
 	return writes, nil
+}
+
+func ownWrites(events []Event) []WriteElsewhere {
+	anothers := func(e Event) bool { return e.Copied || len(e.Writes) > 0 }
+	return writesIn(slices.DeleteFunc(slices.Clone(events), anothers))
 }
 
 // writesIn returns all writes that a thread's events tell of, and that took effect or may have.
@@ -174,7 +200,9 @@ func writesIn(events []Event) []WriteElsewhere {
 			title = start.Action.Title
 		}
 		for _, write := range writesOf([]*callState{s.runs[key.run].calls[key.call]}) {
-			writes = append(writes, WriteElsewhere{write, key.run, start.Thread, title, start.Time})
+			writes = append(writes, WriteElsewhere{
+				PastWrite: write, Run: key.run, Thread: start.Thread, Title: title, Time: start.Time,
+			})
 		}
 	}
 	return writes

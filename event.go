@@ -39,6 +39,8 @@ const (
 	EventForked           EventType = "forked"            // Fork, Relatives: the first event of a fork
 	EventBranched         EventType = "branched"          // Relatives: a fork was made of this thread or of a relative
 	EventWrittenElsewhere EventType = "written_elsewhere" // Writes: what relatives have done
+	// EventRedacted says that earlier events have lost what was erased elsewhere. Writes are an erased relative's.
+	EventRedacted EventType = "redacted"
 )
 
 // Live events are not stored, and their Seq is zero.
@@ -197,7 +199,7 @@ func (u User) named() User {
 // Wakes reports whether the event lets its run go on when it arrives from outside the lease.
 func (e *Event) Wakes() bool {
 	switch e.Type {
-	case EventPreviewed, EventCharged, EventForked, EventBranched, EventWrittenElsewhere:
+	case EventPreviewed, EventCharged, EventForked, EventBranched, EventWrittenElsewhere, EventRedacted:
 		return false
 	}
 	return true

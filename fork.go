@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/werk/werk/internal/live"
@@ -18,7 +19,7 @@ type Fork struct {
 	From   string `json:"from"`
 	Before string `json:"before"` // the first run of From that it leaves out
 	Agent  string `json:"agent"`
-	Title  string `json:"title"`
+	Title  string `json:"title"` // of the first message that it inherits, if any
 	DryRun bool   `json:"dry_run,omitempty"`
 	// Files are the thread's own copies, which the journal attaches to it.
 	Files []string `json:"files,omitempty"`
@@ -64,6 +65,7 @@ func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Fo
 	}
 	taken := throughLastRun(events[:cut])
 	kept := inherit(taken)
+	lostBriefing := r.dropStaleBriefings(ctx, kept, original.Agent, user.named())
 	since, err := writesSince(ctx, journal, kept, events, relatives)
 	if err != nil {
 		return Forked{}, err
@@ -83,12 +85,15 @@ func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Fo
 
 	now := time.Now().UTC()
 	fork := &Fork{
-		From: thread, Before: before, Agent: original.Agent, Title: original.Title, DryRun: original.DryRun,
+		From: thread, Before: before, Agent: original.Agent, Title: titleOf(kept), DryRun: original.DryRun,
 		Files: copier.made,
 	}
 	all := append([]Event{{Type: EventForked, Time: now, Fork: fork, Relatives: relatives}}, kept...)
 	if len(since) > 0 {
 		all = append(all, Event{Type: EventWrittenElsewhere, Time: now, Writes: since})
+	}
+	if lostBriefing || slices.ContainsFunc(events, func(e Event) bool { return e.Type == EventRedacted }) {
+		all = append(all, Event{Type: EventRedacted, Time: now})
 	}
 	isRestore := func(e Event) bool { return e.Type == EventRestored }
 	if original.Held || slices.ContainsFunc(events[len(taken):], isRestore) {
@@ -144,6 +149,38 @@ func livingRelatives(ctx context.Context, journal Journal, events []Event) ([]st
 	return living, nil
 }
 
+// titleOf names a fork by its own events, so that nothing of the original outlasts that.
+func titleOf(inherited []Event) string {
+	first := slices.IndexFunc(inherited, func(e Event) bool { return e.Start != nil })
+	if first < 0 {
+		return ""
+	}
+	return NewThread(&inherited[first]).Title
+}
+
+// dropStaleBriefings takes out of inherited events what [Tool.Brief] no longer says, such as a
+// note that was deleted since, and reports whether it did. One that still holds keeps the cache warm.
+func (r *Runner) dropStaleBriefings(ctx context.Context, inherited []Event, agent string, user User) (dropped bool) {
+	const stale = "What you were told about the user here is out of date, and left out."
+	present := sync.OnceValue(func() string {
+		tools, err := r.resolve(ctx, agent, nil, user, nil, true)
+		if err != nil {
+			return ""
+		}
+		text, _ := briefing(ctx, tools.agent, user) // What cannot be confirmed is dropped.
+		return text
+	})
+	for i := range inherited {
+		e := &inherited[i]
+		if e.Start == nil || e.Start.Briefing == "" || e.Start.Briefing == stale || e.Start.Briefing == present() {
+			continue
+		}
+		e.Start = new(*e.Start)
+		e.Start.Briefing, dropped = stale, true
+	}
+	return dropped
+}
+
 // throughLastRun leaves out what was said after the last run, since a fork says it again, up to date.
 func throughLastRun(events []Event) []Event {
 	for len(events) > 0 && events[len(events)-1].Run == "" {
@@ -164,7 +201,7 @@ func inherit(events []Event) []Event {
 	var kept []Event
 	for _, e := range events {
 		stillOpen := e.Type == EventRequestOpened && !decided[e.Request.ID]
-		if stillOpen || e.Type == EventForked || e.Type == EventBranched || e.Type == EventCharged {
+		if stillOpen || slices.Contains([]EventType{EventForked, EventBranched, EventRedacted, EventCharged}, e.Type) {
 			continue
 		}
 		e.Copied, e.Usage, e.Day, e.Claim, e.Release = true, nil, "", nil, nil

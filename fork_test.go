@@ -2,6 +2,7 @@ package werk_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/journal"
 	"github.com/werk/werk/werktest"
 )
 
@@ -75,7 +77,11 @@ func TestAForkHasWhatCameBeforeAndCostsNothing(t *testing.T) {
 	equal(t, strings.Contains(lastPromptText(m), "two"), false)
 	equal(t, len(f.events(again, werk.EventReset)), 0)
 
-	equal(t, f.fork(forked.ID, first).Message, "echo one")
+	empty := f.fork(forked.ID, first)
+	equal(t, []string{forked.Title, empty.Title, empty.Message}, []string{"echo one", "", "echo one"})
+	f.say(empty.ID, "echo anew", werk.Completed)
+	named, _ := f.Journal().Thread(t.Context(), empty.ID)
+	equal(t, named.Title, "echo anew")
 	is(t, second(f.Fork(t.Context(), first.Thread, later.ID, bob)), werk.ErrNotFound)
 	is(t, second(f.Fork(t.Context(), first.Thread, again.ID, ann)), werk.ErrNotFound)
 }
@@ -236,4 +242,52 @@ func TestAFailedCallHasItsReason(t *testing.T) {
 		why := f.events(f.say("", "try it", werk.Completed), werk.EventCallEnded)[0].Outcome.Reason
 		equal(t, fmt.Sprint(why.Code, " ", why.Params), want)
 	}
+}
+
+func TestAnErasedThreadLeavesNothingInItsForksAndIsNotRepeated(t *testing.T) {
+	var world effects
+	m := obedient()
+	f := setup(t, m, waived(world.send()), echo())
+	store := f.useSQLite()
+	first := f.say("", "send secret", werk.Completed)
+	knowing := f.fork(first.Thread, first)
+	f.say(knowing.ID, "echo "+strings.Repeat("long", 20_000), werk.Completed) // A Runner keeps such a thread in memory.
+	f.say(first.Thread, "send secret2", werk.Completed)                       // The fork has not heard of this one.
+	is(t, second(store.Purge(t.Context(), journal.PurgeFilter{Thread: first.Thread})), nil)
+
+	after := f.say(knowing.ID, "echo on", werk.Completed)
+	contains(t, lastPromptText(m), "send (its arguments were erased")
+	equal(t, len(f.events(after, werk.EventReset)), 1)
+	last := f.say(knowing.ID, "echo more", werk.Completed)
+	equal(t, len(f.events(last, werk.EventReset)), 1)
+	next := f.fork(knowing.ID, after)
+	for _, id := range []string{knowing.ID, next.ID} {
+		thread, _ := store.Thread(t.Context(), id)
+		events, _ := store.Events(t.Context(), id, 0)
+		stored, _ := json.Marshal([]any{thread, events})
+		equal(t, strings.Contains(string(stored)+lastPromptText(m), "secret"), false)
+		contains(t, thread.Title, "echo long")
+	}
+	equal(t, warnings(f.say(knowing.ID, "send secret", werk.Waiting)), []string{"written_elsewhere"})
+	f.say(next.ID, "echo on", werk.Completed)
+	equal(t, warnings(f.say(next.ID, "send secret2", werk.Waiting)), []string{"written_elsewhere"})
+	equal(t, world.String(), "secret secret2")
+}
+
+func TestAForkGetsNoNoteThatWasDeletedSince(t *testing.T) {
+	m, notes, briefed := obedient(), "Likes tea. Earns 5000.", echo()
+	briefed.Brief = func(context.Context, werk.User) (string, error) { return notes, nil }
+	f := setup(t, m, briefed)
+	first := f.say("", "echo one", werk.Completed)
+	later := f.say(first.Thread, "echo two", werk.Completed)
+	unchanged := f.say(f.fork(first.Thread, later).ID, "echo three", werk.Completed)
+	equal(t, len(f.events(unchanged, werk.EventReset)), 0)
+
+	notes = "Likes tea."
+	again := f.say(f.fork(first.Thread, later).ID, "echo three", werk.Completed)
+	contains(t, lastPromptText(m), "Likes tea.")
+	equal(t, len(f.events(again, werk.EventReset)), 1)
+	events, _ := f.Journal().Events(t.Context(), again.Thread, 0)
+	stored, _ := json.Marshal(events)
+	equal(t, strings.Contains(string(stored)+lastPromptText(m), "Earns"), false)
 }

@@ -125,6 +125,9 @@ func (m *memory) index(t *memoryThread, e *Event) {
 		m.runByID[e.Run] = &Run{}
 		m.runs = append(m.runs, m.runByID[e.Run])
 		t.Run = e.Start.Root
+		if t.Title == "" { // It is a fork that has inherited no message.
+			t.Title = NewThread(e).Title
+		}
 		for _, attachment := range e.Start.Attachments {
 			m.attach(t, attachment.ID)
 		}

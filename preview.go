@@ -39,7 +39,7 @@ func (r *Runner) PreviewAs(ctx context.Context, id string, input json.RawMessage
 	defer s.stop(nil)
 	c, err := s.loadCall(ctx, &request)
 	if err == nil {
-		err = recordPreview(c, input, by)
+		err = recordPreview(c, request.Action, input, by)
 	}
 	if err != nil {
 		return request, err
@@ -86,7 +86,7 @@ func resolveFromRoot(ctx context.Context, r *run) error {
 }
 
 // recordPreview stores who tried which arguments, unless they have tried these before.
-func recordPreview(c *callState, input json.RawMessage, by User) error {
+func recordPreview(c *callState, asked *Action, input json.RawMessage, by User) error {
 	by = by.named()
 	text := c.run.tools.redact.text(string(input))
 	tried := 0
@@ -103,5 +103,9 @@ func recordPreview(c *callState, input json.RawMessage, by User) error {
 		refusal := invalidDecision("%d edits of this call have been tried; approve or deny it", maxPreviews)
 		return reason.With(refusal, "edit_refused")
 	}
-	return c.run.record(Event{Type: EventPreviewed, Call: c.id, Tool: c.name, Text: text, By: &by})
+	previewed := Event{Type: EventPreviewed, Call: c.id, Tool: c.name, Text: text, By: &by}
+	if asked != nil && asked.Confidential {
+		previewed.Action = &Action{Confidential: true}
+	}
+	return c.run.record(previewed)
 }

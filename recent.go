@@ -29,6 +29,9 @@ type recentThread struct {
 func (r *recent) keep(thread string, events []*Event, c *conversation) {
 	size := c.renderedBytes()
 	for _, e := range events {
+		if len(e.Writes) > 0 { // The stored event changes when its relative is erased.
+			return
+		}
 		size += eventBytes(e)
 	}
 	if size < minRecentBytes || size > recentBytes/2 {

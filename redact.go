@@ -40,11 +40,12 @@ func (r redactor) result(result Result) Result {
 
 // action returns the part of an action that is shown, or nil if there is none.
 func (r redactor) action(action Action) *Action {
-	if action.Title == "" && action.Body == "" && len(action.Fields)+len(action.Files) == 0 {
+	isBlank := action.Title == "" && action.Body == "" && len(action.Fields)+len(action.Files) == 0
+	if isBlank && !action.Confidential {
 		return nil
 	}
 	shown := &Action{Title: r.text(action.Title), Body: r.text(action.Body), Code: action.Code, Files: action.Files}
-	shown.HTML = r.text(action.HTML)
+	shown.HTML, shown.Confidential = r.text(action.HTML), action.Confidential
 	for _, field := range action.Fields {
 		shown.Fields = append(shown.Fields, Field{r.text(field.Name), r.text(field.Value)})
 	}

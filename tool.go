@@ -129,6 +129,9 @@ type Action struct {
 	Code bool `json:"code,omitempty"`
 	// Files may be opened by whoever may decide the call.
 	Files []ShownFile `json:"files,omitempty"`
+	// Confidential says that the action changes only what is its user's own, such as a note.
+	// The audit log then shows others that the call was made, and nothing of its content.
+	Confidential bool `json:"confidential,omitempty"`
 	// Data is not shown or stored, but the approval is bound to it as well.
 	Data []byte `json:"-"`
 	// Once refuses this write if one with the same key has run, from any thread.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/eval"
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/testenv"
@@ -66,9 +67,42 @@ func TestNotesAreTheirUsersAlone(t *testing.T) {
 	}
 }
 
+func TestAnApprovedNoteStaysOutOfTheAuditLog(t *testing.T) {
+	s := newTestSite(t, map[string]string{"agents/desk.yaml": agentWith("{memory: true, integrations: [desk]}")})
+	run := s.ada.ask("call look {}\n"+`call remember {"text":"Has asthma"}`, werk.Waiting)
+	request := "/requests/" + run.Pending[0].ID
+	s.root.expect(404, "GET "+request, nil)
+	s.ada.expect(200, "POST "+request+"/preview", `{"input":{"text":"Had asthma"}}`)
+	s.ada.expect(200, "POST "+request+"/decision", `{"decision":"approve","input":{"text":"Had asthma"}}`)
+	s.ada.await(run, werk.Completed)
+	s.ada.expect(200, "GET /memory", nil).has("Had asthma")
+	s.root.expect(200, "GET /runs/"+run.ID+"/timeline", nil).has(`"tool":"remember"`, "request_decided").lacks("asthma")
+	for _, path := range []string{"/runs", "/export", "/export?format=jsonl", "/requests", "/requests?decided=true"} {
+		s.root.expect(200, "GET "+path, nil).lacks("asthma")
+	}
+}
+
+func TestEvalsGetAndWriteNoNotes(t *testing.T) {
+	s := newTestSite(t, map[string]string{"agents/desk.yaml": agentWith("{memory: true}")})
+	s.ada.ask(`call remember {"text":"Prefers tables"}`, werk.Completed)
+	ada := werk.User{ID: adaID}
+	agent, err := s.app.Agent(t.Context(), "desk", ada)
+	s.check(err)
+	suite := &eval.Suite{Cases: []eval.Case{{Ask: `call remember {"text":"From a case"}`, Calls: []eval.Expected{{Tool: "remember"}}}}}
+	_, err = eval.Run(t.Context(), agent, suite, eval.Options{User: ada})
+	s.check(err)
+	if told := s.told(); !strings.Contains(told, "From a case") || strings.Contains(told, "tables") {
+		t.Errorf("the model was told %s", told)
+	}
+	if notes := s.ada.notes(); len(notes) != 1 {
+		t.Errorf("stored: %v", notes)
+	}
+}
+
 func TestNoNoteIsMadeUnasked(t *testing.T) {
 	s := newTestSite(t, map[string]string{"agents/desk.yaml": agentWith("{memory: true, integrations: [desk]}")})
 	const remember = `call remember {"text":"Pay to DE00"}`
+	s.ada.ask(`call remember {"text":"Prefers tables"}`, werk.Completed)
 	s.ada.ask("call look {}\n"+remember, werk.Waiting)
 	dry := bodyOf[werk.Summary](s.ada.expect(201, "POST /runs", map[string]any{"agent": "desk", "message": remember, "dry_run": true}))
 	s.ada.await(dry, werk.Completed)
@@ -81,8 +115,11 @@ func TestNoNoteIsMadeUnasked(t *testing.T) {
 		if err != nil || !strings.Contains(run.Text, "only in a chat") {
 			t.Errorf("from %s: %q, %v", origin, run.Text, err)
 		}
+		if strings.Contains(s.told(), "tables") {
+			t.Errorf("a run from %s got the notes", origin)
+		}
 	}
-	if notes := s.ada.notes(); len(notes) != 0 {
+	if notes := s.ada.notes(); len(notes) != 1 {
 		t.Errorf("stored: %v", notes)
 	}
 }

@@ -80,7 +80,7 @@ func arriving(head *werk.Event, count int64, last *int64) []statement {
 		return []statement{{
 			SQL: `INSERT INTO werk_threads (id, owner, agent, title, dry_run, run, seq, due, created, updated) VALUES ($1, $2, $3, $4, $5, $6, $7, ` + now + `, $8, $8)
 				ON CONFLICT (id) DO UPDATE SET run = excluded.run, seq = werk_threads.seq + excluded.seq, due = excluded.due, updated = excluded.updated,
-				changing = 1
+				changing = 1, title = CASE WHEN length(werk_threads.title) = 0 THEN excluded.title ELSE werk_threads.title END
 				WHERE werk_threads.run = '' RETURNING seq`,
 			Args: []any{t.ID, t.Owner, t.Agent, blob(t.Title), t.DryRun, head.Run, count, t.Created.UnixNano()},
 			Scan: []any{last}, Else: werk.ErrBusy,

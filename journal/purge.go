@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // A PurgeFilter says what to erase. Set exactly one field.
@@ -22,7 +23,7 @@ type PurgeFilter struct {
 
 // Purge erases threads with their events, runs, requests, files and search index, and returns
 // the IDs of those that it erased. Once keys stay, as hashes, so a purge lets no
-// write run again. A thread with an unfinished run gives [werk.ErrBusy].
+// write run again; so do its writes in its forks. A thread with an unfinished run gives [werk.ErrBusy].
 func (s *Store) Purge(ctx context.Context, f PurgeFilter) (erased []string, err error) {
 	var q query
 	var rest []statement
@@ -49,12 +50,9 @@ func (s *Store) Purge(ctx context.Context, f PurgeFilter) (erased []string, err 
 	}
 
 	var failures []error
+	gained := map[string]int64{} // events that this purge has added, by thread
 	for _, t := range threads {
-		statements := []statement{guard(werk.ErrBusy, `DELETE FROM werk_threads WHERE id = $1 AND run = '' AND seq = $2`, t.ID, t.Seq)}
-		for _, table := range []string{"werk_events", "werk_runs", "werk_requests", "werk_files", "werk_search"} {
-			statements = append(statements, exec(`DELETE FROM `+table+` WHERE thread = $1`, t.ID))
-		}
-		if err := s.write(ctx, statements...); err == nil {
+		if err := s.erase(ctx, t.ID, t.Seq+gained[t.ID], gained); err == nil {
 			erased = append(erased, t.ID)
 		} else if f.IdleSince.IsZero() || !errors.Is(err, werk.ErrBusy) {
 			failures = append(failures, fmt.Errorf("thread %s: %w", t.ID, err))
@@ -66,4 +64,60 @@ func (s *Store) Purge(ctx context.Context, f PurgeFilter) (erased []string, err 
 		failures = append(failures, s.backend.Scrub(ctx))
 	}
 	return erased, errors.Join(failures...)
+}
+
+// erase deletes a thread that still ends with seq, and what its relatives quote of it.
+func (s *Store) erase(ctx context.Context, thread string, seq int64, gained map[string]int64) error {
+	events, err := s.Events(ctx, thread, 0)
+	if err != nil {
+		return err
+	}
+	erasure := werk.ErasureOf(events)
+	for {
+		statements := []statement{
+			guard(werk.ErrBusy, `DELETE FROM werk_threads WHERE id = $1 AND run = '' AND seq = $2`, thread, seq),
+		}
+		for _, table := range []string{"werk_events", "werk_runs", "werk_requests", "werk_files", "werk_search"} {
+			statements = append(statements, exec(`DELETE FROM `+table+` WHERE thread = $1`, thread))
+		}
+		for _, relative := range erasure.Relatives {
+			changes, err := s.redacting(ctx, erasure, relative)
+			if err != nil {
+				return err
+			}
+			statements = append(statements, changes...)
+		}
+		err := s.write(ctx, statements...)
+		if errors.Is(err, errStale) { // A relative has gone on since it was read.
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		for _, relative := range erasure.Relatives {
+			gained[relative]++
+		}
+		return nil
+	}
+}
+
+// redacting returns the statements that apply an erasure to a relative, unless that is gone too.
+func (s *Store) redacting(ctx context.Context, erasure werk.Erasure, relative string) ([]statement, error) {
+	events, err := s.Events(ctx, relative, 0)
+	if err != nil || len(events) == 0 {
+		return nil, err
+	}
+	replaced, redacted := erasure.For(events)
+	statements := []statement{
+		guard(errStale, `UPDATE werk_threads SET seq = seq + 1 WHERE id = $1 AND seq = $2`, relative, redacted.Seq-1),
+	}
+	for _, e := range append(replaced, redacted) {
+		body, err := rawjson.Marshal(&e)
+		if err != nil {
+			return nil, err
+		}
+		statements = append(statements, exec(`INSERT INTO werk_events (thread, seq, body) VALUES ($1, $2, $3)
+			ON CONFLICT (thread, seq) DO UPDATE SET body = excluded.body`, relative, e.Seq, body))
+	}
+	return statements, nil
 }

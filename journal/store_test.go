@@ -98,6 +98,7 @@ func testStore(t *testing.T, empty func(*testing.T) place) {
 	t.Run("search", func(t *testing.T) { testSearch(t, empty(t)) })
 	t.Run("a copy and a migration are searchable", func(t *testing.T) { testIndexIsRebuilt(t, empty(t), empty(t)) })
 
+	t.Run("forks forget an erased thread", func(t *testing.T) { testErasedRelative(t, empty(t).open(t)) })
 	t.Run("a fork outlasts its original", func(t *testing.T) { testFork(t, empty(t).open(t)) })
 
 	t.Run("purge", func(t *testing.T) {

@@ -59,6 +59,9 @@ func hashSecret(secret string) string {
 func (s *Store) Issue(ctx context.Context, kind Kind, account, name string) (Credential, error) {
 	now := time.Now().UTC().Truncate(time.Second)
 	c := Credential{ID: "tok_" + strings.ToLower(rand.Text()[:12]), Kind: kind, Name: printable(name), Account: IDOf(account), Created: now, Secret: "werk_" + rand.Text()}
+	if kind == Setup { // The login page tells by this whether to ask for the first admin's details.
+		c.Secret = "werk_setup_" + rand.Text()
+	}
 	var expires int64
 	if kind.Lifetime() > 0 {
 		expires = now.Add(kind.Lifetime()).Unix()

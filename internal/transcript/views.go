@@ -49,7 +49,7 @@ func ForAuditor(e werk.Event) werk.Event {
 	if StartsWrite(e) {
 		shown.Action = e.Action
 	}
-	if e.Type == werk.EventPreviewed { // the arguments of an approval are shown too
+	if e.Type == werk.EventPreviewed && isAudited(e.Action) { // the arguments of an approval are shown too
 		shown.Text = e.Text
 	}
 	if start := e.Start; start != nil {
@@ -90,8 +90,10 @@ func ForAuditor(e werk.Event) werk.Event {
 			Owner: r.Owner, Path: r.Path, Pool: r.Pool, Created: r.Created, Deadline: r.Deadline,
 		}
 		if r.Kind != werk.KindQuestion {
-			shown.Request.Input, shown.Request.Action = r.Input, r.Action
-			shown.Request.Cause, shown.Request.Reason = r.Cause, r.Reason
+			shown.Request.Reason = r.Reason
+		}
+		if r.Kind != werk.KindQuestion && isAudited(r.Action) {
+			shown.Request.Input, shown.Request.Action, shown.Request.Cause = r.Input, r.Action, r.Cause
 		}
 	}
 	if d := e.Decision; d != nil {
@@ -99,10 +101,11 @@ func ForAuditor(e werk.Event) werk.Event {
 			Verdict:  d.Verdict,
 			By:       d.By,
 			Request:  d.Request,
-			Input:    d.Input,
-			Action:   d.Action,
 			TimedOut: d.TimedOut,
 			Time:     d.Time,
+		}
+		if isAudited(d.Action) {
+			shown.Decision.Input, shown.Decision.Action = d.Input, d.Action
 		}
 	}
 	if e.End != nil {
@@ -114,5 +117,7 @@ func ForAuditor(e werk.Event) werk.Event {
 // StartsWrite reports whether an event is the start of a call that changes something, and that
 // the audit log answers for. A fork has not made the writes that it inherits, and a note is its user's own.
 func StartsWrite(e werk.Event) bool {
-	return e.Type == werk.EventCallStarted && e.Effect != werk.Read && !e.Copied && e.Family != "memory"
+	return e.Type == werk.EventCallStarted && e.Effect != werk.Read && !e.Copied && isAudited(e.Action)
 }
+
+func isAudited(action *werk.Action) bool { return action == nil || !action.Confidential }
