@@ -53,6 +53,7 @@ func (a *App) startNode(ctx context.Context) (*node, error) {
 		Evals:      a.Evals(),
 		Metrics:    metrics,
 		OtherNodes: a.otherNodes,
+		HasPeers:   a.hasPeers,
 		WebApp:     ui.Files,
 		Hints:      a.hints,
 		Version:    version(),
@@ -121,6 +122,9 @@ func (a *App) otherNodes() []string {
 	}
 	return a.relay.Differing(a.Project().Digest)
 }
+
+// hasPeers reports whether other nodes are alive. The files of each differ from none.
+func (a *App) hasPeers() bool { return a.relay != nil && len(a.relay.Differing("")) > 0 }
 
 func (a *App) traceConfig() telemetry.TraceConfig {
 	traces := a.Project().Settings.Traces

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,18 +15,21 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/change"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/transcript"
-	"github.com/werk/werk/internal/yamledit"
 	"github.com/werk/werk/tools/programs"
 )
 
 // A SavedProgram is the workflow that was made of a program.
 type SavedProgram struct {
-	File  string `json:"file"`
-	Text  string `json:"text"`
-	Saved bool   `json:"saved" doc:"False if the folder is read-only; then add the file yourself"`
+	File string `json:"file"`
+	Text string `json:"text"`
+	change.Outcome
 }
+
+// Add adds the workflow's file to a change.
+func (w SavedProgram) Add(set *change.Set) error { return set.Create(w.File, w.Text) }
 
 // A finishedProgram is one that a model wrote, and that ran to its end.
 type finishedProgram struct {
@@ -49,21 +50,25 @@ type programStepText struct {
 	Program string   `yaml:"program"`
 }
 
-// SaveProgram writes workflows/NAME.yaml with the last program that completed in or
-// below a run. The workflow is open to the same people as the agent that wrote the program.
+// SaveProgram writes the workflow that [WorkflowOf] makes.
 func SaveProgram(
 	ctx context.Context, folder *project.Folder, journal werk.Journal, run werk.Run, name, description string,
 ) (SavedProgram, error) {
-	p := folder.Project()
-	if !regexp.MustCompile(`^\w[\w-]{0,49}$`).MatchString(name) {
-		return SavedProgram{}, fmt.Errorf("%w name: use up to 50 letters from a to z, digits, _ and -", werk.ErrInvalid)
-	}
-	file, err := yamledit.Read(p.Dir, "workflows/"+name+".yaml")
+	saved, err := WorkflowOf(ctx, folder.Project(), journal, run, name, description)
 	if err != nil {
-		return SavedProgram{}, err
+		return saved, err
 	}
-	if file.Text != "" || slices.Contains(p.Workflows.Names(), name) {
-		return SavedProgram{}, fmt.Errorf("%w name: there is a workflow %s already", werk.ErrInvalid, name)
+	saved.Outcome, err = change.Apply(ctx, folder, change.Request{Build: saved.Add})
+	return saved, err
+}
+
+// WorkflowOf returns workflows/NAME.yaml with the last program that completed in or below
+// a run. The workflow is open to the same people as the agent that wrote the program.
+func WorkflowOf(
+	ctx context.Context, p *project.Project, journal werk.Journal, run werk.Run, name, description string,
+) (SavedProgram, error) {
+	if err := change.CheckName(name); err != nil {
+		return SavedProgram{}, err
 	}
 	events, err := journal.Events(ctx, run.Thread, 0)
 	if err != nil {
@@ -74,23 +79,7 @@ func SaveProgram(
 		return SavedProgram{}, fmt.Errorf("%w run: no program of a model has run to its end in %s", werk.ErrInvalid, run.ID)
 	}
 	text, err := program.asWorkflow(ctx, p, cmp.Or(strings.TrimSpace(description), name))
-	if err != nil {
-		return SavedProgram{}, err
-	}
-	edited, err := folder.LoadEdited(file.Name, text)
-	if err != nil {
-		return SavedProgram{}, fmt.Errorf("%w workflow: %w", werk.ErrInvalid, err)
-	}
-	defer edited.Close()
-
-	_ = os.Mkdir(filepath.Join(p.Dir, "workflows"), 0o755) // If it is missing after this, Save says so.
-	err = file.Save(text)
-	saved := SavedProgram{File: file.Name, Text: text, Saved: err == nil}
-	if errors.Is(err, yamledit.ErrReadOnly) {
-		return saved, nil
-	}
-	folder.Refresh(true)
-	return saved, err
+	return SavedProgram{File: "workflows/" + name + ".yaml", Text: text}, err
 }
 
 func lastProgram(events []werk.Event, run string) (last finishedProgram, found bool) {

@@ -41,11 +41,7 @@ func IsFolder(name string) bool {
 
 // parse reads a file of the project; a missing one is an empty document.
 func (l *loader) parse(name string) yamldoc.Node {
-	data, edited := l.Edits[name]
-	var readErr error
-	if !edited {
-		data, readErr = os.ReadFile(filepath.Join(l.Dir, name))
-	}
+	data, readErr := l.ReadFile(name)
 	node, err := yamldoc.Parse(name, data)
 	if readErr != nil && !errors.Is(readErr, fs.ErrNotExist) {
 		err = node.Errorf("%v", readErr)
@@ -103,6 +99,9 @@ func readFolder[T any](l *loader, folder string) []File[T] {
 	for _, name := range slices.Compact(names) {
 		ending, base := path.Ext(name), path.Base(name)
 		if !strings.EqualFold(ending, ".yaml") && !strings.EqualFold(ending, ".yml") || base[0] == '.' {
+			continue
+		}
+		if data, edited := l.Edits[name]; edited && data == nil {
 			continue
 		}
 		file := File[T]{Name: strings.TrimSuffix(base, ending), Node: l.parse(name)}

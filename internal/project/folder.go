@@ -54,11 +54,15 @@ func (f *Folder) Agent(ctx context.Context, name string, user werk.User) (*werk.
 	return p.Agent(ctx, name, user)
 }
 
-// LoadEdited loads the project as it would be with other text in one file. The caller closes it.
-func (f *Folder) LoadEdited(name, text string) (*Project, error) {
-	options := f.options
-	options.Edits = map[string][]byte{name: []byte(text)}
-	return Load(f.Project().Dir, options)
+// Rewrite has write change the files, and then loads them. Nothing is loaded in between.
+func (f *Folder) Rewrite(write func() error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := write(); err != nil {
+		return err
+	}
+	f.reloadAndLog()
+	return nil
 }
 
 // Reload reads the files again. With a mistake in them it returns that, and keeps the last good load.

@@ -33,7 +33,7 @@ type Options struct {
 	// Tools holds a Go program's own tools, by the name of their integration.
 	Tools map[string][]werk.Tool
 	// Edits stands in for files, by their slash-separated path in the project,
-	// so that a change can be checked before it is saved.
+	// so that a change can be checked before it is saved. Nil stands for no file.
 	Edits map[string][]byte
 	// AllowUnset loads a project whose connection fields name unset variables.
 	// Those connections are never made; see Project.CheckVariables.
@@ -171,14 +171,6 @@ func (l *loader) report(err error) {
 	if len(found) > 0 {
 		l.mistakes = yamldoc.Split(yamldoc.Merge(errors.Join(l.mistakes...), errors.Join(found...)))
 	}
-}
-
-// ReadFile reads a file by its slash-separated path in the project, or what Edits has in its place.
-func (p *Project) ReadFile(name string) ([]byte, error) {
-	if data, edited := p.Edits[name]; edited {
-		return data, nil
-	}
-	return os.ReadFile(filepath.Join(p.Dir, name))
 }
 
 // StateDir returns a path under .werk, where a project keeps what is not configuration.

@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/approval"
+	"github.com/werk/werk/internal/change"
 	"github.com/werk/werk/internal/ops"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/yamledit"
@@ -49,8 +49,7 @@ type agentPage struct {
 	Tokens       int            `json:"tokens" doc:"Of the tools that are not deferred"`
 	Findings     []lint.Finding `json:"findings"`
 	Problem      string         `json:"problem,omitempty" doc:"Why the agent cannot run"`
-	Saved        bool           `json:"saved"`
-	Diff         string         `json:"diff,omitempty" doc:"The change to commit, if it was not saved"`
+	change.Outcome
 }
 
 type agentLimits struct {
@@ -89,10 +88,11 @@ type agentTool struct {
 }
 
 type agentChangeInput struct {
+	ChangeParams
 	Name string `path:"name"`
 	Body struct {
 		Version      string         `json:"version"`
-		Preview      bool           `json:"preview,omitempty" doc:"Save nothing"`
+		Preview      bool           `json:"preview,omitempty" doc:"The same as the parameter"`
 		Description  *string        `json:"description,omitempty"`
 		Model        *string        `json:"model,omitempty"`
 		Instructions *string        `json:"instructions,omitempty"`
@@ -146,12 +146,12 @@ func (s *Server) getAgent(ctx context.Context, in *agentInput) (agentPage, error
 	if err != nil {
 		return agentPage{}, err
 	}
-	file, err := s.readFile(agent.Node.File())
+	version, err := s.fileVersion(agent.Node.File())
 	if err != nil {
 		return agentPage{}, err
 	}
 	page, err := s.agentPage(ctx, s.Folder.Project(), in.Name)
-	page.Version = file.Version
+	page.Version = version
 	return page, err
 }
 
@@ -300,47 +300,26 @@ func (s *Server) familySwitch(
 	return shown
 }
 
-func (s *Server) changeAgent(ctx context.Context, in *agentChangeInput) (page agentPage, err error) {
-	s.Folder.Refresh(false)
-	file, err := visibleAgent(ctx, s.Folder.Project(), in.Name)
-	if err != nil {
-		return page, err
-	}
-	if model := in.Body.Model; model != nil && *model != file.Model {
-		if err := s.checkModelChange(ctx, file, in); err != nil {
-			return page, err
-		}
-	}
-	outcome, err := s.editFile(
-		ctx,
-		fileEdit{file: file.Node.File(), version: in.Body.Version, changes: in.changes(file), preview: in.Body.Preview},
-		func(p *project.Project) (err error) {
-			page, err = s.agentPage(ctx, p, in.Name)
+func (s *Server) changeAgent(ctx context.Context, in *agentChangeInput) (page agentPage, _ error) {
+	in.Preview = in.Preview || in.Body.Preview
+	outcome, err := s.applyChange(ctx, in.ChangeParams, change.Request{
+		Build: func(set *change.Set) error {
+			file, err := visibleAgent(ctx, set.Project(), in.Name)
+			if err != nil {
+				return err
+			}
+			if err := set.Expect(file.Node.File(), in.Body.Version); err != nil {
+				return err
+			}
+			return set.Edit(file.Node.File(), in.changes(file)...)
+		},
+		Inspect: func(draft *project.Project) (err error) {
+			page, err = s.agentPage(ctx, draft, in.Name)
 			return err
 		},
-	)
-	page.Version, page.Saved, page.Diff = outcome.version, outcome.saved, outcome.diff
-	return page, err
-}
-
-// checkModelChange refuses a model that would stop an agent which can run now, such as a misspelt one.
-func (s *Server) checkModelChange(ctx context.Context, file *project.AgentFile, in *agentChangeInput) error {
-	before, err := s.agentPage(ctx, s.Folder.Project(), in.Name)
-	if err != nil || before.Problem != "" {
-		return err
-	}
-	change := yamledit.Change{Path: []string{"model"}, Value: *in.Body.Model}
-	edit := fileEdit{file: file.Node.File(), version: in.Body.Version, preview: true}
-	edit.changes = []yamledit.Change{change}
-	_, err = s.editFile(ctx, edit, func(p *project.Project) error {
-		after, err := s.agentPage(ctx, p, in.Name)
-		if err != nil || after.Problem == "" {
-			return err
-		}
-		return problemf(http.StatusUnprocessableEntity, "config", "the agent could not run with this model: %s",
-			after.Problem)
 	})
-	return err
+	page.Outcome, page.Version = outcome, outcome.Versions[page.File]
+	return page, err
 }
 
 // changes leaves out what is already so, also by default, so that the file gains no needless line.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/change"
 	"github.com/werk/werk/internal/dispatch"
 	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/internal/yamledit"
@@ -80,6 +81,11 @@ var knownErrors = []struct {
 // problem logs an error of an unknown kind, and keeps its words from the client.
 func (s *Server) problem(r *http.Request, err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem
+	}
+	if refusal, ok := errors.AsType[*change.Refusal](err); ok {
+		problem := problemf(http.StatusUnprocessableEntity, "config", "%s", s.Folder.Redact(refusal.Message))
+		problem.Details, problem.Reason = refusal.Details, refusal.Reason
 		return problem
 	}
 	if errors.Is(err, dispatch.ErrFull) {

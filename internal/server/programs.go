@@ -3,10 +3,12 @@ package server
 import (
 	"context"
 
+	"github.com/werk/werk/internal/change"
 	"github.com/werk/werk/internal/ops"
 )
 
 type saveProgramInput struct {
+	ChangeParams
 	Body struct {
 		Run         string `json:"run" doc:"One of your own runs: a program's, or one in which a program has completed"`
 		Name        string `json:"name"`
@@ -19,9 +21,10 @@ func (s *Server) saveProgram(ctx context.Context, in *saveProgramInput) (ops.Sav
 	if err != nil {
 		return ops.SavedProgram{}, err
 	}
-	saved, err := ops.SaveProgram(ctx, s.Folder, s.Store, run, in.Body.Name, in.Body.Description)
-	if saved.Saved {
-		s.Log.Info("a file was added", "file", saved.File, "by", Caller(ctx).ID)
+	saved, err := ops.WorkflowOf(ctx, s.Folder.Project(), s.Store, run, in.Body.Name, in.Body.Description)
+	if err != nil {
+		return saved, err
 	}
+	saved.Outcome, err = s.applyChange(ctx, in.ChangeParams, change.Request{Build: saved.Add})
 	return saved, err
 }

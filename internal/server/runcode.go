@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/werk/werk/internal/change"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/sandbox"
 	"github.com/werk/werk/internal/yamledit"
@@ -25,9 +26,9 @@ type runCodeForm struct {
 	Processes   int                `json:"processes,omitempty"`
 	Access      *project.Access    `json:"access,omitempty" doc:"With no teams and no users, everyone. A list that is left out stays as it is"`
 	Approval    string             `json:"approval,omitempty" doc:"none, required, or a pool"`
-	Python      string             `json:"python,omitempty"`
-	Node        string             `json:"node,omitempty"`
-	NodeModules string             `json:"node_modules,omitempty"`
+	Python      string             `json:"python,omitempty" doc:"It can be set only in werk.yaml"`
+	Node        string             `json:"node,omitempty" doc:"It can be set only in werk.yaml"`
+	NodeModules string             `json:"node_modules,omitempty" doc:"It can be set only in werk.yaml"`
 }
 
 type runCodePage struct {
@@ -36,8 +37,7 @@ type runCodePage struct {
 	Pools     []string        `json:"pools" doc:"Those that could approve"`
 	Sandbox   probeResult     `json:"sandbox"`
 	Languages []languageProbe `json:"languages" doc:"All of them, those that are off too"`
-	Saved     bool            `json:"saved"`
-	Diff      string          `json:"diff,omitempty" doc:"The change to commit, if it was not saved"`
+	change.Outcome
 }
 
 type probeResult struct {
@@ -53,35 +53,37 @@ type languageProbe struct {
 }
 
 type runCodeChangeInput struct {
+	ChangeParams
 	Version string `query:"version" doc:"Of werk.yaml as it was shown; without it, the latest"`
 	Body    runCodeForm
 }
 
 func (s *Server) getRunCodePolicy(ctx context.Context, _ *None) (runCodePage, error) {
-	file, err := s.readFile(project.SettingsFile)
+	version, err := s.fileVersion(project.SettingsFile)
 	if err != nil {
 		return runCodePage{}, err
 	}
 	page := runCodePageOf(ctx, s.Folder.Project())
-	page.Version = file.Version
+	page.Version = version
 	return page, nil
 }
 
 func (s *Server) changeRunCodePolicy(ctx context.Context, in *runCodeChangeInput) (page runCodePage, _ error) {
-	file, err := s.readFile(project.SettingsFile)
-	if err != nil {
-		return page, err
-	}
-	edit := fileEdit{
-		file:    project.SettingsFile,
-		version: cmp.Or(in.Version, file.Version),
-		changes: in.Body.changesFrom(runCodeFormOf(s.Folder.Project())),
-	}
-	outcome, err := s.editFile(ctx, edit, func(p *project.Project) error {
-		page = runCodePageOf(ctx, p)
-		return nil
+	outcome, err := s.applyChange(ctx, in.ChangeParams, change.Request{
+		Build: func(set *change.Set) error {
+			if in.Version != "" {
+				if err := set.Expect(project.SettingsFile, in.Version); err != nil {
+					return err
+				}
+			}
+			return set.Edit(project.SettingsFile, in.Body.changesFrom(runCodeFormOf(set.Project()))...)
+		},
+		Inspect: func(draft *project.Project) error {
+			page = runCodePageOf(ctx, draft)
+			return nil
+		},
 	})
-	page.Version, page.Saved, page.Diff = outcome.version, outcome.saved, outcome.diff
+	page.Outcome, page.Version = outcome, outcome.Versions[project.SettingsFile]
 	return page, err
 }
 

@@ -43,6 +43,7 @@ type Config struct {
 	Evals      *ops.Evals
 	Metrics    http.Handler
 	OtherNodes func() []string // those whose files differ
+	HasPeers   func() bool     // whether other nodes are alive
 	WebApp     fs.FS
 	Hints      []string // questions to try
 	Version    string

@@ -57,6 +57,7 @@ test("a family that is switched off is absent from an open thread's next request
   const listed = () => page.locator(".call-title.mono").allInnerTexts();
   await expect.poll(listed).not.toContain("send_reminder");
   await button(page, "Save").click();
+  await button(page, "Save the change").click();
   await page.getByText("Saved to agents/office.yaml.").waitFor();
   expect(world.server.read("agents/office.yaml")).toMatch(/# The front desk's agent.*\[billing, crm\] +# no calendar yet/s);
 

@@ -54,6 +54,7 @@ test("instructions outlast a reload and a conflict, and a family comes back as i
   await page.locator("pre", { hasText: "Theirs" }).waitFor();
   await button(page, "Keep my changes").click();
   await button(page, "Save").click();
+  await button(page, "Save the change").click();
   await page.getByText("Saved to").waitFor();
   expect(world.server.read("agents/sales.yaml")).toMatch(/instructions: Mine\n.*integrations: \[crm\]/s);
 });

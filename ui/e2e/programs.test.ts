@@ -46,6 +46,7 @@ return { total: sum(rows.map((row) => row.amount)) };`;
   await button(page, "Save as workflow").click();
   await page.getByRole("textbox", { name: "Name" }).fill("open_items");
   await button(page, "Save").click();
+  await button(page, "Save the change").click();
   await page.getByText("Saved as workflows/open_items.yaml").waitFor();
   await page.goto("/workflows/open_items");
   await page.locator(".step", { hasText: "find_open_invoices" }).waitFor();

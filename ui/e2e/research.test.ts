@@ -105,9 +105,11 @@ test("code shows its output, its picture and its download; the policy page switc
   await page.getByLabel("Memory").fill("plenty");
   await button(page, "Save").click();
   await page.getByRole("alert").waitFor();
+  await page.keyboard.press("Escape");
   await page.getByLabel("Memory").fill("256MB");
   await page.getByRole("switch", { name: "Allow agents to run code" }).uncheck();
   await button(page, "Save").click();
+  await button(page, "Save the change").click();
   await page.getByText("Saved to werk.yaml.").waitFor();
   await world.ask(page, "Anything else?", "research");
   await reached(page, "Completed");

@@ -1,18 +1,18 @@
 import { SquarePen } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Link } from "wouter";
-import { ApiError, at, query, send, useApi } from "../api/client";
+import { at, query, useApi } from "../api/client";
 import { useSession, type AgentSummary, type Project } from "../api/session";
+import { ChangeDialog } from "../changes/ChangeDialog";
 import { Code } from "../components/Code";
 import { ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { Field, Toggle } from "../components/forms";
 import { Page, Section, Tabs } from "../components/Page";
 import { PositiveInput } from "../components/PositiveInput";
-import { Unsaved } from "../components/Unsaved";
 import { useKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
-import { changesTo, editsSince, type Agent, type Edits } from "./agent";
+import { changesTo, type Agent, type Edits } from "./agent";
 import { ToolsTab } from "./ToolsTab";
 
 export function AgentPage({ name, tab }: { name: string; tab?: string }) {
@@ -64,7 +64,7 @@ const noDraft: Draft = { version: "", edits: {} };
 function Editor({ agent, tab, onLoad }: EditorProps) {
   const task = useTask();
   const [draft, setDraft] = useKept(`agent ${agent.name}`, noDraft);
-  const [diff, setDiff] = useState<string>();
+  const [reviewing, setReviewing] = useState(false);
   const [saved, setSaved] = useState(false);
   const { edits } = draft;
   const changes = changesTo(agent, edits);
@@ -73,18 +73,10 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
   useUnloadWarning(changed);
   // An edit that says what is saved already would undo a colleague's later change of that value.
   const onEdits = (next: Edits) =>
-    setDraft(() => ({ version: changed ? draft.version : agent.version, edits: task.busy ? next : changesTo(agent, next) }));
-  const save = async () => {
-    let result: Agent;
-    try {
-      result = await send<Agent>("PATCH", at`/agents/${agent.name}`, { ...changes, version: agent.version });
-    } catch (error) {
-      if (error instanceof ApiError && error.code === "conflict") return onLoad();
-      throw error;
-    }
-    setSaved(result.saved);
-    if (!result.saved) return setDiff(result.diff);
-    setDraft((now) => ({ version: result.version, edits: editsSince(edits, now.edits) }));
+    setDraft(() => ({ version: changed ? draft.version : agent.version, edits: changesTo(agent, next) }));
+  const onSaved = (result: Agent) => {
+    setSaved(true);
+    setDraft(() => noDraft);
     return onLoad(result);
   };
   const discard = () => {
@@ -96,7 +88,7 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
       className="stack loose"
       onSubmit={(event) => {
         event.preventDefault();
-        if (!stale) task.run(save);
+        if (!stale) setReviewing(true);
       }}
     >
       {agent.problem && (
@@ -145,7 +137,15 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
           <Notice tone="success">{t.agents.saved(agent.file)}</Notice>
         </div>
       )}
-      {diff && <Unsaved diff={diff} onClose={() => setDiff(undefined)} />}
+      {reviewing && (
+        <ChangeDialog
+          title={t.changes.review}
+          request={{ method: "PATCH", path: at`/agents/${agent.name}`, body: { ...changes, version: agent.version } }}
+          onSaved={onSaved}
+          onConflict={() => onLoad()}
+          onClose={() => setReviewing(false)}
+        />
+      )}
     </form>
   );
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { editsSince, switchedOn, type FamilySwitch } from "./agent";
+import { switchedOn, type FamilySwitch } from "./agent";
 
 const integrations = (on: string[], all = ["billing", "crm", "mail"]): FamilySwitch => ({
   name: "integrations",
@@ -13,9 +13,4 @@ test("switching a family on grants no more than it had", () => {
   expect(switchedOn(integrations(["billing", "crm"]), ["crm"])).toEqual(["crm"]);
   expect(switchedOn(integrations([]), undefined)).toEqual([]);
   expect(switchedOn(integrations([], ["mail"]), undefined)).toEqual(["mail"]);
-});
-
-test("what is typed during a save outlasts it", () => {
-  const sent = { model: "local", instructions: "One" };
-  expect(editsSince(sent, { ...sent, instructions: "One, two" })).toEqual({ instructions: "One, two" });
 });

@@ -30,13 +30,6 @@ export function changesTo(agent: Agent, { limits = {}, tools = {}, ...texts }: E
   return changes;
 }
 
-/** The edits that remain after some were saved: those that were made while the save was under way. */
-export function editsSince(sent: Edits, now: Edits): Edits {
-  return Object.fromEntries(
-    Object.entries(now).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(sent[key as keyof Edits])),
-  );
-}
-
 /**
  * What a family with sub-switches gets when it is switched on: what it had when it was switched off, or else
  * what is saved. With neither, it gets nothing until the person chooses, unless there is only one choice.

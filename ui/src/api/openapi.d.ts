@@ -1211,7 +1211,7 @@ export interface components {
             instructions?: string;
             limits?: components["schemas"]["AppAgentLimits"];
             model?: string;
-            /** @description Save nothing */
+            /** @description The same as the parameter */
             preview?: boolean;
             /** @description For each family: true, false or a list of names */
             tools?: {
@@ -1265,13 +1265,16 @@ export interface components {
             time?: string;
         };
         AppAgentPage: {
+            /** @description Send it with the save, so that no other change is saved than this */
+            base?: string;
             callable: boolean;
             description: string;
-            /** @description The change to commit, if it was not saved */
+            /** @description The change as a patch for git apply */
             diff?: string;
             editable: boolean;
             families: components["schemas"]["AppFamilySwitch"][];
             file: string;
+            files?: components["schemas"]["ChangeFile"][];
             findings: components["schemas"]["LintFinding"][];
             instructions: string;
             limits: components["schemas"]["AppAgentLimits"];
@@ -1279,6 +1282,8 @@ export interface components {
             name: string;
             /** @description Why the agent cannot run */
             problem?: string;
+            /** @description A secret is hidden in the diff, which git therefore cannot apply */
+            redacted?: boolean;
             saved: boolean;
             /**
              * Format: int64
@@ -1286,6 +1291,13 @@ export interface components {
              */
             tokens: number;
             tools: components["schemas"]["AppAgentTool"][];
+            /**
+             * @description Why the patch must be committed
+             * @enum {string}
+             */
+            unsavable?: "read_only" | "several_nodes";
+            /** @description The names of those that the change sets in .env */
+            variables?: string[];
             /** @description Of the file; send it back with a change */
             version: string;
         };
@@ -1410,34 +1422,62 @@ export interface components {
             languages: string[];
             /** @example 512MB */
             memory?: string;
+            /** @description It can be set only in werk.yaml */
             node?: string;
+            /** @description It can be set only in werk.yaml */
             node_modules?: string;
             /** @example 1MB */
             output?: string;
             /** Format: int64 */
             processes?: number;
+            /** @description It can be set only in werk.yaml */
             python?: string;
             /** @example 30s */
             timeout?: string;
         };
         AppRunCodePage: {
-            /** @description The change to commit, if it was not saved */
+            /** @description Send it with the save, so that no other change is saved than this */
+            base?: string;
+            /** @description The change as a patch for git apply */
             diff?: string;
+            files?: components["schemas"]["ChangeFile"][];
             /** @description All of them, those that are off too */
             languages: components["schemas"]["AppLanguageProbe"][];
             policy: components["schemas"]["AppRunCodeForm"];
             /** @description Those that could approve */
             pools: string[];
+            /** @description A secret is hidden in the diff, which git therefore cannot apply */
+            redacted?: boolean;
             sandbox: components["schemas"]["AppProbeResult"];
             saved: boolean;
+            /**
+             * @description Why the patch must be committed
+             * @enum {string}
+             */
+            unsavable?: "read_only" | "several_nodes";
+            /** @description The names of those that the change sets in .env */
+            variables?: string[];
             /** @description Of werk.yaml; send it back with a change */
             version: string;
         };
         AppSavedProgram: {
+            /** @description Send it with the save, so that no other change is saved than this */
+            base?: string;
+            /** @description The change as a patch for git apply */
+            diff?: string;
             file: string;
-            /** @description False if the folder is read-only; then add the file yourself */
+            files?: components["schemas"]["ChangeFile"][];
+            /** @description A secret is hidden in the diff, which git therefore cannot apply */
+            redacted?: boolean;
             saved: boolean;
             text: string;
+            /**
+             * @description Why the patch must be committed
+             * @enum {string}
+             */
+            unsavable?: "read_only" | "several_nodes";
+            /** @description The names of those that the change sets in .env */
+            variables?: string[];
         };
         AppScheduleView: {
             as: string;
@@ -1542,6 +1582,13 @@ export interface components {
             raw?: Json;
             text?: string;
             type: string;
+        };
+        ChangeFile: {
+            /** @enum {string} */
+            action: "created" | "edited" | "deleted" | "renamed";
+            /** @description Its name before it was renamed */
+            from?: string;
+            name: string;
         };
         Claim: {
             /** Format: int64 */
@@ -2581,7 +2628,12 @@ export interface operations {
     };
     "patch-agents-by-name": {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
             header?: never;
             path: {
                 name: string;
@@ -3578,6 +3630,10 @@ export interface operations {
     "put-policies-run-code": {
         parameters: {
             query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
                 /** @description Of werk.yaml as it was shown; without it, the latest */
                 version?: string;
             };
@@ -5033,7 +5089,12 @@ export interface operations {
     };
     "post-workflows": {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;

@@ -24,7 +24,12 @@ export function Dialog({ title, onClose, wide, children }: Props) {
     };
   }, []);
   return createPortal(
-    <dialog ref={ref} className={wide ? "dialog wide" : "dialog"} aria-labelledby={heading} onClose={onClose}>
+    <dialog
+      ref={ref}
+      className={wide ? "dialog wide" : "dialog"}
+      aria-labelledby={heading}
+      onClose={(event) => event.target === ref.current && onClose()}
+    >
       <header>
         <h2 id={heading}>{title}</h2>
         <IconButton icon={X} label={t.close} onClick={onClose} />

@@ -1,3 +1,4 @@
+import { changeReasons, changes } from "./changes.de";
 import { chatReasons, chatTexts } from "./chat.de";
 import type { en } from "./en";
 import { requestsDe } from "./requests.de";
@@ -7,6 +8,7 @@ const many = (n: number, one: string, other: string) => `${n.toLocaleString("de"
 
 export const de: typeof en = {
   ...chatTexts,
+  changes,
   actions: "Aktionen",
   add: "Hinzufügen",
   agent: "Agent",
@@ -68,6 +70,7 @@ export const de: typeof en = {
 
   reasons: {
     ...chatReasons,
+    ...changeReasons,
     invalid_arguments: () => "Die Angaben des Agenten für diesen Aufruf waren ungültig, deshalb wurde nichts ausgeführt.",
     program_failed: ({ line }) => `Das Programm wurde wegen eines Fehlers${line ? ` in Zeile ${line}` : ""} beendet.`,
     not_reached: () => "Das Programm endete vor dieser Stelle, deshalb wurde nichts ausgeführt.",
@@ -301,7 +304,6 @@ export const de: typeof en = {
     nameHint: "Buchstaben von a bis z, Ziffern, _ und -",
     description: "Beschreibung",
     saved: (file) => `Als ${file} gespeichert. Bitte auf Daten und Namen prüfen, die nur für diesen Lauf gedacht waren.`,
-    readOnly: (file) => `Der Projektordner ist schreibgeschützt. Bitte als ${file} hinzufügen.`,
   },
 
   ...requestsDe,
@@ -329,8 +331,6 @@ export const de: typeof en = {
     saved: (file) => `In ${file} gespeichert.`,
     stale:
       "Jemand hat diese Datei inzwischen geändert, daher wurde nichts gespeichert. Behalten Sie Ihre Änderungen, oder verwerfen Sie sie.",
-    diffTitle: "Nicht gespeichert",
-    diffText: "Der Projektordner ist schreibgeschützt. Übernehmen Sie diese Änderung dort, wo die Dateien gepflegt werden:",
     keepMine: "Meine Änderungen behalten",
     inTheFile: (field) => `Jetzt in der Datei: ${field}`,
   },

@@ -1,3 +1,4 @@
+import { changeReasons, changes } from "./changes.en";
 import { requestsEn } from "./requests.en";
 import { triggers } from "./triggers.en";
 
@@ -9,6 +10,7 @@ type ByName<T = string> = Partial<Record<string, T>>;
 
 export const en = {
   ...chatTexts,
+  changes,
   actions: "Actions",
   add: "Add",
   agent: "Agent",
@@ -70,6 +72,7 @@ export const en = {
 
   reasons: {
     ...chatReasons,
+    ...changeReasons,
     // Why a call did not succeed.
     invalid_arguments: () => "The agent's input for this call was not valid, so nothing ran.",
     program_failed: ({ line }) => `The program stopped with an error${line ? ` in line ${line}` : ""}.`,
@@ -294,7 +297,6 @@ export const en = {
     nameHint: "Letters from a to z, digits, _ and -",
     description: "Description",
     saved: (file: string) => `Saved as ${file}. Check it for dates and names that were meant for this run only.`,
-    readOnly: (file: string) => `The project's folder is read-only. Add this as ${file}.`,
   },
 
   ...requestsEn,
@@ -322,8 +324,6 @@ export const en = {
     saved: (file: string) => `Saved to ${file}.`,
     stale:
       "Someone has changed this file since you opened it, so nothing was saved. Keep your changes on top of theirs, or discard them.",
-    diffTitle: "Not saved",
-    diffText: "The project's folder is read-only. Apply this change where its files are kept:",
     keepMine: "Keep my changes",
     inTheFile: (field: string) => `Now in the file: ${field}`,
   },

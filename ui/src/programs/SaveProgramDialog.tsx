@@ -1,24 +1,27 @@
 import { useState } from "react";
-import { send } from "../api/client";
-import { Code } from "../components/Code";
+import { ChangeDialog } from "../changes/ChangeDialog";
 import { Dialog } from "../components/Dialog";
 import { Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { t } from "../i18n";
 
 export function SaveProgramDialog({ run, onClose }: { run: string; onClose: () => void }) {
-  const [made, setMade] = useState<{ file: string; text: string; saved: boolean }>();
+  const [body, setBody] = useState<object>();
+  const [file, setFile] = useState<string>();
   return (
-    <Dialog title={t.programs.save} onClose={onClose} wide={made !== undefined}>
-      {made ? (
-        <div className="stack">
-          <Notice tone={made.saved ? "success" : "warning"}>
-            {made.saved ? t.programs.saved(made.file) : t.programs.readOnly(made.file)}
-          </Notice>
-          <Code text={made.text} language="yaml" label={made.file} />
-        </div>
+    <Dialog title={t.programs.save} onClose={onClose}>
+      {body && (
+        <ChangeDialog<{ file: string }>
+          title={t.changes.review}
+          request={{ method: "POST", path: "/workflows", body }}
+          onSaved={(made) => setFile(made.file)}
+          onClose={() => setBody(undefined)}
+        />
+      )}
+      {file ? (
+        <Notice tone="success">{t.programs.saved(file)}</Notice>
       ) : (
-        <Form onSubmit={async ({ name, description }) => setMade(await send("POST", "/workflows", { run, name, description }))}>
+        <Form onSubmit={({ name, description }) => Promise.resolve(setBody({ run, name, description }))}>
           <p className="muted">{t.programs.saveText}</p>
           <Field label={t.programs.name} hint={t.programs.nameHint}>
             <input name="name" required maxLength={50} pattern="\w[\w\-]*" autoComplete="off" />

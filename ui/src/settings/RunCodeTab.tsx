@@ -1,10 +1,10 @@
 import { useState } from "react";
-import { query, send, useApi } from "../api/client";
+import { query, useApi } from "../api/client";
 import type { Got } from "../api/schema";
+import { ChangeDialog } from "../changes/ChangeDialog";
 import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, listOf, Submit, Toggle } from "../components/forms";
 import { Section } from "../components/Page";
-import { Unsaved } from "../components/Unsaved";
 import { t } from "../i18n";
 
 type PolicyPage = Got<"/policies/run-code">;
@@ -23,7 +23,7 @@ export function RunCodeTab() {
 
 function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: PolicyPage) => Promise<unknown> }) {
   const [edits, setEdits] = useState<Partial<Policy> & { teams?: string; users?: string }>({});
-  const [result, setResult] = useState<PolicyPage>();
+  const [state, setState] = useState<"editing" | "reviewing" | "saved">("editing");
   const { access } = page.policy;
   const { teams, users, ...policy } = {
     teams: access?.teams?.join(", "),
@@ -33,23 +33,21 @@ function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: Polic
   };
   const edit = (change: typeof edits) => {
     setEdits({ ...edits, ...change });
-    setResult(undefined);
+    setState("editing");
   };
-  const text = (key: "timeout" | "memory" | "disk" | "output" | "approval" | "python" | "node" | "node_modules") => ({
+  const text = (key: "timeout" | "memory" | "disk" | "output" | "approval") => ({
     value: policy[key] ?? "",
     onChange: (event: { target: { value: string } }) => edit({ [key]: event.target.value }),
   });
-  const save = async () => {
-    const body = { ...policy, access: { teams: listOf(teams, access?.teams), users: listOf(users) } };
-    const answer = await send<PolicyPage>("PUT", address + query({ version: page.version }), body);
-    setResult(answer);
-    if (!answer.saved && answer.diff) return;
+  const body = { ...policy, access: { teams: listOf(teams, access?.teams), users: listOf(users) } };
+  const saved = async (answer: PolicyPage) => {
     await onSaved(answer);
     setEdits({});
+    setState("saved");
   };
   const limits = t.runCode.limits;
   return (
-    <Form onSubmit={save}>
+    <Form onSubmit={() => Promise.resolve(setState("reviewing"))}>
       {page.sandbox.ok ? (
         <Notice tone="neutral">{t.runCode.sandboxWorks}</Notice>
       ) : (
@@ -118,20 +116,28 @@ function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: Polic
             </div>
           </Section>
           <Section title={t.runCode.interpreters}>
+            <p className="muted small">{t.changes.onlyInFile("werk.yaml")}</p>
             <Field label="Python" hint={t.runCode.pythonHint}>
-              <input {...text("python")} />
+              <input readOnly value={policy.python ?? ""} />
             </Field>
             <Field label="Node" hint={t.runCode.nodeHint}>
-              <input {...text("node")} />
+              <input readOnly value={policy.node ?? ""} />
             </Field>
             <Field label="node_modules" hint={t.runCode.modulesHint}>
-              <input {...text("node_modules")} />
+              <input readOnly value={policy.node_modules ?? ""} />
             </Field>
           </Section>
         </div>
       </div>
-      {result?.saved && <Notice tone="success">{t.agents.saved("werk.yaml")}</Notice>}
-      {result?.diff && !result.saved && <Unsaved diff={result.diff} onClose={() => setResult(undefined)} />}
+      {state === "saved" && <Notice tone="success">{t.agents.saved("werk.yaml")}</Notice>}
+      {state === "reviewing" && (
+        <ChangeDialog
+          title={t.changes.review}
+          request={{ method: "PUT", path: address + query({ version: page.version }), body }}
+          onSaved={saved}
+          onClose={() => setState((now) => (now === "saved" ? now : "editing"))}
+        />
+      )}
       <Submit>{t.save}</Submit>
     </Form>
   );
