@@ -47,6 +47,8 @@ func TestInitStartsAProjectAndOverwritesNothing(t *testing.T) {
 
 	o.werk(0, "init", "--from", filepath.Join(source.dir, "data", "office.db"))
 	o.werk(0, "call", "office", "find_invoices", `{"customer_id":1,"search":"OPEN"}`).has("R-2026-0142", "R-2026-0163").lacks("R-2026-0098")
+	o.werk(0, "call", "office", "query_office", `{"query":"SELECT count(*) AS n FROM customers"}`).has(`"n":`)
+	o.werk(0, "tools", "office").has("references customers").lacks("for totals")
 	o.werk(0, "lint").has("0 errors, 0 warnings")
 	o.suiteFits("office")
 
@@ -83,7 +85,9 @@ func TestInitFromADatabaseServer(t *testing.T) {
 			}
 			o.write(".env", "ANTHROPIC_API_KEY=none")
 			o.werk(2, "init", "--from", regexp.MustCompile(`(:\d+/)`).ReplaceAllString(dsn, "${1}no_")).has("no_").lacks("TLS")
-			o.werk(0, "init", "--from", strings.Replace(dsn, "://", "+driver://", 1), "--name", "shop")
+			o.werk(0, "init", "--from", strings.Replace(dsn, "://", "+driver://", 1), "--name", "shop").
+				has("add query_shop: {free_query: true}", "reach the server's files")
+			o.werk(0, "lint").has("0 errors, 0 warnings")
 			o.werk(0, "tools", "shop").lacks("migrations")
 			o.werk(0, "call", "shop", "find_order_lines", `{"user_id":7,"search":"größe"}`).has(`{"rows":[{"id":1,"order":"Größe M","user_id":7}]}`)
 			o.suiteFits("shop")
@@ -111,8 +115,8 @@ paths: {/pets: {get: {operationId: listPets, summary: Lists pets, all of them, p
 	o.write("parts/query.yaml", "limit: {name: limit, in: query, schema: {type: integer}}")
 	o.werk(2, "init", "--from", api.URL+"/openapi.json").has("Save an OpenAPI description as a file")
 	o.werk(0, "init", "--from", filepath.Join(o.dir, "pets.yaml")).has("PETS_URL=", "PETS_KEY=").lacks("ANTHROPIC_API_KEY")
-	o.werk(0, "lint", "integrations/pets.yaml").has("integrations/pets.yaml:3: warning: listPets: parameter limit has no description")
-	o.werk(2, "check").has("pets.yaml:4: PETS_URL is not set")
+	o.werk(0, "lint", "integrations/pets.yaml").has("integrations/pets.yaml:8: warning: listPets: parameter limit has no description")
+	o.werk(2, "check").has("pets.yaml:5: PETS_URL is not set")
 	o.write(".env", "PETS_KEY=letmein\nPETS_URL="+api.URL)
 	o.werk(0, "check").has("agent pets: local")
 	o.werk(0, "call", "pets", "listPets").has(`{"known":true}`)

@@ -2,61 +2,71 @@ package scaffold
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
 
-	"github.com/werk/werk"
-	"github.com/werk/werk/internal/yamldoc"
 	"github.com/werk/werk/tools/integrations"
 	"github.com/werk/werk/tools/integrations/openapi"
 )
 
-const openAPIFile = `type: openapi
+const apiHead = `# To add a write, list it under tools by its operationId or as "POST /path".
+type: openapi
 spec: %s
-%s
-%s
-# Every GET is a tool. To take fewer, or a write, list the operations by operationId or as "POST /path":
-# tools: {getOrder: {}, refundOrder: {}}
-`
+base_url: %s
+%s`
 
 func (p *Plan) draftOpenAPI(ctx context.Context, name string) (string, error) {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return "", err
-	}
 	env := integrations.Env{Name: p.Agent, Dir: filepath.Dir(name)}
-	config := openapi.Config{Spec: filepath.Base(name)}
-	baseURL := "# base_url: https://…   # by default the description's server"
-	in, err := openapi.New(env, config)
-	if err != nil { // as with a description that names no server
-		_ = in.Close()
-		config.BaseURL = "http://127.0.0.1" // only to read the operations
-		baseURL = "base_url: " + p.askFor("URL", "the API's address")
-		in, err = openapi.New(env, config)
-	}
-	defer in.Close()
-	var tools []werk.Tool
-	if err == nil {
-		tools, err = in.Tools(ctx)
-	}
+	document, err := openapi.ReadDocument(env, filepath.Base(name))
 	if err != nil {
 		return "", err
+	}
+	tools, err := APITools(ctx, env, filepath.Base(name), document)
+	if err != nil {
+		return "", err
+	}
+	if len(Chosen(tools)) == 0 {
+		return "", errors.New("the description has no read; choose among its writes in the app, under Systems")
 	}
 	spec := path.Join("specs", filepath.Base(name))
 	if err := p.copySpec(name, spec, map[string]bool{}); err != nil {
 		return "", err
 	}
-	p.created["integrations/"+p.Agent+".yaml"] = linked("integrations", fmt.Sprintf(openAPIFile, quoted(spec), baseURL, p.draftAuth(data)))
-	for _, tool := range tools {
-		p.addCaseFor(tool)
+	baseURL := Quoted(document.Server)
+	if address, err := url.Parse(document.Server); err != nil || address.Host == "" || !IsInert(document.Server) {
+		baseURL = p.askFor("URL", "the API's address")
 	}
-	return "  integrations: [" + p.Agent + "]", nil
+	return p.addIntegration(fmt.Sprintf(apiHead, Quoted(spec), baseURL, p.askForLogin(document.Login)), tools), nil
+}
+
+func (p *Plan) askForLogin(scheme openapi.Scheme) string {
+	switch scheme.Kind {
+	case "":
+		return fmt.Sprintf("# auth: {bearer: \"${%s_TOKEN}\"}\n", strings.ToUpper(p.Agent))
+	case "basic":
+		return AuthLine(scheme, p.askFor("USER", "the API's user"), p.askFor("PASSWORD", "that user's password"))
+	case "bearer":
+		return AuthLine(scheme, "", p.askFor("TOKEN", "the API's token"))
+	}
+	return AuthLine(scheme, "", p.askFor("KEY", "the API's key"))
+}
+
+// AuthLine returns the key auth of an API's integration. The user and the secret are YAML.
+func AuthLine(scheme openapi.Scheme, user, secret string) string {
+	switch scheme.Kind {
+	case "basic":
+		return fmt.Sprintf("auth: {basic: {username: %s, password: %s}}\n", user, secret)
+	case "header", "query":
+		return fmt.Sprintf("auth: {%s: {%s: %s}}\n", scheme.Kind, Quoted(scheme.Name), secret)
+	}
+	return fmt.Sprintf("auth: {bearer: %s}\n", secret)
 }
 
 var fileReference = regexp.MustCompile(`\$ref["']?\s*:\s*["']?([^#"'\s,}]+)`)
@@ -90,26 +100,5 @@ func (p *Plan) askFor(suffix, what string) string {
 		name = "WERK_" + name
 	}
 	p.Todo = append(p.Todo, fmt.Sprintf("put %s into .env, as %s=…", what, name))
-	return quoted("${" + name + "}")
-}
-
-// draftAuth words the auth key for the scheme that a description requires of all its operations.
-func (p *Plan) draftAuth(description []byte) string {
-	root, _ := yamldoc.Parse("", description) // what only a JSON parser reads gets the comment
-	for name := range root.At("security", 0).Entries() {
-		scheme := root.At("components", "securitySchemes", name)
-		if !scheme.Exists() {
-			scheme = root.At("securityDefinitions", name)
-		}
-		place := scheme.At("in").Text()
-		switch kind := strings.ToLower(cmp.Or(scheme.At("scheme").Text(), scheme.At("type").Text())); {
-		case kind == "apikey" && (place == "header" || place == "query"):
-			return fmt.Sprintf("auth: {%s: {%s: %s}}", place, quoted(scheme.At("name").Text()), p.askFor("KEY", "the API's key"))
-		case kind == "basic":
-			return fmt.Sprintf("auth: {basic: {username: %s, password: %s}}", p.askFor("USER", "the API's user"), p.askFor("PASSWORD", "that user's password"))
-		case kind == "bearer", kind == "oauth2", kind == "openidconnect":
-			return fmt.Sprintf("auth: {bearer: %s}", p.askFor("TOKEN", "the API's token"))
-		}
-	}
-	return fmt.Sprintf(`# auth: {bearer: "${%s_TOKEN}"}`, strings.ToUpper(p.Agent))
+	return Quoted("${" + name + "}")
 }

@@ -13,9 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/werk/werk/internal/project"
@@ -25,7 +23,8 @@ import (
 // SchemaFolder holds the JSON Schemas that the files' first lines point at.
 const SchemaFolder = ".schemas"
 
-const defaultModel = "claude-sonnet-5-6"
+// DefaultModel is that of a project's first agent.
+const DefaultModel = "claude-sonnet-5-6"
 
 // maxCases bounds a drafted eval suite.
 const maxCases = 8
@@ -69,14 +68,14 @@ func Draft(ctx context.Context, options Options) (*Plan, error) {
 	p.Agent = options.Name
 	if p.Agent == "" {
 		p.Agent = source.name
-	} else if p.Agent != legalName(p.Agent) {
+	} else if p.Agent != LegalName(p.Agent) {
 		return nil, fmt.Errorf("the name %q may have only small letters from a to z, digits and _", p.Agent)
 	}
 	switches, err := source.draft(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	p.created["agents/"+p.Agent+".yaml"] = linked("agents", fmt.Sprintf(agent, p.chooseModel(options.Model), switches))
+	p.created["agents/"+p.Agent+".yaml"] = AgentFile(p.chooseModel(options.Model), switches)
 	if len(p.cases) > 0 {
 		p.created["evals/"+p.Agent+".yaml"] = linked("evals", fmt.Sprintf(suite, p.Agent, strings.Join(p.cases, "")))
 	}
@@ -97,13 +96,15 @@ func (p *Plan) chooseModel(name string) string {
 			name = existing.Agents[0].Model
 		}
 	}
-	name = cmp.Or(name, defaultModel)
+	name = cmp.Or(name, DefaultModel)
 	switch {
 	case err == nil && slices.Contains(existing.ModelNames(), name):
 	case !strings.HasPrefix(name, "claude-"):
 		p.Todo = append(p.Todo, fmt.Sprintf("add the model %s to %s", name, project.SettingsFile))
 	case os.Getenv("ANTHROPIC_API_KEY") == "" && (err != nil || existing.Env("ANTHROPIC_API_KEY") == ""):
-		p.Todo = append(p.Todo, fmt.Sprintf("put your ANTHROPIC_API_KEY into .env; or add another model to %s, and name it in agents/%s.yaml", project.SettingsFile, p.Agent))
+		const advice = "put your ANTHROPIC_API_KEY into .env, or into the app that werk serve starts; " +
+			"or add another model to %s, and name it in agents/%s.yaml"
+		p.Todo = append(p.Todo, fmt.Sprintf(advice, project.SettingsFile, p.Agent))
 	}
 	return name
 }
@@ -176,14 +177,23 @@ func (p *Plan) addLine(name, line string) error {
 	})
 }
 
-// addCase adds a question, and the call that should answer it, to the suite.
-func (p *Plan) addCase(ask, tool, input string) {
-	if input != "" {
-		input = ", input: " + input
+// addIntegration plans the file of the agent's integration, and returns the agent's switch for it.
+func (p *Plan) addIntegration(head string, tools []Tool) string {
+	p.created["integrations/"+p.Agent+".yaml"] = IntegrationFile(head, tools)
+	p.addCases(tools)
+	return "  integrations: [" + p.Agent + "]"
+}
+
+func (p *Plan) addCases(tools []Tool) {
+	for _, tool := range Chosen(tools) {
+		p.cases = append(p.cases, tool.cases...)
 	}
-	if len(p.cases) < maxCases {
-		p.cases = append(p.cases, fmt.Sprintf("  - ask: %s\n    calls: [{tool: %s%s}]\n", quoted(ask), tool, input))
-	}
+	p.cases = p.cases[:min(len(p.cases), maxCases)]
+}
+
+// AgentFile returns the text of a first agent. Its switches are lines of YAML, indented by two spaces.
+func AgentFile(model, switches string) string {
+	return linked("agents", fmt.Sprintf(agent, model, switches))
 }
 
 // Write writes the files and returns their names.
@@ -220,14 +230,3 @@ func write(dir, name string, data []byte, mode fs.FileMode) error {
 	}
 	return os.WriteFile(filepath.Join(dir, name), data, mode)
 }
-
-var illegal = regexp.MustCompile(`[^a-z0-9]+`)
-
-// legalName makes a name for a file, a tool or an argument.
-func legalName(text string) string {
-	text = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "ß", "ss").Replace(strings.ToLower(text))
-	return strings.Trim(illegal.ReplaceAllString(text, "_"), "_")
-}
-
-// quoted returns text as a YAML string.
-func quoted(text string) string { return strconv.Quote(text) }

@@ -11,9 +11,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/werk/werk"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/yamledit"
 	"github.com/werk/werk/tools/mcp"
@@ -63,7 +60,7 @@ func sourceOf(from string) source {
 
 func nameOf(file string) string {
 	base, _, _ := strings.Cut(filepath.Base(file), ".")
-	return cmp.Or(legalName(base), "data")
+	return cmp.Or(LegalName(base), "data")
 }
 
 // draftFile takes a SQLite database or an OpenAPI description.
@@ -82,37 +79,16 @@ func (p *Plan) draftFile(ctx context.Context, name string) (string, error) {
 	return p.draftOpenAPI(ctx, name)
 }
 
-var sentenceEnd = regexp.MustCompile(`\.\s|\n`)
-
-// addCaseFor words a question from the start of a tool's description.
-func (p *Plan) addCaseFor(tool werk.Tool) {
-	if first := sentenceEnd.Split(strings.TrimSpace(tool.Description), 2)[0]; first != "" {
-		p.addCase(strings.TrimSuffix(first, ".")+".", tool.Name, "")
-	}
-}
-
 // draftMCP lists the tools that the server calls read-only, for a person to confirm.
 func (p *Plan) draftMCP(ctx context.Context, config mcp.Config) (string, error) {
 	if _, err := os.Stat(p.dir); err == nil {
 		config.Dir = p.dir
 	}
-	client, err := mcp.NewClient(p.Agent, config)
+	tools, err := ServerTools(ctx, p.Agent, config)
 	if err != nil {
 		return "", err
 	}
-	defer client.Close()
-	catalogue := client.Catalogue(ctx)
-	if catalogue.Err != nil {
-		return "", fmt.Errorf("the MCP server cannot be reached: %w", catalogue.Err)
-	}
-	var reads []string
-	for _, listed := range catalogue.Listed {
-		name := gjson.GetBytes(listed, "name").Str
-		if tool, usable := catalogue.Tool(name); usable && gjson.GetBytes(listed, "annotations.readOnlyHint").Bool() {
-			reads = append(reads, name)
-			p.addCaseFor(tool)
-		}
-	}
+	p.addCases(tools)
 	entry := map[string]any{"command": config.Command}
 	if config.URL != "" {
 		entry = map[string]any{"url": config.URL}
@@ -120,8 +96,9 @@ func (p *Plan) draftMCP(ctx context.Context, config mcp.Config) (string, error) 
 			entry["url"], err = p.keepSecret("URL", config.URL)
 		}
 	}
-	if len(reads) > 0 { // without hints every tool is taken, and each call needs approval
-		entry["tools"], entry["reads"] = reads, reads
+	// Without hints every tool is taken, and each call needs approval.
+	if names, reads := ServerLists(tools); len(names) > 0 {
+		entry["tools"], entry["reads"] = names, reads
 	}
 	return "  mcp: [" + p.Agent + "]", errors.Join(err, p.edit(project.SettingsFile, func(text string) (string, error) {
 		return yamledit.Apply(text, yamledit.Change{Path: []string{"mcp", p.Agent}, Value: entry})
@@ -130,6 +107,21 @@ func (p *Plan) draftMCP(ctx context.Context, config mcp.Config) (string, error) 
 
 // keepSecret puts a value into .env, and returns the reference to it.
 func (p *Plan) keepSecret(suffix, value string) (string, error) {
-	name := "WERK_" + strings.ToUpper(p.Agent) + "_" + suffix
-	return "${" + name + "}", p.addLine(".env", name+"="+value)
+	existing, err := yamledit.Read(p.dir, project.DotEnvFile)
+	if err != nil {
+		return "", err
+	}
+	name := FreshVariable("WERK_"+p.Agent+"_"+suffix, existing.Text)
+	set := func(text string) (string, error) { return project.SetInDotEnv(text, name, value), nil }
+	return "${" + name + "}", p.edit(project.DotEnvFile, set)
+}
+
+// FreshVariable returns a name like the wanted one that the environment lacks, and that is not in a text.
+func FreshVariable(wanted, taken string) string {
+	base := strings.ToUpper(LegalName(wanted))
+	name := base
+	for n := 2; os.Getenv(name) != "" || strings.Contains(taken, name); n++ {
+		name = fmt.Sprintf("%s_%d", base, n)
+	}
+	return name
 }
