@@ -41,7 +41,11 @@ type Fault struct {
 	Parameter string `json:"parameter,omitempty"`
 	// Called is the tool that was taken in place of Tool.
 	Called string `json:"called,omitempty"`
-	Detail string `json:"detail"`
+	// Subject stands for what Parameter should hold. Parameters that hold the same thing have the same one.
+	Subject string `json:"subject,omitempty"`
+	// Omitted says that Parameter was left out.
+	Omitted bool   `json:"omitted,omitempty"`
+	Detail  string `json:"detail"`
 	// Change names the part to change.
 	Change string `json:"change"`
 }
@@ -85,24 +89,19 @@ func (e *expectation) faults(input any) []Fault {
 	}
 	var faults []Fault
 	for _, f := range mismatches(e.fields, arguments) {
-		got := argument(arguments, f.name)
-		if isOmitted(got) {
-			faults = append(faults, newFault(WrongValue, e.Tool, f.name, fmt.Sprintf("left out %s; expected %s", f.name, show(f.want))))
-			continue
-		}
-		class := WrongValue
-		if e.breaksSchema(f.name, got) || otherForm(f.want, got) {
-			class = WrongFormat
-		}
-		faults = append(faults, newFault(class, e.Tool, f.name, fmt.Sprintf("passed %s as %s; expected %s", show(got), f.name, show(f.want))))
+		faults = append(faults, e.mismatch(f, argument(arguments, f.name)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		switch _, named := e.Input[name]; {
 		case named:
 		case e.closed:
-			faults = append(faults, newFault(WrongValue, e.Tool, "", "passed "+name+", which the right call does not have"))
+			detail := "passed " + name + ", which the right call does not have"
+			faults = append(faults, newFault(WrongValue, e.Tool, "", detail))
 		case e.breaksSchema(name, arguments[name]):
-			faults = append(faults, newFault(WrongFormat, e.Tool, name, fmt.Sprintf("passed %s as %s, which breaks the schema", show(arguments[name]), name)))
+			detail := fmt.Sprintf("passed %s as %s, which breaks the schema", show(arguments[name]), name)
+			fault := newFault(WrongFormat, e.Tool, name, detail)
+			fault.Subject = e.subject(field{name: name})
+			faults = append(faults, fault)
 		}
 	}
 	if faults == nil {
@@ -111,6 +110,19 @@ func (e *expectation) faults(input any) []Fault {
 		}
 	}
 	return faults
+}
+
+// mismatch is the fault of an argument that is not the expected one.
+func (e *expectation) mismatch(f field, got any) Fault {
+	class, did := WrongValue, fmt.Sprintf("passed %s as %s", show(got), f.name)
+	if isOmitted(got) {
+		did = "left out " + f.name
+	} else if e.breaksSchema(f.name, got) || otherForm(f.want, got) {
+		class = WrongFormat
+	}
+	fault := newFault(class, e.Tool, f.name, did+"; expected "+show(f.want))
+	fault.Subject, fault.Omitted = e.subject(f), isOmitted(got)
+	return fault
 }
 
 func (e *expectation) breaksSchema(name string, value any) bool {

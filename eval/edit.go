@@ -1,9 +1,8 @@
 package eval
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,140 +13,105 @@ import (
 	"github.com/werk/werk"
 )
 
-// Edit replaces one description: that of a tool or, with Parameter, of one of its parameters.
+// Edit is the answer to one mistake, in all the tools that it concerns.
 type Edit struct {
-	Tool      string `json:"tool"`
-	Parameter string `json:"parameter,omitempty"`
-	Before    string `json:"before"`
-	After     string `json:"after"`
-	// Example is an input example to add, if the fault was one of format.
+	// Advice is the mistake as the proposer saw it, without the held-out cases.
+	Advice  Advice   `json:"advice"`
+	Changes []Change `json:"changes"`
+}
+
+// Change rewrites the description of a tool or of one of its parameters.
+type Change struct {
+	Place
+	Before string `json:"before"`
+	After  string `json:"after"`
+	// Pattern and Enum, if set, restrict the parameter, or the items of one that is a list.
+	Pattern string            `json:"pattern,omitempty"`
+	Enum    []json.RawMessage `json:"enum,omitempty"`
+	// Example, if set, is an input example to add.
 	Example json.RawMessage `json:"example,omitempty"`
 }
 
+// String has a line for each change, and one line for a change that is the same in several places.
 func (e Edit) String() string {
-	text := fmt.Sprintf("%s: %q", strings.TrimSuffix(e.Tool+"."+e.Parameter, "."), e.After)
-	if e.Example != nil {
-		text += ", with the example " + string(e.Example)
+	var texts, lines []string
+	places := map[string][]string{}
+	for _, c := range e.Changes {
+		text := c.text()
+		texts, places[text] = appendNew(texts, text), append(places[text], c.Place.String())
 	}
-	return text
+	for _, text := range texts {
+		lines = append(lines, someOf(places[text])+": "+text)
+	}
+	if lines == nil {
+		return "no change to " + e.Advice.Change
+	}
+	return strings.Join(lines, "\n")
 }
 
-func descriptionPath(parameter string) string {
-	return "properties." + gjson.Escape(parameter) + ".description"
+func (c Change) String() string { return c.Place.String() + ": " + c.text() }
+
+func (c Change) text() string {
+	var parts []string
+	if c.After != c.Before {
+		parts = append(parts, fmt.Sprintf("%q", c.After))
+	}
+	if c.Pattern != "" {
+		parts = append(parts, "the pattern "+c.Pattern)
+	}
+	if c.Enum != nil {
+		parts = append(parts, "the enum "+show(c.Enum))
+	}
+	if c.Example != nil {
+		parts = append(parts, "the example "+string(c.Example))
+	}
+	return strings.Join(parts, ", ")
 }
 
-// Apply makes the edit in d, and changes no memory that d shares with its copies.
-func (e Edit) Apply(d *werk.Definition) (err error) {
-	if e.Example != nil {
-		d.InputExamples = append(slices.Clip(d.InputExamples), e.Example)
+// Apply makes those changes that concern d, and changes no memory that d shares with its copies.
+func (e Edit) Apply(d *werk.Definition) error {
+	var errs []error
+	set := func(path string, value any) {
+		var err error
+		d.InputSchema, err = sjson.SetRawBytes(d.InputSchema, path, []byte(show(value)))
+		errs = append(errs, err)
 	}
-	if e.Parameter == "" {
-		d.Description = e.After
-		return nil
-	}
-	d.InputSchema, err = sjson.SetBytes(d.InputSchema, descriptionPath(e.Parameter), e.After)
-	return err
-}
-
-// maxGrowth is the most characters that one edit may add.
-const maxGrowth = 600
-
-// flaw says why the edit is not worth measuring, or is empty.
-func (e Edit) flaw() string {
-	switch {
-	case e.After == "":
-		return "the proposer wrote nothing"
-	case e.After == strings.Join(strings.Fields(e.Before), " ") && e.Example == nil:
-		return "the proposer changed nothing"
-	case len(e.After) > len(e.Before)+maxGrowth:
-		return "the proposal is too long to be a small edit"
-	}
-	return ""
-}
-
-const (
-	proposerInstructions = "You improve the documentation of tools that an assistant calls. You reply with the new text only: no heading, no quotes, no explanation."
-	maxFailuresShown     = 6
-)
-
-// propose asks for a new text for one part. The proposer is shown only failures of the seen cases.
-func (t *tuner) propose(ctx context.Context, at part) (Edit, error) {
-	tool := t.agent.Tools[t.toolIndex(at.tool)]
-	edit := Edit{Tool: at.tool, Parameter: at.parameter, Before: tool.Description}
-	var b strings.Builder
-	b.WriteString("An assistant has these tools:\n")
-	for _, other := range t.agent.Tools {
-		if other.Name == at.tool || !other.Internal && t.confusable(at, other.Name) {
-			fmt.Fprintf(&b, "- %s: %s\n", other.Name, other.Description)
-		}
-	}
-	fmt.Fprintf(&b, "\nThe schema of %s is %s\n\nThe assistant made these mistakes:\n", at.tool, show(tool.InputSchema))
-	shown := 0
-	for _, c := range t.seen.result.Cases {
-		f, ok := c.faultOf(at)
-		if !ok || shown == maxFailuresShown {
+	for _, c := range e.Changes {
+		if c.Tool != d.Name {
 			continue
 		}
-		shown++
-		fmt.Fprintf(&b, "- Asked %q, it %s.\n", c.Ask, f.Detail)
-		if f.Class == WrongFormat && edit.Example == nil {
-			edit.Example = exampleFrom(c.Expected, tool.Definition)
+		if c.Parameter == "" {
+			d.Description = c.After
+		} else if c.After != c.Before {
+			set(propertyPath(c.Parameter)+".description", c.After)
+		}
+		if c.Pattern != "" {
+			set(valuePath(*d, c.Parameter)+".pattern", c.Pattern)
+		}
+		if c.Enum != nil {
+			set(valuePath(*d, c.Parameter)+".enum", c.Enum)
+		}
+		if c.Example != nil {
+			d.InputExamples = append(slices.Clip(d.InputExamples), c.Example)
 		}
 	}
-	what, aim := "the tool "+at.tool, "says what the tool returns, when to use it and when not"
-	if at.parameter != "" {
-		edit.Before = gjson.GetBytes(tool.InputSchema, descriptionPath(at.parameter)).String()
-		what, aim = "the parameter "+at.parameter, "says what the value is and its exact format"
-	}
-	if edit.Before != "" {
-		fmt.Fprintf(&b, "\nThe description of %s is now: %s\nKeep what is right in it, and change as little as you can.", what, edit.Before)
-	}
-	fmt.Fprintf(&b, "\nWrite a description of %s that %s, so that mistakes of this kind end. State general rules, in at most four sentences.", what, aim)
-
-	proposer := t.Proposer
-	if proposer == nil {
-		proposer = t.agent.Model
-	}
-	if err := t.spend(ctx, werk.Usage{}); err != nil {
-		return edit, err
-	}
-	text, usage, err := ask(ctx, proposer, proposerInstructions, b.String())
-	t.Usage.Add(usage)
-	edit.After = strings.Join(strings.Fields(text), " ")
-	if inner := strings.Trim(edit.After, `"`); len(inner) == len(edit.After)-2 && !strings.Contains(inner, `"`) {
-		edit.After = inner
-	}
-	return edit, cmp.Or(err, t.spend(ctx, usage))
+	return errors.Join(errs...)
 }
 
-// confusable says whether the proposer should see another tool: all of a small
-// set, and of a large one those that were taken in place of the tool at fault.
-func (t *tuner) confusable(at part, other string) bool {
-	const smallSet = 20
-	return at.parameter == "" && (len(t.agent.Tools) <= smallSet || slices.ContainsFunc(t.seen.result.Cases, func(c CaseResult) bool {
-		f, _ := c.faultOf(at)
-		return f.Called == other
-	}))
+func propertyPath(parameter string) string { return "properties." + gjson.Escape(parameter) }
+
+// valuePath leads to the schema of a parameter's single values, which for a list is that of its items.
+func valuePath(d werk.Definition, parameter string) string {
+	path := propertyPath(parameter)
+	if gjson.GetBytes(d.InputSchema, path+".items").IsObject() {
+		return path + ".items"
+	}
+	return path
 }
 
-func (c *CaseResult) faultOf(at part) (Fault, bool) {
-	for _, s := range c.Samples {
-		for _, f := range s.Faults {
-			if (part{f.Tool, f.Parameter}) == at {
-				return f, true
-			}
-		}
+func descriptionOf(d werk.Definition, parameter string) string {
+	if parameter == "" {
+		return d.Description
 	}
-	return Fault{}, false
-}
-
-// exampleFrom returns the input of an expected call, if it is a whole, valid input with no matcher in it.
-func exampleFrom(expected []Expected, d werk.Definition) json.RawMessage {
-	for _, e := range expected {
-		raw := json.RawMessage(show(e.Input))
-		if input, _ := decode(raw); e.Tool == d.Name && !holdsOperator(input) && werk.Validate(d.InputSchema, raw) == nil {
-			return raw
-		}
-	}
-	return nil
+	return gjson.GetBytes(d.InputSchema, propertyPath(parameter)+".description").String()
 }

@@ -110,13 +110,6 @@ type TagScore struct {
 	Counts
 }
 
-// Advice is one part to change, and how many samples it made fail.
-type Advice struct {
-	Change  string  `json:"change"`
-	Classes []Class `json:"classes"`
-	Samples int     `json:"samples"`
-}
-
 // Confusion counts how often one tool was called in place of another.
 type Confusion struct {
 	Expected string `json:"expected"`
@@ -135,7 +128,7 @@ func (r *Result) summarise() {
 			r.add(s.Status)
 			r.Calls += len(s.Calls)
 			r.Usage.Add(s.Usage)
-			r.countFaults(s.Faults)
+			r.countConfusions(s.Faults)
 			for _, tag := range c.Tags {
 				if _, ok := tags[tag]; !ok {
 					tags[tag] = len(r.Tags)
@@ -153,7 +146,9 @@ func (r *Result) summarise() {
 	}
 	r.Score = sum / float64(max(1, scoredCases))
 	r.Low, r.High = wilson(r.Score, scoredCases)
-	slices.SortStableFunc(r.Advice, func(a, b Advice) int { return cmp.Compare(b.Samples, a.Samples) })
+	for _, f := range findingsOf(r.Cases) {
+		r.Advice = append(r.Advice, f.Advice)
+	}
 	slices.SortStableFunc(r.Confusions, func(a, b Confusion) int { return cmp.Compare(b.Count, a.Count) })
 }
 
@@ -171,24 +166,12 @@ func (c Counts) status() Status {
 	return Skipped
 }
 
-func (r *Result) countFaults(faults []Fault) {
-	counted := map[string]bool{}
+func (r *Result) countConfusions(faults []Fault) {
 	for _, f := range faults {
-		at := slices.IndexFunc(r.Advice, func(a Advice) bool { return a.Change == f.Change })
-		if at < 0 {
-			at, r.Advice = len(r.Advice), append(r.Advice, Advice{Change: f.Change})
-		}
-		if !counted[f.Change] {
-			r.Advice[at].Samples++
-			counted[f.Change] = true
-		}
-		if !slices.Contains(r.Advice[at].Classes, f.Class) {
-			r.Advice[at].Classes = append(r.Advice[at].Classes, f.Class)
-		}
 		if f.Class != WrongTool {
 			continue
 		}
-		at = slices.IndexFunc(r.Confusions, func(c Confusion) bool { return c.Expected == f.Tool && c.Called == f.Called })
+		at := slices.IndexFunc(r.Confusions, func(c Confusion) bool { return c.Expected == f.Tool && c.Called == f.Called })
 		if at < 0 {
 			at, r.Confusions = len(r.Confusions), append(r.Confusions, Confusion{Expected: f.Tool, Called: f.Called})
 		}

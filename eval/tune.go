@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/werk/werk"
@@ -25,17 +25,44 @@ type TuneOptions struct {
 	Rounds int
 	// Baseline is a result of the same agent on the same suite. Nil means that Tune runs the suite first.
 	Baseline *Result
-	// Editable says whether a tool's description, or that of a parameter, may change. Nil allows all.
+	// Editable says whether a tool's description, or a parameter, may change. Nil allows all.
 	Editable func(tool, parameter string) bool
+	// Settle returns an edited definition as it would be once it is saved, which is
+	// then the one that is measured. Its error refuses the edit. Nil takes each as it is.
+	Settle func(werk.Definition) (werk.Definition, error)
 	// OnTrial is told of each edit once it is measured.
 	OnTrial func(Trial)
+	// OnStage is called as each stage begins and after each sample, one call at a time.
+	OnStage func(TuneProgress)
 }
+
+// TuneProgress says how far a tuning is.
+type TuneProgress struct {
+	Stage string `json:"stage" enum:"baseline,proposing,held_out,seen"`
+	// Round is zero for the baseline.
+	Round  int `json:"round"`
+	Rounds int `json:"rounds"`
+	// Done and Total count the samples of this stage.
+	Done  int `json:"done"`
+	Total int `json:"total"`
+	// CostUSD is that of the whole tuning so far.
+	CostUSD float64 `json:"cost_usd"`
+}
+
+// The values of Trial.Outcome.
+const (
+	TrialKept      = "kept"
+	TrialRefused   = "refused"    // it broke a rule, and was not measured
+	TrialNoGain    = "no_gain"    // the held-out cases scored no higher
+	TrialBrokeSeen = "broke_seen" // the other cases scored lower
+)
 
 // Trial is one edit that was tried.
 type Trial struct {
-	Edit Edit   `json:"edit"`
-	Kept bool   `json:"kept"`
-	Why  string `json:"why"`
+	Edit    Edit   `json:"edit"`
+	Kept    bool   `json:"kept"`
+	Outcome string `json:"outcome" enum:"kept,refused,no_gain,broke_seen"`
+	Why     string `json:"why"`
 	// HeldOut is the effect on the cases that the proposer never saw.
 	HeldOut *Comparison `json:"held_out,omitempty"`
 }
@@ -48,6 +75,8 @@ type Tuning struct {
 	Trials  []Trial  `json:"trials"`
 	// Edits are those that were kept, to be applied in order.
 	Edits []Edit `json:"edits"`
+	// Tools holds the definition of each tool that they change, with all of them made.
+	Tools []werk.Definition `json:"tools"`
 	// Overall compares all cases without and with the edits. It is nil if none was kept.
 	Overall *Comparison `json:"overall,omitempty"`
 	Usage   werk.Usage  `json:"usage"`
@@ -60,7 +89,10 @@ type tuner struct {
 	Tuning
 	agent         werk.Agent // with the kept edits
 	seen, heldOut half
-	tried         map[part]bool
+	wants         []expectation // of all cases; the proposer sees none of them
+	reads         readLog
+	givenUp       map[mistake]bool
+	round         int
 }
 
 // half is half of the cases, with their result under the kept edits.
@@ -69,83 +101,100 @@ type half struct {
 	result *Result
 }
 
-// part is a tool's description or, with a parameter, that parameter.
-type part struct{ tool, parameter string }
+// CheckTune reports why a suite cannot be used to tune an agent. Tune makes the same check first.
+func CheckTune(agent *werk.Agent, suite *Suite) error {
+	switch {
+	case agent.Model == nil:
+		return fmt.Errorf("%w agent: %s has no model that reads definitions", werk.ErrInvalid, agent.Name)
+	case len(suite.Cases) < minCasesForTune:
+		const text = "%w suite: tuning holds out half of the cases, so it needs at least %d; this one has %d"
+		return fmt.Errorf(text, werk.ErrInvalid, minCasesForTune, len(suite.Cases))
+	case slices.ContainsFunc(suite.Cases, func(c Case) bool { return c.Tools != nil }):
+		return fmt.Errorf("%w suite: its cases bring their own tools, so the agent has none to tune", werk.ErrInvalid)
+	}
+	return nil
+}
 
-// Tune improves definitions one part at a time. It splits the cases in two. A
-// model sees the failures of one half and proposes an edit to the part that
-// most of them blame; the edit is kept only if the other half scores higher
-// with it and the first no lower. The agent itself is not changed.
+// Tune improves definitions one mistake at a time. It splits the cases in two. A
+// model sees the commonest mistake of one half, with samples of what the tools returned
+// there, and proposes an edit to all tools that it concerns. The edit is kept only if the
+// other half scores higher with it and the first no lower. The agent itself is not changed.
+//
+// A tuning that ends early, as when ctx ends, returns the edits that it has kept, with Stopped set.
 func Tune(ctx context.Context, agent *werk.Agent, suite *Suite, options TuneOptions) (*Tuning, error) {
-	if len(suite.Cases) < minCasesForTune {
-		return nil, fmt.Errorf("%w suite: tuning holds out half of the cases, so it needs at least %d; this one has %d", werk.ErrInvalid, minCasesForTune, len(suite.Cases))
+	if err := CheckTune(agent, suite); err != nil {
+		return nil, err
 	}
-	if slices.ContainsFunc(suite.Cases, func(c Case) bool { return c.Tools != nil }) {
-		return nil, fmt.Errorf("%w suite: its cases bring their own tools, so the agent has none to tune", werk.ErrInvalid)
+	cases, err := suite.prepare(agent)
+	if err != nil {
+		return nil, err
 	}
-	t := &tuner{TuneOptions: options, agent: *agent, tried: map[part]bool{}}
-	t.Trials, t.Edits, t.Checkpoints = []Trial{}, []Edit{}, ""
-	baseline := options.Baseline
-	if baseline == nil {
-		var err error
-		baseline, err = t.run(ctx, agent, suite)
-		if err != nil && t.Stopped == "" {
-			return nil, err
-		} else if err != nil {
-			return &t.Tuning, nil
-		} else if baseline.scored() == 0 {
-			return nil, fmt.Errorf("no case could be scored: %s", baseline.Cases[0].Samples[0].Error)
-		}
-	} else if baseline.Fingerprint != fingerprint(agent, suite, options.Options) || baseline.Skipped > 0 {
-		return nil, fmt.Errorf("%w baseline: it is no complete result of these cases, definitions and model; leave it out to run a new one", werk.ErrInvalid)
+	t := &tuner{TuneOptions: options, agent: *agent, givenUp: map[mistake]bool{}}
+	t.Tuning = Tuning{Seen: []string{}, HeldOut: []string{}, Trials: []Trial{}, Edits: []Edit{}, Tools: []werk.Definition{}}
+	t.Rounds, t.Checkpoints = cmp.Or(options.Rounds, defaultRounds), ""
+	var everyCase []int
+	for i := range cases {
+		t.wants, everyCase = append(t.wants, cases[i].wants...), append(everyCase, i)
+	}
+	baseline, err := t.baseline(ctx, suite.with(everyCase)) // in which each case has its name
+	if t.Stopped != "" {
+		return &t.Tuning, nil
+	}
+	if err != nil {
+		return nil, err
 	}
 	t.split(suite, baseline)
-
-	for range cmp.Or(options.Rounds, defaultRounds) {
-		at, ok := t.worstPart()
-		if !ok {
-			break
-		}
-		t.tried[at] = true
-		trial, err := t.try(ctx, at)
-		if err != nil {
-			t.Stopped = err.Error()
-			break
-		}
-		t.Trials = append(t.Trials, trial)
-		if t.OnTrial != nil {
-			t.OnTrial(trial)
-		}
+	if err := t.tryRounds(ctx); ctx.Err() != nil {
+		t.Stopped = "interrupted"
+	} else if err != nil {
+		t.Stopped = err.Error()
 	}
 	if len(t.Edits) > 0 {
 		t.Overall, _ = Compare(baseline, baseline.withCases(slices.Concat(t.seen.result.Cases, t.heldOut.result.Cases)))
 	}
+	for i, tool := range t.agent.Tools {
+		if !reflect.DeepEqual(tool.Definition, agent.Tools[i].Definition) {
+			t.Tools = append(t.Tools, tool.Definition)
+		}
+	}
 	return &t.Tuning, nil
+}
+
+func (t *tuner) baseline(ctx context.Context, suite *Suite) (*Result, error) {
+	if given := t.Baseline; given != nil {
+		if given.Fingerprint != fingerprint(&t.agent, suite, t.Options) || given.Skipped > 0 {
+			const text = "it is no complete result of these cases, definitions and model; leave it out to run a new one"
+			return nil, fmt.Errorf("%w baseline: %s", werk.ErrInvalid, text)
+		}
+		return given, nil
+	}
+	result, err := t.run(ctx, "baseline", &t.agent, suite, t.Repeat)
+	if err == nil && result.scored() == 0 {
+		return nil, fmt.Errorf("no case could be scored: %s", result.Cases[0].Samples[0].Error)
+	}
+	return result, err
 }
 
 func (r *Result) withCases(cases []CaseResult) *Result {
 	return &Result{Agent: r.Agent, Model: r.Model, Repeat: r.Repeat, Cases: cases}
 }
 
-// split deals the cases out in turn, sorted by what went wrong, so that each
-// kind of failure is in both halves.
+// split deals the cases out in turn, sorted by mistake, so that each mistake is in both halves.
 func (t *tuner) split(suite *Suite, baseline *Result) {
-	kinds := map[string][]int{}
-	for i, c := range baseline.Cases {
-		kind := ""
-		for _, s := range c.Samples {
-			if len(s.Faults) > 0 {
-				kind = s.Faults[0].Change
-			}
+	ranks := map[*CaseResult]int{} // of a case's commonest mistake; zero for none
+	for i, f := range findingsOf(baseline.Cases) {
+		for _, failure := range f.failures {
+			ranks[failure.of] = cmp.Or(ranks[failure.of], i+1)
 		}
-		kinds[kind] = append(kinds[kind], i)
 	}
+	order := make([]int, len(baseline.Cases))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return ranks[&baseline.Cases[a]] - ranks[&baseline.Cases[b]] })
 	var positions [2][]int
-	turn := 0
-	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
-		for _, at := range kinds[kind] {
-			positions[turn], turn = append(positions[turn], at), 1-turn
-		}
+	for turn, at := range order {
+		positions[turn%2] = append(positions[turn%2], at)
 	}
 	for i, h := range []*half{&t.seen, &t.heldOut} {
 		slices.Sort(positions[i])
@@ -157,71 +206,100 @@ func (t *tuner) split(suite *Suite, baseline *Result) {
 	t.Seen, t.HeldOut = t.seen.suite.names(), t.heldOut.suite.names()
 }
 
-// worstPart is the untried part that the most failures of the seen cases blame.
-func (t *tuner) worstPart() (worst part, ok bool) {
-	counts := map[part]int{}
-	for _, c := range t.seen.result.Cases {
-		for _, s := range c.Samples {
-			for _, f := range s.Faults {
-				at := part{f.Tool, f.Parameter}
-				if t.tried[at] || t.toolIndex(f.Tool) < 0 || t.Editable != nil && !t.Editable(f.Tool, f.Parameter) {
-					continue
-				}
-				if counts[at]++; counts[at] > counts[worst] {
-					worst, ok = at, true
-				}
-			}
+func (t *tuner) tryRounds(ctx context.Context) error {
+	for t.round = 1; t.round <= t.Rounds; t.round++ {
+		at, ok := t.nextTarget()
+		if !ok {
+			break
+		}
+		trial, err := t.try(ctx, at)
+		if err != nil {
+			return err
+		}
+		t.givenUp[at.mistake] = !trial.Kept
+		t.Trials = append(t.Trials, trial)
+		if t.OnTrial != nil {
+			t.OnTrial(trial)
 		}
 	}
-	return worst, ok
+	return nil
 }
 
-func (t *tuner) toolIndex(name string) int {
-	return slices.IndexFunc(t.agent.Tools, func(tool werk.Tool) bool { return tool.Name == name })
-}
-
-func (t *tuner) try(ctx context.Context, at part) (Trial, error) {
-	edit, err := t.propose(ctx, at)
-	if err != nil {
-		return Trial{}, fmt.Errorf("the proposer failed: %w", err)
+func (t *tuner) try(ctx context.Context, at target) (Trial, error) {
+	if err := t.makeReads(ctx, at); err != nil {
+		return Trial{}, err
 	}
-	trial := Trial{Edit: edit}
-	trial.Why = edit.flaw()
-	if trial.Why != "" {
+	t.report("proposing", Progress{})
+	edit, refusal, err := t.propose(ctx, at)
+	if err != nil {
+		return Trial{}, err
+	}
+	trial := Trial{Edit: edit, Outcome: TrialRefused}
+	if refusal != nil {
+		trial.Why = refusal.Error()
 		return trial, nil
 	}
-	edited := t.agent
-	edited.Tools = slices.Clone(edited.Tools)
-	if err := edit.Apply(&edited.Tools[t.toolIndex(at.tool)].Definition); err != nil {
-		return trial, err
-	}
-
-	heldOut, c, err := t.measure(ctx, &edited, t.heldOut)
+	edited, err := t.agentWith(edit)
 	if err != nil {
 		return trial, err
 	}
-	trial.HeldOut = c
+	heldOut, c, err := t.measure(ctx, "held_out", edited, t.heldOut)
+	if err != nil {
+		return trial, err
+	}
+	trial.HeldOut, trial.Outcome = c, TrialNoGain
 	trial.Why = fmt.Sprintf("on %d held-out cases it fixed %d and broke %d (p = %.2g)", c.Paired, c.Fixed, c.Broken, c.P)
 	if c.After.Score <= c.Before.Score+rounding {
 		return trial, nil
 	}
-	seen, c, err := t.measure(ctx, &edited, t.seen)
+	seen, c, err := t.measure(ctx, "seen", edited, t.seen)
 	if err != nil {
 		return trial, err
 	}
 	trial.Why += fmt.Sprintf("; on the other %d it fixed %d and broke %d", c.Paired, c.Fixed, c.Broken)
-	trial.Kept = c.After.Score >= c.Before.Score-rounding
-	if trial.Kept {
-		t.agent, t.seen.result, t.heldOut.result, t.Edits = edited, seen, heldOut, append(t.Edits, edit)
+	if c.After.Score < c.Before.Score-rounding {
+		trial.Outcome = TrialBrokeSeen
+		return trial, nil
 	}
+	trial.Kept, trial.Outcome = true, TrialKept
+	t.agent, t.seen.result, t.heldOut.result, t.Edits = *edited, seen, heldOut, append(t.Edits, edit)
 	return trial, nil
+}
+
+// makeReads gets the samples that a stored baseline lacks. For each tool, it runs one seen case again that called it.
+func (t *tuner) makeReads(ctx context.Context, at target) error {
+	var positions []int
+	for _, name := range at.tools {
+		if t.Baseline == nil || toolOf(&t.agent, name).Effect != werk.Read || t.reads.of(name, t.Seen) != nil {
+			continue
+		}
+		cases := t.seen.result.Cases
+		i := slices.IndexFunc(cases, func(c CaseResult) bool { return c.Status == Passed && c.called(name) })
+		if i < 0 {
+			i = slices.IndexFunc(cases, func(c CaseResult) bool { return c.called(name) })
+		}
+		if i >= 0 {
+			positions = appendNew(positions, i)
+		}
+	}
+	if positions == nil {
+		return nil
+	}
+	_, err := t.run(ctx, "proposing", &t.agent, t.seen.suite.with(positions), 1)
+	return err
+}
+
+func (c *CaseResult) called(tool string) bool {
+	return slices.ContainsFunc(c.Samples, func(s Sample) bool {
+		return slices.ContainsFunc(s.Calls, func(call Call) bool { return call.Tool == tool })
+	})
 }
 
 // rounding is the error that sums of pass rates may have.
 const rounding = 1e-9
 
-func (t *tuner) measure(ctx context.Context, agent *werk.Agent, h half) (*Result, *Comparison, error) {
-	result, err := t.run(ctx, agent, h.suite)
+func (t *tuner) measure(ctx context.Context, stage string, agent *werk.Agent, h half) (*Result, *Comparison, error) {
+	result, err := t.run(ctx, stage, agent, h.suite, t.Repeat)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -230,21 +308,34 @@ func (t *tuner) measure(ctx context.Context, agent *werk.Agent, h half) (*Result
 }
 
 // run runs cases to their end, within what is left of the cost cap.
-func (t *tuner) run(ctx context.Context, agent *werk.Agent, suite *Suite) (*Result, error) {
+func (t *tuner) run(ctx context.Context, stage string, agent *werk.Agent, suite *Suite, repeat int) (*Result, error) {
+	if t.isAtCap() {
+		return nil, errors.New(StoppedAtCap)
+	}
 	options := t.Options
-	if options.MaxCostUSD > 0 {
-		options.MaxCostUSD -= t.Usage.CostUSD
-		if options.MaxCostUSD <= 0 {
-			return nil, errors.New(StoppedAtCap)
+	options.Repeat, options.MaxCostUSD = repeat, max(0, t.MaxCostUSD-t.Usage.CostUSD)
+	options.OnProgress = func(progress Progress) {
+		t.report(stage, progress)
+		if t.OnProgress != nil {
+			t.OnProgress(progress)
 		}
 	}
-	result, err := Run(ctx, agent, suite, options)
+	result, err := Run(ctx, t.reads.watching(agent), suite, options)
 	if err != nil {
 		return nil, err
 	}
-	if t.Usage.Add(result.Usage); result.Stopped != "" {
+	t.Usage.Add(result.Usage)
+	if result.Stopped != "" {
 		t.Stopped = result.Stopped
 		return nil, errors.New(result.Stopped)
 	}
 	return result, nil
+}
+
+func (t *tuner) isAtCap() bool { return t.MaxCostUSD > 0 && t.Usage.CostUSD >= t.MaxCostUSD }
+
+func (t *tuner) report(stage string, p Progress) {
+	if t.OnStage != nil {
+		t.OnStage(TuneProgress{stage, t.round, t.Rounds, p.Done, p.Total, t.Usage.CostUSD + p.CostUSD})
+	}
 }

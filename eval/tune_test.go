@@ -17,6 +17,13 @@ func definition(p *werk.Prompt, name string) werk.Definition {
 	return p.Tools[slices.IndexFunc(p.Tools, func(d werk.Definition) bool { return d.Name == name })]
 }
 
+// proposing answers each request with these changes.
+func proposing(changes string) *werktest.Model {
+	return deciding(func(string, *werk.Prompt) (werk.Reply, error) {
+		return werktest.Say(`{"changes":[` + changes + `]}`), nil
+	})
+}
+
 func TestTuneKeepsAnEditThatHelpsUnseenCases(t *testing.T) {
 	agent := agentOf(deciding(func(_ string, p *werk.Prompt) (werk.Reply, error) {
 		if strings.Contains(string(definition(p, "project").InputSchema), "MEG-N") {
@@ -24,12 +31,12 @@ func TestTuneKeepsAnEditThatHelpsUnseenCases(t *testing.T) {
 		}
 		return werktest.Call("project", `{"id":"1"}`), nil
 	}))
-	proposer := werktest.Script(werktest.Say(`"The job number, as MEG-N."`))
+	proposer := proposing(`{"tools":["project"],"parameter":"id","description":"The job number, as MEG-N.","example":{"id":"MEG-8"}}`)
 	tuning, err := eval.Tune(t.Context(), agent, numbered(8), eval.TuneOptions{Proposer: proposer})
 	if err != nil || len(tuning.Edits) != 1 || tuning.Overall.Fixed != 8 {
 		t.Fatalf("%+v, %v", tuning, err)
 	}
-	if got, want := tuning.Edits[0].String(), `project.id: "The job number, as MEG-N.", with the example {"id":"MEG-1"}`; got != want {
+	if got, want := tuning.Edits[0].String(), `project.id: "The job number, as MEG-N.", the example {"id":"MEG-8"}`; got != want {
 		t.Errorf("got %s", got)
 	}
 	if string(agent.Tools[0].InputSchema) != projectSchema || agent.Tools[0].InputExamples != nil {
@@ -56,7 +63,8 @@ func TestTuneDropsEditsThatDoNotGeneralise(t *testing.T) {
 		"Q7. Q1.":             "on the other 4 it fixed 0 and broke 1",
 		"Q6. Q7.":             "changed nothing",
 	} {
-		tuning, err := eval.Tune(t.Context(), agent, numbered(8), eval.TuneOptions{Proposer: werktest.Script(werktest.Say(proposal))})
+		proposer := proposing(`{"tools":["project"],"description":"` + proposal + `"}`)
+		tuning, err := eval.Tune(t.Context(), agent, numbered(8), eval.TuneOptions{Proposer: proposer})
 		if err != nil || len(tuning.Edits) != 0 || len(tuning.Trials) != 1 {
 			t.Fatalf("%+v, %v", tuning, err)
 		}
@@ -78,7 +86,7 @@ func TestTuneReportsAllThatItSpends(t *testing.T) {
 		return deciding(func(string, *werk.Prompt) (werk.Reply, error) { return reply, nil })
 	}
 	var reported atomic.Int64
-	options := eval.TuneOptions{Proposer: costly(werktest.Say("The job number."))}
+	options := eval.TuneOptions{Proposer: costly(werktest.Say(`{"changes":[{"tools":["project"],"description":"A job."}]}`))}
 	options.OnSpend = func(_ context.Context, usage werk.Usage) error {
 		reported.Add(int64(usage.OutputTokens))
 		return nil
@@ -86,5 +94,24 @@ func TestTuneReportsAllThatItSpends(t *testing.T) {
 	tuning, err := eval.Tune(t.Context(), agentOf(costly(werktest.Call("project", `{"id":"1"}`))), numbered(8), options)
 	if err != nil || len(tuning.Trials) == 0 || reported.Load() != int64(tuning.Usage.OutputTokens) {
 		t.Errorf("%d tokens were reported of %+v; %v", reported.Load(), tuning, err)
+	}
+}
+
+func TestAnInterruptedTuningReturnsWhatItHas(t *testing.T) {
+	for _, stopAt := range []string{"baseline", "proposing", "held_out"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		var stages []string
+		options := eval.TuneOptions{Proposer: proposing(`{"tools":["project"],"description":"A job."}`)}
+		options.OnStage = func(p eval.TuneProgress) {
+			stages = append(stages, p.Stage)
+			if p.Stage == stopAt {
+				cancel()
+			}
+		}
+		tuning, err := eval.Tune(ctx, agentOf(calling()), numbered(8), options)
+		cancel()
+		if err != nil || tuning.Stopped != "interrupted" || stages[len(stages)-1] != stopAt {
+			t.Errorf("stopped at %s: %+v, %v, after %v", stopAt, tuning, err, stages)
+		}
 	}
 }

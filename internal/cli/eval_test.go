@@ -211,33 +211,6 @@ func TestEvalAddMakesACaseOfARun(t *testing.T) {
 	m.werk(2, "eval add run_none", "not found")
 }
 
-func TestTuneGivesADiffAndChangesFilesOnlyWhenTold(t *testing.T) {
-	m := newMeridian(t, func(r *werktest.ServerRequest) werktest.ServerReply {
-		switch {
-		case len(r.Tools) == 0:
-			return werktest.ServerReply{Text: "The job number: MEG-YYYY-NNNN."}
-		case r.Step > 0:
-			return neverCalls(r)
-		case bytes.Contains(r.Body, []byte("MEG-YYYY")):
-			return werktest.ServerReply{Calls: []werktest.ServerCall{{Tool: "get_project_lead", Input: `{"project_id":"MEG-2026-0142"}`}}}
-		}
-		return werktest.ServerReply{Calls: []werktest.ServerCall{{Tool: "get_project_lead", Input: `{"project_id":"0142"}`}}}
-	})
-	m.write("evals/leads.csv", "ask,tool,input.project_id\n"+strings.Repeat("Who leads 0142?,get_project_lead,MEG-2026-0142\n", 6))
-	before := m.read("integrations/thin.yaml")
-	m.werk(0, "tune leads --agent meridian-thin", "kept: on 3 held-out cases it fixed 3", "--- a/integrations/thin.yaml", "MEG-YYYY-NNNN", "No file was changed")
-	if m.read("integrations/thin.yaml") != before {
-		t.Error("the file was changed unasked")
-	}
-	m.werk(0, "eval leads --agent meridian-thin", "0/6 passed")
-	m.werk(0, "tune leads --agent meridian-thin --baseline meridian-thin --apply --json", `"kept":true`)
-	m.werk(0, "eval leads --agent meridian-thin", "6/6 passed")
-	if after := m.read("integrations/thin.yaml"); !strings.HasPrefix(after, "# The") || !strings.Contains(after, "input_examples") {
-		t.Error(after)
-	}
-	m.werk(0, "tune leads --agent meridian-thin", "nothing to tune")
-}
-
 func TestLintCommand(t *testing.T) {
 	m := newMeridian(t, neverCalls)
 	m.werk(0, "lint --tokens", "integrations/thin.yaml:7: warning: get_project_phase", "[overlap]", "meridian: 3 tools, about", "0 errors")

@@ -27,8 +27,8 @@ func tuneCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "tune SUITE",
 		Short: "Improve tool definitions, one measured edit at a time",
-		Long: "A model proposes an edit to the part of a definition that most failures blame. The edit is kept only if it helps\n" +
-			"on cases that the proposer never saw. The result is a diff; no file changes unless you accept it.",
+		Long: "A model proposes one edit for the commonest mistake, in all tools that it concerns. The edit is kept only\n" +
+			"if it helps on cases that the proposer never saw. The result is a diff; no file changes unless you accept it.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return s.tune(cmd.Context(), f, args[0]) },
 	}
@@ -105,7 +105,7 @@ func (s *session) showTuned(tuned *ops.Tuned) {
 	case len(tuned.Trials) > 0:
 		s.say(plain, "No edit helped, so there is nothing to change.")
 	case tuned.Stopped == "":
-		s.say(plain, "No failure points to a definition in integrations/, so there is nothing to tune.")
+		s.say(plain, "No failure points to a definition in the project's files, so there is nothing to tune.")
 	}
 	s.say(
 		dim,
