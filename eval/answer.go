@@ -45,8 +45,11 @@ func (e *evaluation) grade(ctx context.Context, c *ready, s *Sample) ([]Fault, e
 	if grader == nil {
 		grader = c.agent.Model
 	}
+	if grader == nil {
+		return nil, errors.New("a workflow has no model to judge with; name a grader")
+	}
 	reply, usage, err := ask(ctx, grader, graderInstructions,
-		fmt.Sprintf("Question: %s\nAnswer: %s\nRequirement: %s", show(c.Ask), show(s.Answer), c.Answer.Judge))
+		fmt.Sprintf("Question: %s\nAnswer: %s\nRequirement: %s", show(c.question()), show(s.Answer), c.Answer.Judge))
 	s.Usage.Add(usage)
 	if e.charge(ctx, usage); err != nil {
 		return nil, err

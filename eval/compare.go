@@ -39,6 +39,8 @@ type Side struct {
 	Calls   float64 `json:"calls"`
 	Tokens  float64 `json:"tokens"`
 	CostUSD float64 `json:"cost_usd"`
+	// Fields has the scores of the paired cases' fields.
+	Fields []FieldScore `json:"fields,omitempty"`
 }
 
 // Pair is one case before and after.
@@ -62,6 +64,7 @@ func Compare(before, after *Result) (*Comparison, error) {
 	}
 	all := len(earlier)
 	var differences []int
+	fieldsBefore, fieldsAfter := fieldTally{}, fieldTally{}
 	for i := range after.Cases {
 		a := &after.Cases[i]
 		b := earlier[a.Name]
@@ -83,6 +86,8 @@ func Compare(before, after *Result) (*Comparison, error) {
 		}
 		c.Before.addCase(b)
 		c.After.addCase(a)
+		fieldsBefore.addCase(b)
+		fieldsAfter.addCase(a)
 		c.Cases = append(c.Cases, pair)
 	}
 	c.Paired = len(c.Cases)
@@ -94,6 +99,7 @@ func Compare(before, after *Result) (*Comparison, error) {
 		side.Score /= float64(c.Paired)
 		side.Low, side.High = wilson(side.Score, c.Paired)
 	}
+	c.Before.Fields, c.After.Fields = fieldsBefore.sorted(), fieldsAfter.sorted()
 	c.P = pairedTest(differences)
 	c.Verdict = c.verdict()
 	return c, nil

@@ -19,6 +19,8 @@ var columnNames = [][]string{
 	{"input", "arguments", "args", "eingabe"},
 	{"calls"},
 	{"answer", "expectedanswer", "antwort"},
+	{"attachments", "attachment", "files", "file", "anhang", "anhänge", "datei", "dateien"},
+	{"output", "expectedoutput", "ausgabe"},
 	{"today", "heute"},
 	{"name", "id"},
 	{"tags", "tag"},
@@ -40,6 +42,7 @@ func columnOf(heading string) string {
 type table struct {
 	columns   map[string]int
 	arguments map[string]int // the columns headed input.NAME
+	outputs   map[string]int // and output.NAME
 	header    grid.Row
 }
 
@@ -85,7 +88,7 @@ func parseCSV(path string, data []byte) (*Suite, error) {
 }
 
 func readHeader(header grid.Row) (*table, error) {
-	t := &table{columns: map[string]int{}, arguments: map[string]int{}, header: header}
+	t := &table{columns: map[string]int{}, arguments: map[string]int{}, outputs: map[string]int{}, header: header}
 	var valid []string
 	for _, names := range columnNames {
 		valid = append(valid, names[0])
@@ -94,6 +97,8 @@ func readHeader(header grid.Row) (*table, error) {
 		into, name := t.columns, columnOf(heading)
 		if prefix, argument, ok := strings.Cut(heading, "."); ok && columnOf(prefix) == "input" {
 			into, name = t.arguments, strings.TrimSpace(argument)
+		} else if ok && columnOf(prefix) == "output" {
+			into, name = t.outputs, strings.TrimSpace(argument)
 		}
 		if _, twice := into[name]; twice && name != "note" {
 			return nil, fmt.Errorf("the column %q is there twice", heading)
@@ -103,8 +108,8 @@ func readHeader(header grid.Row) (*table, error) {
 			return nil, fmt.Errorf("unknown column %q%s (head an argument's column input.NAME, and one to skip note)", heading, nearest.Hint(heading, valid))
 		}
 	}
-	if !t.has("tool") && !t.has("calls") && !t.has("answer") {
-		return nil, errors.New(`the suite checks nothing; add a column "tool", "calls" or "answer"`)
+	if !slices.ContainsFunc([]string{"tool", "calls", "answer", "output"}, t.has) && len(t.outputs) == 0 {
+		return nil, errors.New(`the suite checks nothing; add a column "tool", "calls", "answer" or "output"`)
 	}
 	return t, nil
 }
@@ -144,7 +149,35 @@ func (t *table) readRow(suite *Suite, row grid.Row, source string) error {
 	if answer := t.cell(row, "answer"); answer != "" {
 		c.Answer.Contains = append(c.Answer.Contains, answer)
 	}
+	for path := range strings.FieldsFuncSeq(t.cell(row, "attachments"), func(r rune) bool { return r == ';' || r == '\n' }) {
+		c.Attachments = append(c.Attachments, Attachment{Path: strings.TrimSpace(path)})
+	}
+	return t.readOutput(row, c)
+}
+
+// readOutput takes the column output, and then those headed output.NAME or output.NAME.INNER.
+func (t *table) readOutput(row grid.Row, c *Case) error {
+	if err := decodeCell(t.cell(row, "output"), &c.Output); err != nil {
+		return fmt.Errorf("output: %w", err)
+	}
+	for path, at := range t.outputs {
+		if text := row.Cell(at); text != "" {
+			c.Output = withCell(c.Output, strings.Split(path, "."), cell(text))
+		}
+	}
 	return nil
+}
+
+func withCell(value any, path []string, text cell) any {
+	if len(path) == 0 {
+		return text
+	}
+	object, ok := value.(map[string]any)
+	if !ok {
+		object = map[string]any{}
+	}
+	object[path[0]] = withCell(object[path[0]], path[1:], text)
+	return object
 }
 
 func (t *table) readCase(row grid.Row) (Case, error) {

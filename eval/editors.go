@@ -13,6 +13,10 @@ func SuiteSchema() json.RawMessage {
 	one.Properties()["answer"] = yamldoc.Schema{"anyOf": []yamldoc.Schema{
 		yamldoc.SchemaOf(reflect.TypeFor[answerFile]()), yamldoc.SchemaOf(reflect.TypeFor[[]string]()),
 	}}
+	message := yamldoc.Schema{"anyOf": []yamldoc.Schema{
+		yamldoc.SchemaOf(reflect.TypeFor[string]()), yamldoc.SchemaOf(reflect.TypeFor[messageFile]()),
+	}}
+	one.Properties()["before"] = yamldoc.Schema{"anyOf": []yamldoc.Schema{message, {"type": "array", "items": message}}}
 	suite.Properties()["cases"] = yamldoc.Schema{"type": "array", "items": one}
 	encoded, _ := json.Marshal(suite) // it holds only plain values
 	return encoded

@@ -50,7 +50,7 @@ func WriteHTML(w io.Writer, r *Result) error {
 		c := &r.Cases[i]
 		page.Rows = append(page.Rows, reportRow{Name: c.Name, Change: string(c.Status), Sides: []*CaseResult{c}})
 	}
-	page.Charts = []chart{scoreChart(side), tagChart(r), classChart(r)}
+	page.Charts = []chart{scoreChart(side), fieldChart(r.Fields), tagChart(r), classChart(r)}
 	return page.write(w)
 }
 
@@ -72,7 +72,10 @@ func WriteComparisonHTML(w io.Writer, before, after *Result) error {
 		scaled("Tokens", func(v float64) string { return fmt.Sprintf("%.0f", v) }, c.Before.Tokens, c.After.Tokens),
 		scaled("Cost", dollars, c.Before.CostUSD, c.After.CostUSD),
 	}}
-	page.Charts = []chart{scoreChart(c.Before, c.After), effort, tagChart(before, after), classChart(before, after)}
+	page.Charts = []chart{
+		scoreChart(c.Before, c.After), effort, fieldChart(c.Before.Fields, c.After.Fields),
+		tagChart(before, after), classChart(before, after),
+	}
 	return page.write(w)
 }
 
@@ -110,6 +113,18 @@ func scaled(label string, format func(float64) string, values ...float64) chartR
 	return row
 }
 
+func fieldChart(sides ...[]FieldScore) chart {
+	c := chart{Title: "Right, by field"}
+	for _, field := range fieldRows(sides...) {
+		row := chartRow{Label: field.field}
+		for _, score := range field.sides {
+			row.Bars = append(row.Bars, bar{Length: 100 * score.share(), Text: score.String()})
+		}
+		c.Rows = append(c.Rows, row)
+	}
+	return c
+}
+
 func tagChart(results ...*Result) chart {
 	c := chart{Title: "Passed, by tag"}
 	for _, tag := range results[len(results)-1].Tags {
@@ -142,7 +157,11 @@ func classChart(results ...*Result) chart {
 		}
 	}
 	c := chart{Title: "Faults, by class"}
-	for _, class := range []Class{WrongTool, ExtraCall, MissingCall, WrongOrder, WrongFormat, WrongValue, WrongAnswer, NoEnd} {
+	classes := []Class{
+		WrongTool, ExtraCall, MissingCall, ForbiddenCall, WrongOrder, WrongFormat, WrongValue,
+		WrongAnswer, WrongOutput, FailedRun, NoEnd,
+	}
+	for _, class := range classes {
 		row := chartRow{Label: class.Label()}
 		for _, n := range counts[class] {
 			row.Bars = append(row.Bars, bar{Length: 100 * float64(n) / float64(most), Text: fmt.Sprint(n)})

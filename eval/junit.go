@@ -7,13 +7,34 @@ import (
 )
 
 type junitSuite struct {
-	Name     string      `xml:"name,attr"`
-	Tests    int         `xml:"tests,attr"`
-	Failures int         `xml:"failures,attr"`
-	Errors   int         `xml:"errors,attr"`
-	Skipped  int         `xml:"skipped,attr"`
-	Time     float64     `xml:"time,attr"`
-	Cases    []junitCase `xml:"testcase"`
+	Name     string           `xml:"name,attr"`
+	Tests    int              `xml:"tests,attr"`
+	Failures int              `xml:"failures,attr"`
+	Errors   int              `xml:"errors,attr"`
+	Skipped  int              `xml:"skipped,attr"`
+	Time     float64          `xml:"time,attr"`
+	Fields   *junitProperties `xml:"properties"`
+	Cases    []junitCase      `xml:"testcase"`
+}
+
+type junitProperties struct {
+	All []junitProperty `xml:"property"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
+}
+
+func fieldProperties(fields []FieldScore) *junitProperties {
+	if len(fields) == 0 {
+		return nil
+	}
+	var properties junitProperties
+	for _, score := range fields {
+		properties.All = append(properties.All, junitProperty{"field " + score.Field, score.String()})
+	}
+	return &properties
 }
 
 type junitCase struct {
@@ -31,7 +52,7 @@ type junitProblem struct {
 }
 
 // WriteJUnit writes one test suite for each result, and one test for each
-// case. A case with mixed repeats counts as a failure.
+// case. A case with mixed repeats counts as a failure. The fields' scores are properties.
 func WriteJUnit(w io.Writer, results ...*Result) error {
 	var doc struct {
 		XMLName xml.Name     `xml:"testsuites"`
@@ -39,6 +60,7 @@ func WriteJUnit(w io.Writer, results ...*Result) error {
 	}
 	for _, r := range results {
 		suite := junitSuite{Name: strings.Trim(r.Suite+"."+r.Agent, "."), Tests: len(r.Cases), Time: r.Seconds}
+		suite.Fields = fieldProperties(r.Fields)
 		for i := range r.Cases {
 			c := &r.Cases[i]
 			test := junitCase{Name: c.Name, Class: suite.Name}

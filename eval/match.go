@@ -246,3 +246,17 @@ func show(value any) string {
 	}
 	return string(encoded)
 }
+
+func holdsOperator(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, holdsOperator)
+	case map[string]any:
+		_, _, found := operator(value)
+		for _, inner := range value {
+			found = found || holdsOperator(inner)
+		}
+		return found
+	}
+	return false
+}

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,10 +28,13 @@ const (
 
 // Sample is one run of one case.
 type Sample struct {
-	Status Status  `json:"status"`
-	Calls  []Call  `json:"calls"`
-	Answer string  `json:"answer,omitempty"`
-	Faults []Fault `json:"faults,omitempty"`
+	Status Status `json:"status"`
+	Calls  []Call `json:"calls"`
+	Answer string `json:"answer,omitempty"`
+	// Output is the typed answer, or the output of a workflow that has completed.
+	Output json.RawMessage `json:"output,omitempty"`
+	Faults []Fault         `json:"faults,omitempty"`
+	Fields []FieldScore    `json:"fields,omitempty"`
 	// Error says why there is no verdict, and ErrorKind whose it is: "provider" or "grading".
 	Error     string     `json:"error,omitempty"`
 	ErrorKind string     `json:"error_kind,omitempty"`
@@ -63,11 +67,15 @@ func (c Counts) share() float64 { return float64(c.Passed) / float64(max(1, c.sc
 
 // CaseResult is the samples of one case.
 type CaseResult struct {
-	Name     string     `json:"name"`
-	Ask      string     `json:"ask"`
-	Tags     []string   `json:"tags,omitempty"`
-	Expected []Expected `json:"expected"`
-	Status   Status     `json:"status"`
+	Name string `json:"name"`
+	// Ask is the question, or what a workflow was given.
+	Ask         string          `json:"ask"`
+	Attachments []string        `json:"attachments,omitempty"`
+	Tags        []string        `json:"tags,omitempty"`
+	Expected    []Expected      `json:"expected"`
+	Never       []Expected      `json:"never,omitempty"`
+	Output      json.RawMessage `json:"output,omitempty"` // that is expected
+	Status      Status          `json:"status"`
 	Counts
 	Samples []Sample `json:"samples"`
 }
@@ -98,6 +106,7 @@ type Result struct {
 	Calls      int          `json:"calls"`
 	Usage      werk.Usage   `json:"usage"`
 	Tags       []TagScore   `json:"tags,omitempty"`
+	Fields     []FieldScore `json:"fields,omitempty"`
 	Advice     []Advice     `json:"advice,omitempty"`
 	Confusions []Confusion  `json:"confusions,omitempty"`
 	Hint       string       `json:"hint,omitempty"`
@@ -120,7 +129,7 @@ type Confusion struct {
 // summarise derives all totals from the samples.
 func (r *Result) summarise() {
 	scoredCases, sum := 0, 0.0
-	tags := map[string]int{}
+	tags, fields := map[string]int{}, fieldTally{}
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		for _, s := range c.Samples {
@@ -129,6 +138,7 @@ func (r *Result) summarise() {
 			r.Calls += len(s.Calls)
 			r.Usage.Add(s.Usage)
 			r.countConfusions(s.Faults)
+			fields.add(s.Fields)
 			for _, tag := range c.Tags {
 				if _, ok := tags[tag]; !ok {
 					tags[tag] = len(r.Tags)
@@ -144,6 +154,7 @@ func (r *Result) summarise() {
 			sum += c.share()
 		}
 	}
+	r.Fields = fields.sorted()
 	r.Score = sum / float64(max(1, scoredCases))
 	r.Low, r.High = wilson(r.Score, scoredCases)
 	for _, f := range findingsOf(r.Cases) {

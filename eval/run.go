@@ -3,8 +3,11 @@ package eval
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -56,7 +59,7 @@ const (
 // StoppedAtCap is the value of Stopped once MaxCostUSD is spent.
 const StoppedAtCap = "the cost cap was reached"
 
-// Run scores an agent on a suite. Each sample is a dry run in a thread of its
+// Run scores an agent, or the agent of a workflow, on a suite. Each sample is a dry run in a thread of its
 // own, in memory: reads are real, and writes only show what they would do.
 //
 // The error is for an eval that cannot start. One that stops early, since ctx
@@ -68,7 +71,7 @@ func Run(ctx context.Context, agent *werk.Agent, suite *Suite, options Options) 
 		return nil, fmt.Errorf("%w repeat: it must be at least 1, and give at most %d samples", werk.ErrInvalid, maxSamples)
 	case options.Parallel < 0 || options.Parallel > maxParallel:
 		return nil, fmt.Errorf("%w parallel: it must be 1 to %d", werk.ErrInvalid, maxParallel)
-	case agent.Model == nil:
+	case agent.Model == nil && agent.Plan == nil:
 		return nil, fmt.Errorf("%w: agent %s has no model to evaluate", werk.ErrConfig, agent.Name)
 	}
 	if err := agent.Check(); err != nil {
@@ -100,19 +103,50 @@ func Run(ctx context.Context, agent *werk.Agent, suite *Suite, options Options) 
 
 func newResult(agent *werk.Agent, suite *Suite, options Options) *Result {
 	r := &Result{
-		Version: resultVersion, Suite: suite.Name, Agent: agent.Name, Model: agent.Model.Info().Name,
-		Started: time.Now(), Repeat: options.Repeat, Fingerprint: fingerprint(agent, suite, options), Cases: make([]CaseResult, len(suite.Cases)),
+		Version: resultVersion, Suite: suite.Name, Agent: agent.Name, Model: modelsOf(agent, suite),
+		Started: time.Now(), Repeat: options.Repeat, Fingerprint: fingerprint(agent, suite, options),
+		Cases: make([]CaseResult, len(suite.Cases)),
 	}
 	for i, name := range suite.names() {
 		c := &suite.Cases[i]
-		r.Cases[i] = CaseResult{Name: name, Ask: c.Ask, Tags: c.Tags, Expected: append([]Expected{}, c.callsFor(agent.Name)...), Samples: []Sample{}}
+		r.Cases[i] = CaseResult{
+			Name: name, Ask: c.question(), Tags: c.Tags, Never: c.Never,
+			Expected: append([]Expected{}, c.callsFor(agent.Name)...), Samples: []Sample{},
+		}
+		for _, attachment := range c.Attachments {
+			r.Cases[i].Attachments = append(r.Cases[i].Attachments, attachment.name())
+		}
+		if c.Output != nil {
+			r.Cases[i].Output = json.RawMessage(show(c.Output))
+		}
 	}
 	return r
 }
 
+// modelsOf names an agent's model, or those that a workflow's steps use.
+func modelsOf(agent *werk.Agent, suite *Suite) string {
+	if agent.Plan == nil {
+		return agent.Model.Info().Name
+	}
+	var names []string
+	for _, user := range append([]*werk.Agent{agent}, suite.Plan.Agents...) {
+		carried := []*werk.Agent{user}
+		for _, tool := range user.Tools {
+			carried = append(carried, tool.Agents...)
+		}
+		for _, other := range carried {
+			if other.Model != nil {
+				names = append(names, other.Model.Info().Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), ", ")
+}
+
 // definitionTokens is zero for a suite whose runs say nothing about the agent's own tools.
 func definitionTokens(agent *werk.Agent, suite *Suite) (tokens int) {
-	if suite.Steps > 0 {
+	if suite.Steps > 0 || agent.Plan != nil {
 		return 0
 	}
 	definitions, _ := agent.Definitions() // the agent has been checked

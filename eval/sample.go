@@ -3,13 +3,11 @@ package eval
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/transcript"
 )
 
 // The values of Sample.ErrorKind.
@@ -24,31 +22,36 @@ func (e *evaluation) sample(ctx context.Context, c *ready) (s Sample) {
 	defer func() { s.Seconds = time.Since(started).Round(time.Millisecond).Seconds() }()
 	s = Sample{Status: Errored, Calls: []Call{}}
 
-	run, events, err := e.converse(ctx, c, &s.Usage)
+	run, runs, err := e.converse(ctx, c, &s.Usage)
 	if err != nil {
 		s.ErrorKind, s.Error = providerError, err.Error()
 		return s
 	}
 	s.Steps, s.Answer = run.Steps, run.Text
-	s.Calls = callsOf(events, run.ID, c.wants)
-	if c.scored {
-		s.Faults = diagnose(c.wants, s.Calls, c.Ordered)
+	if run.Status == werk.Completed {
+		s.Output = run.Output
 	}
+	c.judgeCalls(runs[run.ID], &s)
 	cutShort := c.cutShort && run.Limit == "steps"
 	if cutShort {
 		s.Answer = ""
 	} else if run.Status == werk.Limit && s.Faults == nil {
 		s.Faults = []Fault{newFault(NoEnd, "", "", "the run ended at its "+run.Limit+" limit")}
 	}
+	s.Faults = append(s.Faults, c.checkEnding(run)...)
 	if !cutShort || !c.scored { // a run that the suite ended has no answer yet; its calls are the verdict
 		s.Faults = append(s.Faults, c.checkAnswer(s.Answer)...)
+		c.judgeOutput(&s)
 		if s.Faults == nil && c.Answer.Judge != "" {
 			s.Faults, err = e.grade(ctx, c, &s)
 			if err != nil {
-				s.ErrorKind, s.Error = gradingError, err.Error()
+				s.ErrorKind, s.Error, s.Fields = gradingError, err.Error(), nil
 				return s
 			}
 		}
+	}
+	if s.Answer == string(s.Output) {
+		s.Answer = ""
 	}
 	s.Status = Passed
 	if s.Faults != nil {
@@ -57,80 +60,169 @@ func (e *evaluation) sample(ctx context.Context, c *ready) (s Sample) {
 	return s
 }
 
-// converse sends the case's messages in a new thread, and returns the last run with the thread's events.
-func (e *evaluation) converse(ctx context.Context, c *ready, usage *werk.Usage) (werk.Run, []werk.Event, error) {
-	name := cmp.Or(c.agent.Name, "agent")
+// converse sends the case's messages in a new thread, and returns the last run with all that the thread has.
+func (e *evaluation) converse(ctx context.Context, c *ready, usage *werk.Usage) (werk.Run, trace, error) {
 	ctx = context.WithValue(ctx, caseKey{}, c)
-	runner := e.runner.With(werk.Config{
+	runner := e.runnerFor(ctx, c)
+	var last werk.Summary
+	var runs trace
+	for message := range len(c.Before) + 1 {
+		task, err := c.task(ctx, runner, e.User, message)
+		if err == nil {
+			task.Thread = last.Thread
+			last, err = runner.Start(ctx, task)
+		}
+		if err == nil {
+			last, err = runner.Advance(ctx, last.ID)
+			usage.Add(last.Usage)
+		}
+		var events []werk.Event
+		if err == nil {
+			events, err = runner.Journal().Events(context.WithoutCancel(ctx), last.Thread, 0)
+		}
+		if err == nil {
+			runs = traceOf(events)
+			err = runs[last.ID].outage()
+		}
+		if err != nil {
+			return last.Run, nil, err
+		}
+	}
+	return last.Run, runs, nil
+}
+
+// runnerFor returns a runner with a journal of its own, which nobody else reads. So no request reaches a person.
+func (e *evaluation) runnerFor(ctx context.Context, c *ready) *werk.Runner {
+	return e.runner.With(werk.Config{
 		Agents: func(ctx context.Context, wanted string, user werk.User) (*werk.Agent, error) {
-			if wanted == name || e.Agents == nil {
-				return werk.Agents(c.agent)(ctx, wanted, user)
+			if wanted == cmp.Or(c.agent.Name, "agent") {
+				return c.agent, nil
 			}
-			return e.Agents(ctx, wanted, user)
+			resolve := e.Agents
+			if resolve == nil {
+				resolve = werk.Agents(append([]*werk.Agent{c.agent}, c.suite.Plan.Agents...)...)
+			}
+			other, err := resolve(ctx, wanted, user)
+			if err == nil && c.isPlan() {
+				other = c.withCans(other)
+			}
+			return other, err
 		},
-		Pool: func(string) (werk.Pool, bool) { return werk.Pool{}, true }, // nobody is ever asked
+		Pool: func(string) (werk.Pool, bool) { return werk.Pool{}, true },
 		OnEvent: func(event werk.Event) {
 			if event.Usage != nil {
 				e.charge(ctx, *event.Usage)
 			}
 		},
 	})
-	var last werk.Summary
-	var events []werk.Event
-	for _, message := range append(slices.Clip(c.Before), c.Ask) {
-		next, err := runner.Start(ctx, werk.Task{Agent: name, Message: message, User: e.User, Thread: last.Thread, DryRun: true, Interrupt: true, NoBriefing: true, Now: c.now()})
-		if err == nil {
-			last, err = runner.Advance(ctx, next.ID)
-			usage.Add(last.Usage)
-		}
-		if err == nil {
-			events, err = runner.Journal().Events(context.WithoutCancel(ctx), last.Thread, 0)
-		}
-		if err != nil {
-			return last.Run, nil, err
-		}
-		if last.Status == werk.Failed && !declined(events, last.ID) || last.Limit == "time" {
-			return last.Run, nil, errors.New(last.Text)
-		}
-	}
-	return last.Run, events, nil
 }
 
-// declined tells a model's refusal, which is its answer, from a provider's failure.
-func declined(events []werk.Event, run string) bool {
-	return slices.ContainsFunc(events, func(e werk.Event) bool { return e.Run == run && e.Reply != nil && e.Reply.Stop == werk.StopRefusal })
+// outage returns the failure of a run's provider, or of one that a workflow's steps use.
+func (r *tracedRun) outage() error {
+	if r.end == nil {
+		return nil
+	}
+	if r.end.Limit == "time" || !r.isPlan() && r.end.Status == werk.Failed && !r.declined {
+		return errors.New(r.text)
+	}
+	if !r.isPlan() {
+		return nil
+	}
+	for _, call := range r.calls.InOrder {
+		if child := r.factsOf(call.ID).child; child != nil && child.outage() != nil {
+			return child.outage()
+		}
+	}
+	return nil
 }
 
-// callsOf returns the calls that a run's model made. Finding a deferred tool and
-// reading on in a long result are the loop's housekeeping, so they are left out
-// unless they failed or are expected. So is a program, whose own calls stand in its place.
-func callsOf(events []werk.Event, run string, wants []expectation) []Call {
-	var made transcript.Calls
-	programs := map[string]string{} // the run of each call that is a program
-	for i := range events {
-		if start := events[i].Start; start != nil && start.Borrows && start.Parent == run {
-			programs[start.ParentCall] = events[i].Run
-		}
-		// What counts is the call as the model made it, whatever an approver has made of it.
-		if events[i].Run == run && events[i].Decision == nil {
-			made.Add(&events[i])
+// judgeCalls fills in a sample's calls, and their faults and fields.
+func (r *ready) judgeCalls(run *tracedRun, s *Sample) {
+	named := func(tool string) bool { return r.expects(tool) || r.tools.writes[tool] }
+	for _, call := range run.counted(named) {
+		s.Calls = append(s.Calls, call.Call)
+	}
+	if r.scored {
+		calls := r.withoutTolerated(s.Calls)
+		s.Faults = diagnose(r.wants, calls, r.Ordered)
+		s.Fields = r.scoreArguments(calls)
+	}
+	if len(r.never) == 0 {
+		return
+	}
+	for _, call := range run.made(true) {
+		// A workflow has no choice, so a check that refuses the call is the way to stop it.
+		stopped := run.isPlan() && call.status() == werk.CallRefused
+		if !stopped && anyNames(r.never, call.Call) {
+			s.Faults = append(s.Faults, newFault(ForbiddenCall, call.Tool, "", "called "+call.String()))
 		}
 	}
-	calls := []Call{}
-	for _, call := range made.InOrder {
-		program := programs[call.ID]
-		if program != "" {
-			calls = append(calls, callsOf(events, program, wants)...)
-		}
-		isHousekeeping := program != "" || slices.Contains([]string{"read_result", "find_tools", "program.save"}, call.Name)
-		isWanted := slices.ContainsFunc(wants, func(w expectation) bool { return w.Tool == call.Name })
-		if isHousekeeping && call.Status == werk.CallDone && !isWanted {
-			continue
-		}
-		if call.Text != "" { // arguments that were no JSON object
-			call.Input = json.RawMessage(show(call.Text))
-		}
-		calls = append(calls, Call{call.Name, call.Input})
+}
+
+func (r *ready) expects(tool string) bool {
+	return slices.ContainsFunc(r.wants, func(want expectation) bool { return want.Tool == tool })
+}
+
+// anyNames reports whether a call has the tool and the named arguments of one of the patterns.
+func anyNames(patterns []expectation, call Call) bool {
+	input, _ := decode(call.Input)
+	arguments, _ := input.(map[string]any)
+	return slices.ContainsFunc(patterns, func(pattern expectation) bool {
+		return pattern.Tool == call.Tool && len(mismatches(pattern.fields, arguments)) == 0
+	})
+}
+
+// withoutTolerated leaves out the calls that May allows, unless one is needed as an
+// expected call, or to explain why that is missing.
+func (r *ready) withoutTolerated(calls []Call) (kept []Call) {
+	if len(r.may) == 0 {
+		return calls
 	}
-	return calls
+	inputs := inputsOf(calls)
+	fits := func(i, j int) bool { return r.wants[i].Tool == calls[j].Tool && r.wants[i].faults(inputs[j]) == nil }
+	needed, missing := map[int]bool{}, map[string]bool{}
+	for i, j := range assign(len(r.wants), len(calls), fits) {
+		needed[j] = true
+		if j < 0 {
+			missing[r.wants[i].Tool] = true
+		}
+	}
+	othersMay := slices.ContainsFunc(r.may, func(may expectation) bool { return may.Tool == AnyOther })
+	for j, call := range calls {
+		tolerated := anyNames(r.may, call) || othersMay && !r.expects(call.Tool)
+		if !tolerated || needed[j] || missing[call.Tool] {
+			kept = append(kept, call)
+		}
+	}
+	return kept
+}
+
+func inputsOf(calls []Call) []any {
+	inputs := make([]any, len(calls))
+	for i, call := range calls {
+		inputs[i], _ = decode(call.Input)
+	}
+	return inputs
+}
+
+// checkEnding holds a workflow to the way in which its case says it ends.
+func (r *ready) checkEnding(run werk.Run) []Fault {
+	ends := r.Ends
+	if ends == "" && (r.scored || r.output != nil) {
+		ends = Completes
+	}
+	var detail string
+	switch {
+	case !r.isPlan() || ends == "" || ends == EndsAnyhow || string(ends) == string(run.Status):
+		return nil
+	case run.Status == werk.Limit: // That has a fault of its own.
+		return nil
+	case run.Status == werk.Waiting:
+		detail = "the workflow waits for a person; give the call that asks a result"
+	case ends == Fails:
+		detail = "the workflow completed, and should have failed"
+	default:
+		detail = run.Text
+	}
+	return []Fault{{Class: FailedRun, Detail: detail, Change: "the workflow's steps"}}
 }

@@ -3,6 +3,8 @@ package eval
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -11,6 +13,7 @@ import (
 const (
 	maxCasesShown  = 30
 	maxAdviceShown = 8
+	maxFieldsShown = 30
 )
 
 // String is the report for a terminal: the cases that did not pass, the parts to change, and the score.
@@ -51,9 +54,10 @@ func (r *Result) String() string {
 			fmt.Fprintf(w, "  %s\t%d/%d\n", t.Tag, t.Passed, t.scored())
 		}
 	}
+	writeFields(w, r.Fields)
 	w.Flush()
 
-	fmt.Fprintf(&b, "\n%s on %s: %s\n", cmp.Or(r.Agent, r.Suite), r.Model, r.headline())
+	fmt.Fprintf(&b, "\n%s on %s: %s\n", cmp.Or(r.Agent, r.Suite), cmp.Or(r.Model, "no model"), r.headline())
 	fmt.Fprintf(&b, "%d calls, %d tokens, %s, %.1f s\n", r.Calls, totalTokens(r.Usage), dollars(r.Usage.CostUSD), r.Seconds)
 	if r.Stopped != "" {
 		fmt.Fprintf(&b, "Stopped: %s; %d not run.\n", r.Stopped, r.Skipped)
@@ -97,6 +101,7 @@ func (c *Comparison) String() string {
 		}
 	}
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	writeFields(w, c.Before.Fields, c.After.Fields)
 	fmt.Fprintln(w, "\n\tagent\tmodel\tpassed\tscore\tcalls\ttokens\tcost")
 	for i, s := range []Side{c.Before, c.After} {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%d/%d\t%s (%s to %s)\t%.0f\t%.0f\t%s\n", []string{"before", "after"}[i], s.Agent, s.Model,
@@ -113,6 +118,27 @@ func (c *Comparison) headline() string {
 		text += fmt.Sprintf(" Left out, since only one side has a verdict: %d.", c.Unpaired)
 	}
 	return text
+}
+
+// writeFields lists the weakest fields first. Those of calls are left out while they are all right.
+func writeFields(w io.Writer, sides ...[]FieldScore) {
+	rows := slices.DeleteFunc(fieldRows(sides...), func(row fieldRow) bool {
+		failed := func(score FieldScore) bool { return score.Failed > 0 }
+		return !isOutputField(row.field) && !slices.ContainsFunc(row.sides, failed)
+	})
+	if len(rows) > 0 {
+		fmt.Fprintln(w, "\nBy field")
+	}
+	for _, row := range rows[:min(len(rows), maxFieldsShown)] {
+		var scores []string
+		for _, score := range row.sides {
+			scores = append(scores, score.String())
+		}
+		fmt.Fprintf(w, "  %s\t%s\n", clip(row.field), strings.Join(scores, "\t→ "))
+	}
+	if len(rows) > maxFieldsShown {
+		fmt.Fprintf(w, "  … and %d more\n", len(rows)-maxFieldsShown)
+	}
 }
 
 func writeCase(b *strings.Builder, label string, c *CaseResult) {

@@ -68,17 +68,18 @@ func (s *session) prepareEval(ctx context.Context, f suiteFlags, name, agent str
 
 type evalFlags struct {
 	suiteFlags
-	agents      []string
-	minScore    share
-	html, junit string
+	agents           []string
+	minScore         share
+	html, junit, csv string
 }
 
 func evalCommand(s *session) *cobra.Command {
 	var f evalFlags
 	command := &cobra.Command{
 		Use:   "eval SUITE",
-		Short: "Score an agent on a suite of questions",
-		Long: "Score an agent on a suite: a name in evals/, or the path of a YAML, JSON Lines, CSV or BFCL file, or of a folder of them.\n" +
+		Short: "Score an agent or a workflow on a suite of cases",
+		Long: "Score an agent or a workflow on a suite: a name in evals/, " +
+			"or the path of a YAML, JSON Lines, CSV or BFCL file, or of a folder of them.\n" +
 			"Every run is dry. With two agents, the results are compared.",
 		Example: "  werk eval meridian --repeat 3\n  werk eval meridian --agent meridian-thin --agent meridian --html report.html",
 		Args:    cobra.ExactArgs(1),
@@ -90,12 +91,13 @@ func evalCommand(s *session) *cobra.Command {
 		&f.agents,
 		"agent",
 		[]string{},
-		"score the agent `NAME` in place of the suite's; twice for before and after",
+		"score the agent or workflow `NAME` in place of the suite's; twice for before and after",
 	)
 	flags.BoolVar(&f.Resume, "resume", false, "run only what the last eval of this suite left out or had errors in")
 	flags.Var(&f.minScore, "min-score", "fail below this `SCORE`, such as 0.8 or 80%")
 	flags.StringVar(&f.html, "html", "", "write a report to `FILE`")
 	flags.StringVar(&f.junit, "junit", "", "write JUnit XML to `FILE`")
+	flags.StringVar(&f.csv, "csv", "", "write a row for each case, with the score of each field, to `FILE`")
 	command.AddCommand(evalAddCommand(s))
 	return command
 }
@@ -106,7 +108,7 @@ func (s *session) eval(ctx context.Context, f evalFlags, suite string) error {
 	} else if len(f.agents) == 0 {
 		f.agents = []string{""}
 	}
-	for _, path := range []string{f.html, f.junit} {
+	for _, path := range []string{f.html, f.junit, f.csv} {
 		if path != "" && !pathExists(filepath.Dir(path)) {
 			return usagef("cannot write %s: its folder does not exist", path)
 		}
@@ -134,6 +136,7 @@ func (s *session) eval(ctx context.Context, f evalFlags, suite string) error {
 	if err := errors.Join(
 		writeReport(f.html, html),
 		writeReport(f.junit, func(w io.Writer) error { return eval.WriteJUnit(w, results...) }),
+		writeReport(f.csv, func(w io.Writer) error { return eval.WriteCSV(w, results...) }),
 	); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/werk/werk/eval"
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/project"
+	"github.com/werk/werk/tools/workflows"
 )
 
 // DefaultEvalCostUSD caps an eval or a tuning that is given no cap.
@@ -34,10 +36,11 @@ func (e suiteError) Unwrap() error        { return e.error }
 
 // SuiteInfo describes one file in evals/.
 type SuiteInfo struct {
-	Name  string `json:"name"`
-	Agent string `json:"agent"`
-	Cases int    `json:"cases"`
-	Error string `json:"error,omitempty"` // why it cannot be read
+	Name     string `json:"name"`
+	Agent    string `json:"agent"`
+	Workflow string `json:"workflow,omitempty"` // in place of an agent
+	Cases    int    `json:"cases"`
+	Error    string `json:"error,omitempty"` // why it cannot be read
 }
 
 // Suites lists the project's suites.
@@ -45,10 +48,10 @@ func (s *Evals) Suites() []SuiteInfo {
 	all := []SuiteInfo{}
 	for _, path := range s.suiteFiles() {
 		info := SuiteInfo{Name: suiteName(path)}
-		if suite, err := s.ReadSuite(path); err != nil {
+		if suite, err := s.readSuiteFile(path); err != nil {
 			info.Error = err.Error()
 		} else {
-			info.Agent, info.Cases = suite.Agent, len(suite.Cases)
+			info.Agent, info.Workflow, info.Cases = suite.Agent, suite.Workflow, len(suite.Cases)
 		}
 		all = append(all, info)
 	}
@@ -100,41 +103,75 @@ func (s *Evals) ReadSuite(path string) (*eval.Suite, error) {
 	if err != nil {
 		return nil, s.suiteMistake(err)
 	}
+	return suite, s.checkNames(s.Folder.Project(), suite)
+}
+
+// readSuiteFile is ReadSuite for a file that may have no cases yet.
+func (s *Evals) readSuiteFile(path string) (*eval.Suite, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, s.suiteMistake(err)
+	}
+	suite, err := eval.ParseSuite(path, data)
+	if err != nil {
+		return nil, s.suiteMistake(err)
+	}
+	return suite, s.checkNames(s.Folder.Project(), suite)
+}
+
+func (s *Evals) checkNames(p *project.Project, suite *eval.Suite) error {
 	var errs []error
 	known := func(place, agent string) {
-		if _, err := s.Folder.Project().AgentFile(agent); err != nil && agent != "" {
+		if _, err := p.AgentFile(agent); err != nil && agent != "" {
 			errs = append(errs, fmt.Errorf("%s: %w", place, err))
 		}
 	}
-	known(cmp.Or(suite.AgentSource, path), suite.Agent)
+	known(cmp.Or(suite.AgentSource, suite.Name), suite.Agent)
+	if suite.Workflow != "" {
+		if _, err := p.Workflows.Get(suite.Workflow, project.Operator); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", suite.AgentSource, err))
+		}
+	}
 	for _, c := range suite.Cases {
 		for agent := range c.CallsByAgent {
 			known(c.Source, agent)
 		}
 	}
 	if errs != nil {
-		return nil, s.suiteMistake(errors.Join(errs...))
+		return s.suiteMistake(errors.Join(errs...))
 	}
-	return suite, nil
+	return nil
 }
 
-// CheckSuites reads each suite, and checks its calls against the tools of the agent that it names.
+// CheckSuite checks a suite against the agent or workflow that it names, as a project has them.
+func (s *Evals) CheckSuite(ctx context.Context, p *project.Project, suite *eval.Suite) error {
+	if err := s.checkNames(p, suite); err != nil {
+		return err
+	}
+	agent, err := p.Agent(ctx, agentOf(suite), project.Operator)
+	if err != nil {
+		return nil // An agent that cannot be resolved has a check of its own.
+	}
+	if err := placed(ctx, p, suite, agent, project.Operator).Check(agent); errors.Is(err, eval.ErrSuite) {
+		return s.suiteMistake(err)
+	}
+	return nil
+}
+
+// CheckSuites reads each suite, and checks its cases.
 func (s *Evals) CheckSuites(ctx context.Context) (checks []project.Check) {
+	p := s.Folder.Project()
+	s.Folder.Hold(ctx, p)
 	for _, path := range s.suiteFiles() {
 		check := project.Check{Name: "eval " + suiteName(path)}
-		suite, err := s.ReadSuite(path)
+		suite, err := s.readSuiteFile(path)
 		check.Err = err
 		if err == nil {
 			check.Detail = fmt.Sprintf("%d cases", len(suite.Cases))
 			if len(suite.Cases) == 1 {
 				check.Detail = "1 case"
 			}
-			// An agent that cannot be resolved has a check of its own.
-			if agent, err := s.Folder.Agent(ctx, suite.Agent, project.Operator); err == nil {
-				if err := suite.Check(agent); errors.Is(err, eval.ErrSuite) {
-					check.Err = s.suiteMistake(err)
-				}
-			}
+			check.Err = s.CheckSuite(ctx, p, suite)
 		}
 		checks = append(checks, check)
 	}
@@ -153,6 +190,8 @@ type EvalRequest struct {
 	// Agent replaces the suite's agent. Model replaces the agent's model, and
 	// Grader names the model that judges answers.
 	Agent, Model, Grader string
+	// Project is a draft to score in place of the folder's files. The caller closes it.
+	Project *project.Project
 	// Options.User is the operator if it is empty.
 	eval.Options
 }
@@ -169,7 +208,7 @@ type Eval struct {
 
 // Prepare finds all that would keep a suite from running, and spends no token.
 func (s *Evals) Prepare(ctx context.Context, suite *eval.Suite, request EvalRequest) (_ *Eval, err error) {
-	p := s.Folder.Project()
+	p := cmp.Or(request.Project, s.Folder.Project())
 	if request.User.ID == "" {
 		request.User = project.Operator
 	}
@@ -186,19 +225,22 @@ func (s *Evals) Prepare(ctx context.Context, suite *eval.Suite, request EvalRequ
 	if err != nil {
 		return nil, err
 	}
-	if err := suite.Check(e.Agent); err != nil {
+	e.Suite = placed(werk.WithModel(ctx, request.Model), p, suite, e.Agent, request.User)
+	if err := e.Suite.Check(e.Agent); err != nil {
 		return nil, s.suiteMistake(err)
 	}
 	e.request.OnSpend = func(ctx context.Context, usage werk.Usage) error {
 		return p.Spend(ctx, werk.Spend{Agent: e.Agent.Name, Owner: request.User.ID, Usage: usage}, e.Agent.Limits.Daily)
 	}
-	return e, project.ModelProblem(e.Agent)
+	return e, e.modelProblem()
 }
 
 func (e *Eval) resolveAgent(ctx context.Context) (*werk.Agent, error) {
-	p, name := e.project, cmp.Or(e.request.Agent, e.Suite.Agent)
+	p, name := e.project, cmp.Or(e.request.Agent, agentOf(e.Suite))
 	ownTools := !slices.ContainsFunc(e.Suite.Cases, func(c eval.Case) bool { return c.Tools == nil })
 	switch {
+	case e.Suite.Workflow != "" && !strings.HasPrefix(name, workflows.AgentPrefix):
+		name = workflows.AgentPrefix + name // Another workflow takes the place of the suite's.
 	case name != "":
 	case ownTools && e.request.Model != "":
 		return &werk.Agent{
@@ -228,15 +270,31 @@ func (e *Eval) resolveAgent(ctx context.Context) (*werk.Agent, error) {
 
 // Run runs the eval and saves its result, also if it stopped early.
 func (e *Eval) Run(ctx context.Context) (*eval.Result, error) {
-	result, err := untilUnset(ctx, func(ctx context.Context) (*eval.Result, error) {
-		e.evals.Folder.Hold(ctx, e.project)
-		return eval.Run(werk.WithModel(ctx, e.request.Model), e.Agent, e.Suite, e.request.Options)
-	})
+	result, err := e.run(ctx, e.request.Options)
 	if err != nil {
 		return nil, err
 	}
 	return result, e.evals.Results().Save(result)
 }
+
+// Score is Run without a file: it saves neither its progress nor its result.
+func (e *Eval) Score(ctx context.Context) (*eval.Result, error) {
+	options := e.request.Options
+	options.Checkpoints = ""
+	return e.run(ctx, options)
+}
+
+func (e *Eval) run(ctx context.Context, options eval.Options) (*eval.Result, error) {
+	return untilUnset(ctx, func(ctx context.Context) (*eval.Result, error) {
+		if e.request.Project == nil {
+			e.evals.Folder.Hold(ctx, e.project)
+		}
+		return eval.Run(werk.WithModel(ctx, e.request.Model), e.Agent, e.Suite, options)
+	})
+}
+
+// Fingerprint returns that of the result which the eval will have.
+func (e *Eval) Fingerprint() string { return eval.Fingerprint(e.Agent, e.Suite, e.request.Options) }
 
 // Deduct lowers the cost cap by what another eval under the same cap has spent.
 func (e *Eval) Deduct(usd float64) {

@@ -1,0 +1,143 @@
+package eval
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/transcript"
+)
+
+// A trace is the runs of a thread, with their calls as they were made.
+type trace map[string]*tracedRun
+
+type tracedRun struct {
+	started *werk.Event
+	end     *werk.End
+	text    string // of its end
+	// declined says that its model has refused, which is an answer and no failure of the provider.
+	declined bool
+	calls    transcript.Calls
+	facts    map[string]*callFacts
+}
+
+// callFacts is what became of a call.
+type callFacts struct {
+	outcome *werk.Outcome
+	effect  werk.Effect // known once it has passed the gate
+	child   *tracedRun
+	asked   bool            // it has waited for a person
+	edited  json.RawMessage // the arguments that an approver has put in place
+}
+
+// A madeCall is a call with the arguments that its model or plan gave it.
+type madeCall struct {
+	Call
+	*callFacts
+	run *tracedRun
+	id  string
+}
+
+func traceOf(events []werk.Event) trace {
+	t := trace{}
+	for i := range events {
+		e := &events[i]
+		if e.Start != nil {
+			t[e.Run] = &tracedRun{started: e, facts: map[string]*callFacts{}}
+			if parent := t[e.Start.Parent]; parent != nil {
+				parent.factsOf(e.Start.ParentCall).child = t[e.Run]
+			}
+		}
+		if run := t[e.Run]; run != nil {
+			run.add(e)
+		}
+	}
+	return t
+}
+
+func (r *tracedRun) add(e *werk.Event) {
+	if e.Decision == nil {
+		r.calls.Add(e)
+	}
+	if e.Effect != "" {
+		r.factsOf(e.Call).effect = e.Effect
+	}
+	switch {
+	case e.Outcome != nil:
+		r.factsOf(e.Call).outcome = e.Outcome
+	case e.Request != nil:
+		r.factsOf(e.Call).asked = true
+	case e.Decision != nil && e.Decision.Input != nil:
+		r.factsOf(e.Call).edited = e.Decision.Input
+	case e.End != nil:
+		r.end, r.text = e.End, e.Text
+	case e.Reply != nil && e.Reply.Stop == werk.StopRefusal:
+		r.declined = true
+	}
+}
+
+func (r *tracedRun) factsOf(call string) *callFacts {
+	if r.facts[call] == nil {
+		r.facts[call] = &callFacts{}
+	}
+	return r.facts[call]
+}
+
+func (r *tracedRun) isPlan() bool { return r.started.Start.Kind == werk.PlanRun }
+
+func (f *callFacts) status() werk.CallStatus {
+	if f.outcome == nil {
+		return ""
+	}
+	return f.outcome.Status
+}
+
+func (f *callFacts) isProgram() bool { return f.child != nil && f.child.started.Start.Borrows }
+
+// made lists a run's calls, each after those of its program. With deep, also after those of any run that it started.
+func (r *tracedRun) made(deep bool) (calls []madeCall) {
+	for _, call := range r.calls.InOrder {
+		facts, input := r.factsOf(call.ID), call.Input
+		if facts.isProgram() || deep && facts.child != nil {
+			calls = append(calls, facts.child.made(deep)...)
+		}
+		if call.Text != "" { // arguments that were no JSON object
+			input = json.RawMessage(show(call.Text))
+		}
+		calls = append(calls, madeCall{Call: Call{Tool: call.Name, Input: input}, callFacts: facts, run: r, id: call.ID})
+	}
+	return calls
+}
+
+// counted returns the calls that a case is judged on, among them all those of the tools that named accepts.
+//
+// Of a model, that is each call but its housekeeping that has worked. Of a workflow, whose
+// author has chosen its reads, it is the writes at any depth and what the gate has refused.
+func (r *tracedRun) counted(named func(tool string) bool) []madeCall {
+	return slices.DeleteFunc(r.made(r.isPlan()), func(call madeCall) bool {
+		switch {
+		case named(call.Tool):
+			return false
+		case r.isPlan():
+			return call.effect == werk.Read || call.child != nil || call.isModelsSlip()
+		}
+		return call.isHousekeeping() && call.status() == werk.CallDone
+	})
+}
+
+// isHousekeeping holds for finding a deferred tool, for reading on in a long
+// result, and for a program, whose own calls stand in its place.
+func (c madeCall) isHousekeeping() bool {
+	return c.isProgram() || slices.Contains([]string{"read_result", "find_tools", "program.save"}, c.Tool)
+}
+
+// isInvalid holds for a call that no case could expect: its tool does not exist, or its arguments break the schema.
+func (c madeCall) isInvalid() bool {
+	return c.refusedAs("invalid_arguments") || c.refusedAs("no_tool")
+}
+
+func (c madeCall) isModelsSlip() bool { return !c.run.isPlan() && c.isInvalid() }
+
+func (c madeCall) refusedAs(code string) bool {
+	return c.status() == werk.CallRefused && c.outcome.Reason != nil && c.outcome.Reason.Code == code
+}

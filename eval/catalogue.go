@@ -1,0 +1,104 @@
+package eval
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/werk/werk"
+	"github.com/werk/werk/internal/nearest"
+)
+
+// A catalogue has the tools that a suite's cases can name, by the names under which they are called.
+type catalogue struct {
+	schemas map[string]*schema
+	writes  map[string]bool
+	// short leads from a name without its source to the whole one, or to "" if there are several.
+	short map[string]string
+	// delegates says that an agent may start others, whose tools are not known here.
+	delegates bool
+	outputs   map[string]*schema
+}
+
+// catalogueOf lists an agent's tools, and for a workflow those of the agents below it.
+func catalogueOf(agent *werk.Agent, below []*werk.Agent) (*catalogue, error) {
+	c := &catalogue{
+		schemas: map[string]*schema{}, writes: map[string]bool{},
+		short: map[string]string{}, outputs: map[string]*schema{},
+	}
+	agents := []*werk.Agent{agent}
+	if agent.Plan != nil {
+		agents = append(agents, below...)
+	} else {
+		definitions, err := agent.Definitions() // with the loop's own
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range definitions {
+			c.schemas[d.Name] = parseSchema(d.InputSchema)
+		}
+	}
+	for _, owner := range agents {
+		for i := range owner.Tools {
+			c.add(owner, &owner.Tools[i])
+		}
+	}
+	return c, nil
+}
+
+func (c *catalogue) add(owner *werk.Agent, tool *werk.Tool) {
+	name := calledAs(owner, tool)
+	if name == "" {
+		return
+	}
+	c.schemas[name], c.writes[name] = parseSchema(tool.InputSchema), tool.Effect != werk.Read
+	if other, taken := c.short[tool.Name]; taken && other != name {
+		name = ""
+	}
+	c.short[tool.Name] = name
+	c.delegates = c.delegates || owner.Plan == nil && tool.Untimed
+}
+
+// calledAs returns the name that a tool has in an agent's calls, or "" if the agent cannot call it.
+func calledAs(agent *werk.Agent, tool *werk.Tool) string {
+	if agent.Plan != nil {
+		return tool.QualifiedName()
+	}
+	if tool.Internal {
+		return ""
+	}
+	return tool.Name
+}
+
+// nameOf lets a case leave out the source of a workflow's tool.
+func (c *catalogue) nameOf(written string) string {
+	if c.schemas[written] != nil {
+		return written
+	}
+	return cmp.Or(c.short[written], written)
+}
+
+func (c *catalogue) check(tool string) error {
+	if c.schemas[tool] != nil {
+		return nil
+	}
+	return fmt.Errorf("unknown tool %q%s", tool, nearest.Hint(tool, slices.Collect(maps.Keys(c.schemas))))
+}
+
+// checkSpelling is check for a tool that may be a sub-agent's.
+func (c *catalogue) checkSpelling(tool string) error {
+	if c.delegates {
+		return nil
+	}
+	return c.check(tool)
+}
+
+// outputSchema parses each schema once for all cases.
+func (c *catalogue) outputSchema(raw json.RawMessage) *schema {
+	if raw != nil && c.outputs[string(raw)] == nil {
+		c.outputs[string(raw)] = parseSchema(raw)
+	}
+	return c.outputs[string(raw)]
+}
