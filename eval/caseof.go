@@ -228,7 +228,8 @@ func (c madeCall) fixedOutcome(forCode bool) (result json.RawMessage, failure st
 	case c.outcome.Value != nil && (forCode || c.outcome.Text == ""):
 		return c.outcome.Value, ""
 	}
-	return json.RawMessage(rawjson.Quote(c.outcome.Result.Content())), ""
+	withoutNote := werk.Outcome{Result: c.outcome.Result} // The note tells of an edit.
+	return json.RawMessage(rawjson.Quote(withoutNote.Content())), ""
 }
 
 // editedInput expects the arguments as an approver left them, without those that were taken out.

@@ -93,6 +93,8 @@ type Result struct {
 	Repeat  int       `json:"repeat"`
 	// Fingerprint is the same for results of the same cases, definitions, instructions and model.
 	Fingerprint string `json:"fingerprint"`
+	// Draft marks the score of files that had not been saved. Store finds it only by its ID.
+	Draft bool `json:"draft,omitempty"`
 	// Stopped says why samples were skipped. It is empty if none was.
 	Stopped string `json:"stopped,omitempty"`
 	Counts

@@ -79,7 +79,7 @@ func (s Store) Load(name string) (*Result, error) {
 		return ReadResult(s.Path(name))
 	}
 	for _, id := range ids {
-		if r, err := ReadResult(s.Path(id)); err == nil && r.Agent == name {
+		if r, err := ReadResult(s.Path(id)); err == nil && r.Agent == name && !r.Draft {
 			return r, nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -225,7 +226,11 @@ func (s *suiteText) checkNewFiles(c *Case) error {
 
 // checked returns the bytes of an edited text, if it has just these cases and is otherwise the same.
 func (s *suiteText) checked(edited string, cases []yamldoc.Node) ([]byte, error) {
-	same := func(a, b yamldoc.Node) bool { return bytes.Equal(a.JSON(), b.JSON()) }
+	same := func(a, b yamldoc.Node) bool {
+		x, _ := decode(a.JSON())
+		y, _ := decode(b.JSON())
+		return reflect.DeepEqual(x, y)
+	}
 	after, err := readSuiteText(s.name, []byte(edited))
 	intact := err == nil && slices.EqualFunc(after.cases, cases, same)
 	if !intact || s.root.IsMap() && !same(s.root.Without("cases"), after.root.Without("cases")) {

@@ -190,8 +190,8 @@ type EvalRequest struct {
 	// Agent replaces the suite's agent. Model replaces the agent's model, and
 	// Grader names the model that judges answers.
 	Agent, Model, Grader string
-	// Project is a draft to score in place of the folder's files. The caller closes it.
-	Project *project.Project
+	// Draft is scored in place of the folder's files, and its result is marked so. The caller closes it.
+	Draft *project.Project
 	// Options.User is the operator if it is empty.
 	eval.Options
 }
@@ -208,7 +208,7 @@ type Eval struct {
 
 // Prepare finds all that would keep a suite from running, and spends no token.
 func (s *Evals) Prepare(ctx context.Context, suite *eval.Suite, request EvalRequest) (_ *Eval, err error) {
-	p := cmp.Or(request.Project, s.Folder.Project())
+	p := cmp.Or(request.Draft, s.Folder.Project())
 	if request.User.ID == "" {
 		request.User = project.Operator
 	}
@@ -270,27 +270,17 @@ func (e *Eval) resolveAgent(ctx context.Context) (*werk.Agent, error) {
 
 // Run runs the eval and saves its result, also if it stopped early.
 func (e *Eval) Run(ctx context.Context) (*eval.Result, error) {
-	result, err := e.run(ctx, e.request.Options)
+	result, err := untilUnset(ctx, func(ctx context.Context) (*eval.Result, error) {
+		if e.request.Draft == nil {
+			e.evals.Folder.Hold(ctx, e.project)
+		}
+		return eval.Run(werk.WithModel(ctx, e.request.Model), e.Agent, e.Suite, e.request.Options)
+	})
 	if err != nil {
 		return nil, err
 	}
+	result.Draft = e.request.Draft != nil
 	return result, e.evals.Results().Save(result)
-}
-
-// Score is Run without a file: it saves neither its progress nor its result.
-func (e *Eval) Score(ctx context.Context) (*eval.Result, error) {
-	options := e.request.Options
-	options.Checkpoints = ""
-	return e.run(ctx, options)
-}
-
-func (e *Eval) run(ctx context.Context, options eval.Options) (*eval.Result, error) {
-	return untilUnset(ctx, func(ctx context.Context) (*eval.Result, error) {
-		if e.request.Project == nil {
-			e.evals.Folder.Hold(ctx, e.project)
-		}
-		return eval.Run(werk.WithModel(ctx, e.request.Model), e.Agent, e.Suite, options)
-	})
 }
 
 // Fingerprint returns that of the result which the eval will have.
