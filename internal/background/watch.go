@@ -43,23 +43,42 @@ func (j *Jobs) ReportFailures(ctx context.Context, _ time.Time) error {
 }
 
 func (j *Jobs) reportFailure(ctx context.Context, d records.Delivery) error {
+	if !slices.Contains([]werk.Status{werk.Completed, werk.Failed, werk.Limit}, d.Status) {
+		return nil
+	}
+	events, err := j.Store.Events(ctx, d.Thread, 0)
+	if err != nil {
+		return err
+	}
 	var alert records.Alert
-	switch d.Status {
-	case werk.Failed, werk.Limit:
-		alert = records.NewAlert(records.RunFailed, d.Workflow, d.Run, d.Cause)
-	case werk.Completed:
-		events, err := j.Store.Events(ctx, d.Thread, 0)
+	if d.Status == werk.Completed {
 		missed := firstMissedWrite(events, d.Run)
-		if err != nil || missed == nil {
-			return err
+		if missed == nil {
+			return nil
 		}
 		cause := fmt.Sprintf("Step %s: %s", missed.Call, missed.Outcome.Text)
 		alert = records.NewAlert(records.WriteMissed, d.Workflow, d.Run, cause)
-	default:
-		return nil
+		alert.Reason = missed.Outcome.Reason
+	} else {
+		alert = records.NewAlert(records.RunFailed, d.Workflow, d.Run, d.Cause)
+		alert.Reason = reasonOfFailure(events, d.Run)
 	}
 	alert.Run, alert.Delivery = d.Run, d.ID
 	return j.Raise(ctx, alert)
+}
+
+// reasonOfFailure returns the reason of a run's end, or else that of its last call.
+func reasonOfFailure(events []werk.Event, run string) *werk.Reason {
+	for _, e := range slices.Backward(events) {
+		switch {
+		case e.Run != run:
+		case e.End != nil && (e.Reason != nil || e.End.Status == werk.Limit):
+			return e.Reason
+		case e.Outcome != nil && e.Outcome.Status != werk.CallCancelled:
+			return e.Outcome.Reason
+		}
+	}
+	return nil
 }
 
 // firstMissedWrite returns the end of a write that a workflow went on without, as a loop does

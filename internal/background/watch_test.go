@@ -78,6 +78,9 @@ func TestAWriteThatALoopWentOnWithoutIsReported(t *testing.T) {
 	if alert.Run != incomplete.Run || !strings.HasPrefix(alert.Cause, "Step each.1: ") {
 		t.Errorf("the alert is %+v", alert)
 	}
+	if alert.Reason == nil || alert.Reason.Code != "invalid_arguments" {
+		t.Errorf("its reason is %v", alert.Reason)
+	}
 }
 
 func TestAStartThatACrashCutShortGivesOneRun(t *testing.T) {

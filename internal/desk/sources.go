@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/werk/werk"
@@ -165,7 +164,7 @@ func (s *search) document(document *extract.Document, place Place, isOpen bool) 
 	s.documents++
 	for i, part := range document.Parts {
 		found := source{Place: place, text: part.Text}
-		found.Location = PartName(part)
+		found.Location = document.Locate(part, nil)
 		if place.File != nil {
 			found.Part = &i
 		}
@@ -174,17 +173,6 @@ func (s *search) document(document *extract.Document, place Place, isOpen bool) 
 		}
 		s.take(found)
 	}
-}
-
-// PartName returns "page 3" or "sheet Prices", or nothing for the one part of a text.
-func PartName(part extract.Part) string {
-	switch {
-	case part.Page > 0:
-		return "page " + strconv.Itoa(part.Page)
-	case part.Sheet != "":
-		return "sheet " + part.Sheet
-	}
-	return ""
 }
 
 // relaysTheModel lists the families whose results a model or a program can shape as it likes.

@@ -2,8 +2,10 @@ package records
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
+	"github.com/werk/werk"
 	"github.com/werk/werk/internal/clip"
 )
 
@@ -35,14 +37,15 @@ const (
 
 // An Alert tells admins that unattended work has failed, or waits.
 type Alert struct {
-	ID       string    `json:"id"`
-	Kind     AlertKind `json:"kind"`
-	Workflow string    `json:"workflow,omitempty"`
-	Cause    string    `json:"cause,omitempty"`
-	Run      string    `json:"run,omitempty"`
-	Delivery string    `json:"delivery,omitempty"`
-	Request  string    `json:"request,omitempty"`
-	Created  time.Time `json:"created"`
+	ID       string       `json:"id"`
+	Kind     AlertKind    `json:"kind"`
+	Workflow string       `json:"workflow,omitempty"`
+	Cause    string       `json:"cause,omitempty" doc:"In English, for an engineer"`
+	Reason   *werk.Reason `json:"reason,omitempty" doc:"Why a run or a write failed, as a code"`
+	Run      string       `json:"run,omitempty"`
+	Delivery string       `json:"delivery,omitempty"`
+	Request  string       `json:"request,omitempty"`
+	Created  time.Time    `json:"created"`
 }
 
 // NewAlert returns an alert whose ID is the same for the same kind, workflow and subject.
@@ -53,9 +56,10 @@ func NewAlert(kind AlertKind, workflow, subject, cause string) Alert {
 
 // Raise stores an alert, unless it has been raised before.
 func (r Records) Raise(ctx context.Context, a Alert) error {
-	return r.Store.Exec(ctx, `INSERT INTO werk_alerts (id, kind, workflow, cause, run, delivery, request, created)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
-		a.ID, string(a.Kind), a.Workflow, []byte(a.Cause), a.Run, a.Delivery, a.Request, a.Created.UnixNano())
+	why, _ := json.Marshal(a.Reason) // It holds only texts.
+	return r.Store.Exec(ctx, `INSERT INTO werk_alerts (id, kind, workflow, cause, reason, run, delivery, request, created)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
+		a.ID, string(a.Kind), a.Workflow, []byte(a.Cause), why, a.Run, a.Delivery, a.Request, a.Created.UnixNano())
 }
 
 // SetConditions makes the alerts of some kinds exactly those given. It writes only what has changed.
@@ -102,12 +106,15 @@ func (r Records) WithdrawAbout(ctx context.Context, delivery string) error {
 }
 
 const (
-	allAlerts  = `SELECT id, kind, workflow, cause, run, delivery, request, created FROM werk_alerts`
+	allAlerts  = `SELECT id, kind, workflow, cause, reason, run, delivery, request, created FROM werk_alerts`
 	openAlerts = allAlerts + ` WHERE dismissed = FALSE`
 )
 
 func alertTargets(a *Alert) []any {
-	return []any{&a.ID, &a.Kind, &a.Workflow, intoText{&a.Cause}, &a.Run, &a.Delivery, &a.Request, intoTime{&a.Created}}
+	return []any{
+		&a.ID, &a.Kind, &a.Workflow, intoText{&a.Cause}, intoJSON{&a.Reason},
+		&a.Run, &a.Delivery, &a.Request, intoTime{&a.Created},
+	}
 }
 
 // OpenAlerts holds the newest alerts that nobody has dismissed.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -58,6 +59,17 @@ func (i intoText) Scan(value any) error {
 	err := text.Scan(value)
 	*i.target = text.String
 	return err
+}
+
+// intoJSON reads a column of JSON.
+type intoJSON struct{ target any }
+
+func (i intoJSON) Scan(value any) error {
+	var text sql.NullString
+	if err := text.Scan(value); err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(text.String), i.target)
 }
 
 // hashedID is the same for the same parts, and gives nothing of them away.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/expr"
 )
 
@@ -63,12 +64,11 @@ func (w *Workflow) takeWalk(progress werk.Progress) *walk {
 		return kept
 	}
 	// The user is the one who started the run, or a change of teams would change calls that were already made.
-	user := progress.StartUser
 	return &walk{
 		vars: expr.Vars{
 			"input":  expr.Parse(w.withDefaults(progress.Input)),
 			"now":    progress.Now,
-			"user":   expr.Vars{"id": user.ID, "email": user.Email, "teams": append([]string{}, user.Teams...)},
+			"user":   approval.UserVars(progress.StartUser),
 			"steps":  expr.Vars{},
 			"status": expr.Vars{},
 		},

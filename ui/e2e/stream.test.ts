@@ -157,5 +157,5 @@ test("a call is a collapsed card between message and answer, and opens to its na
   expect(await page.locator("main").innerText()).toMatch(/Where is Krüger\?.*Find customers.*In the north/s);
   expect(await page.locator(".call").innerText()).not.toContain("Bremen");
   await head.click();
-  expect(await page.locator(".call-body").innerText()).toMatch(/find_customers.*Krüger.*Bremen/s);
+  expect(await page.locator(".call-body").innerText()).toMatch(/^Technical name: find_customers.*Krüger.*Bremen/s);
 });

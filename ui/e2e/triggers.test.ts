@@ -25,6 +25,7 @@ test("an admin sees what has failed, pauses a trigger, and runs a delivery again
   const page = await world.page(anna);
   await page.goto("/triggers");
   await page.getByRole("link", { name: "A run of order has failed" }).waitFor();
+  expect(await page.getByRole("row", { name: /A run of order has failed/ }).innerText()).toMatch(/failed\s+Technical details/);
   await page.getByRole("row", { name: /invoices.*Failing/ }).waitFor();
   expect(await page.getByRole("link", { name: /Triggers/ }).innerText()).toMatch(/[23]/);
 

@@ -52,6 +52,7 @@ CREATE TABLE werk_alerts (
     kind      TEXT NOT NULL,
     workflow  TEXT NOT NULL,
     cause     BYTEA,
+    reason    BYTEA NOT NULL, -- JSON
     run       TEXT NOT NULL,
     delivery  TEXT NOT NULL,
     request   TEXT NOT NULL,

@@ -61,7 +61,7 @@ export type Event = Maybe<"run" | "thread" | "seq" | "time" | "text" | "usage" |
     | { type: "prefix" | "reset"; prefix: Refined<Schemas["Prefix"], { tools: string[] | null }> }
     | { type: "reply"; reply: Refined<Schemas["Reply"], { blocks: Block[] | null }> }
     | ({ type: "forked" } & With<"fork">)
-    | { type: "branched" }
+    | { type: "branched" | "redacted" }
     | { type: "written_elsewhere"; writes: WriteElsewhere[] }
     | { type: "foreseen"; foreseen?: Block[] }
     | ({ type: "call_started" } & With<"call" | "tool" | "effect"> & Maybe<"family" | "action">)

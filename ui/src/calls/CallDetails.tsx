@@ -23,7 +23,9 @@ export function CallDetails({ call }: { call: CallNode }) {
   return (
     <>
       <p className="call-facts">
-        <code>{call.tool}</code>
+        <span>
+          {t.technicalName} <code>{call.tool}</code>
+        </span>
         {started && ended && <span>{duration(between(started, ended))}</span>}
         <button type="button" className="link" aria-pressed={raw} onClick={() => setRaw(!raw)}>
           {raw ? t.calls.showReadable : t.calls.showJson}

@@ -15,7 +15,7 @@ interface Titled {
 
 /** A call learns its family only when it starts, so one that waits is known by its name and action. */
 export const isNote = ({ tool, family, action }: Titled) =>
-  family ? family === "memory" : Object.hasOwn(t.memory.calls, tool) && action?.title?.toLowerCase() === tool;
+  family ? family === "memory" : Object.hasOwn(t.memory.calls, tool) && action?.confidential === true;
 
 /** A call in words, and the arguments that tell it from its neighbours. */
 export function callTitle(call: Titled): { title: string; subject: string } {

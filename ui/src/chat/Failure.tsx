@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import type { Reason } from "../api/journal";
 import { callState } from "../calls/state";
 import { callTitle, isNote } from "../calls/title";
 import { Notice, type Tone } from "../components/feedback";
@@ -69,17 +68,10 @@ const complete = [
   ...["mail_unreachable", "mail_refused", "recipient_refused"],
 ];
 
-function cause(reason: Reason | undefined): string | undefined {
-  const { cause, text } = reason?.params ?? {};
-  if (reason?.code === "lookup_failed" && cause) return [explain(reason), explain({ code: cause })].filter(Boolean).join(" ");
-  if (reason?.code === "lookup_unmet" && text) return `${text} ${t.failure.unchanged}`;
-  return explain(reason);
-}
-
 /** What the model was told is in the opened card. */
 export function CallFailure({ call, state }: { call: CallNode; state: "failed" | "refused" }) {
   const reason = call.outcome?.reason;
-  const explained = cause(reason);
+  const explained = explain(reason);
   const saysAll = explained ? complete.includes(reason!.code) : state === "refused";
   return (
     <div className="call-error">

@@ -90,7 +90,7 @@ export function WrittenElsewhere({ writes }: { writes: WriteElsewhere[] }) {
   if (writes.length === 0) return null;
   const inWords = (write: WriteElsewhere) => {
     const { title, subject } = callTitle({ ...write, title: t.requests.mail.get(write.title ?? "") ?? write.title });
-    const words = `${[title, subject].filter(Boolean).join(": ")} · ${dateTime(write.time)}`;
+    const words = `${[title, write.fingerprint ? t.versions.erased : subject].filter(Boolean).join(": ")} · ${dateTime(write.time)}`;
     return write.status === "unknown" ? t.failure.perhaps(words) : words;
   };
   return (

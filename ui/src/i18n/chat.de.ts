@@ -33,6 +33,7 @@ export const chatReasons: typeof en.chatReasons = {
 };
 
 export const chatTexts: typeof en.chatTexts = {
+  technicalName: "Technischer Name:",
   failure: {
     unchanged: "Es wurde nichts geändert.",
     changed: "Diese Änderungen wurden vorher ausgeführt und bleiben bestehen:",
@@ -55,6 +56,7 @@ export const chatTexts: typeof en.chatTexts = {
     original: "Frühere Fassung öffnen",
     written:
       "Diese Änderungen wurden in einer anderen Fassung dieses Chats ausgeführt und bleiben bestehen. Ohne Freigabe wird keine wiederholt.",
+    erased: "Einzelheiten mit jener Fassung gelöscht",
     rename: "Chat umbenennen",
     title: "Titel",
   },

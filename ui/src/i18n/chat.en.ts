@@ -30,6 +30,7 @@ export const chatReasons = {
 };
 
 export const chatTexts = {
+  technicalName: "Technical name:",
   failure: {
     unchanged: "Nothing was changed.",
     changed: "These changes were made before, and still stand:",
@@ -51,6 +52,7 @@ export const chatTexts = {
     begins: "A new version of the chat begins here.",
     original: "Open the earlier version",
     written: "These changes were made in another version of this chat, and still stand. None is repeated unless it is approved.",
+    erased: "details deleted with that version",
     rename: "Rename chat",
     title: "Title",
   },

@@ -4,6 +4,10 @@ import { dateTime } from "./format";
 
 /** Words one of the server's reasons, unless it is newer than the catalogues. */
 export function explain(reason: Reason | undefined): string | undefined {
-  const { time, ...params } = reason?.params ?? {};
-  return reason && t.reasons[reason.code]?.({ ...params, time: time && dateTime(time) });
+  const { time, ...params }: Partial<Record<string, string>> = reason?.params ?? {};
+  const words = reason && t.reasons[reason.code]?.({ ...params, time: time && dateTime(time) });
+  // A lookup's own words are written for staff, and say more than any general sentence.
+  if (reason?.code === "lookup_unmet" && params.text) return `${params.text} ${t.failure.unchanged}`;
+  if (reason?.code === "lookup_failed" && params.cause) return [words, explain({ code: params.cause })].filter(Boolean).join(" ");
+  return words;
 }

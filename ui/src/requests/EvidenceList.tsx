@@ -92,6 +92,14 @@ function ValueRow({ evidence, unsearched, onShow }: { evidence: Evidence; unsear
 }
 
 function sourceText({ kind, title = "", location }: Place): string {
-  const page = location?.replace(/^page (\d+)$/, (_, n: string) => t.evidence.page(Number(n)));
+  const page = location && placeInWords(location);
   return [kind === "result" ? readable(title) : title, page].filter(Boolean).join(", ");
 }
+
+/** The server names a place in a document as it does for the model, such as "page 3 (recognised text)". */
+const placeInWords = (location: string) =>
+  location
+    .replace(/^page (\d+)/, (_, n: string) => t.evidence.page(Number(n)))
+    .replace(/^slide (\d+)/, (_, n: string) => t.evidence.slide(Number(n)))
+    .replace(/^sheet /, `${t.evidence.sheet} `)
+    .replace("recognised text", t.evidence.recognised);

@@ -12,8 +12,8 @@ export function Login({ session }: { session: Session }) {
   const [path] = useLocation();
   const hash = useLocationProperty(() => location.hash.slice(1));
   const token = path === "/login" ? hash : "";
-  if (session.setup)
-    return token ? <FirstAdmin onSubmit={(account) => enter("/session/link", { token, ...account })} /> : <NoAdmin />;
+  if (session.setup && token.startsWith("werk_setup_"))
+    return <FirstAdmin onSubmit={(account) => enter("/session/link", { token, ...account })} />;
   if (token) return <OneTimeLink key={token} token={token} session={session} />;
   if (session.user) return <Redirect to="/" replace />;
   return <Password session={session} onSubmit={(login) => enter("/session", login)} />;
@@ -48,6 +48,7 @@ function Password({ session, onSubmit }: { session: Session; onSubmit: OnSubmit 
   const refused = useSearchParams()[0].get("error");
   return (
     <Frame title={t.login.title} text={session.project.name}>
+      {session.setup && <Notice tone="info">{t.login.noAdmin}</Notice>}
       {refused && <Notice tone="danger">{refused === "no_account" ? t.login.noAccount : t.login.providerFailed}</Notice>}
       <Form onSubmit={onSubmit}>
         <Field label={t.account.email}>
@@ -86,8 +87,6 @@ function FirstAdmin({ onSubmit }: { onSubmit: OnSubmit }) {
     </Frame>
   );
 }
-
-const NoAdmin = () => <Frame title={t.login.welcome} text={t.login.noAdmin} />;
 
 // A link works once, and React may run an effect twice.
 const redeemed = new Set<string>();

@@ -7,9 +7,11 @@ import { Section } from "../components/Page";
 import { Table } from "../components/Table";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
+import { explain } from "../i18n/explain";
 import { dateTime } from "../i18n/format";
+import { Technical } from "../requests/Technical";
 import { RunDelivery } from "./RunDelivery";
-import { firstLine, useAlerts, type Alert } from "./triggers";
+import { useAlerts, type Alert } from "./triggers";
 
 export function AlertCount() {
   const total = useAlerts().data?.total;
@@ -61,12 +63,13 @@ export function Alerts() {
   );
 }
 
-function AlertText({ alert: { kind, workflow = "", cause, run } }: { alert: Alert }) {
+function AlertText({ alert: { kind, workflow = "", cause, reason, run } }: { alert: Alert }) {
   const headline = t.triggers.alerts[kind]?.replace("NAME", () => workflow) ?? kind;
   return (
     <>
       <span className="cause">{run ? <Link href={at`/runs/${run}`}>{headline}</Link> : headline}</span>
-      {cause && <small className="cause">{firstLine(cause)}</small>}
+      {reason && <small className="cause">{explain(reason)}</small>}
+      <Technical text={cause} />
     </>
   );
 }
