@@ -45,11 +45,14 @@ export class Server {
   read = (file: string) => readFileSync(join(this.folder, file), "utf8");
   write = (file: string, content: string | Buffer) => writeFileSync(join(this.folder, file), content);
 
+  /** Runs a command on the project, and returns what it prints. */
+  werk(...args: string[]): string {
+    const options = { input: password, env: inherited, encoding: "utf8" } as const;
+    return execFileSync(process.env.WERK_BINARY!, ["-C", this.folder, ...args], options);
+  }
+
   addUser(email: string, ...flags: string[]): void {
-    execFileSync(process.env.WERK_BINARY!, ["-C", this.folder, "users", "add", email, "--password", ...flags], {
-      input: password,
-      env: inherited,
-    });
+    this.werk("users", "add", email, "--password", ...flags);
   }
 
   /** Starts werk; after a kill, on the same address. */

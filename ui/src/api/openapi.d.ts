@@ -1200,6 +1200,7 @@ export interface components {
         Action: {
             body?: string;
             code?: boolean;
+            confidential?: boolean;
             fields?: components["schemas"]["Field"][];
             files?: components["schemas"]["ShownFile"][];
             html?: string;
@@ -1721,6 +1722,7 @@ export interface components {
         EvalAdvice: {
             change: string;
             classes: string[];
+            places?: components["schemas"]["EvalPlace"][];
             /** Format: int64 */
             samples: number;
         };
@@ -1780,7 +1782,9 @@ export interface components {
             change: string;
             class: string;
             detail: string;
+            omitted?: boolean;
             parameter?: string;
+            subject?: string;
             tool?: string;
         };
         EvalPair: {
@@ -1788,6 +1792,10 @@ export interface components {
             before: components["schemas"]["EvalCaseResult"];
             change: string;
             name: string;
+        };
+        EvalPlace: {
+            parameter?: string;
+            tool: string;
         };
         EvalResult: {
             advice?: components["schemas"]["EvalAdvice"][];
@@ -2234,12 +2242,15 @@ export interface components {
             };
         };
         RecordsAlert: {
+            /** @description In English, for an engineer */
             cause?: string;
             /** Format: date-time */
             created: string;
             delivery?: string;
             id: string;
             kind: string;
+            /** @description Why a run or a write failed, as a code */
+            reason?: components["schemas"]["Reason"];
             request?: string;
             run?: string;
             workflow?: string;
@@ -2545,6 +2556,7 @@ export interface components {
         };
         WriteElsewhere: {
             call: string;
+            fingerprint?: string;
             input: Json;
             run: string;
             status: string;

@@ -173,7 +173,7 @@ export const de: typeof en = {
     welcome: "Willkommen bei werk",
     firstAdmin: "Legen Sie das erste Admin-Konto an. Danach können Sie andere einladen.",
     createAdmin: "Konto anlegen",
-    noAdmin: "Es gibt noch kein Konto. Öffnen Sie den Link, den werk serve beim Start ausgegeben hat.",
+    noAdmin: "Es gibt noch keinen Admin. Um der erste zu werden, öffnen Sie den Link, den werk serve beim Start ausgegeben hat.",
     switchTitle: "Konto wechseln?",
     switchText: (email) =>
       `Sie sind als ${email} angemeldet. Dieser Link meldet Sie mit dem Konto an, für das er erstellt wurde, und ist danach verbraucht. Ist er für jemand anderen, geben Sie ihn weiter.`,

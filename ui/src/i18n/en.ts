@@ -171,7 +171,7 @@ export const en = {
     welcome: "Welcome to werk",
     firstAdmin: "Create the first admin account. You can invite others next.",
     createAdmin: "Create account",
-    noAdmin: "There is no account yet. Open the link that werk serve printed when it started.",
+    noAdmin: "There is no admin yet. To become the first, open the link that werk serve printed when it started.",
     switchTitle: "Switch accounts?",
     switchText: (email: string) =>
       `You are logged in as ${email}. This link logs you in to the account that it was made for, and then it is used up. If it is for someone else, send it to them.`,
