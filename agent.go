@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"iter"
 	"time"
 )
 
@@ -111,72 +109,6 @@ func (a *Agent) Definitions() ([]Definition, error) {
 		return nil, err
 	}
 	return tools.loaded, nil
-}
-
-// Run answers one message in memory. It returns an error if the run failed or
-// ctx ended, which cancels it. Reaching a limit is no error: see the Status.
-func (a *Agent) Run(ctx context.Context, message string) (Summary, error) {
-	return a.run(ctx, message, func(ctx context.Context, runner *Runner, run string) (Summary, error) {
-		return runner.Advance(ctx, run)
-	})
-}
-
-// Stream is Run as a sequence of events. Leaving the loop cancels the run.
-func (a *Agent) Stream(ctx context.Context, message string) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		var seen int64
-		listening := true
-		_, err := a.run(ctx, message, func(ctx context.Context, runner *Runner, run string) (Summary, error) {
-			for event, err := range runner.Stream(ctx, run, seen) {
-				if err != nil {
-					return Summary{}, err
-				}
-				seen = max(seen, event.Seq)
-				listening = listening && yield(event, nil)
-				if !listening {
-					cancel()
-				}
-			}
-			return runner.Summary(ctx, run)
-		})
-		if err != nil && listening {
-			yield(Event{}, err)
-		}
-	}
-}
-
-func (a *Agent) run(ctx context.Context, message string, advance func(context.Context, *Runner, string) (Summary, error)) (Summary, error) {
-	runner := NewRunner(Config{Agents: Agents(a)})
-	summary, err := runner.Start(ctx, Task{Agent: a.name(), Message: message})
-	if err != nil {
-		return summary, err
-	}
-	run, lasting := summary.ID, context.WithoutCancel(ctx)
-	defer context.AfterFunc(ctx, func() { _ = runner.requestCancel(lasting, run, User{}) })()
-	for {
-		summary, err = advance(lasting, runner, run)
-		switch {
-		case ctx.Err() != nil && summary.Status != Completed:
-			summary, _ = runner.Cancel(lasting, run, User{})
-			return summary, ctx.Err()
-		case err == nil && summary.Status == Failed:
-			return summary, errors.New(summary.Text)
-		case err != nil || summary.Status != Waiting || a.Decide == nil:
-			return summary, err
-		}
-		for _, request := range summary.Pending {
-			decision, err := a.Decide(ctx, request)
-			if err == nil {
-				decision.By.Operator = true
-				_, err = runner.Decide(lasting, request.ID, decision)
-			}
-			if err != nil && !errors.Is(err, ErrDecided) {
-				return summary, err
-			}
-		}
-	}
 }
 
 func (a *Agent) name() string { return cmp.Or(a.Name, "agent") }

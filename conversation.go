@@ -32,6 +32,7 @@ type conversation struct {
 	calls     map[string]*callState
 	callsMade int
 	notes     []string // for the model, with the next question
+	notesTold []string // those that the last question took along
 	prefix    Prefix
 	since     int // entries before this one came before the last reset
 	summary   summary
@@ -69,8 +70,7 @@ type entry struct {
 	blocks   []Block
 	calls    []*callState // the message is their results
 	question bool
-	notes    []string // that a question took along
-	withheld bool     // the model has declined the turn that it is part of
+	withheld bool // the model has declined the turn that it is part of
 }
 
 // message returns the person's own words in a question.
@@ -100,7 +100,7 @@ func (c *conversation) ask(message string, start *Start) {
 		facts = append(facts, fmt.Sprintf("Attached: %q (%d bytes).", file.Name, file.Size))
 	}
 	question := textEntry("["+strings.Join(facts, " ")+"]\n", message)
-	question.question, question.notes = true, c.notes
+	question.question, c.notesTold = true, c.notes
 	if start.OutputSchema != nil {
 		question.blocks = append(question.blocks, Block{Type: BlockText, Text: answerInstructions(start.OutputSchema)})
 	}
@@ -132,7 +132,7 @@ func (c *conversation) object(text string) {
 
 func (c *conversation) reset(prefix Prefix) {
 	*c = conversation{
-		entries: c.entries, calls: c.calls, notes: c.notes, searched: c.searched, found: c.found,
+		entries: c.entries, calls: c.calls, notes: c.notes, notesTold: c.notesTold, searched: c.searched, found: c.found,
 		callsMade: c.callsMade, summary: c.summary, beforeTurn: c.beforeTurn, prefix: prefix, since: len(c.entries),
 	}
 }

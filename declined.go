@@ -30,7 +30,7 @@ func (c *conversation) withhold(writes []PastWrite) {
 	for i := len(c.entries) - 1; i >= 0; i-- {
 		c.entries[i].withheld = true
 		if c.entries[i].question {
-			c.notes = slices.Concat(c.entries[i].notes, c.notes)
+			c.notes = slices.Concat(c.notesTold, c.notes)
 			break
 		}
 	}

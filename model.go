@@ -131,13 +131,13 @@ type Reply struct {
 
 // Text joins the reply's text blocks.
 func (r *Reply) Text() string {
-	var text strings.Builder
+	texts := make([]string, 0, 4)
 	for i := range r.Blocks {
 		if r.Blocks[i].Type == BlockText {
-			text.WriteString(r.Blocks[i].Text)
+			texts = append(texts, r.Blocks[i].Text)
 		}
 	}
-	return text.String()
+	return strings.Join(texts, "") // which does not copy a single one
 }
 
 // Notes returns what the model wrote for people to read before its calls. The

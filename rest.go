@@ -175,7 +175,7 @@ func encodeRest(whole *Result, imagesLeftOut int) []byte {
 	for _, media := range whole.Media[len(whole.Media)-imagesLeftOut:] {
 		parts = append(parts, media.Type, bytesAsText(media.Data))
 	}
-	return joinParts(parts)
+	return appendParts(nil, parts)
 }
 
 // WholeOutcome returns an outcome with all of its result. One without a Rest is returned as it is.
@@ -213,13 +213,13 @@ func (c *Call) WholeOutcome(ctx context.Context, outcome *Outcome) (*Outcome, er
 	return WholeOutcome(ctx, c.run.session.journal, outcome)
 }
 
-// joinParts puts each part after its length.
-func joinParts(parts []string) []byte {
+// appendParts puts each part after its length.
+func appendParts(joined []byte, parts []string) []byte {
 	size := 0
 	for _, part := range parts {
 		size += len(part) + binary.MaxVarintLen32
 	}
-	joined := make([]byte, 0, size)
+	joined = slices.Grow(joined, size)
 	for _, part := range parts {
 		joined = binary.AppendUvarint(joined, uint64(len(part)))
 		joined = append(joined, part...)
@@ -227,7 +227,7 @@ func joinParts(parts []string) []byte {
 	return joined
 }
 
-// splitParts undoes joinParts. It returns nil for bytes that joinParts did not make.
+// splitParts undoes appendParts. It returns nil for bytes that appendParts did not make.
 func splitParts(joined []byte) [][]byte {
 	var parts [][]byte
 	for len(joined) > 0 {

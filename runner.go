@@ -198,33 +198,55 @@ func (r *Runner) Summary(ctx context.Context, id string) (Summary, error) {
 // When ctx ends, Advance lets a running write finish and leaves the run to be
 // advanced again. To stop a run for good, use Cancel.
 func (r *Runner) Advance(ctx context.Context, id string) (Summary, error) {
-	run, err := r.row(ctx, id)
+	return r.summaryAfter(ctx, id, r.advance)
+}
+
+// summaryAfter has a run's root advanced, and returns how it stands then.
+func (r *Runner) summaryAfter(
+	ctx context.Context, id string, advance func(ctx context.Context, thread, root string) error,
+) (Summary, error) {
+	thread, root, err := r.locate(ctx, id)
 	if err != nil {
 		return Summary{}, err
 	}
-	asked := time.Now()
-	lease, err := r.config.Journal.Acquire(ctx, run.Thread, run.Root, r.config.Lease)
-	if err == nil {
-		s, working := r.newSession(ctx, run.Root)
-		s.lease, s.renewed = lease, asked
-		err = s.hold(working)
-	} else if errors.Is(err, ErrNotFound) { // it has ended
-		err = nil
-	}
-	summary, readErr := r.Summary(context.WithoutCancel(ctx), run.Root)
+	err = advance(ctx, thread, root)
+	summary, readErr := r.Summary(context.WithoutCancel(ctx), root)
 	return summary, cmp.Or(err, readErr)
+}
+
+func (r *Runner) locate(ctx context.Context, id string) (thread, root string, err error) {
+	run, err := r.row(ctx, id)
+	return run.Thread, run.Root, err
+}
+
+func (r *Runner) advance(ctx context.Context, thread, root string) error {
+	asked := time.Now()
+	lease, err := r.config.Journal.Acquire(ctx, thread, root, r.config.Lease)
+	if errors.Is(err, ErrNotFound) { // it has ended
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	s, working := r.newSession(ctx, root)
+	s.lease, s.renewed = lease, asked
+	return s.hold(working)
 }
 
 // Resume is Advance, but waits its turn if someone else holds the lease, as a
 // process does for a few seconds after it has died.
 func (r *Runner) Resume(ctx context.Context, id string) (Summary, error) {
+	return r.summaryAfter(ctx, id, r.resume)
+}
+
+func (r *Runner) resume(ctx context.Context, thread, root string) error {
 	for pause := time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
-		summary, err := r.Advance(ctx, id)
+		err := r.advance(ctx, thread, root)
 		if !errors.Is(err, ErrLeased) {
-			return summary, err
+			return err
 		}
 		if err := sleep(ctx, pause); err != nil {
-			return summary, err
+			return err
 		}
 	}
 }

@@ -110,8 +110,7 @@ var schemaCache = sync.OnceValue(func() *lru.Cache[string, *compiledSchema] {
 const schemaURL = "werk:///schema"
 
 func compile(schema json.RawMessage) (*compiledSchema, error) {
-	key := string(schema)
-	if compiled, ok := schemaCache().Get(key); ok {
+	if compiled, ok := schemaCache().Get(bytesAsText(schema)); ok {
 		return compiled, nil
 	}
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
@@ -135,7 +134,7 @@ func compile(schema json.RawMessage) (*compiledSchema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the schema is not valid: %s", strings.ReplaceAll(err.Error(), schemaURL, ""))
 	}
-	schemaCache().Add(key, compiled)
+	schemaCache().Add(string(schema), compiled)
 	return compiled, nil
 }
 

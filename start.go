@@ -47,53 +47,74 @@ const MaxMessageBytes = 4 << 20
 
 // Start records a new run and returns at once. [Runner.Advance] carries it out.
 func (r *Runner) Start(ctx context.Context, task Task) (Summary, error) {
-	user := task.User.named()
-	tools, err := r.resolve(ctx, task.Agent, nil, user, nil, task.Tool == "")
+	event, tools, err := r.firstEvent(ctx, &task)
 	if err != nil {
 		return Summary{}, err
 	}
-	start := &Start{Agent: cmp.Or(task.Agent, tools.agent.name()), Origin: cmp.Or(task.Origin, FromPerson), User: user, DryRun: task.DryRun, Now: task.Now, Tool: task.Tool, Root: newID("run_")}
-	start.Retries, start.Restored = task.retries, task.Restored
-	event := Event{Type: EventRunStarted, Thread: cmp.Or(task.Thread, newID("thr_")), Owner: user.ID, Text: tools.redact.text(task.Message), Start: start, Model: ChosenModel(ctx)}
-	if err := start.describe(tools, event.Text, task.Input); err != nil {
-		return Summary{}, err
-	}
-	if err := start.expect(task.OutputSchema, tools.agent); err != nil {
-		return Summary{}, err
-	}
 	if task.Key != "" {
-		start.Root = "run_" + hash(user.ID, task.Key)
-		if first, err := r.started(ctx, task, &event); !errors.Is(err, ErrNotFound) {
+		first, err := r.started(ctx, task, event)
+		if !errors.Is(err, ErrNotFound) {
 			return first, err
 		}
 	}
-	event.Run = start.Root
-	if err := checkAttachments(task, tools.agent); err != nil {
-		return Summary{}, err
-	}
-	if err := r.introduce(ctx, task, tools.agent, start); err != nil {
-		return Summary{}, err
-	}
-	if err := r.attach(ctx, task, &event); err != nil {
-		return Summary{}, err
-	}
-	if task.Thread != "" {
-		if err := r.continueThread(ctx, task, start); err != nil {
-			return Summary{}, err
-		}
-	}
-	if err := r.append(ctx, event); errors.Is(err, ErrBusy) && task.Key != "" {
-		if first, firstErr := r.started(ctx, task, &event); !errors.Is(firstErr, ErrNotFound) {
+	err = r.begin(ctx, &task, tools.agent, event)
+	if errors.Is(err, ErrBusy) && task.Key != "" {
+		first, firstErr := r.started(ctx, task, event)
+		if !errors.Is(firstErr, ErrNotFound) {
 			return first, firstErr
 		}
-		return Summary{}, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return Summary{}, err
 	}
 	summary := Summary{Pending: []Request{}}
 	event.Time = time.Now().UTC()
-	summary.Apply(&event)
+	summary.Apply(event)
 	return summary, nil
+}
+
+// firstEvent returns the event with which a task starts, as far as nothing stored decides it.
+func (r *Runner) firstEvent(ctx context.Context, task *Task) (*Event, *toolset, error) {
+	user := task.User.named()
+	tools, err := r.resolve(ctx, task.Agent, nil, user, nil, task.Tool == "")
+	if err != nil {
+		return nil, nil, err
+	}
+	start := &Start{
+		Agent: cmp.Or(task.Agent, tools.agent.name()), Origin: cmp.Or(task.Origin, FromPerson), User: user,
+		DryRun: task.DryRun, Now: task.Now, Tool: task.Tool, Root: newID("run_"),
+		Retries: task.retries, Restored: task.Restored,
+	}
+	if task.Key != "" {
+		start.Root = "run_" + hash(user.ID, task.Key)
+	}
+	event := &Event{
+		Type: EventRunStarted, Run: start.Root, Thread: cmp.Or(task.Thread, newID("thr_")), Owner: user.ID,
+		Text: tools.redact.text(task.Message), Start: start, Model: ChosenModel(ctx),
+	}
+	if err := start.describe(tools, event.Text, task.Input); err != nil {
+		return nil, nil, err
+	}
+	return event, tools, start.expect(task.OutputSchema, tools.agent)
+}
+
+// begin completes a task's first event, and appends it.
+func (r *Runner) begin(ctx context.Context, task *Task, agent *Agent, event *Event) error {
+	if err := checkAttachments(*task, agent); err != nil {
+		return err
+	}
+	if err := r.introduce(ctx, *task, agent, event.Start); err != nil {
+		return err
+	}
+	if err := r.attach(ctx, *task, event); err != nil {
+		return err
+	}
+	if task.Thread != "" {
+		if err := r.continueThread(ctx, *task, event.Start); err != nil {
+			return err
+		}
+	}
+	return r.append(ctx, *event)
 }
 
 // started returns the run that a task's key has already started.

@@ -65,24 +65,28 @@ func (s stepper) generate(ctx context.Context) error {
 		if failure == nil {
 			return err
 		}
-		again := retries.allow(failure.Remedy) && ctx.Err() == nil
-		text := s.tools.redact.text(failure.Error())
-		retry := Event{Type: EventRetry, Text: text, Usage: s.priced(failure.Usage)}
-		said := s.interruptedText(ctx)
-		switch {
-		case said != "":
-			return cmp.Or(s.keepInterrupted(said, retry.Usage), context.Cause(ctx))
-		case ctx.Err() == nil && s.shouldFallBack(failure, retries.count, again):
-			return s.record(retry, s.fallingBack("unavailable", "is unavailable"))
-		case again && failure.Remedy == DropFeature:
-			err = s.goOnWithout(ctx, failure.Feature, text)
-		default:
-			err = s.afterFailure(ctx, failure, retry, again, retries.count)
-		}
+		again, err := s.handleFailure(ctx, failure, &retries)
 		if err != nil || !again {
 			return err
 		}
 	}
+}
+
+// handleFailure records what follows from a failed attempt, and reports whether to make another.
+func (s stepper) handleFailure(ctx context.Context, failure *ModelError, retries *retrying) (again bool, err error) {
+	again = retries.allow(failure.Remedy) && ctx.Err() == nil
+	text := s.tools.redact.text(failure.Error())
+	retry := Event{Type: EventRetry, Text: text, Usage: s.priced(failure.Usage)}
+	said := s.interruptedText(ctx)
+	switch {
+	case said != "":
+		return false, cmp.Or(s.keepInterrupted(said, retry.Usage), context.Cause(ctx))
+	case ctx.Err() == nil && s.shouldFallBack(failure, retries.count, again):
+		return false, s.record(retry, s.fallingBack("unavailable", "is unavailable"))
+	case again && failure.Remedy == DropFeature:
+		return true, s.goOnWithout(ctx, failure.Feature, text)
+	}
+	return again, s.afterFailure(ctx, failure, retry, again, retries.count)
 }
 
 // interruptedText returns what has been streamed of a reply, if a cancel or a limit is about to end the run.

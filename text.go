@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 )
@@ -23,9 +24,14 @@ func newID(prefix string) string {
 	return prefix + idEncoding.EncodeToString(id[:])
 }
 
+var hashBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // hash returns 24 characters that depend on each part and on where it ends.
 func hash(parts ...string) string {
-	sum := sha256.Sum256(joinParts(parts))
+	joined := hashBuffers.Get().(*[]byte)
+	defer hashBuffers.Put(joined)
+	*joined = appendParts((*joined)[:0], parts)
+	sum := sha256.Sum256(*joined)
 	return idEncoding.EncodeToString(sum[:15])
 }
 

@@ -156,14 +156,18 @@ func (s *toolset) arrange() {
 	s.digest = sync.OnceValue(func() string {
 		parts := []string{s.model.Name, fmt.Sprint(s.model.Vision, s.model.ToolReferences, s.limits.ResultBytes, len(s.loaded))}
 		parts = slices.Grow(parts, 3*len(s.byName))
-		for _, d := range slices.Concat(s.loaded, s.deferred) {
-			parts = append(parts, d.Name, d.Description, string(d.InputSchema))
-			for _, example := range d.InputExamples {
-				parts = append(parts, string(example))
-			}
-		}
-		return hash(parts...)
+		return hash(appendDefinitions(appendDefinitions(parts, s.loaded), s.deferred)...)
 	})
+}
+
+func appendDefinitions(parts []string, definitions []Definition) []string {
+	for _, d := range definitions {
+		parts = append(parts, d.Name, d.Description, bytesAsText(d.InputSchema))
+		for _, example := range d.InputExamples {
+			parts = append(parts, bytesAsText(example))
+		}
+	}
+	return parts
 }
 
 func byDefinitionName(a, b Definition) int { return cmp.Compare(a.Name, b.Name) }

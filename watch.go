@@ -1,9 +1,9 @@
 package werk
 
 import (
-	"bytes"
 	"context"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/werk/werk/internal/live"
@@ -16,51 +16,65 @@ const pollInterval = time.Second
 // order, and then follows it until ctx ends. Between them come live events:
 // the deltas of a reply, from its start, add up to its text.
 func (r *Runner) Watch(ctx context.Context, thread string, after int64) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) {
-		w := watcher{runner: r, thread: thread, seq: after, yield: yield}
+	return eventSequence(func(yield func(*Event) bool) error {
+		w := &watcher{runner: r, thread: thread, seq: after, yield: yield}
 		w.follow(ctx, ctx.Done(), nil)
-	}
+		return w.err
+	})
 }
 
 // Stream is [Runner.Resume] and [Runner.Watch] in one: it yields the thread's
 // events after the given Seq until the run ends or waits. Leaving the loop is
 // like ending Resume's context.
 func (r *Runner) Stream(ctx context.Context, run string, after int64) iter.Seq2[Event, error] {
+	return eventSequence(func(yield func(*Event) bool) error { return r.stream(ctx, run, after, yield) })
+}
+
+// eventSequence yields what produce passes on, and then its error. produce returns none once yield is false.
+func eventSequence(produce func(yield func(*Event) bool) error) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		row, err := r.row(ctx, run)
-		if err != nil {
-			yield(Event{}, err)
-			return
-		}
-		advancing, stop := context.WithCancel(ctx)
-		defer stop()
-		done, started := make(chan struct{}), false
-		w := watcher{runner: r, thread: row.Thread, seq: after, yield: yield}
-		listening := w.follow(context.WithoutCancel(ctx), done, func() {
-			started = true
-			go func() {
-				defer close(done)
-				_, err = r.Resume(advancing, run)
-			}()
-		})
-		stop()
-		if started {
-			<-done
-		}
-		if listening && err != nil {
+		if err := produce(func(e *Event) bool { return yield(*e, nil) }); err != nil {
 			yield(Event{}, err)
 		}
 	}
+}
+
+func (r *Runner) stream(ctx context.Context, run string, after int64, yield func(*Event) bool) error {
+	thread, root, err := r.locate(ctx, run)
+	if err != nil {
+		return err
+	}
+	advancing, stop := context.WithCancel(ctx)
+	defer stop()
+	done, started := make(chan struct{}), false
+	w := &watcher{runner: r, thread: thread, seq: after, yield: yield}
+	listening := w.follow(context.WithoutCancel(ctx), done, func() {
+		started = true
+		go func() {
+			defer close(done)
+			err = r.resume(advancing, thread, root)
+		}()
+	})
+	stop()
+	if started {
+		<-done
+	}
+	if !listening {
+		return w.err
+	}
+	return err
 }
 
 type watcher struct {
 	runner    *Runner
 	thread    string
 	seq       int64
-	yield     func(Event, error) bool
+	yield     func(*Event) bool   // The event is valid only during the call.
+	err       error               // why the journal could not be read
 	following bool                // the backlog has been yielded
-	sent      map[live.Key][]byte // the progress, or the start of the reply, that was yielded
+	sent      map[live.Key]string // the progress, or the start of the reply, that was yielded
 	closed    map[string]int64    // for each run, the event that closed its last draft
+	unstored  Event               // is used again for each live event
 }
 
 // follow calls caughtUp after the backlog, and yields until done is closed. It
@@ -69,7 +83,7 @@ func (w *watcher) follow(ctx context.Context, done <-chan struct{}, caughtUp fun
 	wake := make(chan struct{}, 1)
 	feed, leave := w.runner.hub.Watch(w.thread, wake)
 	defer leave()
-	w.sent, w.closed = map[live.Key][]byte{}, map[string]int64{}
+	w.sent, w.closed = map[live.Key]string{}, map[string]int64{}
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	drafts := map[live.Key]live.Text{}
@@ -109,7 +123,7 @@ func (w *watcher) yieldStored(ctx context.Context) bool {
 	for {
 		events, more, err := readPage(ctx, w.runner.config.Journal, w.thread, w.seq)
 		if err != nil && ctx.Err() == nil {
-			w.yield(Event{}, err)
+			w.err = err
 		}
 		if err != nil || !w.yieldEvents(events) {
 			return false
@@ -125,14 +139,14 @@ func (w *watcher) yieldEvents(events []Event) bool {
 		e := &events[i]
 		if key, ok := endsText(e); ok {
 			completesDraft := w.following && e.Reply != nil && !e.Reply.Discarded
-			if completesDraft && !w.yieldDraft(key, []byte(e.Reply.Text())) {
+			if completesDraft && !w.yieldDraft(key, e.Reply.Text()) {
 				return false
 			}
 			delete(w.sent, key)
 			w.closed[e.Run] = e.Seq
 		}
 		w.seq = e.Seq
-		if !w.yield(*e, nil) {
+		if !w.yield(e) {
 			return false
 		}
 	}
@@ -141,19 +155,19 @@ func (w *watcher) yieldEvents(events []Event) bool {
 
 func (w *watcher) yieldDrafts(drafts map[live.Key]live.Text) bool {
 	for key, d := range drafts {
-		if d.After >= w.closed[key.Run] && !w.yieldDraft(key, d.Bytes) {
+		if d.After >= w.closed[key.Run] && !w.yieldDraft(key, bytesAsText(d.Bytes)) {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *watcher) yieldDraft(key live.Key, text []byte) bool {
+func (w *watcher) yieldDraft(key live.Key, text string) bool {
 	sent := w.sent[key]
-	diverges := !bytes.HasPrefix(text, sent) && !bytes.HasPrefix(sent, text)
+	diverges := !strings.HasPrefix(text, sent) && !strings.HasPrefix(sent, text)
 	if key.Call == "" && diverges { // another process has begun the reply again
-		sent = nil
-		if !w.yield(Event{Type: EventRetry, Run: key.Run, Thread: w.thread, Time: time.Now().UTC()}, nil) {
+		sent = ""
+		if !w.yieldLive(EventRetry, key, "") {
 			return false
 		}
 	}
@@ -161,12 +175,18 @@ func (w *watcher) yieldDraft(key live.Key, text []byte) bool {
 	if key.Call == "" {
 		kind, news = EventDelta, text[min(len(sent), len(text)):]
 	}
-	if len(news) == 0 || bytes.Equal(text, sent) {
+	if news == "" || text == sent {
 		return true
 	}
 	w.sent[key] = text
-	now := time.Now().UTC()
-	return w.yield(Event{Type: kind, Run: key.Run, Thread: w.thread, Call: key.Call, Text: string(news), Time: now}, nil)
+	return w.yieldLive(kind, key, news)
+}
+
+func (w *watcher) yieldLive(kind EventType, key live.Key, text string) bool {
+	e := &w.unstored
+	e.Type, e.Text, e.Time = kind, text, time.Now().UTC()
+	e.Thread, e.Run, e.Call = w.thread, key.Run, key.Call
+	return w.yield(e)
 }
 
 // endsText returns the live text that a stored event puts an end to.

@@ -33,7 +33,7 @@ func (m *client) encode(p *werk.Prompt) (wire.Body, wire.Features, error) {
 
 	without := m.refusals.Refused()
 	opening, used := m.api.openList(p.MaxTokens, without)
-	body := make(wire.Body, 0, len(memo.elements.All())+6).With(m.fields)
+	body := make(wire.Body, 0, 7).With(m.fields)
 	if len(p.Tools) > 0 {
 		body = body.With([]byte(`,"tools":`), memo.tools)
 	}
@@ -41,7 +41,7 @@ func (m *client) encode(p *werk.Prompt) (wire.Body, wire.Features, error) {
 		body = body.With(format)
 		used |= wire.Output
 	}
-	body = append(body.With(opening), memo.elements.All()...)
+	body = body.With(opening).WithElements(&memo.elements, 0, memo.elements.Len())
 	return body.With([]byte("]}")), used, nil
 }
 

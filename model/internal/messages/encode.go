@@ -79,7 +79,7 @@ func (m *Model) encode(p *werk.Prompt, o options) (wire.Body, error) {
 		return nil, err
 	}
 
-	body := make(wire.Body, 0, len(memo.found)+len(memo.messages.All())+12).With(m.fields, o.fields)
+	body := make(wire.Body, 0, len(memo.found)+16).With(m.fields, o.fields)
 	if len(p.Tools) > 0 {
 		body = body.With(toolsKey, memo.tools[:len(memo.tools)-1])
 		if o.used.Has(wire.Deferred) {
@@ -88,15 +88,15 @@ func (m *Model) encode(p *werk.Prompt, o options) (wire.Body, error) {
 		body = body.With(memo.found...).With(endOfList)
 	}
 	body = body.With(memo.system, fmt.Appendf(nil, `,"max_tokens":%d,"messages":[`, p.MaxTokens))
+	next := 0
 	previous, tail := tails(p.Messages)
-	for i := range memo.messages.Len() {
-		body = append(body, memo.messages.At(i)...)
-		if m.tailMarker != nil && (i == previous || i == tail) {
-			body.Unwrite(len(messageEnd))
-			body = body.With(m.tailEnd)
+	for _, marked := range []int{previous, tail} {
+		if m.tailMarker != nil && marked >= 0 {
+			body = body.WithElements(&memo.messages, next, marked+1).Without(len(messageEnd)).With(m.tailEnd)
+			next = marked + 1
 		}
 	}
-	return body.With(endOfObject), nil
+	return body.WithElements(&memo.messages, next, memo.messages.Len()).With(endOfObject), nil
 }
 
 // tails returns the messages to mark for the cache, or -1: the last of the

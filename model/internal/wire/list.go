@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"slices"
+	"sync"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/rawjson"
@@ -18,24 +20,23 @@ const (
 // it shares its texts with the journal, so that a run does not hold them twice.
 // Once it is long, it keeps them encoded, so that a request costs only what is new.
 type List struct {
-	segments    Body
+	segments    []segment
 	ends        []int // for each element, where its segments end
 	sharedBytes int
 }
 
+// scratches holds buffers for what is encoded only for a moment.
+var scratches = sync.Pool{New: func() any { return new([]byte) }}
+
 // Len is the number of elements.
 func (l *List) Len() int { return len(l.ends) }
 
-// All returns the elements with the commas between them.
-func (l *List) All() Body { return l.segments }
-
-// At returns one element, with the comma before it. It ends with bytes, and not with a text.
-func (l *List) At(i int) Body {
-	start := 0
-	if i > 0 {
-		start = l.ends[i-1]
+// start returns where an element's segments begin. Its last one has no text.
+func (l *List) start(element int) int {
+	if element == 0 {
+		return 0
 	}
-	return l.segments[start:l.ends[i]]
+	return l.ends[element-1]
 }
 
 func (l *List) isLong() bool { return l.sharedBytes > maxSharedBytes }
@@ -52,7 +53,7 @@ func (l *List) Add(element any, blocks []werk.Block) error {
 	for i := range blocks {
 		encoded = l.share(blocks[i].Text, encoded)
 	}
-	l.segments = l.segments.With(bytes.Clone(encoded))
+	l.segments = append(l.segments, segment{bytes: bytes.Clone(encoded)})
 	l.ends = append(l.ends, len(l.segments))
 	return nil
 }
@@ -79,6 +80,7 @@ func (l *List) share(text string, encoded []byte) (rest []byte) {
 }
 
 func (l *List) encodeTexts() {
+	l.segments = slices.Clone(l.segments) // An earlier body may still be read.
 	for i, s := range l.segments {
 		if s.text != "" {
 			encoded := append(make([]byte, 0, len(s.bytes)+s.textBytes), s.bytes...)

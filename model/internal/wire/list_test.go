@@ -31,9 +31,9 @@ func TestAListSendsTheSameBytesWhetherItSharesItsTextsOrNot(t *testing.T) {
 		if err := list.Add(elements[len(elements)-1], blocks); err != nil {
 			t.Fatal(err)
 		}
-		shared = max(shared, len(list.All())-list.Len())
+		shared = max(shared, len(list.segments)-list.Len())
 
-		body := append(Body{}.With([]byte("[")), list.All()...).With([]byte("]"))
+		body := Body{}.With([]byte("[")).WithElements(&list, 0, list.Len()).With([]byte("]"))
 		want, _ := rawjson.Marshal(elements)
 		var written bytes.Buffer
 		_, _ = body.WriteTo(&written)
@@ -45,7 +45,7 @@ func TestAListSendsTheSameBytesWhetherItSharesItsTextsOrNot(t *testing.T) {
 		}
 		earlier, earlierBytes = body, want
 	}
-	if shared == 0 || slices.ContainsFunc(list.All(), func(s segment) bool { return s.text != "" }) {
+	if shared == 0 || slices.ContainsFunc(list.segments, func(s segment) bool { return s.text != "" }) {
 		t.Errorf("a short list must share texts (it had %d), and a long one must not", shared)
 	}
 }
