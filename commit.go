@@ -126,6 +126,15 @@ func (s *session) stamp(events []Event, now time.Time) {
 	}
 }
 
+// appendEvent adds an event of this run, to be filled in where it stands. Events are large, and
+// those of each step would double a run's stack if they were built on it.
+func (r *run) appendEvent(events []Event, kind EventType) ([]Event, *Event) {
+	events = append(events, make([]Event, 1)...)
+	added := &events[len(events)-1]
+	added.Type, added.Run = kind, r.ID
+	return events, added
+}
+
 // record appends events of this run that do not depend on what others appended.
 func (r *run) record(events ...Event) error {
 	for i := range events {

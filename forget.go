@@ -2,7 +2,6 @@ package werk
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/werk/werk/internal/clip"
@@ -31,12 +30,21 @@ func readPage(ctx context.Context, journal Journal, thread string, after int64) 
 	return events, len(events) == pageEvents, err
 }
 
-func hasRest(e Event) bool { return e.Outcome != nil && e.Outcome.Rest != nil }
+func hasRest(e *Event) bool { return e.Outcome != nil && e.Outcome.Rest != nil }
+
+func anyHasRest(events []Event) bool {
+	for i := range events {
+		if hasRest(&events[i]) {
+			return true
+		}
+	}
+	return false
+}
 
 // foldAll folds stored events in. Those that may be shortened are copied first,
 // since the journal may share them, and since one would keep its neighbours in memory.
 func (s *session) foldAll(events []Event) {
-	mustCopy := slices.ContainsFunc(events, hasRest)
+	mustCopy := anyHasRest(events)
 	for i := range events {
 		e := &events[i]
 		if mustCopy {
@@ -52,7 +60,7 @@ func (s *session) foldAndForget(e *Event) {
 	s.fold(e)
 	r := s.runs[e.Run]
 	switch {
-	case hasRest(*e) && !e.Outcome.Keep:
+	case hasRest(e) && !e.Outcome.Keep:
 		if s.large == nil {
 			s.large = map[*callState]*Event{}
 		}

@@ -13,7 +13,7 @@ import (
 func NewMemoryJournal() Journal {
 	return &memory{
 		threads: map[string]*memoryThread{}, runByID: map[string]*Run{}, requestByID: map[string]*Request{},
-		claims: map[string]Claim{}, spend: map[Spend]Usage{}, files: map[string]StoredFile{},
+		claims: map[string]Claim{}, spend: map[spendKey]*Usage{}, files: map[string]StoredFile{},
 	}
 }
 
@@ -25,9 +25,11 @@ type memory struct {
 	requests    []*Request
 	requestByID map[string]*Request
 	claims      map[string]Claim
-	spend       map[Spend]Usage // keyed by a Spend without its usage
+	spend       map[spendKey]*Usage
 	files       map[string]StoredFile
 }
+
+type spendKey struct{ day, agent, owner string }
 
 type memoryThread struct {
 	Thread
@@ -143,10 +145,11 @@ func (m *memory) index(t *memoryThread, e *Event) {
 		if root := m.runByID[e.Run].Root; root != e.Run {
 			m.runByID[root].Usage.Add(*e.Usage)
 		}
-		key := Spend{Day: e.Day, Agent: t.Agent, Owner: t.Owner}
-		total := m.spend[key]
-		total.Add(*e.Usage)
-		m.spend[key] = total
+		key := spendKey{day: e.Day, agent: t.Agent, owner: t.Owner}
+		if m.spend[key] == nil {
+			m.spend[key] = &Usage{}
+		}
+		m.spend[key].Add(*e.Usage)
 	}
 	if e.Claim != nil {
 		m.take(*e.Claim)
@@ -272,10 +275,9 @@ func (m *memory) Spend(_ context.Context, f SpendFilter) ([]Spend, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var rows []Spend
-	for row, usage := range m.spend {
-		if row.Day >= f.From && (f.To == "" || row.Day <= f.To) {
-			row.Usage = usage
-			rows = append(rows, row)
+	for key, usage := range m.spend {
+		if key.day >= f.From && (f.To == "" || key.day <= f.To) {
+			rows = append(rows, Spend{Day: key.day, Agent: key.agent, Owner: key.owner, Usage: *usage})
 		}
 	}
 	slices.SortFunc(rows, func(a, b Spend) int {

@@ -39,19 +39,42 @@ func (r recorder) starting(c *callState, v verdict) ([]Event, error) {
 	case v.tool.writes() && v.approved && repeatsUnwarned(c):
 		return nil, errDoubtArose
 	}
-	started := Event{
-		Type: EventCallStarted, Run: r.ID, Call: c.id, Tool: c.name, Family: v.tool.Family, Effect: Read,
-		Action: r.tools.redact.action(v.call.Action), Claim: v.claim, Title: v.tool.Title,
-	}
+	events, started := r.appendEvent(nil, EventCallStarted)
+	started.Call, started.Tool, started.Family, started.Title = c.id, c.name, v.tool.Family, v.tool.Title
+	started.Effect, started.Action, started.Claim = Read, r.tools.redact.action(v.call.Action), v.claim
 	if v.tool.writes() {
 		started.Effect = Write
 	}
-	return []Event{started}, nil
+	return events, nil
 }
 
-// finishing gives a call its one result. It ends the call's child, withdraws
-// what it still asks, and frees its once key if certainly nothing happened.
+// finishing gives a call its one result, and frees its once key if certainly nothing happened.
 func (r recorder) finishing(c *callState, outcome Outcome) []Event {
+	events, ended := r.appendEvent(r.windingUp(c, &outcome), EventCallEnded)
+	ended.Call, ended.Tool, ended.Outcome = c.id, c.name, &outcome
+	for _, request := range c.requests {
+		ended.Requests = append(ended.Requests, request.ID)
+	}
+	if c.phase == reading {
+		ended.Effect = Read
+	}
+	if r.tools != nil {
+		outcome.Result = r.tools.redact.result(outcome.Result)
+		r.label(ended, c)
+	}
+	if outcome.Usage != (Usage{}) {
+		ended.Usage = new(outcome.Usage)
+		outcome.Usage = Usage{}
+	}
+	numberSources(outcome.Sources, r.session.sources)
+	if outcome.Status != CallDone && outcome.Status != CallUnknown {
+		ended.Release = c.claim
+	}
+	return events
+}
+
+// windingUp ends a call's child, whose writes a failure then lists, and withdraws what the call still asks.
+func (r recorder) windingUp(c *callState, outcome *Outcome) []Event {
 	var events []Event
 	if child := c.openChild(); child != nil {
 		events = recorder{child}.ending(End{Status: Cancelled}, child.lastText, 0)
@@ -66,27 +89,7 @@ func (r recorder) finishing(c *callState, outcome Outcome) []Event {
 	if request := c.openRequest(); request != nil && request.Kind != KindUnknownOutcome {
 		events = append(events, r.deciding(request, Decision{Verdict: Withdraw}))
 	}
-
-	ended := Event{Type: EventCallEnded, Run: r.ID, Call: c.id, Tool: c.name, Outcome: &outcome}
-	for _, request := range c.requests {
-		ended.Requests = append(ended.Requests, request.ID)
-	}
-	if c.phase == reading {
-		ended.Effect = Read
-	}
-	if r.tools != nil {
-		outcome.Result = r.tools.redact.result(outcome.Result)
-		r.label(&ended, c)
-	}
-	if outcome.Usage != (Usage{}) {
-		ended.Usage = new(outcome.Usage)
-		outcome.Usage = Usage{}
-	}
-	numberSources(outcome.Sources, r.session.sources)
-	if outcome.Status != CallDone && outcome.Status != CallUnknown {
-		ended.Release = c.claim
-	}
-	return append(events, ended)
+	return events
 }
 
 // label says on a call's last event which kind of tool it was.

@@ -25,7 +25,8 @@ func (s stepper) accept(received *Reply, maxTokens int) error {
 	if reply.Stop == StopCalls && calls == 0 {
 		reply.Stop = StopEnd
 	}
-	event := Event{Type: EventReply, Run: s.ID, Reply: reply, Usage: s.priced(received.Usage), Elapsed: s.elapsed()}
+	events, event := s.appendEvent(nil, EventReply)
+	event.Reply, event.Usage, event.Elapsed = reply, s.priced(received.Usage), s.elapsed()
 	reply.Discarded, event.Text = s.mustDiscard(reply, calls, maxTokens)
 	if schema := s.start.OutputSchema; schema != nil && reply.Stop == StopEnd && !reply.Discarded {
 		_, reply.Mistakes = readAnswer(schema, storable(reply.Text()))
@@ -34,10 +35,10 @@ func (s stepper) accept(received *Reply, maxTokens int) error {
 		event.Text = correction(reply.Mistakes)
 	}
 
-	events := []Event{event}
 	if s.conversation.cacheKeepsMissing(s.tools.model.Price, received.Usage) && !s.cacheWarned {
-		warning := Event{Type: EventWarning, Run: s.ID, Reason: reason.New(cacheMissesCode), Text: cacheWarning}
-		events = append(events, warning)
+		var warning *Event
+		events, warning = s.appendEvent(events, EventWarning)
+		warning.Reason, warning.Text = reason.New(cacheMissesCode), cacheWarning
 	}
 	return s.session.commit(func() ([]Event, error) {
 		normalize(reply.Blocks, s.conversation.calls)

@@ -163,8 +163,8 @@ func (r *Runner) announce(events []Event) {
 	if r.config.OnEvent == nil {
 		return
 	}
-	for _, e := range events {
-		r.config.OnEvent(e)
+	for i := range events {
+		r.config.OnEvent(events[i])
 	}
 }
 

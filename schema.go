@@ -46,11 +46,20 @@ func readValid(schema, value json.RawMessage) (json.RawMessage, error) {
 		err := json.Unmarshal(value, new(json.RawMessage))
 		return nil, &ValidationError{[]string{"/: not valid JSON: " + err.Error()}}
 	}
-	reading := arguments.Read(value, compiled.schema)
+	// Validation recurses deeply, and a run would keep the stack that it has grown.
+	var plain json.RawMessage
+	var apart sync.WaitGroup
+	apart.Go(func() { plain, err = contain(func() (json.RawMessage, error) { return compiled.read(value) }) })
+	apart.Wait()
+	return plain, err
+}
+
+func (c *compiledSchema) read(value json.RawMessage) (json.RawMessage, error) {
+	reading := arguments.Read(value, c.schema)
 	mistakes := reading.Mistakes
-	_, err = contain(func() (struct{}, error) { return struct{}{}, compiled.schema.Validate(reading.Value) })
+	err := c.schema.Validate(reading.Value)
 	if broken, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		mistakes = append(mistakes, compiled.mistakes(broken)...)
+		mistakes = append(mistakes, c.mistakes(broken)...)
 	}
 	if len(mistakes) > 0 {
 		slices.Sort(mistakes)

@@ -309,7 +309,9 @@ func TestTheOfficeJobOnARealModel(t *testing.T) {
 			o := newOffice(t, fmt.Sprintf("{provider: %s, base_url: %q, model: local, context: 8192, idle_timeout: 20m}", provider, url), "SMTP_URL="+box.URL, onPostgres(t, server))
 			agent, err := os.ReadFile(filepath.Join(o.dir, "agents/office.yaml"))
 			o.must(err)
-			o.write("agents/office.yaml", string(agent)+"limits: {time: 1h}\n") // a processor is slow
+			// A small model cannot write programs, and a processor is slow.
+			direct := strings.Replace(string(agent), "programs: true", "programs: false", 1)
+			o.write("agents/office.yaml", direct+"limits: {time: 1h}\n")
 			o.binary = binary
 			if shortfall, answered := o.officeJob(box); shortfall != "" {
 				t.Log("short: " + shortfall)

@@ -22,6 +22,7 @@ type decoder struct {
 	notes      bool // the text of a thinking block is a note for people
 	blocks     []*partialBlock
 	byIndex    map[int64]*partialBlock
+	lastDelta  deltaEvent
 	stop       string
 	detail     string
 	usage      werk.Usage
@@ -39,7 +40,7 @@ type partialBlock struct {
 func (d *decoder) event(event string) (done bool, err error) {
 	kind := gjson.Get(event, "type").Str
 	if kind == "content_block_delta" {
-		return false, d.delta(gjson.Get(event, "index").Int(), gjson.Get(event, "delta"))
+		return false, d.delta(event)
 	}
 	event = strings.Clone(event) // Parts of any other event may be kept.
 	switch kind {
@@ -93,22 +94,39 @@ func (d *decoder) open(index int64, opened gjson.Result) error {
 	return nil
 }
 
-func (d *decoder) delta(index int64, delta gjson.Result) error {
+// A deltaEvent is read in one pass, since nearly all events are such.
+type deltaEvent struct {
+	Index int64 `json:"index"`
+	Delta struct {
+		Type        string          `json:"type"`
+		Text        json.RawMessage `json:"text"`
+		PartialJSON json.RawMessage `json:"partial_json"`
+		Thinking    json.RawMessage `json:"thinking"`
+		Signature   json.RawMessage `json:"signature"`
+	} `json:"delta"`
+}
+
+func (d *decoder) delta(event string) error {
+	d.lastDelta = deltaEvent{}
+	if err := wire.ParseInPlace(event, &d.lastDelta); err != nil {
+		return err
+	}
+	index, delta := d.lastDelta.Index, &d.lastDelta.Delta
 	b := d.byIndex[index]
 	if b == nil {
 		return fmt.Errorf("the reply adds to block %d, which it has not opened", index)
 	}
-	switch delta.Get("type").Str {
+	switch delta.Type {
 	case "text_delta":
-		text := delta.Get("text").Str
+		text := wire.Unquote(delta.Text)
 		b.added = append(b.added, text...)
 		d.live.Add(text)
 	case "input_json_delta":
-		b.added = append(b.added, delta.Get("partial_json").Str...)
+		b.added = append(b.added, wire.Unquote(delta.PartialJSON)...)
 	case "thinking_delta":
-		b.added = append(b.added, delta.Get("thinking").Str...)
+		b.added = append(b.added, wire.Unquote(delta.Thinking)...)
 	case "signature_delta":
-		b.signature = append(b.signature, delta.Get("signature").Str...)
+		b.signature = append(b.signature, wire.Unquote(delta.Signature)...)
 	}
 	return nil
 }

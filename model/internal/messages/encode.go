@@ -78,7 +78,10 @@ func (m *Model) encode(p *werk.Prompt, o options) (wire.Body, error) {
 	if err := memo.extend(p); err != nil {
 		return nil, err
 	}
+	return m.layOut(p, o, memo), nil
+}
 
+func (m *Model) layOut(p *werk.Prompt, o options, memo *memo) wire.Body {
 	body := make(wire.Body, 0, len(memo.found)+16).With(m.fields, o.fields)
 	if len(p.Tools) > 0 {
 		body = body.With(toolsKey, memo.tools[:len(memo.tools)-1])
@@ -96,7 +99,7 @@ func (m *Model) encode(p *werk.Prompt, o options) (wire.Body, error) {
 			next = marked + 1
 		}
 	}
-	return body.WithElements(&memo.messages, next, memo.messages.Len()).With(endOfObject), nil
+	return body.WithElements(&memo.messages, next, memo.messages.Len()).With(endOfObject)
 }
 
 // tails returns the messages to mark for the cache, or -1: the last of the

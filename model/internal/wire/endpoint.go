@@ -151,17 +151,29 @@ func (e *Endpoint) Post(ctx context.Context, body Body, text *LiveText, read Bod
 // that arrive together go out as one.
 type LiveText struct {
 	OnText  func(string)
-	pending []byte
+	pending *[]byte // from scratches, while text is queued
 }
 
 // Add queues text.
-func (l *LiveText) Add(text string) { l.pending = append(l.pending, text...) }
+func (l *LiveText) Add(text string) {
+	if text == "" || l.OnText == nil {
+		return
+	}
+	if l.pending == nil {
+		l.pending = scratches.Get().(*[]byte)
+		*l.pending = (*l.pending)[:0]
+	}
+	*l.pending = append(*l.pending, text...)
+}
 
 func (l *LiveText) flush() {
-	if len(l.pending) > 0 && l.OnText != nil {
-		l.OnText(string(l.pending))
+	if l.pending == nil {
+		return
 	}
-	l.pending = l.pending[:0]
+	text := string(*l.pending)
+	scratches.Put(l.pending)
+	l.pending = nil
+	l.OnText(text)
 }
 
 // watchedReader puts off a timer for as long as data arrives, and bounds how much does.

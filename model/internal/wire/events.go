@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/segmentio/encoding/json"
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
@@ -79,6 +80,21 @@ func ReadReply(contentType string, r io.Reader, event, whole Handler) error {
 		return &werk.ModelError{Err: fmt.Errorf("%s: %.200s", text, body)}
 	}
 	return err
+}
+
+// ParseInPlace reads an event into a struct, whose texts then share the event's memory.
+func ParseInPlace(event string, into any) error {
+	const flags = json.ZeroCopy | json.DontMatchCaseInsensitiveStructFields
+	if _, err := json.Parse(unsafe.Slice(unsafe.StringData(event), len(event)), into, flags); err != nil {
+		return fmt.Errorf("an event of the reply cannot be read: %w", err)
+	}
+	return nil
+}
+
+// Unquote returns the text of a JSON string, in place if it can. It keeps half a
+// character as it is, since the next delta may have the rest.
+func Unquote(quoted []byte) string {
+	return gjson.Parse(unsafe.String(unsafe.SliceData(quoted), len(quoted))).Str
 }
 
 // Tokens reads a count, which no server can make negative or absurd.

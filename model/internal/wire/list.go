@@ -5,8 +5,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/segmentio/encoding/json"
+
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/rawjson"
 )
 
 const (
@@ -45,7 +46,7 @@ func (l *List) isLong() bool { return l.sharedBytes > maxSharedBytes }
 func (l *List) Add(element any, blocks []werk.Block) error {
 	scratch := scratches.Get().(*[]byte)
 	defer scratches.Put(scratch)
-	encoded, err := rawjson.Append(append((*scratch)[:0], ","[:min(l.Len(), 1)]...), element)
+	encoded, err := json.Append(append((*scratch)[:0], ","[:min(l.Len(), 1)]...), element, json.SortMapKeys)
 	if err != nil {
 		return err
 	}
