@@ -95,6 +95,7 @@ func TestABackupKeepsEveryTableThatCannotBeRebuilt(t *testing.T) {
 	t.Parallel()
 	s := newTestSite(t, nil)
 	rebuilt := []string{"werk_accounts_turn", "werk_readiness"}
+	rebuilt = append(rebuilt, "werk_case_offers") // A restore must not bring back a consent that was withdrawn.
 	journalAlone, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "journal.db"))
 	s.check(err)
 	defer journalAlone.Close()

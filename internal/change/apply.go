@@ -95,6 +95,7 @@ func Apply(ctx context.Context, folder *project.Folder, request Request) (Outcom
 		err = folder.Rewrite(set.save)
 		outcome.Saved = err == nil
 	}
+	outcome.Diff += set.attachedPatch(outcome.Unsavable != "")
 	outcome.Versions = set.versions(outcome.Saved)
 	return outcome, err
 }

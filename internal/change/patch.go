@@ -25,6 +25,10 @@ func (s *Set) patch(draft *project.Project) (files []File, diff string, redacted
 		if renamed[f.name] {
 			continue
 		}
+		if f.attached {
+			files = append(files, File{Name: f.name, Action: "created"})
+			continue
+		}
 		from := cmp.Or(f.renamedFrom, f.name)
 		before := s.files[from].before
 		listed := File{Name: f.name, Action: "edited", From: f.renamedFrom}

@@ -36,6 +36,7 @@ type file struct {
 	name          string
 	before, after []byte
 	renamedFrom   string
+	attached      bool // see [Set.Attach]
 }
 
 func (f *file) changed() bool { return !sameContent(f.before, f.after) }
@@ -133,6 +134,15 @@ func (s *Set) Read(name string) (string, error) {
 		return "", err
 	}
 	return textfile.Decode(f.after)
+}
+
+// ReadBytes is Read with the file's own encoding and line ends.
+func (s *Set) ReadBytes(name string) ([]byte, error) {
+	f, err := s.open(name)
+	if err != nil {
+		return nil, err
+	}
+	return f.after, nil
 }
 
 // Expect returns yamledit.ErrConflict unless a file still has the [Version] that a person saw.

@@ -98,7 +98,7 @@ func evalCommand(s *session) *cobra.Command {
 	flags.StringVar(&f.html, "html", "", "write a report to `FILE`")
 	flags.StringVar(&f.junit, "junit", "", "write JUnit XML to `FILE`")
 	flags.StringVar(&f.csv, "csv", "", "write a row for each case, with the score of each field, to `FILE`")
-	command.AddCommand(evalAddCommand(s))
+	command.AddCommand(evalAddCommand(s), evalOffersCommand(s))
 	return command
 }
 
@@ -272,35 +272,4 @@ func (s *session) clearProgress() {
 	if s.showsProgress() {
 		fmt.Fprint(s.stderr, "\r\x1b[K")
 	}
-}
-
-func evalAddCommand(s *session) *cobra.Command {
-	var suite string
-	command := &cobra.Command{
-		Use:   "add RUN",
-		Short: "Turn a real run into a case",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			a, err := s.openProject()
-			if err != nil {
-				return err
-			}
-			file, text, err := a.Evals().AddCase(cmd.Context(), args[0], suite)
-			if err != nil {
-				return err
-			}
-			if s.json {
-				return s.printJSON(map[string]string{"file": file, "text": text})
-			}
-			s.say(
-				plain,
-				"%s\nAdded to %s. It expects the calls that the run made; correct them if they were wrong.",
-				text,
-				file,
-			)
-			return nil
-		},
-	}
-	command.Flags().StringVar(&suite, "suite", "", "add to the suite `NAME` in evals/ (default: the agent's name)")
-	return command
 }

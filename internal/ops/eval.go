@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -129,7 +128,7 @@ func (s *Evals) checkNames(p *project.Project, suite *eval.Suite) error {
 	known(cmp.Or(suite.AgentSource, suite.Name), suite.Agent)
 	if suite.Workflow != "" {
 		if _, err := p.Workflows.Get(suite.Workflow, project.Operator); err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", suite.AgentSource, err))
+			errs = append(errs, fmt.Errorf("%s: %w", cmp.Or(suite.AgentSource, suite.Name), err))
 		}
 	}
 	for _, c := range suite.Cases {
@@ -293,52 +292,6 @@ func (e *Eval) Deduct(usd float64) {
 
 // Results holds the results of the project's evals.
 func (s *Evals) Results() eval.Store { return eval.Store{Dir: s.Folder.Project().StateDir("evals")} }
-
-var legalSuiteName = regexp.MustCompile(`^\w[\w-]*$`)
-
-// AddCase turns a run into a case of a suite in evals/, which is created if
-// need be. No suite means the one named after the run's agent. It returns the
-// file's path in the project and the added text. The caller checks who may read the run.
-func (s *Evals) AddCase(ctx context.Context, runID, suite string) (file, text string, err error) {
-	runner, err := s.Runner(ctx)
-	if err != nil {
-		return "", "", err
-	}
-	run, err := runner.Summary(ctx, runID)
-	if err != nil {
-		return "", "", err
-	}
-	if run.Status == werk.Running || run.Status == werk.Failed {
-		return "", "", fmt.Errorf(
-			"%w run: %s is %s, so its calls are not complete", werk.ErrInvalid, run.ID, run.Status,
-		)
-	}
-	events, err := runner.Journal().Events(ctx, run.Thread, 0)
-	if err != nil {
-		return "", "", err
-	}
-	c, err := eval.CaseOf(events, run.ID)
-	if err != nil {
-		return "", "", err
-	}
-	suite = cmp.Or(suite, run.Agent)
-	path, err := s.SuitePath(suite)
-	if errors.Is(err, werk.ErrNotFound) {
-		if !legalSuiteName.MatchString(suite) {
-			return "", "", fmt.Errorf(
-				"%w suite name %q: use letters from a to z, digits, _ and -", werk.ErrInvalid, suite,
-			)
-		}
-		path = filepath.Join(s.Folder.Project().Dir, "evals", suite+".yaml")
-	} else if err != nil {
-		return "", "", err
-	}
-	text, err = eval.AddCase(path, run.Agent, c)
-	if err != nil {
-		return "", "", s.suiteMistake(err)
-	}
-	return "evals/" + filepath.Base(path), text, nil
-}
 
 // untilUnset runs an eval, and ends it where a call needs an unset variable:
 // the model would go on from an error, and its score would mean nothing.

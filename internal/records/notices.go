@@ -60,5 +60,5 @@ func (r Records) Tidy(ctx context.Context) error {
 		WHERE NOT EXISTS (SELECT 1 FROM werk_threads WHERE id = werk_agui_threads.thread)`)
 	_, alertsErr := r.exec(ctx, `DELETE FROM werk_alerts
 		WHERE run <> '' AND NOT EXISTS (SELECT 1 FROM werk_runs WHERE id = werk_alerts.run)`)
-	return errors.Join(noticesErr, threadsErr, alertsErr)
+	return errors.Join(noticesErr, threadsErr, alertsErr, r.tidyOffers(ctx))
 }

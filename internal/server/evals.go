@@ -63,18 +63,6 @@ type evalCompareInput struct {
 	After  string `query:"after" required:"true"`
 }
 
-type evalCaseInput struct {
-	Body struct {
-		Run   string `json:"run"`
-		Suite string `json:"suite,omitempty" doc:"New or existing; by default the one named after the run's agent"`
-	}
-}
-
-type addedCase struct {
-	File string `json:"file"`
-	Text string `json:"text"`
-}
-
 // rejected gives a mistake in a suite the status of a wrong request, and not that of an outage.
 func (s *Server) rejected(err error) error {
 	if errors.Is(err, werk.ErrConfig) {
@@ -226,16 +214,6 @@ func (s *Server) compareResults(_ context.Context, in *evalCompareInput) (*eval.
 		return nil, fmt.Errorf("%w comparison: %w", werk.ErrInvalid, err)
 	}
 	return comparison, nil
-}
-
-func (s *Server) addCase(ctx context.Context, in *evalCaseInput) (added addedCase, err error) {
-	_, err = s.ownRun(ctx, in.Body.Run)
-	if err == nil {
-		s.evals.mu.Lock() // two cases at once would each miss the other
-		defer s.evals.mu.Unlock()
-		added.File, added.Text, err = s.Evals.AddCase(ctx, in.Body.Run, in.Body.Suite)
-	}
-	return added, s.rejected(err)
 }
 
 func (s *Server) listSuites(context.Context, *None) ([]ops.SuiteInfo, error) {

@@ -1,3 +1,4 @@
+import { caseReasons, cases } from "./cases.de";
 import { changeReasons, changes } from "./changes.de";
 import { chatReasons, chatTexts } from "./chat.de";
 import type { en } from "./en";
@@ -8,6 +9,7 @@ const many = (n: number, one: string, other: string) => `${n.toLocaleString("de"
 
 export const de: typeof en = {
   ...chatTexts,
+  cases,
   changes,
   actions: "Aktionen",
   add: "Hinzufügen",
@@ -70,6 +72,7 @@ export const de: typeof en = {
 
   reasons: {
     ...chatReasons,
+    ...caseReasons,
     ...changeReasons,
     invalid_arguments: () => "Die Angaben des Agenten für diesen Aufruf waren ungültig, deshalb wurde nichts ausgeführt.",
     program_failed: ({ line }) => `Das Programm wurde wegen eines Fehlers${line ? ` in Zeile ${line}` : ""} beendet.`,

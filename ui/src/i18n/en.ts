@@ -1,3 +1,4 @@
+import { caseReasons, cases } from "./cases.en";
 import { changeReasons, changes } from "./changes.en";
 import { requestsEn } from "./requests.en";
 import { triggers } from "./triggers.en";
@@ -10,6 +11,7 @@ type ByName<T = string> = Partial<Record<string, T>>;
 
 export const en = {
   ...chatTexts,
+  cases,
   changes,
   actions: "Actions",
   add: "Add",
@@ -72,6 +74,7 @@ export const en = {
 
   reasons: {
     ...chatReasons,
+    ...caseReasons,
     ...changeReasons,
     // Why a call did not succeed.
     invalid_arguments: () => "The agent's input for this call was not valid, so nothing ran.",
