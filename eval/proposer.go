@@ -139,9 +139,14 @@ func (t *tuner) writeFailures(b *strings.Builder, at target) {
 	fmt.Fprintf(b, "# The mistake: %s\nThe assistant is always told the date.\n", at.labels())
 	var lines []string
 	for _, f := range at.failures {
-		if len(lines) < maxFailuresShown {
-			lines = appendNew(lines, fmt.Sprintf("- %s. With %s, it %s.\n", t.asked(f.of), f.Tool, clip(f.Detail)))
+		if len(lines) == maxFailuresShown {
+			break
 		}
+		detail := clip(f.Detail)
+		if f.Parameter != "" {
+			detail = "called " + f.Tool + " and " + detail
+		}
+		lines = appendNew(lines, fmt.Sprintf("- %s. The mistake: %s.\n", t.asked(f.of), detail))
 	}
 	b.WriteString(strings.Join(lines, ""))
 }

@@ -96,16 +96,32 @@ func TestTheProposerSeesScrubbedReadsOfSeenCasesOnly(t *testing.T) {
 			t.Fatalf("%d requests; %v", len(proposer.Prompts()), err)
 		}
 		request := lastText(proposer)
-		wantText(t, request, `"phase":"design of 10"`, "api_key, lead, log, phase, rows", "Your last answer was refused")
+		wantText(t, request, `"phase":"design of MEG-10"`, "api_key, lead, log, phase, rows", "Your last answer was refused")
 		if n := strings.Count(request, "There is no sample"); n != 2 || len(request) > 10_000 {
 			t.Errorf("the canned tool and the write should lack a sample, but %d do, in %d bytes", n, len(request))
 		}
-		for _, text := range []string{"hunter2", "ada@", "k-123", "3704", "canned", "of 11", "of 13", "MEG-11", "MEG-21"} {
+		for _, text := range []string{"hunter2", "ada@", "k-123", "3704", "canned", "of 11", "of 13", "MEG-11", "MEG-13", "MEG-21"} {
 			if strings.Contains(request, text) {
 				t.Errorf("the proposer saw %q in\n%s", text, request)
 			}
 		}
 	}
+}
+
+func TestAToolThatWasNeverCalledGetsASampleToo(t *testing.T) {
+	agent, ran := agentOf(calling(`close_project {"id":"MEG-1"}`)), map[string]int{}
+	for i, tool := range agent.Tools {
+		agent.Tools[i].Run = func(context.Context, *werk.Call) (werk.Result, error) {
+			ran[tool.Name]++
+			return werk.Result{Value: []byte(`{"hours_used":3}`)}, nil
+		}
+	}
+	proposer := proposing(`{"tools":["project"],"description":"Returns hours_used.","returns":["hours_used"]}`)
+	tuning, err := eval.Tune(t.Context(), agent, numbered(8), eval.TuneOptions{Proposer: proposer})
+	if err != nil || tuning.Trials[0].Outcome != eval.TrialNoGain || len(ran) != 1 || ran["project"] != 1 {
+		t.Fatalf("%+v, %v, after running %v", tuning, err, ran)
+	}
+	wantText(t, lastText(proposer), `{"hours_used":3}`, "## close_project")
 }
 
 func lastText(model *werktest.Model) (text string) {

@@ -134,7 +134,8 @@ func Tune(ctx context.Context, agent *werk.Agent, suite *Suite, options TuneOpti
 	t.Rounds, t.Checkpoints = cmp.Or(options.Rounds, defaultRounds), ""
 	var everyCase []int
 	for i := range cases {
-		t.wants, everyCase = append(t.wants, cases[i].wants...), append(everyCase, i)
+		t.wants = append(append(t.wants, cases[i].wants...), cases[i].may...)
+		everyCase = append(everyCase, i)
 	}
 	baseline, err := t.baseline(ctx, suite.with(everyCase)) // in which each case has its name
 	if t.Stopped != "" {
@@ -168,7 +169,7 @@ func (t *tuner) baseline(ctx context.Context, suite *Suite) (*Result, error) {
 		}
 		return given, nil
 	}
-	result, err := t.run(ctx, "baseline", &t.agent, suite, t.Repeat)
+	result, err := t.run(ctx, "baseline", &t.agent, suite)
 	if err == nil && result.scored() == 0 {
 		return nil, fmt.Errorf("no case could be scored: %s", result.Cases[0].Samples[0].Error)
 	}
@@ -226,10 +227,10 @@ func (t *tuner) tryRounds(ctx context.Context) error {
 }
 
 func (t *tuner) try(ctx context.Context, at target) (Trial, error) {
+	t.report("proposing", Progress{})
 	if err := t.makeReads(ctx, at); err != nil {
 		return Trial{}, err
 	}
-	t.report("proposing", Progress{})
 	edit, refusal, err := t.propose(ctx, at)
 	if err != nil {
 		return Trial{}, err
@@ -266,40 +267,11 @@ func (t *tuner) try(ctx context.Context, at target) (Trial, error) {
 	return trial, nil
 }
 
-// makeReads gets the samples that a stored baseline lacks. For each tool, it runs one seen case again that called it.
-func (t *tuner) makeReads(ctx context.Context, at target) error {
-	var positions []int
-	for _, name := range at.tools {
-		if t.Baseline == nil || toolOf(&t.agent, name).Effect != werk.Read || t.reads.of(name, t.Seen) != nil {
-			continue
-		}
-		cases := t.seen.result.Cases
-		i := slices.IndexFunc(cases, func(c CaseResult) bool { return c.Status == Passed && c.called(name) })
-		if i < 0 {
-			i = slices.IndexFunc(cases, func(c CaseResult) bool { return c.called(name) })
-		}
-		if i >= 0 {
-			positions = appendNew(positions, i)
-		}
-	}
-	if positions == nil {
-		return nil
-	}
-	_, err := t.run(ctx, "proposing", &t.agent, t.seen.suite.with(positions), 1)
-	return err
-}
-
-func (c *CaseResult) called(tool string) bool {
-	return slices.ContainsFunc(c.Samples, func(s Sample) bool {
-		return slices.ContainsFunc(s.Calls, func(call Call) bool { return call.Tool == tool })
-	})
-}
-
 // rounding is the error that sums of pass rates may have.
 const rounding = 1e-9
 
 func (t *tuner) measure(ctx context.Context, stage string, agent *werk.Agent, h half) (*Result, *Comparison, error) {
-	result, err := t.run(ctx, stage, agent, h.suite, t.Repeat)
+	result, err := t.run(ctx, stage, agent, h.suite)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -308,12 +280,12 @@ func (t *tuner) measure(ctx context.Context, stage string, agent *werk.Agent, h 
 }
 
 // run runs cases to their end, within what is left of the cost cap.
-func (t *tuner) run(ctx context.Context, stage string, agent *werk.Agent, suite *Suite, repeat int) (*Result, error) {
+func (t *tuner) run(ctx context.Context, stage string, agent *werk.Agent, suite *Suite) (*Result, error) {
 	if t.isAtCap() {
 		return nil, errors.New(StoppedAtCap)
 	}
 	options := t.Options
-	options.Repeat, options.MaxCostUSD = repeat, max(0, t.MaxCostUSD-t.Usage.CostUSD)
+	options.MaxCostUSD = max(0, t.MaxCostUSD-t.Usage.CostUSD)
 	options.OnProgress = func(progress Progress) {
 		t.report(stage, progress)
 		if t.OnProgress != nil {
