@@ -25,6 +25,8 @@ type Agent struct {
 	// of the agent that called the tool, with that agent's limits and secrets, and with
 	// those of its tools that Borrows accepts. Its calls count as that agent's own.
 	Borrows func(*Tool) bool
+	// Likeness lets find_tools search deferred tools by meaning as well as by words.
+	Likeness Likeness
 	// Location is the time zone of the date that the model is told, and of daily
 	// budgets. Nil means the machine's.
 	Location *time.Location

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/toolsearch"
 )
 
@@ -18,14 +19,28 @@ const (
 	namesListed = 200
 )
 
+// A Likeness says for each text how near it is to the query in meaning, such as by the
+// cosine of their embeddings. Its usage is charged to the run, also along with an error.
+// The method Likeness of a knowledge.Base is one, and keeps the vectors of the texts.
+type Likeness func(ctx context.Context, query string, texts []string) ([]float32, Usage, error)
+
+// A toolIndex holds the deferred tools in their order, to be searched by words and by meaning.
+type toolIndex struct {
+	*toolsearch.Index
+	texts []string
+}
+
+func (s *toolset) newToolIndex() toolIndex {
+	docs, texts := make([]toolsearch.Doc, len(s.deferred)), make([]string, len(s.deferred))
+	for i, d := range s.deferred {
+		docs[i] = toolsearch.Doc{Name: d.Name, Description: d.Description, Schema: d.InputSchema}
+		texts[i] = s.redact.text(docs[i].Text())
+	}
+	return toolIndex{toolsearch.New(docs), texts}
+}
+
 func (s *toolset) findToolsTool() *Tool {
-	s.index = sync.OnceValue(func() *toolsearch.Index {
-		docs := make([]toolsearch.Doc, len(s.deferred))
-		for i, d := range s.deferred {
-			docs[i] = toolsearch.Doc{Name: d.Name, Description: d.Description, Schema: d.InputSchema}
-		}
-		return toolsearch.New(docs)
-	})
+	s.index = sync.OnceValue(s.newToolIndex)
 	return &Tool{
 		Definition: Definition{
 			Name: findToolsName,
@@ -57,7 +72,7 @@ func (s *toolset) catalogue() string {
 	return " It covers: " + strings.Join(slices.Sorted(maps.Keys(groups)), ", ") + "."
 }
 
-func (s *toolset) findTools(_ context.Context, in struct{ Query string }) (Result, error) {
+func (s *toolset) findTools(ctx context.Context, in struct{ Query string }) (Result, error) {
 	var names []string
 	for word := range strings.FieldsFuncSeq(in.Query, func(r rune) bool { return r == ' ' || r == ',' }) {
 		if _, ok := s.deferredTool(word); !ok {
@@ -66,13 +81,39 @@ func (s *toolset) findTools(_ context.Context, in struct{ Query string }) (Resul
 		}
 		names = append(names, word)
 	}
+	var result Result
+	var note string
 	if len(names) == 0 { // the query is more than a list of exact names
-		for _, i := range s.index().Search(in.Query, toolsPerSearch) {
+		likeness, usage, ok := s.likeness(ctx, in.Query)
+		if !ok {
+			note = wordsAloneNote
+		}
+		result.Usage = usage
+		for _, i := range s.index().Search(in.Query, likeness, toolsPerSearch) {
 			names = append(names, s.deferred[i].Name)
 		}
 	}
+	result.Text, result.Tools = "Loaded: "+strings.Join(names, ", "), names
 	if len(names) == 0 {
-		return Result{Text: "No tool matches. Try other words."}, nil
+		result.Text = "No tool matches. Try other words."
 	}
-	return Result{Text: "Loaded: " + strings.Join(names, ", "), Tools: names}, nil
+	result.Text = joinLines(result.Text, note)
+	return result, nil
+}
+
+// wordsAloneNote does not give the cause, since that may hold a server's text and the tool is trusted.
+const wordsAloneNote = "Search by meaning is not available now, so this search went by words alone."
+
+// likeness returns none for an agent that does not search by meaning. It reports false if that search has failed.
+func (s *toolset) likeness(ctx context.Context, query string) ([]float32, Usage, bool) {
+	if s.agent.Likeness == nil {
+		return nil, Usage{}, true
+	}
+	const longestQuery = 1000
+	texts := s.index().texts
+	likeness, usage, err := s.agent.Likeness(ctx, clip.To(s.redact.text(query), longestQuery), texts)
+	if err != nil || len(likeness) != len(texts) {
+		return nil, usage, false
+	}
+	return likeness, usage, true
 }

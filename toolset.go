@@ -12,7 +12,6 @@ import (
 
 	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/secrets"
-	"github.com/werk/werk/internal/toolsearch"
 )
 
 // A toolset is an agent, checked and arranged for the loop. It does not change.
@@ -25,7 +24,7 @@ type toolset struct {
 	byName   map[string]*Tool
 	loaded   []Definition // sorted
 	deferred []Definition // sorted
-	index    func() *toolsearch.Index
+	index    func() toolIndex
 	digest   func() string
 	// loans holds, for the toolset of each borrower, that set with the tools of this one added.
 	loans      sync.Map

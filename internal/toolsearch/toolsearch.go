@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/terms"
 )
 
@@ -17,6 +18,13 @@ import (
 type Doc struct {
 	Name, Description string
 	Schema            []byte // JSON Schema of the input; may be empty
+}
+
+// Text is what an embedding model is given of the tool.
+func (d Doc) Text() string {
+	const longest = 1000
+	name := strings.NewReplacer("_", " ", "-", " ").Replace(splitCamelCase(d.Name))
+	return clip.To(name+": "+d.Description, longest)
 }
 
 const (
@@ -27,6 +35,7 @@ const (
 	saturation   = 2.0 // BM25's k1
 	lengthEffect = 0.4 // BM25's b
 	askingWeight = 0.3
+	meaningShare = 0.75 // of a blended score
 )
 
 // askingWords make a sentence a request, and say little about the tool it needs.
@@ -68,9 +77,28 @@ func New(docs []Doc) *Index {
 }
 
 // Search returns the positions in docs of at most k tools, best first. A tool
-// whose name is the query, or is written in it, comes first. Tools that share
-// nothing with the query are left out.
-func (x *Index) Search(query string, k int) []int {
+// whose name is the query, or is written in it, comes first.
+//
+// Likeness is nil, or says for each tool how near its [Doc.Text] is to the query
+// in meaning. Without it, tools that share no word with the query are left out.
+func (x *Index) Search(query string, likeness []float32, k int) []int {
+	scores := x.wordScores(query)
+	if len(likeness) > 0 {
+		blend(scores, likeness)
+	}
+	written := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
+	})
+	for i, name := range x.names {
+		// In a sentence, a name such as "search" is only a word.
+		if (len(written) == 1 || strings.ContainsAny(name, "_-")) && slices.Contains(written, name) {
+			scores[i] += 1000
+		}
+	}
+	return highest(scores, k)
+}
+
+func (x *Index) wordScores(query string) []float64 {
 	scores := make([]float64, len(x.names))
 	seen := map[string]bool{}
 	for _, term := range terms.Of(splitCamelCase(query)) {
@@ -88,16 +116,18 @@ func (x *Index) Search(query string, k int) []int {
 			x.pieces.score(scores, piece, weight*pieceWeight/math.Sqrt(float64(len(pieces))))
 		}
 	}
-	written := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
-	})
-	for i, name := range x.names {
-		// In a sentence, a name such as "search" is only a word.
-		if (len(written) == 1 || strings.ContainsAny(name, "_-")) && slices.Contains(written, name) {
-			scores[i] += 1000
-		}
+	return scores
+}
+
+// blend turns the scores of the words into a weighted sum with the likeness. Each is first
+// scaled to run from 0 to 1, since models differ in how alike they find unrelated texts.
+func blend(scores []float64, likeness []float32) {
+	const least = 1e-6 // keeps the division defined where nothing stands out
+	best, low, high := slices.Max(scores), slices.Min(likeness), slices.Max(likeness)
+	for i := range scores {
+		meaning := float64((likeness[i] - low) / max(high-low, least))
+		scores[i] = meaningShare*meaning + (1-meaningShare)*scores[i]/max(best, least)
 	}
-	return highest(scores, k)
 }
 
 // highest returns the positions of the k highest scores above zero.

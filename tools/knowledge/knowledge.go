@@ -57,6 +57,7 @@ type Base struct {
 	ctx      context.Context // of indexing in the background
 	stop     context.CancelFunc
 	running  sync.WaitGroup
+	texts    textVectors
 
 	mu     sync.Mutex
 	states map[string]*sourceState
@@ -82,6 +83,7 @@ type sourceState struct {
 // It makes its tables on first use. Without an embedder, search is by keywords alone.
 func New(db *sql.DB, embedder Embedder) *Base {
 	b := &Base{store: &store{db: db}, embedder: embedder, states: map[string]*sourceState{}}
+	b.texts.making = make(chan struct{}, 1)
 	b.ctx, b.stop = context.WithCancel(context.Background())
 	return b
 }

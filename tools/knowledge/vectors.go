@@ -68,8 +68,13 @@ func (b *Base) hasModelName(h head) bool {
 }
 
 func (b *Base) isSameModel(h head, probe vector) bool {
+	return b.hasModelName(h) && probe.isAlike(h.probe)
+}
+
+// isAlike reports whether two vectors of the same text come from the same model.
+func (v vector) isAlike(w vector) bool {
 	const alike = 0.98 // batching and hardware change the last digits
-	return b.hasModelName(h) && len(probe) == len(h.probe) && probe.dot(h.probe) >= alike*probe.length()*h.probe.length()
+	return len(v) == len(w) && v.dot(w) >= alike*v.length()*w.length()
 }
 
 // adopt makes the model that has answered the source's model, which voids the vectors of any other.
