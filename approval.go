@@ -64,7 +64,7 @@ func (g gate) suffices(standing standing, tool *Tool, call *Call) bool {
 // not told of, as when two sub-agents ask at once or an edit makes two calls equal,
 // or when a thread and its fork both wait for a yes.
 func repeatsUnwarned(c *callState) bool {
-	if c.approval().Reason != nil || c.phase.begunAsWrite() {
+	if c.approval().Cause != "" || c.phase.begunAsWrite() {
 		return false
 	}
 	return c.run.tree.writes.repeatedBy(c) || c.run.session.elsewhere.repeatedBy(c)

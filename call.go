@@ -21,6 +21,8 @@ type Call struct {
 	Lookups map[string]json.RawMessage
 	Action  Action // what Describe returned, and what was approved
 	User    User
+	// Account is what [Tool.Account] returned. The call must be made with no other.
+	Account *PersonalAccount
 	// Origin is what started the root run.
 	Origin Origin
 	// Now is when the call was made, in the agent's time zone. It stays the same
@@ -61,7 +63,7 @@ func newCall(c *callState, input json.RawMessage) *Call {
 func (c *Call) with(input json.RawMessage) *Call {
 	return &Call{
 		Key: c.Key, Input: input, User: c.User, Now: c.Now, Thread: c.Thread, Run: c.Run,
-		DryRun: c.DryRun, Origin: c.Origin, Whole: c.Whole, id: c.id, run: c.run,
+		DryRun: c.DryRun, Origin: c.Origin, Whole: c.Whole, Account: c.Account, id: c.id, run: c.run,
 	}
 }
 

@@ -47,7 +47,9 @@ func (p phase) afterAsking(request *Request) phase {
 		return p
 	case !p.begunAsWrite():
 		return proposed
-	case request.Question.Midway:
+	case request.Kind == KindConnect && p == askingMidWrite:
+		return p
+	case request.Kind == KindQuestion && request.Question.Midway:
 		return askingMidWrite
 	}
 	return askingBeforeWrite

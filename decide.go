@@ -80,6 +80,8 @@ func (r *Runner) Decide(ctx context.Context, id string, given Decision) (Request
 		err = r.checkApproval(ctx, request, given, &decision)
 	case KindQuestion:
 		err = checkAnswer(request.Question, given.Value, &decision)
+	case KindConnect:
+		err = checkConnect(&decision)
 	case KindUnknownOutcome:
 		err = checkHappened(&decision)
 		if decision.Verdict == Deny {

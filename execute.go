@@ -49,6 +49,10 @@ func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
 	if err != nil {
 		status = statusOf(err, write)
 	}
+	_, lacksAccount := errors.AsType[*NotConnected](err)
+	if lacksAccount && write && c.askedMidway() {
+		status = CallUnknown
+	}
 	switch {
 	case errors.Is(err, ErrWaiting) && c.child != nil:
 		return verdict{}
@@ -56,6 +60,8 @@ func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
 		return verdict{err: context.Cause(ctx)}
 	case status == CallUnknown:
 		return verdict{request: unknownRequest(c, reason.Of(err), g.tools.redact.text(err.Error()))}
+	case lacksAccount && c.child == nil:
+		return g.failedOrConnect(err)
 	case err != nil && c.openChild() != nil && !errors.Is(err, context.DeadlineExceeded):
 		return verdict{err: err} // the child could not go on now, which is no reason to give it up
 	case err != nil:

@@ -29,6 +29,12 @@ func (g gate) raiseAhead(ctx context.Context) error {
 	if err := g.expire(g.stillAhead()); err != nil || g.foresaw {
 		return err
 	}
+	g.session.mu.Lock()
+	lacksAccount := slices.ContainsFunc(g.turn, (*callState).waitsForAccount)
+	g.session.mu.Unlock()
+	if lacksAccount { // The approvals will name it.
+		return nil
+	}
 	expected, err := g.foresee(ctx)
 	if err != nil {
 		return err

@@ -26,6 +26,8 @@ type verdict struct {
 	tool     *Tool
 	claim    *Claim
 	approved bool // a person has said yes to it
+	// connected is from the [NotConnected] behind the request.
+	connected func(context.Context) bool
 }
 
 // failed ends a call with an error. A limit that is in the error ends the run instead.
@@ -141,6 +143,9 @@ func (g gate) raise(ctx context.Context, writes []*callState) error {
 		if ctx.Err() != nil || v.err != nil {
 			return cmp.Or(context.Cause(ctx), v.err)
 		}
+		if v.request != nil && v.request.Kind == KindConnect { // It asks in its turn, so that many writes ask once.
+			continue
+		}
 		if v.claim != nil {
 			if onceKeys[v.claim.Key] {
 				v = failed(refuseAs("repeated", "Not done: another call in the same reply is the same action."))
@@ -208,7 +213,10 @@ func (g gate) pass(ctx context.Context, c *callState) error {
 	if v.err != nil {
 		return v.err
 	}
-	return g.session.commit(func() ([]Event, error) { return recorder(g).recording(c, v), nil })
+	if err := g.session.commit(func() ([]Event, error) { return recorder(g).recording(c, v), nil }); err != nil {
+		return err
+	}
+	return g.withdrawIfConnected(ctx, c, v)
 }
 
 // admit checks the limits that a call could pass, and sets its money aside until release is called.

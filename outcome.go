@@ -43,7 +43,7 @@ func withComment(text string, decision *Decision) Result {
 
 func dryOutcome(action *Action, input json.RawMessage) Outcome {
 	lines := []string{"Dry run: nothing was done. This is what would have happened."}
-	if action == nil {
+	if !action.Describes() {
 		lines = append(lines, "Arguments: "+string(input))
 	} else {
 		lines = append(lines, action.Title)

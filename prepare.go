@@ -26,7 +26,9 @@ func prepare(ctx context.Context, tool *Tool, call *Call) error {
 		return refuseAs("invalid_arguments", text, tool.Name, listMistakes(err))
 	}
 	call.given, call.Input, call.approval = plain, plain, tool.Approval
-	if tool.Bind == nil && tool.Describe == nil && len(tool.Lookups)+len(tool.ApprovalRules) == 0 {
+	call.Account = nil // A lookup does not inherit that of its call.
+	hasFunctions := tool.Account != nil || tool.Bind != nil || tool.Describe != nil
+	if !hasFunctions && len(tool.Lookups)+len(tool.ApprovalRules) == 0 {
 		return nil
 	}
 	// The work is done on a copy, which a function that outlasts its deadline may keep.
@@ -38,6 +40,7 @@ func prepare(ctx context.Context, tool *Tool, call *Call) error {
 	if err == nil {
 		call.Input, call.Lookups, call.Action = draft.Input, draft.Lookups, draft.Action
 		call.keys, call.approval = draft.keys, draft.approval
+		call.Account, call.Action.Account = draft.Account, draft.Account
 	}
 	return err
 }
@@ -56,6 +59,15 @@ func listMistakes(err error) string {
 
 // complete adds to a valid call what the tool's own functions say about it.
 func complete(ctx context.Context, tool *Tool, call *Call, written json.RawMessage) error {
+	if tool.Account != nil {
+		account, err := tool.Account(ctx, call)
+		_, missing := errors.AsType[*NotConnected](err)
+		onlyShown := call.DryRun && tool.writes()
+		if err != nil && (!missing || !onlyShown) {
+			return err
+		}
+		call.Account = account
+	}
 	if tool.Bind != nil {
 		bound, err := tool.Bind(ctx, call)
 		if err != nil {
@@ -161,6 +173,9 @@ func actionDigest(tool *Tool, call *Call) string {
 	}
 	for _, file := range action.Files {
 		parts = append(parts, file.ID, file.Inner)
+	}
+	if action.Account != nil {
+		parts = append(parts, action.Account.ID)
 	}
 	if tool.Describe == nil {
 		for _, lookup := range tool.Lookups {

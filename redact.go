@@ -40,12 +40,12 @@ func (r redactor) result(result Result) Result {
 
 // action returns the part of an action that is shown, or nil if there is none.
 func (r redactor) action(action Action) *Action {
-	isBlank := action.Title == "" && action.Body == "" && len(action.Fields)+len(action.Files) == 0
-	if isBlank && !action.Confidential {
+	if !action.Describes() && !action.Confidential && action.Account == nil {
 		return nil
 	}
 	shown := &Action{Title: r.text(action.Title), Body: r.text(action.Body), Code: action.Code, Files: action.Files}
 	shown.HTML, shown.Confidential = r.text(action.HTML), action.Confidential
+	shown.Account = action.Account
 	for _, field := range action.Fields {
 		shown.Fields = append(shown.Fields, Field{r.text(field.Name), r.text(field.Value)})
 	}

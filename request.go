@@ -17,6 +17,9 @@ const (
 	// KindUnknownOutcome asks whether an interrupted write happened: Approve
 	// says that it did, and Deny that it did not.
 	KindUnknownOutcome RequestKind = "unknown_outcome"
+	// KindConnect waits for the run's owner to connect an account; see [Runner.Connected]. Deny
+	// ends the call, and Approve only has it look for the account again.
+	KindConnect RequestKind = "connect"
 )
 
 // A Request is something that a run needs from a person. It holds all the
@@ -29,6 +32,7 @@ type Request struct {
 	Action   *Action         `json:"action,omitempty"`
 	Digest   string          `json:"digest,omitempty"` // identifies the action
 	Question *Question       `json:"question,omitempty"`
+	Connect  *Connect        `json:"connect,omitempty"`
 	Cause    string          `json:"cause,omitempty"`  // why an outcome is unknown, or why a write may be a repeat
 	Reason   *Reason         `json:"reason,omitempty"` // the same as a code
 

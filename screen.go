@@ -17,6 +17,8 @@ type standing struct {
 	approval *Decision
 	digest   string // of the approved action
 	pool     string // that was asked for the approval
+	account  string // the ID of the one that the approver was shown
+	declined string // the connection for which the user would connect no account
 	happened *Decision
 }
 
@@ -29,7 +31,11 @@ func (g gate) standing(c *callState) standing {
 	approval := c.approval()
 	if approval != nil && approval.Decision != nil && approval != c.voided {
 		s.approval, s.digest = approval.Decision, cmp.Or(approval.Decision.Digest, approval.Digest)
-		s.pool = approval.Pool
+		s.pool, s.account = approval.Pool, accountID(cmp.Or(approval.Decision.Action, approval.Action))
+	}
+	connect := c.request(KindConnect)
+	if connect != nil && connect.Decision != nil && connect.Decision.Verdict == Deny {
+		s.declined = connect.Connect.Name
 	}
 	if question := c.request(KindUnknownOutcome); question != nil {
 		s.happened = question.Decision
@@ -55,6 +61,8 @@ func (g gate) screen(ctx context.Context, c *callState) verdict {
 		return verdict{}
 	case standing.approval != nil && !standing.approved():
 		return verdict{outcome: new(deniedOutcome(standing.approval))}
+	case standing.declined != "":
+		return verdict{outcome: notConnectedOutcome(standing.declined)}
 	case c.broken != "":
 		const text = "The arguments are not a JSON object, so nothing ran: %s"
 		return failed(refuseAs("invalid_arguments", text, clip.To(c.broken, 500)))
@@ -62,7 +70,11 @@ func (g gate) screen(ctx context.Context, c *callState) verdict {
 
 	call := newCall(c, standing.input)
 	if err := prepare(ctx, tool, call); err != nil {
-		return failed(err)
+		return g.failedOrConnect(err)
+	}
+	accountChanged := standing.approved() && standing.account != accountID(&call.Action)
+	if accountChanged {
+		standing.approval = nil
 	}
 	v := verdict{tool: tool, approved: standing.approved() && g.suffices(standing, tool, call)}
 	if once := call.keys.once; once.Key != "" && tool.writes() {
@@ -86,6 +98,9 @@ func (g gate) screen(ctx context.Context, c *callState) verdict {
 		v.request, err = g.approvalRequest(tool, call, doubt)
 		if err != nil {
 			return failed(err)
+		}
+		if accountChanged && doubt == nil {
+			v.request.Reason = reason.New("account_changed")
 		}
 	default:
 		v.call = call

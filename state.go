@@ -33,6 +33,8 @@ type tree struct {
 	// interruptions counts how often the tree's process has stopped since the tree last got further.
 	interruptions int
 	writes        writeLedger
+	// declinedConnections are those for which the user would connect no account.
+	declinedConnections []string
 }
 
 // A run is the state of one run. What is done with it is the job of [loop],
@@ -295,6 +297,9 @@ func (r *run) foldDecision(c *callState, decision *Decision) {
 	request.Decision = decision
 	if decision.Input != nil {
 		c.edited = decision.Input
+	}
+	if request.Kind == KindConnect {
+		r.foldConnect(request)
 	}
 	if request.Kind == KindUnknownOutcome && c.outcome != nil {
 		call := c.name + " " + clip.To(string(c.input), 200)

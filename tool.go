@@ -80,6 +80,9 @@ type Tool struct {
 	// Agents are those that the tool starts with [Call.Child] and that the Runner does not know.
 	Agents []*Agent
 
+	// Account is for a tool that acts with the user's own account. It is asked before all that follows, and
+	// names the account, or returns [*NotConnected]. Package personal provides one.
+	Account func(context.Context, *Call) (*PersonalAccount, error)
 	// Bind returns arguments that the model neither sees nor sets. They are
 	// added after validation and replace any of the same name.
 	Bind func(context.Context, *Call) (map[string]any, error)
@@ -132,6 +135,8 @@ type Action struct {
 	// Confidential says that the action changes only what is its user's own, such as a note.
 	// The audit log then shows others that the call was made, and nothing of its content.
 	Confidential bool `json:"confidential,omitempty"`
+	// Account is set by the gate, from [Tool.Account].
+	Account *PersonalAccount `json:"account,omitempty"`
 	// Data is not shown or stored, but the approval is bound to it as well.
 	Data []byte `json:"-"`
 	// Once refuses this write if one with the same key has run, from any thread.
@@ -141,6 +146,11 @@ type Action struct {
 	Lock string `json:"-"`
 	// NeedsApproval asks a person about this call, whatever the tool's Approval says.
 	NeedsApproval bool `json:"-"`
+}
+
+// Describes reports whether the action says what the call would do. If not, a person is shown the arguments.
+func (a *Action) Describes() bool {
+	return a != nil && (a.Title != "" || a.Body != "" || len(a.Fields)+len(a.Files) > 0)
 }
 
 // A ShownFile is one of the thread's files, or a file inside one.

@@ -51,6 +51,7 @@ func Open(dir string, options ...Option) (*App, error) {
 		Providers: map[string]project.Provider{},
 		Spend:     a.spend,
 		Notes:     a.notes,
+		Vault:     a.vault(),
 	}
 	for _, option := range options {
 		option(a)

@@ -95,6 +95,8 @@ func (r Resume) Decision(request werk.Request) (werk.Decision, error) {
 		)
 	case r.Status == "cancelled":
 		return werk.Decision{Verdict: werk.Deny}, nil
+	case request.Kind == werk.KindConnect:
+		return werk.Decision{Verdict: werk.Approve}, nil
 	case request.Kind == werk.KindQuestion && request.Question.Form != nil:
 		return werk.Decision{Verdict: werk.Answer, Value: r.Payload}, nil
 	}

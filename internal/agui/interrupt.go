@@ -3,6 +3,7 @@ package agui
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
@@ -29,6 +30,9 @@ func (t *Transcript) interrupt(request werk.Request) Event {
 	case werk.KindQuestion:
 		interrupt["reason"], interrupt["message"] = "input_required", request.Question.Text
 		interrupt["responseSchema"] = answerSchema(request.Question)
+	case werk.KindConnect:
+		const text = "Connect your account for %s in werk, under Settings, and then go on."
+		interrupt["reason"], interrupt["message"] = "werk:connect", fmt.Sprintf(text, request.Connect.Name)
 	case werk.KindUnknownOutcome:
 		interrupt["reason"], interrupt["responseSchema"] = "werk:unknown_outcome", json.RawMessage(happenedSchema)
 		interrupt["message"] = "This was interrupted (" + request.Cause + "). Did it happen?\n\n" + describe(request)
@@ -37,11 +41,14 @@ func (t *Transcript) interrupt(request werk.Request) Event {
 }
 
 func describe(request werk.Request) string {
-	action := request.Action
-	if action == nil {
-		return request.Tool + " " + string(request.Input)
-	}
+	action := cmp.Or(request.Action, &werk.Action{})
 	lines := []string{cmp.Or(action.Title, request.Tool)}
+	if !action.Describes() {
+		lines[0] += " " + string(request.Input)
+	}
+	if action.Account != nil {
+		lines = append(lines, "Account: "+action.Account.String())
+	}
 	for _, field := range action.Fields {
 		lines = append(lines, field.Name+": "+field.Value)
 	}

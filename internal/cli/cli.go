@@ -57,6 +57,7 @@ func commands() []func(*session) *cobra.Command {
 		chatCommand,
 		checkCommand,
 		compareCommand,
+		connectionsCommand,
 		demoCommand,
 		denyCommand,
 		evalCommand,

@@ -55,6 +55,9 @@ func (t *terminal) showAction(indent string, action *werk.Action) {
 			),
 		)
 	}
+	if action.Account != nil {
+		t.quote(indent, plain, "Account: "+action.Account.String())
+	}
 	if action.Body != "" {
 		t.quote(indent, plain, "\n"+action.Body)
 	}
@@ -62,7 +65,10 @@ func (t *terminal) showAction(indent string, action *werk.Action) {
 
 // showRequest prints all that a person needs in order to decide.
 func (t *terminal) showRequest(request werk.Request, evidence ...desk.Evidence) {
-	kind := map[werk.RequestKind]string{werk.KindApproval: "Approval", werk.KindQuestion: "Question", werk.KindUnknownOutcome: "Unknown outcome"}[request.Kind]
+	kind := map[werk.RequestKind]string{
+		werk.KindApproval: "Approval", werk.KindQuestion: "Question",
+		werk.KindUnknownOutcome: "Unknown outcome", werk.KindConnect: "Connect",
+	}[request.Kind]
 	about := []string{request.Tool, strings.Join(request.Path, " > "), request.ID}
 	if request.Pool != "" {
 		about = append(about, "for the pool "+request.Pool)
@@ -85,6 +91,8 @@ func (t *terminal) showRequest(request werk.Request, evidence ...desk.Evidence) 
 		for name, field := range gjson.GetBytes(question.Form, "properties").ForEach {
 			t.quote("", dim, "  "+name.Str+": "+fieldLabel(name.Str, field))
 		}
+	} else if request.Connect != nil {
+		t.quote("", plain, "The call waits, since "+(&werk.NotConnected{Connect: *request.Connect}).Error()+".")
 	} else {
 		action := cmp.Or(request.Action, &werk.Action{})
 		t.showAction("", action)
@@ -151,6 +159,9 @@ func howToDecide(request werk.Request) string {
 		return fmt.Sprintf("werk approve %[1]s   or   werk deny %[1]s", request.ID)
 	case request.Kind == werk.KindUnknownOutcome:
 		return fmt.Sprintf(`werk answer %[1]s "it happened"   or   werk answer %[1]s "it did not"`, request.ID)
+	case request.Kind == werk.KindConnect:
+		const commands = "werk connections add %s --as %s   or   werk deny %s"
+		return fmt.Sprintf(commands, request.Connect.Name, request.Owner, request.ID)
 	case request.Question.Form != nil:
 		return fmt.Sprintf("werk answer %s JSON", request.ID)
 	}

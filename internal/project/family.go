@@ -70,6 +70,8 @@ type Grant struct {
 	User    werk.User
 	// Broken notes that an option's tools are left out, and why.
 	Broken func(option string, cause error)
+	// While has the tools kept only as long as holds reports true. It is nil where they are not kept.
+	While func(holds func(context.Context) bool)
 }
 
 // A Check is one line of werk check.

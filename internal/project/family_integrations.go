@@ -216,6 +216,9 @@ func (s *Integrations) MailConfig(name string) (smtp.Config, error) {
 	var names []string
 	for other, c := range s.byName {
 		config, isMail := c.config.(smtp.Config)
+		if isMail && other == name && c.Personal() != nil {
+			return config, fmt.Errorf("%s has personal accounts, and werk's own mail needs a shared one", name)
+		}
 		if isMail && other == name {
 			return config, nil
 		}

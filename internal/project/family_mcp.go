@@ -47,6 +47,10 @@ func loadMCP(p *Project) (*LoadedFamily, error) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[name]
 		entry.Dir, entry.TokenFile = p.Dir, p.StateDir("mcp", name+".json")
+		entry.Config.Description = entry.Description
+		if entry.Personal != "" {
+			entry.Vault = p.Vault
+		}
 		var err error
 		if set.unset(name) == nil {
 			set.clients[name], err = mcpClients.acquire(p, name, entry.Config)
@@ -99,7 +103,20 @@ func (s *MCPServers) names() []string { return slices.Sorted(maps.Keys(s.clients
 // tools leaves out a server that cannot be reached, so that the rest still work.
 func (s *MCPServers) tools(ctx context.Context, grant Grant) (all []werk.Tool, err error) {
 	names := slices.DeleteFunc(slices.Clone(grant.Options), func(name string) bool { return s.clients[name] == nil })
-	for i, catalogue := range s.each(names, func(c *mcp.Client) *mcp.Catalogue { return c.Catalogue(ctx) }) {
+	var mu sync.Mutex // guards grant.While
+	ask := func(client *mcp.Client) *mcp.Catalogue {
+		if client.Personal() == nil {
+			return client.Catalogue(ctx)
+		}
+		catalogue, holds := client.CatalogueFor(ctx, grant.User.ID)
+		mu.Lock()
+		defer mu.Unlock()
+		if grant.While != nil {
+			grant.While(holds)
+		}
+		return catalogue
+	}
+	for i, catalogue := range s.each(names, ask) {
 		if catalogue.Err != nil && len(catalogue.Tools) == 0 {
 			grant.Broken(names[i], explainMCP(names[i], catalogue.Err))
 		}
@@ -117,13 +134,16 @@ func (s *MCPServers) tool(ctx context.Context, server, name string) (werk.Tool, 
 		}
 		return unconnected(werk.Tool{Definition: definition, Source: server, Effect: werk.Read}, unset), nil
 	}
+	logged := name // No model sees it, so the log can call it what the file does.
+	if toolschema.LegalName(name) != name {
+		logged = toolschema.DistinctName(name)
+	}
+	if s.clients[server].Personal() != nil {
+		return s.clients[server].NamedTool(logged, name)
+	}
 	catalogue := s.clients[server].Catalogue(ctx)
 	if tool, ok := catalogue.Tool(name); ok {
-		// No model sees it, so the log can call it what the file does.
-		tool.Name = name
-		if toolschema.LegalName(name) != name {
-			tool.Name = toolschema.DistinctName(name)
-		}
+		tool.Name = logged
 		return tool, nil
 	}
 	if catalogue.Err != nil {
@@ -172,6 +192,11 @@ func (s *MCPServers) unavailable(context.Context) string {
 func (s *MCPServers) checks(ctx context.Context) (checks []Check) {
 	names := s.names()
 	for i, catalogue := range s.each(names, func(c *mcp.Client) *mcp.Catalogue { return c.Refresh(ctx) }) {
+		if system := s.clients[names[i]].Personal(); system != nil {
+			detail, err := system.Check(ctx)
+			checks = append(checks, Check{Name: "MCP server " + names[i], Detail: detail, Err: err})
+			continue
+		}
 		detail := fmt.Sprintf("%d tools", len(catalogue.Tools))
 		_, unfit := s.withOverrides(names[i], catalogue)
 		err := errors.Join(mcpProblems(names[i], catalogue), unfit)

@@ -196,7 +196,7 @@ func (s *Workflows) agent(ctx context.Context, agentName string, user werk.User)
 	addChild := func(name string) {
 		// One that cannot be had, or lacks some of its tools now, stays unknown to the loops around it.
 		child, err := p.resolveOnce(ctx, name, user)
-		if err == nil && len(child.missing) == 0 {
+		if err == nil && len(child.missing)+len(child.conditions) == 0 {
 			resources.Agents[name] = child.Agent
 		}
 	}

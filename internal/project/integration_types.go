@@ -51,6 +51,7 @@ func typeOf[C any](build func(integrations.Env, C) (*integrations.Integration, e
 		p.unset = append(p.unset, unset...)
 		env := integrations.Env{Name: file.Name, Dir: p.Dir, Locale: p.Locale.Language, Location: p.Locale.Zone}
 		env.Unpack, env.ReadFile = files.Unpack, p.ReadFile
+		env.Vault, env.Description = p.Vault, decoded.Header.Description
 		if len(unset) > 0 {
 			env.Unavailable = func(ctx context.Context) error { return needsUnset(ctx, invalid(unset)) }
 		}

@@ -22,6 +22,9 @@ func grantOf(config any) *integrations.OAuth2 {
 // LogIn has a person authorize an integration or MCP server, on the page that it
 // gives to show. It reports whether a login was needed.
 func (p *Project) LogIn(ctx context.Context, name string, show func(address string)) (needed bool, err error) {
+	if _, err := p.PersonalSystem(name, Operator); err == nil {
+		return false, mark(werk.ErrInvalid, "%s has personal accounts; use werk connections add %[1]s", name)
+	}
 	if _, isServer := p.Settings.MCP[name]; isServer {
 		client, err := p.MCP.Client(name)
 		if err != nil {

@@ -2,6 +2,7 @@ package project
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -25,7 +26,11 @@ type sharedClient struct {
 }
 
 func (pool *clientPool) acquire(p *Project, name string, config mcp.Config) (*mcp.Client, error) {
-	key, _ := json.Marshal([]any{p.Dir, name, config})
+	identity := []any{p.Dir, name, config}
+	if config.Personal != "" {
+		identity = append(identity, fmt.Sprintf("%p", config.Vault), config.Description)
+	}
+	key, _ := json.Marshal(identity)
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
 	shared := pool.byEntry[string(key)]

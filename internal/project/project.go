@@ -22,6 +22,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/expr"
 	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/personal"
 	"github.com/werk/werk/tools/memory"
 )
 
@@ -47,6 +48,8 @@ type Options struct {
 	Providers map[string]Provider
 	// Notes opens the store of the memory family.
 	Notes func(context.Context) (memory.Store, error)
+	// Vault keeps personal accounts.
+	Vault *personal.Vault
 	// Spend records what no run has spent, and returns an error once a budget is used up.
 	Spend func(context.Context, werk.Spend, werk.Budget) error
 }
@@ -138,6 +141,7 @@ func Load(dir string, options Options) (*Project, error) {
 	l.loadFamilies()
 	l.checkAgents()
 	l.checkNotices()
+	l.checkPersonalNames()
 	l.settleUnset(beforeChecks)
 	return l.done()
 }

@@ -27,10 +27,21 @@ type resolvedAgent struct {
 	*werk.Agent
 	missing []Missing
 	expires time.Time // zero if no connection is broken
+	// conditions must all hold, as that the user still has the same account, which any node may change.
+	conditions []func(context.Context) bool
 }
 
 func (r *resolvedAgent) isCurrent() bool {
 	return r != nil && (r.expires.IsZero() || time.Now().Before(r.expires))
+}
+
+func (r *resolvedAgent) holds(ctx context.Context) bool {
+	for _, holds := range r.conditions {
+		if !holds(ctx) {
+			return false
+		}
+	}
+	return true
 }
 
 // Missing says why an agent lacks tools that a switch of its file asks for.
@@ -63,10 +74,10 @@ func (p *Project) resolveOnce(ctx context.Context, name string, user werk.User) 
 	key := agentKey{name, werk.ChosenModel(ctx), user.ID, user.Email, strings.Join(user.Teams, "\x00"), user.Operator}
 	p.mu.Lock()
 	kept := p.resolved
-	agent := kept[key]
+	earlier := kept[key]
 	p.mu.Unlock()
-	if agent.isCurrent() {
-		return agent, nil
+	if earlier.isCurrent() && earlier.holds(ctx) {
+		return earlier, nil
 	}
 	agent, err := p.resolve(ctx, name, user)
 	if err != nil {
@@ -82,7 +93,7 @@ func (p *Project) resolveOnce(ctx context.Context, name string, user werk.User) 
 		clear(kept)
 	}
 	// If Invalidate came in between, kept is no longer the project's, and the agent is resolved anew next time.
-	if !kept[key].isCurrent() {
+	if kept[key] == earlier || !kept[key].isCurrent() || len(agent.conditions) > 0 {
 		kept[key] = agent
 	}
 	return kept[key], nil
@@ -141,7 +152,9 @@ func (p *Project) resolveFile(ctx context.Context, file *AgentFile, user werk.Us
 			continue
 		}
 		broken := func(option string, cause error) { agent.noteBroken(family, option, cause) }
-		tools, err := p.grant(ctx, family, Grant{Agent: file.Name, Options: options, User: user, Broken: broken})
+		grant := Grant{Agent: file.Name, Options: options, User: user, Broken: broken}
+		grant.While = func(holds func(context.Context) bool) { agent.conditions = append(agent.conditions, holds) }
+		tools, err := p.grant(ctx, family, grant)
 		if err != nil {
 			return nil, err
 		}

@@ -169,6 +169,10 @@ func (p *Project) loadMailTrigger(mail *MailTrigger, node yamldoc.Node) error {
 		if file.Node.At("type").Text() == "imap" {
 			mailboxes = append(mailboxes, file.Name)
 		}
+		if file.Name == mail.Via && file.Node.At("auth", "personal").Exists() {
+			const text = "%s has personal accounts; a trigger needs an integration with the one mailbox's own login"
+			errs = append(errs, node.At("via").Errorf(text, mail.Via))
+		}
 	}
 	if mail.Via != "" && !slices.Contains(mailboxes, mail.Via) {
 		hint := nearest.Hint(mail.Via, mailboxes)

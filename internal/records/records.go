@@ -12,6 +12,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/journal"
+	"github.com/werk/werk/personal/sqlstore"
 	"github.com/werk/werk/tools/memory"
 )
 
@@ -21,6 +22,8 @@ type Records struct {
 	Store    *journal.Store
 	Accounts *accounts.Store
 	Notes    *memory.Notes
+	// Connections holds the users' own accounts at other systems.
+	Connections *sqlstore.Store
 }
 
 //go:embed migrations/*.sql
@@ -32,6 +35,7 @@ func Tables() []string {
 		"werk_accounts",
 		"werk_agui_threads",
 		"werk_alerts",
+		"werk_connections",
 		"werk_credentials",
 		"werk_deliveries",
 		"werk_knowledge_uploads",
@@ -53,8 +57,13 @@ func Open(ctx context.Context, store *journal.Store) (Records, error) {
 	if err != nil {
 		return Records{}, err
 	}
+	connections, err := sqlstore.Open(ctx, store)
+	if err != nil {
+		return Records{}, err
+	}
 	files, _ := fs.Sub(migrations, "migrations")
-	return Records{Store: store, Accounts: people, Notes: notes}, store.Migrate(ctx, "server", files)
+	opened := Records{Store: store, Accounts: people, Notes: notes, Connections: connections}
+	return opened, store.Migrate(ctx, "server", files)
 }
 
 // exec runs a statement, and reports whether it has changed a row.
@@ -78,8 +87,8 @@ func (r Records) Purge(ctx context.Context, filter journal.PurgeFilter, by werk.
 			return nil, err
 		}
 	}
-	if filter.Owner != "" { // The notes go first, so that the journal's purge scrubs them from the files too.
-		if err := r.Notes.Erase(ctx, filter.Owner); err != nil {
+	if filter.Owner != "" { // These go first, so that the journal's purge scrubs them from the files too.
+		if err := errors.Join(r.Notes.Erase(ctx, filter.Owner), r.Connections.Erase(ctx, filter.Owner)); err != nil {
 			return nil, err
 		}
 	}
@@ -97,7 +106,7 @@ func (r Records) RemoveUser(ctx context.Context, id string, purge bool, by werk.
 	if err == nil && purge {
 		_, err = r.Purge(ctx, journal.PurgeFilter{Owner: account.ID}, by)
 	} else if err == nil {
-		err = r.cancel(ctx, werk.RunFilter{Owner: account.ID}, by)
+		err = errors.Join(r.cancel(ctx, werk.RunFilter{Owner: account.ID}, by), r.Connections.Erase(ctx, account.ID))
 	}
 	if err != nil {
 		return err

@@ -94,6 +94,13 @@ var accessCases = map[string]accessCase{
 	"PATCH /memory/{id}":  forMembers("PATCH /memory/none", `{"text":"New."}`, 404),
 	"DELETE /memory/{id}": forMembers("DELETE /memory/none", nil, 404),
 
+	// The tests of personal accounts in package app have connections.
+	"GET /connections":                   forMembers("", nil, 200),
+	"PUT /connections/{name}":            forMembers("PUT /connections/desk", `{"token":"secret"}`, 404),
+	"DELETE /connections/{name}":         forMembers("DELETE /connections/desk", nil, 204),
+	"POST /connections/{name}/authorize": forMembers("POST /connections/desk/authorize", `{}`, 404),
+	"GET /connections/oauth/callback":    forAnyone("", nil, 302),
+
 	"GET /requests":                forMembers("GET /requests?thread=THREAD", nil, 200),
 	"GET /requests/{id}":           forOwner("GET /requests/REQUEST", nil, 200),
 	"POST /requests/{id}/preview":  forOwner("POST /requests/REQUEST/preview", `{"input":{"to":"x"}}`, 200),

@@ -17,7 +17,7 @@ import (
 type inboxInput struct {
 	Thread    string   `query:"thread" doc:"Of your own thread, also those that others must decide"`
 	Run       string   `query:"run" doc:"The ID of a root run"`
-	Kind      string   `query:"kind" enum:"approval,question,unknown_outcome"`
+	Kind      string   `query:"kind" enum:"approval,question,unknown_outcome,connect"`
 	CanDecide bool     `query:"can_decide" doc:"Only those that you can decide"`
 	Decided   bool     `query:"decided" doc:"Decided ones in place of open ones, the latest first"`
 	Unseen    bool     `query:"unseen" doc:"Those that you approved, that were not carried out, and that you have not marked as seen"`

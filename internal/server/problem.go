@@ -16,6 +16,7 @@ import (
 	"github.com/werk/werk/internal/dispatch"
 	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/internal/yamledit"
+	"github.com/werk/werk/personal"
 )
 
 // A Problem is an error as a client gets it.
@@ -69,6 +70,7 @@ var knownErrors = []struct {
 	{yamledit.ErrConflict, http.StatusConflict, "conflict"},
 	{yamledit.ErrLayout, http.StatusUnprocessableEntity, "config"},
 	{dispatch.ErrFull, http.StatusTooManyRequests, "rate_limited"},
+	{personal.ErrUnreachable, http.StatusServiceUnavailable, "unavailable"},
 	{werk.ErrNotFound, http.StatusNotFound, "not_found"},
 	{werk.ErrForbidden, http.StatusForbidden, "forbidden"},
 	{werk.ErrInvalid, http.StatusUnprocessableEntity, "invalid"},

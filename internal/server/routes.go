@@ -124,6 +124,18 @@ func (s *Server) Routes() []Route {
 		route("DELETE /memory/{id}", Members, "Delete one of your notes",
 			asJSON(s.deleteNote)),
 
+		// Personal accounts.
+		route("GET /connections", Members, "List the systems at which you have, or may connect, an account of your own",
+			asJSON(s.listConnections)),
+		route("PUT /connections/{name}", Members, "Connect your account with a token or a password",
+			asJSON(s.connect)).maxBody(64 << 10),
+		route("DELETE /connections/{name}", Members, "Disconnect your account",
+			asJSON(s.disconnect)),
+		route("POST /connections/{name}/authorize", Members, "Begin to connect your account by OAuth",
+			asJSON(s.authorize)),
+		route("GET "+connectionCallback, Anyone, "Come back from a system's own page",
+			asIs(s.returnFromSystem)),
+
 		// The inbox.
 		route("GET /requests", Members, "The inbox: open requests, yours and your pools', oldest first",
 			asJSON(s.inbox)),

@@ -86,16 +86,17 @@ func (s *Server) Settings() Settings {
 // A Server is an [http.Handler].
 type Server struct {
 	Config
-	mux        *http.ServeMux
-	api        huma.API
-	handler    http.Handler
-	origins    http.CrossOriginProtection
-	mcp        *mcp.Server
-	desk       *desk.Desk
-	evals      evalJobs
-	readiness  readiness
-	allowances sync.Map // by account
-	provider   atomic.Pointer[discovered]
+	mux             *http.ServeMux
+	api             huma.API
+	handler         http.Handler
+	origins         http.CrossOriginProtection
+	mcp             *mcp.Server
+	desk            *desk.Desk
+	evals           evalJobs
+	readiness       readiness
+	allowances      sync.Map // by account
+	provider        atomic.Pointer[discovered]
+	connectAttempts connectAttempts
 	// streams ends when the server closes the responses that would never end.
 	streams      context.Context
 	closeStreams context.CancelFunc

@@ -88,6 +88,7 @@ func ForAuditor(e werk.Event) werk.Event {
 		shown.Request = &werk.Request{
 			ID: r.ID, Kind: r.Kind, Tool: r.Tool, Thread: r.Thread, Run: r.Run, Root: r.Root, Call: r.Call,
 			Owner: r.Owner, Path: r.Path, Pool: r.Pool, Created: r.Created, Deadline: r.Deadline,
+			Connect: r.Connect,
 		}
 		if r.Kind != werk.KindQuestion {
 			shown.Request.Reason = r.Reason

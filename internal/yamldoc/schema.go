@@ -44,6 +44,8 @@ func (b schemaBuilder) of(t reflect.Type, enum []string) Schema {
 		return Schema{"type": []string{"string", "integer"}, "maximum": 0, "pattern": `^(0|[0-9]+d|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`, "examples": []string{"30s", "10m", "72h"}}
 	}
 	switch value := reflect.Zero(t); {
+	case t.Kind() == reflect.Pointer && hasShortForm(t.Elem()):
+		return Schema{"anyOf": []Schema{b.ofStruct(t.Elem()), b.ofShortForm(t.Elem())}}
 	case t.Kind() == reflect.Pointer:
 		return b.of(t.Elem(), enum)
 	case t.Kind() == reflect.Struct:
@@ -73,6 +75,12 @@ func (b schemaBuilder) of(t reflect.Type, enum []string) Schema {
 
 func hasShortForm(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && slices.ContainsFunc(Fields(t), func(field Field) bool { return field.Short })
+}
+
+func (b schemaBuilder) ofShortForm(t reflect.Type) Schema {
+	fields := Fields(t)
+	short := fields[slices.IndexFunc(fields, func(field Field) bool { return field.Short })]
+	return b.of(short.Type, short.Enum)
 }
 
 func (b schemaBuilder) ofStruct(t reflect.Type) Schema {

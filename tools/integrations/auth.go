@@ -9,11 +9,12 @@ import (
 // Auth says how requests prove who sends them. Header and Query may be combined
 // with one of the others.
 type Auth struct {
-	Bearer string            `json:"bearer,omitempty" werk:"secret"`
-	Basic  *BasicAuth        `json:"basic,omitempty"`
-	OAuth2 *OAuth2           `json:"oauth2,omitempty"`
-	Header map[string]string `json:"header,omitempty" werk:"secret" jsonschema:"Such as {X-Api-Key: \"${KEY}\"}"`
-	Query  map[string]string `json:"query,omitempty" werk:"secret" jsonschema:"For an API that takes its key only in the URL"`
+	Bearer   string            `json:"bearer,omitempty" werk:"secret"`
+	Basic    *BasicAuth        `json:"basic,omitempty"`
+	OAuth2   *OAuth2           `json:"oauth2,omitempty"`
+	Personal *Personal         `json:"personal,omitempty" jsonschema:"Each user connects an account of their own: bearer, basic or {oauth2: …}"`
+	Header   map[string]string `json:"header,omitempty" werk:"secret" jsonschema:"Such as {X-Api-Key: \"${KEY}\"}"`
+	Query    map[string]string `json:"query,omitempty" werk:"secret" jsonschema:"For an API that takes its key only in the URL"`
 }
 
 // BasicAuth is a name and a password.

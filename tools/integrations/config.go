@@ -13,6 +13,7 @@ import (
 
 	"github.com/werk/werk/internal/access"
 	"github.com/werk/werk/internal/approval"
+	"github.com/werk/werk/personal"
 )
 
 // Env is what an integration knows of its surroundings.
@@ -27,6 +28,9 @@ type Env struct {
 	ReadFile func(name string) ([]byte, error)
 	// Login, if set, gives each call its credentials, in place of the configuration's.
 	Login Login
+	// Vault keeps the accounts of an integration with personal ones, and Description is shown to whoever connects.
+	Vault       *personal.Vault
+	Description string
 	// Unavailable, if set, says why the connection cannot be made, such as a
 	// variable that is not set. The tools are then offered, and fail with its error.
 	Unavailable func(context.Context) error

@@ -38,6 +38,9 @@ func (in *Integration) Check(ctx context.Context) (string, error) {
 	if in.env.Unavailable != nil {
 		return "", in.env.Unavailable(ctx)
 	}
+	if in.personal != nil {
+		return in.personal.Check(ctx)
+	}
 	if in.connection == nil {
 		return "", nil
 	}

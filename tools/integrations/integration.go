@@ -12,6 +12,7 @@ import (
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/personal"
 )
 
 // An Integration is a set of tools on one connection. It is safe for concurrent use.
@@ -25,7 +26,8 @@ type Integration struct {
 	// compiled holds the paths in the configuration that take templates, or have a mistake of their own.
 	compiled   map[string]bool
 	errs       []error
-	connection Connection // nil for Go tools
+	connection Connection       // nil for Go tools
+	personal   *personal.System // nil if all users share one login
 }
 
 // New returns an integration without tools, for a type to declare them in.
@@ -128,6 +130,8 @@ func (in *Integration) Tool(ctx context.Context, name string) (werk.Tool, error)
 	tool := d.Tool
 	if in.env.Unavailable != nil {
 		tool = unconnected(tool, in.env.Unavailable)
+	} else if in.personal != nil {
+		tool = in.personal.Bind(tool)
 	}
 	chain, _ := ctx.Value(lookupChain{}).([]string)
 	if slices.Contains(chain, tool.QualifiedName()) {

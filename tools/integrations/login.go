@@ -22,19 +22,18 @@ type Credentials struct {
 }
 
 // A Login gives a connection its credentials, and is asked again for each call.
-// One that holds an account for each user finds the user with [werk.CallFrom].
 type Login interface {
 	Credentials(ctx context.Context) (Credentials, error)
-	// Refused tells it that a server did not accept its credentials. It reports
-	// whether the next ones may differ.
-	Refused(ctx context.Context) bool
+	// Refused tells it that a server did not accept its credentials. It returns nil
+	// if the next ones may differ, and otherwise the error for the call.
+	Refused(ctx context.Context, refusal error) error
 }
 
 // Credentials makes fixed credentials a [Login].
 func (c Credentials) Credentials(context.Context) (Credentials, error) { return c, nil }
 
-// Refused reports false, since fixed credentials stay as they are.
-func (Credentials) Refused(context.Context) bool { return false }
+// Refused returns the refusal, since fixed credentials stay as they are.
+func (Credentials) Refused(_ context.Context, refusal error) error { return refusal }
 
 // Login returns the login of Bearer, Basic or OAuth2. Without any, its credentials are empty.
 func (a Auth) Login() Login {
@@ -72,12 +71,14 @@ func (l *clientLogin) Credentials(ctx context.Context) (Credentials, error) {
 	return Credentials{Token: l.token.AccessToken}, nil
 }
 
-func (l *clientLogin) Refused(context.Context) bool {
+func (l *clientLogin) Refused(_ context.Context, refusal error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	had := l.token != nil && !l.refused
+	if l.token == nil || l.refused {
+		return refusal
+	}
 	l.refused = true
-	return had
+	return nil
 }
 
 func (l *clientLogin) fetch(ctx context.Context) (*oauth2.Token, error) {

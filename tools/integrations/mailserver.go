@@ -12,11 +12,13 @@ import (
 
 	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/internal/reason"
+	"github.com/werk/werk/personal"
 )
 
-// MailAuth says how to log in to a mail server without a password.
+// MailAuth says how to log in to a mail server without a password in its URL.
 type MailAuth struct {
-	OAuth2 *OAuth2 `json:"oauth2,omitempty" jsonschema:"Logs in with XOAUTH2, as the user in the URL"`
+	OAuth2   *OAuth2   `json:"oauth2,omitempty" jsonschema:"Logs in with XOAUTH2, as the user in the URL"`
+	Personal *Personal `json:"personal,omitempty" jsonschema:"Each user connects a mailbox of their own: basic, bearer or {oauth2: …}"`
 }
 
 // A MailProtocol is IMAP or SMTP.
@@ -33,6 +35,7 @@ type MailServer struct {
 	StartTLS    bool  // nothing may pass before STARTTLS
 	Login       Login // nil for a server that needs none
 	user        string
+	scheme      string
 }
 
 // Server reads the URL of a server. Except on loopback, its connections need TLS.
@@ -48,12 +51,14 @@ func (p MailProtocol) Server(text string, auth MailAuth) (MailServer, error) {
 		const forms = "write it as %[1]s://user:password@host:%[2]d, or %[1]ss://user:password@host:%[3]d"
 		return MailServer{}, fmt.Errorf(forms, p.Scheme, p.Port, p.TLSPort)
 	}
-	server := MailServer{Host: address.Hostname(), user: address.User.Username()}
+	server := MailServer{Host: address.Hostname(), user: address.User.Username(), scheme: scheme}
 	server.Port, err = strconv.Atoi(cmp.Or(address.Port(), strconv.Itoa(port)))
 	server.ImplicitTLS = scheme != p.Scheme || server.Port == p.TLSPort
 	server.StartTLS = !server.ImplicitTLS && !httpclient.IsLoopback(server.Host)
 	password, hasPassword := address.User.Password()
 	switch {
+	case auth.Personal != nil && (auth.OAuth2 != nil || address.User != nil):
+		err = ErrSharedToo
 	case auth.OAuth2 != nil && (server.user == "" || hasPassword):
 		err = fmt.Errorf("with oauth2, name the user and no password, as in %s://ann@example.com@host", scheme)
 	case auth.OAuth2 != nil:
@@ -62,6 +67,23 @@ func (p MailProtocol) Server(text string, auth MailAuth) (MailServer, error) {
 		server.Login = Credentials{Username: server.user, Password: password}
 	}
 	return server, err
+}
+
+// UseLogin gives a mail server the login of the surroundings or of each user, in place of its URL's.
+// check logs in to it.
+func (in *Integration) UseLogin(server *MailServer, auth MailAuth, check func(context.Context) (string, error)) {
+	if in.env.Login != nil {
+		server.Login = in.env.Login
+	}
+	if auth.Personal == nil {
+		return
+	}
+	try := func(ctx context.Context) error {
+		_, err := check(ctx)
+		return err
+	}
+	server.Login = in.UsePersonal(auth.Personal, url.URL{Scheme: server.scheme, Host: server.Address()}, try)
+	in.personal.NeedsUsername = in.personal.Method != personal.Basic
 }
 
 // Address returns the host and the port.
@@ -84,9 +106,15 @@ func (s MailServer) LogIn(ctx context.Context, connect func(Credentials) error) 
 		credentials.Username = cmp.Or(credentials.Username, s.user)
 		return connect(credentials)
 	}
-	err := attempt()
-	if errors.Is(err, ErrLoginRefused) && s.Login.Refused(ctx) {
-		return attempt()
+	var err error
+	for range 2 {
+		err = attempt()
+		if !errors.Is(err, ErrLoginRefused) {
+			break
+		}
+		if final := s.Login.Refused(ctx, err); final != nil {
+			return final
+		}
 	}
 	return err
 }

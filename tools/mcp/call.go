@@ -27,6 +27,7 @@ const (
 // into the tool that started it, since a server may ask a question meanwhile.
 type flight struct {
 	conn      *connection
+	exchange  *exchange
 	cancel    context.CancelFunc
 	progress  chan string
 	questions chan *elicitation
@@ -39,7 +40,7 @@ func (conn *connection) launch(life context.Context, params sdk.CallToolParams) 
 	ctx, cancel := context.WithCancel(life)
 	ctx, e := withExchange(ctx)
 	f := &flight{
-		conn: conn, cancel: cancel,
+		conn: conn, exchange: e, cancel: cancel,
 		progress: make(chan string, 8), questions: make(chan *elicitation), done: make(chan struct{}),
 	}
 	token := rand.Text()
@@ -179,9 +180,10 @@ func (in *invocation) await(ctx context.Context, f *flight) error {
 			<-f.done
 			return nil
 		case text := <-f.progress:
-			in.call.Progress(text)
+			in.call.Progress(f.exchange.hidden(text))
 		case e := <-f.questions:
 			question := e.question(in.client.name)
+			question.Text = f.exchange.hidden(question.Text)
 			i := slices.IndexFunc(in.replay, func(r werk.Request) bool { return r.Question.Text == question.Text })
 			if i >= 0 {
 				e.reply <- elicitResult(in.replay[i])

@@ -59,6 +59,13 @@ type remoteTool struct {
 	} `json:"annotations"`
 }
 
+func (r remoteTool) validate(name string, call *werk.Call) error {
+	if err := werk.Validate(r.InputSchema, call.Input); err != nil {
+		return fmt.Errorf("the arguments for %s are invalid, so nothing ran: %w", name, err)
+	}
+	return nil
+}
+
 func (c *Client) importTools(listed []json.RawMessage, unreachable error) *Catalogue {
 	catalogue := &Catalogue{Listed: listed, Err: unreachable, byRemoteName: map[string]int{}}
 	disable := func(name string, reason error) {
@@ -127,14 +134,18 @@ func (c *Client) importTool(name string, remote remoteTool) (werk.Tool, error) {
 	}
 	if loosened {
 		tool.Describe = func(_ context.Context, call *werk.Call) (werk.Action, error) {
-			if err := werk.Validate(remote.InputSchema, call.Input); err != nil {
-				return werk.Action{}, fmt.Errorf("the arguments for %s are invalid, so nothing ran: %w", name, err)
-			}
-			return werk.Action{}, nil
+			return werk.Action{}, remote.validate(name, call)
 		}
 	}
 	tool.Run = func(ctx context.Context, call *werk.Call) (werk.Result, error) {
-		return (&invocation{client: c, call: call, tool: remote.Name, reads: reads}).run(ctx)
+		client, err := c.clientFor(call)
+		if err != nil {
+			return werk.Result{}, werk.NotDone(err)
+		}
+		return (&invocation{client: client, call: call, tool: remote.Name, reads: reads}).run(ctx)
+	}
+	if c.users != nil {
+		tool = c.users.system.Bind(tool)
 	}
 	return tool, tool.Check()
 }

@@ -12,13 +12,18 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/werk/werk/personal"
 )
 
 // A list is fetched again after listLife even if the server announces no change.
 // A server that cannot be reached is tried again sooner, at growing intervals.
 const listLife, firstRetry = 5 * time.Minute, 2 * time.Second
 
-var errClosed = errors.New("the client is closed")
+var (
+	errClosed   = errors.New("the client is closed")
+	errPersonal = errors.New("the server has personal accounts, so each user connects to it for themselves")
+)
 
 // A Client is the link to one server. It connects when it is first used, and
 // again whenever the connection is lost. It is safe for concurrent use.
@@ -28,6 +33,9 @@ type Client struct {
 	authorizer auth.OAuthHandler
 	life       context.Context // ends with Close
 	end        context.CancelFunc
+	// A server with personal accounts has users, and the client of each of those a login.
+	users *users
+	login func() *personal.Login
 
 	connecting *semaphore.Weighted // guards conn
 	conn       *connection
@@ -51,13 +59,20 @@ func NewClient(name string, config Config) (*Client, error) {
 	if config.Timeout == 0 {
 		config.Timeout = time.Minute
 	}
-	authorizer, err := config.authorizer()
-	c := &Client{
-		name: name, config: config, authorizer: authorizer,
-		connecting: semaphore.NewWeighted(1), listing: semaphore.NewWeighted(1),
+	c := newClient(name, config)
+	if config.Personal != "" {
+		c.users = newUsers(c)
+		return c, nil
 	}
-	c.life, c.end = context.WithCancel(context.Background())
+	var err error
+	c.authorizer, err = config.authorizer()
 	return c, err
+}
+
+func newClient(name string, config Config) *Client {
+	c := &Client{name: name, config: config, connecting: semaphore.NewWeighted(1), listing: semaphore.NewWeighted(1)}
+	c.life, c.end = context.WithCancel(context.Background())
+	return c
 }
 
 // Catalogue returns the same pointer until the server's tools change. Only the
@@ -84,6 +99,9 @@ func (c *Client) doubt() {
 func (c *Client) Refresh(ctx context.Context) *Catalogue { return c.refresh(ctx, true) }
 
 func (c *Client) refresh(ctx context.Context, always bool) *Catalogue {
+	if c.users != nil {
+		return &Catalogue{Err: errPersonal}
+	}
 	if err := c.listing.Acquire(ctx, 1); err != nil {
 		return &Catalogue{Err: err}
 	}
@@ -200,6 +218,9 @@ func (c *Client) connectToCall(ctx context.Context) (*connection, error) {
 // Close breaks off the calls that are under way, and returns when the server's
 // program, with all that it started, has been ended.
 func (c *Client) Close() error {
+	if c.users != nil {
+		c.users.close()
+	}
 	var abandoned sync.WaitGroup
 	for key := range c.parked.Range {
 		if f, ok := c.parked.LoadAndDelete(key); ok {
@@ -218,6 +239,9 @@ func (c *Client) Close() error {
 // Disconnect ends the session, and with it the server's program, once the calls
 // that are under way have ended. A later call connects again.
 func (c *Client) Disconnect() {
+	if c.users != nil {
+		c.users.each(func(client *userClient) { client.Disconnect() })
+	}
 	_ = c.listing.Acquire(context.Background(), 1)
 	defer c.listing.Release(1)
 	if c.renewal != nil {

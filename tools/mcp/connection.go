@@ -48,8 +48,12 @@ func (c *Client) dial(ctx context.Context, authorizer auth.OAuthHandler, probe t
 	explain := func(err error) error { return err }
 	if c.config.URL != "" {
 		w := newWire(c.config.Headers)
+		client := httpClient(w)
+		if c.login != nil {
+			client = httpClient(signer{c.login, w})
+		}
 		transport = &sdk.StreamableClientTransport{
-			Endpoint: c.config.URL, HTTPClient: w.client(), OAuthHandler: authorizer, MaxEventSize: maxMessageBytes,
+			Endpoint: c.config.URL, HTTPClient: client, OAuthHandler: authorizer, MaxEventSize: maxMessageBytes,
 		}
 		conn.release = w.base.CloseIdleConnections
 	} else {

@@ -21,7 +21,8 @@ type exchange struct {
 	mu        sync.Mutex
 	delivered bool
 	tooLarge  bool
-	received  []byte // a JSON-RPC message, or server-sent events that hold one
+	received  []byte              // a JSON-RPC message, or server-sent events that hold one
+	hide      func(string) string // takes a user's credentials out of it; nil for a shared login
 }
 
 type exchangeKey struct{}
@@ -40,6 +41,22 @@ func (e *exchange) markDelivered() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.delivered = true
+}
+
+func (e *exchange) hideWith(hide func(string) string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.hide = hide
+}
+
+// hidden returns a text that the server has sent in the course of the request, without the user's credentials.
+func (e *exchange) hidden(text string) string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.hide == nil {
+		return text
+	}
+	return e.hide(text)
 }
 
 func (e *exchange) Write(data []byte) (int, error) {
@@ -67,6 +84,9 @@ func (e *exchange) response(sdkErr error) response {
 	defer e.mu.Unlock()
 	if e.tooLarge {
 		return response{lost: errTooLarge, delivered: true}
+	}
+	if e.hide != nil {
+		e.received = []byte(e.hide(string(e.received)))
 	}
 	messages := [][]byte{e.received}
 	if !bytes.HasPrefix(bytes.TrimSpace(e.received), []byte("{")) {

@@ -19,6 +19,9 @@ import (
 // It calls show with the page that they must open, and reports whether the
 // server asked for a login at all.
 func (c *Client) LogIn(ctx context.Context, show func(address string)) (needed bool, err error) {
+	if c.users != nil {
+		return false, errPersonal
+	}
 	if c.config.URL == "" || c.config.OAuth.forMachine() {
 		return false, nil
 	}

@@ -46,10 +46,8 @@ func (o OAuth) credentials() *oauthex.ClientCredentials {
 // authorizer returns what authorizes a connection with no person at hand, or
 // nil if the entry brings its own header.
 func (c Config) authorizer() (auth.OAuthHandler, error) {
-	for name := range c.Headers {
-		if http.CanonicalHeaderKey(name) == "Authorization" {
-			return nil, nil
-		}
+	if c.hasOwnAuthorization() {
+		return nil, nil
 	}
 	if !c.OAuth.forMachine() {
 		return &savedLogin{file: c.TokenFile, url: c.URL}, nil

@@ -145,7 +145,11 @@ func (o *offer) result(ctx context.Context, summary werk.Summary) (*sdk.CallTool
 	if !summary.Status.Ended() {
 		var requests []string
 		for _, request := range summary.Pending[:min(len(summary.Pending), 10)] {
-			requests = append(requests, fmt.Sprintf("%s %s", request.Kind, request.ID))
+			state := fmt.Sprintf("%s %s", request.Kind, request.ID)
+			if request.Connect != nil {
+				state += fmt.Sprintf(": the user must connect their account for %s in Settings", request.Connect.Name)
+			}
+			requests = append(requests, state)
 		}
 		const waiting = "Not finished: the call is waiting for a person in werk (%s). " +
 			`Tell the user, and do not make the call again. Get its result with %s {"run": %q}.`

@@ -15,8 +15,9 @@ import (
 
 // Config declares tools on one calendar.
 type Config struct {
-	URL  string            `json:"url" werk:"required,connection" jsonschema:"The calendar's own address"`
-	Auth integrations.Auth `json:"auth,omitzero"`
+	URL      string            `json:"url" werk:"required,connection" jsonschema:"The calendar's own address; with personal accounts, the server's"`
+	Auth     integrations.Auth `json:"auth,omitzero"`
+	Calendar string            `json:"calendar,omitempty" jsonschema:"With personal accounts, the name of the calendar among several of a user"`
 	// Hours and Days bound the free times, and what can be created.
 	Hours []string        `json:"hours,omitempty" jsonschema:"Opening hours, such as 09:00-17:00; all day by default"`
 	Days  []string        `json:"days,omitempty" jsonschema:"Such as mon-fri; every day by default"`
@@ -62,11 +63,18 @@ type Event struct {
 func New(env integrations.Env, config Config) (*integrations.Integration, error) {
 	in := integrations.New(env)
 	c := &calendar{
-		rest.Open(in, integrations.Endpoint{BaseURL: config.URL, Auth: config.Auth}, "url"),
-		cmp.Or(env.Location, time.UTC),
+		api:        rest.Open(in, integrations.Endpoint{BaseURL: config.URL, Auth: config.Auth}, "url"),
+		location:   cmp.Or(env.Location, time.UTC),
+		isPersonal: in.Personal() != nil,
+		wanted:     config.Calendar,
 	}
 	c.api.Base = c.api.Base.JoinPath("/")
 	in.Use(c)
+	if c.isPersonal {
+		in.Personal().Try = c.logIn
+	} else if config.Calendar != "" {
+		in.Fail(errors.New("it is for personal accounts; a shared calendar is named by its url"), "calendar")
+	}
 	spans, err := parseHours(config.Hours)
 	in.Fail(err, "hours")
 	days, err := parseDays(config.Days)

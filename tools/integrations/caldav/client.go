@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -26,30 +27,38 @@ const (
 	lookBack = 62 * day
 )
 
-// A calendar is one collection on a CalDAV server.
+// A calendar is one collection on a CalDAV server, or each user's own.
 type calendar struct {
-	api      *rest.API
-	location *time.Location
+	api        *rest.API
+	location   *time.Location
+	isPersonal bool
+	wanted     string // the name of the one among a user's calendars
 }
 
 type multistatus struct {
-	Responses []struct {
-		Href     string    `xml:"href"`
-		Data     []string  `xml:"propstat>prop>calendar-data"`
-		Name     []string  `xml:"propstat>prop>displayname"`
-		Calendar *struct{} `xml:"propstat>prop>resourcetype>calendar"`
-		Status   string    `xml:"status"`
-	} `xml:"response"`
+	Responses []resource `xml:"response"`
 }
 
-func (c *calendar) ask(ctx context.Context, method, body string) (*multistatus, error) {
+type resource struct {
+	Href       string      `xml:"href"`
+	Data       []string    `xml:"propstat>prop>calendar-data"`
+	Name       []string    `xml:"propstat>prop>displayname"`
+	Calendar   *struct{}   `xml:"propstat>prop>resourcetype>calendar"`
+	Principal  []string    `xml:"propstat>prop>current-user-principal>href"`
+	Home       []string    `xml:"propstat>prop>calendar-home-set>href"`
+	Components []component `xml:"propstat>prop>supported-calendar-component-set>comp"`
+	Status     string      `xml:"status"`
+}
+
+type component struct {
+	Name string `xml:"name,attr"`
+}
+
+func (c *calendar) ask(ctx context.Context, method string, address *url.URL, depth, body string) (*multistatus, error) {
 	request := &rest.Request{
 		Method: method,
-		URL:    c.api.Base,
-		Header: http.Header{"Depth": {"1"}, "Accept": {"application/xml"}},
-	}
-	if method == "PROPFIND" {
-		request.Header.Set("Depth", "0")
+		URL:    address,
+		Header: http.Header{"Depth": {depth}, "Accept": {"application/xml"}},
 	}
 	request.SetBody(xmlType, []byte(xml.Header+body))
 	response, err := c.api.Read(ctx, request)
@@ -68,9 +77,15 @@ func (c *calendar) ask(ctx context.Context, method, body string) (*multistatus, 
 
 func (c *calendar) Close() error { return c.api.Close() }
 
+// logIn makes a request that any user of the server may make.
+func (c *calendar) logIn(ctx context.Context) error {
+	_, err := c.about(ctx, c.api.Base)
+	return err
+}
+
 // Check returns the calendar's name. Any other collection would seem to be free at all times.
 func (c *calendar) Check(ctx context.Context) (string, error) {
-	answer, err := c.ask(ctx, "PROPFIND",
+	answer, err := c.ask(ctx, "PROPFIND", c.api.Base, "0",
 		`<propfind xmlns="DAV:"><prop><resourcetype/><displayname/></prop></propfind>`)
 	if err != nil {
 		return "", err
@@ -83,17 +98,17 @@ func (c *calendar) Check(ctx context.Context) (string, error) {
 
 // events returns the occurrences that touch a period, in order. Servers differ on
 // zones and on expanding a series, so they are asked for more and both are done here.
-func (c *calendar) events(ctx context.Context, window period) ([]event, error) {
+func (c *calendar) events(ctx context.Context, in collection, window period) ([]event, error) {
 	const layout = icalTime + "Z"
 	answer, err := c.ask(
 		ctx,
-		"REPORT",
+		"REPORT", in.address, "1",
 		fmt.Sprintf(`<calendar-query xmlns="urn:ietf:params:xml:ns:caldav" xmlns:d="DAV:">`+
 			`<d:prop><calendar-data/></d:prop><filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT">`+
 			`<time-range start="%s" end="%s"/></comp-filter></comp-filter></filter></calendar-query>`,
 			window.start.Add(-lookBack).UTC().Format(layout), window.end.Add(2*day).UTC().Format(layout)),
 	)
-	if err == nil && len(answer.Responses) == 0 {
+	if err == nil && len(answer.Responses) == 0 && !c.isPersonal { // A personal one has just been found.
 		_, err = c.Check(ctx)
 	}
 	if err != nil {
@@ -127,7 +142,7 @@ func (c *calendar) events(ctx context.Context, window period) ([]event, error) {
 }
 
 // create stores an event under the call's key, so that even a repeat could not make two.
-func (c *calendar) create(ctx context.Context, e event, key string) error {
+func (c *calendar) create(ctx context.Context, in collection, e event, key string) error {
 	source := ical.NewEvent()
 	source.Props.SetText(ical.PropUID, key)
 	source.Props.SetDateTime(ical.PropDateTimeStamp, time.Now().UTC())
@@ -153,12 +168,12 @@ func (c *calendar) create(ctx context.Context, e event, key string) error {
 	whole.Props.SetText(ical.PropProductID, "-//werk//werk//EN")
 	whole.Children = append(whole.Children, source.Component)
 	var body bytes.Buffer
-	address, err := c.api.Address(key+".ics", nil)
-	if err := errors.Join(err, ical.NewEncoder(&body).Encode(whole)); err != nil {
+	if err := ical.NewEncoder(&body).Encode(whole); err != nil {
 		return werk.NotDone(err)
 	}
+	address := in.address.JoinPath(key + ".ics")
 	request := &rest.Request{Method: http.MethodPut, URL: address, Header: http.Header{"If-None-Match": {"*"}}}
 	request.SetBody("text/calendar; charset=utf-8", body.Bytes())
-	_, err = c.api.Write(ctx, request, key)
+	_, err := c.api.Write(ctx, request, key)
 	return err
 }

@@ -106,12 +106,20 @@ func (t *calendarTool) period(vars expr.Vars) (p period, allDay bool, _ error) {
 	return period{start, end}, startIsDate, werk.Refuse(err)
 }
 
+func (t *calendarTool) findEvents(ctx context.Context, window period) ([]event, error) {
+	found, err := t.find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return t.events(ctx, found, window)
+}
+
 func (t *calendarTool) listEvents(ctx context.Context, call *werk.Call) (werk.Result, error) {
 	window, _, err := t.period(integrations.Vars(call))
 	if err != nil {
 		return werk.Result{}, err
 	}
-	events, err := t.events(ctx, window)
+	events, err := t.findEvents(ctx, window)
 	if err != nil {
 		return werk.Result{}, err
 	}
@@ -136,7 +144,7 @@ func (t *calendarTool) listFree(ctx context.Context, call *werk.Call) (werk.Resu
 	if err := errors.Join(err, textErr); err != nil {
 		return werk.Result{}, err
 	}
-	events, err := t.events(ctx, window)
+	events, err := t.findEvents(ctx, window)
 	if err != nil {
 		return werk.Result{}, err
 	}
@@ -179,11 +187,17 @@ func (t *calendarTool) newEvent(call *werk.Call) (e event, _ error) {
 // approval, holding the calendar's lock until the event is stored.
 func (t *calendarTool) describe(ctx context.Context, call *werk.Call) (werk.Action, error) {
 	e, err := t.newEvent(call)
-	if err == nil && !t.allowOverlap {
-		err = t.checkFree(ctx, e)
-	}
 	if err != nil {
 		return werk.Action{}, err
+	}
+	found, err := t.find(ctx)
+	if err != nil {
+		return werk.Action{}, werk.NotDone(err)
+	}
+	if !t.allowOverlap {
+		if err := t.checkFree(ctx, found, e); err != nil {
+			return werk.Action{}, err
+		}
 	}
 	layout, end := "Mon 2006-01-02 15:04 MST", e.end
 	if e.allDay {
@@ -192,7 +206,7 @@ func (t *calendarTool) describe(ctx context.Context, call *werk.Call) (werk.Acti
 	action := werk.Action{
 		Title: e.title,
 		Body:  e.description,
-		Lock:  "caldav " + t.api.Base.Host + t.api.Base.Path,
+		Lock:  found.lock(),
 		Fields: []werk.Field{
 			{Name: "Title", Value: e.title},
 			{Name: "From", Value: e.start.In(t.location).Format(layout)},
@@ -202,8 +216,13 @@ func (t *calendarTool) describe(ctx context.Context, call *werk.Call) (werk.Acti
 	if e.location != "" {
 		action.Fields = append(action.Fields, werk.Field{Name: "Location", Value: e.location})
 	}
+	if found.name != "" {
+		action.Fields = append(action.Fields, werk.Field{Name: "Calendar", Value: found.name})
+	}
 	return action, nil
 }
+
+func (c collection) lock() string { return "caldav " + c.address.Host + c.address.Path }
 
 // isOpenFor reports whether the calendar is open all through an event, or at some time of one that lasts all day.
 func (t *calendarTool) isOpenFor(e event) bool {
@@ -214,11 +233,11 @@ func (t *calendarTool) isOpenFor(e event) bool {
 	return len(open) == 1 && open[0].start.Equal(e.start) && open[0].end.Equal(e.end)
 }
 
-func (t *calendarTool) checkFree(ctx context.Context, e event) error {
+func (t *calendarTool) checkFree(ctx context.Context, in collection, e event) error {
 	if !t.isOpenFor(e) {
 		return errors.New("not booked: the time is outside the calendar's opening hours")
 	}
-	events, err := t.events(ctx, e.period)
+	events, err := t.events(ctx, in, e.period)
 	if i := slices.IndexFunc(events, event.blocks); i >= 0 {
 		clash := t.row(events[i])
 		return fmt.Errorf("not booked: the calendar is taken from %s to %s", clash.Start, clash.End)
@@ -228,10 +247,14 @@ func (t *calendarTool) checkFree(ctx context.Context, e event) error {
 
 func (t *calendarTool) book(ctx context.Context, call *werk.Call) (werk.Result, error) {
 	e, err := t.newEvent(call)
-	if err == nil {
-		err = t.create(ctx, e, call.Key)
-	}
 	if err != nil {
+		return werk.Result{}, err
+	}
+	found, err := t.find(ctx)
+	if err != nil {
+		return werk.Result{}, werk.NotDone(err)
+	}
+	if err := t.create(ctx, found, e, call.Key); err != nil {
 		return werk.Result{}, err
 	}
 	return jsonResult(map[string]any{"created": t.row(e)})

@@ -329,7 +329,7 @@ func (ownLogin) Credentials(ctx context.Context) (integrations.Credentials, erro
 	return integrations.Credentials{Token: "token-of-" + werk.CallFrom(ctx).User.ID}, nil
 }
 
-func (ownLogin) Refused(context.Context) bool { return false }
+func (ownLogin) Refused(_ context.Context, refusal error) error { return refusal }
 
 func TestCredentialsAreTakenForEachCall(t *testing.T) {
 	m := gatetest.NewMockAPI(t, gatetest.Replying(200, "true"))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/werk/werk/internal/mailhead"
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/tools/integrations"
 )
 
@@ -132,10 +133,15 @@ func (c *connection) logIn(credentials integrations.Credentials) (err error) {
 	} else {
 		err = c.client.Login(credentials.Username, credentials.Password).Wait()
 	}
-	if refusal, refused := errors.AsType[*imap.Error](err); refused {
-		return fmt.Errorf("%w: %s", integrations.ErrLoginRefused, refusal.Text)
+	refusal, refused := errors.AsType[*imap.Error](err)
+	if !refused {
+		return err
 	}
-	return err
+	switch refusal.Code {
+	case imap.ResponseCodeUnavailable, imap.ResponseCodeLimit, imap.ResponseCodeInUse, imap.ResponseCodeServerBug:
+		return reason.With(fmt.Errorf("the mail server takes no login just now: %s", refusal.Text), "system_busy")
+	}
+	return fmt.Errorf("%w: %s", integrations.ErrLoginRefused, refusal.Text)
 }
 
 // xoauth2 is the SASL mechanism with which Google and Microsoft take a token.

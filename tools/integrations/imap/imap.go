@@ -50,9 +50,7 @@ type Move struct {
 func New(env integrations.Env, config Config) (*integrations.Integration, error) {
 	in := integrations.New(env)
 	account, err := newAccount(config)
-	if env.Login != nil {
-		account.Login = env.Login
-	}
+	in.UseLogin(&account.MailServer, config.Auth, account.Check)
 	if err == nil && account.Login == nil {
 		err = errors.New("it needs a user, as in imaps://user:password@host")
 	}

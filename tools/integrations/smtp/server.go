@@ -81,7 +81,7 @@ func (s mailServer) sessionAs(
 		return reason.With(fmt.Errorf("cannot reach the mail server: %w", err), "mail_unreachable")
 	}
 	if err := s.authenticate(client, account); err != nil {
-		return fmt.Errorf("%w: %w", integrations.ErrLoginRefused, err)
+		return loginError(err)
 	}
 	// From here on ctx sets the time limit; servers may check a mail for minutes.
 	if err := client.UpdateDeadline(10 * time.Minute); err != nil {
@@ -93,6 +93,16 @@ func (s mailServer) sessionAs(
 	_ = client.UpdateDeadline(time.Second)
 	_ = client.Quit() // The work is done, even if QUIT fails.
 	return nil
+}
+
+// loginError tells a refusal from a failure that says nothing about the credentials.
+func loginError(err error) error {
+	const firstPermanentCode = 500
+	answer, answered := errors.AsType[*textproto.Error](err)
+	if answered && answer.Code >= firstPermanentCode {
+		return fmt.Errorf("%w: %w", integrations.ErrLoginRefused, err)
+	}
+	return reason.With(fmt.Errorf("cannot log in to the mail server: %w", err), "mail_unreachable")
 }
 
 func (s mailServer) authenticate(client *smtp.Client, account integrations.Credentials) error {

@@ -26,7 +26,7 @@ const maxRecipients = 100
 type Config struct {
 	URL   string                `json:"url" werk:"required,connection" jsonschema:"smtp://user:password@host:587 or smtps://user:password@host:465"`
 	Auth  integrations.MailAuth `json:"auth,omitzero"`
-	From  string                `json:"from" werk:"required,connection"`
+	From  string                `json:"from" werk:"connection" jsonschema:"The sender; with personal accounts, each user by default"`
 	Tools map[string]Tool       `json:"tools"`
 }
 
@@ -55,12 +55,15 @@ func New(env integrations.Env, config Config) (*integrations.Integration, error)
 	server, err := newMailServer(config)
 	in.FailConnection(err, "url")
 	in.FailConnection(config.Auth.OAuth2.Check(), "auth")
-	if env.Login != nil {
-		server.Login = env.Login
-	}
+	in.UseLogin(&server.MailServer, config.Auth, func(ctx context.Context) (string, error) { return server.Check(ctx) })
 	in.Use(server)
-	from, err := parseSender(config.From)
-	in.FailConnection(err, "from")
+	var from []*netmail.Address
+	if config.From != "" {
+		from, err = parseSender(config.From)
+		in.FailConnection(err, "from")
+	} else if config.Auth.Personal == nil {
+		in.Fail(errors.New("from is missing"))
+	}
 	for _, name := range slices.Sorted(maps.Keys(config.Tools)) {
 		tool := config.Tools[name]
 		t := &smtpTool{Declaration: in.Declare(name, name, tool.ToolConfig), server: server, from: from}
@@ -96,7 +99,7 @@ func Send(ctx context.Context, config Config, to []string, subject, body string)
 type smtpTool struct {
 	*integrations.Declaration
 	server               mailServer
-	from                 []*netmail.Address
+	from                 []*netmail.Address // nil if each user sends as themselves
 	addresses            map[mail.AddrHeader]*expr.Template
 	subject, attachments *expr.Template
 	sender, inReplyTo    *expr.Template // nil unless the tool has them
@@ -138,18 +141,29 @@ func (t *smtpTool) list(sources []string, key string) *expr.Template {
 	return t.Value(raw, key)
 }
 
-// address fills in the sender, the recipients and the mail that is answered.
-func (t *smtpTool) address(l *letter, vars expr.Vars) error {
-	l.addresses = map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: t.from}
-	if t.sender != nil {
+func (t *smtpTool) senderOf(call *werk.Call, vars expr.Vars) ([]*netmail.Address, error) {
+	switch {
+	case t.sender != nil:
 		text, err := t.sender.Text(vars)
-		if err == nil {
-			l.addresses[mail.HeaderFrom], err = parseSender(text)
-		}
 		if err != nil {
-			return fmt.Errorf("from: %w", err)
+			return nil, err
 		}
+		return parseSender(text)
+	case t.from != nil:
+		return t.from, nil
+	case call.Account != nil && strings.Contains(call.Account.Name, "@"):
+		return parseSender(call.Account.Name)
 	}
+	return parseSender(call.User.Email)
+}
+
+// address fills in the sender, the recipients and the mail that is answered.
+func (t *smtpTool) address(l *letter, call *werk.Call, vars expr.Vars) error {
+	from, err := t.senderOf(call, vars)
+	if err != nil {
+		return fmt.Errorf("from: %w", err)
+	}
+	l.addresses = map[mail.AddrHeader][]*netmail.Address{mail.HeaderFrom: from}
 	count := 0
 	for header, template := range t.addresses {
 		texts, err := template.Strings(vars)
@@ -179,7 +193,7 @@ func (t *smtpTool) address(l *letter, vars expr.Vars) error {
 
 func (t *smtpTool) compose(ctx context.Context, call *werk.Call) (*letter, error) {
 	l, vars := &letter{}, integrations.Vars(call)
-	if err := t.address(l, vars); err != nil {
+	if err := t.address(l, call, vars); err != nil {
 		return nil, err
 	}
 	names, err := t.attachments.Strings(vars)

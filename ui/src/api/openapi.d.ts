@@ -101,6 +101,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/connections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the systems at which you have, or may connect, an account of your own */
+        get: operations["get-connections"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/connections/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Connect your account with a token or a password */
+        put: operations["put-connections-by-name"];
+        post?: never;
+        /** Disconnect your account */
+        delete: operations["delete-connections-by-name"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/connections/{name}/authorize": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin to connect your account by OAuth */
+        post: operations["post-connections-by-name-authorize"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/decisions": {
         parameters: {
             query?: never;
@@ -1198,6 +1250,7 @@ export interface components {
             teams: string[];
         };
         Action: {
+            account?: components["schemas"]["PersonalAccount"];
             body?: string;
             code?: boolean;
             confidential?: boolean;
@@ -1513,6 +1566,7 @@ export interface components {
             cases: number;
             error?: string;
             name: string;
+            workflow?: string;
         };
         AppWorkflowView: {
             description: string;
@@ -1548,6 +1602,16 @@ export interface components {
             text: string;
             thread: string;
             usage: components["schemas"]["Usage"];
+        };
+        Authorization: {
+            /** @description The page on which to log in */
+            url: string;
+        };
+        AuthorizeInputBody: {
+            /** @description The page of the web app to come back to */
+            next?: string;
+            /** @description The mailbox, where the connection needs one; by default your address */
+            username?: string;
         };
         BatchAnswer: {
             /**
@@ -1596,6 +1660,15 @@ export interface components {
             for_ns?: number;
             holder: string;
             key: string;
+        };
+        Connect: {
+            description?: string;
+            host: string;
+            lapsed?: boolean;
+            /** @enum {string} */
+            method: "oauth2" | "bearer" | "basic";
+            name: string;
+            needs_username?: boolean;
         };
         Credential: {
             /** Format: date-time */
@@ -1737,12 +1810,15 @@ export interface components {
         };
         EvalCaseResult: {
             ask: string;
+            attachments?: string[];
             /** Format: int64 */
             errors: number;
             expected: components["schemas"]["EvalExpected"][];
             /** Format: int64 */
             failed: number;
             name: string;
+            never?: components["schemas"]["EvalExpected"][];
+            output?: Json;
             /** Format: int64 */
             passed: number;
             samples: components["schemas"]["EvalSample"][];
@@ -1787,6 +1863,13 @@ export interface components {
             subject?: string;
             tool?: string;
         };
+        EvalFieldScore: {
+            /** Format: int64 */
+            failed: number;
+            field: string;
+            /** Format: int64 */
+            passed: number;
+        };
         EvalPair: {
             after: components["schemas"]["EvalCaseResult"];
             before: components["schemas"]["EvalCaseResult"];
@@ -1804,10 +1887,12 @@ export interface components {
             calls: number;
             cases: components["schemas"]["EvalCaseResult"][];
             confusions?: components["schemas"]["EvalConfusion"][];
+            draft?: boolean;
             /** Format: int64 */
             errors: number;
             /** Format: int64 */
             failed: number;
+            fields?: components["schemas"]["EvalFieldScore"][];
             fingerprint: string;
             /** Format: double */
             high: number;
@@ -1841,6 +1926,8 @@ export interface components {
             error?: string;
             error_kind?: string;
             faults?: components["schemas"]["EvalFault"][];
+            fields?: components["schemas"]["EvalFieldScore"][];
+            output?: Json;
             /** Format: double */
             seconds: number;
             status: string;
@@ -1858,6 +1945,7 @@ export interface components {
             errors: number;
             /** Format: int64 */
             failed: number;
+            fields?: components["schemas"]["EvalFieldScore"][];
             /** Format: double */
             high: number;
             id?: string;
@@ -1998,6 +2086,7 @@ export interface components {
             can_decide: boolean;
             cause?: string;
             claim?: components["schemas"]["Claim"];
+            connect?: components["schemas"]["Connect"];
             /** Format: date-time */
             created: string;
             /** Format: date-time */
@@ -2200,6 +2289,32 @@ export interface components {
             /** @description Mails and webhooks then wait; a schedule's times pass */
             paused: boolean;
         };
+        PersonalAccount: {
+            connection: string;
+            id: string;
+            name: string;
+            unnamed?: boolean;
+        };
+        PersonalConnection: {
+            account?: string;
+            description?: string;
+            /** @description Where the credentials go */
+            host: string;
+            /** @enum {string} */
+            method: "oauth2" | "bearer" | "basic";
+            name: string;
+            /** @description A token needs the name of its mailbox too */
+            needs_username?: boolean;
+            /** Format: date-time */
+            since?: string;
+            /** @enum {string} */
+            status: "none" | "connected" | "lapsed";
+        };
+        PersonalCredentials: {
+            password?: string;
+            token?: string;
+            username?: string;
+        };
         Prefix: {
             /** Format: int64 */
             blind?: number;
@@ -2294,6 +2409,7 @@ export interface components {
             call: string;
             cause?: string;
             claim?: components["schemas"]["Claim"];
+            connect?: components["schemas"]["Connect"];
             /** Format: date-time */
             created: string;
             /** Format: date-time */
@@ -2330,6 +2446,7 @@ export interface components {
             can_decide: boolean;
             cause?: string;
             claim?: components["schemas"]["Claim"];
+            connect?: components["schemas"]["Connect"];
             /** Format: date-time */
             created: string;
             /** Format: date-time */
@@ -2791,6 +2908,134 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-connections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PersonalConnection"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "put-connections-by-name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PersonalCredentials"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PersonalConnection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-connections-by-name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-connections-by-name-authorize": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AuthorizeInputBody"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Authorization"];
+                };
             };
             /** @description Error */
             default: {
@@ -3721,7 +3966,7 @@ export interface operations {
                 decided?: boolean;
                 /** @description These requests, open or decided */
                 ids?: string[];
-                kind?: "approval" | "question" | "unknown_outcome";
+                kind?: "approval" | "question" | "unknown_outcome" | "connect";
                 limit?: number;
                 /** @description The ID of a root run */
                 run?: string;

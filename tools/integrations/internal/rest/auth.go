@@ -46,6 +46,9 @@ func newSigner(auth integrations.Auth, login integrations.Login) (*signer, error
 			return s, err
 		}
 	}
+	if auth.Personal != nil && ways > 0 {
+		return s, integrations.ErrSharedToo
+	}
 	if ways > 1 {
 		return s, errors.New("use only one of bearer, basic, oauth2 and a password in the URL")
 	}

@@ -55,8 +55,20 @@ func Open(in *integrations.Integration, endpoint integrations.Endpoint, urlKey s
 	in.FailConnection(CheckHeader(a.header), "headers")
 
 	a.openTransports()
+	if endpoint.Auth.Personal != nil {
+		a.usePersonal(in, endpoint.Auth.Personal)
+	}
 	in.Use(a)
 	return a
+}
+
+// usePersonal keeps no connection open, so that none serves two users.
+func (a *API) usePersonal(in *integrations.Integration, config *integrations.Personal) {
+	var try func(context.Context) error
+	if a.checkPath != "" {
+		try = func(ctx context.Context) error { return a.check(ctx, a.checkPath) }
+	}
+	a.signer.login, a.pooled = in.UsePersonal(config, *a.Base, try), a.single
 }
 
 func (a *API) openTransports() {
@@ -128,8 +140,8 @@ func (a *API) Address(path string, query url.Values) (*url.URL, error) {
 	return &address, err
 }
 
-// owns reports whether a URL is at the declared host, so that it may get the credentials.
-func (a *API) owns(address *url.URL) bool {
+// Owns reports whether a URL is at the declared host, so that it may get the credentials.
+func (a *API) Owns(address *url.URL) bool {
 	secured := a.Base.Scheme == "http" && address.Scheme == "https" && address.Port() == ""
 	return strings.EqualFold(address.Host, a.Base.Host) && (address.Scheme == a.Base.Scheme || secured)
 }

@@ -67,7 +67,7 @@ func (o *operation) readPages(
 		switch {
 		case err != nil:
 			return werk.Result{}, fmt.Errorf("paging, page %d: %w", page, err)
-		case next != nil && !o.api.owns(next):
+		case next != nil && !o.api.Owns(next):
 			return werk.Result{}, fmt.Errorf("paging, page %d: the next page is not at the integration's host", page)
 		case next == nil || page == o.paging.maxPages || len(all) > MaxResponseBytes:
 			return o.resultOfPages(vars, append(bytes.TrimSuffix(all, []byte{','}), ']'), next != nil)

@@ -32,6 +32,8 @@ type Response struct {
 	Status int
 	Header http.Header
 	Body   []byte
+	// refusesLogin says that the credentials were sent, and not accepted.
+	refusesLogin bool
 }
 
 // failure words an unwanted status for a model, with the start of what the server said.

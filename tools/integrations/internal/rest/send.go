@@ -16,6 +16,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/httpclient"
+	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/tools/integrations"
 )
 
@@ -36,7 +37,7 @@ type sender struct {
 
 func (s sender) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	if !s.owns(request.URL) {
+	if !s.Owns(request.URL) {
 		request.Header = http.Header{"Accept": request.Header["Accept"], "User-Agent": request.Header["User-Agent"]}
 		return s.foreign.RoundTrip(request)
 	}
@@ -46,7 +47,7 @@ func (s sender) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (a *API) followRedirect(next *http.Request, via []*http.Request) error {
-	if len(via) > maxRedirects || !a.owns(next.URL) && next.Method != http.MethodGet {
+	if len(via) > maxRedirects || !a.Owns(next.URL) && next.Method != http.MethodGet {
 		return http.ErrUseLastResponse
 	}
 	return nil
@@ -83,7 +84,10 @@ func (a *API) attempt(ctx context.Context, r *Request, write bool) (*Response, e
 	if answer.StatusCode >= http.StatusMultipleChoices {
 		shortestSecret = 4
 	}
-	return &Response{answer.StatusCode, answer.Header, a.signer.scrub(body, credentials, shortestSecret)}, err
+	return &Response{
+		Status: answer.StatusCode, Header: answer.Header, Body: a.signer.scrub(body, credentials, shortestSecret),
+		refusesLogin: answer.StatusCode == http.StatusUnauthorized && a.Owns(answer.Request.URL),
+	}, err
 }
 
 // readBody reads all of a success, and the start of any other answer.
@@ -126,17 +130,23 @@ func (b *guardedBody) Read(buffer []byte) (int, error) {
 // Read sends a request that is safe to repeat, until it succeeds or there is no
 // hope. After an unwanted status it also returns the response.
 func (a *API) Read(ctx context.Context, r *Request) (*Response, error) {
-	first := true
+	renewed := false
 	return httpclient.Retry(ctx, maxAttempts, func() (*Response, error) {
-		mayRenew := first
-		first = false
 		response, err := a.attempt(ctx, r, false)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", r, err)
 		case response.Status < http.StatusMultipleChoices:
 			return response, nil
-		case response.Status == http.StatusUnauthorized && mayRenew && a.signer.login.Refused(ctx):
+		case response.refusesLogin:
+			err := a.signer.login.Refused(ctx, response.failure(r))
+			if _, lapsed := errors.AsType[*werk.NotConnected](err); lapsed {
+				return nil, httpclient.Final(err)
+			}
+			if err != nil || renewed {
+				return response, httpclient.Final(cmp.Or(err, response.failure(r)))
+			}
+			renewed = true
 			return response, httpclient.After(time.Millisecond, response.failure(r))
 		case !httpclient.Busy(response.Status) || response.Status == http.StatusNotImplemented:
 			return response, httpclient.Final(response.failure(r))
@@ -171,10 +181,22 @@ func (a *API) Write(ctx context.Context, r *Request, key string) (*Response, err
 		return response, nil // It is done, even if the rest of the answer was lost.
 	case leavesDoubt(response.Status):
 		return nil, werk.Unknown(response.failure(r))
-	case response.Status == http.StatusUnauthorized:
-		a.signer.login.Refused(ctx)
+	case response.refusesLogin:
+		return nil, werk.NotDone(a.refusedWrite(ctx, response.failure(r)))
 	}
 	return nil, werk.NotDone(response.failure(r))
+}
+
+// refusedWrite returns the error for a write whose credentials were not accepted. Even with new ones it is not sent again.
+func (a *API) refusedWrite(ctx context.Context, refusal error) error {
+	if err := a.signer.login.Refused(ctx, refusal); err != nil {
+		return err
+	}
+	if call := werk.CallFrom(ctx); call != nil && call.Account != nil {
+		renewed := fmt.Errorf("%w; the user's login has now been renewed, so call again", refusal)
+		return reason.With(renewed, "account_refused", "connection", call.Account.Connection)
+	}
+	return refusal
 }
 
 // leavesDoubt reports a status that a server may send after it has acted.
