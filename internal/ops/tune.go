@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/eval"
@@ -84,6 +85,9 @@ func (e *Eval) Tune(ctx context.Context, options eval.TuneOptions) (*Tuned, erro
 
 // settle refuses a definition that its file cannot take, before anything is spent on measuring it.
 func (e *Eval) settle(files map[string]yamledit.File, d werk.Definition) (werk.Definition, error) {
+	// A proposal may repeat, on one line, what werk itself puts after the description.
+	added := tooledit.Of(e.project, e.Agent.Tools[e.positionOf(d.Name)]).Added
+	d.Description = strings.TrimSuffix(d.Description, strings.Join(strings.Fields(added), " "))
 	edits := e.editsFor(d)
 	if _, err := e.textsWith(files, edits); err != nil {
 		return d, err

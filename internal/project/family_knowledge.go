@@ -35,7 +35,7 @@ type KnowledgeSettings struct {
 		QueryPrefix   string   `json:"query_prefix" jsonschema:"For models that are trained with one"`
 		PassagePrefix string   `json:"passage_prefix" jsonschema:"For models that are trained with one"`
 		Price         *float64 `json:"price" jsonschema:"US dollars for a million tokens; a hosted endpoint needs it"`
-	} `json:"embeddings" jsonschema:"Adds search by meaning to search by keywords"`
+	} `json:"embeddings" jsonschema:"Adds search by meaning, for documents and for find_tools"`
 	Sources map[string]struct {
 		Description string  `json:"description" jsonschema:"What it holds, for the model"`
 		Access      *Access `json:"access"`
@@ -48,6 +48,7 @@ type Knowledge struct {
 	Sources  []knowledge.Source // by name
 	project  *Project
 	embedder knowledge.Embedder
+	unset    error // of a variable that the embedder needs
 }
 
 // Source returns a source, or werk.ErrNotFound if there is none that user may see.
@@ -73,7 +74,7 @@ func (k *Knowledge) Visible(user werk.User) []knowledge.Source {
 func loadKnowledge(p *Project) (*LoadedFamily, error) {
 	config, node := p.Settings.Knowledge, p.Node.At("knowledge")
 	k, unset := p.Knowledge, unsetIn[KnowledgeSettings](p, "knowledge")
-	k.project = p
+	k.project, k.unset = p, unset
 	var errs []error
 	var price float64
 	if e := config.Embeddings; e != nil {
@@ -141,6 +142,19 @@ func (k *Knowledge) chargeProject(ctx context.Context, source string, usd float6
 
 // IsHybrid reports whether the sources are also searched by meaning.
 func (k *Knowledge) IsHybrid() bool { return k.embedder != nil }
+
+// toolLikeness returns what lets find_tools search by meaning, or nil if the project has no embeddings.
+func (k *Knowledge) toolLikeness() werk.Likeness {
+	switch {
+	case k.embedder == nil:
+		return nil
+	case k.unset != nil:
+		return func(context.Context, string, []string) ([]float32, werk.Usage, error) {
+			return nil, werk.Usage{}, k.unset
+		}
+	}
+	return k.Likeness
+}
 
 func knowledgeFolders(dir string) (names []string, err error) {
 	entries, err := os.ReadDir(filepath.Join(dir, "knowledge"))

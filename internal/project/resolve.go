@@ -144,6 +144,7 @@ func (p *Project) resolveFile(ctx context.Context, file *AgentFile, user werk.Us
 		Instructions:  file.Instructions,
 		OutputSchema:  file.OutputSchema,
 		Limits:        p.Limits(file.Limits),
+		Likeness:      p.Knowledge.toolLikeness(),
 		NoAttachments: !p.TakesFiles(file, user),
 	}}
 	for _, family := range Families() {
