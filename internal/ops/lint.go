@@ -19,14 +19,7 @@ import (
 // Lint checks tools of the project that a model sees together, such as an
 // agent's. A finding about a tool from a file has that file and its line.
 func Lint(p *project.Project, tools []werk.Tool, elsewhere ...string) []lint.Finding {
-	return lintAt(definitionPlaces(p), tools, elsewhere...)
-}
-
-func lintAt(places map[string]definitionPlace, tools []werk.Tool, elsewhere ...string) []lint.Finding {
 	findings := lint.Check(tools, elsewhere...)
-	if len(findings) == 0 {
-		return findings
-	}
 	byName := make(map[string]*werk.Tool, len(tools))
 	for i := range tools {
 		if !tools[i].Internal {
@@ -34,11 +27,9 @@ func lintAt(places map[string]definitionPlace, tools []werk.Tool, elsewhere ...s
 		}
 	}
 	for i := range findings {
-		tool := byName[findings[i].Tool]
-		if place, ok := places[placeKey(tool)]; ok {
-			locate(&findings[i], place.node)
-		} else if source, ok := places[tool.Family+"/"+tool.Source]; ok {
-			findings[i].File, findings[i].Line = source.node.File(), source.node.Line()
+		place, inFile := p.PlaceOf(byName[findings[i].Tool])
+		if inFile {
+			locate(&findings[i], place.Node)
 		}
 	}
 	return findings
@@ -48,7 +39,6 @@ func lintAt(places map[string]definitionPlace, tools []werk.Tool, elsewhere ...s
 // agent has. It returns each finding once, and the tools by agent. It connects
 // to the MCP servers that agents use.
 func LintProject(ctx context.Context, p *project.Project) ([]lint.Finding, map[string][]werk.Tool, error) {
-	places := definitionPlaces(p)
 	all, byAgent := []lint.Finding{}, map[string][]werk.Tool{}
 	seen, granted := map[string]bool{}, map[string]bool{}
 	add := func(findings []lint.Finding) {
@@ -64,7 +54,7 @@ func LintProject(ctx context.Context, p *project.Project) ([]lint.Finding, map[s
 			return nil, nil, err
 		}
 		byAgent[file.Name] = slices.DeleteFunc(slices.Clone(agent.Tools), func(t werk.Tool) bool { return t.Internal })
-		add(lintAt(places, agent.Tools))
+		add(Lint(p, agent.Tools))
 		for _, name := range file.Switches["integrations"] {
 			granted[name] = true
 		}
@@ -85,7 +75,7 @@ func LintProject(ctx context.Context, p *project.Project) ([]lint.Finding, map[s
 		for i := range tools {
 			tools[i].Family = "integrations"
 		}
-		add(lintAt(places, tools, names...))
+		add(Lint(p, tools, names...))
 	}
 	return all, byAgent, nil
 }
@@ -114,42 +104,6 @@ func LintFiles(dir string) []lint.Finding {
 		}
 	}
 	return all
-}
-
-// definitionPlace is where a tool's description, input_schema and input_examples are written.
-type definitionPlace struct {
-	node yamldoc.Node
-	path []string // from the root of its file
-}
-
-func placeKey(tool *werk.Tool) string {
-	if tool.Family == "integrations" {
-		return tool.QualifiedName()
-	}
-	return tool.Family + ":" + tool.Name
-}
-
-// definitionPlaces holds the tools that the project's own files define, by placeKey,
-// and as FAMILY/SOURCE the entries that bring in others.
-func definitionPlaces(p *project.Project) map[string]definitionPlace {
-	places := map[string]definitionPlace{}
-	for name, node := range p.Node.At("mcp").Entries() {
-		places["mcp/"+name] = definitionPlace{node: node}
-	}
-	for _, file := range p.Integrations.Files {
-		places["integrations/"+file.Name] = definitionPlace{node: file.Node.At("spec")}
-		for key, node := range file.Node.At("tools").Entries() {
-			name := key
-			if renamed := node.At("name"); renamed.Exists() {
-				name = renamed.Text()
-			}
-			places[file.Name+"."+name] = definitionPlace{node, []string{"tools", key}}
-		}
-	}
-	for _, file := range p.Workflows.Files {
-		places["workflows:workflow_"+file.Name] = definitionPlace{node: file.Node}
-	}
-	return places
 }
 
 func locate(f *lint.Finding, definition yamldoc.Node) {

@@ -12,7 +12,7 @@ import (
 type DefinitionPlace struct {
 	File string
 	Path []string // from the root of the file
-	// Node is the entry. If it does not exist, its line is that of the nearest entry above it.
+	// Node is the entry. If it does not exist, it is the entry that brings the tool in, or has its line.
 	Node yamldoc.Node
 	// Unlisted is set for a file that takes tools without listing any, and returns the keys of them all.
 	// To list only one would take the others away.
@@ -54,6 +54,7 @@ func (s *Integrations) placeOf(tool *werk.Tool) (DefinitionPlace, bool) {
 	root, in := s.Files[at].Node, s.byName[tool.Source]
 	place := placeIn(root, "tools", in.Key(tool.Name))
 	if !root.At("tools").Exists() {
+		place.Node = root.At("spec")
 		place.Unlisted = func() (keys []string) {
 			for _, name := range in.Names() {
 				keys = append(keys, in.Key(name))

@@ -29,6 +29,8 @@ type EditMistake struct {
 	Path    []string `json:"path" nullable:"false"`
 	Kind    string   `json:"kind" enum:"gone,changed,refused" doc:"gone and changed: by someone else, since the edit was made"`
 	Message string   `json:"message"`
+
+	Current json.RawMessage `json:"current,omitempty" doc:"What the part is now"`
 }
 
 func (m EditMistake) Error() string {
@@ -72,7 +74,9 @@ func makeEdits(p *project.Project, tools []werk.Tool, edits []Edit) (map[string]
 		}
 		changed, err := t.make(edit)
 		if err != nil {
-			mistakes = append(mistakes, mistakeOf(edit, err))
+			mistake := mistakeOf(edit, err)
+			mistake.Current = json.RawMessage(valueAt(t.document(), edit.Path).Raw)
+			mistakes = append(mistakes, mistake)
 		} else if changed {
 			made = append(made, edit)
 		}

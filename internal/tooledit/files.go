@@ -57,7 +57,8 @@ func listAll(place project.DefinitionPlace) yamledit.Change {
 func (t *EditableTool) changesFor(path []string) []yamledit.Change {
 	document := t.document()
 	write := func(path ...string) yamledit.Change {
-		return yamledit.Change{Path: slices.Concat(t.place.Path, path), Value: yamlValue(valueAt(document, path))}
+		value := yamlValue(valueAt(document, path))
+		return yamledit.Change{Path: slices.Concat(t.place.Path, path), Value: value, Unshare: true}
 	}
 	if path[0] == "description" || t.place.Node.At("input_schema").Exists() {
 		return []yamledit.Change{write(path...)}

@@ -40,6 +40,23 @@ tools:
         count: {type: integer}
     query: SELECT :id, :count
   ask: {free_query: true}
+  first:
+    effect: read
+    description: &same >-
+      Gets, in two lines,
+      a day: the first.
+    input_schema: &schema
+      type: object
+      properties:
+        from: &day {type: string, pattern: &digits '^[0-9]{4},$', description: Für wann} # keep this
+        to: {description: Bis März, type: string, pattern: *digits}
+    query: SELECT :from, :to
+  second: {effect: read, description: *same, input_schema: *schema, query: "SELECT :from, :to"} # keep this
+  third:
+    effect: read
+    description: *same
+    input_schema: {type: object, properties: {day: *day}}
+    query: SELECT :day
 `,
 	"integrations/pets.yaml": "type: openapi\nspec: pets.json\nbase_url: http://127.0.0.1:1\n",
 	"pets.json": `{"openapi":"3.0.0","info":{"title":"Pets"},"paths":{
@@ -131,8 +148,16 @@ func TestTheFilesGiveWhatTheDraftHasShown(t *testing.T) {
 		"a standard schema":  {{"events", "input_schema.properties.from.description", awkward}},
 		"a standard example": {{"events", "input_examples", ``}},
 		"both":               {{"find_mail", "input_examples", ``}, {"find_mail", "input_schema.properties.folder.enum", `["INBOX"]`}},
-		"a workflow":         {{"workflow_round", "description", awkward}, {"workflow_round", "input_examples", `[{}]`}},
-		"a sub-agent":        {{"delegate", "agents.helper", `"Adds up\nnumbers."`}},
+		"what has an anchor": {
+			{"first", "input_schema.properties.from.pattern", `"^2"`},
+			{"first", "description", `"Its own."`},
+		},
+		"what is an alias": {
+			{"second", "input_schema.properties.to.description", `"Its own."`},
+			{"third", "input_schema.properties.day.pattern", ``},
+		},
+		"a workflow":  {{"workflow_round", "description", awkward}, {"workflow_round", "input_examples", `[{}]`}},
+		"a sub-agent": {{"delegate", "agents.helper", `"Adds up\nnumbers."`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var edits []tooledit.Edit
@@ -163,11 +188,13 @@ func TestTheFilesGiveWhatTheDraftHasShown(t *testing.T) {
 			if again, err := tooledit.Changes(kept, keptTools, edits); err != nil || len(again) > 0 {
 				t.Errorf("kept a second time, the draft gives %v, %v", again, err)
 			}
-			if tool := draft[0][0]; tool != "delegate" {
-				found := tooledit.Between(p, named(t, tools, tool), named(t, shown, tool).Definition)
-				if rebuilt, _ := tooledit.Apply(p, tools, found); !reflect.DeepEqual(meaning(rebuilt), meaning(shown)) {
-					t.Errorf("Between gives %s", found)
-				}
+			var found []tooledit.Edit
+			for i, tool := range tools {
+				found = append(found, tooledit.Between(p, tool, shown[i].Definition)...)
+			}
+			rebuilt, _ := tooledit.Apply(p, tools, found)
+			if draft[0][0] != "delegate" && !reflect.DeepEqual(meaning(rebuilt), meaning(shown)) {
+				t.Errorf("Between gives %s", found)
 			}
 		})
 	}

@@ -18,6 +18,8 @@ import (
 type Change struct {
 	Path  []string
 	Value any
+	// Unshare allows the change where anchors share the value with others, which then get copies.
+	Unshare bool
 }
 
 // ErrLayout says that a value cannot be changed without changing others.
@@ -29,7 +31,12 @@ func Apply(text string, changes ...Change) (string, error) {
 	edited := plain
 	for _, change := range changes {
 		var err error
-		edited, err = apply(edited, change)
+		if change.Unshare {
+			edited, err = unshare(edited, change.Path)
+		}
+		if err == nil {
+			edited, err = apply(edited, change)
+		}
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", strings.Join(change.Path, "."), err)
 		}
