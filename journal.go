@@ -170,6 +170,10 @@ type RunFilter struct {
 	Status                         Status
 	Origin                         Origin
 	RootsOnly                      bool
+	// Agents selects the runs of any of them.
+	Agents []string
+	// ByCost puts the dearest run first, and not the newest.
+	ByCost bool
 	// Due selects root runs that can go on and that nobody is advancing: new
 	// ones, decided ones, those past a deadline and those whose lease ran out.
 	Due          bool

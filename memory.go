@@ -253,7 +253,13 @@ func (m *memory) Runs(_ context.Context, f RunFilter) ([]Run, error) {
 		newestFirst = slices.Clone(m.runs)
 		slices.Reverse(newestFirst)
 	}
+	if f.ByCost {
+		slices.SortStableFunc(newestFirst, func(a, b *Run) int { return cmp.Compare(b.Usage.CostUSD, a.Usage.CostUSD) })
+	}
 	return page(newestFirst, m.runByID, f.ID, f.Before, f.Limit, func(r *Run) bool {
+		if len(f.Agents) > 0 && !slices.Contains(f.Agents, r.Agent) {
+			return false
+		}
 		t := m.threads[r.Thread]
 		return selects(f.Thread, r.Thread) && selects(f.Root, r.Root) && selects(f.Owner, r.Owner) &&
 			selects(f.Agent, r.Agent) && selects(f.Status, r.Status) && selects(f.Origin, r.Origin) && (!f.RootsOnly || r.Parent == "") &&

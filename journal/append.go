@@ -13,6 +13,9 @@ import (
 
 const spendSlots = 16
 
+// slotWithoutRun holds what no run in this journal has spent.
+const slotWithoutRun = "-1"
+
 // errStale means that the thread's row is not as the lease's holder knows it.
 var errStale = errors.New("stale")
 
@@ -214,7 +217,7 @@ const (
 // AddSpend adds to a day's totals, and so to its budgets, what no run in this journal has spent.
 func (s *Store) AddSpend(ctx context.Context, spent werk.Spend) error {
 	u := spent.Usage
-	return s.write(ctx, exec(insertSpend+`VALUES ($1, $2, $3, $4, $5, $6, 0, $7, $8)`+orAddSpend,
+	return s.write(ctx, exec(insertSpend+`VALUES ($1, $2, $3, $4, $5, $6, `+slotWithoutRun+`, $7, $8)`+orAddSpend,
 		u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, u.CostUSD, spent.Day, spent.Agent, spent.Owner))
 }
 

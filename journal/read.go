@@ -40,6 +40,14 @@ func (q *query) and(applies bool, condition string, args ...any) {
 
 func (q *query) match(value, condition string) { q.and(value != "", condition, value) }
 
+func (q *query) oneOf(column string, values []string) {
+	places := make([]string, len(values))
+	for i, value := range values {
+		places[i] = q.arg(value)
+	}
+	q.and(len(values) > 0, column+` IN (`+strings.Join(places, ", ")+`)`)
+}
+
 func (q *query) sql(selection, order string, limit int) string {
 	if len(q.conditions) > 0 {
 		selection += " WHERE " + strings.Join(q.conditions, " AND ")
@@ -118,9 +126,10 @@ func (s *Store) Thread(ctx context.Context, id string) (werk.Thread, error) {
 	return first(threads, err, "thread", id)
 }
 
-// Runs implements [werk.Journal].
-func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) {
-	var q query
+// runConditions selects all runs of a filter, whatever its page.
+func runConditions(f werk.RunFilter) *query {
+	q := &query{}
+	q.oneOf("agent", f.Agents)
 	q.match(f.ID, `id = ?`)
 	q.match(f.Thread, `thread = ?`)
 	q.match(f.Root, `root = ? AND thread = (SELECT thread FROM werk_runs WHERE id = ?)`)
@@ -128,13 +137,35 @@ func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) 
 	q.match(f.Agent, `agent = ?`)
 	q.match(string(f.Status), `status = ?`)
 	q.match(string(f.Origin), `origin = ?`)
-	q.match(f.Before, `(started, id) < (SELECT started, id FROM werk_runs WHERE id = ?)`)
 	q.and(f.RootsOnly, `parent = ''`)
 	q.and(!f.Since.IsZero(), `started >= ?`, f.Since.UnixNano())
 	q.and(!f.Until.IsZero(), `started < ?`, f.Until.UnixNano())
 	q.and(f.Due, `id IN (SELECT run FROM werk_threads WHERE due <= `+now+` AND leased_until <= `+now+`)`)
-	order := `ORDER BY started DESC, id DESC`
-	if f.Due {
+	return q
+}
+
+// dearest narrows a query to the first runs among those that have ended, which an index has in
+// this order, and those that have not, which are few.
+func (q *query) dearest(limit int) {
+	where := strings.Join(q.conditions, " AND ")
+	ended := `SELECT id FROM werk_runs WHERE ` + where + ` AND ended > 0 ORDER BY cost_usd DESC, id DESC LIMIT ` + q.arg(limit)
+	unfinished := `SELECT id FROM (SELECT * FROM werk_runs WHERE status IN ('running', 'waiting') LIMIT ` +
+		strconv.Itoa(math.MaxInt32) + `) AS werk_runs WHERE ` + where // The limit keeps the status's index in use.
+	q.conditions = []string{`id IN (SELECT id FROM (` + ended + `) AS ended UNION ALL ` + unfinished + `)`}
+}
+
+// Runs implements [werk.Journal].
+func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) {
+	q, key := runConditions(f), "started"
+	if f.ByCost {
+		key = "cost_usd"
+	}
+	q.match(f.Before, `(`+key+`, id) < (SELECT `+key+`, id FROM werk_runs WHERE id = ?)`)
+	if f.ByCost && f.RootsOnly && f.Limit > 0 {
+		q.dearest(f.Limit)
+	}
+	order := `ORDER BY ` + key + ` DESC, id DESC`
+	if f.Due && !f.ByCost {
 		order = `ORDER BY started + 0 DESC, id DESC` // sort the few that are due; do not walk all runs in order
 	}
 	text := q.sql(`SELECT id, thread, root, parent, owner, agent, dry_run, status, steps, input_tokens, cache_read_tokens, cache_write_tokens,

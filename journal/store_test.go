@@ -57,6 +57,7 @@ func TestPostgres(t *testing.T) {
 func testStore(t *testing.T, empty func(*testing.T) place) {
 	journaltest.Run(t, func(t *testing.T) werk.Journal { return empty(t).open(t) })
 
+	t.Run("totals of runs", func(t *testing.T) { testRunTotals(t, empty(t).open(t)) })
 	t.Run("runs of format 1 get a kind and an origin", func(t *testing.T) { testOriginsMigration(t, empty(t)) })
 
 	t.Run("spend without a run adds up", func(t *testing.T) {

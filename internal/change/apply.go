@@ -157,18 +157,30 @@ func (s *Set) mistakes(err error) *Refusal {
 	return refusal
 }
 
-// checkModels refuses to stop an agent whose model works now, as a misspelt name would.
+// checkModels refuses a model's name that cannot work, as a misspelt one, and a change that stops
+// an agent whose model works now. A key that is missing already is no reason.
 func (s *Set) checkModels(ctx context.Context, draft *project.Project) error {
 	for _, agent := range draft.Agents {
 		_, problem := draft.Model(ctx, agent.Model)
-		old, isNew := s.project.AgentFile(agent.Name)
-		if problem == nil || isNew != nil {
-			continue
+		if problem != nil && !s.worksNow(ctx, agent) {
+			problem = nil
+			inUse := func(old project.AgentFile) bool { return old.Model == agent.Model }
+			if !slices.ContainsFunc(s.project.Agents, inUse) {
+				problem = draft.CheckModelName(agent.Model)
+			}
 		}
-		if _, err := s.project.Model(ctx, old.Model); err == nil {
+		if problem != nil {
 			message := fmt.Sprintf("%s could not run with this model: %v", agent.Name, problem)
 			return Refuse("change_stops_agent", s.hideVariables(draft.Redact(message)), "agent", agent.Name)
 		}
 	}
 	return nil
+}
+
+func (s *Set) worksNow(ctx context.Context, agent project.AgentFile) bool {
+	old, err := s.project.AgentFile(agent.Name)
+	if err == nil {
+		_, err = s.project.Model(ctx, old.Model)
+	}
+	return err == nil
 }

@@ -20,6 +20,7 @@ const runsPerPage = 200
 type runsFlags struct {
 	filter                           werk.RunFilter
 	status, since, until, costs, dir string
+	sort                             string
 	export                           bool
 }
 
@@ -60,6 +61,7 @@ func runsCommand(s *session) *cobra.Command {
 	flags.StringVar(&f.status, "status", "", "only those with this status")
 	flags.StringVar(&f.since, "since", "", "from this `DAY` on, such as 2027-01-31")
 	flags.StringVar(&f.until, "until", "", "up to and including this `DAY`")
+	flags.StringVar(&f.sort, "sort", "newest", "list by newest or by cost, the dearest first")
 	flags.IntVar(&f.filter.Limit, "limit", 20, "at most `N` runs; 0 for all")
 	flags.StringVar(&f.costs, "costs-by", "", "add up costs by day, agent or user, or by several, as in day,agent")
 	flags.BoolVar(&f.export, "export", false, "print every run with its events, as JSON Lines")
@@ -73,6 +75,10 @@ func (f *runsFlags) parse(ctx context.Context, s *session) error {
 	if f.status != "" && !slices.Contains(statuses, f.status) {
 		return usagef("unknown status %q%s", f.status, nearest.Hint(f.status, statuses))
 	}
+	if orders := []string{"newest", "cost"}; !slices.Contains(orders, f.sort) {
+		return usagef("cannot sort by %q%s", f.sort, nearest.Hint(f.sort, orders))
+	}
+	f.filter.ByCost = f.sort == "cost"
 	if f.filter.Limit < 0 {
 		return usagef("--limit must be 0 or more")
 	}
@@ -98,6 +104,7 @@ func (f *runsFlags) parse(ctx context.Context, s *session) error {
 func (s *session) listRuns(ctx context.Context, journal werk.Journal, f runsFlags) error {
 	rows := [][]string{{"RUN", "STARTED", "USER", "AGENT", "STATUS", "STEPS", "CACHED", "COST", "MESSAGE"}}
 	filter, exporter := f.filter, s.exporter(journal)
+	filter.Agent, filter.Agents = "", s.app.Project().NamesOf(filter.Agent)
 	for listed := 0; listed == 0 || listed != f.filter.Limit; {
 		filter.Limit = runsPerPage
 		if f.filter.Limit > 0 {
@@ -183,8 +190,10 @@ func (s *session) showCosts(ctx context.Context, journal werk.Journal, f runsFla
 	}
 	groups := map[string]*costLine{}
 	var total werk.Usage
+	agents := s.app.Project().NamesOf(f.filter.Agent)
 	for _, spend := range spent {
-		if cmp.Or(f.filter.Agent, spend.Agent) != spend.Agent || cmp.Or(f.filter.Owner, spend.Owner) != spend.Owner {
+		otherAgent := agents != nil && !slices.Contains(agents, spend.Agent)
+		if otherAgent || cmp.Or(f.filter.Owner, spend.Owner) != spend.Owner {
 			continue
 		}
 		all, kept, cells := map[string]string{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/internal/toolschema"
 	"github.com/werk/werk/internal/yamldoc"
 )
@@ -24,11 +25,26 @@ type AgentFile struct {
 	Instructions string          `json:"instructions"`
 	OutputSchema json.RawMessage `json:"output_schema" jsonschema:"A JSON Schema that makes each answer a checked value"`
 	Callable     bool            `json:"callable" jsonschema:"Whether other agents may delegate to it"`
+	FormerNames  []string        `json:"former_names" jsonschema:"Names that it had before, by which its earlier chats and runs still find it"`
 	Access       *Access         `json:"access"`
 	Limits       Limits          `json:"limits"`
 	Tools        yamldoc.Node    `json:"tools"`
 	// Switches has a key for each family that is on, with the options named for it.
 	Switches map[string][]string `json:"-"`
+}
+
+// Names returns the agent's name and its former ones.
+func (a *AgentFile) Names() []string { return append([]string{a.Name}, a.FormerNames...) }
+
+// NamesOf returns all names under which the journal may have an agent's runs. No name has none.
+func (p *Project) NamesOf(agent string) []string {
+	if agent == "" {
+		return nil
+	}
+	if file, err := p.AgentFile(agent); err == nil {
+		return file.Names()
+	}
+	return []string{agent}
 }
 
 // Limits bound a run. Zero means the default.
@@ -57,12 +73,12 @@ func (p *Project) Limits(l Limits) werk.Limits {
 	}
 }
 
-// AgentFile returns the file of an agent, or a werk.ErrNotFound.
+// AgentFile returns the file of an agent, also for a former name, or a werk.ErrNotFound.
 func (p *Project) AgentFile(name string) (*AgentFile, error) {
 	names := make([]string, len(p.Agents))
 	for i := range p.Agents {
 		names[i] = p.Agents[i].Name
-		if names[i] == name {
+		if names[i] == name || slices.Contains(p.Agents[i].FormerNames, name) {
 			return &p.Agents[i], nil
 		}
 	}
@@ -73,7 +89,7 @@ func (p *Project) AgentFile(name string) (*AgentFile, error) {
 		nearest.Hint(name, names),
 		fmt.Sprintf("; %s has no agents/*.yaml, so run werk init or name the project with -C", p.Dir),
 	)
-	return nil, mark(werk.ErrNotFound, "unknown agent %q%s", name, hint)
+	return nil, reason.With(mark(werk.ErrNotFound, "unknown agent %q%s", name, hint), "no_agent", "agent", name)
 }
 
 // Uses reports whether any agent has a family switched on.
@@ -153,8 +169,20 @@ func (a *AgentFile) readSwitch(key string, node yamldoc.Node) error {
 
 // checkAgents runs once the families know their options.
 func (l *loader) checkAgents() {
+	holders := map[string]string{}
+	for _, agent := range l.Agents {
+		holders[agent.Name] = agent.Node.File()
+	}
 	for _, agent := range l.Agents {
 		var errs []error
+		for _, item := range agent.Node.At("former_names").Items() {
+			if holder, taken := holders[item.Text()]; taken {
+				errs = append(errs, item.Errorf("the name %q belongs to %s", item.Text(), holder))
+			} else if !legalName.MatchString(item.Text()) {
+				errs = append(errs, item.Errorf("a name may have only letters from a to z, digits, _ and -"))
+			}
+			holders[item.Text()] = agent.Node.File()
+		}
 		for _, family := range Families() {
 			for _, item := range agent.Tools.At(family.Key).Items() {
 				loaded, name := l.families[family.Key], item.Text()

@@ -75,6 +75,8 @@ type Project struct {
 	unset    []error // a mistake for each variable that is not set
 	dotEnv   map[string]string
 
+	missingModelKeys func() map[string]string
+
 	mu          sync.Mutex // guards all below
 	secrets     []string
 	models      map[string]werk.Model
@@ -118,6 +120,7 @@ func Load(dir string, options Options) (*Project, error) {
 		models: map[string]werk.Model{}, resolved: map[agentKey]*resolvedAgent{},
 		Integrations: &Integrations{}, Knowledge: &Knowledge{}, MCP: &MCPServers{}, Workflows: &Workflows{},
 	}
+	p.missingModelKeys = sync.OnceValue(p.findMissingModelKeys)
 	l := &loader{Project: p, digest: sha256.New(), unreadable: map[string]bool{}}
 	p.dotEnv, err = p.readDotEnv()
 	l.report(err)

@@ -70,10 +70,14 @@ var accessCases = map[string]accessCase{
 	"POST /tokens":          forMembers("", `{"name":"script"}`, 201),
 	"DELETE /tokens/{id}":   {"DELETE /tokens/TOKEN", nil, 401, 404, 204, 204},
 
-	"GET /project":         forMembers("", nil, 200),
-	"GET /agents":          forMembers("", nil, 200),
-	"GET /agents/{name}":   forMembers("GET /agents/desk", nil, 200),
-	"PATCH /agents/{name}": forAdmins("PATCH /agents/desk", `{"version":"VERSION","description":"New."}`, 200),
+	"GET /project":               forMembers("", nil, 200),
+	"GET /agents":                forMembers("", nil, 200),
+	"GET /agents/{name}":         forMembers("GET /agents/desk", nil, 200),
+	"POST /agents":               forAdmins("POST /agents?preview=true", `{"name":"second","copy_of":"desk"}`, 201),
+	"POST /agents/{name}/rename": forAdmins("POST /agents/librarian/rename?preview=true", `{"name":"second"}`, 200),
+	"DELETE /agents/{name}":      forAdmins("DELETE /agents/librarian?preview=true", nil, 200),
+	"GET /runs/totals":           forMembers("", nil, 200),
+	"PATCH /agents/{name}":       forAdmins("PATCH /agents/desk", `{"version":"VERSION","description":"New."}`, 200),
 
 	"GET /threads":                   forMembers("", nil, 200),
 	"GET /threads/{id}":              forOwner("GET /threads/THREAD", nil, 200),

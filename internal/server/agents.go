@@ -13,7 +13,7 @@ import (
 	"github.com/werk/werk/internal/change"
 	"github.com/werk/werk/internal/ops"
 	"github.com/werk/werk/internal/project"
-	"github.com/werk/werk/internal/yamledit"
+	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/lint"
 )
 
@@ -32,23 +32,27 @@ type listedAgent struct {
 	Families    []string `json:"families" doc:"Those that are on"`
 	Callable    bool     `json:"callable"`
 	TakesFiles  bool     `json:"takes_files" doc:"Without it, a message with attachments is refused"`
+	LacksKey    string   `json:"lacks_key,omitempty" doc:"The variable that its model needs, and that is not set"`
+	FormerNames []string `json:"former_names,omitempty" doc:"Those that its earlier threads and runs may have"`
 }
 
 type agentPage struct {
-	Name         string         `json:"name"`
-	File         string         `json:"file"`
-	Version      string         `json:"version" doc:"Of the file; send it back with a change"`
-	Editable     bool           `json:"editable"`
-	Description  string         `json:"description"`
-	Model        string         `json:"model"`
-	Instructions string         `json:"instructions"`
-	Callable     bool           `json:"callable"`
-	Limits       agentLimits    `json:"limits"`
-	Families     []familySwitch `json:"families"`
-	Tools        []agentTool    `json:"tools"`
-	Tokens       int            `json:"tokens" doc:"Of the tools that are not deferred"`
-	Findings     []lint.Finding `json:"findings"`
-	Problem      string         `json:"problem,omitempty" doc:"Why the agent cannot run"`
+	Name         string          `json:"name"`
+	File         string          `json:"file"`
+	Version      string          `json:"version" doc:"Of the file; send it back with a change"`
+	Editable     bool            `json:"editable"`
+	Description  string          `json:"description"`
+	Model        string          `json:"model"`
+	Instructions string          `json:"instructions"`
+	Callable     bool            `json:"callable"`
+	Access       *project.Access `json:"access,omitempty" doc:"Who may use it, if not everyone; shown to admins"`
+	Limits       agentLimits     `json:"limits"`
+	Families     []familySwitch  `json:"families"`
+	Tools        []agentTool     `json:"tools"`
+	Tokens       int             `json:"tokens" doc:"Of the tools that are not deferred"`
+	Findings     []lint.Finding  `json:"findings"`
+	Problem      string          `json:"problem,omitempty" doc:"Why the agent cannot run"`
+	Reason       *reason.Reason  `json:"problem_reason,omitempty"`
 	change.Outcome
 }
 
@@ -87,21 +91,6 @@ type agentTool struct {
 	Access        *project.Access `json:"access,omitempty" doc:"The tool's own, beside that of its source"`
 }
 
-type agentChangeInput struct {
-	ChangeParams
-	Name string `path:"name"`
-	Body struct {
-		Version      string         `json:"version"`
-		Preview      bool           `json:"preview,omitempty" doc:"The same as the parameter"`
-		Description  *string        `json:"description,omitempty"`
-		Model        *string        `json:"model,omitempty"`
-		Instructions *string        `json:"instructions,omitempty"`
-		Callable     *bool          `json:"callable,omitempty"`
-		Limits       agentLimits    `json:"limits,omitzero"`
-		Tools        map[string]any `json:"tools,omitempty" doc:"For each family: true, false or a list of names"`
-	}
-}
-
 // viewer returns as whom the caller sees the configuration. An admin sees all of it.
 func viewer(ctx context.Context) werk.User {
 	if caller := Caller(ctx); !caller.IsAdmin() {
@@ -115,20 +104,22 @@ func (s *Server) listAgents(ctx context.Context, in *agentsInput) (listed []list
 	if in.All {
 		user = viewer(ctx)
 	}
-	for _, file := range s.Folder.Project().Agents {
-		if file.Access.Allows(user) {
-			listed = append(
-				listed,
-				listedAgent{
-					file.Name,
-					file.Description,
-					file.Model,
-					append([]string{}, slices.Sorted(maps.Keys(file.Switches))...),
-					file.Callable,
-					s.Folder.Project().TakesFiles(&file, user),
-				},
-			)
+	p := s.Folder.Project()
+	missingKeys := p.MissingModelKeys()
+	for _, file := range p.Agents {
+		if !file.Access.Allows(user) {
+			continue
 		}
+		listed = append(listed, listedAgent{
+			Name:        file.Name,
+			Description: file.Description,
+			Model:       file.Model,
+			Families:    append([]string{}, slices.Sorted(maps.Keys(file.Switches))...),
+			Callable:    file.Callable,
+			TakesFiles:  p.TakesFiles(&file, user),
+			LacksKey:    missingKeys[file.Model],
+			FormerNames: file.FormerNames,
+		})
 	}
 	return listed, nil
 }
@@ -161,7 +152,7 @@ func (s *Server) agentPage(ctx context.Context, p *project.Project, name string)
 		return agentPage{}, err
 	}
 	page := agentPage{
-		Name:         name,
+		Name:         file.Name,
 		File:         file.Node.File(),
 		Editable:     Caller(ctx).IsAdmin(),
 		Description:  file.Description,
@@ -172,6 +163,9 @@ func (s *Server) agentPage(ctx context.Context, p *project.Project, name string)
 		Tools:        []agentTool{},
 		Findings:     []lint.Finding{},
 	}
+	if page.Editable {
+		page.Access = file.Access
+	}
 	agent, err := p.Agent(ctx, name, viewer(ctx))
 	if err == nil {
 		err = cmp.Or(page.listTools(agent), project.ModelProblem(agent), agent.Check())
@@ -179,6 +173,9 @@ func (s *Server) agentPage(ctx context.Context, p *project.Project, name string)
 	}
 	if err != nil {
 		page.Problem = s.Folder.Redact(err.Error())
+	}
+	if key := p.MissingModelKeys()[file.Model]; key != "" {
+		page.Reason = reason.New("no_model_key", "name", key)
 	}
 	for _, family := range project.Families() {
 		page.Families = append(page.Families, s.familySwitch(ctx, p, file, family))
@@ -293,64 +290,10 @@ func (s *Server) familySwitch(
 		if !shown.Forbidden && p.Forbidden(family.Key, option.Name) {
 			sub.Problem = forbidden
 		}
-		if option.Access.Allows(viewer(ctx)) {
+		isItself := family.Key == "agents" && option.Name == file.Name
+		if option.Access.Allows(viewer(ctx)) && !isItself {
 			shown.Options = append(shown.Options, sub)
 		}
 	}
 	return shown
-}
-
-func (s *Server) changeAgent(ctx context.Context, in *agentChangeInput) (page agentPage, _ error) {
-	in.Preview = in.Preview || in.Body.Preview
-	outcome, err := s.applyChange(ctx, in.ChangeParams, change.Request{
-		Build: func(set *change.Set) error {
-			file, err := visibleAgent(ctx, set.Project(), in.Name)
-			if err != nil {
-				return err
-			}
-			if err := set.Expect(file.Node.File(), in.Body.Version); err != nil {
-				return err
-			}
-			return set.Edit(file.Node.File(), in.changes(file)...)
-		},
-		Inspect: func(draft *project.Project) (err error) {
-			page, err = s.agentPage(ctx, draft, in.Name)
-			return err
-		},
-	})
-	page.Outcome, page.Version = outcome, outcome.Versions[page.File]
-	return page, err
-}
-
-// changes leaves out what is already so, also by default, so that the file gains no needless line.
-func (in *agentChangeInput) changes(file *project.AgentFile) (changes []yamledit.Change) {
-	set := func(differs bool, value any, path ...string) {
-		if differs {
-			changes = append(changes, yamledit.Change{Path: path, Value: value})
-		}
-	}
-	given, limits := in.Body, limitsOf(file)
-	text := func(key string, given *string, old string) {
-		if given != nil {
-			set(*given != old, strings.ReplaceAll(*given, "\r\n", "\n"), key)
-		}
-	}
-	text("description", given.Description, file.Description)
-	text("model", given.Model, file.Model)
-	text("instructions", given.Instructions, file.Instructions)
-	set(given.Callable != nil && *given.Callable != file.Callable, !file.Callable, "callable")
-	set(cmp.Or(given.Limits.Steps, limits.Steps) != limits.Steps, given.Limits.Steps, "limits", "steps")
-	set(cmp.Or(given.Limits.CostUSD, limits.CostUSD) != limits.CostUSD, given.Limits.CostUSD, "limits", "cost_usd")
-	set(cmp.Or(given.Limits.Time, limits.Time) != limits.Time, given.Limits.Time, "limits", "time")
-	for _, family := range slices.Sorted(maps.Keys(given.Tools)) {
-		value := given.Tools[family]
-		chosen, on := file.Switches[family]
-		same := value == false && !on
-		if list, ok := value.([]any); ok {
-			same = len(list) == len(chosen) &&
-				!slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(list, any(name)) })
-		}
-		set(!same, value, "tools", family)
-	}
-	return changes
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/journal"
 )
 
@@ -21,8 +22,14 @@ type RunQuery struct {
 	Until  string      `query:"until" doc:"As since; a date's whole day is included"`
 }
 
+// RunOrder is the order of the audit log.
+type RunOrder struct {
+	Sort string `query:"sort" enum:"newest,cost" default:"newest" doc:"cost puts the dearest run first"`
+}
+
 type runsInput struct {
 	RunQuery
+	RunOrder
 	Page
 }
 
@@ -40,19 +47,27 @@ type spendInput struct {
 	Daily bool   `query:"daily" doc:"One row a day, for all agents and owners together"`
 }
 
-// ListRuns returns a page of the root runs that the caller may see.
-func (s *Server) ListRuns(ctx context.Context, query RunQuery, page Page) ([]AuditedRun, error) {
+// runFilter selects root runs, for the list, its totals and the export alike. An agent's former names count.
+func (s *Server) runFilter(ctx context.Context, query RunQuery) (filter werk.RunFilter, visible bool, _ error) {
 	location := s.Settings().Location
 	since, sinceErr := parseMoment("since", query.Since, location, 0)
 	until, untilErr := parseMoment("until", query.Until, location, 1)
 	owner, visible := ownerFilter(ctx, query.Owner)
-	if err := cmp.Or(sinceErr, untilErr); err != nil || !visible {
+	return werk.RunFilter{
+		RootsOnly: true, Owner: owner, Agents: s.Folder.Project().NamesOf(query.Agent), Thread: query.Thread,
+		Status: query.Status, Since: since, Until: until,
+	}, visible, cmp.Or(sinceErr, untilErr)
+}
+
+// ListRuns returns a page of the root runs that the caller may see.
+func (s *Server) ListRuns(ctx context.Context, query RunQuery, order RunOrder, page Page) ([]AuditedRun, error) {
+	filter, visible, err := s.runFilter(ctx, query)
+	if err != nil || !visible {
 		return nil, err
 	}
-	runs, err := s.Store.Runs(ctx, werk.RunFilter{
-		RootsOnly: true, Owner: owner, Agent: query.Agent, Thread: query.Thread, Status: query.Status,
-		Since: since, Until: until, Before: page.Before, Limit: page.Limit,
-	})
+	filter.ByCost, filter.Before, filter.Limit = order.Sort == "cost", page.Before, page.Limit
+	owner := filter.Owner
+	runs, err := s.Store.Runs(ctx, filter)
 	if err == nil {
 		err = checkPlace(len(runs), page.Before, func() (werk.Run, error) { return s.findRun(ctx, page.Before, owner) })
 	}
@@ -76,7 +91,8 @@ func parseMoment(name, text string, location *time.Location, days int) (time.Tim
 	}
 	moment, err := time.Parse(time.RFC3339, text)
 	if err != nil && text != "" {
-		return moment, fmt.Errorf("%w %s: write it like 2027-01-31 or 2027-01-31T08:00:00Z", werk.ErrInvalid, name)
+		err = fmt.Errorf("%w %s: write it like 2027-01-31 or 2027-01-31T08:00:00Z", werk.ErrInvalid, name)
+		return moment, reason.With(err, "field_invalid", "field", name)
 	}
 	return moment, nil
 }
@@ -90,7 +106,7 @@ func audit(ctx context.Context, run werk.Run) AuditedRun {
 }
 
 func (s *Server) auditLog(ctx context.Context, in *runsInput) ([]AuditedRun, error) {
-	return s.ListRuns(ctx, in.RunQuery, in.Page)
+	return s.ListRuns(ctx, in.RunQuery, in.RunOrder, in.Page)
 }
 
 func (s *Server) getTimeline(ctx context.Context, in *ByID) (jsonWriter, error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/werk/werk/internal/cluster"
+	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/internal/yamledit"
 )
@@ -26,6 +27,9 @@ func (s *Server) projectState(ctx context.Context, _ *None) (state projectState,
 	models := append([]string{}, p.ModelNames()...)
 	for _, agent := range p.Agents {
 		models = append(models, agent.Model)
+	}
+	if len(models) == 0 {
+		models = append(models, project.DefaultModel)
 	}
 	slices.Sort(models)
 	state = projectState{

@@ -23,7 +23,7 @@ type runCodeForm struct {
 	Memory      string             `json:"memory,omitempty" example:"512MB"`
 	Disk        string             `json:"disk,omitempty" example:"256MB"`
 	Output      string             `json:"output,omitempty" example:"1MB"`
-	Processes   int                `json:"processes,omitempty"`
+	Processes   int                `json:"processes,omitempty" minimum:"1"`
 	Access      *project.Access    `json:"access,omitempty" doc:"With no teams and no users, everyone. A list that is left out stays as it is"`
 	Approval    string             `json:"approval,omitempty" doc:"none, required, or a pool"`
 	Python      string             `json:"python,omitempty" doc:"It can be set only in werk.yaml"`
@@ -76,7 +76,11 @@ func (s *Server) changeRunCodePolicy(ctx context.Context, in *runCodeChangeInput
 					return err
 				}
 			}
-			return set.Edit(project.SettingsFile, in.Body.changesFrom(runCodeFormOf(set.Project()))...)
+			old := runCodeFormOf(set.Project())
+			if err := checkTimeLimit(in.Body.Timeout, old.Timeout); err != nil {
+				return err
+			}
+			return set.Edit(project.SettingsFile, in.Body.changesFrom(old)...)
 		},
 		Inspect: func(draft *project.Project) error {
 			page = runCodePageOf(ctx, draft)

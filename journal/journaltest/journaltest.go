@@ -304,6 +304,7 @@ func fallDue(s suite) {
 
 func filters(s suite) {
 	ann, bob := s.start("ta", "a", "ann"), s.start("tb", "b", "bob")
+	s.is(ann.append(werk.Event{Type: werk.EventReply, Reply: &werk.Reply{}, Usage: &werk.Usage{CostUSD: 1}}), nil)
 	s.is(ann.append(ann.ask("z", ""), ann.ask("y", "accounting"), ann.ask("x", "")), nil)
 	s.is(bob.append(bob.ask("w", ""), ended("")), nil)
 	s.is(ann.decide("x"), nil)
@@ -311,6 +312,10 @@ func filters(s suite) {
 	s.equal(s.runs(werk.RunFilter{Before: "b"}), []string{"a"})
 	s.equal(s.runs(werk.RunFilter{Owner: "ann", Agent: "office", Thread: "ta"}), []string{"a"})
 	s.equal(s.runs(werk.RunFilter{Status: werk.Completed}), []string{"b"})
+	s.equal(s.runs(werk.RunFilter{Agents: []string{"other", "office"}}), []string{"b", "a"})
+	s.equal(len(s.runs(werk.RunFilter{Agents: []string{"other"}})), 0)
+	s.equal(s.runs(werk.RunFilter{ByCost: true, RootsOnly: true, Limit: 1}), []string{"a"})
+	s.equal(s.runs(werk.RunFilter{ByCost: true, RootsOnly: true, Limit: 1, Before: "a"}), []string{"b"})
 	s.equal(s.runs(werk.RunFilter{Since: s.run("b").Started}), []string{"b"})
 	s.equal(s.runs(werk.RunFilter{Until: s.run("b").Started}), []string{"a"})
 	for want, filter := range map[string]werk.RequestFilter{

@@ -1,6 +1,6 @@
-import { SquarePen } from "lucide-react";
+import { FlaskConical, SquarePen } from "lucide-react";
 import { useEffect, useState } from "react";
-import { Link } from "wouter";
+import { Link, Redirect } from "wouter";
 import { at, query, useApi } from "../api/client";
 import { useSession, type AgentSummary, type Project } from "../api/session";
 import { ChangeDialog } from "../changes/ChangeDialog";
@@ -12,20 +12,37 @@ import { PositiveInput } from "../components/PositiveInput";
 import { useKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
-import { changesTo, type Agent, type Edits } from "./agent";
+import { explain } from "../i18n/explain";
+import { AccessFields } from "./AccessFields";
+import { AgentActions, ModelChoices } from "./AgentDialogs";
+import { bodyOf, changesTo, type Agent, type Edits } from "./agent";
 import { ToolsTab } from "./ToolsTab";
 
 export function AgentPage({ name, tab }: { name: string; tab?: string }) {
   const address = at`/agents/${name}`;
   const loaded = useApi<Agent>(address, { revalidateOnFocus: false, revalidateOnReconnect: false });
   const usable = useApi<AgentSummary[]>("/agents").data?.some((agent) => agent.name === name);
-  const chat = (
-    <Link href={"/" + query({ agent: name })} className="button">
-      <SquarePen /> {t.nav.newChat}
-    </Link>
+  const { admin } = useSession();
+  const actions = (
+    <>
+      {admin && loaded.data && <AgentActions name={name} />}
+      {admin && loaded.data && (
+        <Link href={at`/workbench/${name}`} className="button">
+          <FlaskConical /> {t.manageAgents.improve}
+        </Link>
+      )}
+      {usable && (
+        <Link href={"/" + query({ agent: name })} className="button">
+          <SquarePen /> {t.nav.newChat}
+        </Link>
+      )}
+    </>
   );
+  // A link may have a former name.
+  const renamed = loaded.data && !loaded.isValidating && loaded.data.name !== name;
+  if (renamed) return <Redirect replace to={at`/agents/${loaded.data!.name}` + (tab ? `/${tab}` : "")} />;
   return (
-    <Page title={name} text={loaded.data?.description} back={{ href: "/agents", label: t.nav.agents }} actions={usable && chat}>
+    <Page title={name} text={loaded.data?.description} back={{ href: "/agents", label: t.nav.agents }} actions={actions}>
       <Tabs
         label={t.agent}
         tabs={[
@@ -92,8 +109,8 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
       }}
     >
       {agent.problem && (
-        <Notice tone="warning" details={[agent.problem]}>
-          {t.agents.cannotRun}
+        <Notice tone="warning" details={agent.problem_reason ? [] : [agent.problem]}>
+          {explain(agent.problem_reason) ?? t.agents.cannotRun}
         </Notice>
       )}
       {!agent.editable && <p className="muted small">{t.agents.readOnly}</p>}
@@ -140,7 +157,7 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
       {reviewing && (
         <ChangeDialog
           title={t.changes.review}
-          request={{ method: "PATCH", path: at`/agents/${agent.name}`, body: { ...changes, version: agent.version } }}
+          request={{ method: "PATCH", path: at`/agents/${agent.name}`, body: bodyOf(agent, changes) }}
           onSaved={onSaved}
           onConflict={() => onLoad()}
           onClose={() => setReviewing(false)}
@@ -197,11 +214,7 @@ function General({ agent, edits, onEdits }: { agent: Agent; edits: Edits; onEdit
         <Field label={t.model}>
           <input list="models" required {...text("model")} />
         </Field>
-        <datalist id="models">
-          {models?.map((model) => (
-            <option key={model} value={model} />
-          ))}
-        </datalist>
+        <ModelChoices models={models} />
         <Toggle
           label={t.agents.callable}
           hint={t.agents.callableHint}
@@ -209,6 +222,7 @@ function General({ agent, edits, onEdits }: { agent: Agent; edits: Edits; onEdit
           disabled={readOnly}
           onChange={(callable) => onEdits({ ...edits, callable })}
         />
+        {agent.editable && <AccessFields agent={agent} edits={edits} onEdits={onEdits} />}
         <Section title={t.agents.limits}>
           <Field label={t.runs.steps} hint={t.agents.stepsHint}>
             <PositiveInput label={t.runs.steps} {...number("steps")} />

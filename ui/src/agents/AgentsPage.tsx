@@ -1,16 +1,18 @@
 import { Link } from "wouter";
 import { at, useApi } from "../api/client";
-import type { AgentSummary } from "../api/session";
+import { useSession, type AgentSummary } from "../api/session";
 import { byFamily, family } from "../calls/families";
 import { Badge, Loaded } from "../components/feedback";
 import { Page } from "../components/Page";
 import { t } from "../i18n";
+import { NewAgentButton } from "./AgentDialogs";
 import { NoAgents } from "./NoAgents";
 
 export function AgentsPage() {
   const loaded = useApi<AgentSummary[]>("/agents?all=true");
+  const { admin } = useSession();
   return (
-    <Page title={t.nav.agents} text={t.agents.text}>
+    <Page title={t.nav.agents} text={t.agents.text} actions={admin && !!loaded.data?.length && <NewAgentButton />}>
       <Loaded from={loaded}>
         {(agents) => (agents.length === 0 ? <NoAgents /> : <div className="tiles">{agents.map(tile)}</div>)}
       </Loaded>

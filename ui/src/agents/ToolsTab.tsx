@@ -1,7 +1,8 @@
-import { ChevronRight, Wrench } from "lucide-react";
+import { ChevronRight, Plug, Wrench } from "lucide-react";
 import { useState } from "react";
 import useSWR from "swr";
-import { at, send } from "../api/client";
+import { Link } from "wouter";
+import { at, query, send } from "../api/client";
 import { printJson } from "../api/json";
 import { byFamily, family } from "../calls/families";
 import { Code } from "../components/Code";
@@ -29,7 +30,16 @@ export function ToolsTab({ agent, switches, onSwitch }: Props) {
   const shown = (switches && preview.data) ?? agent;
   return (
     <div className="columns">
-      <Section title={t.tools.families}>
+      <Section
+        title={t.tools.families}
+        actions={
+          agent.editable && (
+            <Link href={"/systems/new" + query({ agent: agent.name })} className="button">
+              <Plug /> {t.manageAgents.connect}
+            </Link>
+          )
+        }
+      >
         <div className="calls">
           {agent.families
             .toSorted((a, b) => byFamily(a.name, b.name))
@@ -53,7 +63,7 @@ export function ToolsTab({ agent, switches, onSwitch }: Props) {
           </span>
         }
       >
-        {preview.error ? <ErrorNotice error={preview.error} /> : <ToolList agent={shown} />}
+        {preview.error ? <ErrorNotice error={preview.error} /> : <ToolList agent={shown} saved={agent} />}
       </Section>
     </div>
   );
@@ -112,11 +122,12 @@ function Family({ family: { name, list, options, forbidden, problem }, saved, va
   );
 }
 
-function ToolList({ agent: { tools, findings } }: { agent: Agent }) {
+function ToolList({ agent: { tools, findings }, saved }: { agent: Agent; saved: Agent }) {
   const [shown, more] = useShown(tools, 100);
   if (tools.length === 0) return <Empty icon={Wrench} title={t.tools.none} />;
   const byTool = Map.groupBy(findings, (finding) => finding.tool);
   const names = new Set(tools.map((tool) => tool.name));
+  const editable = new Set(saved.editable ? saved.tools.map((tool) => tool.name) : []);
   const unplaced = findings.filter((finding) => !names.has(finding.tool));
   return (
     <>
@@ -125,7 +136,12 @@ function ToolList({ agent: { tools, findings } }: { agent: Agent }) {
       </Notice>
       <div className="calls">
         {shown.map((tool) => (
-          <Tool key={tool.name} tool={tool} findings={byTool.get(tool.name) ?? []} />
+          <Tool
+            key={tool.name}
+            tool={tool}
+            findings={byTool.get(tool.name) ?? []}
+            editor={editable.has(tool.name) && at`/workbench/${saved.name}/${tool.name}`}
+          />
         ))}
         {more}
       </div>
@@ -133,7 +149,7 @@ function ToolList({ agent: { tools, findings } }: { agent: Agent }) {
   );
 }
 
-function Tool({ tool, findings }: { tool: AgentTool; findings: Finding[] }) {
+function Tool({ tool, findings, editor }: { tool: AgentTool; findings: Finding[]; editor: string | false }) {
   const [open, setOpen] = useState(false);
   const { icon: Icon } = family(tool.family);
   const { name, description, input_schema, input_examples } = tool;
@@ -157,6 +173,7 @@ function Tool({ tool, findings }: { tool: AgentTool; findings: Finding[] }) {
             {finding.message}
           </Notice>
         ))}
+        {editor && (open || findings.length > 0) && <Link href={editor}>{t.manageAgents.editTool}</Link>}
         {open && (
           <>
             <p className="verbatim">{description}</p>

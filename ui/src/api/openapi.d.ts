@@ -12,7 +12,11 @@ export interface paths {
         /** List the agents that you may use */
         get: operations["get-agents"];
         put?: never;
-        post?: never;
+        /**
+         * Make an agent, or copy one
+         * @description For admins only.
+         */
+        post: operations["post-agents"];
         delete?: never;
         options?: never;
         head?: never;
@@ -30,7 +34,11 @@ export interface paths {
         get: operations["get-agents-by-name"];
         put?: never;
         post?: never;
-        delete?: never;
+        /**
+         * Delete an agent; its chats and suites stay
+         * @description For admins only.
+         */
+        delete: operations["delete-agents-by-name"];
         options?: never;
         head?: never;
         /**
@@ -38,6 +46,26 @@ export interface paths {
          * @description For admins only.
          */
         patch: operations["patch-agents-by-name"];
+        trace?: never;
+    };
+    "/agents/{name}/rename": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Rename an agent in all files; its chats and runs go on
+         * @description For admins only.
+         */
+        post: operations["post-agents-by-name-rename"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/agui/{agent}": {
@@ -737,7 +765,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The audit log: your runs, or for an admin everybody's, newest first */
+        /** The audit log: your runs, or for an admin everybody's */
         get: operations["get-runs"];
         put?: never;
         /** Start a run, and return at once */
@@ -791,6 +819,23 @@ export interface paths {
         };
         /** Get a run with its children and events */
         get: operations["get-runs-by-id-timeline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/runs/totals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Add up the audit log's runs by day, and the costs that have no run */
+        get: operations["get-runs-totals"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1260,6 +1305,8 @@ export interface components {
             title?: string;
         };
         AgentChangeInputBody: {
+            /** @description With no teams and no users, everyone. A list that is left out stays */
+            access?: components["schemas"]["AccessAccess"];
             callable?: boolean;
             description?: string;
             instructions?: string;
@@ -1272,6 +1319,28 @@ export interface components {
                 [key: string]: unknown;
             };
             version: string;
+        };
+        AgentDeletion: {
+            /** @description Send it with the save, so that no other change is saved than this */
+            base?: string;
+            /** @description The change as a patch for git apply */
+            diff?: string;
+            files?: components["schemas"]["ChangeFile"][];
+            /** @description A secret is hidden in the diff, which git therefore cannot apply */
+            redacted?: boolean;
+            saved: boolean;
+            /**
+             * Format: int64
+             * @description The runs that are cancelled with the agent
+             */
+            unfinished: number;
+            /**
+             * @description Why the patch must be committed
+             * @enum {string}
+             */
+            unsavable?: "read_only" | "several_nodes";
+            /** @description The names of those that the change sets in .env */
+            variables?: string[];
         };
         AguiInput: {
             /** @description May hold dry_run and attachments, as in POST /runs */
@@ -1319,6 +1388,8 @@ export interface components {
             time?: string;
         };
         AppAgentPage: {
+            /** @description Who may use it, if not everyone; shown to admins */
+            access?: components["schemas"]["AccessAccess"];
             /** @description Send it with the save, so that no other change is saved than this */
             base?: string;
             callable: boolean;
@@ -1336,6 +1407,7 @@ export interface components {
             name: string;
             /** @description Why the agent cannot run */
             problem?: string;
+            problem_reason?: components["schemas"]["Reason"];
             /** @description A secret is hidden in the diff, which git therefore cannot apply */
             redacted?: boolean;
             saved: boolean;
@@ -1439,6 +1511,10 @@ export interface components {
             description: string;
             /** @description Those that are on */
             families: string[];
+            /** @description Those that its earlier threads and runs may have */
+            former_names?: string[];
+            /** @description The variable that its model needs, and that is not set */
+            lacks_key?: string;
             model: string;
             name: string;
             /** @description Without it, a message with attachments is refused */
@@ -1654,6 +1730,23 @@ export interface components {
             /** @description Its name before it was renamed */
             from?: string;
             name: string;
+        };
+        ChangeOutcome: {
+            /** @description Send it with the save, so that no other change is saved than this */
+            base?: string;
+            /** @description The change as a patch for git apply */
+            diff?: string;
+            files?: components["schemas"]["ChangeFile"][];
+            /** @description A secret is hidden in the diff, which git therefore cannot apply */
+            redacted?: boolean;
+            saved: boolean;
+            /**
+             * @description Why the patch must be committed
+             * @enum {string}
+             */
+            unsavable?: "read_only" | "several_nodes";
+            /** @description The names of those that the change sets in .env */
+            variables?: string[];
         };
         Claim: {
             /** Format: int64 */
@@ -2136,6 +2229,12 @@ export interface components {
             /** Format: date-time */
             time: string;
         };
+        JournalDayOfRuns: {
+            day: string;
+            /** Format: int64 */
+            runs: number;
+            usage: components["schemas"]["Usage"];
+        };
         KnowledgeCreateInputBody: {
             name: string;
         };
@@ -2225,6 +2324,22 @@ export interface components {
             created: string;
             id: string;
             text: string;
+        };
+        NewAgentInputBody: {
+            /** @description With no teams and no users, everyone. A list that is left out stays */
+            access?: components["schemas"]["AccessAccess"];
+            callable?: boolean;
+            /** @description The agent from which it takes all that is not given */
+            copy_of?: string;
+            description?: string;
+            instructions?: string;
+            limits?: components["schemas"]["AppAgentLimits"];
+            model?: string;
+            name: string;
+            /** @description For each family: true, false or a list of names */
+            tools?: {
+                [key: string]: unknown;
+            };
         };
         NewRunInputBody: {
             agent: string;
@@ -2395,6 +2510,9 @@ export interface components {
             /** Format: int64 */
             total: number;
         };
+        RenameAgentInputBody: {
+            name: string;
+        };
         Reply: {
             blocks: components["schemas"]["Block"][];
             detail?: string;
@@ -2507,6 +2625,15 @@ export interface components {
             shown: number;
             /** Format: int64 */
             unshown?: number;
+        };
+        RunTotals: {
+            /** @description By when the runs began, in the project's time zone; oldest first */
+            days: components["schemas"]["JournalDayOfRuns"][];
+            /** Format: int64 */
+            runs: number;
+            /** @description Left out under a filter by status, thread or time of day, which these costs do not have */
+            unlisted?: components["schemas"]["UnlistedCosts"];
+            usage: components["schemas"]["Usage"];
         };
         SaveProgramInputBody: {
             description?: string;
@@ -2645,6 +2772,23 @@ export interface components {
             messages: number;
             model: string;
         };
+        UnlistedCosts: {
+            /**
+             * Format: double
+             * @description Erased chats, and runs that began before the first day
+             */
+            erased_usd: number;
+            /**
+             * Format: double
+             * @description Suites and tuning
+             */
+            evals_usd: number;
+            /**
+             * Format: double
+             * @description The vectors of documents
+             */
+            knowledge_usd: number;
+        };
         Usage: {
             /** Format: int64 */
             cache_read_tokens: number;
@@ -2724,6 +2868,44 @@ export interface operations {
             };
         };
     };
+    "post-agents": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAgentInputBody"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-agents-by-name": {
         parameters: {
             query?: never;
@@ -2742,6 +2924,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AppAgentPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-agents-by-name": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description How many unfinished runs may be cancelled; with more, nothing is deleted */
+                cancel?: number;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentDeletion"];
                 };
             };
             /** @description Error */
@@ -2782,6 +3002,46 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AppAgentPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-agents-by-name-rename": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RenameAgentInputBody"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
                 };
             };
             /** @description Error */
@@ -3372,6 +3632,8 @@ export interface operations {
                 owner?: string;
                 /** @description A date in the project's time zone, or an RFC 3339 time */
                 since?: string;
+                /** @description cost puts the dearest run first */
+                sort?: "newest" | "cost";
                 status?: "running" | "waiting" | "completed" | "limit" | "failed" | "cancelled";
                 thread?: string;
                 /** @description As since; a date's whole day is included */
@@ -4242,6 +4504,8 @@ export interface operations {
                 owner?: string;
                 /** @description A date in the project's time zone, or an RFC 3339 time */
                 since?: string;
+                /** @description cost puts the dearest run first */
+                sort?: "newest" | "cost";
                 status?: "running" | "waiting" | "completed" | "limit" | "failed" | "cancelled";
                 thread?: string;
                 /** @description As since; a date's whole day is included */
@@ -4392,6 +4656,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Timeline"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-runs-totals": {
+        parameters: {
+            query?: {
+                agent?: string;
+                owner?: string;
+                /** @description A date in the project's time zone, or an RFC 3339 time */
+                since?: string;
+                status?: "running" | "waiting" | "completed" | "limit" | "failed" | "cancelled";
+                thread?: string;
+                /** @description As since; a date's whole day is included */
+                until?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunTotals"];
                 };
             };
             /** @description Error */

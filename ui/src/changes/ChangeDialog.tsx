@@ -18,6 +18,8 @@ export interface ChangeRequest {
   body?: object;
 }
 
+type Parameters = Record<string, string | number | undefined>;
+
 interface Props<T> {
   title: string;
   /** It is read once, when the dialog opens. */
@@ -27,6 +29,8 @@ interface Props<T> {
   /** Takes the place of the error if someone has changed the files. The dialog closes afterwards. */
   onConflict?: () => unknown;
   onClose: () => void;
+  /** Further parameters of the save, by which the person agrees to what the preview said. */
+  consent?: (preview: T & Outcome) => Parameters;
   confirm?: string;
   danger?: boolean;
   /** Notes above the diff, which may depend on the preview. */
@@ -37,7 +41,7 @@ interface Props<T> {
 export function ChangeDialog<T = object>({ title, onSaved, onConflict, onClose, confirm, danger, children, ...props }: Props<T>) {
   const [request] = useState(props.request);
   const [preview, setPreview] = useState<{ data?: T & Outcome; error?: Error }>({});
-  const ask = async (parameters: Record<string, string | undefined>) => {
+  const ask = async (parameters: Parameters) => {
     const added = query(parameters).replace("?", request.path.includes("?") ? "&" : "?");
     try {
       return await send<T & Outcome>(request.method, request.path + added, request.body);
@@ -55,8 +59,8 @@ export function ChangeDialog<T = object>({ title, onSaved, onConflict, onClose, 
     ),
   );
   useEffect(() => void load(), []);
-  const save = async () => {
-    const answer = await ask({ base: preview.data?.base });
+  const save = async (shown: T & Outcome) => {
+    const answer = await ask({ base: shown.base, ...props.consent?.(shown) });
     if (!answer?.saved) return setPreview({ data: answer });
     await onSaved(answer);
     onClose();
@@ -65,7 +69,7 @@ export function ChangeDialog<T = object>({ title, onSaved, onConflict, onClose, 
     <Dialog title={title} onClose={onClose} wide>
       <Loaded from={preview}>
         {(outcome) => (
-          <Form onSubmit={save}>
+          <Form onSubmit={() => save(outcome)}>
             {outcome.unsavable && <Notice tone="warning">{t.changes.unsavable[outcome.unsavable]}</Notice>}
             {typeof children === "function" ? children(outcome) : children}
             <Diff text={outcome.diff ?? ""} />
@@ -83,6 +87,11 @@ export function ChangeDialog<T = object>({ title, onSaved, onConflict, onClose, 
           </Form>
         )}
       </Loaded>
+      {preview.error && (
+        <button type="button" className="button" onClick={onClose}>
+          {t.back}
+        </button>
+      )}
     </Dialog>
   );
 }

@@ -53,12 +53,20 @@ export function Spinner({ label }: { label?: string }) {
   return <LoaderCircle className="spinner" role={label && "img"} aria-hidden={!label} aria-label={label} />;
 }
 
-export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children?: ReactNode }) {
+interface EmptyProps {
+  icon: LucideIcon;
+  title: string;
+  action?: ReactNode;
+  children?: ReactNode;
+}
+
+export function Empty({ icon: Icon, title, action, children }: EmptyProps) {
   return (
     <div className="empty">
       <Icon />
       <strong>{title}</strong>
       {children && <p>{children}</p>}
+      {action}
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import { caseReasons, cases } from "./cases.de";
+import { adminReasons, fieldNames, manageAgents, runTotals } from "./admin.de";
 import { changeReasons, changes } from "./changes.de";
 import { chatReasons, chatTexts } from "./chat.de";
 import type { en } from "./en";
@@ -11,6 +12,9 @@ export const de: typeof en = {
   ...chatTexts,
   cases,
   changes,
+  fieldNames,
+  manageAgents,
+  runTotals,
   actions: "Aktionen",
   add: "Hinzufügen",
   agent: "Agent",
@@ -74,6 +78,7 @@ export const de: typeof en = {
     ...chatReasons,
     ...caseReasons,
     ...changeReasons,
+    ...adminReasons,
     invalid_arguments: () => "Die Angaben des Agenten für diesen Aufruf waren ungültig, deshalb wurde nichts ausgeführt.",
     program_failed: ({ line }) => `Das Programm wurde wegen eines Fehlers${line ? ` in Zeile ${line}` : ""} beendet.`,
     not_reached: () => "Das Programm endete vor dieser Stelle, deshalb wurde nichts ausgeführt.",
@@ -314,7 +319,7 @@ export const de: typeof en = {
   agents: {
     text: "Jeder Agent hat eigene Anweisungen und Tools.",
     none: "Noch keine Agenten",
-    noneForAdmin: "Legen Sie eine Datei im Ordner agents des Projekts an, oder führen Sie werk init aus.",
+    noneForAdmin: "Ein Agent ist ein Modell mit Anweisungen und Werkzeugen. Legen Sie den ersten an.",
     noneForMember: "Bitten Sie einen Admin um Zugriff.",
     general: "Allgemein",
     tools: "Tools",
@@ -413,8 +418,6 @@ export const de: typeof en = {
       run_waiting: "Wartet",
       run_ended: "Lauf beendet",
     },
-    chartOfAll: "Die Diagramme zählen auch Evals und gelöschte Chats, die unten nicht aufgeführt sind.",
-    chartOfListed: "Die Diagramme zählen die unten aufgeführten Läufe.",
     timezone: (zone) => `Tage und Datumsfilter folgen der Zeitzone ${zone || "des Servers"}.`,
   },
 

@@ -1,4 +1,5 @@
 import { caseReasons, cases } from "./cases.en";
+import { adminReasons, fieldNames, manageAgents, runTotals } from "./admin.en";
 import { changeReasons, changes } from "./changes.en";
 import { requestsEn } from "./requests.en";
 import { triggers } from "./triggers.en";
@@ -13,6 +14,9 @@ export const en = {
   ...chatTexts,
   cases,
   changes,
+  fieldNames,
+  manageAgents,
+  runTotals,
   actions: "Actions",
   add: "Add",
   agent: "Agent",
@@ -76,6 +80,7 @@ export const en = {
     ...chatReasons,
     ...caseReasons,
     ...changeReasons,
+    ...adminReasons,
     // Why a call did not succeed.
     invalid_arguments: () => "The agent's input for this call was not valid, so nothing ran.",
     program_failed: ({ line }) => `The program stopped with an error${line ? ` in line ${line}` : ""}.`,
@@ -307,7 +312,7 @@ export const en = {
   agents: {
     text: "Each agent has its own instructions and tools.",
     none: "No agents yet",
-    noneForAdmin: "Add a file to the project's agents folder, or run werk init.",
+    noneForAdmin: "An agent is a model with instructions and tools. Make the first one.",
     noneForMember: "Ask an admin to give you access to one.",
     general: "General",
     tools: "Tools",
@@ -403,8 +408,6 @@ export const en = {
       run_waiting: "Waiting",
       run_ended: "Run ended",
     } as ByName,
-    chartOfAll: "The charts also count evals and erased chats, which are not listed below.",
-    chartOfListed: "The charts count the runs that are listed below.",
     timezone: (zone: string) => `Days and date filters follow the ${zone ? `time zone ${zone}` : "server's time zone"}.`,
   },
 

@@ -1,11 +1,17 @@
 import { t } from ".";
 import type { Reason } from "../api/journal";
-import { dateTime } from "./format";
+import { dateTime, readable } from "./format";
 
 /** Words one of the server's reasons, unless it is newer than the catalogues. */
 export function explain(reason: Reason | undefined): string | undefined {
-  const { time, ...params }: Partial<Record<string, string>> = reason?.params ?? {};
-  const words = reason && t.reasons[reason.code]?.({ ...params, time: time && dateTime(time) });
+  const { time, field, ...params }: Partial<Record<string, string>> = reason?.params ?? {};
+  const words =
+    reason &&
+    t.reasons[reason.code]?.({
+      ...params,
+      time: time && dateTime(time),
+      field: field && (t.fieldNames[field] ?? readable(field)),
+    });
   // A lookup's own words are written for staff, and say more than any general sentence.
   if (reason?.code === "lookup_unmet" && params.text) return `${params.text} ${t.failure.unchanged}`;
   if (reason?.code === "lookup_failed" && params.cause) return [words, explain({ code: params.cause })].filter(Boolean).join(" ");

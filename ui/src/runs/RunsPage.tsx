@@ -10,19 +10,20 @@ import { Table } from "../components/Table";
 import { t } from "../i18n";
 import { cost, dateTime } from "../i18n/format";
 import { useWorkflows, workflowAgent } from "../workflows/workflow";
-import { filterNames, runTitle, type RunFilter } from "./runs";
+import { filterNames, refreshInterval, runTitle, type RunFilter } from "./runs";
 import { SpendCharts } from "./SpendCharts";
 
 export function RunsPage() {
   const { admin } = useSession();
   const [parameters, setParameters] = useSearchParams();
   const filter = Object.fromEntries(filterNames.map((name) => [name, parameters.get(name) ?? ""])) as RunFilter;
-  const runs = usePages("/runs", filter, (last: Run) => ({ before: last.run }), 10_000);
+  const view = { ...filter, sort: parameters.get("sort") ?? "" };
+  const runs = usePages("/runs", view, (last: Run) => ({ before: last.run }), refreshInterval);
   const exports = ["csv", "jsonl"].map((format) => (
     <a
       key={format}
       className="button"
-      href={`${base}/export${query({ format, ...filter })}`}
+      href={`${base}/export${query({ format, ...view })}`}
       download
       aria-label={t.runs.exportAs(format.toUpperCase())}
     >
@@ -31,18 +32,24 @@ export function RunsPage() {
   ));
   return (
     <Page title={t.nav.runs} text={admin ? t.runs.textForAdmin : t.runs.text} actions={exports}>
-      <Filters filter={filter} onChange={(changed) => setParameters(query(changed), { replace: true })} />
-      <SpendCharts filter={filter} runs={runs.data ?? []} />
+      <Filters filter={view} onChange={(changed) => setParameters(query(changed), { replace: true })} />
+      <SpendCharts filter={filter} />
       {runs.data && <ErrorNotice error={runs.error} />}
       <Loaded from={runs}>
-        {(rows) => (rows.length === 0 ? <Empty icon={ScrollText} title={t.runs.none} /> : <RunTable runs={rows} />)}
+        {(rows) =>
+          rows.length === 0 ? (
+            <Empty icon={ScrollText} title={t.runs.none} />
+          ) : (
+            <RunTable runs={rows} byCost={view.sort === "cost"} />
+          )
+        }
       </Loaded>
       <More pages={runs} />
     </Page>
   );
 }
 
-function RunTable({ runs }: { runs: Run[] }) {
+function RunTable({ runs, byCost }: { runs: Run[]; byCost: boolean }) {
   const { admin } = useSession();
   return (
     <Table
@@ -66,18 +73,20 @@ function RunTable({ runs }: { runs: Run[] }) {
           cell: (run) => <StatusBadge status={run.status} />,
         },
         { title: t.started, minor: true, cell: (run) => dateTime(run.started) },
-        { title: t.cost, kind: "number", minor: true, cell: (run) => cost(run.usage.cost_usd) },
+        { title: t.cost, kind: "number", minor: !byCost, cell: (run) => cost(run.usage.cost_usd) },
       ]}
     />
   );
 }
 
-function Filters({ filter, onChange }: { filter: RunFilter; onChange: (filter: RunFilter) => void }) {
+type View = RunFilter & { sort: string };
+
+function Filters({ filter, onChange }: { filter: View; onChange: (filter: View) => void }) {
   const { admin } = useSession();
   const agents = useApi<AgentSummary[]>("/agents?all=true").data ?? [];
   const workflows = useWorkflows().data ?? [];
   const users = useApi<Account[]>(admin ? "/users" : null).data ?? [];
-  const bind = (name: keyof RunFilter) => ({
+  const bind = (name: keyof View) => ({
     value: filter[name],
     onChange: (event: { target: { value: string } }) => onChange({ ...filter, [name]: event.target.value }),
   });
@@ -103,6 +112,12 @@ function Filters({ filter, onChange }: { filter: RunFilter; onChange: (filter: R
       </Field>
       <Field label={t.runs.until}>
         <input type="date" {...bind("until")} />
+      </Field>
+      <Field label={t.runTotals.sort}>
+        <select {...bind("sort")}>
+          <option value="">{t.runTotals.orders.newest}</option>
+          <option value="cost">{t.runTotals.orders.cost}</option>
+        </select>
       </Field>
     </div>
   );

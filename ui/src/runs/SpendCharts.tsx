@@ -1,63 +1,56 @@
 import { useState } from "react";
 import { query, useApi } from "../api/client";
-import type { Run, Spend, Usage } from "../api/journal";
+import type { Usage } from "../api/journal";
+import type { Got } from "../api/schema";
 import { useSession } from "../api/session";
 import { addUsage, cacheShare, noUsage } from "../api/usage";
 import { t } from "../i18n";
-import { cost, day, percent } from "../i18n/format";
-import type { RunFilter } from "./runs";
+import { cost, day, month, percent } from "../i18n/format";
+import { periods, type Period } from "./periods";
+import { refreshInterval, type RunFilter } from "./runs";
 
-const dayLength = 86_400_000;
-const mostDays = 366;
-const shift = (date: string, days: number) => new Date(Date.parse(date) + days * dayLength).toISOString().slice(0, 10);
-const dateOr = (text: string, fallback: string) => (/^[12]\d{3}-\d\d-\d\d$/.test(text) && Date.parse(text) ? text : fallback);
+type Totals = Got<"/runs/totals">;
 
-/** Usage is booked to the project's local date, which may not be the browser's. */
-function localDates(timezone: string): (time?: string) => string {
+/** The project's date, which may not be the browser's. */
+function todayIn(timezone: string): string {
   const timeZone = timezone.includes("/") || timezone === "UTC" ? timezone : undefined;
-  const format = new Intl.DateTimeFormat("sv", { timeZone });
-  return (time) => format.format(time ? new Date(time) : undefined);
+  return new Intl.DateTimeFormat("sv", { timeZone }).format();
 }
 
-/** The dates that a chart spans: those of the filter, or else the last 30. */
-export function chartDays({ since, until }: Pick<RunFilter, "since" | "until">, today: string): string[] {
-  const from = dateOr(since, "");
-  const to = dateOr(until, from > today ? from : today);
-  const span = (Date.parse(to) - Date.parse(from || shift(to, -29))) / dayLength + 1;
-  const length = Math.min(Math.max(span, 0), mostDays);
-  return Array.from({ length }, (_, i) => shift(to, i + 1 - length));
-}
-
-/** The daily totals know no status, so under that filter the charts add up the runs that are listed. */
-export function SpendCharts({ filter, runs }: { filter: RunFilter; runs: Run[] }) {
+/** Charts of all runs that the filter selects, also those that the list has not loaded yet. */
+export function SpendCharts({ filter }: { filter: RunFilter }) {
   const { timezone } = useSession().project;
-  const dateOf = localDates(timezone);
-  const dates = chartDays(filter, dateOf());
-  const asked = query({ from: dates[0], to: dates.at(-1), agent: filter.agent, owner: filter.owner, daily: "true" });
-  const totals = useApi<Spend[]>(filter.status || dates.length === 0 ? null : `/spend${asked}`, { keepPreviousData: true });
-  if (dates.length === 0) return null;
-  const rows = filter.status ? runs.map((run) => ({ day: dateOf(run.started), usage: run.usage })) : (totals.data ?? []);
-  const days = new Map(dates.map((date) => [date, noUsage]));
-  for (const row of rows) {
-    const sum = days.get(row.day);
-    if (sum) days.set(row.day, addUsage(sum, row.usage));
-  }
+  const { data: totals, error } = useApi<Totals>(`/runs/totals${query(filter)}`, { keepPreviousData: true, refreshInterval });
+  if (error) return null; // The list has the same filter, and shows the error.
+  const days = periods(filter, totals?.days ?? [], todayIn(timezone));
+  if (days.length === 0) return null;
   return (
     <div className="stack tight">
       <div className="columns">
-        <Chart title={t.cost} days={[...days]} measure={(usage) => usage.cost_usd} format={cost} />
-        <Chart title={t.runs.cacheShare} days={[...days]} measure={cacheShare} format={percent} top={1} minor />
+        <Chart title={t.cost} days={days} measure={(usage) => usage.cost_usd} format={cost} />
+        <Chart title={t.runs.cacheShare} days={days} measure={cacheShare} format={percent} top={1} minor />
       </div>
       <p className="muted small">
-        {filter.status ? t.runs.chartOfListed : t.runs.chartOfAll} {t.runs.timezone(timezone)}
+        {totals && t.runTotals.sum(totals.runs, cost(totals.usage.cost_usd))} {unlistedText(totals?.unlisted, filter)}{" "}
+        {t.runs.timezone(timezone)}
       </p>
     </div>
   );
 }
 
+function unlistedText(unlisted: Totals["unlisted"], { since }: RunFilter) {
+  const kinds = { ...t.runTotals.kinds, ...(since && { erased_usd: t.runTotals.erasedOrEarlier }) };
+  const parts = (["evals_usd", "knowledge_usd", "erased_usd"] as const).flatMap((kind) =>
+    unlisted?.[kind] ? `${kinds[kind]} (${cost(unlisted[kind])})` : [],
+  );
+  return parts.length > 0 && t.runTotals.unlisted(parts.join(", "));
+}
+
+const label = (period: string) => (period.length > 7 ? day(period) : month(`${period}-15`));
+
 interface ChartProps {
   title: string;
-  days: [string, Usage][];
+  days: Period[];
   measure: (usage: Usage) => number;
   format: (value: number) => string;
   /** The value of a full bar. Without it, the highest day's. */
@@ -67,16 +60,16 @@ interface ChartProps {
 }
 
 function Chart({ title, days, measure, format, top, minor }: ChartProps) {
-  const [pointed, setPointed] = useState<[string, Usage]>();
+  const [pointed, setPointed] = useState<Period>();
   const total = days.map(([, usage]) => usage).reduce(addUsage, noUsage);
   const full = top ?? Math.max(...days.map(([, usage]) => measure(usage)));
-  const [first, last] = [day(days[0]![0]), day(days.at(-1)![0])];
-  const spoken = days.flatMap(([date, usage]) => (measure(usage) > 0 ? `${day(date)}: ${format(measure(usage))}` : []));
+  const [first, last] = [label(days[0]![0]), label(days.at(-1)![0])];
+  const spoken = days.flatMap(([date, usage]) => (measure(usage) > 0 ? `${label(date)}: ${format(measure(usage))}` : []));
   return (
     <figure className={minor ? "card chart minor" : "card chart"}>
       <figcaption>
         <span className="muted small">
-          {title} · {pointed ? day(pointed[0]) : `${first} – ${last}`}
+          {title} · {pointed ? label(pointed[0]) : `${first} – ${last}`}
         </span>
         <strong>{format(measure(pointed?.[1] ?? total))}</strong>
       </figcaption>

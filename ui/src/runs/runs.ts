@@ -10,6 +10,8 @@ export const runTitle = (run: Run) =>
 export const filterNames = ["agent", "owner", "status", "since", "until"] as const;
 export type RunFilter = Record<(typeof filterNames)[number], string>;
 
+export const refreshInterval = 10_000;
+
 type RunTimeline = Refined<Got<"/runs/{id}/timeline">, { run: Run; runs: Run[]; events: Event[] }>;
 
 // Each poll brings the whole timeline, so a long one is read less often.

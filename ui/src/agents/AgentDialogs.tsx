@@ -1,0 +1,166 @@
+import { Copy, Pencil, Plus, Trash2 } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { mutate } from "swr";
+import { useLocation } from "wouter";
+import { at, useApi } from "../api/client";
+import type { Project } from "../api/session";
+import { ChangeDialog, type ChangeRequest } from "../changes/ChangeDialog";
+import { Dialog } from "../components/Dialog";
+import { Loaded, Notice } from "../components/feedback";
+import { Field, Form, Submit } from "../components/forms";
+import { IconButton } from "../components/IconButton";
+import { t } from "../i18n";
+
+type Fields = Record<string, string>;
+
+/** Opens a page with a fresh list of agents, and forgets what was read under each name. */
+function useLeave() {
+  const [, navigate] = useLocation();
+  return async (address: string) => {
+    await mutate((key) => typeof key === "string" && /^\/agents(\?|$)/.test(key));
+    navigate(address);
+    await mutate((key) => typeof key === "string" && key.startsWith("/agents/"), undefined);
+  };
+}
+
+export function NewAgentButton() {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" className="button primary" onClick={() => setOpen(true)}>
+        <Plus /> {t.manageAgents.make}
+      </button>
+      {open && (
+        <NameDialog
+          title={t.manageAgents.make}
+          request={(fields) => ({ method: "POST", path: "/agents", body: fields })}
+          tab="/tools"
+          onClose={() => setOpen(false)}
+        >
+          <NewAgentFields />
+        </NameDialog>
+      )}
+    </>
+  );
+}
+
+function NewAgentFields() {
+  return (
+    <>
+      <Field label={t.agents.description} hint={t.manageAgents.descriptionHint}>
+        <input name="description" autoComplete="off" />
+      </Field>
+      <Field label={t.agents.instructions} hint={t.agents.instructionsHint}>
+        <textarea name="instructions" rows={4} defaultValue={t.manageAgents.firstInstructions} />
+      </Field>
+      <Loaded from={useApi<Project>("/project")}>
+        {({ models }) => (
+          <>
+            <Field label={t.model}>
+              <input name="model" list="models" required defaultValue={models[0]} />
+            </Field>
+            <ModelChoices models={models} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+export function ModelChoices({ models = [] }: { models?: string[] }) {
+  return (
+    <datalist id="models">
+      {models.map((model) => (
+        <option key={model} value={model} />
+      ))}
+    </datalist>
+  );
+}
+
+/** Copy, rename and delete. */
+export function AgentActions({ name }: { name: string }) {
+  const [open, setOpen] = useState<"copy" | "rename" | "delete">();
+  const close = () => setOpen(undefined);
+  return (
+    <>
+      <IconButton icon={Copy} label={t.manageAgents.copy} onClick={() => setOpen("copy")} />
+      <IconButton icon={Pencil} label={t.manageAgents.rename} onClick={() => setOpen("rename")} />
+      <IconButton icon={Trash2} label={t.manageAgents.delete} onClick={() => setOpen("delete")} />
+      {open === "copy" && (
+        <NameDialog
+          title={t.manageAgents.copyTitle(name)}
+          request={(fields) => ({ method: "POST", path: "/agents", body: { ...fields, copy_of: name } })}
+          onClose={close}
+        />
+      )}
+      {open === "rename" && (
+        <NameDialog
+          title={t.manageAgents.renameTitle(name)}
+          initial={name}
+          request={(fields) => ({ method: "POST", path: at`/agents/${name}/rename`, body: fields })}
+          onClose={close}
+        >
+          <p className="muted">{t.manageAgents.renameText}</p>
+        </NameDialog>
+      )}
+      {open === "delete" && <DeleteDialog name={name} onClose={close} />}
+    </>
+  );
+}
+
+interface NameDialogProps {
+  title: string;
+  initial?: string;
+  request: (fields: Fields) => ChangeRequest;
+  /** The tab of the agent's page that opens afterwards. */
+  tab?: string;
+  onClose: () => void;
+  children?: ReactNode;
+}
+
+/** Asks for an agent's name. It stays open behind the diff, so that a refusal loses nothing that was typed. */
+function NameDialog({ title, initial, request, tab = "", onClose, children }: NameDialogProps) {
+  const [fields, setFields] = useState<Fields>();
+  const leave = useLeave();
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <Form onSubmit={(typed) => Promise.resolve(setFields(typed))}>
+        <Field label={t.manageAgents.name} hint={t.manageAgents.nameHint}>
+          <input name="name" required maxLength={50} pattern="\w[\w\-]*" autoComplete="off" defaultValue={initial} />
+        </Field>
+        {children}
+        <Submit onCancel={onClose}>{t.manageAgents.next}</Submit>
+      </Form>
+      {fields && (
+        <ChangeDialog
+          title={t.changes.review}
+          request={request(fields)}
+          onSaved={() => leave(at`/agents/${fields.name ?? ""}` + tab).then(onClose)}
+          onClose={() => setFields(undefined)}
+        />
+      )}
+    </Dialog>
+  );
+}
+
+function DeleteDialog({ name, onClose }: { name: string; onClose: () => void }) {
+  const leave = useLeave();
+  return (
+    <ChangeDialog<{ unfinished: number }>
+      title={t.manageAgents.deleteTitle(name)}
+      request={{ method: "DELETE", path: at`/agents/${name}` }}
+      consent={({ unfinished }) => ({ cancel: unfinished })}
+      confirm={t.manageAgents.deleteConfirm}
+      danger
+      onSaved={() => leave("/agents")}
+      onClose={onClose}
+    >
+      {({ unfinished, unsavable }) => (
+        <>
+          <p>{t.manageAgents.deleteText}</p>
+          {unfinished > 0 && !unsavable && <Notice tone="warning">{t.manageAgents.cancels(unfinished)}</Notice>}
+        </>
+      )}
+    </ChangeDialog>
+  );
+}
