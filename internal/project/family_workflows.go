@@ -212,7 +212,7 @@ func (s *Workflows) agent(ctx context.Context, agentName string, user werk.User)
 			resources.Models[step.Model] = model
 			return err
 		case "agent":
-			if p.Forbidden("agents", target) {
+			if p.Forbidden("agents", p.NamesOf(target)[0]) {
 				resources.Withheld = append(resources.Withheld, step.ID)
 			}
 			addChild(target)

@@ -150,6 +150,7 @@ func restateError(call huma.Context, _ string, body any) (any, error) {
 	}
 	if len(problem.Details) > 0 {
 		problem.Message = strings.Join(problem.Details, "; ")
+		problem.Reason = validationReason(refusal.Errors[0])
 	}
 	call.SetHeader("Content-Type", "application/json")
 	return problem, nil
