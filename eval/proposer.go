@@ -20,7 +20,8 @@ const (
 	maxFailuresShown     = 8
 	maxRightCallsShown   = 6
 	maxOtherToolsShown   = 20
-	maxInstructionsShown = 2000
+	maxInstructionsShown = 2000 // bytes
+	maxCallsShown        = 400  // bytes for the calls of one case
 )
 
 const proposerInstructions = `You improve the definitions of the tools that an assistant calls. Of a tool, the ` +
@@ -34,7 +35,7 @@ const proposerRules = `
 - State general rules that hold for other questions and in later years, in the language of the definitions.
   Leave the right calls above working. Keep what is right in a text, and write at most four sentences.
 - A parameter's description says what the value is, its exact form, and how to get from what users say to that form.
-- A tool's description says what it returns, when to use it and when not. Change it only if that helps to end the mistake.
+- A tool's description says what it returns, when to use it and when not. Change it only if that helps.
 - Say about a result only what that tool's own sample shows. Give the fields by their exact names, and list them in
   "returns". Do not guess other fields, units, order or possible values. Without a sample, say nothing about the result.
   What a tool does not return, say in plain words and not by field names.
@@ -44,6 +45,8 @@ const proposerRules = `
 - Copy no question, and no id, name or date from a call or a sample. Invent the values of any example.
 - Give only what changes. Places that get the same change share one entry. If no edit would help, give no changes.
 `
+
+const refusalNote = "\n# Your last answer was refused\n%s\nThe reason: %s.\nAnswer again in full.\n"
 
 const proposalSchema = `{"type":"object","required":["changes"],"additionalProperties":false,"properties":{
 "changes":{"type":"array","items":{"type":"object","required":["tools"],"additionalProperties":false,"properties":{
@@ -84,7 +87,7 @@ func (t *tuner) propose(ctx context.Context, at target) (edit Edit, refusal, err
 		if refusal == nil || len(proposed.Changes) == 0 {
 			break
 		}
-		request += fmt.Sprintf("\n# Your last answer was refused\n%s\nThe reason: %s.\nAnswer again in full.\n", answer, refusal)
+		request += fmt.Sprintf(refusalNote, answer, refusal)
 	}
 	return edit, refusal, nil
 }
@@ -155,10 +158,12 @@ func (t *tuner) writeFailures(b *strings.Builder, at target) {
 func (t *tuner) writeRightCalls(b *strings.Builder, at target) {
 	var lines []string
 	for _, name := range at.tools {
-		i := slices.IndexFunc(t.seen.result.Cases, func(c CaseResult) bool { return c.Status == Passed && c.expects(name) })
+		isRight := func(c CaseResult) bool { return c.Status == Passed && c.expects(name) }
+		i := slices.IndexFunc(t.seen.result.Cases, isRight)
 		if i >= 0 && len(lines) < maxRightCallsShown {
 			c := &t.seen.result.Cases[i]
-			lines = appendNew(lines, fmt.Sprintf("- %s. It called %s.\n", t.asked(c), cut.To(fmt.Sprint(c.Expected), 400)))
+			calls := cut.To(fmt.Sprint(c.Expected), maxCallsShown)
+			lines = appendNew(lines, fmt.Sprintf("- %s. It called %s.\n", t.asked(c), calls))
 		}
 	}
 	if lines != nil {

@@ -73,7 +73,8 @@ func (t *tuner) agentWith(edit Edit) (*werk.Agent, error) {
 		}
 		for _, example := range d.InputExamples {
 			if err := werk.Validate(d.InputSchema, example); err != nil {
-				return nil, fmt.Errorf("%s: the example %s would break the schema: %w", name, clip(string(example)), err)
+				const text = "%s: the example %s would break the schema: %w"
+				return nil, fmt.Errorf(text, name, clip(string(example)), err)
 			}
 		}
 	}
@@ -202,7 +203,8 @@ func (t *tuner) checkDisclosure(c Change, d werk.Definition) error {
 		for _, f := range want.fields {
 			property := want.schema.property(f.name)
 			values, _ := literals(f.want, property)
-			isChoice := cmp.Or(property.items(), property).keyword("enum") != nil || f.name == c.Parameter && c.Enum != nil
+			getsEnum := f.name == c.Parameter && c.Enum != nil
+			isChoice := getsEnum || cmp.Or(property.items(), property).keyword("enum") != nil
 			inExample := gjson.GetBytes(c.Example, gjson.Escape(f.name)).Raw
 			for _, value := range values {
 				text, isText := value.(string)
@@ -235,11 +237,11 @@ func (t *tuner) checkClaims(c Change, d werk.Definition, returns []string) error
 			return fmt.Errorf("no sample of its result has the field %q", clip(path))
 		}
 	}
-	known := strings.Join([]string{show(fields), samples, show(d), show(c.Enum), string(c.Example)}, " ")
+	known := strings.Join([]string{show(fields), samples, d.Description, show(d), show(c.Enum), string(c.Example)}, " ")
 	for _, match := range fieldName().FindAllString(c.After, -1) {
 		name := strings.Trim(match, "`")
 		if toolOf(&t.agent, name) == nil && !regexp.MustCompile(`\b`+name+`\b`).MatchString(known) {
-			return fmt.Errorf("the text names %q, which is no tool, none of its parameters and in no sample of its result", name)
+			return fmt.Errorf("the text names %q, which is no tool, no parameter and in no sample of its result", name)
 		}
 	}
 	return nil

@@ -115,7 +115,8 @@ func (t *tuner) makeRead(ctx context.Context, c *ready, tool string, input json.
 	defer stop(nil)
 	e := &evaluation{Options: t.Options, runner: werk.NewRunner(werk.Config{}), stop: stop}
 	runner := e.runnerFor(ctx, c)
-	task := werk.Task{Agent: cmp.Or(c.agent.Name, "agent"), Tool: tool, Input: input, User: t.User, DryRun: true, Now: c.now()}
+	task := werk.Task{Tool: tool, Input: input, User: t.User, DryRun: true, Now: c.now()}
+	task.Agent = cmp.Or(c.agent.Name, "agent")
 	if run, err := runner.Start(ctx, task); err == nil {
 		run, _ = runner.Advance(ctx, run.ID)
 		t.Usage.Add(run.Usage)

@@ -130,7 +130,8 @@ func Tune(ctx context.Context, agent *werk.Agent, suite *Suite, options TuneOpti
 		return nil, err
 	}
 	t := &tuner{TuneOptions: options, agent: *agent, givenUp: map[mistake]bool{}}
-	t.Tuning = Tuning{Seen: []string{}, HeldOut: []string{}, Trials: []Trial{}, Edits: []Edit{}, Tools: []werk.Definition{}}
+	t.Seen, t.HeldOut = []string{}, []string{}
+	t.Trials, t.Edits, t.Tools = []Trial{}, []Edit{}, []werk.Definition{}
 	t.Rounds, t.Checkpoints = cmp.Or(options.Rounds, defaultRounds), ""
 	var everyCase []int
 	for i := range cases {
@@ -145,7 +146,8 @@ func Tune(ctx context.Context, agent *werk.Agent, suite *Suite, options TuneOpti
 		return nil, err
 	}
 	t.split(suite, baseline)
-	if err := t.tryRounds(ctx); ctx.Err() != nil {
+	err = t.tryRounds(ctx)
+	if ctx.Err() != nil {
 		t.Stopped = "interrupted"
 	} else if err != nil {
 		t.Stopped = err.Error()
@@ -249,7 +251,8 @@ func (t *tuner) try(ctx context.Context, at target) (Trial, error) {
 		return trial, err
 	}
 	trial.HeldOut, trial.Outcome = c, TrialNoGain
-	trial.Why = fmt.Sprintf("on %d held-out cases it fixed %d and broke %d (p = %.2g)", c.Paired, c.Fixed, c.Broken, c.P)
+	const effect = "on %d held-out cases it fixed %d and broke %d (p = %.2g)"
+	trial.Why = fmt.Sprintf(effect, c.Paired, c.Fixed, c.Broken, c.P)
 	if c.After.Score <= c.Before.Score+rounding {
 		return trial, nil
 	}

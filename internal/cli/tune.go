@@ -27,8 +27,9 @@ func tuneCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "tune SUITE",
 		Short: "Improve tool definitions, one measured edit at a time",
-		Long: "A model proposes one edit for the commonest mistake, in all tools that it concerns. The edit is kept only\n" +
-			"if it helps on cases that the proposer never saw. The result is a diff; no file changes unless you accept it.",
+		Long: "A model proposes one edit for the commonest mistake, in all tools that it concerns.\n" +
+			"The edit is kept only if it helps on cases that the proposer never saw.\n" +
+			"The result is a diff; no file changes unless you accept it.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return s.tune(cmd.Context(), f, args[0]) },
 	}

@@ -77,3 +77,26 @@ func TestTuneRefusesAFalseClaimAndWhatNoFileCanHold(t *testing.T) {
 		m.werk(0, "tune meridian --agent meridian-thin", "dropped: ", why, "No edit helped")
 	}
 }
+
+func TestTuneLeavesWhatWerkAddsToAFreeQuery(t *testing.T) {
+	m := newMeridian(t, func(r *werktest.ServerRequest) werktest.ServerReply {
+		switch {
+		case len(r.Tools) == 0:
+			shown, _, _ := strings.Cut(strings.SplitAfter(r.Text, "Description: Reads.")[1], "Input schema:")
+			change := map[string]any{"tools": []string{"ask"}, "description": "Reads totals." + shown}
+			proposal, _ := json.Marshal(map[string]any{"changes": []any{change}})
+			return werktest.ServerReply{Text: string(proposal)}
+		case r.Step == 0 && bytes.Contains(r.Body, []byte("Reads totals.")):
+			return werktest.ServerReply{Calls: []werktest.ServerCall{{Tool: "ask", Input: `{"query":"SELECT 1"}`}}}
+		}
+		return neverCalls(r)
+	})
+	const file = "type: sql\ndsn: sqlite:data/meridian.db\ntools:\n  ask:\n    free_query: true\n    description: "
+	m.write("integrations/free.yaml", file+"Reads.\n")
+	m.write("agents/free.yaml", "model: claude-sonnet-5\ntools: {integrations: [free]}\n")
+	m.write("evals/totals.csv", "ask,tool\n"+strings.Repeat("How many?,ask\n", 6))
+	m.werk(0, "tune totals --agent free --apply", "kept: ")
+	if got := m.read("integrations/free.yaml"); got != file+"Reads totals.\n" {
+		t.Error(got)
+	}
+}

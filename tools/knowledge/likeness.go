@@ -45,7 +45,7 @@ func (b *Base) Likeness(ctx context.Context, query string, texts []string) ([]fl
 	}
 	vectors, missing := b.texts.get(probe, texts)
 	if missing != nil {
-		vectors, err = b.makeTextVectors(ctx, probe, texts, &usage.CostUSD)
+		vectors, err = b.textVectors(ctx, probe, texts, &usage.CostUSD)
 	}
 	if err != nil {
 		return nil, usage, err
@@ -57,8 +57,8 @@ func (b *Base) Likeness(ctx context.Context, query string, texts []string) ([]fl
 	return likeness, usage, nil
 }
 
-// makeTextVectors returns the vectors of texts, from memory, from the database or else from the model.
-func (b *Base) makeTextVectors(ctx context.Context, probe vector, texts []string, cost *float64) ([]passageVector, error) {
+// textVectors returns the vectors of texts, from memory, from the database or else from the model.
+func (b *Base) textVectors(ctx context.Context, probe vector, texts []string, cost *float64) ([]passageVector, error) {
 	started := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, endTexts)
 	defer cancel()
@@ -69,7 +69,7 @@ func (b *Base) makeTextVectors(ctx context.Context, probe vector, texts []string
 		return nil, errNotYet
 	}
 	_, missing := b.texts.get(probe, texts)
-	stored, err := b.store.textVectors(ctx, b.embedder.Name(), probe, missing)
+	stored, err := b.store.loadVectors(ctx, b.embedder.Name(), probe, missing)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (b *Base) buyTextVectors(ctx context.Context, probe vector, texts []string,
 		made[text] = vectors[i]
 	}
 	b.texts.put(probe, made)
-	return b.store.saveTextVectors(context.WithoutCancel(ctx), b.embedder.Name(), probe, made) // they are paid for
+	return b.store.saveVectors(context.WithoutCancel(ctx), b.embedder.Name(), probe, made) // they are paid for
 }
 
 // get returns the vectors of texts, and the texts that have none of the model with this probe.

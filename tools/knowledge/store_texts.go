@@ -18,8 +18,8 @@ func textDigest(model, text string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(model+"\x00"+text)))
 }
 
-// textVectors returns the stored vectors of texts, as far as the model with this name and probe has made them.
-func (s *store) textVectors(ctx context.Context, model string, probe vector, texts []string) (map[string]vector, error) {
+// loadVectors returns the stored vectors of texts, as far as the model with this name and probe has made them.
+func (s *store) loadVectors(ctx context.Context, model string, probe vector, texts []string) (map[string]vector, error) {
 	const perQuery = 200
 	found := map[string]vector{}
 	for batch := range slices.Chunk(texts, perQuery) {
@@ -50,8 +50,8 @@ func (s *store) textVectors(ctx context.Context, model string, probe vector, tex
 	return found, nil
 }
 
-// saveTextVectors also deletes the vectors that are no longer used. The store has been created.
-func (s *store) saveTextVectors(ctx context.Context, model string, probe vector, vectors map[string]vector) error {
+// saveVectors also deletes the vectors that are no longer used. The store has been created.
+func (s *store) saveVectors(ctx context.Context, model string, probe vector, vectors map[string]vector) error {
 	now := time.Now()
 	args := []any{now.Unix(), []byte(probe)}
 	var rows []string
@@ -61,10 +61,12 @@ func (s *store) saveTextVectors(ctx context.Context, model string, probe vector,
 	}
 	_, err := s.db.ExecContext(ctx, `INSERT INTO werk_knowledge_tool_vectors (used, probe, digest, vector)
 		VALUES `+strings.Join(rows, ", ")+`
-		ON CONFLICT (digest) DO UPDATE SET used = excluded.used, probe = excluded.probe, vector = excluded.vector`, args...)
+		ON CONFLICT (digest) DO UPDATE
+		SET used = excluded.used, probe = excluded.probe, vector = excluded.vector`, args...)
 	if err != nil {
 		return err
 	}
-	_, err = s.db.ExecContext(ctx, `DELETE FROM werk_knowledge_tool_vectors WHERE used < $1`, now.Add(-keepUnused).Unix())
+	oldest := now.Add(-keepUnused).Unix()
+	_, err = s.db.ExecContext(ctx, `DELETE FROM werk_knowledge_tool_vectors WHERE used < $1`, oldest)
 	return err
 }
