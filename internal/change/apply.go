@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,7 +124,7 @@ func (s *Set) base() string {
 // Draft loads the project as it would be with the change, and writes nothing. It refuses a
 // change that the guard does not allow, or that would break what works. The caller closes the draft.
 func (s *Set) Draft(ctx context.Context) (*project.Project, error) {
-	if err := s.guard(); err != nil {
+	if err := cmp.Or(ctx.Err(), s.guard()); err != nil {
 		return nil, err
 	}
 	edits := map[string][]byte{}
@@ -141,7 +142,7 @@ func (s *Set) Draft(ctx context.Context) (*project.Project, error) {
 	if err != nil {
 		return nil, s.mistakes(err)
 	}
-	if err := s.checkModels(ctx, draft); err != nil {
+	if err := s.checkModels(draft); err != nil {
 		return nil, errors.Join(err, draft.Close())
 	}
 	return draft, nil
@@ -157,17 +158,18 @@ func (s *Set) mistakes(err error) *Refusal {
 	return refusal
 }
 
-// checkModels refuses a model's name that cannot work, as a misspelt one, and a change that stops
-// an agent whose model works now. A key that is missing already is no reason.
-func (s *Set) checkModels(ctx context.Context, draft *project.Project) error {
+// checkModels refuses a model that cannot work, such as a misspelt one, and a change that
+// stops an agent which can run now. For any other agent, a key may still be missing.
+func (s *Set) checkModels(draft *project.Project) error {
 	for _, agent := range draft.Agents {
-		_, problem := draft.Model(ctx, agent.Model)
-		if problem != nil && !s.worksNow(ctx, agent) {
-			problem = nil
-			inUse := func(old project.AgentFile) bool { return old.Model == agent.Model }
-			if !slices.ContainsFunc(s.project.Agents, inUse) {
-				problem = draft.CheckModelName(agent.Model)
-			}
+		var problem error
+		old, err := s.project.AgentFile(agent.Name)
+		inUse := slices.ContainsFunc(s.project.Agents, func(a project.AgentFile) bool { return a.Model == agent.Model })
+		switch {
+		case err == nil && s.project.CheckModel(old.Name, old.Model) == nil:
+			problem = draft.CheckModel(agent.Name, agent.Model)
+		case !inUse:
+			problem = draft.CheckModelWithKey(agent.Name, agent.Model)
 		}
 		if problem != nil {
 			message := fmt.Sprintf("%s could not run with this model: %v", agent.Name, problem)
@@ -175,12 +177,4 @@ func (s *Set) checkModels(ctx context.Context, draft *project.Project) error {
 		}
 	}
 	return nil
-}
-
-func (s *Set) worksNow(ctx context.Context, agent project.AgentFile) bool {
-	old, err := s.project.AgentFile(agent.Name)
-	if err == nil {
-		_, err = s.project.Model(ctx, old.Model)
-	}
-	return err == nil
 }

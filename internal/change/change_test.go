@@ -182,3 +182,20 @@ func TestNoDiffShowsASecret(t *testing.T) {
 		t.Errorf(".env: %v, %v", info, err)
 	}
 }
+
+func TestAMisspeltModelIsRefusedWithAKeyAndWithout(t *testing.T) {
+	t.Setenv("ANTHROPIC_BASE_URL", "")
+	for _, key := range []string{"", "a-key"} {
+		t.Setenv("ANTHROPIC_API_KEY", key)
+		folder := open(t, files{"agents/a.yaml": "model: " + project.DefaultModel})
+		for _, file := range []string{"agents/a.yaml", "agents/new.yaml"} {
+			for model, want := range (files{"claude-sonet-5-6": "change_stops_agent", "claude-haiku-4-5": ""}) {
+				build := func(set *change.Set) error { return set.Write(file, "model: "+model) }
+				_, err := change.Apply(t.Context(), folder, change.Request{Build: build, Preview: true})
+				if codeOf(err) != want {
+					t.Errorf("%s in %s with the key %q: %v, want %q", model, file, key, err, want)
+				}
+			}
+		}
+	}
+}

@@ -1,6 +1,6 @@
 package project
 
-import "cmp"
+import "github.com/werk/werk"
 
 // DefaultModel is offered to a project that has none yet.
 const DefaultModel = "claude-sonnet-5-6"
@@ -20,13 +20,25 @@ func (p *Project) findMissingModelKeys() map[string]string {
 	return missing
 }
 
-// CheckModelName returns why a model that has no entry in werk.yaml would not work even with a key.
-func (p *Project) CheckModelName(name string) error {
-	entry, err := p.ModelEntry(name)
-	if _, listed := p.Settings.Models[name]; listed || err != nil {
+// CheckModel returns why an agent could not run on a model now.
+func (p *Project) CheckModel(agent, name string) error {
+	model, err := p.namedModel(name)
+	if err != nil {
 		return err
 	}
-	entry.APIKey = cmp.Or(entry.APIKey, "any") // Making a model sends nothing.
-	_, err = p.providers()[entry.Provider](p, entry)
-	return err
+	return (&werk.Agent{Name: agent, Model: model}).Check()
+}
+
+// CheckModelWithKey is CheckModel as it would be once the model has a key.
+func (p *Project) CheckModelWithKey(agent, name string) error {
+	entry, err := p.ModelEntry(name)
+	if err != nil || p.MissingModelKeys()[name] == "" {
+		return p.CheckModel(agent, name)
+	}
+	entry.APIKey = "any" // Making a model sends nothing.
+	model, err := p.providers()[entry.Provider](p, entry)
+	if err != nil {
+		return err
+	}
+	return (&werk.Agent{Name: agent, Model: model}).Check()
 }
