@@ -1,6 +1,6 @@
 import { execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -42,8 +42,16 @@ export class Server {
     return this.process?.pid;
   }
 
-  read = (file: string) => readFileSync(join(this.folder, file), "utf8");
-  write = (file: string, content: string | Buffer) => writeFileSync(join(this.folder, file), content);
+  path = (file: string) => join(this.folder, file);
+  read = (file: string) => readFileSync(this.path(file), "utf8");
+  write = (file: string, content: string | Buffer) => writeFileSync(this.path(file), content);
+
+  /** Replaces the test project with what `werk init` makes in an empty folder. */
+  init(): void {
+    rmSync(this.folder, { recursive: true });
+    mkdirSync(this.folder);
+    this.werk("init");
+  }
 
   /** Runs a command on the project, and returns what it prints. */
   werk(...args: string[]): string {
