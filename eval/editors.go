@@ -17,6 +17,11 @@ func SuiteSchema() json.RawMessage {
 		yamldoc.SchemaOf(reflect.TypeFor[string]()), yamldoc.SchemaOf(reflect.TypeFor[messageFile]()),
 	}}
 	one.Properties()["before"] = yamldoc.Schema{"anyOf": []yamldoc.Schema{message, {"type": "array", "items": message}}}
+	var tasks []yamldoc.Schema
+	for _, key := range taskKeys {
+		tasks = append(tasks, yamldoc.Schema{"required": []string{key}})
+	}
+	one["anyOf"] = tasks
 	suite.Properties()["cases"] = yamldoc.Schema{"type": "array", "items": one}
 	encoded, _ := json.Marshal(suite) // it holds only plain values
 	return encoded

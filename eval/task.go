@@ -62,7 +62,7 @@ func (r *ready) arrival() (json.RawMessage, []inmail.File, error) {
 	if r.Mail == "" && r.suite.Plan.Origin != werk.FromMail {
 		return given, nil, nil
 	}
-	var mail inmail.Mail
+	mail := inmail.Mail{Input: inmail.Input{MessageID: "case@eval.invalid"}}
 	if r.Mail != "" {
 		raw, err := r.suite.read(Attachment{Path: r.Mail})
 		if err == nil {

@@ -131,13 +131,16 @@ func (s *suiteFile) readCase(node yamldoc.Node) (Case, error) {
 	if err != nil {
 		return c, err
 	}
-	return c, s.checkCase(&c, node)
+	return c, c.checkWritten(node)
 }
 
-func (s *suiteFile) checkCase(c *Case, node yamldoc.Node) error {
+// taskKeys say what a case puts to its agent or workflow. It needs one of them.
+var taskKeys = []string{"ask", "input", "mail", "attachments"}
+
+func (c *Case) checkWritten(node yamldoc.Node) error {
 	isGiven := func(key string) bool { return node.At(key).Exists() }
 	switch {
-	case s.Workflow == "" && !slices.ContainsFunc([]string{"ask", "input", "mail", "attachments"}, isGiven):
+	case !slices.ContainsFunc(taskKeys, isGiven):
 		return node.Errorf("ask is missing; a workflow's case has input in its place")
 	case c.AnyCalls && c.CallsByAgent == nil && !c.checksMoreThanCalls():
 		return node.Errorf("the case checks nothing; give it calls, an answer or an output, " +

@@ -3,7 +3,7 @@ package invoices
 
 import "embed"
 
-// Files holds the project, the tables of its database and some mails to try it with.
+// Files holds the project, the tables of its database, some mails to try it with, and its eval suite.
 //
-//go:embed *.yaml */*.yaml data/*.sql mails/*.eml
+//go:embed *.yaml */*.yaml data/*.sql mails/*.eml evals/files
 var Files embed.FS

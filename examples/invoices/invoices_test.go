@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,6 +27,7 @@ import (
 
 func TestTheExampleIsShort(t *testing.T) {
 	names, _ := fs.Glob(invoices.Files, "*/*.yaml")
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "evals/") })
 	lines := 0
 	for _, name := range append(names, "werk.yaml") {
 		text, _ := invoices.Files.ReadFile(name)
@@ -122,6 +124,17 @@ func TestARefusedInvoiceHoldsUpNoOtherInItsMail(t *testing.T) {
 	// The admin who is told of the failure can open what came in.
 	if o.call(o.admin, "GET", "/files/"+shown.Get("incoming.0.id").Str, ""); len(o.replies.Messages(t)) > 0 {
 		t.Error("the supplier was answered")
+	}
+}
+
+func TestAnInvoiceThatCannotBeReadRaisesAnAlert(t *testing.T) {
+	t.Parallel()
+	o := openOffice(t, demo.Script())
+	o.refuses(o.mail("Our invoice", "cut-off.pdf", o.file("evals/files/cut-off.pdf")), "could not be read. See cut-off.pdf")
+	o.refuses(o.mail("Our invoice", "smudged.txt", []byte("Inv##ce, t#tal 2#3.24")), "could not be read")
+	o.await("two alerts", func() bool { return len(o.call(o.admin, "GET", "/alerts", "").Array()) == 2 })
+	if o.post.Count(t, "INBOX") != 2 || len(o.replies.Messages(t)) > 0 {
+		t.Error("a mail was filed or answered")
 	}
 }
 
