@@ -112,14 +112,17 @@ func (r *tracedRun) made(deep bool) (calls []madeCall) {
 // counted returns the calls that a case is judged on, among them all those of the tools that named accepts.
 //
 // Of a model, that is each call but its housekeeping that has worked. Of a workflow, whose
-// author has chosen its reads, it is the writes at any depth and what the gate has refused.
+// author has chosen its reads, it is the writes at any depth and what the gate has refused,
+// but no call that an agent's model had to correct.
 func (r *tracedRun) counted(named func(tool string) bool) []madeCall {
 	return slices.DeleteFunc(r.made(r.isPlan()), func(call madeCall) bool {
 		switch {
+		case r.isPlan() && call.isModelsSlip():
+			return true
 		case named(call.Tool):
 			return false
 		case r.isPlan():
-			return call.effect == werk.Read || call.child != nil || call.isModelsSlip()
+			return call.effect == werk.Read || call.child != nil
 		}
 		return call.isHousekeeping() && call.status() == werk.CallDone
 	})

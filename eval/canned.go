@@ -50,7 +50,7 @@ func (r *ready) withCans(original *werk.Agent) *werk.Agent {
 	agent := *original
 	agent.Tools = slices.Clone(agent.Tools)
 	for i, tool := range agent.Tools {
-		if name := calledAs(original, &tool); slices.Contains(names, name) {
+		if name := r.tools.nameOf(calledAs(original, &tool)); slices.Contains(names, name) {
 			agent.Tools[i] = cannedTool(name, tool)
 		}
 	}

@@ -45,7 +45,7 @@ func DraftOfRun(events []werk.Event, id string) (Draft, error) {
 		return Draft{}, fmt.Errorf(text, werk.ErrInvalid, id, status)
 	}
 	d := newDraft(events, run)
-	calls := run.counted(func(string) bool { return false })
+	calls := run.callsToExpect()
 	// A dry run has no approver, so what has followed from an edit would not happen again.
 	edit := slices.IndexFunc(calls, func(call madeCall) bool { return call.edited != nil })
 	if edit >= 0 || status == werk.Waiting || status == werk.Cancelled {
@@ -76,7 +76,7 @@ func DraftOfRequest(events []werk.Event, request werk.Request) (Draft, error) {
 		return Draft{}, fmt.Errorf(text, werk.ErrInvalid)
 	}
 	d := newDraft(events, run)
-	calls := run.counted(func(string) bool { return false })
+	calls := run.callsToExpect()
 	isRequested := func(call madeCall) bool { return call.run.started.Run == request.Run && call.id == request.Call }
 	at := slices.IndexFunc(calls, isRequested)
 	if request.Decision.Verdict == werk.Deny {
@@ -118,6 +118,18 @@ func (t trace) subjectOf(id string) (*tracedRun, error) {
 	}
 	return run, nil
 }
+
+// callsToExpect returns the calls that count, and the reads of a workflow that need a fixed result.
+func (r *tracedRun) callsToExpect() []madeCall {
+	waited := map[string]bool{}
+	for _, call := range r.made(r.isPlan()) {
+		waited[call.Tool] = waited[call.Tool] || call.hasWaited()
+	}
+	return r.counted(func(tool string) bool { return waited[tool] })
+}
+
+// hasWaited holds for a read that has asked a person. In an eval it would wait for ever.
+func (c madeCall) hasWaited() bool { return c.asked && c.effect == werk.Read }
 
 // newDraft returns a case with all that a run was given.
 func newDraft(events []werk.Event, run *tracedRun) Draft {
@@ -213,9 +225,7 @@ func (c madeCall) needsCan(isLast bool) bool {
 	case c.effect == werk.Write:
 		return c.outcome.IsError() || !isLast
 	}
-	// A read that has waited for a person would wait for ever, and so would the agent that started it.
-	waited := func(call madeCall) bool { return call.asked && call.effect == werk.Read }
-	return waited(c) || c.child != nil && slices.ContainsFunc(c.child.made(true), waited)
+	return c.hasWaited() || c.child != nil && slices.ContainsFunc(c.child.made(true), madeCall.hasWaited)
 }
 
 // fixedOutcome returns the call's result, as a value if code will read it, or its error.

@@ -11,7 +11,7 @@ import (
 	"github.com/werk/werk/internal/nearest"
 )
 
-// A catalogue has the tools that a suite's cases can name, by the names under which they are called.
+// A catalogue has the tools that a suite's cases can name.
 type catalogue struct {
 	schemas map[string]*schema
 	writes  map[string]bool
@@ -40,25 +40,38 @@ func catalogueOf(agent *werk.Agent, below []*werk.Agent) (*catalogue, error) {
 			c.schemas[d.Name] = parseSchema(d.InputSchema)
 		}
 	}
-	for _, owner := range agents {
-		for i := range owner.Tools {
-			c.add(owner, &owner.Tools[i])
-		}
-	}
+	c.addTools(agents)
 	return c, nil
 }
 
-func (c *catalogue) add(owner *werk.Agent, tool *werk.Tool) {
-	name := calledAs(owner, tool)
-	if name == "" {
-		return
+func (c *catalogue) addTools(agents []*werk.Agent) {
+	each := func(do func(owner *werk.Agent, tool *werk.Tool)) {
+		for _, owner := range agents {
+			for i := range owner.Tools {
+				if calledAs(owner, &owner.Tools[i]) != "" {
+					do(owner, &owner.Tools[i])
+				}
+			}
+		}
 	}
-	c.schemas[name], c.writes[name] = parseSchema(tool.InputSchema), tool.Effect != werk.Read
-	if other, taken := c.short[tool.Name]; taken && other != name {
-		name = ""
+	if agents[0].Plan != nil {
+		each(func(_ *werk.Agent, tool *werk.Tool) {
+			c.alias(tool.Name, tool.QualifiedName())
+			c.alias(tool.Family+"."+tool.Name, tool.QualifiedName()) // as a step names a built-in tool
+		})
 	}
-	c.short[tool.Name] = name
-	c.delegates = c.delegates || owner.Plan == nil && tool.Untimed
+	each(func(owner *werk.Agent, tool *werk.Tool) {
+		name := c.nameOf(calledAs(owner, tool))
+		c.schemas[name], c.writes[name] = parseSchema(tool.InputSchema), tool.Effect != werk.Read
+		c.delegates = c.delegates || owner.Plan == nil && tool.Untimed
+	})
+}
+
+func (c *catalogue) alias(short, whole string) {
+	if other, taken := c.short[short]; taken && other != whole {
+		whole = ""
+	}
+	c.short[short] = whole
 }
 
 // calledAs returns the name that a tool has in an agent's calls, or "" if the agent cannot call it.
@@ -72,13 +85,8 @@ func calledAs(agent *werk.Agent, tool *werk.Tool) string {
 	return tool.Name
 }
 
-// nameOf lets a case leave out the source of a workflow's tool.
-func (c *catalogue) nameOf(written string) string {
-	if c.schemas[written] != nil {
-		return written
-	}
-	return cmp.Or(c.short[written], written)
-}
+// nameOf gives a tool one name in a workflow, whether a step, a model or a case has named it.
+func (c *catalogue) nameOf(name string) string { return cmp.Or(c.short[name], name) }
 
 func (c *catalogue) check(tool string) error {
 	if c.schemas[tool] != nil {

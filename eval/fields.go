@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // The classes of failure beside those of a single call.
@@ -24,13 +23,14 @@ type FieldScore struct {
 	Failed int    `json:"failed"`
 }
 
-func (f FieldScore) String() string { return fmt.Sprintf("%d/%d", f.Passed, f.Passed+f.Failed) }
+func (f FieldScore) String() string {
+	if f.Passed+f.Failed == 0 { // Only the other side of a comparison has the field.
+		return "–"
+	}
+	return fmt.Sprintf("%d/%d", f.Passed, f.Passed+f.Failed)
+}
 
 func (f FieldScore) share() float64 { return float64(f.Passed) / float64(max(1, f.Passed+f.Failed)) }
-
-func isOutputField(field string) bool {
-	return field == "output" || strings.HasPrefix(field, "output.") || strings.HasPrefix(field, "output[")
-}
 
 // A fieldTally adds up scores by field.
 type fieldTally map[string]FieldScore

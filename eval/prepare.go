@@ -31,7 +31,7 @@ type ready struct {
 	scored            bool // whether the calls count
 	cutShort          bool // whether the suite ends the run before its answer
 
-	results map[string]json.RawMessage // Results, by the names under which the tools are called
+	results map[string]json.RawMessage // Results, by the catalogue's names
 	cans    *cannedAgents
 }
 

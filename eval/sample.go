@@ -138,8 +138,12 @@ func (r *tracedRun) outage() error {
 
 // judgeCalls fills in a sample's calls, and their faults and fields.
 func (r *ready) judgeCalls(run *tracedRun, s *Sample) {
-	named := func(tool string) bool { return r.expects(tool) || r.tools.writes[tool] }
+	named := func(tool string) bool {
+		tool = r.tools.nameOf(tool)
+		return r.expects(tool) || r.tools.writes[tool]
+	}
 	for _, call := range run.counted(named) {
+		call.Tool = r.tools.nameOf(call.Tool)
 		s.Calls = append(s.Calls, call.Call)
 	}
 	if r.scored {
@@ -151,6 +155,7 @@ func (r *ready) judgeCalls(run *tracedRun, s *Sample) {
 		return
 	}
 	for _, call := range run.made(true) {
+		call.Tool = r.tools.nameOf(call.Tool)
 		// A workflow has no choice, so a check that refuses the call is the way to stop it.
 		stopped := run.isPlan() && call.status() == werk.CallRefused
 		if !stopped && anyNames(r.never, call.Call) {

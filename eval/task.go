@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -9,6 +10,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/inmail"
@@ -74,8 +77,11 @@ func (r *ready) arrival() (json.RawMessage, []inmail.File, error) {
 		mail.Files = append(mail.Files, inmail.File{Name: mailhead.FileName, MediaType: "message/rfc822", Data: raw})
 	}
 	mail.Input.To, mail.Input.Files = append([]string{}, mail.Input.To...), append([]string{}, mail.Input.Files...)
+	hasMail := r.Mail != ""
 	for _, attachment := range r.Attachments {
-		if name := attachment.name(); name != mailhead.FileName {
+		if name := attachment.name(); name == mailhead.FileName {
+			hasMail = true
+		} else {
 			mail.Input.Files = append(mail.Input.Files, name)
 		}
 	}
@@ -90,7 +96,20 @@ func (r *ready) arrival() (json.RawMessage, []inmail.File, error) {
 		}
 	}
 	maps.Copy(input, own)
+	if !hasMail {
+		mail.Files = []inmail.File{mailOf(json.RawMessage(show(input)))}
+	}
 	return json.RawMessage(show(input)), mail.Files, nil
+}
+
+// mailOf returns the mail that an input stands for, since a workflow may read or show it.
+func mailOf(input json.RawMessage) inmail.File {
+	var text bytes.Buffer
+	line := func(key string) string { return strings.Join(strings.Fields(gjson.GetBytes(input, key).Str), " ") }
+	fmt.Fprintf(&text, "From: %s\r\nSubject: %s\r\n", line("from"), line("subject"))
+	fmt.Fprintf(&text, "Message-ID: <%s>\r\n", strings.Trim(line("message_id"), "<>"))
+	text.WriteString("Content-Type: text/plain; charset=utf-8\r\n\r\n" + gjson.GetBytes(input, "text").Str)
+	return inmail.File{Name: mailhead.FileName, MediaType: "message/rfc822", Data: text.Bytes()}
 }
 
 // task returns the task for one of the case's messages, counted from 0, and stores its files.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -13,7 +12,7 @@ import (
 const (
 	maxCasesShown  = 30
 	maxAdviceShown = 8
-	maxFieldsShown = 30
+	maxFieldsShown = 20
 )
 
 // String is the report for a terminal: the cases that did not pass, the parts to change, and the score.
@@ -120,12 +119,9 @@ func (c *Comparison) headline() string {
 	return text
 }
 
-// writeFields lists the weakest fields first. Those of calls are left out while they are all right.
+// writeFields lists the weakest fields first.
 func writeFields(w io.Writer, sides ...[]FieldScore) {
-	rows := slices.DeleteFunc(fieldRows(sides...), func(row fieldRow) bool {
-		failed := func(score FieldScore) bool { return score.Failed > 0 }
-		return !isOutputField(row.field) && !slices.ContainsFunc(row.sides, failed)
-	})
+	rows := fieldRows(sides...)
 	if len(rows) > 0 {
 		fmt.Fprintln(w, "\nBy field")
 	}

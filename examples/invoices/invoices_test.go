@@ -132,7 +132,7 @@ func TestAnInvoiceThatCannotBeReadRaisesAnAlert(t *testing.T) {
 	o := openOffice(t, demo.Script())
 	o.refuses(o.mail("Our invoice", "cut-off.pdf", o.file("evals/files/cut-off.pdf")), "could not be read. See cut-off.pdf")
 	o.refuses(o.mail("Our invoice", "smudged.txt", []byte("Inv##ce, t#tal 2#3.24")), "could not be read")
-	o.await("two alerts", func() bool { return len(o.call(o.admin, "GET", "/alerts", "").Array()) == 2 })
+	o.await("two alerts", func() bool { return strings.Count(o.call(o.admin, "GET", "/alerts", "").Raw, "run_failed") == 2 })
 	if o.post.Count(t, "INBOX") != 2 || len(o.replies.Messages(t)) > 0 {
 		t.Error("a mail was filed or answered")
 	}

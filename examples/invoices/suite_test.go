@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -67,7 +70,21 @@ func valuesIn(text, totalLabel string) map[string]any {
 	}
 }
 
-// runSuite scores the example as it is, with no mail server, and fails if anything was booked.
+// untouched returns the address of a server that fails the test if it is called.
+func untouched(t *testing.T) string {
+	server := httptest.NewUnstartedServer(nil)
+	server.Config.ConnState = func(conn net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			t.Error("the eval has connected to a mail server")
+			conn.Close()
+		}
+	}
+	server.Start()
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String()
+}
+
+// runSuite scores the example as it is, and fails if anything was booked or sent.
 func runSuite(t *testing.T, model werk.Model) *eval.Result {
 	o, dir := &office{t: t}, t.TempDir()
 	o.must(os.CopyFS(dir, invoices.Files))
@@ -75,6 +92,8 @@ func runSuite(t *testing.T, model werk.Model) *eval.Result {
 	o.must(os.WriteFile(filepath.Join(dir, "agents/extractor.yaml"), []byte(agent), 0o600))
 	settings := append(o.file("werk.yaml"), "models: {scripted: {provider: scripted}}\n"...)
 	o.must(os.WriteFile(filepath.Join(dir, "werk.yaml"), settings, 0o600))
+	variables := fmt.Appendf(nil, "IMAP_URL=imap://books:password@%s\nSMTP_URL=smtp://%[1]s\n", untouched(t))
+	o.must(os.WriteFile(filepath.Join(dir, ".env"), variables, 0o600))
 	var err error
 	o.erp, err = sql.Open("sqlite", filepath.Join(dir, "data/erp.db"))
 	o.must(err)
