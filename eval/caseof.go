@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/werk/werk"
@@ -176,7 +177,7 @@ func (d *Draft) expectUpTo(calls []madeCall, last int, run *tracedRun) {
 	if last >= 0 {
 		known := calls[:last+1]
 		calls = slices.DeleteFunc(slices.Clone(calls), func(call madeCall) bool {
-			return !slices.ContainsFunc(known, func(other madeCall) bool { return other.Tool == call.Tool })
+			return !slices.ContainsFunc(known, call.hasToolOf)
 		})
 	}
 	d.expect(calls, run)
@@ -184,6 +185,11 @@ func (d *Draft) expectUpTo(calls []madeCall, last int, run *tracedRun) {
 	if run.isPlan() {
 		d.Ends = EndsAnyhow
 	}
+}
+
+// hasToolOf allows for a workflow, whose steps say erp.book where its agents say book.
+func (c madeCall) hasToolOf(other madeCall) bool {
+	return c.Tool == other.Tool || strings.HasSuffix(c.Tool, "."+other.Tool) || strings.HasSuffix(other.Tool, "."+c.Tool)
 }
 
 // expect lists the calls, with a fixed outcome for those that a dry run could not repeat.
