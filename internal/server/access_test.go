@@ -123,6 +123,14 @@ var accessCases = map[string]accessCase{
 	"GET /export":             forMembers("GET /export?format=jsonl&thread=THREAD", nil, 200),
 	"GET /spend":              forMembers("", nil, 200),
 
+	"GET /workbench/{name}":             forAdmins("GET /workbench/desk", nil, 200),
+	"POST /workbench/{name}/lint":       forAdmins("POST /workbench/desk/lint", `{"edits":[]}`, 200),
+	"PATCH /workbench/{name}":           forAdmins("PATCH /workbench/desk", `{"edits":[]}`, 200),
+	"GET /evals/jobs/{id}":              forAdmins("GET /evals/jobs/none", nil, 404),
+	"GET /evals/suites/{suite}":         forAdmins("GET /evals/suites/basics", nil, 200),
+	"POST /evals/suites/{suite}/cases":  forAdmins("POST /evals/suites/new/cases", `{"agent":"desk","text":"{ask: A, calls: []}"}`, 200),
+	"PATCH /evals/suites/{suite}/cases": forAdmins("PATCH /evals/suites/basics/cases", `{"before":"gone","text":""}`, 409),
+
 	"GET /evals/suites":            forAdmins("", nil, 200),
 	"POST /evals/jobs":             forAdmins("", `{"suite":"basics"}`, 201),
 	"GET /evals/jobs":              forAdmins("", nil, 200),

@@ -55,15 +55,18 @@ type evalJob struct {
 	Error      string    `json:"error,omitempty"`
 }
 
-// evalDetail is what a list of jobs leaves out.
-type evalDetail struct {
+// EvalDetail is what a list of jobs leaves out.
+type EvalDetail struct {
 	Edits  []tooledit.Edit `json:"edits,omitempty" doc:"The draft that is measured, or that a tuning proposes"`
 	Tuning *eval.Tuning    `json:"tuning,omitempty"`
 }
 
+// EvalJob lets a job be embedded: the API's description leaves out fields that are not exported.
+type EvalJob = evalJob
+
 type wholeEvalJob struct {
-	evalJob
-	evalDetail
+	EvalJob
+	EvalDetail
 }
 
 // A runningJob is a job on its own node.
@@ -85,8 +88,8 @@ func (r *runningJob) current() wholeEvalJob {
 }
 
 func (j wholeEvalJob) row() records.EvalJob {
-	state, _ := json.Marshal(j.evalJob) // both hold only what was valid JSON
-	detail, _ := json.Marshal(j.evalDetail)
+	state, _ := json.Marshal(j.EvalJob) // both hold only what was valid JSON
+	detail, _ := json.Marshal(j.EvalDetail)
 	return records.EvalJob{ID: j.ID, State: state, Detail: detail}
 }
 
@@ -94,7 +97,7 @@ func (j wholeEvalJob) row() records.EvalJob {
 func (s *Server) launch(ctx context.Context, r *runningJob, work func(context.Context) error) (evalJob, error) {
 	r.job.ID = "job_" + strings.ToLower(rand.Text()[:12])
 	r.job.Status, r.job.Started = "running", time.Now().UTC()
-	started := r.job.evalJob
+	started := r.job.EvalJob
 
 	s.evals.mu.Lock()
 	defer s.evals.mu.Unlock()
@@ -152,7 +155,7 @@ func (s *Server) reportDuring(r *runningJob, stop func(), work func() error) err
 		case err := <-ended:
 			return err
 		case <-ticks.C:
-			job := wholeEvalJob{evalJob: r.current().evalJob}
+			job := wholeEvalJob{EvalJob: r.current().EvalJob}
 			ctx, done := afterEnd(s.evals.ctx)
 			cancelled, _ := s.ReportEvalJob(ctx, job.ID, job.row().State) // the next tick tries again
 			done()
@@ -188,8 +191,8 @@ func (s *Server) getEval(ctx context.Context, in *ByID) (job wholeEvalJob, _ err
 	if row.ID == "" {
 		return job, NotFound("job", in.ID)
 	}
-	job.evalJob, err = jobOf(row)
-	return job, errors.Join(err, decodeExactly(row.Detail, &job.evalDetail))
+	job.EvalJob, err = jobOf(row)
+	return job, errors.Join(err, decodeExactly(row.Detail, &job.EvalDetail))
 }
 
 // cancelEval returns the job once it has ended, on whichever node it runs.
@@ -200,7 +203,7 @@ func (s *Server) cancelEval(ctx context.Context, in *ByID) (evalJob, error) {
 	for deadline := time.Now().Add(cancelWait); ; time.Sleep(reportEvery / 5) {
 		job, err := s.getEval(ctx, in)
 		if err != nil || job.Status != "running" || time.Now().After(deadline) {
-			return job.evalJob, err
+			return job.EvalJob, err
 		}
 	}
 }

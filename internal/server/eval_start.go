@@ -91,7 +91,7 @@ func (s *Server) planJob(ctx context.Context, start evalStart) (*jobPlan, error)
 	if err != nil {
 		return nil, err
 	}
-	plan.job.evalJob = evalJob{
+	plan.job.EvalJob = evalJob{
 		Kind:       "eval",
 		Suite:      start.Suite,
 		Agent:      plan.saved.Agent.Name,
@@ -197,8 +197,8 @@ func (s *Server) startTuning(ctx context.Context, plan *jobPlan) (evalJob, error
 		if err != nil {
 			return err
 		}
-		detail := evalDetail{Tuning: tuned.Tuning, Edits: plan.saved.DraftOf(tuned)}
-		plan.update(func(job *wholeEvalJob) { job.evalDetail, job.CostUSD = detail, tuned.Usage.CostUSD })
+		detail := EvalDetail{Tuning: tuned.Tuning, Edits: plan.saved.DraftOf(tuned)}
+		plan.update(func(job *wholeEvalJob) { job.EvalDetail, job.CostUSD = detail, tuned.Usage.CostUSD })
 		return nil
 	})
 }

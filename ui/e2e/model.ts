@@ -40,7 +40,7 @@ export interface Seen {
 
 /** A Messages API that answers each known message with its script, one reply a step. */
 export async function startModel() {
-  const scripts = new Map<string, Reply[]>();
+  const scripts = new Map<string, (definitions: string) => Reply[]>();
   const seen: Seen[] = [];
   /** The HTTP status with which a known message is refused. */
   const failures = new Map<string, number>();
@@ -60,14 +60,16 @@ export async function startModel() {
       response.writeHead(status, { "Content-Type": "application/json", "Retry-After-Ms": "1" });
       return void response.end(JSON.stringify({ type: "error", error: { type: "api_error", message: "Scripted failure" } }));
     }
-    await stream(response, model, `${seen.length}`, step, scripts.get(ask)?.[step] ?? ["That is all."]);
+    await stream(response, model, `${seen.length}`, step, scripts.get(ask)?.(JSON.stringify(tools))[step] ?? ["That is all."]);
   };
   const server = await serve((request, response) => {
     json(request)
       .then((body) => answer(body as MessagesRequest, response))
       .catch(() => response.destroy());
   });
-  return { ...server, seen, failures, on: (ask: string, ...replies: Reply[]) => void scripts.set(ask, replies) };
+  /** Scripts a message by the tools' definitions that come with it, as JSON. */
+  const reading = (ask: string, replies: (definitions: string) => Reply[]) => void scripts.set(ask, replies);
+  return { ...server, seen, failures, reading, on: (ask: string, ...replies: Reply[]) => reading(ask, () => replies) };
 }
 
 async function stream(response: ServerResponse, model: string, id: string, step: number, reply: Reply) {

@@ -4,14 +4,14 @@ import { Link, useLocation } from "wouter";
 import { at, query, send, useApi, usePages, usePolled } from "../api/client";
 import type { AgentSummary } from "../api/session";
 import { Dialog } from "../components/Dialog";
-import { Badge, Empty, ErrorNotice, Loaded, More, Notice, Spinner } from "../components/feedback";
+import { Badge, Empty, Loaded, More, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { Page, Section } from "../components/Page";
 import { Table } from "../components/Table";
-import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { cost, dateTime } from "../i18n/format";
 import { score, type Job, type Result, type Suite } from "./evals";
+import { JobProgress } from "./JobProgress";
 
 const whileRunning = (jobs: Job[]) => (jobs.some((job) => job.status === "running") ? 1000 : 0);
 
@@ -28,8 +28,7 @@ export function EvalsPage() {
       <Section title={t.evals.suites}>
         <Loaded from={suites}>{(rows) => <Suites suites={rows} onStart={setStarting} />}</Loaded>
         {jobs.data?.map(
-          (job, i) =>
-            (job.status === "running" || (i === 0 && job.error)) && <Progress key={job.id} job={job} onCancelled={jobs.mutate} />,
+          (job, i) => (job.status === "running" || i === 0) && <JobProgress key={job.id} job={job} onCancelled={jobs.mutate} />,
         )}
       </Section>
       {results.data && results.data.length > 0 && <Results results={results.data} />}
@@ -43,7 +42,7 @@ function Suites({ suites, onStart }: { suites: Suite[]; onStart: (suite: Suite) 
   if (suites.length === 0) {
     return (
       <Empty icon={FlaskConical} title={t.evals.noSuites}>
-        {t.evals.noSuitesText}
+        {t.evals.noSuitesText} <Link href="/agents">{t.workbench.viaAgent}</Link>
       </Empty>
     );
   }
@@ -53,8 +52,8 @@ function Suites({ suites, onStart }: { suites: Suite[]; onStart: (suite: Suite) 
         rows={suites}
         rowKey={(suite) => suite.name}
         columns={[
-          { title: t.evals.suite, kind: "main", cell: (suite) => suite.name },
-          { title: t.agent, minor: true, cell: (suite) => suite.agent },
+          { title: t.evals.suite, kind: "main", cell: ({ name }) => <Link href={at`/evals/suites/${name}`}>{name}</Link> },
+          { title: t.agent, minor: true, cell: (suite) => suite.workflow ?? suite.agent },
           { title: t.evals.cases, kind: "number", cell: (suite) => suite.cases },
           {
             title: t.actions,
@@ -64,7 +63,7 @@ function Suites({ suites, onStart }: { suites: Suite[]; onStart: (suite: Suite) 
                 type="button"
                 className="button"
                 aria-label={t.startNamed(suite.name)}
-                disabled={!!suite.error}
+                disabled={!!suite.error || suite.cases === 0}
                 onClick={() => onStart(suite)}
               >
                 <Play /> {t.start}
@@ -82,37 +81,6 @@ function Suites({ suites, onStart }: { suites: Suite[]; onStart: (suite: Suite) 
           ),
       )}
     </>
-  );
-}
-
-function Progress({ job, onCancelled }: { job: Job; onCancelled: () => Promise<unknown> }) {
-  const task = useTask();
-  if (job.error) {
-    return (
-      <Notice tone="danger" details={[job.error]}>
-        {t.evals.jobFailed(job.suite)}
-      </Notice>
-    );
-  }
-  return (
-    <div className="card stack tight">
-      <div className="row">
-        <Spinner />
-        <strong>{job.suite}</strong>
-        <span className="muted spacer">
-          {t.outOf(job.done, job.total)} · {t.evals.counts(job.passed, job.failed, job.errors)}
-        </span>
-        <button
-          type="button"
-          className="button"
-          onClick={() => task.run(() => send("POST", at`/evals/jobs/${job.id}/cancel`).then(() => onCancelled()))}
-        >
-          {t.chat.stop}
-        </button>
-      </div>
-      <progress aria-label={job.suite} value={job.done} max={job.total} />
-      <ErrorNotice error={task.error} />
-    </div>
   );
 }
 
@@ -194,6 +162,7 @@ function StartDialog({ suite, onStarted, onClose }: { suite: Suite; onStarted: (
     <Dialog title={t.startNamed(suite.name)} onClose={onClose}>
       <Form onSubmit={start}>
         <p className="muted">{t.evals.startText}</p>
+{!suite.workflow && (
         <Field label={t.agent}>
           <select name="agent" defaultValue={suite.agent}>
             {[...new Set([suite.agent, ...agents.map((agent) => agent.name)])].map((name) => (
@@ -201,6 +170,7 @@ function StartDialog({ suite, onStarted, onClose }: { suite: Suite; onStarted: (
             ))}
           </select>
         </Field>
+)}
         <Field label={t.optional(t.model)} hint={t.evals.modelHint}>
           <input name="model" />
         </Field>

@@ -1,13 +1,16 @@
+import { Wrench } from "lucide-react";
 import { useState } from "react";
+import { Link } from "wouter";
 import { at, useApi } from "../api/client";
 import { Loaded, Notice } from "../components/feedback";
 import { Toggle } from "../components/forms";
 import { Page, Section, Stats } from "../components/Page";
-import { useShown } from "../components/useShown";
 import { t } from "../i18n";
 import { cost, count, dateTime, duration } from "../i18n/format";
-import { CaseBadge, CaseRow } from "./CaseRow";
-import { interval, score, type Case, type Result } from "./evals";
+import { AdviceList } from "./Advice";
+import { CaseRows } from "./CaseRow";
+import { interval, isWorkflow, score, workbenchLink, type Result } from "./evals";
+import { FieldScores } from "./FieldScores";
 
 export function ResultPage({ id }: { id: string }) {
   const [faultsOnly, setFaultsOnly] = useState(false);
@@ -16,8 +19,9 @@ export function ResultPage({ id }: { id: string }) {
       {(result) => (
         <Page
           title={result.suite}
-          text={`${result.agent} · ${result.model} · ${dateTime(result.started)}`}
+          text={[result.agent, result.model, dateTime(result.started), result.draft && t.workbench.draft].filter(Boolean).join(" · ")}
           back={{ href: "/evals", label: t.nav.evals }}
+          actions={!isWorkflow(result.agent) && <Link className="button" href={workbenchLink(result)}><Wrench /> {t.workbench.title}</Link>}
         >
           {result.stopped && <Notice tone="warning">{result.stopped}</Notice>}
           <Stats
@@ -33,32 +37,17 @@ export function ResultPage({ id }: { id: string }) {
               [t.evals.duration, duration(result.seconds * 1000)],
             ]}
           />
-          {result.advice && (
-            <Notice tone="info" details={result.advice.slice(0, 5).map(({ change, samples }) => `${change} (${samples}×)`)}>
-              {t.evals.advice}
-            </Notice>
-          )}
+          <AdviceList result={result} />
           {result.hint && <Notice tone="neutral">{result.hint}</Notice>}
+          <FieldScores sides={[result.fields]} />
           <Section
             title={t.evals.cases}
             actions={<Toggle label={t.evals.faultsOnly} checked={faultsOnly} onChange={setFaultsOnly} />}
           >
-            <Cases cases={result.cases.filter((c) => !faultsOnly || c.status !== "passed")} />
+            <CaseRows subject={result} cases={result.cases.filter((c) => !faultsOnly || c.status !== "passed")} />
           </Section>
         </Page>
       )}
     </Loaded>
-  );
-}
-
-function Cases({ cases }: { cases: Case[] }) {
-  const [shown, more] = useShown(cases, 100);
-  return (
-    <div className="calls">
-      {shown.map((c) => (
-        <CaseRow key={c.name} sides={[[t.evals.called, c]]} badges={<CaseBadge status={c.status} />} />
-      ))}
-      {more}
-    </div>
   );
 }

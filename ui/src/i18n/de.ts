@@ -5,6 +5,7 @@ import { chatReasons, chatTexts } from "./chat.de";
 import type { en } from "./en";
 import { requestsDe } from "./requests.de";
 import { triggers } from "./triggers.de";
+import { workbench, workbenchReasons } from "./workbench.de";
 
 const many = (n: number, one: string, other: string) => `${n.toLocaleString("de")} ${n === 1 ? one : other}`;
 
@@ -76,6 +77,7 @@ export const de: typeof en = {
 
   reasons: {
     ...chatReasons,
+    ...workbenchReasons,
     ...caseReasons,
     ...changeReasons,
     ...adminReasons,
@@ -467,6 +469,7 @@ export const de: typeof en = {
   },
 
   triggers,
+  workbench,
 
   workflows: {
     text: "Feste Abläufe, gestartet von Ihnen, von einem Agenten oder nach Zeitplan.",

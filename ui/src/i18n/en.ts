@@ -3,6 +3,7 @@ import { adminReasons, fieldNames, manageAgents, runTotals } from "./admin.en";
 import { changeReasons, changes } from "./changes.en";
 import { requestsEn } from "./requests.en";
 import { triggers } from "./triggers.en";
+import { workbench, workbenchReasons } from "./workbench.en";
 
 import { chatReasons, chatTexts } from "./chat.en";
 const many = (n: number, one: string, other = one + "s") => `${n.toLocaleString("en")} ${n === 1 ? one : other}`;
@@ -78,6 +79,7 @@ export const en = {
 
   reasons: {
     ...chatReasons,
+    ...workbenchReasons,
     ...caseReasons,
     ...changeReasons,
     ...adminReasons,
@@ -457,6 +459,7 @@ export const en = {
   },
 
   triggers,
+  workbench,
 
   workflows: {
     text: "Fixed sequences of steps, started by you, by an agent or on a schedule.",

@@ -11,6 +11,7 @@ import { Page } from "../components/Page";
 import { ComparisonPage } from "../evals/ComparisonPage";
 import { EvalsPage } from "../evals/EvalsPage";
 import { ResultPage } from "../evals/ResultPage";
+import { SuitePage } from "../evals/SuitePage";
 import { t } from "../i18n";
 import { KnowledgePage } from "../knowledge/KnowledgePage";
 import { InboxPage } from "../requests/InboxPage";
@@ -19,6 +20,7 @@ import { RunsPage } from "../runs/RunsPage";
 import { SettingsPage } from "../settings/SettingsPage";
 import { TriggerPage } from "../triggers/TriggerPage";
 import { TriggersPage } from "../triggers/TriggersPage";
+import { WorkbenchPage } from "../workbench/WorkbenchPage";
 import { WorkflowPage } from "../workflows/WorkflowPage";
 import { WorkflowsPage } from "../workflows/WorkflowsPage";
 import { Login } from "./Login";
@@ -62,6 +64,8 @@ function Pages() {
       {admin && <Route path="/triggers/:workflow/:origin">{(trigger) => <TriggerPage {...trigger} />}</Route>}
       {admin && <Route path="/evals" component={EvalsPage} />}
       {admin && <Route path="/evals/compare" component={ComparisonPage} />}
+      {admin && <Route path="/workbench/:agent/:tool?">{(named) => <WorkbenchPage key={named.agent} {...named} />}</Route>}
+      {admin && <Route path="/evals/suites/:name">{({ name }) => <SuitePage name={name} />}</Route>}
       {admin && <Route path="/evals/:id">{({ id }) => <ResultPage id={id} />}</Route>}
       <Route path="/settings/:tab?">{({ tab }) => <SettingsPage tab={tab} />}</Route>
       <Route>

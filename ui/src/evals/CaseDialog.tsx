@@ -1,0 +1,149 @@
+import { Plus, X } from "lucide-react";
+import { useState } from "react";
+import { at, useApi } from "../api/client";
+import { plain } from "../api/json";
+import { ChangeDialog, type ChangeRequest } from "../changes/ChangeDialog";
+import { Dialog } from "../components/Dialog";
+import { ErrorNotice } from "../components/feedback";
+import { Field, Form, Submit } from "../components/forms";
+import { IconButton } from "../components/IconButton";
+import { useTask } from "../components/useTask";
+import { t } from "../i18n";
+import type { Bench, Tool } from "../workbench/draft";
+import { formOf, newCall, parametersOf, shownArgument, writtenCase, type CallForm, type CaseForm } from "./caseForm";
+import type { WrittenCase } from "./evals";
+import { objectIn } from "./values";
+
+interface Props {
+  suite: string;
+  /** A suite of a workflow has none, and its cases are edited as text. */
+  agent: string;
+  /** Without it, the case is a new one. */
+  edited?: WrittenCase;
+  /** The tool that a new case expects at first. */
+  tool?: string;
+  onSaved: () => unknown;
+  onClose: () => void;
+}
+
+export function CaseDialog({ suite, agent, edited, tool = "", onSaved, onClose }: Props) {
+  const tools = useApi<Bench>(agent ? at`/workbench/${agent}` : null).data?.tools ?? [];
+  const written = objectIn(edited?.value);
+  const [first] = useState<CaseForm>(edited ? formOf(written) : { ...formOf({}), expects: "calls", calls: [newCall(tool)] });
+  const [form, setForm] = useState(first);
+  const [text, setText] = useState(agent ? undefined : (edited?.text ?? ""));
+  const [request, setRequest] = useState<ChangeRequest>();
+  const switching = useTask();
+  const title = edited ? t.workbench.editCase : t.workbench.addCase;
+  const asText = () => text ?? (edited && form === first ? edited.text : writtenCase(written, form, tools));
+  const review = () => {
+    const body = edited ? { before: edited.text, text: asText() } : { agent, text: asText() };
+    setRequest({ method: edited ? "PATCH" : "POST", path: at`/evals/suites/${suite}/cases`, body });
+  };
+  if (request) {
+    const saved = async () => {
+      await onSaved();
+      onClose();
+    };
+    return <ChangeDialog title={title} request={request} onSaved={saved} onClose={() => setRequest(undefined)} />;
+  }
+  return (
+    <Dialog title={title} onClose={onClose} wide>
+      <Form onSubmit={() => Promise.resolve().then(review)}>
+        {text === undefined ? (
+          <>
+            <CaseFields form={form} tools={tools} onChange={setForm} />
+            <ErrorNotice error={switching.error} />
+            <div>
+              <button type="button" className="link" onClick={() => switching.run(() => Promise.resolve(setText(asText())))}>
+                {t.workbench.asText}
+              </button>
+            </div>
+          </>
+        ) : (
+          <Field label={t.workbench.caseText} hint={t.workbench.caseTextHint}>
+            <textarea className="mono" rows={8} required spellCheck={false} value={text} onChange={(e) => setText(e.target.value)} />
+          </Field>
+        )}
+        <Submit onCancel={onClose}>{t.workbench.review}</Submit>
+      </Form>
+    </Dialog>
+  );
+}
+
+function CaseFields({ form, tools, onChange }: { form: CaseForm; tools: Tool[]; onChange: (form: CaseForm) => void }) {
+  const text = (key: "ask" | "contains" | "judge") => ({
+    rows: 1,
+    value: form[key],
+    onChange: (event: { target: { value: string } }) => onChange({ ...form, [key]: event.target.value }),
+  });
+  const setCalls = (calls: CallForm[]) => onChange({ ...form, calls, expects: calls.length > 0 ? "calls" : "none" });
+  const expect = (expects: CaseForm["expects"]) =>
+    onChange({ ...form, expects, calls: form.calls.length > 0 ? form.calls : [newCall("")] });
+  return (
+    <>
+      <Field label={t.workbench.message} hint={t.workbench.messageHint}>
+        <textarea required {...text("ask")} />
+      </Field>
+      <Field label={t.workbench.expects}>
+        <select value={form.expects} onChange={(event) => expect(event.target.value as CaseForm["expects"])}>
+          {Object.entries(t.workbench.expectations).map(([value, label]) => (
+            <option key={value} value={value}>
+              {label}
+            </option>
+          ))}
+        </select>
+      </Field>
+      {form.expects === "calls" && (
+        <>
+          {form.calls.map((call, i) => (
+            <div key={i} className="row">
+              <div className="list-item" role="group" aria-label={t.workbench.call(i + 1)}>
+                <CallFields call={call} tools={tools} onChange={(next) => setCalls(form.calls.with(i, next))} />
+              </div>
+              <IconButton icon={X} label={t.remove(t.workbench.call(i + 1))} onClick={() => setCalls(form.calls.toSpliced(i, 1))} />
+            </div>
+          ))}
+          <div className="actions">
+            <button type="button" className="button" onClick={() => setCalls([...form.calls, newCall("")])}>
+              <Plus /> {t.workbench.addCall}
+            </button>
+          </div>
+        </>
+      )}
+      <Field label={t.optional(t.workbench.contains)} hint={t.workbench.containsHint}>
+        <textarea {...text("contains")} />
+      </Field>
+      <Field label={t.optional(t.workbench.judge)} hint={t.workbench.judgeHint}>
+        <textarea {...text("judge")} />
+      </Field>
+    </>
+  );
+}
+
+function CallFields({ call, tools, onChange }: { call: CallForm; tools: Tool[]; onChange: (call: CallForm) => void }) {
+  const parameters = parametersOf(tools.find(({ name }) => name === call.tool));
+  const names = new Set([...Object.keys(parameters), ...Object.keys(objectIn(call.written.input))]);
+  return (
+    <>
+      <Field label={t.workbench.tool}>
+        <select required value={call.tool} onChange={(event) => onChange(newCall(event.target.value))}>
+          <option value="">{t.choose}</option>
+          {[...new Set([...tools.map(({ name }) => name), call.tool])].filter(Boolean).map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+      </Field>
+      {[...names].map((name) => (
+        <Field key={name} label={name} hint={plain(objectIn(parameters[name]).description ?? "")}>
+          <input
+            autoComplete="off"
+            placeholder={t.workbench.anyValue}
+            value={shownArgument(call, name, objectIn(parameters[name]))}
+            onChange={(event) => onChange({ ...call, typed: { ...call.typed, [name]: event.target.value } })}
+          />
+        </Field>
+      ))}
+    </>
+  );
+}
