@@ -37,7 +37,8 @@ type evalJobs struct {
 	count int
 }
 
-type evalJob struct {
+// An EvalJob is a run of a suite, of a draft or of a tuning, as a list shows it.
+type EvalJob struct {
 	ID     string `json:"id"`
 	Kind   string `json:"kind" enum:"eval,draft,tune"`
 	Suite  string `json:"suite"`
@@ -61,9 +62,7 @@ type EvalDetail struct {
 	Tuning *eval.Tuning    `json:"tuning,omitempty"`
 }
 
-// EvalJob lets a job be embedded: the API's description leaves out fields that are not exported.
-type EvalJob = evalJob
-
+// wholeEvalJob embeds exported types, since the API's description leaves out others.
 type wholeEvalJob struct {
 	EvalJob
 	EvalDetail
@@ -94,7 +93,7 @@ func (j wholeEvalJob) row() records.EvalJob {
 }
 
 // launch stores a job and starts its work, which is not called if there is an error.
-func (s *Server) launch(ctx context.Context, r *runningJob, work func(context.Context) error) (evalJob, error) {
+func (s *Server) launch(ctx context.Context, r *runningJob, work func(context.Context) error) (EvalJob, error) {
 	r.job.ID = "job_" + strings.ToLower(rand.Text()[:12])
 	r.job.Status, r.job.Started = "running", time.Now().UTC()
 	started := r.job.EvalJob
@@ -103,10 +102,10 @@ func (s *Server) launch(ctx context.Context, r *runningJob, work func(context.Co
 	defer s.evals.mu.Unlock()
 	if s.evals.count >= maxRunningEvals || s.evals.ctx.Err() != nil {
 		const message = "no more evals can run now; try again when one has ended"
-		return evalJob{}, problemf(http.StatusTooManyRequests, "rate_limited", message).because("evals_busy")
+		return EvalJob{}, problemf(http.StatusTooManyRequests, "rate_limited", message).because("evals_busy")
 	}
 	if err := s.AddEvalJob(ctx, r.job.row()); err != nil {
-		return evalJob{}, err
+		return EvalJob{}, err
 	}
 	s.evals.count++
 	s.evals.running.Go(func() { s.runJob(r, work) })
@@ -166,7 +165,7 @@ func (s *Server) reportDuring(r *runningJob, stop func(), work func() error) err
 	}
 }
 
-func jobOf(row records.EvalJob) (job evalJob, err error) {
+func jobOf(row records.EvalJob) (job EvalJob, err error) {
 	err = json.Unmarshal(row.State, &job)
 	if job.Status == "running" && time.Since(row.Reported) > silentTooLong {
 		job.Status = "interrupted"
@@ -174,7 +173,7 @@ func jobOf(row records.EvalJob) (job evalJob, err error) {
 	return job, err
 }
 
-func (s *Server) listEvals(ctx context.Context, _ *None) (jobs []evalJob, _ error) {
+func (s *Server) listEvals(ctx context.Context, _ *None) (jobs []EvalJob, _ error) {
 	rows, err := s.EvalJobs(ctx)
 	for _, row := range rows {
 		job, unreadable := jobOf(row)
@@ -196,9 +195,9 @@ func (s *Server) getEval(ctx context.Context, in *ByID) (job wholeEvalJob, _ err
 }
 
 // cancelEval returns the job once it has ended, on whichever node it runs.
-func (s *Server) cancelEval(ctx context.Context, in *ByID) (evalJob, error) {
+func (s *Server) cancelEval(ctx context.Context, in *ByID) (EvalJob, error) {
 	if err := s.CancelEvalJob(ctx, in.ID); err != nil {
-		return evalJob{}, err
+		return EvalJob{}, err
 	}
 	for deadline := time.Now().Add(cancelWait); ; time.Sleep(reportEvery / 5) {
 		job, err := s.getEval(ctx, in)

@@ -46,7 +46,7 @@ type jobPlan struct {
 	spentBefore float64
 }
 
-func (s *Server) startEval(ctx context.Context, in *evalStartInput) (job evalJob, _ error) {
+func (s *Server) startEval(ctx context.Context, in *evalStartInput) (job EvalJob, _ error) {
 	plan, err := s.planJob(ctx, in.Body)
 	switch {
 	case err != nil:
@@ -91,7 +91,7 @@ func (s *Server) planJob(ctx context.Context, start evalStart) (*jobPlan, error)
 	if err != nil {
 		return nil, err
 	}
-	plan.job.EvalJob = evalJob{
+	plan.job.EvalJob = EvalJob{
 		Kind:       "eval",
 		Suite:      start.Suite,
 		Agent:      plan.saved.Agent.Name,
@@ -118,7 +118,7 @@ func (s *Server) score(ctx context.Context, prepared *ops.Eval) (*eval.Result, e
 }
 
 // startDraft measures a suite without and with edits. The draft is a project of its own, which no run can reach.
-func (s *Server) startDraft(ctx context.Context, plan *jobPlan) (job evalJob, err error) {
+func (s *Server) startDraft(ctx context.Context, plan *jobPlan) (job EvalJob, err error) {
 	set := change.New(s.Folder)
 	if err := writeEdits(ctx, set, plan.job.Agent, plan.Edits); err != nil {
 		return job, err
@@ -173,9 +173,9 @@ func (s *Server) measureDraft(ctx context.Context, plan *jobPlan, drafted *ops.E
 }
 
 // startTuning looks for edits that help. Those that it keeps are the job's draft.
-func (s *Server) startTuning(ctx context.Context, plan *jobPlan) (evalJob, error) {
+func (s *Server) startTuning(ctx context.Context, plan *jobPlan) (EvalJob, error) {
 	if err := plan.saved.CheckTune(); err != nil {
-		return evalJob{}, err
+		return EvalJob{}, err
 	}
 	plan.job.Kind, plan.job.Stage, plan.job.Rounds = "tune", "baseline", plan.Rounds
 	options := eval.TuneOptions{Rounds: plan.Rounds, OnStage: func(at eval.TuneProgress) {
@@ -190,7 +190,7 @@ func (s *Server) startTuning(ctx context.Context, plan *jobPlan) (evalJob, error
 		plan.job.Reused = true
 	}
 	if err != nil {
-		return evalJob{}, err
+		return EvalJob{}, err
 	}
 	return s.launch(ctx, plan.runningJob, func(ctx context.Context) error {
 		tuned, err := plan.saved.Tune(ctx, options)

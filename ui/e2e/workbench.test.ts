@@ -10,7 +10,10 @@ const rule = "Leave out the legal form, such as GmbH.";
 
 const world = useWorld({
   prepare: (server) => {
-    const cases = firms.map((name) => ({ ask: `Is ${name} GmbH a customer?`, calls: [{ tool: "find_customers", input: { name } }] }));
+    const cases = firms.map((name) => ({
+      ask: `Is ${name} GmbH a customer?`,
+      calls: [{ tool: "find_customers", input: { name } }],
+    }));
     server.write("evals/firms.yaml", JSON.stringify({ agent: "office", cases }));
   },
 });
@@ -101,7 +104,10 @@ test("a draft over several tools meets a mistake and a colleague's change, and i
     await page.getByLabel("Tool", { exact: true }).selectOption("find_customers");
     await description(page).fill("Mine.");
     await page.getByText("Draft: 2 changes").waitFor();
-    world.server.write("integrations/crm.yaml", world.server.read("integrations/crm.yaml").replace("Finds customers", "Seeks customers"));
+    world.server.write(
+      "integrations/crm.yaml",
+      world.server.read("integrations/crm.yaml").replace("Finds customers", "Seeks customers"),
+    );
     await page.reload();
     await page.getByRole("alert").getByText("Seeks customers by name").waitFor();
     await button(page, "Replace it with mine").click();

@@ -266,16 +266,36 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * List the suites that this server has started, newest first
+         * List the jobs of all nodes, newest first
          * @description For admins only.
          */
         get: operations["get-evals-jobs"];
         put?: never;
         /**
-         * Start a suite
+         * Start a suite, also on a draft of the tools, or a tuning
          * @description For admins only.
          */
         post: operations["post-evals-jobs"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/evals/jobs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get a job, with its draft or its tuning
+         * @description For admins only.
+         */
+        get: operations["get-evals-jobs-by-id"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -360,6 +380,50 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
+        trace?: never;
+    };
+    "/evals/suites/{suite}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get a suite's cases as they are written
+         * @description For admins only.
+         */
+        get: operations["get-evals-suites-by-suite"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/evals/suites/{suite}/cases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add a case, and make its suite if need be
+         * @description For admins only.
+         */
+        post: operations["post-evals-suites-by-suite-cases"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change or delete a case
+         * @description For admins only.
+         */
+        patch: operations["patch-evals-suites-by-suite-cases"];
         trace?: never;
     };
     "/export": {
@@ -1235,6 +1299,50 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/workbench/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get an agent's tools, with what can be changed about each
+         * @description For admins only.
+         */
+        get: operations["get-workbench-by-name"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Write a draft's edits into the files
+         * @description For admins only.
+         */
+        patch: operations["patch-workbench-by-name"];
+        trace?: never;
+    };
+    "/workbench/{name}/lint": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Lint an agent's tools with a draft's edits
+         * @description For admins only.
+         */
+        post: operations["post-workbench-by-name-lint"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/workflows": {
         parameters: {
             query?: never;
@@ -1376,8 +1484,23 @@ export interface components {
             value?: Json;
         };
         AppAddedCase: {
+            /** @description Send it with the save, so that no other change is saved than this */
+            base?: string;
+            /** @description The change as a patch for git apply */
+            diff?: string;
             file: string;
+            files?: components["schemas"]["ChangeFile"][];
+            /** @description A secret is hidden in the diff, which git therefore cannot apply */
+            redacted?: boolean;
+            saved: boolean;
             text: string;
+            /**
+             * @description Why the patch must be committed
+             * @enum {string}
+             */
+            unsavable?: "read_only" | "several_nodes";
+            /** @description The names of those that the change sets in .env */
+            variables?: string[];
         };
         AppAgentLimits: {
             /** Format: double */
@@ -1448,6 +1571,8 @@ export interface components {
         };
         AppEvalJob: {
             agent: string;
+            /** @description For a draft: the ID of the result without the edits */
+            before?: string;
             /** Format: double */
             cost_usd: number;
             /** Format: int64 */
@@ -1458,14 +1583,32 @@ export interface components {
             /** Format: int64 */
             failed: number;
             id: string;
+            /** @enum {string} */
+            kind: "eval" | "draft" | "tune";
+            /** Format: double */
+            max_cost_usd: number;
             /** Format: int64 */
             passed: number;
-            /** @description The ID of its result */
+            /** @description The ID of its result; for a draft, that with the edits */
             result?: string;
+            /** @description That result is an earlier one of today, of the same files and cases */
+            reused?: boolean;
+            /** Format: int64 */
+            round?: number;
+            /** Format: int64 */
+            rounds?: number;
+            /**
+             * @description What done and total count
+             * @enum {string}
+             */
+            stage?: "before" | "after" | "baseline" | "proposing" | "held_out" | "seen";
             /** Format: date-time */
             started: string;
-            /** @enum {string} */
-            status: "running" | "done" | "failed" | "cancelled";
+            /**
+             * @description interrupted: its server was stopped
+             * @enum {string}
+             */
+            status: "running" | "done" | "failed" | "cancelled" | "interrupted";
             suite: string;
             /** Format: int64 */
             total: number;
@@ -1724,6 +1867,12 @@ export interface components {
             text?: string;
             type: string;
         };
+        CaseChangeInputBody: {
+            /** @description The case's text as it was read, by which it is found */
+            before: string;
+            /** @description The case, as YAML or JSON; empty deletes it */
+            text: string;
+        };
         ChangeFile: {
             /** @enum {string} */
             action: "created" | "edited" | "deleted" | "renamed";
@@ -1874,6 +2023,14 @@ export interface components {
             passage?: components["schemas"]["DeskPassage"];
             title?: string;
         };
+        DraftLint: {
+            findings: components["schemas"]["LintFinding"][];
+            /** @description The edits that cannot be made, and that all else leaves out */
+            mistakes: components["schemas"]["TooleditEditMistake"][];
+            tools: {
+                [key: string]: components["schemas"]["ToolLint"];
+            };
+        };
         EarlierEdit: {
             before: Json;
             by: string;
@@ -1897,8 +2054,12 @@ export interface components {
             tool: string;
         };
         EvalCaseInputBody: {
-            run: string;
-            /** @description New or existing; by default the one named after the run's agent */
+            offer?: string;
+            /** @description An approval of such a run that was edited or denied */
+            request?: string;
+            /** @description Your own, or one that a trigger or schedule started */
+            run?: string;
+            /** @description New or existing; by default the one named after the agent */
             suite?: string;
         };
         EvalCaseResult: {
@@ -1917,6 +2078,22 @@ export interface components {
             samples: components["schemas"]["EvalSample"][];
             status: string;
             tags?: string[];
+        };
+        EvalCaseText: {
+            /** Format: int64 */
+            line: number;
+            name: string;
+            text: string;
+            value: Json;
+        };
+        EvalChange: {
+            after: string;
+            before: string;
+            enum?: unknown[];
+            example?: Json;
+            parameter?: string;
+            pattern?: string;
+            tool: string;
         };
         EvalComparison: {
             after: components["schemas"]["EvalSide"];
@@ -1939,6 +2116,10 @@ export interface components {
             /** Format: int64 */
             count: number;
             expected: string;
+        };
+        EvalEdit: {
+            advice: components["schemas"]["EvalAdvice"];
+            changes: components["schemas"]["EvalChange"][];
         };
         EvalExpected: {
             input?: {
@@ -2052,12 +2233,26 @@ export interface components {
             /** Format: double */
             tokens: number;
         };
-        EvalStartInputBody: {
+        EvalStart: {
             agent?: string;
+            /** @description A draft, to measure without and with it */
+            edits?: components["schemas"]["TooleditEdit"][];
+            /** @description For a draft: reuse no earlier result */
+            fresh?: boolean;
+            /**
+             * Format: double
+             * @description For the whole job; 10 by default
+             */
+            max_cost_usd?: number;
             model?: string;
             /** Format: int64 */
             repeat?: number;
             suite: string;
+            /**
+             * Format: int64
+             * @description Tune, and try this many edits
+             */
+            tune_rounds?: number;
         };
         EvalTagScore: {
             /** Format: int64 */
@@ -2067,6 +2262,24 @@ export interface components {
             /** Format: int64 */
             passed: number;
             tag: string;
+        };
+        EvalTrial: {
+            edit: components["schemas"]["EvalEdit"];
+            held_out?: components["schemas"]["EvalComparison"];
+            kept: boolean;
+            /** @enum {string} */
+            outcome: "kept" | "refused" | "no_gain" | "broke_seen";
+            why: string;
+        };
+        EvalTuning: {
+            edits: components["schemas"]["EvalEdit"][];
+            held_out: string[];
+            overall?: components["schemas"]["EvalComparison"];
+            seen: string[];
+            stopped?: string;
+            tools: components["schemas"]["Definition"][];
+            trials: components["schemas"]["EvalTrial"][];
+            usage: components["schemas"]["Usage"];
         };
         Event: {
             action?: components["schemas"]["Action"];
@@ -2340,6 +2553,12 @@ export interface components {
             tools?: {
                 [key: string]: unknown;
             };
+        };
+        NewCaseInputBody: {
+            /** @description For a suite that does not exist yet */
+            agent: string;
+            /** @description The case, as YAML or JSON */
+            text: string;
         };
         NewRunInputBody: {
             agent: string;
@@ -2712,6 +2931,12 @@ export interface components {
             dry_run?: boolean;
             input?: Json;
         };
+        SuitePage: {
+            cases: components["schemas"]["EvalCaseText"][];
+            /** @description Only a .yaml or .jsonl suite is */
+            editable: boolean;
+            file: string;
+        };
         Summary: {
             agent: string;
             dry_run?: boolean;
@@ -2767,6 +2992,65 @@ export interface components {
         TitleInputBody: {
             title: string;
         };
+        ToolDraft: {
+            edits: components["schemas"]["TooleditEdit"][];
+        };
+        TooleditEdit: {
+            /** @description Absent to remove the part */
+            after?: Json;
+            /** @description What the part was when the edit was made; absent if there was none */
+            before?: Json;
+            /** @description The keys that lead to the part, such as input_schema, properties, id, pattern */
+            path: string[];
+            tool: string;
+        };
+        TooleditEditableTool: {
+            /** @description What werk puts after the description */
+            added?: string;
+            /** @description Where edits are written */
+            file?: string;
+            /**
+             * @description Why not all of it can change
+             * @enum {string}
+             */
+            fixed?: "built_in" | "program" | "delegate" | "free_query";
+            name: string;
+            wording: components["schemas"]["TooleditWording"];
+        };
+        TooleditEditMistake: {
+            /** @description What the part is now */
+            current?: Json;
+            /**
+             * @description gone and changed: by someone else, since the edit was made
+             * @enum {string}
+             */
+            kind: "gone" | "changed" | "refused";
+            message: string;
+            path: string[];
+            tool: string;
+        };
+        TooleditWording: {
+            /** @description For delegate: the description of each agent */
+            agents?: {
+                [key: string]: string;
+            };
+            description: string;
+            input_examples?: unknown[];
+            input_schema: Json;
+        };
+        ToolLint: {
+            /**
+             * Format: int64
+             * @description By the draft
+             */
+            added_tokens: number;
+            /** Format: int64 */
+            errors: number;
+            /** Format: int64 */
+            tokens: number;
+            /** Format: int64 */
+            warnings: number;
+        };
         TurnSummary: {
             /** Format: int64 */
             messages: number;
@@ -2814,6 +3098,60 @@ export interface components {
             /** @enum {string} */
             role?: "admin" | "member";
             teams?: string[];
+        };
+        WholeEvalJob: {
+            agent: string;
+            /** @description For a draft: the ID of the result without the edits */
+            before?: string;
+            /** Format: double */
+            cost_usd: number;
+            /** Format: int64 */
+            done: number;
+            /** @description The draft that is measured, or that a tuning proposes */
+            edits?: components["schemas"]["TooleditEdit"][];
+            error?: string;
+            /** Format: int64 */
+            errors: number;
+            /** Format: int64 */
+            failed: number;
+            id: string;
+            /** @enum {string} */
+            kind: "eval" | "draft" | "tune";
+            /** Format: double */
+            max_cost_usd: number;
+            /** Format: int64 */
+            passed: number;
+            /** @description The ID of its result; for a draft, that with the edits */
+            result?: string;
+            /** @description That result is an earlier one of today, of the same files and cases */
+            reused?: boolean;
+            /** Format: int64 */
+            round?: number;
+            /** Format: int64 */
+            rounds?: number;
+            /**
+             * @description What done and total count
+             * @enum {string}
+             */
+            stage?: "before" | "after" | "baseline" | "proposing" | "held_out" | "seen";
+            /** Format: date-time */
+            started: string;
+            /**
+             * @description interrupted: its server was stopped
+             * @enum {string}
+             */
+            status: "running" | "done" | "failed" | "cancelled" | "interrupted";
+            suite: string;
+            /** Format: int64 */
+            total: number;
+            tuning?: components["schemas"]["EvalTuning"];
+        };
+        Workbench: {
+            /** @description Why the agent lacks some tools now */
+            missing?: string[];
+            /** @description Why the agent cannot run */
+            problem?: string;
+            tools: components["schemas"]["TooleditEditableTool"][];
         };
         WriteElsewhere: {
             call: string;
@@ -3374,7 +3712,12 @@ export interface operations {
     };
     "post-evals-cases": {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -3475,7 +3818,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["EvalStartInputBody"];
+                "application/json": components["schemas"]["EvalStart"];
             };
         };
         responses: {
@@ -3486,6 +3829,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AppEvalJob"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-evals-jobs-by-id": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WholeEvalJob"];
                 };
             };
             /** @description Error */
@@ -3610,6 +3984,117 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AppSuiteInfo"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-evals-suites-by-suite": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                suite: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SuitePage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-evals-suites-by-suite-cases": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                suite: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCaseInputBody"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "patch-evals-suites-by-suite-cases": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                suite: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CaseChangeInputBody"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
                 };
             };
             /** @description Error */
@@ -5604,6 +6089,115 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Invitation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-workbench-by-name": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workbench"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "patch-workbench-by-name": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToolDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-workbench-by-name-lint": {
+        parameters: {
+            query?: {
+                /** @description Give only this tool's findings in full */
+                tool?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToolDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DraftLint"];
                 };
             };
             /** @description Error */

@@ -62,7 +62,14 @@ export function CaseDialog({ suite, agent, edited, tool = "", onSaved, onClose }
           </>
         ) : (
           <Field label={t.workbench.caseText} hint={t.workbench.caseTextHint}>
-            <textarea className="mono" rows={8} required spellCheck={false} value={text} onChange={(e) => setText(e.target.value)} />
+            <textarea
+              className="mono"
+              rows={8}
+              required
+              spellCheck={false}
+              value={text}
+              onChange={(e) => setText(e.target.value)}
+            />
           </Field>
         )}
         <Submit onCancel={onClose}>{t.workbench.review}</Submit>
@@ -101,7 +108,11 @@ function CaseFields({ form, tools, onChange }: { form: CaseForm; tools: Tool[]; 
               <div className="list-item" role="group" aria-label={t.workbench.call(i + 1)}>
                 <CallFields call={call} tools={tools} onChange={(next) => setCalls(form.calls.with(i, next))} />
               </div>
-              <IconButton icon={X} label={t.remove(t.workbench.call(i + 1))} onClick={() => setCalls(form.calls.toSpliced(i, 1))} />
+              <IconButton
+                icon={X}
+                label={t.remove(t.workbench.call(i + 1))}
+                onClick={() => setCalls(form.calls.toSpliced(i, 1))}
+              />
             </div>
           ))}
           <div className="actions">

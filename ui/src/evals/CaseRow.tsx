@@ -59,7 +59,12 @@ export function CaseRow({ subject, sides, badges }: Props) {
           <Output label={t.workbench.expectedOutput} value={output} />
           {sides.flatMap(([label, { samples }]) =>
             samples?.map((sample, i) => (
-              <Attempt key={label + i} subject={subject} label={samples.length > 1 ? `${label} ${i + 1}` : label} sample={sample} />
+              <Attempt
+                key={label + i}
+                subject={subject}
+                label={samples.length > 1 ? `${label} ${i + 1}` : label}
+                sample={sample}
+              />
             )),
           )}
         </div>

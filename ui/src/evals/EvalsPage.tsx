@@ -162,15 +162,15 @@ function StartDialog({ suite, onStarted, onClose }: { suite: Suite; onStarted: (
     <Dialog title={t.startNamed(suite.name)} onClose={onClose}>
       <Form onSubmit={start}>
         <p className="muted">{t.evals.startText}</p>
-{!suite.workflow && (
-        <Field label={t.agent}>
-          <select name="agent" defaultValue={suite.agent}>
-            {[...new Set([suite.agent, ...agents.map((agent) => agent.name)])].map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
-        </Field>
-)}
+        {!suite.workflow && (
+          <Field label={t.agent}>
+            <select name="agent" defaultValue={suite.agent}>
+              {[...new Set([suite.agent, ...agents.map((agent) => agent.name)])].map((name) => (
+                <option key={name}>{name}</option>
+              ))}
+            </select>
+          </Field>
+        )}
         <Field label={t.optional(t.model)} hint={t.evals.modelHint}>
           <input name="model" />
         </Field>

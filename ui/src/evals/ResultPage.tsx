@@ -19,9 +19,17 @@ export function ResultPage({ id }: { id: string }) {
       {(result) => (
         <Page
           title={result.suite}
-          text={[result.agent, result.model, dateTime(result.started), result.draft && t.workbench.draft].filter(Boolean).join(" · ")}
+          text={[result.agent, result.model, dateTime(result.started), result.draft && t.workbench.draft]
+            .filter(Boolean)
+            .join(" · ")}
           back={{ href: "/evals", label: t.nav.evals }}
-          actions={!isWorkflow(result.agent) && <Link className="button" href={workbenchLink(result)}><Wrench /> {t.workbench.title}</Link>}
+          actions={
+            !isWorkflow(result.agent) && (
+              <Link className="button" href={workbenchLink(result)}>
+                <Wrench /> {t.workbench.title}
+              </Link>
+            )
+          }
         >
           {result.stopped && <Notice tone="warning">{result.stopped}</Notice>}
           <Stats

@@ -124,7 +124,8 @@ export const workbench: typeof english = {
   editCase: "Fall bearbeiten",
   deleteCase: "Fall löschen",
   noCases: "Noch keine Fälle",
-  noCasesText: "Ein Fall ist eine Nachricht mit dem, was der Agent daraufhin tun soll. Beginnen Sie mit einer, die ihm misslingt.",
+  noCasesText:
+    "Ein Fall ist eine Nachricht mit dem, was der Agent daraufhin tun soll. Beginnen Sie mit einer, die ihm misslingt.",
   suiteFixed: (file) => `Die Fälle aus ${file} lassen sich hier ausführen. Bearbeiten lassen sich nur .yaml- und .jsonl-Dateien.`,
   message: "Nachricht",
   messageHint: "Was jemand dem Agenten schreiben würde.",

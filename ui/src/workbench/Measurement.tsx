@@ -51,7 +51,12 @@ export function Measurement(props: Props) {
         </Field>
       </div>
       <div className="actions">
-        <button type="button" className={drafting ? "button" : "button primary"} disabled={!measuring.canStart || blocked} onClick={() => measuring.run()}>
+        <button
+          type="button"
+          className={drafting ? "button" : "button primary"}
+          disabled={!measuring.canStart || blocked}
+          onClick={() => measuring.run()}
+        >
           <Play /> {t.workbench.run}
         </button>
         <button type="button" className="button" disabled={!measuring.canStart} onClick={() => setTuning(true)}>
@@ -75,7 +80,10 @@ export function Measurement(props: Props) {
 function Outcome({ job, onFresh }: { job: WholeJob; onFresh?: () => void }) {
   const once = { revalidateOnFocus: false };
   const result = useApi<Result>(at`/evals/results/${job.result!}`, once);
-  const compared = useApi<Comparison>(job.before ? "/evals/compare" + query({ before: job.before, after: job.result }) : null, once);
+  const compared = useApi<Comparison>(
+    job.before ? "/evals/compare" + query({ before: job.before, after: job.result }) : null,
+    once,
+  );
   return (
     <Loaded from={job.before && !compared.data && !compared.error ? {} : result}>
       {(result: Result) => (
@@ -83,7 +91,10 @@ function Outcome({ job, onFresh }: { job: WholeJob; onFresh?: () => void }) {
           {result.stopped && <Notice tone="warning">{result.stopped}</Notice>}
           <ErrorNotice error={compared.error} />
           {!compared.data && (
-            <Notice tone={result.failed + result.errors > 0 ? "warning" : "success"} details={[t.evals.interval(interval(result))]}>
+            <Notice
+              tone={result.failed + result.errors > 0 ? "warning" : "success"}
+              details={[t.evals.interval(interval(result))]}
+            >
               {score(result)}: {t.evals.counts(result.passed, result.failed, result.errors)}
             </Notice>
           )}
@@ -91,7 +102,10 @@ function Outcome({ job, onFresh }: { job: WholeJob; onFresh?: () => void }) {
           {compared.data ? (
             <BeforeAndAfter comparison={compared.data} suite={job.suite} />
           ) : (
-            <CaseRows subject={result} cases={result.cases.toSorted((a, b) => Number(a.status === "passed") - Number(b.status === "passed"))} />
+            <CaseRows
+              subject={result}
+              cases={result.cases.toSorted((a, b) => Number(a.status === "passed") - Number(b.status === "passed"))}
+            />
           )}
           {job.reused && (
             <p className="muted small">
@@ -109,7 +123,13 @@ function Outcome({ job, onFresh }: { job: WholeJob; onFresh?: () => void }) {
   );
 }
 
-function Proposal({ job, tuning, measuring, drafting, onProposal }: Props & { job: WholeJob; tuning: NonNullable<WholeJob["tuning"]> }) {
+function Proposal({
+  job,
+  tuning,
+  measuring,
+  drafting,
+  onProposal,
+}: Props & { job: WholeJob; tuning: NonNullable<WholeJob["tuning"]> }) {
   const offered = !!job.edits && !measuring.taken;
   const take = () => {
     measuring.noteTaken();
@@ -134,7 +154,9 @@ function Proposal({ job, tuning, measuring, drafting, onProposal }: Props & { jo
         {tuning.trials.map(({ edit, kept, outcome, why }, i) => (
           <li key={i}>
             <Badge tone={kept ? "success" : "neutral"}>{t.workbench.trials[outcome] ?? outcome}</Badge>{" "}
-            <span className="mono">{edit.changes.map(({ tool, parameter }) => [tool, parameter].filter(Boolean).join(".")).join(", ")}</span>
+            <span className="mono">
+              {edit.changes.map(({ tool, parameter }) => [tool, parameter].filter(Boolean).join(".")).join(", ")}
+            </span>
             <p className="muted small">{why}</p>
           </li>
         ))}

@@ -39,7 +39,13 @@ export function ToolEditor(props: Props) {
       <Findings findings={byField.get(undefined)} />
       {editable ? (
         <>
-          <Part path={["description"]} label={t.workbench.description} hint={t.workbench.descriptionHint} focus={wanted === "description"} rows={4} />
+          <Part
+            path={["description"]}
+            label={t.workbench.description}
+            hint={t.workbench.descriptionHint}
+            focus={wanted === "description"}
+            rows={4}
+          />
           <Findings findings={byField.get("/description")} />
           {tool.added && (
             <details>
@@ -56,7 +62,13 @@ export function ToolEditor(props: Props) {
             />
           ))}
           {more}
-          <Part path={["input_examples"]} label={t.workbench.examples} hint={t.workbench.examplesHint} placeholder={exampleOf(all)} mono />
+          <Part
+            path={["input_examples"]}
+            label={t.workbench.examples}
+            hint={t.workbench.examplesHint}
+            placeholder={exampleOf(all)}
+            mono
+          />
           <Findings findings={byField.get("/input_examples")} />
           <p className="muted small">{t.workbench.writtenIn(tool.file!)}</p>
         </>
@@ -170,13 +182,19 @@ function Part({ path, label, hint, placeholder, rows = 1, oneLine, mono, focus }
     spellCheck: !mono,
     "aria-invalid": !!problem,
     "aria-describedby": `${id}-notes`,
-    onChange: ({ target: { value } }: { target: { value: string } }) => onDraft((now) => withTyped(now, tool, path, label, value)),
+    onChange: ({ target: { value } }: { target: { value: string } }) =>
+      onDraft((now) => withTyped(now, tool, path, label, value)),
   };
   return (
     <div className={change ? "field part changed" : "field part"} ref={field}>
       <label htmlFor={id}>{label}</label>
       {change && (
-        <button type="button" className="link undo" aria-label={t.workbench.undoNamed(label)} onClick={() => onDraft((now) => without(now, change))}>
+        <button
+          type="button"
+          className="link undo"
+          aria-label={t.workbench.undoNamed(label)}
+          onClick={() => onDraft((now) => without(now, change))}
+        >
           <Undo2 /> {t.workbench.undo}
         </button>
       )}
