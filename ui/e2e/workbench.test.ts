@@ -96,10 +96,10 @@ test("a draft over several tools meets a mistake and a colleague's change, and i
     await page.goto("/workbench/office/ask_user");
     await page.getByText("This tool is part of werk").waitFor();
     await page.getByLabel("Tool", { exact: true }).selectOption("update_deal_status");
-    await page.getByLabel("Examples").fill('{"customer_id": 3, "status": "maybe"}');
+    await page.getByRole("textbox", { name: "Examples" }).fill('{"customer_id": 3, "status": "maybe"}');
     await page.locator(".findings li.danger").waitFor();
     expect(await button(page, "Keep").isDisabled()).toBe(true);
-    await page.getByLabel("Examples").fill('{"customer_id": 3, "status": "lost"}');
+    await page.getByRole("textbox", { name: "Examples" }).fill('{"customer_id": 3, "status": "lost"}');
 
     await page.getByLabel("Tool", { exact: true }).selectOption("find_customers");
     await description(page).fill("Mine.");
