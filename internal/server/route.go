@@ -220,7 +220,7 @@ func newAPI(mux *http.ServeMux, version string) huma.API {
 
 // publishedWithPrefix lists the types whose schemas clients know under names that begin with App.
 var publishedWithPrefix = []string{
-	"addedCase", "agentLimits", "agentPage", "agentTool", "evalJob", "familySwitch", "knowledgeSource",
+	"addedCase", "agentLimits", "agentPage", "agentTool", "EvalJob", "familySwitch", "knowledgeSource",
 	"languageProbe", "listedAgent", "probeResult", "projectState", "runCodeForm", "runCodePage",
 	"scheduleView", "stepView", "subSwitch", "workflowView",
 }
