@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"os"
@@ -15,7 +16,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 )
 
-// The one account of a Dovecot.
+// The standard account of a Dovecot.
 const (
 	DovecotUser     = "office@example.com"
 	DovecotPassword = "mailbox-password"
@@ -25,14 +26,17 @@ const (
 type DovecotOptions struct {
 	TokenInfo string   // a URL that, with a token appended, answers {"email": …}; it turns XOAUTH2 on
 	Relay     *Mailbox // gets the mail that is submitted; it turns the submission server on
+	// Others are further users with their passwords. Each user then has a mailbox of their own, and Preload does not work.
+	Others map[string]string
 }
 
 // DovecotServer is a real IMAP server, with the settings of version 2.3.
 type DovecotServer struct {
-	URL        string // of IMAP, with name and password
-	IMAP, SMTP string // host and port
-	dir        string
-	preloaded  atomic.Int64
+	URL            string // of IMAP, with name and password
+	IMAP, SMTP     string // host and port
+	dir            string
+	user, password string // empty for the standard account
+	preloaded      atomic.Int64
 }
 
 const dovecotSettings = `
@@ -109,6 +113,9 @@ func Dovecot(t testing.TB, options DovecotOptions) *DovecotServer {
 	imapPort, smtpPort := FreePort(t), FreePort(t)
 	name, group := unprivilegedNames(t)
 	settings := fmt.Sprintf(dovecotSettings, dir, name, group, imapPort)
+	if options.Others != nil {
+		settings += fmt.Sprintf("mail_location = maildir:%s/mail/%%u\n", dir)
+	}
 	if options.TokenInfo != "" {
 		settings += fmt.Sprintf(dovecotTokens, dir)
 	}
@@ -119,7 +126,7 @@ func Dovecot(t testing.TB, options DovecotOptions) *DovecotServer {
 	}
 	for file, text := range map[string]string{
 		"dovecot.conf": settings,
-		"passwords":    DovecotUser + ":{PLAIN}" + DovecotPassword + "\n",
+		"passwords":    DovecotUser + ":{PLAIN}" + DovecotPassword + "\n" + passwordLines(options.Others, "{PLAIN}"),
 		"oauth2.conf":  "tokeninfo_url = " + options.TokenInfo + "\nusername_attribute = email\n",
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644))
@@ -134,6 +141,11 @@ func Dovecot(t testing.TB, options DovecotOptions) *DovecotServer {
 	})
 	address := url.URL{Scheme: "imap", User: url.UserPassword(DovecotUser, DovecotPassword), Host: loopback(imapPort)}
 	return &DovecotServer{URL: address.String(), IMAP: address.Host, SMTP: loopback(smtpPort), dir: dir}
+}
+
+// As returns the server for calls that are made as another user.
+func (s *DovecotServer) As(user, password string) *DovecotServer {
+	return &DovecotServer{IMAP: s.IMAP, SMTP: s.SMTP, user: user, password: password}
 }
 
 func unprivilegedNames(t testing.TB) (name, group string) {
@@ -153,7 +165,7 @@ func (s *DovecotServer) Client(t testing.TB) *imapclient.Client {
 	client, err := imapclient.DialInsecure(s.IMAP, nil)
 	must(t, err)
 	t.Cleanup(func() { client.Close() })
-	must(t, client.Login(DovecotUser, DovecotPassword).Wait())
+	must(t, client.Login(cmp.Or(s.user, DovecotUser), cmp.Or(s.password, DovecotPassword)).Wait())
 	return client
 }
 

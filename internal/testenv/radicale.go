@@ -4,22 +4,47 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
 
-// RadicaleServer is a real CalDAV server that takes any password.
+// RadicaleServer is a real CalDAV server.
 type RadicaleServer struct {
+	Host string // with the port
 	Home string // the user's collection, with name and password in the URL
 }
 
-// Radicale starts a CalDAV server for this test.
+// Radicale starts a CalDAV server that takes any password.
 func Radicale(t testing.TB) *RadicaleServer {
 	t.Helper()
+	return startRadicale(t, "--auth-type=none")
+}
+
+// RadicaleFor starts a CalDAV server on which each of these users, by name and password, sees only their own.
+func RadicaleFor(t testing.TB, passwords map[string]string) *RadicaleServer {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "users")
+	must(t, os.WriteFile(file, []byte(passwordLines(passwords, "")), 0o600))
+	return startRadicale(t, "--auth-type=htpasswd", "--auth-htpasswd-filename="+file,
+		"--auth-htpasswd-encryption=plain", "--auth-delay=0", "--rights-type=owner_only")
+}
+
+func passwordLines(passwords map[string]string, scheme string) (lines string) {
+	for name, password := range passwords {
+		lines += name + ":" + scheme + password + "\n"
+	}
+	return lines
+}
+
+func startRadicale(t testing.TB, flags ...string) *RadicaleServer {
+	t.Helper()
 	program, port := Need(t, "radicale", "apt-get install radicale python3-tz"), FreePort(t)
-	Start(t, exec.Command(program, "--config=", fmt.Sprintf("--server-hosts=127.0.0.1:%d", port), "--auth-type=none", "--storage-filesystem-folder="+t.TempDir())).WaitForPort(t, port)
-	return &RadicaleServer{Home: fmt.Sprintf("http://office:password@127.0.0.1:%d/office/", port)}
+	flags = append(flags, "--config=", "--server-hosts="+loopback(port), "--storage-filesystem-folder="+t.TempDir())
+	Start(t, exec.Command(program, flags...)).WaitForPort(t, port)
+	return &RadicaleServer{Host: loopback(port), Home: fmt.Sprintf("http://office:password@%s/office/", loopback(port))}
 }
 
 // Calendar creates an empty calendar and returns its URL.
