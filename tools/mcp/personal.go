@@ -157,7 +157,13 @@ func (c *Client) CatalogueFor(ctx context.Context, user string) (_ *Catalogue, h
 	if listed == nil && (account == nil || lapsed) {
 		return &Catalogue{Tools: []werk.Tool{c.connectTool()}}, holds
 	}
-	return c.importTools(listed, err), holds
+	catalogue := c.importTools(listed, err)
+	if err == nil || listed != nil { // The call that has waited for the account still needs its tool.
+		connected := c.connectTool()
+		connected.Description = "Not needed: the user has connected their account for " + c.name + "."
+		catalogue.Tools = append(catalogue.Tools, connected)
+	}
+	return catalogue, holds
 }
 
 func idOf(account *werk.PersonalAccount) string {
