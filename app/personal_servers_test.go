@@ -167,14 +167,17 @@ func TestTwoUsersSeeOnlyTheirOwnOnRealServers(t *testing.T) {
 	o.expectOwn(t)
 
 	// All four tokens expire. Eight runs on two nodes need each, and it is renewed once.
-	o.provider.SetLifetime(2 * time.Second)
+	o.provider.SetLifetime(time.Second)
 	for _, v := range []*visitor{a.ada, a.bob} {
 		logIn(v, "inbox")
 		logIn(v, "tracker")
 	}
 	o.provider.SetLifetime(time.Hour)
-	issued := o.provider.Issued()
-	a.eventually("the tokens expired", func() bool { return o.provider.User(issued[len(issued)-2]) == "" })
+	expired := 0
+	a.eventually("the tokens expired", func() bool {
+		expired += o.provider.Expire()
+		return expired == 4
+	})
 	renewed := func() int { return o.provider.Renewals(adaID) + o.provider.Renewals(bobID) }
 	o.expectOwn(t)
 	if renewed() != 4 {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/personal"
 )
 
@@ -133,7 +134,7 @@ func TestALoginComesBackOnceToItsOwnSession(t *testing.T) {
 	back = s.bob.leaveFor("crm", api.provider, bobID)
 	s.bob.comeBack(strings.Replace(back, "code=", "code=X", 1), "/settings?connect_error=failed&connection=crm")
 	s.bob.expect(422, "PUT /connections/crm", `{"token":"mine"}`)
-	token := bodyOf[struct{ Secret string }](s.bob.expect(201, "POST /tokens", `{"name":"script"}`))
+	token := bodyOf[accounts.Credential](s.bob.expect(201, "POST /tokens", `{"name":"script"}`))
 	(&visitor{testSite: s, token: token.Secret}).expect(403, "POST /connections/crm/authorize", `{}`)
 }
 

@@ -83,10 +83,21 @@ func (s *Server) Agree(t testing.TB, page, user string) string {
 func (s *Server) User(token string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if known := s.access[token]; time.Now().Before(known.expires) {
-		return known.user
+	return s.access[token].user
+}
+
+// Expire ends the tokens whose time is up, and returns how many. Until then they
+// still work, so that a slow machine cannot lose one in the middle of a login.
+func (s *Server) Expire() (count int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for token, known := range s.access {
+		if time.Now().After(known.expires) {
+			delete(s.access, token)
+			count++
+		}
 	}
-	return ""
+	return count
 }
 
 // SetLifetime changes how long new tokens last.

@@ -155,13 +155,12 @@ func (c *Client) CatalogueFor(ctx context.Context, user string) (_ *Catalogue, h
 	}
 	_, lapsed := errors.AsType[*werk.NotConnected](err)
 	if listed == nil && (account == nil || lapsed) {
-		return &Catalogue{Tools: []werk.Tool{c.connectTool()}}, holds
+		return &Catalogue{Tools: []werk.Tool{c.connectTool(c.invitation())}}, holds
 	}
 	catalogue := c.importTools(listed, err)
 	if err == nil || listed != nil { // The call that has waited for the account still needs its tool.
-		connected := c.connectTool()
-		connected.Description = "Not needed: the user has connected their account for " + c.name + "."
-		catalogue.Tools = append(catalogue.Tools, connected)
+		const text = "Do not call this: the user has connected their account for %s, and you have its tools."
+		catalogue.Tools = append(catalogue.Tools, c.connectTool(fmt.Sprintf(text, c.name)))
 	}
 	return catalogue, holds
 }
@@ -204,14 +203,19 @@ func (u *users) list(ctx context.Context, user string, account *werk.PersonalAcc
 	return listed, u.system.Keep(ctx, user, listed)
 }
 
-// connectTool is the same for all who have not connected, so that they share a cached prefix.
-func (c *Client) connectTool() werk.Tool {
+// invitation is the same for all who have not connected, so that they share a cached prefix.
+func (c *Client) invitation() string {
 	const text = "Connects the user's own account for %s, whose tools you then get. Call it when the task needs %[1]s. " +
 		"It does nothing else, and takes no credentials: never ask the user for any."
 	description := fmt.Sprintf(text, c.name)
 	if c.config.Description != "" {
 		description += "\nAbout " + c.name + ": " + c.config.Description
 	}
+	return description
+}
+
+// connectTool does nothing but need the account, so that its call waits until there is one.
+func (c *Client) connectTool(description string) werk.Tool {
 	return c.users.system.Bind(werk.Tool{
 		Definition: werk.Definition{
 			Name: toolschema.LegalName(c.name + "_connect"), Description: description,
