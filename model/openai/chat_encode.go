@@ -54,13 +54,16 @@ func (chat) fields(effort string) map[string]any {
 
 func (chat) tool(f function) any { return item{Type: "function", Function: f} }
 
-func (chat) instructions(text string) any { return message{Role: "system", Content: text} }
+func (chat) message(role string, content any) any { return message{Role: role, Content: content} }
 
-func (chat) turn(m werk.Message) []any {
-	if m.Role == werk.RoleAssistant {
-		return []any{assistantMessage(m.Blocks)}
-	}
-	return userMessages(m.Blocks)
+func (chat) result(callID, text string) any {
+	return message{Role: "tool", CallID: callID, Content: text}
+}
+
+func (chat) textPart(text string) any { return map[string]string{"type": "text", "text": text} }
+
+func (chat) imagePart(url string) any {
+	return map[string]any{"type": "image_url", "image_url": map[string]string{"url": url}}
 }
 
 func (chat) outputFormat(format schemaFormat) (field string, value any) {
@@ -73,7 +76,7 @@ func (c chat) openList(maxTokens int, _ wire.Features) ([]byte, wire.Features) {
 
 func (chat) decoder(live *wire.LiveText) decoder { return &chatDecoder{live: live} }
 
-func assistantMessage(blocks []werk.Block) message {
+func (chat) assistant(blocks []werk.Block) []any {
 	m := message{Role: "assistant"}
 	var text strings.Builder
 	for _, b := range blocks {
@@ -88,32 +91,5 @@ func assistantMessage(blocks []werk.Block) message {
 		}
 	}
 	m.Content = text.String()
-	return m
-}
-
-// userMessages gives each result a message. Those take only text, so their images follow as the user's.
-func userMessages(blocks []werk.Block) []any {
-	var messages, images []any
-	var text strings.Builder
-	for _, b := range blocks {
-		if b.Type != werk.BlockResult {
-			text.WriteString(b.Text)
-			continue
-		}
-		messages = append(messages, message{Role: "tool", CallID: b.ID, Content: resultText(b)})
-		if len(b.Media) > 0 {
-			images = append(images, map[string]string{"type": "text", "text": wire.ImagesOf(b.ID)})
-		}
-		for _, media := range b.Media {
-			address := map[string]string{"url": dataURL(media)}
-			images = append(images, map[string]any{"type": "image_url", "image_url": address})
-		}
-	}
-	if len(images) > 0 {
-		messages = append(messages, message{Role: "user", Content: images})
-	}
-	if text.Len() > 0 {
-		messages = append(messages, message{Role: "user", Content: text.String()})
-	}
-	return messages
+	return []any{m}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/rawjson"
@@ -28,7 +29,7 @@ func (m *client) encode(p *werk.Prompt) (wire.Body, wire.Features, error) {
 	}
 	for ; memo.encoded < len(p.Messages); memo.encoded++ {
 		message := p.Messages[memo.encoded]
-		memo.add(message.Blocks, m.api.turn(message)...)
+		memo.add(message.Blocks, turn(m.api, message)...)
 	}
 
 	without := m.refusals.Refused()
@@ -63,7 +64,7 @@ func (m *client) memoFor(p *werk.Prompt) (*memo, error) {
 	}
 	memo := &memo{owner: m, tools: tools}
 	if p.System != "" {
-		memo.add([]werk.Block{{Text: p.System}}, m.api.instructions(p.System))
+		memo.add([]werk.Block{{Text: p.System}}, m.api.message("system", p.System))
 	}
 	p.Memo = memo
 	return memo, nil
@@ -106,6 +107,36 @@ func (m *client) outputField(p *werk.Prompt) []byte {
 }
 
 // resultText marks a failed call, for which these APIs have no field.
+// turn returns the elements of the conversation that stand for a message. Each result is
+// one. Not every server takes an image there, so the images follow as the user's.
+func turn(api api, m werk.Message) []any {
+	if m.Role == werk.RoleAssistant {
+		return api.assistant(m.Blocks)
+	}
+	var elements, images []any
+	var text strings.Builder
+	for _, b := range m.Blocks {
+		if b.Type != werk.BlockResult {
+			text.WriteString(b.Text)
+			continue
+		}
+		elements = append(elements, api.result(b.ID, resultText(b)))
+		if len(b.Media) > 0 {
+			images = append(images, api.textPart(wire.ImagesOf(b.ID)))
+		}
+		for _, media := range b.Media {
+			images = append(images, api.imagePart(dataURL(media)))
+		}
+	}
+	if len(images) > 0 {
+		elements = append(elements, api.message("user", images))
+	}
+	if text.Len() > 0 {
+		elements = append(elements, api.message("user", text.String()))
+	}
+	return elements
+}
+
 func resultText(result werk.Block) string {
 	if result.IsError {
 		return "Error: " + result.Text

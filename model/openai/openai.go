@@ -27,9 +27,12 @@ type api interface {
 	// fields returns what each request has, beside the model's name.
 	fields(effort string) map[string]any
 	tool(function) any
-	instructions(text string) any
-	// turn returns the elements of the conversation that stand for a message.
-	turn(werk.Message) []any
+	// message, assistant and result return elements of the conversation. A content is a string, or parts.
+	message(role string, content any) any
+	assistant([]werk.Block) []any
+	result(callID, text string) any
+	textPart(text string) any
+	imagePart(url string) any
 	outputFormat(schemaFormat) (field string, value any)
 	// openList returns a request's last fields up to the bracket that opens the
 	// conversation, and the optional features among them.

@@ -3,7 +3,6 @@ package openai
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/model/internal/wire"
@@ -61,15 +60,20 @@ func (responses) fields(effort string) map[string]any {
 
 func (responses) tool(f function) any { return responsesTool{Type: "function", function: f} }
 
-func (responses) instructions(text string) any {
-	return messageItem{Type: "message", Role: "system", Content: text}
+func (responses) message(role string, content any) any {
+	return messageItem{Type: "message", Role: role, Content: content}
 }
 
-func (responses) turn(m werk.Message) []any {
-	if m.Role == werk.RoleAssistant {
-		return assistantItems(m.Blocks)
-	}
-	return userItems(m.Blocks)
+func (responses) result(callID, text string) any {
+	return resultItem{Type: "function_call_output", CallID: callID, Output: text}
+}
+
+func (responses) textPart(text string) any {
+	return map[string]string{"type": "input_text", "text": text}
+}
+
+func (responses) imagePart(url string) any {
+	return map[string]string{"type": "input_image", "image_url": url, "detail": "auto"}
 }
 
 func (responses) outputFormat(format schemaFormat) (field string, value any) {
@@ -88,9 +92,9 @@ func (responses) openList(maxTokens int, without wire.Features) ([]byte, wire.Fe
 
 func (responses) decoder(live *wire.LiveText) decoder { return &responsesDecoder{live: live} }
 
-// assistantItems gives a reply back. An item keeps its ID only behind reasoning,
+// assistant gives a reply back. An item keeps its ID only behind reasoning,
 // which the server pairs with it: an ID without that reasoning would be refused.
-func assistantItems(blocks []werk.Block) []any {
+func (responses) assistant(blocks []werk.Block) []any {
 	var items []any
 	reasoned := false
 	for _, b := range blocks {
@@ -121,31 +125,4 @@ func assistantText(text string, kept keptItem) messageItem {
 		item.Content = []any{map[string]any{"type": "output_text", "text": text, "annotations": []any{}}}
 	}
 	return item
-}
-
-// userItems gives each result an item. Not every server takes an image there, so images follow as the user's.
-func userItems(blocks []werk.Block) []any {
-	var items, images []any
-	var text strings.Builder
-	for _, b := range blocks {
-		if b.Type != werk.BlockResult {
-			text.WriteString(b.Text)
-			continue
-		}
-		items = append(items, resultItem{Type: "function_call_output", CallID: b.ID, Output: resultText(b)})
-		if len(b.Media) > 0 {
-			images = append(images, map[string]string{"type": "input_text", "text": wire.ImagesOf(b.ID)})
-		}
-		for _, media := range b.Media {
-			image := map[string]string{"type": "input_image", "image_url": dataURL(media), "detail": "auto"}
-			images = append(images, image)
-		}
-	}
-	if len(images) > 0 {
-		items = append(items, messageItem{Type: "message", Role: "user", Content: images})
-	}
-	if text.Len() > 0 {
-		items = append(items, messageItem{Type: "message", Role: "user", Content: text.String()})
-	}
-	return items
 }
