@@ -28,6 +28,10 @@ func WithTools(integration string, tools ...werk.Tool) Option {
 // names the variable. It does not suit [App.Handler].
 func AllowUnsetVariables() Option { return func(a *App) { a.options.AllowUnset = true } }
 
+// AllowUnsetSecrets opens a project that lacks only passwords, tokens and keys,
+// which an admin can then put in through the web app.
+func AllowUnsetSecrets() Option { return func(a *App) { a.options.AllowUnsetSecrets = true } }
+
 // WithLogger sets where the server logs. The default is slog's.
 func WithLogger(log *slog.Logger) Option { return func(a *App) { a.log = log } }
 

@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/werk/werk/app"
+	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/records"
+	"github.com/werk/werk/internal/yamledit"
 )
 
 func serveCommand(s *session) *cobra.Command {
@@ -23,7 +25,7 @@ func serveCommand(s *session) *cobra.Command {
 			"While there is no admin, it prints a link that makes the first one.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			s.app, err = app.Open(s.dir, s.options(app.WithLogger(s.logger()))...)
+			s.app, err = app.Open(s.dir, s.options(s.serverOptions()...)...)
 			if err != nil {
 				return err
 			}
@@ -40,6 +42,16 @@ func serveCommand(s *session) *cobra.Command {
 	command.Flags().
 		StringVar(&address, "addr", "", "listen on `HOST:PORT` (or set WERK_ADDR; default "+app.DefaultAddress+")")
 	return command
+}
+
+// serverOptions lets a server start without a credential only where its admin could put that in.
+func (s *session) serverOptions() []app.Option {
+	options := []app.Option{app.WithLogger(s.logger())}
+	settings, err := project.Load(s.dir, project.Options{Database: s.database, SettingsOnly: true, AllowUnset: true})
+	if err == nil && settings.Database == "" && yamledit.Writable(settings.Dir) {
+		options = append(options, app.AllowUnsetSecrets())
+	}
+	return options
 }
 
 // logger writes to the standard error, as JSON with --json.
@@ -80,6 +92,11 @@ func (s *session) announce(ctx context.Context, origin string) error {
 		}{origin, link})
 	}
 	s.say(bold, "Serving %s at %s", s.app.Project().Dir, s.app.URL(origin))
+	for _, variable := range s.app.Project().Variables() {
+		if variable.Missing {
+			s.say(yellow, "Warning: %s is not set. An admin can put it in under Systems.", variable.Name)
+		}
+	}
 	if link != "" {
 		s.say(plain, "Open this link to make the first admin:\n\n  %s\n", link)
 		return nil

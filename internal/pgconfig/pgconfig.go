@@ -50,10 +50,12 @@ func Explain(err error) error {
 		return err
 	}
 	_, unchecked := errors.AsType[*tls.CertificateVerificationError](err)
-	// The driver has no error type for a server without TLS.
-	if !unchecked && !strings.Contains(err.Error(), "server refused TLS") {
+	if !unchecked && !LacksTLS(err) {
 		return err
 	}
 	return fmt.Errorf("%w; a password goes to another machine only over TLS with a checked certificate; "+
 		"add sslrootcert=FILE to the URL, or on a network that you trust, sslmode=prefer", err)
 }
+
+// LacksTLS reports whether a connection failed because the server has no TLS, for which the driver has no error type.
+func LacksTLS(err error) bool { return strings.Contains(err.Error(), "server refused TLS") }

@@ -68,6 +68,12 @@ func (p *Project) expand(key, value string, secret bool) (string, error) {
 	return expanded, errors.Join(errs...)
 }
 
+// Expand fills in the variables of a connection field. One that is not set stays as it is written.
+func (p *Project) Expand(value string) string {
+	expanded, _ := p.expand("url", value, false)
+	return expanded
+}
+
 func (p *Project) notSet(name string) error {
 	for _, other := range slices.Sorted(maps.Keys(p.dotEnv)) {
 		if other != name &&
@@ -107,8 +113,12 @@ func (p *Project) Secrets() []string {
 }
 
 // Redact replaces the project's secrets in a text.
-func (p *Project) Redact(text string) string {
-	return secrets.Hide(text, secrets.Spellings(p.Secrets()))
+func (p *Project) Redact(text string) string { return p.Redactor()(text) }
+
+// Redactor is Redact for many texts, with the secrets that are known now.
+func (p *Project) Redactor() func(string) string {
+	spellings := secrets.Spellings(p.Secrets())
+	return func(text string) string { return secrets.Hide(text, spellings) }
 }
 
 // SecretsIn returns what to redact for a value: all of it if it is a

@@ -26,8 +26,11 @@ type source struct {
 // driverInScheme matches how JDBC and SQLAlchemy begin a database's URL.
 var driverInScheme = regexp.MustCompile(`^(?:jdbc:)?(postgres|postgresql|mysql|mariadb)(?:\+\w+)?://`)
 
+// WithoutDriver returns a database's URL as werk takes it.
+func WithoutDriver(address string) string { return driverInScheme.ReplaceAllString(address, "$1://") }
+
 func sourceOf(from string) source {
-	from = driverInScheme.ReplaceAllString(from, "$1://")
+	from = WithoutDriver(from)
 	scheme, rest, _ := strings.Cut(from, ":")
 	switch scheme {
 	case "":
