@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -52,7 +53,7 @@ func (p *plan) try(ctx context.Context, folder *project.Folder) error {
 		}
 	}
 	set := change.New(folder)
-	if err := p.write(set, usable); err != nil {
+	if err := p.write(set, firstUsable); err != nil {
 		return err
 	}
 	draft, err := set.Draft(ctx)
@@ -66,8 +67,37 @@ func (p *plan) try(ctx context.Context, folder *project.Folder) error {
 		} else {
 			part.tools, err = draftTools(ctx, draft, part.Switch)
 		}
-		if err != nil {
+		if err != nil && p.awaitsOAuth() && causeOf(err).Code == loginRefused {
+			p.caution = reason.New("system_tools_after_login")
+		} else if err != nil {
 			return err
+		}
+	}
+	if p.Personal {
+		p.dropLogin()
+	}
+	return nil
+}
+
+// awaitsOAuth reports whether the system is an MCP server that may list its tools only once a user has logged in.
+func (p *plan) awaitsOAuth() bool { return p.Kind == "mcp" && p.Personal && p.Secret == "" }
+
+// dropLogin puts personal accounts in place of the login that was tested.
+func (p *plan) dropLogin() {
+	var named []string
+	for _, part := range p.parts {
+		part.head, part.entry = part.personalHead, part.personalEntry
+		named = append(named, project.VariablesIn(fmt.Sprint(part.head, part.entry))...)
+	}
+	maps.DeleteFunc(p.variables, func(name, _ string) bool { return !slices.Contains(named, name) })
+}
+
+// firstUsable chooses only the first tool that can be, which is all that a test needs.
+func firstUsable(tools []scaffold.Tool) []scaffold.Tool {
+	for _, tool := range tools {
+		if tool.Blocked == nil {
+			tool.Chosen = true
+			return []scaffold.Tool{tool}
 		}
 	}
 	return nil
@@ -82,6 +112,9 @@ func (p *plan) tryAPI(ctx context.Context, draft *project.Project, part *part) e
 	code := "system_probe_failed"
 	if causeOf(err).Code == loginRefused {
 		code = "system_probe_refused"
+	}
+	if code == "system_probe_refused" && p.Personal && p.Secret == "" {
+		return nil // That is how it should answer someone who has not logged in.
 	}
 	p.caution = reason.New(code, "path", part.check)
 	part.check = ""
@@ -134,7 +167,8 @@ func (o Offer) Add(set *change.Set, choice Choice) error {
 	if o.Failure != nil {
 		return o.Failure.refusal()
 	}
-	if err := checkChoice(o.Tools, choice.Tools); err != nil {
+	// Where no tool is known yet, all are taken, and each call needs approval.
+	if err := checkChoice(o.Tools, choice.Tools); err != nil && len(o.Tools) > 0 {
 		return err
 	}
 	pick := func(tools []scaffold.Tool) []scaffold.Tool { return choose(tools, choice.Tools) }
@@ -143,7 +177,7 @@ func (o Offer) Add(set *change.Set, choice Choice) error {
 	}
 	var given []project.Switch
 	for _, part := range o.plan.parts {
-		if len(scaffold.Chosen(pick(part.tools))) > 0 {
+		if len(o.Tools) == 0 || len(scaffold.Chosen(pick(part.tools))) > 0 {
 			given = append(given, part.Switch)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -65,8 +64,14 @@ func (p *plan) drawAPI(ctx context.Context) error {
 		return err
 	}
 	auth, err := p.authLine(document.Login)
-	head := fmt.Sprintf("type: openapi\nspec: %s\nbase_url: %s\n%s", file, scaffold.Quoted(base.String()), auth)
-	added := p.addIntegration(p.Name, head, tools)
+	head := fmt.Sprintf("type: openapi\nspec: %s\nbase_url: %s\n", file, scaffold.Quoted(base.String()))
+	added := p.addIntegration(p.Name, head+auth, tools)
+	added.personalHead = head + "auth: {personal: bearer}\n"
+	if p.Username != "" || document.Login.Kind == "basic" {
+		added.personalHead = head + "auth: {personal: basic}\n"
+	} else if p.Personal && p.Header+document.Login.Name != "" {
+		return unfitForPersonal()
+	}
 	for i, operation := range document.Operations {
 		if added.check == "" && operation.Bare && tools[i].Chosen && scaffold.IsInert(operation.Path) {
 			added.check = operation.Path
@@ -209,9 +214,7 @@ func download(ctx context.Context, source *url.URL, sign func(*http.Request)) (_
 	}
 	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
 	sign(request)
-	dialer := &net.Dialer{Timeout: integrations.ConnectTimeout, Control: checkDialled}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext, DisableKeepAlives: true}
-	response, err := (&http.Client{Transport: transport, CheckRedirect: stayAtOrigin}).Do(request)
+	response, err := directClient().Do(request)
 	if err != nil {
 		return nil, 0, httpclient.WithoutURL(err)
 	}
@@ -225,6 +228,14 @@ func download(ctx context.Context, source *url.URL, sign func(*http.Request)) (_
 		err = tooLarge()
 	}
 	return data, response.StatusCode, err
+}
+
+// directClient reaches no reserved address, and follows no redirect to another origin.
+func directClient() *http.Client {
+	dialer := &net.Dialer{Timeout: integrations.ConnectTimeout, Control: checkDialled}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext}
+	transport.DisableKeepAlives = true
+	return &http.Client{Transport: transport, CheckRedirect: stayAtOrigin}
 }
 
 func checkDialled(_, address string, _ syscall.RawConn) error {
@@ -242,15 +253,4 @@ func stayAtOrigin(next *http.Request, via []*http.Request) error {
 	target := scaffold.Summarize(next.URL.Scheme + "://" + next.URL.Host + next.URL.Path)
 	return change.Refuse("system_redirected", "the server redirects to "+target+"; if that is right, give that address",
 		"address", target)
-}
-
-// usable returns tools of which only the first that can be is chosen, which is all that a test needs.
-func usable(tools []scaffold.Tool) []scaffold.Tool {
-	first := slices.IndexFunc(tools, func(tool scaffold.Tool) bool { return tool.Blocked == nil })
-	if first < 0 {
-		return nil
-	}
-	tool := tools[first]
-	tool.Chosen = true
-	return []scaffold.Tool{tool}
 }

@@ -22,6 +22,7 @@ import (
 
 const (
 	loginRefused    = "system_login_refused"
+	otherFailure    = "system_other_failure"
 	maxMessageBytes = 1000
 )
 
@@ -79,7 +80,7 @@ func causeOf(err error) *reason.Reason {
 	if code := serverCauses[key]; code != "" {
 		return reason.New(code)
 	}
-	return reason.New("system_other_failure")
+	return reason.New(otherFailure)
 }
 
 // networkCause returns the code for a failure before the system has answered, or "".

@@ -39,6 +39,7 @@ type Form struct {
 	URL      string `json:"url,omitempty" maxLength:"2000" doc:"For an API, that of its description"`
 	Username string `json:"username,omitempty" maxLength:"300"`
 	Secret   string `json:"secret,omitempty" maxLength:"16000" writeOnly:"true" doc:"The password, token or key"`
+	Personal bool   `json:"personal,omitempty" doc:"Each user connects an account; the login here is only for the test"`
 
 	TrustNetwork bool   `json:"trust_network,omitempty" doc:"A database on another machine needs no checked certificate"`
 	Document     string `json:"document,omitempty" doc:"An API's description, in place of url"`
@@ -71,6 +72,10 @@ type part struct {
 	check string         // a path on which an API's credentials can be tried
 	entry map[string]any // of an MCP server
 	tools []scaffold.Tool
+
+	// With personal accounts, these are saved in place of the head or the entry that was tested.
+	personalHead  string
+	personalEntry map[string]any
 }
 
 var (
@@ -160,6 +165,9 @@ func (p *plan) drawDatabase() error {
 	if err != nil {
 		return err
 	}
+	if p.Personal {
+		return unfitForPersonal()
+	}
 	p.takeLogin(address)
 	if p.Username == "" {
 		return needsUser()
@@ -192,7 +200,7 @@ func (p *plan) drawMailbox() error {
 	if p.Username == "" {
 		return needsUser()
 	}
-	p.addIntegration(p.Name, "type: imap\nurl: "+p.withLogin(p.Name, address)+"\n", nil)
+	p.addMailServer(p.Name, "imap", address)
 	if strings.TrimSpace(p.SendURL) == "" {
 		return nil
 	}
@@ -206,14 +214,21 @@ func (p *plan) drawMailbox() error {
 		return change.Refuse("system_bad_sender", "the sender must be a mail address")
 	}
 	name := p.Name + "_send"
-	head := fmt.Sprintf("type: smtp\nurl: %s\nfrom: %s\n", p.withLogin(name, address), scaffold.Quoted(from))
-	p.addIntegration(name, head, nil)
+	p.addMailServer(name, "smtp", address).head += "from: " + scaffold.Quoted(from) + "\n"
 	return p.checkFree(name)
+}
+
+func (p *plan) addMailServer(name, kind string, address *url.URL) *part {
+	const head = "type: %s\nurl: %s\n"
+	added := p.addIntegration(name, fmt.Sprintf(head, kind, p.withLogin(name, address)), nil)
+	added.personalHead = fmt.Sprintf(head, kind, scaffold.Quoted(address.String())) + "auth: {personal: basic}\n"
+	return added
 }
 
 // checkEncrypted refuses to send a secret over the internet in the clear.
 func (p *plan) checkEncrypted(address *url.URL) error {
-	if p.Secret != "" && address.Scheme == "http" && !httpclient.IsPrivate(address) {
+	carriesSecret := p.Secret != "" || p.Personal
+	if carriesSecret && address.Scheme == "http" && !httpclient.IsPrivate(address) {
 		return change.Refuse("system_unencrypted", "a secret goes to a public address only over https://")
 	}
 	return nil
@@ -227,28 +242,7 @@ func (p *plan) token() string {
 	return strings.TrimPrefix(strings.TrimSpace(p.Secret), "Bearer ")
 }
 
-func (p *plan) drawServer() error {
-	address, err := parseAddress(p.URL, "https", "http")
-	if err != nil {
-		return err
-	}
-	if address.User != nil {
-		return badAddress()
-	}
-	p.takeLogin(address)
-	entry := map[string]any{"url": address.String()}
-	if address.RawQuery != "" || len(project.SecretsIn(address.String(), false)) > 0 {
-		entry["url"] = p.keep(p.Name, "URL", address.String())
-		p.secrets = append(p.secrets, address.RawQuery)
-	}
-	if p.token() != "" {
-		value := p.keep(p.Name, "TOKEN", p.token())
-		if p.Header == "" {
-			value = "Bearer " + value
-		}
-		entry["headers"] = map[string]any{cmp.Or(p.Header, "Authorization"): value}
-		p.secrets = append(p.secrets, p.token())
-	}
-	p.parts = []*part{{Switch: project.Switch{Family: mcpFamily, Option: p.Name}, entry: entry}}
-	return p.checkEncrypted(address)
+func unfitForPersonal() error {
+	return change.Refuse("system_personal_unfit",
+		"personal accounts need a mailbox, or an API or MCP server that takes a bearer token or a password")
 }

@@ -26,6 +26,7 @@ type System struct {
 	Description string   `json:"description,omitempty"`
 	Address     string   `json:"address,omitempty" doc:"Without credentials"`
 	Agents      []string `json:"agents,omitempty" doc:"Those that have it"`
+	Personal    bool     `json:"personal" doc:"Each user connects an account of their own"`
 	Drafts      bool     `json:"drafts" doc:"Its tools can be chosen in the app"`
 	node        yamldoc.Node
 }
@@ -52,6 +53,10 @@ func List(p *project.Project) []System {
 		s.File, s.Description = s.node.File(), s.node.At("description").Text()
 		s.Address = p.Redact(shownAddress(p.Expand(s.node.At("dsn").Text() + s.node.At("url").Text() +
 			s.node.At("base_url").Text())))
+		s.Personal = s.node.At("auth", "personal").Exists()
+		if s.Family == mcpFamily && p.Settings.MCP[s.Name].Personal != "" {
+			s.Personal, s.Drafts = true, false // Each user may get other tools.
+		}
 		for _, agent := range p.Agents {
 			if slices.Contains(agent.Switches[s.Family], s.Name) {
 				s.Agents = append(s.Agents, agent.Name)
@@ -107,6 +112,9 @@ func Test(ctx context.Context, p *project.Project, system System) *Failure {
 func (s System) checkUsable(p *project.Project) error {
 	if s.Type == "program" {
 		return change.Refuse("system_is_program", s.Name+" is a program on the host, which the app does not start")
+	}
+	if s.Family == mcpFamily && s.Personal {
+		return change.Refuse("system_is_personal", s.Name+" answers only to its users' own accounts")
 	}
 	for _, variable := range p.Variables() {
 		if variable.Missing && slices.Contains(variable.Users, s.key()) {

@@ -26,10 +26,7 @@ import (
 func draftTools(ctx context.Context, p *project.Project, key project.Switch) (tools []scaffold.Tool, err error) {
 	name := key.Option
 	if key.Family == mcpFamily {
-		config := p.Settings.MCP[name].Config
-		config.TokenFile = p.StateDir("mcp", name+".json")
-		tools, err = scaffold.ServerTools(ctx, name, config)
-		return withoutSecrets(p, tools), err
+		return serverTools(ctx, p, name)
 	}
 	env := integrations.Env{Name: name, Dir: p.Dir, ReadFile: p.ReadFile, Location: p.Locale.Zone}
 	switch config := p.Integrations.Config(name).(type) {

@@ -161,7 +161,7 @@ func TestAnMCPServer(t *testing.T) {
 	wiki, other := serveWiki(t, &wanted), bystander(t)
 	o := newOffice(t, nil)
 	moved := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, other, http.StatusTemporaryRedirect) })
-	o.fails(Form{Kind: "mcp", Name: "wiki", URL: moved, Secret: token}, "system_other_failure")
+	o.fails(Form{Kind: "mcp", Name: "wiki", URL: moved, Secret: token}, "system_redirected")
 	o.fails(Form{Kind: "mcp", Name: "wiki", URL: wiki + "/mcp"}, loginRefused)
 	o.fails(Form{Kind: "mcp", Name: "wiki", URL: wiki + "/mcp", Secret: "mistyped-key-1"}, loginRefused)
 	o.fails(Form{Kind: "mcp", Name: "wiki", URL: wiki, Secret: token}, "system_not_there")
@@ -180,4 +180,27 @@ func TestAnMCPServer(t *testing.T) {
 	if err := o.setSecret("SYSTEM_WIKI_URL", other); codeOf(err) != "system_not_a_secret" {
 		t.Errorf("setting the address gives %v", err)
 	}
+}
+
+func TestWithPersonalAccountsTheLoginOfTheTestIsNotKept(t *testing.T) {
+	t.Parallel()
+	var wanted atomic.Value
+	wanted.Store(token)
+	wiki, api := serveWiki(t, &wanted)+"/mcp", serve(t, func(http.ResponseWriter, *http.Request) {})
+	mailbox := testenv.Dovecot(t, testenv.DovecotOptions{Relay: testenv.Mailpit(t)})
+	o := newOffice(t, nil)
+	const document = `{"openapi":"3.0.0","paths":{"/a":{"get":{}}}}`
+	for want, form := range map[string]Form{
+		"personal: bearer":         {Kind: "mcp", Name: "wiki", URL: wiki, Secret: token},
+		"personal: true":           {Kind: "mcp", Name: "tracker", URL: wiki},
+		"auth: {personal: bearer}": {Kind: "api", Name: "crm", Document: document, BaseURL: api, Secret: token},
+		"auth: {personal: basic}":  {Kind: "mailbox", Name: "post", URL: mailbox.URL, SendURL: mailbox.SMTP},
+	} {
+		form.Personal = true
+		o.contains(o.add(form).Diff, want, "agents/desk.yaml")
+	}
+	if kept := o.read(".env"); kept != "" {
+		t.Errorf(".env is %q", kept)
+	}
+	o.fails(Form{Kind: "api", Name: "pets", Document: fmt.Sprintf(pets, ""), BaseURL: api, Personal: true}, "system_personal_unfit")
 }
