@@ -79,6 +79,18 @@ var accessCases = map[string]accessCase{
 	"GET /runs/totals":           forMembers("", nil, 200),
 	"PATCH /agents/{name}":       forAdmins("PATCH /agents/desk", `{"version":"VERSION","description":"New."}`, 200),
 
+	// Package systems and the browser tests have systems that answer.
+	"GET /systems":                        forAdmins("", nil, 200),
+	"POST /systems/test":                  forAdmins("", `{"kind":"mcp","name":"new"}`, 200),
+	"POST /systems":                       forAdmins("", `{"kind":"mcp","name":"new","tools":[]}`, 422),
+	"POST /systems/{family}/{name}/test":  forAdmins("POST /systems/mcp/none/test", nil, 404),
+	"GET /systems/{family}/{name}/tools":  forAdmins("GET /systems/mcp/none/tools", nil, 404),
+	"PUT /systems/{family}/{name}/tools":  forAdmins("PUT /systems/mcp/none/tools", `{"tools":[]}`, 404),
+	"PUT /systems/{family}/{name}/agents": forAdmins("PUT /systems/mcp/none/agents", `{"agents":[]}`, 404),
+	"DELETE /systems/{family}/{name}":     forAdmins("DELETE /systems/mcp/none", nil, 404),
+	"GET /secrets":                        forAdmins("", nil, 200),
+	"PUT /secrets/{name}":                 forAdmins("PUT /secrets/UNUSED", `{"value":"secret"}`, 422),
+
 	"GET /threads":                   forMembers("", nil, 200),
 	"GET /threads/{id}":              forOwner("GET /threads/THREAD", nil, 200),
 	"GET /threads/{id}/log":          forOwner("GET /threads/THREAD/log", nil, 200),

@@ -66,6 +66,28 @@ func (s *Server) Routes() []Route {
 		route("PUT /policies/run-code", Admins, "Change the run-code policy in werk.yaml, keeping its comments",
 			asJSON(s.changeRunCodePolicy)),
 
+		// Systems and their secrets.
+		route("GET /systems", Admins, "List the integrations and MCP servers",
+			asJSON(s.listSystems)),
+		route("POST /systems/test", Admins, "Connect to a new system, and draft its tools; nothing is saved",
+			asJSON(s.trySystem)).maxBody(maxSystemForm),
+		route("POST /systems", Admins, "Add a system with some of its drafted tools, and give it to agents",
+			asJSON(s.addSystem)).maxBody(maxSystemForm),
+		route("POST /systems/{family}/{name}/test", Admins, "Test a system's connection",
+			asJSON(s.testSystem)),
+		route("GET /systems/{family}/{name}/tools", Admins, "Connect to a system, and list the tools that it could have",
+			asJSON(s.systemTools)),
+		route("PUT /systems/{family}/{name}/tools", Admins, "Choose a system's tools",
+			asJSON(s.chooseSystemTools)),
+		route("PUT /systems/{family}/{name}/agents", Admins, "Choose the agents that have a system",
+			asJSON(s.setSystemAgents)),
+		route("DELETE /systems/{family}/{name}", Admins, "Remove a system from the files and from its agents",
+			asJSON(s.removeSystem)),
+		route("GET /secrets", Admins, "List the variables that hold a password, token or key, without their values",
+			asJSON(s.listSecrets)),
+		route("PUT /secrets/{name}", Admins, "Put a password, token or key into .env",
+			asJSON(s.setSecret)).maxBody(128 << 10),
+
 		// Threads and runs.
 		route("GET /threads", Members, "List your threads, newest first",
 			asJSON(s.listThreads)),
