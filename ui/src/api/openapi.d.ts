@@ -908,6 +908,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the variables that hold a password, token or key, without their values
+         * @description For admins only.
+         */
+        get: operations["get-secrets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/secrets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Put a password, token or key into .env
+         * @description For admins only.
+         */
+        put: operations["put-secrets-by-name"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/session": {
         parameters: {
             query?: never;
@@ -972,6 +1012,134 @@ export interface paths {
         get: operations["get-spend"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/systems": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the integrations and MCP servers
+         * @description For admins only.
+         */
+        get: operations["get-systems"];
+        put?: never;
+        /**
+         * Add a system with some of its drafted tools, and give it to agents
+         * @description For admins only.
+         */
+        post: operations["post-systems"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/systems/{family}/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Remove a system from the files and from its agents
+         * @description For admins only.
+         */
+        delete: operations["delete-systems-by-family-by-name"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/systems/{family}/{name}/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Choose the agents that have a system
+         * @description For admins only.
+         */
+        put: operations["put-systems-by-family-by-name-agents"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/systems/{family}/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Test a system's connection
+         * @description For admins only.
+         */
+        post: operations["post-systems-by-family-by-name-test"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/systems/{family}/{name}/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Connect to a system, and list the tools that it could have
+         * @description For admins only.
+         */
+        get: operations["get-systems-by-family-by-name-tools"];
+        /**
+         * Choose a system's tools
+         * @description For admins only.
+         */
+        put: operations["put-systems-by-family-by-name-tools"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/systems/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Connect to a new system, and draft its tools; nothing is saved
+         * @description For admins only.
+         */
+        post: operations["post-systems-test"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2576,6 +2744,36 @@ export interface components {
             /** @description Continues this thread */
             thread?: string;
         };
+        NewSystem: {
+            /** @description Those that get the system */
+            agents?: string[];
+            /** @description Of an API */
+            base_url?: string;
+            /** @description An API's description, in place of url */
+            document?: string;
+            /** @description The sender of its mail; by default the user */
+            from?: string;
+            /** @description The header for the key of an API or MCP server */
+            header?: string;
+            /** @enum {string} */
+            kind: "database" | "api" | "mailbox" | "mcp";
+            name: string;
+            /** @description The name of an agent to make for it */
+            new_agent?: string;
+            /** @description Each user connects an account; the login here is only for the test */
+            personal?: boolean;
+            /** @description The password, token or key */
+            secret?: string;
+            /** @description A mailbox's SMTP server */
+            send_url?: string;
+            /** @description The keys of the offered tools to take */
+            tools: string[];
+            /** @description A database on another machine needs no checked certificate */
+            trust_network?: boolean;
+            /** @description For an API, that of its description */
+            url?: string;
+            username?: string;
+        };
         NewTokenInputBody: {
             name: string;
         };
@@ -2860,6 +3058,29 @@ export interface components {
             /** @description One of your own runs: a program's, or one in which a program has completed */
             run: string;
         };
+        ScaffoldTool: {
+            /** @description Why it cannot be chosen */
+            blocked?: components["schemas"]["Reason"];
+            /** @description Why a read is not chosen by default */
+            caution?: components["schemas"]["Reason"];
+            chosen: boolean;
+            /** @description What it is called in the file */
+            key: string;
+            /**
+             * @description For a standard tool
+             * @enum {string}
+             */
+            kind?: "query" | "table" | "search" | "read" | "move" | "send";
+            /** @description Its table, or its method and path */
+            subject?: string;
+            /** @description In the system's own words */
+            summary?: string;
+            /** @description Each call needs approval */
+            writes: boolean;
+        };
+        SecretForm: {
+            value: string;
+        };
         Sender: {
             from: string;
             verified: boolean;
@@ -2963,6 +3184,80 @@ export interface components {
             text: string;
             thread: string;
             usage: components["schemas"]["Usage"];
+        };
+        SystemAgentsForm: {
+            /** @description All that are to have it */
+            agents: string[];
+        };
+        SystemsFailure: {
+            /** @description In English, and often in the system's own words */
+            message: string;
+            reason: components["schemas"]["Reason"];
+        };
+        SystemsForm: {
+            /** @description Of an API */
+            base_url?: string;
+            /** @description An API's description, in place of url */
+            document?: string;
+            /** @description The sender of its mail; by default the user */
+            from?: string;
+            /** @description The header for the key of an API or MCP server */
+            header?: string;
+            /** @enum {string} */
+            kind: "database" | "api" | "mailbox" | "mcp";
+            name: string;
+            /** @description Each user connects an account; the login here is only for the test */
+            personal?: boolean;
+            /** @description The password, token or key */
+            secret?: string;
+            /** @description A mailbox's SMTP server */
+            send_url?: string;
+            /** @description A database on another machine needs no checked certificate */
+            trust_network?: boolean;
+            /** @description For an API, that of its description */
+            url?: string;
+            username?: string;
+        };
+        SystemsOffer: {
+            /** @description It answers, but something may be wrong */
+            caution?: components["schemas"]["Reason"];
+            failure?: components["schemas"]["SystemsFailure"];
+            tools?: components["schemas"]["ScaffoldTool"][];
+        };
+        SystemsSecret: {
+            /** @description The server's environment sets it, so the app cannot */
+            fixed: boolean;
+            missing: boolean;
+            /** @description The models that use it */
+            models?: string[];
+            name: string;
+            /** @description The systems that use it, as FAMILY/NAME */
+            systems?: string[];
+        };
+        SystemsSystem: {
+            /** @description Without credentials */
+            address?: string;
+            /** @description Those that have it */
+            agents?: string[];
+            description?: string;
+            /** @description Its tools can be chosen in the app */
+            drafts: boolean;
+            /** @enum {string} */
+            family: "integrations" | "mcp";
+            file: string;
+            name: string;
+            /** @description Each user connects an account of their own */
+            personal: boolean;
+            /** @description That of an integration; mcp; or program, which the app neither starts nor changes */
+            type: string;
+        };
+        SystemState: {
+            /** @description Absent if the connection works */
+            failure?: components["schemas"]["SystemsFailure"];
+        };
+        SystemToolsForm: {
+            /** @description The keys of all the tools that it is to have */
+            tools: string[];
         };
         Team: {
             members: string[];
@@ -5192,6 +5487,75 @@ export interface operations {
             };
         };
     };
+    "get-secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SystemsSecret"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "put-secrets-by-name": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SecretForm"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-session": {
         parameters: {
             query?: never;
@@ -5368,6 +5732,289 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Spend"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-systems": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SystemsSystem"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-systems": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSystem"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-systems-by-family-by-name": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                family: "integrations" | "mcp";
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "put-systems-by-family-by-name-agents": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                family: "integrations" | "mcp";
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SystemAgentsForm"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-systems-by-family-by-name-test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                family: "integrations" | "mcp";
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SystemState"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-systems-by-family-by-name-tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                family: "integrations" | "mcp";
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SystemsOffer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "put-systems-by-family-by-name-tools": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                family: "integrations" | "mcp";
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SystemToolsForm"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-systems-test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SystemsForm"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SystemsOffer"];
                 };
             };
             /** @description Error */
