@@ -152,6 +152,14 @@ var accessCases = map[string]accessCase{
 	"GET /evals/compare":           forAdmins("GET /evals/compare?before=a&after=b", nil, 404),
 	"POST /evals/cases":            forAdmins("", `{"run":"RUN"}`, 404),
 
+	// TestACorrectionBecomesACase… in app follows an offer from its owner to an admin.
+	"GET /evals/draft":                 forOwner("GET /evals/draft?run=RUN", nil, 200),
+	"POST /evals/offers":               forOwner("", `{"run":"RUN"}`, 201),
+	"GET /evals/offers":                forMembers("", nil, 200),
+	"GET /evals/offers/{id}":           forMembers("GET /evals/offers/none", nil, 404),
+	"GET /evals/offers/{id}/files/{n}": forMembers("GET /evals/offers/none/files/0", nil, 404),
+	"DELETE /evals/offers/{id}":        forMembers("DELETE /evals/offers/none", nil, 404),
+
 	"POST /agui/{agent}": forMembers("POST /agui/desk", `{"threadId":"THREAD","runId":"1","messages":[{"id":"1","role":"user","content":"Hello"}]}`, 200),
 
 	// Without MCP's Accept header, a request that is let in gets a 400.
