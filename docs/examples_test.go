@@ -80,6 +80,20 @@ func TestTheExampleProjectsFitTheSchemas(t *testing.T) {
 	}
 }
 
+func TestTheSchemasKnowTheWaysToConnect(t *testing.T) {
+	schemas, err := project.Schemas()
+	check(t, err)
+	for schema, file := range map[string]string{
+		"werk":         `{"mcp":{"a":{"url":"https://example.com","personal":%q}}}`,
+		"integrations": `{"type":"imap","url":"imaps://example.com","auth":{"personal":%q}}`,
+	} {
+		check(t, werk.Validate(schemas[schema], fmt.Appendf(nil, file, "bearer")))
+		if werk.Validate(schemas[schema], fmt.Appendf(nil, file, "baerer")) == nil {
+			t.Errorf("the schema of %s takes a misspelt way", schema)
+		}
+	}
+}
+
 type example struct {
 	name string
 	text []byte

@@ -35,7 +35,7 @@ type Sample struct {
 	Output json.RawMessage `json:"output,omitempty"`
 	Faults []Fault         `json:"faults,omitempty"`
 	Fields []FieldScore    `json:"fields,omitempty"`
-	// Error says why there is no verdict, and ErrorKind whose it is: "provider" or "grading".
+	// Error says why there is no verdict, and ErrorKind whose it is: "provider", "grading" or "account".
 	Error     string     `json:"error,omitempty"`
 	ErrorKind string     `json:"error_kind,omitempty"`
 	Steps     int        `json:"steps"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 const (
 	providerError = "provider"
 	gradingError  = "grading"
+	accountError  = "account"
 )
 
 // sample runs a case once and scores it.
@@ -25,6 +27,12 @@ func (e *evaluation) sample(ctx context.Context, c *ready) (s Sample) {
 	run, runs, err := e.converse(ctx, c, &s.Usage)
 	if err != nil {
 		s.ErrorKind, s.Error = providerError, err.Error()
+		return s
+	}
+	if connection := runs.missingAccount(); connection != "" {
+		s.ErrorKind = accountError
+		s.Error = fmt.Sprintf("%s has not connected an account for %s; connect one, or give the call a result",
+			e.User.ID, connection)
 		return s
 	}
 	s.Steps, s.Answer = run.Steps, run.Text
@@ -134,6 +142,22 @@ func (r *tracedRun) outage() error {
 		}
 	}
 	return nil
+}
+
+// missingAccount names a system at which a call has lacked the user's account. That is no fault of the agent.
+func (t trace) missingAccount() string {
+	var connections []string
+	for _, run := range t {
+		for _, call := range run.made(false) {
+			if call.refusedAs("not_connected") {
+				connections = append(connections, call.outcome.Reason.Params["connection"])
+			}
+		}
+	}
+	if connections == nil {
+		return ""
+	}
+	return slices.Min(connections)
 }
 
 // judgeCalls fills in a sample's calls, and their faults and fields.

@@ -87,7 +87,9 @@ func (s *session) checkProject(ctx context.Context) (checks []project.Check, err
 // runChecks tries everything side by side, so that dead servers cost one wait together.
 func (s *session) runChecks(ctx context.Context) []project.Check {
 	p := s.app.Project()
-	jobs := []func(context.Context) []project.Check{s.checkAgents, s.app.Evals().CheckSuites, s.checkSchedules}
+	jobs := []func(context.Context) []project.Check{
+		s.checkAgents, s.app.Evals().CheckSuites, s.checkSchedules, s.checkPersonalAccounts,
+	}
 	for _, family := range project.Families() {
 		if checks := p.Family(family.Key).Checks; checks != nil {
 			jobs = append(jobs, checks)

@@ -132,6 +132,12 @@ func (s *session) listedTools(ctx context.Context, server string) ([]werk.Tool, 
 		return nil, err
 	}
 	catalogue := client.Catalogue(ctx)
+	if client.Personal() != nil {
+		catalogue, _ = client.CatalogueFor(ctx, project.Operator.ID)
+		if catalogue.Err == nil && catalogue.Listed == nil {
+			return nil, usagef("%s lists its tools only for an account; run werk connections add %[1]s", server)
+		}
+	}
 	if catalogue.Err != nil || len(catalogue.Listed) == 0 {
 		return nil, catalogue.Err
 	}

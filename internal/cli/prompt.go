@@ -46,8 +46,8 @@ func (d *driver) settle(ctx context.Context, requests []werk.Request) (decided b
 		return false, nil
 	case len(approvals) > 0:
 		err = d.askApprovals(ctx, approvals)
-	case requests[0].Kind == werk.KindConnect: // werk connections add settles it.
-		return false, nil
+	case requests[0].Kind == werk.KindConnect:
+		err = d.askToConnect(ctx, requests[0])
 	default:
 		err = d.askUntilValid(ctx, requests[0])
 	}

@@ -134,7 +134,7 @@ func (s *session) accountCommand(use, short string, create bool) *cobra.Command 
 	command.RunE = s.withRecords(func(ctx context.Context, data records.Records, args []string) (err error) {
 		var password string
 		if askPassword {
-			password, err = s.readPassword()
+			password, err = s.readSecret("Password")
 			if err != nil || password == "" {
 				return usagef("--password reads the password from the standard input, but there was none")
 			}
@@ -159,9 +159,9 @@ func (s *session) accountCommand(use, short string, create bool) *cobra.Command 
 	return command
 }
 
-func (s *session) readPassword() (string, error) {
+func (s *session) readSecret(label string) (string, error) {
 	if file, ok := s.stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		fmt.Fprint(s.stderr, "Password: ")
+		fmt.Fprint(s.stderr, label+": ")
 		defer fmt.Fprintln(s.stderr)
 		typed, err := term.ReadPassword(int(file.Fd()))
 		return string(typed), err

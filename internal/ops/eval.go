@@ -151,10 +151,18 @@ func (s *Evals) CheckSuite(ctx context.Context, p *project.Project, suite *eval.
 	if err != nil {
 		return nil // An agent that cannot be resolved has a check of its own.
 	}
-	if err := placed(ctx, p, suite, agent, project.Operator).Check(agent); errors.Is(err, eval.ErrSuite) {
+	err = placed(ctx, p, suite, agent, project.Operator).Check(agent)
+	if errors.Is(err, eval.ErrSuite) && unlistedServers(ctx, p, agent, project.Operator) == nil {
 		return s.suiteMistake(err)
 	}
 	return nil
+}
+
+// unlistedServers names an agent's MCP servers whose tools may be unknown, since the user has no account there.
+func unlistedServers(ctx context.Context, p *project.Project, agent *werk.Agent, user werk.User) []string {
+	served := slices.DeleteFunc(slices.Clone(agent.Tools), func(t werk.Tool) bool { return t.Family != "mcp" || t.Internal })
+	names, _ := p.Unconnected(ctx, served, user) // A vault that does not open has a check of its own.
+	return names
 }
 
 // CheckSuites reads each suite, and checks its cases.
@@ -226,6 +234,10 @@ func (s *Evals) Prepare(ctx context.Context, suite *eval.Suite, request EvalRequ
 	}
 	e.Suite = placed(werk.WithModel(ctx, request.Model), p, suite, e.Agent, request.User)
 	if err := e.Suite.Check(e.Agent); err != nil {
+		for _, server := range unlistedServers(ctx, p, e.Agent, request.User) {
+			const text = "%w\n%s lists its tools only once %s has connected an account, in Settings or with werk connections add"
+			err = fmt.Errorf(text, err, server, request.User.ID)
+		}
 		return nil, s.suiteMistake(err)
 	}
 	e.request.OnSpend = func(ctx context.Context, usage werk.Usage) error {

@@ -19,6 +19,11 @@ func (p *Project) ConnectionsKey() (string, error) {
 	return personal.KeyFile(p.StateDir("connections.key"))
 }
 
+// KeyIsOnlyHere reports whether nodes may share personal accounts whose key is in this one's folder.
+func (p *Project) KeyIsOnlyHere() bool {
+	return p.Database != "" && p.Env(personal.KeyVariable) == "" && len(p.personalSystems()) > 0
+}
+
 // personalSystems returns the integrations and servers with personal accounts whose settings are complete.
 func (p *Project) personalSystems() map[switchName]*personal.System {
 	systems := map[switchName]*personal.System{}
@@ -88,4 +93,36 @@ func (p *Project) Connections(ctx context.Context, user werk.User) ([]personal.C
 		connections = append(connections, byName[name])
 	}
 	return connections, nil
+}
+
+// Unconnected names the systems at which tools, or their lookups, need an account that the user lacks.
+func (p *Project) Unconnected(ctx context.Context, tools []werk.Tool, user werk.User) ([]string, error) {
+	needed := map[string]bool{}
+	for _, tool := range tools {
+		notePersonalSources(tool, needed)
+	}
+	var names []string
+	for key, system := range p.personalSystems() {
+		if !needed[key.option] {
+			continue
+		}
+		account, err := system.Account(ctx, user.ID)
+		if err != nil {
+			return nil, err
+		}
+		if account == nil {
+			names = append(names, key.option)
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+func notePersonalSources(tool werk.Tool, sources map[string]bool) {
+	if tool.Account != nil {
+		sources[tool.Source] = true
+	}
+	for _, lookup := range tool.Lookups {
+		notePersonalSources(lookup.Tool, sources)
+	}
 }

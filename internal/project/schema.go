@@ -9,13 +9,14 @@ import (
 	"github.com/werk/werk/eval"
 	"github.com/werk/werk/internal/webhook"
 	"github.com/werk/werk/internal/yamldoc"
+	"github.com/werk/werk/personal"
 )
 
 // Schemas returns for editors the JSON Schema of werk.yaml, under "werk", and that of each
 // folder's files under the folder's name.
 func Schemas() (map[string]json.RawMessage, error) {
 	schemas := map[string]yamldoc.Schema{
-		"werk":             yamldoc.SchemaOf(reflect.TypeFor[Settings]()),
+		"werk":             settingsSchema(),
 		agentsFolder:       agentSchema(),
 		integrationsFolder: integrationSchema(),
 		workflowsFolder:    workflowSchema(),
@@ -36,6 +37,13 @@ func Schemas() (map[string]json.RawMessage, error) {
 		encoded[name] = append(text, '\n')
 	}
 	return encoded, nil
+}
+
+func settingsSchema() yamldoc.Schema {
+	schema := yamldoc.SchemaOf(reflect.TypeFor[Settings]())
+	server := schema.Properties()["mcp"]["additionalProperties"].(yamldoc.Schema)
+	server.Properties()["personal"]["enum"] = []any{true, false, personal.OAuth2, personal.Bearer, personal.Basic}
+	return schema
 }
 
 func integrationSchema() yamldoc.Schema {
