@@ -68,6 +68,26 @@ func TestTuneMendsOneMistakeInSixToolsWithOneEdit(t *testing.T) {
 	m.werk(0, "tune meridian --agent meridian-thin", "nothing to tune")
 }
 
+func TestTheOneEditSaysOfAResultOnlyWhatItHas(t *testing.T) {
+	claiming := func(field string) func(*werktest.ServerRequest) werktest.ServerReply {
+		const claim = `,{"tools":["get_permit_status"],"description":"Returns each permit's %s.","returns":[%[1]q]}]}`
+		return shortNumbers(t, strings.TrimSuffix(fullNumbers, "]}")+fmt.Sprintf(claim, field))
+	}
+	wrong, right := claiming("deadline"), claiming("status") // Another tool returns a deadline.
+	m := newMeridian(t, func(r *werktest.ServerRequest) werktest.ServerReply {
+		if strings.Contains(r.Text, `no sample of its result has the field "deadline"`) {
+			return right(r)
+		}
+		return wrong(r)
+	})
+	m.werk(0, "tune meridian --agent meridian-thin --rounds 1 --apply", "kept: ")
+	m.werk(0, "eval meridian --agent meridian-thin", "30/30 passed")
+	after := m.read("integrations/thin.yaml")
+	if !strings.Contains(after, "permit's status") || strings.Contains(after, "permit's deadline") {
+		t.Error(after)
+	}
+}
+
 func TestTuneRefusesAFalseClaimAndWhatNoFileCanHold(t *testing.T) {
 	for description, why := range map[string]string{
 		"Returns invoiced_usd and last_payment_date.": `names "last_payment_date"`,

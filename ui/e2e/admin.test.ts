@@ -92,6 +92,7 @@ test("a chat becomes an eval case, its suite is watched, and two results are com
   await world.ask(page, "Where is Northfield?");
   await button(page, "Make an eval case").click();
   await button(page.getByRole("dialog"), "Add").click();
+  await button(page, "Save the change").click();
   await page.getByText("Added to evals/office.yaml.").waitFor();
 
   await page.goto("/evals");

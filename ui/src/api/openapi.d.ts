@@ -228,7 +228,7 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Make a case from one of your runs
+         * Make a case from a run or an approval that you may read, or from an offer
          * @description For admins only.
          */
         post: operations["post-evals-cases"];
@@ -250,6 +250,23 @@ export interface paths {
          * @description For admins only.
          */
         get: operations["get-evals-compare"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/evals/draft": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** See the case that a run, or an edited or denied approval, would give */
+        get: operations["get-evals-draft"];
         put?: never;
         post?: never;
         delete?: never;
@@ -316,6 +333,59 @@ export interface paths {
          * @description For admins only.
          */
         post: operations["post-evals-jobs-by-id-cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/evals/offers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List your offers, or as an admin everybody's */
+        get: operations["get-evals-offers"];
+        put?: never;
+        /** Let the admins read and keep the case of your run or approval */
+        post: operations["post-evals-offers"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/evals/offers/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an offered case */
+        get: operations["get-evals-offers-by-id"];
+        put?: never;
+        post?: never;
+        /** Withdraw or decline an offer */
+        delete: operations["delete-evals-offers-by-id"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/evals/offers/{id}/files/{n}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download an attachment of an offered case */
+        get: operations["get-evals-offers-by-id-files-by-n"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -2041,6 +2111,16 @@ export interface components {
             /** @description The case, as YAML or JSON; empty deletes it */
             text: string;
         };
+        CaseDraft: {
+            agent?: string;
+            files: components["schemas"]["RequestFile"][];
+            /** @description Its ID, if the case has been offered */
+            offer?: string;
+            /** Format: int64 */
+            seq: number;
+            text: string;
+            workflow?: string;
+        };
         ChangeFile: {
             /** @enum {string} */
             action: "created" | "edited" | "deleted" | "renamed";
@@ -2788,6 +2868,16 @@ export interface components {
         NoteInputBody: {
             text: string;
         };
+        OfferInputBody: {
+            /** @description An approval that was edited or denied, in place of a run */
+            request?: string;
+            run?: string;
+            /**
+             * Format: int64
+             * @description From the draft, so that nothing later is offered
+             */
+            seq?: number;
+        };
         Outcome: {
             action?: components["schemas"]["Action"];
             files?: components["schemas"]["File"][];
@@ -2921,6 +3011,15 @@ export interface components {
             status?: string;
             title: string;
             workflow: string;
+        };
+        RecordsOffer: {
+            agent: string;
+            /** Format: date-time */
+            created: string;
+            id: string;
+            owner: string;
+            request?: string;
+            run: string;
         };
         RecordsOpenAlerts: {
             alerts: components["schemas"]["RecordsAlert"][];
@@ -4075,6 +4174,39 @@ export interface operations {
             };
         };
     };
+    "get-evals-draft": {
+        parameters: {
+            query?: {
+                /** @description An approval that was edited or denied, in place of a run */
+                request?: string;
+                run?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CaseDraft"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     "get-evals-jobs": {
         parameters: {
             query?: never;
@@ -4186,6 +4318,161 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AppEvalJob"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-evals-offers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordsOffer"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "post-evals-offers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OfferInputBody"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RecordsOffer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-evals-offers-by-id": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CaseDraft"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "delete-evals-offers-by-id": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "get-evals-offers-by-id-files-by-n": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                /** @description The file's index, from 0 */
+                n: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
                 };
             };
             /** @description Error */

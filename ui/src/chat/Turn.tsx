@@ -1,11 +1,9 @@
-import { FlaskConical, ScrollText } from "lucide-react";
+import { ScrollText } from "lucide-react";
 import { memo, useState } from "react";
 import { Link } from "wouter";
-import { useSession } from "../api/session";
 import { CopyButton } from "../components/Code";
 import { FileLinks } from "../components/FileLink";
-import { IconButton } from "../components/IconButton";
-import { AddCaseDialog } from "../evals/AddCaseDialog";
+import { AddCaseButton } from "../evals/AddCaseButton";
 import { t } from "../i18n";
 import { cost } from "../i18n/format";
 import { SourceList } from "../markdown/citations";
@@ -66,8 +64,6 @@ function ApproveTogether({ run }: { run: RunNode }) {
 }
 
 function Footer({ run }: { run: RunNode }) {
-  const { admin } = useSession();
-  const [adding, setAdding] = useState(false);
   return (
     <footer className="turn-foot">
       {mayAskAgain(run) && <AskAgain run={run} prominent={run.status === "failed" || saidNothing(run)} />}
@@ -77,11 +73,8 @@ function Footer({ run }: { run: RunNode }) {
           <ScrollText />
         </Link>
       )}
-      {admin && !run.copied && run.start.input === undefined && run.status === "completed" && (
-        <IconButton icon={FlaskConical} label={t.evals.addCase} onClick={() => setAdding(true)} />
-      )}
+      {!run.copied && !run.start.tool && run.status === "completed" && <AddCaseButton source={{ run: run.id }} look="icon" />}
       {run.usage.cost_usd > 0 && <span className="muted small">{cost(run.usage.cost_usd)}</span>}
-      {adding && <AddCaseDialog run={run.id} agent={run.start.agent} onClose={() => setAdding(false)} />}
     </footer>
   );
 }

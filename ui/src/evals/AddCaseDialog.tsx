@@ -1,36 +1,122 @@
+import { FileText } from "lucide-react";
 import { useState } from "react";
-import { send, useApi } from "../api/client";
+import { at, query, send, useApi } from "../api/client";
+import type { Got } from "../api/schema";
+import { useSession } from "../api/session";
+import { ChangeDialog } from "../changes/ChangeDialog";
 import { Code } from "../components/Code";
 import { Dialog } from "../components/Dialog";
-import { Notice } from "../components/feedback";
+import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { t } from "../i18n";
 import type { Suite } from "./evals";
 
-export function AddCaseDialog({ run, agent, onClose }: { run: string; agent: string; onClose: () => void }) {
-  const suites = useApi<Suite[]>("/evals/suites").data?.filter((suite) => suite.agent === agent);
-  const [added, setAdded] = useState<{ file: string; text: string }>();
+type Draft = Got<"/evals/draft">;
+
+/** What a case is made of. Exactly one is given. */
+export type CaseSource = Partial<Record<"run" | "request" | "offer", string>>;
+
+interface Props {
+  source: CaseSource;
+  onClose: () => void;
+}
+
+/** What the reader can do with a case: an admin adds it, and anybody else offers it. */
+export const useCaseAction = () => (useSession().admin ? t.cases.make : t.cases.offer);
+
+/** Shows all that a case would hold, and adds it to a suite or offers it to the admins. */
+export function AddCaseDialog({ source, onClose }: Props) {
+  const { admin } = useSession();
+  const title = useCaseAction();
+  const path = source.offer ? at`/evals/offers/${source.offer}` : `/evals/draft${query(source)}`;
+  const loaded = useApi<Draft>(path, { revalidateOnFocus: false });
+  const [added, setAdded] = useState<string>();
+  const decline = async (offer: string) => {
+    await send("DELETE", at`/evals/offers/${offer}`);
+    onClose();
+  };
   return (
-    <Dialog title={t.evals.addCase} onClose={onClose}>
-      {added ? (
-        <div className="stack">
-          <Notice tone="success">{t.evals.added(added.file)}</Notice>
-          <Code text={added.text} wrap />
-        </div>
-      ) : (
-        <Form onSubmit={async ({ suite }) => setAdded(await send("POST", "/evals/cases", { run, suite }))}>
-          <p className="muted">{t.evals.addCaseText}</p>
-          <Field label={t.evals.suite} hint={t.evals.suiteHint}>
-            <input name="suite" list="suites" defaultValue={agent} required autoComplete="off" />
-          </Field>
-          <datalist id="suites">
-            {suites?.map(({ name }) => (
-              <option key={name} value={name} />
-            ))}
-          </datalist>
-          <Submit onCancel={onClose}>{t.add}</Submit>
-        </Form>
-      )}
+    <Dialog title={title} onClose={onClose} wide>
+      <Loaded from={loaded}>
+        {(draft) => (
+          <div className="stack">
+            <p className="muted">{t.cases.about}</p>
+            <Content draft={draft} />
+            {!admin && <OfferForm source={source} draft={draft} onChanged={() => loaded.mutate()} onClose={onClose} />}
+            {admin && added && <Notice tone="success">{t.cases.added(added)}</Notice>}
+            {admin && !added && <SuiteForm source={source} draft={draft} onAdded={setAdded} onClose={onClose} />}
+            {admin && !added && source.offer && (
+              <Form onSubmit={() => decline(source.offer!)}>
+                <Submit danger>{t.cases.decline}</Submit>
+              </Form>
+            )}
+          </div>
+        )}
+      </Loaded>
     </Dialog>
+  );
+}
+
+function Content({ draft: { text, files } }: { draft: Draft }) {
+  return (
+    <>
+      <Code text={text} wrap />
+      {!!files?.length && (
+        <div className="chips">
+          {files.map(({ name, url }) => (
+            <a key={url} className="chip" href={url} download={name}>
+              <FileText /> <span className="truncate">{name}</span>
+            </a>
+          ))}
+        </div>
+      )}
+    </>
+  );
+}
+
+function OfferForm({ source, draft, onChanged, onClose }: Props & { draft: Draft; onChanged: () => Promise<unknown> }) {
+  const { offer, seq } = draft;
+  const submit = async () => {
+    await (offer ? send("DELETE", at`/evals/offers/${offer}`) : send("POST", "/evals/offers", { ...source, seq }));
+    await onChanged();
+  };
+  return (
+    <Form onSubmit={submit}>
+      <Notice tone={offer ? "success" : "info"}>{offer ? t.cases.offered : t.cases.consent}</Notice>
+      <Submit onCancel={onClose} cancelLabel={t.close}>
+        {offer ? t.cases.withdraw : t.cases.sendOffer}
+      </Submit>
+    </Form>
+  );
+}
+
+function SuiteForm({ source, draft, onAdded, onClose }: Props & { draft: Draft; onAdded: (file: string) => void }) {
+  const isForSameSubject = (suite: Suite) => (draft.workflow ? suite.workflow === draft.workflow : suite.agent === draft.agent);
+  const suites = useApi<Suite[]>("/evals/suites").data?.filter(isForSameSubject);
+  const [chosen, setChosen] = useState<string>();
+  return (
+    <>
+      <Form onSubmit={({ suite }) => Promise.resolve(setChosen(suite))}>
+        <Field label={t.evals.suite} hint={t.cases.suiteHint}>
+          <input name="suite" list="suites" defaultValue={draft.workflow ?? draft.agent} required autoComplete="off" />
+        </Field>
+        <datalist id="suites">
+          {suites?.map(({ name }) => (
+            <option key={name} value={name} />
+          ))}
+        </datalist>
+        <Submit onCancel={onClose}>{t.add}</Submit>
+      </Form>
+      {chosen && (
+        <ChangeDialog<{ file: string }>
+          title={t.cases.make}
+          request={{ method: "POST", path: "/evals/cases", body: { ...source, suite: chosen } }}
+          onSaved={({ file }) => onAdded(file)}
+          onClose={() => setChosen(undefined)}
+        >
+          <Notice tone="info">{t.cases.shared}</Notice>
+        </ChangeDialog>
+      )}
+    </>
   );
 }

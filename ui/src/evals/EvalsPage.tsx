@@ -12,6 +12,7 @@ import { t } from "../i18n";
 import { cost, dateTime } from "../i18n/format";
 import { score, type Job, type Result, type Suite } from "./evals";
 import { JobProgress } from "./JobProgress";
+import { Offers } from "./Offers";
 
 const whileRunning = (jobs: Job[]) => (jobs.some((job) => job.status === "running") ? 1000 : 0);
 
@@ -25,6 +26,7 @@ export function EvalsPage() {
   useEffect(() => void refreshResults(), [finished]);
   return (
     <Page title={t.nav.evals} text={t.evals.text}>
+      <Offers onReviewed={() => suites.mutate()} />
       <Section title={t.evals.suites}>
         <Loaded from={suites}>{(rows) => <Suites suites={rows} onStart={setStarting} />}</Loaded>
         {jobs.data?.map(

@@ -9,6 +9,7 @@ export const cases: typeof english.cases = {
     "Wenn Sie ihn anbieten, können Admins lesen, was hier steht, und sonst nichts aus Ihrem Chat. " +
     "Nimmt ihn jemand an, bleibt er in den Dateien des Projekts, auch wenn Sie den Chat löschen. " +
     "Bis dahin können Sie ihn zurückziehen.",
+  ownerOffers: (owner) => `Dieser Chat ist privat. ${owner} kann das dort als Testfall anbieten.`,
   sendOffer: "Den Admins anbieten",
   offered: "Angeboten. Sie können den Fall zurückziehen, bis ein Admin ihn angenommen hat.",
   withdraw: "Angebot zurückziehen",

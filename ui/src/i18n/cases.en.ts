@@ -6,6 +6,7 @@ export const cases = {
   consent:
     "If you offer it, admins can read what is shown here, and nothing else of your chat. " +
     "Once one accepts it, it is kept in the project's files, also if you erase the chat. Until then you can withdraw it.",
+  ownerOffers: (owner: string) => `This chat is private. ${owner} can offer this as a test case there.`,
   sendOffer: "Offer it to the admins",
   offered: "Offered. You can withdraw it until an admin has accepted it.",
   withdraw: "Withdraw the offer",

@@ -460,11 +460,6 @@ export const de: typeof en = {
     changes: (paired, fixed, broken) => `${many(paired, "Fall", "Fälle")}: ${fixed} besser, ${broken} schlechter.`,
     unpaired: (n) => `Nicht vergleichbar: ${n}.`,
     changeKinds: { broken: "Schlechter", fixed: "Besser", same: "Unverändert" },
-    addCase: "Eval-Fall anlegen",
-    addCaseText:
-      "Der Fall erwartet für dieselbe Nachricht die Aufrufe dieses Laufs. Die Nachricht wird in die Projektdateien geschrieben.",
-    suiteHint: "Ein neuer Name legt eine neue Suite an.",
-    added: (file) => `Zu ${file} hinzugefügt.`,
     noScore: "Kein Ergebnis",
   },
 

@@ -451,10 +451,6 @@ export const en = {
       `Of ${many(paired, "case")}, ${fixed} got better and ${broken} got worse.`,
     unpaired: (n: number) => `${n} more cannot be compared.`,
     changeKinds: { broken: "Worse", fixed: "Better", same: "Unchanged" },
-    addCase: "Make an eval case",
-    addCaseText: "The case expects the calls of this run for the same message. The message is written to the project's files.",
-    suiteHint: "A new name starts a new suite.",
-    added: (file: string) => `Added to ${file}.`,
     noScore: "No score",
   },
 

@@ -3,6 +3,7 @@ import type { Decision, Request } from "../api/journal";
 import type { Json } from "../api/json";
 import { Notice } from "../components/feedback";
 import { Value } from "../components/Value";
+import { CaseOfRequest } from "../evals/CaseOfRequest";
 import { t } from "../i18n";
 import { dateTime } from "../i18n/format";
 import { decisionText } from "./record";
@@ -11,7 +12,8 @@ import { changes, pathLabel, shownLeaf } from "./values";
 const whoAndWhen = (kind: Request["kind"], decision: Decision) => `${decisionText(kind, decision)} · ${dateTime(decision.time)}`;
 
 /** Who decided, how and when, with what they said and what they changed. */
-export function Decided({ request: { kind, input, decision } }: { request: Request }) {
+export function Decided({ request }: { request: Request }) {
+  const { kind, input, decision } = request;
   if (!decision) return null;
   return (
     <div className="decided">
@@ -21,6 +23,7 @@ export function Decided({ request: { kind, input, decision } }: { request: Reque
       </p>
       <Said decision={decision} />
       {decision.input !== undefined && <Changes asked={input} edited={decision.input} />}
+      <CaseOfRequest request={request} />
     </div>
   );
 }

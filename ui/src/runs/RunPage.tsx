@@ -7,6 +7,7 @@ import { Badge, ErrorNotice, Loaded, StatusBadge } from "../components/feedback"
 import { FileLinks } from "../components/FileLink";
 import { Page, Section, Stats } from "../components/Page";
 import { useTask } from "../components/useTask";
+import { AddCaseButton } from "../evals/AddCaseButton";
 import { t } from "../i18n";
 import { compact, cost, dateTime, duration, percent } from "../i18n/format";
 import { runTitle, useTimeline } from "./runs";
@@ -36,6 +37,7 @@ export function RunPage({ id }: { id: string }) {
                   <Square className="filled" /> {t.chat.stop}
                 </button>
               )}
+              {run.ended && !run.private && <AddCaseButton source={{ run: run.run }} look="button" />}
               {run.owner === user.id && (
                 <Link href={`/chat/${run.thread}`} className="button">
                   <MessageSquare /> {t.openChat}

@@ -8,6 +8,7 @@ import { callTitle } from "../calls/title";
 import { Code } from "../components/Code";
 import { Badge, StatusBadge } from "../components/feedback";
 import { useShown } from "../components/useShown";
+import { CaseOfRequest } from "../evals/CaseOfRequest";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { clock, compact, cost } from "../i18n/format";
@@ -33,6 +34,7 @@ function Entry({ event, agent, requests }: { event: Event; agent?: string; reque
   const [open, setOpen] = useState(false);
   const [title, detail, badge] = describe(event, requests);
   const { usage } = event;
+  const decided = event.type === "request_decided" && requests.get(event.decision.request);
   return (
     <div className="call">
       <button type="button" className="call-head" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -56,6 +58,7 @@ function Entry({ event, agent, requests }: { event: Event; agent?: string; reque
           {event.type === "request_opened" && event.request?.action && (
             <ActionView action={event.request.action} input={event.request.input} />
           )}
+          {decided && <CaseOfRequest request={{ ...decided, decision: event.decision }} />}
           <Code text={printJson(event, 2)} wrap />
         </div>
       )}
