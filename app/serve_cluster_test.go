@@ -182,6 +182,17 @@ func TestNodes(t *testing.T) {
 		a.eventually("the difference shows", func() bool { return strings.Contains(a.root.expect(200, "GET /project", nil).text, "files differ") })
 	})
 
+	t.Run("a change to the files is given as a patch", func(t *testing.T) {
+		a, _ := pair(t, "")
+		a.eventually("the other node is known", func() bool {
+			return strings.Contains(a.root.expect(200, "DELETE /agents/desk?preview=true", nil).text, "several_nodes")
+		})
+		a.root.expect(200, "DELETE /agents/desk", nil).has(`"saved":false`, "deleted file mode")
+		if a.read("agents/desk.yaml") != siteAgent {
+			t.Error("one node has changed its files")
+		}
+	})
+
 	t.Run("a flood is refused and holds up only its owner", func(t *testing.T) {
 		a := newTestSite(t, map[string]string{"werk.yaml": siteSettings + "server: {max_runs: 1, max_queued: 8}\n"}, WithDatabase(database.Database(t)))
 		a.ada.begin("hold")

@@ -2,14 +2,12 @@ package app
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
 	"maps"
-	"mime/multipart"
 	"net"
 	"net/http"
 	"os"
@@ -23,8 +21,8 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/eval"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/apitest"
 	"github.com/werk/werk/internal/project"
-	"github.com/werk/werk/internal/server"
 	"github.com/werk/werk/tools/knowledge"
 	"github.com/werk/werk/werktest"
 )
@@ -207,7 +205,7 @@ func (s *testSite) start() {
 	s.url, s.shutDown = OriginOf(listener.Addr()), sync.OnceFunc(func() {
 		close(s.model.release)
 		cancel()
-		siteClient.CloseIdleConnections()
+		apitest.Client.CloseIdleConnections()
 		s.check(<-served)
 		s.check(a.Close())
 	})
@@ -249,51 +247,14 @@ func (s *testSite) logIn(id string) *visitor {
 	return &visitor{testSite: s, id: id, cookie: session.Secret}
 }
 
-var siteClient = &http.Client{
-	Transport:     &http.Transport{MaxIdleConnsPerHost: 100},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
 // A formFile as a request's body is uploaded.
 type formFile struct{ name, content string }
 
-// open sends "METHOD /path". body is a formFile, JSON as a string, or a value; headers are names and values in turn.
+func (f formFile) File() (name, content string) { return f.name, f.content }
+
 func (v *visitor) open(call string, body any, headers ...string) *http.Response {
 	v.Helper()
-	method, path, _ := strings.Cut(call, " ")
-	var content bytes.Buffer
-	contentType := "application/json"
-	switch body := body.(type) {
-	case nil:
-	case string:
-		content.WriteString(body)
-	case formFile:
-		form := multipart.NewWriter(&content)
-		part, _ := form.CreateFormFile("file", body.name)
-		_, _ = io.WriteString(part, body.content)
-		v.check(form.Close())
-		contentType = form.FormDataContentType()
-	default:
-		v.check(json.NewEncoder(&content).Encode(body))
-	}
-	if !strings.HasPrefix(path, "http") {
-		path = v.url + server.Prefix + path
-	}
-	request, err := http.NewRequestWithContext(v.Context(), method, path, &content)
-	v.check(err)
-	request.Header.Set("Content-Type", contentType)
-	if v.token != "" {
-		request.Header.Set("Authorization", "Bearer "+v.token)
-	} else if v.cookie != "" {
-		request.Header.Set("Cookie", "werk_session="+v.cookie)
-	}
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	request.Host = request.Header.Get("Host")
-	response, err := siteClient.Do(request)
-	v.check(err)
-	return response
+	return apitest.Caller{Origin: v.url, Cookie: v.cookie, Token: v.token}.Send(v.TB, call, body, headers...)
 }
 
 type siteReply struct {

@@ -1,12 +1,10 @@
 package server_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
 	"log/slog"
-	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,6 +16,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/app"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/apitest"
 	"github.com/werk/werk/internal/server"
 	"github.com/werk/werk/werktest"
 )
@@ -114,14 +113,6 @@ func (v *visitor) ask(message string) werk.Summary {
 	return call[werk.Summary](v, "GET /runs/"+run.ID+"?wait=60", nil)
 }
 
-var siteClient = &http.Client{
-	Transport:     &http.Transport{MaxIdleConnsPerHost: 100},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
-// A formFile as a request's body is uploaded.
-type formFile struct{ name, content string }
-
 func (s *site) logIn(id string) *visitor {
 	session, err := s.Accounts.Issue(s.Context(), accounts.Session, id, "test")
 	s.check(err)
@@ -140,41 +131,12 @@ func (s *site) check(err error) {
 	}
 }
 
-// open sends "METHOD /path". body is a formFile, JSON as a string, or a value; headers are names and values in turn.
+// A formFile as a request's body is uploaded.
+type formFile struct{ name, content string }
+
+func (f formFile) File() (name, content string) { return f.name, f.content }
+
 func (v *visitor) open(call string, body any, headers ...string) *http.Response {
 	v.Helper()
-	method, path, _ := strings.Cut(call, " ")
-	var content bytes.Buffer
-	contentType := "application/json"
-	switch body := body.(type) {
-	case nil:
-	case string:
-		content.WriteString(body)
-	case formFile:
-		form := multipart.NewWriter(&content)
-		part, _ := form.CreateFormFile("file", body.name)
-		_, _ = io.WriteString(part, body.content)
-		v.check(form.Close())
-		contentType = form.FormDataContentType()
-	default:
-		v.check(json.NewEncoder(&content).Encode(body))
-	}
-	if !strings.HasPrefix(path, "http") {
-		path = v.url + server.Prefix + path
-	}
-	request, err := http.NewRequestWithContext(v.Context(), method, path, &content)
-	v.check(err)
-	request.Header.Set("Content-Type", contentType)
-	if v.token != "" {
-		request.Header.Set("Authorization", "Bearer "+v.token)
-	} else if v.cookie != "" {
-		request.Header.Set("Cookie", "werk_session="+v.cookie)
-	}
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	request.Host = request.Header.Get("Host")
-	response, err := siteClient.Do(request)
-	v.check(err)
-	return response
+	return apitest.Caller{Origin: v.url, Cookie: v.cookie, Token: v.token}.Send(v.TB, call, body, headers...)
 }
