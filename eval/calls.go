@@ -104,7 +104,8 @@ func (r *tracedRun) made(deep bool) (calls []madeCall) {
 		if call.Text != "" { // arguments that were no JSON object
 			input = json.RawMessage(show(call.Text))
 		}
-		calls = append(calls, madeCall{Call: Call{Tool: call.Name, Input: input}, callFacts: facts, run: r, id: call.ID})
+		made := Call{Tool: call.Name, Input: input}
+		calls = append(calls, madeCall{Call: made, callFacts: facts, run: r, id: call.ID})
 	}
 	return calls
 }
@@ -144,3 +145,11 @@ func (c madeCall) isModelsSlip() bool { return !c.run.isPlan() && c.isInvalid() 
 func (c madeCall) refusedAs(code string) bool {
 	return c.status() == werk.CallRefused && c.outcome.Reason != nil && c.outcome.Reason.Code == code
 }
+
+// Call is a call that the model made.
+type Call struct {
+	Tool  string          `json:"tool"`
+	Input json.RawMessage `json:"input"`
+}
+
+func (c Call) String() string { return c.Tool + " " + show(c.Input) }

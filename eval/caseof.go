@@ -189,7 +189,8 @@ func (d *Draft) expectUpTo(calls []madeCall, last int, run *tracedRun) {
 
 // hasToolOf allows for a workflow, whose steps say erp.book where its agents say book.
 func (c madeCall) hasToolOf(other madeCall) bool {
-	return c.Tool == other.Tool || strings.HasSuffix(c.Tool, "."+other.Tool) || strings.HasSuffix(other.Tool, "."+c.Tool)
+	a, b := "."+c.Tool, "."+other.Tool
+	return strings.HasSuffix(a, b) || strings.HasSuffix(b, a)
 }
 
 // expect lists the calls, with a fixed outcome for those that a dry run could not repeat.
@@ -209,7 +210,8 @@ func (d *Draft) expect(calls []madeCall, run *tracedRun) {
 			expected.Input = nil
 		}
 		corrects := func(later madeCall) bool { return later.Tool == call.Tool && later.status() != werk.CallRefused }
-		firstTry := call.status() == werk.CallRefused && !call.run.isPlan() && slices.ContainsFunc(calls[i+1:], corrects)
+		mayRetry := call.status() == werk.CallRefused && !call.run.isPlan()
+		firstTry := mayRetry && slices.ContainsFunc(calls[i+1:], corrects)
 		if call.isInvalid() || call.isHousekeeping() || firstTry && !canned[call.Tool] {
 			d.May = append(d.May, expected)
 			continue
@@ -257,22 +259,4 @@ func editedInput(call madeCall) map[string]any {
 		}
 	}
 	return arguments
-}
-
-// literalInput turns the arguments of a call into an expectation of just those.
-func literalInput(raw json.RawMessage) map[string]any {
-	value, _ := decode(raw)
-	arguments, _ := value.(map[string]any)
-	for name, argument := range arguments {
-		arguments[name] = literal(argument)
-	}
-	return arguments
-}
-
-// literal keeps a value from being taken for a matcher.
-func literal(value any) any {
-	if holdsOperator(value) {
-		return map[string]any{"equals": value}
-	}
-	return value
 }

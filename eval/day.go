@@ -31,10 +31,14 @@ func (d *day) UnmarshalText(text []byte) error {
 	return err
 }
 
+var dateLayouts = []string{
+	"2006-1-2", "2006/1/2", "2.1.2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006",
+}
+
 // parseDate reads the spellings of a date that leave no doubt.
 func parseDate(text string) (time.Time, error) {
 	text = strings.TrimSuffix(strings.TrimSuffix(text, " 00:00:00"), " 00:00")
-	for _, layout := range []string{"2006-1-2", "2006/1/2", "2.1.2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006"} {
+	for _, layout := range dateLayouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, nil
 		}
@@ -43,7 +47,8 @@ func parseDate(text string) (time.Time, error) {
 	dayFirst, errDay := time.Parse("2/1/2006", text)
 	switch {
 	case errMonth == nil && errDay == nil && !monthFirst.Equal(dayFirst):
-		return time.Time{}, fmt.Errorf("%q could be %s or %s; write it in that form", text, monthFirst.Format(time.DateOnly), dayFirst.Format(time.DateOnly))
+		one, other := monthFirst.Format(time.DateOnly), dayFirst.Format(time.DateOnly)
+		return time.Time{}, fmt.Errorf("%q could be %s or %s; write it in that form", text, one, other)
 	case errMonth == nil:
 		return monthFirst, nil
 	case errDay == nil:

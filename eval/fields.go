@@ -7,13 +7,6 @@ import (
 	"slices"
 )
 
-// The classes of failure beside those of a single call.
-const (
-	WrongOutput   Class = "wrong_output"
-	ForbiddenCall Class = "forbidden_call"
-	FailedRun     Class = "failed_run" // a workflow did not end as its case says
-)
-
 // FieldScore counts how often one field had the expected value.
 type FieldScore struct {
 	// Field is a path, such as output.total, output.lines[].amount or book_invoice.iban.

@@ -1,20 +1,14 @@
 package eval
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"math/big"
 	"regexp"
 	"slices"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/werk/werk/internal/nearest"
-	"github.com/werk/werk/internal/rawjson"
 )
 
 // A matcher decides on one argument. An argument that was left out is passed as omitted{}.
@@ -48,7 +42,9 @@ func compileMatcher(want any, schema *schema) (matcher, error) {
 			return compileOperator(name, operand, schema)
 		}
 		if schema.keyword("type") != nil && !schema.lists("type", "object") {
-			return nil, fmt.Errorf("%s is no value of this parameter, and no matcher: one_of, pattern, absent, any_order or equals", show(want))
+			const text = "%s is no value of this parameter, and no matcher: " +
+				"one_of, pattern, absent, any_order or equals"
+			return nil, fmt.Errorf(text, show(want))
 		}
 		fields, err := compileFields(want, schema)
 		return func(got any) bool {
@@ -59,9 +55,11 @@ func compileMatcher(want any, schema *schema) (matcher, error) {
 	return compileLiteral(want, schema)
 }
 
+var operators = []string{"one_of", "pattern", "absent", "any_order", "equals"}
+
 func operator(want map[string]any) (name string, operand any, ok bool) {
 	for name, operand := range want {
-		return name, operand, len(want) == 1 && slices.Contains([]string{"one_of", "pattern", "absent", "any_order", "equals"}, name)
+		return name, operand, len(want) == 1 && slices.Contains(operators, name)
 	}
 	return "", nil, false
 }
@@ -85,8 +83,8 @@ func compileOperator(name string, operand any, schema *schema) (matcher, error) 
 		items, err := compileEach(list, schema.items())
 		return func(got any) bool {
 			values, ok := got.([]any)
-			return ok && len(values) == len(items) &&
-				!slices.Contains(assign(len(items), len(values), func(i, j int) bool { return items[i](values[j]) }), -1)
+			fits := func(i, j int) bool { return items[i](values[j]) }
+			return ok && len(values) == len(items) && !slices.Contains(assign(len(items), len(values), fits), -1)
 		}, err
 	case "pattern":
 		text, ok := operand.(string)
@@ -147,7 +145,8 @@ func compileFields(want map[string]any, schema *schema) ([]field, error) {
 	var fields []field
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		if !schema.knows(name) {
-			return nil, fmt.Errorf("unknown parameter %q%s", name, nearest.Hint(name, slices.Collect(maps.Keys(schema.properties()))))
+			known := slices.Collect(maps.Keys(schema.properties()))
+			return nil, fmt.Errorf("unknown parameter %q%s", name, nearest.Hint(name, known))
 		}
 		if o, ok := want[name].(map[string]any); ok && o["absent"] == true && schema.lists("required", name) {
 			return nil, fmt.Errorf("%s is required, so it cannot be absent", name)
@@ -207,44 +206,6 @@ func assign(n, m int, accepts func(want, value int) bool) []int {
 		place(want, make([]bool, m))
 	}
 	return valueOf
-}
-
-// equal compares JSON values. Numbers are compared exactly, by value: 5 equals 5.0.
-// An ü equals a u with a combining mark.
-func equal(a, b any) bool {
-	switch a := a.(type) {
-	case json.Number:
-		b, ok := b.(json.Number)
-		if !ok || a == b {
-			return ok
-		}
-		const precision = 512 // bits; unlike a fraction, a float stays small for 1e999999
-		x, _, errX := big.ParseFloat(a.String(), 10, precision, big.ToNearestEven)
-		y, _, errY := big.ParseFloat(b.String(), 10, precision, big.ToNearestEven)
-		return errX == nil && errY == nil && x.Cmp(y) == 0
-	case string:
-		b, ok := b.(string)
-		return ok && (a == b || norm.NFC.String(a) == norm.NFC.String(b))
-	case []any:
-		b, ok := b.([]any)
-		return ok && slices.EqualFunc(a, b, equal)
-	case map[string]any:
-		b, ok := b.(map[string]any)
-		return ok && maps.EqualFunc(a, b, equal)
-	}
-	return a == b
-}
-
-// decode reads one JSON value and keeps the digits of its numbers.
-func decode(data []byte) (any, error) { return jsonschema.UnmarshalJSON(bytes.NewReader(data)) }
-
-// show writes a value as one line of JSON.
-func show(value any) string {
-	encoded, err := rawjson.Marshal(value)
-	if err != nil {
-		return fmt.Sprint(value)
-	}
-	return string(encoded)
 }
 
 func holdsOperator(value any) bool {

@@ -47,7 +47,8 @@ func (s *Suite) prepare(agent *werk.Agent) ([]ready, error) {
 	base := *agent
 	if s.Steps > 0 {
 		if agent.Plan != nil {
-			return nil, fmt.Errorf("%w %s: steps counts model requests, so it is not for a workflow", ErrSuite, agent.Name)
+			const text = "%w %s: steps counts model requests, so it is not for a workflow"
+			return nil, fmt.Errorf(text, ErrSuite, agent.Name)
 		}
 		base.Limits.Steps = s.Steps
 	}
@@ -178,10 +179,9 @@ func (r *ready) prepareOutput() error {
 func withOnly(agent *werk.Agent, definitions []werk.Definition) *werk.Agent {
 	only := *agent
 	only.Tools, only.Limits.ResultBytes, only.Limits.ToolTokens = nil, -1, -1
+	done := func(context.Context, *werk.Call) (werk.Result, error) { return werk.Result{Text: "Done."}, nil }
 	for _, d := range definitions {
-		only.Tools = append(only.Tools, werk.Tool{Definition: d, Effect: werk.Read, Run: func(context.Context, *werk.Call) (werk.Result, error) {
-			return werk.Result{Text: "Done."}, nil
-		}})
+		only.Tools = append(only.Tools, werk.Tool{Definition: d, Effect: werk.Read, Run: done})
 	}
 	return &only
 }

@@ -38,13 +38,15 @@ func ParseSuite(path string, data []byte) (*Suite, error) {
 	return suite, nil
 }
 
+var suiteExtensions = []string{".yaml", ".yml", ".jsonl", ".ndjson", ".json", ".csv", ".tsv"}
+
 // Files lists the suite files in a folder.
 func Files(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	var paths []string
 	for _, entry := range entries {
 		extension := strings.ToLower(filepath.Ext(entry.Name()))
-		if !entry.IsDir() && entry.Name()[0] != '.' && slices.Contains([]string{".yaml", ".yml", ".jsonl", ".ndjson", ".json", ".csv", ".tsv"}, extension) {
+		if !entry.IsDir() && entry.Name()[0] != '.' && slices.Contains(suiteExtensions, extension) {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
@@ -68,7 +70,8 @@ func readFolder(dir string) (*Suite, error) {
 		case all == nil:
 			all = suite
 		case suite.Agent != all.Agent || suite.Workflow != all.Workflow || suite.Steps != all.Steps:
-			return nil, fmt.Errorf("%s and %s differ in their agent or their steps; run them one by one", paths[0], path)
+			const text = "%s and %s differ in their agent or their steps; run them one by one"
+			return nil, fmt.Errorf(text, paths[0], path)
 		default:
 			all.Cases = append(all.Cases, suite.Cases...)
 		}

@@ -68,7 +68,8 @@ func Run(ctx context.Context, agent *werk.Agent, suite *Suite, options Options) 
 	options.Repeat, options.Parallel = cmp.Or(options.Repeat, 1), cmp.Or(options.Parallel, defaultParallel)
 	switch {
 	case options.Repeat < 0 || options.Repeat > maxSamples/max(1, len(suite.Cases)):
-		return nil, fmt.Errorf("%w repeat: it must be at least 1, and give at most %d samples", werk.ErrInvalid, maxSamples)
+		const text = "%w repeat: it must be at least 1, and give at most %d samples"
+		return nil, fmt.Errorf(text, werk.ErrInvalid, maxSamples)
 	case options.Parallel < 0 || options.Parallel > maxParallel:
 		return nil, fmt.Errorf("%w parallel: it must be 1 to %d", werk.ErrInvalid, maxParallel)
 	case agent.Model == nil && agent.Plan == nil:
@@ -84,7 +85,8 @@ func Run(ctx context.Context, agent *werk.Agent, suite *Suite, options Options) 
 	if err := options.spend(ctx, werk.Usage{}); err != nil {
 		return nil, err
 	}
-	e := &evaluation{Options: options, cases: cases, runner: werk.NewRunner(werk.Config{}), result: newResult(agent, suite, options)}
+	e := &evaluation{Options: options, cases: cases, runner: werk.NewRunner(werk.Config{})}
+	e.result = newResult(agent, suite, options)
 	if err := e.resume(); err != nil {
 		return nil, err
 	}

@@ -40,7 +40,8 @@ func (s *schema) part(key string, value any) *schema {
 			whole["$schema"] = draft
 		}
 		const moved = `"$ref":"#/definitions/root`
-		return json.RawMessage(strings.NewReplacer(`"$ref":"#/`, moved+`/`, `"$ref":"#"`, moved+`"`).Replace(show(whole)))
+		refs := strings.NewReplacer(`"$ref":"#/`, moved+`/`, `"$ref":"#"`, moved+`"`)
+		return json.RawMessage(refs.Replace(show(whole)))
 	})}
 	s.parts.Store(key, part)
 	return part
@@ -86,7 +87,9 @@ func (s *schema) items() *schema {
 // knows reports whether a model could have a reason to pass the property.
 func (s *schema) knows(name string) bool {
 	more := s.keyword("additionalProperties")
-	return s.properties()[name] != nil || s.properties() == nil && more == nil || more != nil && more != false || s.keyword("patternProperties") != nil
+	isFreeForm := s.properties() == nil && more == nil
+	takesMore := more != nil && more != false || s.keyword("patternProperties") != nil
+	return s.properties()[name] != nil || isFreeForm || takesMore
 }
 
 func (s *schema) lists(keyword, value string) bool {

@@ -80,7 +80,8 @@ type Case struct {
 	Output any
 	// OutputSchema takes the place of the agent's.
 	OutputSchema json.RawMessage
-	// Ends says how a workflow must end. Empty means Completes if the case has Calls or Output, and otherwise EndsAnyhow.
+	// Ends says how a workflow must end.
+	// Empty means Completes if the case has Calls or Output, and otherwise EndsAnyhow.
 	Ends Ending
 	// Today fixes the date that the model and the tools see. Zero means now.
 	Today time.Time

@@ -57,7 +57,8 @@ func (r *Result) String() string {
 	w.Flush()
 
 	fmt.Fprintf(&b, "\n%s on %s: %s\n", cmp.Or(r.Agent, r.Suite), cmp.Or(r.Model, "no model"), r.headline())
-	fmt.Fprintf(&b, "%d calls, %d tokens, %s, %.1f s\n", r.Calls, totalTokens(r.Usage), dollars(r.Usage.CostUSD), r.Seconds)
+	fmt.Fprintf(&b, "%d calls, %d tokens, %s, %.1f s\n",
+		r.Calls, totalTokens(r.Usage), dollars(r.Usage.CostUSD), r.Seconds)
 	if r.Stopped != "" {
 		fmt.Fprintf(&b, "Stopped: %s; %d not run.\n", r.Stopped, r.Skipped)
 	}
@@ -70,7 +71,8 @@ func (r *Result) String() string {
 func (r *Result) headline() string {
 	text := "no score"
 	if r.scored() > 0 {
-		text = fmt.Sprintf("%d/%d passed, %s (95%% interval %s to %s)", r.Passed, r.scored(), percent(r.Score), percent(r.Low), percent(r.High))
+		text = fmt.Sprintf("%d/%d passed, %s (95%% interval %s to %s)",
+			r.Passed, r.scored(), percent(r.Score), percent(r.Low), percent(r.High))
 	}
 	if r.Errors > 0 {
 		text += fmt.Sprintf("; errors, not scored: %d", r.Errors)
@@ -87,10 +89,12 @@ func (c *Comparison) String() string {
 			if p.Change != change {
 				continue
 			}
-			if shown++; shown <= maxCasesShown {
+			shown++
+			if shown <= maxCasesShown {
 				label := change
 				if p.Before.scored()+p.After.scored() > 2 {
-					label += fmt.Sprintf(" %d/%d → %d/%d", p.Before.Passed, p.Before.scored(), p.After.Passed, p.After.scored())
+					label += fmt.Sprintf(" %d/%d → %d/%d",
+						p.Before.Passed, p.Before.scored(), p.After.Passed, p.After.scored())
 				}
 				writeCase(&b, label, map[string]*CaseResult{"fixed": p.Before, "broken": p.After}[change])
 			}
@@ -103,8 +107,9 @@ func (c *Comparison) String() string {
 	writeFields(w, c.Before.Fields, c.After.Fields)
 	fmt.Fprintln(w, "\n\tagent\tmodel\tpassed\tscore\tcalls\ttokens\tcost")
 	for i, s := range []Side{c.Before, c.After} {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%d/%d\t%s (%s to %s)\t%.0f\t%.0f\t%s\n", []string{"before", "after"}[i], s.Agent, s.Model,
-			s.Passed, s.scored(), percent(s.Score), percent(s.Low), percent(s.High), s.Calls, s.Tokens, dollars(s.CostUSD))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d/%d\t%s (%s to %s)\t%.0f\t%.0f\t%s\n",
+			[]string{"before", "after"}[i], s.Agent, s.Model, s.Passed, s.scored(),
+			percent(s.Score), percent(s.Low), percent(s.High), s.Calls, s.Tokens, dollars(s.CostUSD))
 	}
 	w.Flush()
 	fmt.Fprintf(&b, "\n%s %s\n", c.headline(), c.Verdict)

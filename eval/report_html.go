@@ -44,7 +44,8 @@ type reportRow struct {
 
 // WriteHTML writes a report on one result as a page that needs no other file and runs no script.
 func WriteHTML(w io.Writer, r *Result) error {
-	page := report{Title: r.Suite, Lead: r.headline(), Verdict: r.Hint, Results: []*Result{r}, Labels: []string{r.Agent}}
+	page := report{Title: r.Suite, Lead: r.headline(), Verdict: r.Hint}
+	page.Results, page.Labels = []*Result{r}, []string{r.Agent}
 	side := Side{Counts: r.Counts, Score: r.Score, Low: r.Low, High: r.High}
 	for i := range r.Cases {
 		c := &r.Cases[i]
@@ -65,7 +66,8 @@ func WriteComparisonHTML(w io.Writer, before, after *Result) error {
 		Results: []*Result{before, after}, Labels: []string{"Before: " + before.Agent, "After: " + after.Agent},
 	}
 	for _, p := range c.Cases {
-		page.Rows = append(page.Rows, reportRow{Name: p.Name, Change: p.Change, Sides: []*CaseResult{p.Before, p.After}})
+		sides := []*CaseResult{p.Before, p.After}
+		page.Rows = append(page.Rows, reportRow{Name: p.Name, Change: p.Change, Sides: sides})
 	}
 	effort := chart{Title: "For one pass through the cases", Rows: []chartRow{
 		scaled("Calls", func(v float64) string { return fmt.Sprintf("%.0f", v) }, c.Before.Calls, c.After.Calls),
@@ -134,7 +136,8 @@ func tagChart(results ...*Result) chart {
 			if at := slices.IndexFunc(r.Tags, func(t TagScore) bool { return t.Tag == tag.Tag }); at >= 0 {
 				counts = r.Tags[at].Counts
 			}
-			row.Bars = append(row.Bars, bar{Length: 100 * counts.share(), Text: fmt.Sprintf("%d/%d", counts.Passed, counts.scored())})
+			text := fmt.Sprintf("%d/%d", counts.Passed, counts.scored())
+			row.Bars = append(row.Bars, bar{Length: 100 * counts.share(), Text: text})
 		}
 		c.Rows = append(c.Rows, row)
 	}

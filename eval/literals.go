@@ -1,35 +1,6 @@
 package eval
 
-import (
-	"regexp"
-	"strings"
-	"sync"
-)
-
-// subject stands for what a parameter holds. A code such as MEG-2026-0142 or a date
-// is known by its form, under any name. All else is known by its name, type and choices.
-func (e *expectation) subject(f field) string {
-	property := e.schema.property(f.name)
-	values, _ := literals(f.want, property)
-	for _, value := range values {
-		text, _ := value.(string)
-		if form := formOf(text); form != "" {
-			return form
-		}
-	}
-	return f.name + " " + show([]any{property.keyword("type"), property.keyword("enum")})
-}
-
-var numberedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\d]*\d[\pL\d]*`) })
-
-// formOf turns MEG-2026-0142 into MEG-9-9. It is empty for a text that is no code of several parts.
-func formOf(text string) string {
-	form := numberedWord().ReplaceAllString(text, "9")
-	if !isCode(text) || strings.Trim(form, "9.,-") == "" && strings.Count(form, "9") < 3 { // a plain number
-		return ""
-	}
-	return form
-}
+import "encoding/json"
 
 // literals returns the single values that an expected argument allows, with a
 // list's items in place of the list. They are not all if it has a pattern.
@@ -69,4 +40,38 @@ func literalsOfEach(wants []any, of *schema) (values []any, all bool) {
 		values, all = append(values, some...), all && complete
 	}
 	return values, all
+}
+
+// oneValueOf returns a value that an expected argument allows, or nil if it spells none out.
+func oneValueOf(want any) any {
+	matcher, _ := want.(map[string]any)
+	name, operand, isMatcher := operator(matcher)
+	choices, _ := operand.([]any)
+	switch {
+	case !isMatcher:
+		return want
+	case name == "one_of" && len(choices) > 0:
+		return oneValueOf(choices[0])
+	case name == "any_order" || name == "equals":
+		return operand
+	}
+	return nil
+}
+
+// literalInput turns the arguments of a call into an expectation of just those.
+func literalInput(raw json.RawMessage) map[string]any {
+	value, _ := decode(raw)
+	arguments, _ := value.(map[string]any)
+	for name, argument := range arguments {
+		arguments[name] = literal(argument)
+	}
+	return arguments
+}
+
+// literal keeps a value from being taken for a matcher.
+func literal(value any) any {
+	if holdsOperator(value) {
+		return map[string]any{"equals": value}
+	}
+	return value
 }

@@ -102,12 +102,6 @@ func (p proposedChange) at(place Place, d werk.Definition) Change {
 	return c
 }
 
-func sameJSON(a, b string) bool {
-	x, _ := decode([]byte(a))
-	y, _ := decode([]byte(b))
-	return equal(x, y)
-}
-
 func (t *tuner) reviewChange(c Change, returns []string) error {
 	if len(c.After) > len(c.Before)+maxGrowth {
 		return errors.New("the text is too long to be a small edit")

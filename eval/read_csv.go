@@ -70,7 +70,8 @@ func parseCSV(path string, data []byte) (*Suite, error) {
 		return slices.ContainsFunc(row.Cells, func(heading string) bool { return columnOf(heading) == "ask" })
 	})
 	if start < 0 {
-		return nil, fmt.Errorf(`%s: no column is headed "ask"; a suite needs that one, and "tool", "calls" or "answer"`, path)
+		const text = `%s: no column is headed "ask"; a suite needs that one, and "tool", "calls" or "answer"`
+		return nil, fmt.Errorf(text, path)
 	}
 	t, err := readHeader(rows[start])
 	if err != nil {
@@ -100,12 +101,15 @@ func readHeader(header grid.Row) (*table, error) {
 		} else if ok && columnOf(prefix) == "output" {
 			into, name = t.outputs, strings.TrimSpace(argument)
 		}
-		if _, twice := into[name]; twice && name != "note" {
+		_, twice := into[name]
+		switch {
+		case twice && name != "note":
 			return nil, fmt.Errorf("the column %q is there twice", heading)
-		} else if name != "" {
+		case name != "":
 			into[name] = i
-		} else if heading != "" {
-			return nil, fmt.Errorf("unknown column %q%s (head an argument's column input.NAME, and one to skip note)", heading, nearest.Hint(heading, valid))
+		case heading != "":
+			const text = "unknown column %q%s (head an argument's column input.NAME, and one to skip note)"
+			return nil, fmt.Errorf(text, heading, nearest.Hint(heading, valid))
 		}
 	}
 	if !slices.ContainsFunc([]string{"tool", "calls", "answer", "output"}, t.has) && len(t.outputs) == 0 {
@@ -124,7 +128,8 @@ func (t *table) readRow(suite *Suite, row grid.Row, source string) error {
 		return nil
 	}
 	if len(row.Cells) > len(t.header.Cells) {
-		return errors.New("the row has more values than the header has columns; put a value that holds the separator in quotes")
+		return errors.New("the row has more values than the header has columns; " +
+			"put a value that holds the separator in quotes")
 	}
 	calls, err := t.readCalls(row)
 	if err != nil {
@@ -149,7 +154,7 @@ func (t *table) readRow(suite *Suite, row grid.Row, source string) error {
 	if answer := t.cell(row, "answer"); answer != "" {
 		c.Answer.Contains = append(c.Answer.Contains, answer)
 	}
-	for path := range strings.FieldsFuncSeq(t.cell(row, "attachments"), func(r rune) bool { return r == ';' || r == '\n' }) {
+	for path := range strings.FieldsFuncSeq(t.cell(row, "attachments"), anyOf(";\n")) {
 		c.Attachments = append(c.Attachments, Attachment{Path: strings.TrimSpace(path)})
 	}
 	return t.readOutput(row, c)
@@ -180,10 +185,14 @@ func withCell(value any, path []string, text cell) any {
 	return object
 }
 
+func anyOf(separators string) func(rune) bool {
+	return func(r rune) bool { return strings.ContainsRune(separators, r) }
+}
+
 func (t *table) readCase(row grid.Row) (Case, error) {
 	c := Case{
 		Name: t.cell(row, "name"), Ask: t.cell(row, "ask"), CallsByAgent: map[string][]Expected{},
-		Tags:     strings.FieldsFunc(t.cell(row, "tags"), func(r rune) bool { return r == ',' || r == ';' || r == ' ' }),
+		Tags:     strings.FieldsFunc(t.cell(row, "tags"), anyOf(",; ")),
 		AnyCalls: true,
 	}
 	switch order := strings.ToLower(t.cell(row, "order")); order {
