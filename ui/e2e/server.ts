@@ -16,9 +16,12 @@ const inherited = { PATH: process.env.PATH, HOME: process.env.HOME, XDG_CACHE_HO
 export class Server {
   url = "";
   setupLink = "";
+  log = "";
   readonly mails: string[] = [];
   /** While this is set, a mail is received but not confirmed. */
   holdMail = false;
+  /** Without it, werk starts with no key and no address for its model. */
+  withModel = true;
 
   private readonly scratch = mkdtempSync(join(tmpdir(), "werk-ui-"));
   private readonly folder = join(this.scratch, "office");
@@ -69,13 +72,13 @@ export class Server {
     const address = this.url ? new URL(this.url).host : "127.0.0.1:0";
     const env = {
       ...inherited,
-      ANTHROPIC_API_KEY: "scripted",
-      ANTHROPIC_BASE_URL: this.modelUrl,
+      ...(this.withModel && { ANTHROPIC_API_KEY: "scripted", ANTHROPIC_BASE_URL: this.modelUrl }),
       SMTP_URL: `smtp://127.0.0.1:${(this.smtp.server.address() as AddressInfo).port}`,
     };
     const werk = spawn(process.env.WERK_BINARY!, ["-C", this.folder, "serve", "--json", "--addr", address], { env });
     this.process = werk;
     const log = text(werk.stderr);
+    werk.stderr.on("data", (data) => (this.log += String(data)));
     const announced = await new Promise<string>((resolve, reject) => {
       werk.stdout.once("data", (data) => resolve(String(data)));
       void log.then((output) => reject(new Error(`werk serve ended: ${output}`)));

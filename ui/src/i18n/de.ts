@@ -4,6 +4,7 @@ import { changeReasons, changes } from "./changes.de";
 import { chatReasons, chatTexts } from "./chat.de";
 import type { en } from "./en";
 import { requestsDe } from "./requests.de";
+import { firstSteps, systemReasons, systems } from "./systems.de";
 import { triggers } from "./triggers.de";
 import { workbench, workbenchReasons } from "./workbench.de";
 
@@ -16,6 +17,8 @@ export const de: typeof en = {
   fieldNames,
   manageAgents,
   runTotals,
+  systems,
+  firstSteps,
   actions: "Aktionen",
   add: "Hinzufügen",
   agent: "Agent",
@@ -80,6 +83,7 @@ export const de: typeof en = {
     ...workbenchReasons,
     ...caseReasons,
     ...changeReasons,
+    ...systemReasons,
     ...adminReasons,
     invalid_arguments: () => "Die Angaben des Agenten für diesen Aufruf waren ungültig, deshalb wurde nichts ausgeführt.",
     program_failed: ({ line }) => `Das Programm wurde wegen eines Fehlers${line ? ` in Zeile ${line}` : ""} beendet.`,

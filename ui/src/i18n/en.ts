@@ -2,6 +2,7 @@ import { caseReasons, cases } from "./cases.en";
 import { adminReasons, fieldNames, manageAgents, runTotals } from "./admin.en";
 import { changeReasons, changes } from "./changes.en";
 import { requestsEn } from "./requests.en";
+import { firstSteps, systemReasons, systems } from "./systems.en";
 import { triggers } from "./triggers.en";
 import { workbench, workbenchReasons } from "./workbench.en";
 
@@ -18,6 +19,8 @@ export const en = {
   fieldNames,
   manageAgents,
   runTotals,
+  systems,
+  firstSteps,
   actions: "Actions",
   add: "Add",
   agent: "Agent",
@@ -82,6 +85,7 @@ export const en = {
     ...workbenchReasons,
     ...caseReasons,
     ...changeReasons,
+    ...systemReasons,
     ...adminReasons,
     // Why a call did not succeed.
     invalid_arguments: () => "The agent's input for this call was not valid, so nothing ran.",

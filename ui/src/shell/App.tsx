@@ -18,6 +18,9 @@ import { InboxPage } from "../requests/InboxPage";
 import { RunPage } from "../runs/RunPage";
 import { RunsPage } from "../runs/RunsPage";
 import { SettingsPage } from "../settings/SettingsPage";
+import { NewSystemPage } from "../systems/NewSystemPage";
+import { SystemPage } from "../systems/SystemPage";
+import { SystemsPage } from "../systems/SystemsPage";
 import { TriggerPage } from "../triggers/TriggerPage";
 import { TriggersPage } from "../triggers/TriggersPage";
 import { WorkbenchPage } from "../workbench/WorkbenchPage";
@@ -55,6 +58,9 @@ function Pages() {
       <Route path="/inbox/:id?">{({ id }) => <InboxPage id={id} />}</Route>
       <Route path="/agents" component={AgentsPage} />
       <Route path="/agents/:name/:tab?">{({ name, tab }) => <AgentPage key={name} name={name} tab={tab} />}</Route>
+      {admin && <Route path="/systems" component={SystemsPage} />}
+      {admin && <Route path="/systems/new" component={NewSystemPage} />}
+      {admin && <Route path="/systems/:family/:name">{(system) => <SystemPage {...system} />}</Route>}
       <Route path="/workflows" component={WorkflowsPage} />
       <Route path="/workflows/:name">{({ name }) => <WorkflowPage key={name} name={name} />}</Route>
       <Route path="/knowledge/:source?">{({ source }) => <KnowledgePage name={source} />}</Route>

@@ -3,6 +3,7 @@ import {
   Bot,
   FlaskConical,
   Inbox,
+  Plug,
   ScrollText,
   Search,
   Settings,
@@ -36,6 +37,7 @@ export function Sidebar({ search, onSearch }: { search: string; onSearch: (text:
           <InboxCount />
         </NavLink>
         <NavLink href="/agents" icon={Bot} label={t.nav.agents} />
+        {admin && <NavLink href="/systems" icon={Plug} label={t.systems.title} />}
         {features.includes("workflows") && <NavLink href="/workflows" icon={Workflow} label={t.nav.workflows} />}
         {admin && (
           <NavLink href="/triggers" icon={Zap} label={t.triggers.title}>
