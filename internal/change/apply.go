@@ -172,8 +172,10 @@ func (s *Set) checkModels(draft *project.Project) error {
 			problem = draft.CheckModelWithKey(agent.Name, agent.Model)
 		}
 		if problem != nil {
-			message := fmt.Sprintf("%s could not run with this model: %v", agent.Name, problem)
-			return Refuse("change_stops_agent", s.hideVariables(draft.Redact(message)), "agent", agent.Name)
+			cause := s.hideVariables(draft.Redact(problem.Error()))
+			refusal := Refuse("change_stops_agent", agent.Name+" could not run with this model: "+cause, "agent", agent.Name)
+			refusal.Details = []string{cause}
+			return refusal
 		}
 	}
 	return nil

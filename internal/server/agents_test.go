@@ -2,6 +2,10 @@ package server_test
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -155,4 +159,31 @@ func TestAnAgentIsMadeCopiedAndKeptToSomePeople(t *testing.T) {
 	}
 	s.root.refusedFor("bad_time_limit", "PUT /policies/run-code", `{"enabled":false,"languages":["shell"],"timeout":"0s"}`)
 	s.root.refusedFor("change_only_in_files", "PUT /policies/run-code", `{"enabled":false,"languages":["shell"],"python":"venv"}`)
+}
+
+func TestAnAgentsValuesBringNoSecretOutAndSetNoSingleTool(t *testing.T) {
+	t.Parallel()
+	const secret = "kept-in-the-file-1"
+	files := maps.Clone(teamFiles)
+	files[".env"] = "SHOP_PLACE=" + secret
+	s := newSite(t, files)
+	for i, values := range []string{
+		`"model":"${SHOP_PLACE}"`,
+		`"model":"sender","description":"${SHOP_PLACE}","instructions":"${SHOP_PLACE}"`,
+		`"model":"sender","access":{"teams":["${SHOP_PLACE}"]}`,
+		`"model":"sender","tools":{"integrations":["${SHOP_PLACE}"]}`,
+		`"model":"sender","limits":{"time":"${SHOP_PLACE}"}`,
+	} {
+		made := s.root.open("POST /agents", fmt.Sprintf(`{"name":"a%d",%s}`, i, values))
+		for _, response := range []*http.Response{made, s.root.open(fmt.Sprint("GET /agents/a", i), nil)} {
+			text, err := io.ReadAll(response.Body)
+			s.check(errors.Join(err, response.Body.Close()))
+			if strings.Contains(string(text), secret) {
+				t.Errorf("%s gives %s", values, text)
+			}
+		}
+	}
+	for _, tools := range []string{`{"send":true}`, `{"integrations":{"desk":{"send":{"approval":"none"}}}}`} {
+		s.root.refusedFor("change_breaks", "POST /agents", `{"name":"x","model":"sender","tools":`+tools+`}`)
+	}
 }

@@ -10,7 +10,8 @@ import { accessTexts, type Agent, type Edits } from "./agent";
 export function AccessFields({ agent, edits, onEdits }: { agent: Agent; edits: Edits; onEdits: (edits: Edits) => void }) {
   const accounts = useApi<Account[]>("/users").data;
   const { teams, users } = { ...accessTexts(agent), ...edits };
-  const isTeam = (name: string) => accounts?.some((account) => account.teams?.includes(name));
+  const knownTeams = accounts?.flatMap((account) => account.teams ?? []).map((team) => team.toLowerCase());
+  const isTeam = (name: string) => knownTeams?.includes(name.toLowerCase());
   const isUser = (name: string) => accounts?.some(({ id, email }) => id === name || email === name.toLowerCase());
   const unknown = [
     ...listOf(teams, agent.access?.teams).filter((name) => !isTeam(name)),

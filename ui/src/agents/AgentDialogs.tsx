@@ -2,7 +2,7 @@ import { Copy, Pencil, Plus, Trash2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { mutate } from "swr";
 import { useLocation } from "wouter";
-import { at, useApi } from "../api/client";
+import { at, get, useApi } from "../api/client";
 import type { Project } from "../api/session";
 import { ChangeDialog, type ChangeRequest } from "../changes/ChangeDialog";
 import { Dialog } from "../components/Dialog";
@@ -10,6 +10,8 @@ import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { IconButton } from "../components/IconButton";
 import { t } from "../i18n";
+import type { Agent } from "./agent";
+import { useDraft } from "./useDraft";
 
 type Fields = Record<string, string>;
 
@@ -78,11 +80,17 @@ export function ModelChoices({ models = [] }: { models?: string[] }) {
 }
 
 /** Copy, rename and delete. */
-export function AgentActions({ name }: { name: string }) {
+export function AgentActions({ agent: { name, version } }: { agent: Agent }) {
+  const { draft, moveTo } = useDraft(name);
+  // Renaming changes the file, which is no conflict with what the same person has typed.
+  const moveDraft = async (newName: string) => {
+    const renamed = await get<Agent>(at`/agents/${newName}`);
+    moveTo(newName, draft.version === version ? renamed.version : draft.version);
+  };
   const [open, setOpen] = useState<"copy" | "rename" | "delete">();
   const close = () => setOpen(undefined);
   return (
-    <>
+    <div className="actions">
       <IconButton icon={Copy} label={t.manageAgents.copy} onClick={() => setOpen("copy")} />
       <IconButton icon={Pencil} label={t.manageAgents.rename} onClick={() => setOpen("rename")} />
       <IconButton icon={Trash2} label={t.manageAgents.delete} onClick={() => setOpen("delete")} />
@@ -98,13 +106,14 @@ export function AgentActions({ name }: { name: string }) {
           title={t.manageAgents.renameTitle(name)}
           initial={name}
           request={(fields) => ({ method: "POST", path: at`/agents/${name}/rename`, body: fields })}
+          onSaved={moveDraft}
           onClose={close}
         >
           <p className="muted">{t.manageAgents.renameText}</p>
         </NameDialog>
       )}
       {open === "delete" && <DeleteDialog name={name} onClose={close} />}
-    </>
+    </div>
   );
 }
 
@@ -114,14 +123,20 @@ interface NameDialogProps {
   request: (fields: Fields) => ChangeRequest;
   /** The tab of the agent's page that opens afterwards. */
   tab?: string;
+  onSaved?: (name: string) => Promise<void>;
   onClose: () => void;
   children?: ReactNode;
 }
 
 /** Asks for an agent's name. It stays open behind the diff, so that a refusal loses nothing that was typed. */
-function NameDialog({ title, initial, request, tab = "", onClose, children }: NameDialogProps) {
+function NameDialog({ title, initial, request, tab = "", onSaved, onClose, children }: NameDialogProps) {
   const [fields, setFields] = useState<Fields>();
   const leave = useLeave();
+  const open = async (name: string) => {
+    await onSaved?.(name);
+    await leave(at`/agents/${name}` + tab);
+    onClose();
+  };
   return (
     <Dialog title={title} onClose={onClose}>
       <Form onSubmit={(typed) => Promise.resolve(setFields(typed))}>
@@ -135,7 +150,7 @@ function NameDialog({ title, initial, request, tab = "", onClose, children }: Na
         <ChangeDialog
           title={t.changes.review}
           request={request(fields)}
-          onSaved={() => leave(at`/agents/${fields.name ?? ""}` + tab).then(onClose)}
+          onSaved={() => open(fields.name ?? "")}
           onClose={() => setFields(undefined)}
         />
       )}
@@ -145,6 +160,7 @@ function NameDialog({ title, initial, request, tab = "", onClose, children }: Na
 
 function DeleteDialog({ name, onClose }: { name: string; onClose: () => void }) {
   const leave = useLeave();
+  const { drop } = useDraft(name);
   return (
     <ChangeDialog<{ unfinished: number }>
       title={t.manageAgents.deleteTitle(name)}
@@ -152,7 +168,7 @@ function DeleteDialog({ name, onClose }: { name: string; onClose: () => void }) 
       consent={({ unfinished }) => ({ cancel: unfinished })}
       confirm={t.manageAgents.deleteConfirm}
       danger
-      onSaved={() => leave("/agents")}
+      onSaved={() => leave("/agents").then(drop)}
       onClose={onClose}
     >
       {({ unfinished, unsavable }) => (

@@ -1,6 +1,6 @@
 import { FlaskConical, SquarePen } from "lucide-react";
-import { useEffect, useState } from "react";
-import { Link, Redirect } from "wouter";
+import { useEffect, useEffectEvent, useState } from "react";
+import { Link, useLocation } from "wouter";
 import { at, query, useApi } from "../api/client";
 import { useSession, type AgentSummary, type Project } from "../api/session";
 import { ChangeDialog } from "../changes/ChangeDialog";
@@ -9,7 +9,6 @@ import { ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { Field, Toggle } from "../components/forms";
 import { Page, Section, Tabs } from "../components/Page";
 import { PositiveInput } from "../components/PositiveInput";
-import { useKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
@@ -17,6 +16,7 @@ import { AccessFields } from "./AccessFields";
 import { AgentActions, ModelChoices } from "./AgentDialogs";
 import { bodyOf, changesTo, type Agent, type Edits } from "./agent";
 import { ToolsTab } from "./ToolsTab";
+import { useDraft } from "./useDraft";
 
 export function AgentPage({ name, tab }: { name: string; tab?: string }) {
   const address = at`/agents/${name}`;
@@ -25,7 +25,6 @@ export function AgentPage({ name, tab }: { name: string; tab?: string }) {
   const { admin } = useSession();
   const actions = (
     <>
-      {admin && loaded.data && <AgentActions name={name} />}
       {admin && loaded.data && (
         <Link href={at`/workbench/${name}`} className="button">
           <FlaskConical /> {t.manageAgents.improve}
@@ -36,11 +35,12 @@ export function AgentPage({ name, tab }: { name: string; tab?: string }) {
           <SquarePen /> {t.nav.newChat}
         </Link>
       )}
+      {admin && loaded.data && <AgentActions agent={loaded.data} />}
     </>
   );
   // A link may have a former name.
   const renamed = loaded.data && !loaded.isValidating && loaded.data.name !== name;
-  if (renamed) return <Redirect replace to={at`/agents/${loaded.data!.name}` + (tab ? `/${tab}` : "")} />;
+  if (renamed) return <FollowRename from={name} to={loaded.data!.name} tab={tab} />;
   return (
     <Page title={name} text={loaded.data?.description} back={{ href: "/agents", label: t.nav.agents }} actions={actions}>
       <Tabs
@@ -63,6 +63,17 @@ export function AgentPage({ name, tab }: { name: string; tab?: string }) {
   );
 }
 
+function FollowRename({ from, to, tab }: { from: string; to: string; tab?: string }) {
+  const [, navigate] = useLocation();
+  const { moveTo } = useDraft(from);
+  const follow = useEffectEvent(() => {
+    moveTo(to);
+    navigate(at`/agents/${to}` + (tab ? `/${tab}` : ""), { replace: true });
+  });
+  useEffect(() => follow(), []);
+  return null;
+}
+
 interface EditorProps {
   agent: Agent;
   tab?: string;
@@ -70,17 +81,9 @@ interface EditorProps {
   onLoad: (saved?: Agent) => Promise<unknown>;
 }
 
-/** Edits stay tied to the version on which they began, so that saving never overwrites a newer one unasked. */
-interface Draft {
-  version: string;
-  edits: Edits;
-}
-
-const noDraft: Draft = { version: "", edits: {} };
-
 function Editor({ agent, tab, onLoad }: EditorProps) {
   const task = useTask();
-  const [draft, setDraft] = useKept(`agent ${agent.name}`, noDraft);
+  const { draft, keep, drop, settle } = useDraft(agent.name);
   const [reviewing, setReviewing] = useState(false);
   const [saved, setSaved] = useState(false);
   const { edits } = draft;
@@ -89,15 +92,14 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
   const stale = changed && draft.version !== agent.version;
   useUnloadWarning(changed);
   // An edit that says what is saved already would undo a colleague's later change of that value.
-  const onEdits = (next: Edits) =>
-    setDraft(() => ({ version: changed ? draft.version : agent.version, edits: changesTo(agent, next) }));
+  const onEdits = (next: Edits) => keep({ version: changed ? draft.version : agent.version, edits: changesTo(agent, next) });
   const onSaved = (result: Agent) => {
     setSaved(true);
-    setDraft(() => noDraft);
+    settle(edits, result.version);
     return onLoad(result);
   };
   const discard = () => {
-    setDraft(() => noDraft);
+    drop();
     return onLoad();
   };
   return (
@@ -128,12 +130,7 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
           <span>{t.agents.unsaved(agent.file)}</span>
           <div className="actions">
             {stale && !task.busy ? (
-              <button
-                key="keep"
-                type="button"
-                className="button"
-                onClick={() => setDraft(() => ({ version: agent.version, edits }))}
-              >
+              <button key="keep" type="button" className="button" onClick={() => keep({ version: agent.version, edits })}>
                 {t.agents.keepMine}
               </button>
             ) : (

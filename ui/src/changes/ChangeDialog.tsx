@@ -4,7 +4,7 @@ import { ApiError, query, send } from "../api/client";
 import type { Schemas } from "../api/schema";
 import { CopyButton } from "../components/Code";
 import { Dialog } from "../components/Dialog";
-import { Loaded, Notice } from "../components/feedback";
+import { ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { Form, Submit } from "../components/forms";
 import { t } from "../i18n";
 import { Diff } from "./Diff";
@@ -65,6 +65,16 @@ export function ChangeDialog<T = object>({ title, onSaved, onConflict, onClose, 
     await onSaved(answer);
     onClose();
   };
+  if (preview.error) {
+    return (
+      <Dialog title={title} onClose={onClose} wide>
+        <Form onSubmit={() => Promise.resolve(onClose())}>
+          <ErrorNotice error={preview.error} />
+          <Submit>{t.back}</Submit>
+        </Form>
+      </Dialog>
+    );
+  }
   return (
     <Dialog title={title} onClose={onClose} wide>
       <Loaded from={preview}>
@@ -87,11 +97,6 @@ export function ChangeDialog<T = object>({ title, onSaved, onConflict, onClose, 
           </Form>
         )}
       </Loaded>
-      {preview.error && (
-        <button type="button" className="button" onClick={onClose}>
-          {t.back}
-        </button>
-      )}
     </Dialog>
   );
 }

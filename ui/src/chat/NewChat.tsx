@@ -35,7 +35,7 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
   const attachments = useAttachments();
   const linked = parameters.get("agent");
   const asked = linked ?? chosen;
-  const named = (name: string) => agents.find((a) => a.name === name);
+  const named = (name: string) => agents.find((a) => a.name === name || a.former_names?.includes(name));
   // An agent that a link or the draft names is never replaced by another in silence.
   const agent = asked ? named(asked) : (named(preference("agent")) ?? agents.find((a) => !a.callable) ?? first);
   const keepLinked = useEffectEvent(() => linked && agent && setChosen(() => linked));

@@ -13,8 +13,7 @@ export const manageAgents: typeof english.manageAgents = {
   name: "Name",
   nameHint: "Buchstaben von a bis z, Ziffern, _ und -",
   descriptionHint: "Das lesen Personen, wenn sie einen Agenten wählen.",
-  firstInstructions:
-    "Antworte in der Sprache der Person. Nimm Fakten aus deinen Werkzeugen, und sag es, wenn du etwas nicht weißt.",
+  firstInstructions: "Antworte in der Sprache der Person. Nimm Fakten aus deinen Tools, und sag es, wenn du etwas nicht weißt.",
   next: "Weiter",
   renameText: "Seine Chats und wartenden Läufe gehen weiter, und Programme erreichen ihn auch unter dem alten Namen.",
   deleteText:
@@ -31,8 +30,8 @@ export const manageAgents: typeof english.manageAgents = {
 };
 
 export const runTotals: typeof english.runTotals = {
-  sort: "Sortieren",
-  orders: { newest: "Neueste zuerst", cost: "Teuerste zuerst" },
+  sort: "Sortieren nach",
+  orders: { newest: "Datum", cost: "Kosten" },
   sum: (n, cost) => `${runs(n)} für ${cost}. Diagramme, Liste und Export enthalten dieselben Läufe.`,
   unlisted: (parts) => `Außerdem an diesen Tagen ausgegeben, hier ohne Zeile: ${parts}.`,
   kinds: {

@@ -17,7 +17,7 @@ export const manageAgents = {
   next: "Continue",
   renameText: "Its chats and waiting runs go on, and programs that use the old name still reach it.",
   deleteText: "Its chats can still be read, but not continued. Its runs stay in the log, and its suites keep their cases.",
-  cancels: (n: number) => `This cancels ${runs(n)} that ${n === 1 ? "has" : "have"} not ended, with all open requests.`,
+  cancels: (n: number) => `This stops ${runs(n)} that ${n === 1 ? "has" : "have"} not ended, with all open requests.`,
   deleteConfirm: "Delete the agent",
   access: "Who may use it",
   nobody: "The file admits nobody at the moment.",
@@ -30,7 +30,7 @@ export const manageAgents = {
 
 export const runTotals = {
   sort: "Sort by",
-  orders: { newest: "Newest first", cost: "Highest cost first" },
+  orders: { newest: "Date", cost: "Cost" },
   sum: (n: number, cost: string) => `${runs(n)} for ${cost}. The charts, the list and the export hold the same runs.`,
   unlisted: (parts: string) => `Also spent on these days, with no row here: ${parts}.`,
   kinds: {
@@ -45,8 +45,7 @@ export const adminReasons = {
   no_agent: ({ agent }: Params) => `There is no agent ${agent}. It may have been deleted; start a new chat with another.`,
   no_model_key: ({ name }: Params) => `This agent cannot run until its model has a key (${name}).`,
   agent_former_name: ({ agent }: Params) => `The earlier chats of ${agent} still need this name. Choose another.`,
-  agent_at_work: ({ agent }: Params) =>
-    `This agent is at work for ${agent}. Rename it once that run has ended or been cancelled.`,
+  agent_at_work: ({ agent }: Params) => `This agent is at work for ${agent}. Rename it once that run has ended or been stopped.`,
   agent_in_use: ({ files }: Params) => `This agent cannot be deleted while it is used in ${files}.`,
   agent_has_runs: () => "More runs of this agent have begun meanwhile, so nothing was deleted. Close this and try again.",
   bad_time_limit: () => "A time limit must be above zero, such as 90s or 10m.",

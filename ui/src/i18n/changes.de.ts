@@ -24,7 +24,8 @@ export const changes: typeof english.changes = {
 
 export const changeReasons: typeof english.changeReasons = {
   change_breaks: () => "Mit dieser Änderung hätte das Projekt Fehler. Es wurde nichts gespeichert.",
-  change_stops_agent: ({ agent }) => `Der Agent ${agent} könnte mit diesem Modell nicht laufen. Es wurde nichts gespeichert.`,
+  change_stops_agent: ({ agent }) =>
+    `Der Agent ${agent} könnte mit diesem Modell nicht laufen. Es wurde nichts gespeichert. Prüfen Sie die Schreibweise.`,
   change_bad_name: () => "Ein Name hat bis zu 50 Buchstaben von a bis z, Ziffern, _ und -.",
   change_name_taken: ({ file }) => `Diesen Namen hat schon ${file}. Wählen Sie einen anderen.`,
   change_bad_file: () => "Diese Datei kann die App nicht ändern.",

@@ -21,7 +21,8 @@ export const changes = {
 
 export const changeReasons = {
   change_breaks: () => "The project would have mistakes with this change, so nothing was saved.",
-  change_stops_agent: ({ agent }: Params) => `The agent ${agent} could not run with this model, so nothing was saved.`,
+  change_stops_agent: ({ agent }: Params) =>
+    `The agent ${agent} could not run with this model, so nothing was saved. Check its spelling.`,
   change_bad_name: () => "A name has up to 50 letters from a to z, digits, _ and -.",
   change_name_taken: ({ file }: Params) => `This name is taken by ${file}. Choose another.`,
   change_bad_file: () => "The app cannot change this file.",

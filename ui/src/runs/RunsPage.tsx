@@ -107,17 +107,17 @@ function Filters({ filter, onChange }: { filter: View; onChange: (filter: View) 
       {select("agent", t.agent, [...agents.map(({ name }) => name), ...workflows.map(({ name }) => workflowAgent(name))])}
       {admin && select("owner", t.runs.owner, [...users.map((user) => user.id), "operator"])}
       {select("status", t.runs.status, Object.keys(t.status), t.status)}
-      <Field label={t.runs.since}>
-        <input type="date" {...bind("since")} />
-      </Field>
-      <Field label={t.runs.until}>
-        <input type="date" {...bind("until")} />
-      </Field>
       <Field label={t.runTotals.sort}>
         <select {...bind("sort")}>
           <option value="">{t.runTotals.orders.newest}</option>
           <option value="cost">{t.runTotals.orders.cost}</option>
         </select>
+      </Field>
+      <Field label={t.runs.since}>
+        <input type="date" {...bind("since")} />
+      </Field>
+      <Field label={t.runs.until}>
+        <input type="date" {...bind("until")} />
       </Field>
     </div>
   );
