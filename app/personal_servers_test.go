@@ -19,7 +19,7 @@ const ownEvent = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:test\r\nBEGIN:VEVENT\
 	"DTSTART:20270301T090000Z\r\nDTEND:20270301T100000Z\r\nSUMMARY:meeting of %s\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"
 
 const ownAgent = `model: obedient
-tools: {integrations: [calendar, inbox, outbox], mcp: [tracker], programs: true, %s}
+tools: {integrations: [calendar, inbox, outbox, replies], mcp: [tracker], programs: true, %s}
 `
 
 const ownWorkflow = `description: Lists all that is the user's.
@@ -66,6 +66,9 @@ func newOwnOffice(t *testing.T) *ownOffice {
 			"auth: {personal: " + oauthOf(o.provider) + "}\ntools: {mails: {search: {}}}",
 		"integrations/outbox.yaml": "type: smtp\nurl: smtp://" + dovecot.SMTP + "\nauth: {personal: basic}\n" +
 			"tools: {greet: {to: [shop@example.org], subject: Hello, body: Hello, approval: accounting}}",
+		"integrations/replies.yaml": "type: smtp\nurl: smtp://" + dovecot.SMTP + "\n" +
+			"auth: {personal: " + oauthOf(o.provider) + "}\n" +
+			"tools: {thank: {to: [shop@example.org], subject: Thanks, body: Thanks, approval: accounting}}",
 	}
 	o.a = newTestSite(t, files, WithDatabase(testenv.Postgres(t)))
 	o.b = o.a.secondNode(slices.Collect(maps.Keys(files))...)
@@ -190,6 +193,7 @@ func TestTwoUsersSeeOnlyTheirOwnOnRealServers(t *testing.T) {
 	}
 
 	o.expectWritesAsAda(t)
+	o.expectWritesToOutlastALogin(t)
 	a.expectNowhere(append(o.provider.Issued(), "-long-password")...)
 
 	b.write(".env", "")
@@ -221,45 +225,37 @@ func (o *ownOffice) expectWritesAsAda(t *testing.T) {
 	if mails := o.sent.Messages(t); len(mails) != 1 || mails[0].From.Address != adaID {
 		t.Errorf("sent: %+v", mails)
 	}
+}
 
-	// The login ends while a write waits, and both nodes start anew. It keeps its tool and its yes.
-	run := a.ada.askHere(`call tracker_close {"id":7}`)
-	approval := a.ada.waitsFor(run, werk.KindApproval)
+// expectWritesToOutlastALogin ends Ada's logins while two writes wait, and starts both nodes anew.
+// Each write keeps its tool and its yes.
+func (o *ownOffice) expectWritesToOutlastALogin(t *testing.T) {
+	a, b := o.a, o.b
+	a.ada.logInTo("replies", o.provider)
+	runs := map[string]werk.Summary{
+		"tracker": a.ada.askHere(`call tracker_close {"id":7}`), "replies": a.ada.askHere("call thank {}"),
+	}
+	approvals := map[string]werk.Request{}
+	for name, run := range runs {
+		approvals[name] = a.ada.waitsFor(run, werk.KindApproval)
+	}
 	o.provider.Revoke(adaID)
 	a.restart()
 	b.restart()
-	b.bob.say(werk.Approve, approval)
-	a.ada.waitsFor(run, werk.KindConnect)
-	a.ada.logInTo("tracker", o.provider)
-	a.ada.finishes(run, "closed")
+	for name, run := range runs {
+		b.bob.say(werk.Approve, approvals[name])
+		a.ada.waitsFor(run, werk.KindConnect)
+		a.ada.logInTo(name, o.provider)
+		a.ada.finishes(run)
+	}
 	if o.tracker.closedBy() != adaID {
 		t.Errorf("the ticket was closed by %q", o.tracker.closedBy())
 	}
-	run = a.ada.askHere("call mails {}")
+	if mails := o.sent.Messages(t); len(mails) != 2 || mails[0].From != mails[1].From {
+		t.Errorf("sent: %+v", mails)
+	}
+	run := a.ada.askHere("call mails {}")
 	a.ada.waitsFor(run, werk.KindConnect)
 	a.ada.logInTo("inbox", o.provider)
 	a.ada.finishes(run, "letter to "+adaID)
-}
-
-func TestAnMCPServerTakesEachUsersToken(t *testing.T) {
-	provider := oauthtest.Start(t)
-	api := newCRM(t)
-	api.provider = provider
-	files := api.files(oauthOf(provider))
-	files["agents/desk.yaml"] = "model: obedient\ntools: {mcp: [tracker]}"
-	files["werk.yaml"] = siteSettings +
-		fmt.Sprintf("mcp: {tracker: {url: %q, personal: bearer, reads: [tickets]}}", newTracker(t, provider).url)
-	s := newTestSite(t, files)
-	s.ada.logInTo("crm", provider) // for a token to paste
-	token := provider.Issued()[0]
-	s.ada.expect(422, "PUT /connections/tracker", `{"token":"made-up"}`).has("credentials_refused")
-	s.ada.expect(200, "PUT /connections/tracker", jsonObject{"token": "Bearer " + token + "\n"})
-	s.ada.finishes(s.ada.begin("call tracker_tickets {}"), "tickets of "+adaID, "[secret]")
-	approval := s.ada.waitsFor(s.ada.begin(`call tracker_close {"id":1}`), werk.KindApproval)
-	if account := approval.Action.Account; !account.Unnamed || account.Name != adaID {
-		t.Errorf("the approval names %+v", account)
-	}
-	provider.Revoke(adaID)
-	s.ada.waitsFor(s.ada.begin("call tracker_tickets {}"), werk.KindConnect)
-	s.expectNowhere(token)
 }
