@@ -47,5 +47,5 @@ func (a *App) Disconnect(ctx context.Context, user werk.User, name string) error
 	if err != nil {
 		return err
 	}
-	return data.Connections.Disconnect(ctx, user.ID, name)
+	return data.Disconnect(ctx, a.Project(), user, name)
 }

@@ -13,8 +13,9 @@ import (
 func newTrackerSite(t *testing.T) (*testSite, *oauthtest.Server, *tracker) {
 	provider := oauthtest.Start(t)
 	server := newTracker(t, provider)
+	const entry = "mcp: {tracker: {url: %q, personal: true, reads: [tickets]}}"
 	s := newTestSite(t, map[string]string{
-		"werk.yaml":          siteSettings + fmt.Sprintf("mcp: {tracker: {url: %q, personal: true, reads: [tickets]}}", server.url),
+		"werk.yaml":          siteSettings + fmt.Sprintf(entry, server.url),
 		"agents/desk.yaml":   "model: obedient\ntools: {mcp: [tracker], agents: [helper]}",
 		"agents/helper.yaml": "model: obedient\ndescription: Helps.\ncallable: true\ntools: {mcp: [tracker]}",
 	})

@@ -2,8 +2,11 @@ package app
 
 import (
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,12 +18,15 @@ import (
 	"github.com/werk/werk/personal"
 )
 
-const ownEvent = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:test\r\nBEGIN:VEVENT\r\nUID:1\r\nDTSTAMP:20270101T000000Z\r\n" +
-	"DTSTART:20270301T090000Z\r\nDTEND:20270301T100000Z\r\nSUMMARY:meeting of %s\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"
+const ownEvent = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:test\r\nBEGIN:VEVENT\r\nUID:1\r\n" +
+	"DTSTAMP:20270101T000000Z\r\nDTSTART:20270301T090000Z\r\nDTEND:20270301T100000Z\r\n" +
+	"SUMMARY:meeting of %s\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"
 
 const ownAgent = `model: obedient
 tools: {integrations: [calendar, inbox, outbox, replies], mcp: [tracker], programs: true, %s}
 `
+
+const trackerEntry = "mcp: {tracker: {url: %q, personal: true, reads: [tickets], approval: accounting}}"
 
 const ownWorkflow = `description: Lists all that is the user's.
 steps:
@@ -36,10 +42,11 @@ type ownOffice struct {
 	provider *oauthtest.Server
 	tracker  *tracker
 	sent     *testenv.Mailbox
+	logFile  string // of both nodes
 }
 
 func newOwnOffice(t *testing.T) *ownOffice {
-	o := &ownOffice{provider: oauthtest.Start(t), sent: testenv.Mailpit(t)}
+	o := &ownOffice{provider: oauthtest.Start(t), sent: testenv.Mailpit(t), logFile: filepath.Join(t.TempDir(), "log")}
 	o.tracker = newTracker(t, o.provider)
 	passwords := map[string]string{adaID: adaID + "-long-password", bobID: bobID + "-long-password"}
 	radicale := testenv.RadicaleFor(t, passwords)
@@ -54,9 +61,8 @@ func newOwnOffice(t *testing.T) *ownOffice {
 		dovecot.As(user, password).Deliver(t, "INBOX", []byte(mail))
 	}
 	files := map[string]string{
-		".env": personal.KeyVariable + "=" + strings.Repeat("0123456789", 4),
-		"werk.yaml": siteSettings +
-			fmt.Sprintf("mcp: {tracker: {url: %q, personal: true, reads: [tickets], approval: accounting}}", o.tracker.url),
+		".env":                personal.KeyVariable + "=" + strings.Repeat("0123456789", 4),
+		"werk.yaml":           siteSettings + fmt.Sprintf(trackerEntry, o.tracker.url),
 		"agents/desk.yaml":    fmt.Sprintf(ownAgent, "agents: [helper], workflows: [mine]"),
 		"agents/helper.yaml":  "description: Helps.\ncallable: true\n" + fmt.Sprintf(ownAgent, ""),
 		"workflows/mine.yaml": ownWorkflow,
@@ -70,7 +76,13 @@ func newOwnOffice(t *testing.T) *ownOffice {
 			"auth: {personal: " + oauthOf(o.provider) + "}\n" +
 			"tools: {thank: {to: [shop@example.org], subject: Thanks, body: Thanks, approval: accounting}}",
 	}
-	o.a = newTestSite(t, files, WithDatabase(testenv.Postgres(t)))
+	log, err := os.Create(o.logFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { log.Close() })
+	logger := slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	o.a = newTestSite(t, files, WithDatabase(testenv.Postgres(t)), WithLogger(logger))
 	o.b = o.a.secondNode(slices.Collect(maps.Keys(files))...)
 	return o
 }
@@ -194,7 +206,13 @@ func TestTwoUsersSeeOnlyTheirOwnOnRealServers(t *testing.T) {
 
 	o.expectWritesAsAda(t)
 	o.expectWritesToOutlastALogin(t)
-	a.expectNowhere(append(o.provider.Issued(), "-long-password")...)
+	secrets := append(o.provider.Issued(), "-long-password")
+	a.expectNowhere(secrets...)
+	log, err := os.ReadFile(o.logFile)
+	a.check(err)
+	if len(log) == 0 || slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(string(log), s) }) {
+		t.Errorf("the log is empty, or has a secret:\n%s", log)
+	}
 
 	b.write(".env", "")
 	b.check(b.app.Reload())
@@ -205,7 +223,8 @@ func TestTwoUsersSeeOnlyTheirOwnOnRealServers(t *testing.T) {
 // expectWritesAsAda has Bob approve a write of Ada's to each system.
 func (o *ownOffice) expectWritesAsAda(t *testing.T) {
 	a, b := o.a, o.b
-	b.ada.expect(422, "PUT /connections/outbox", jsonObject{"username": adaID, "password": "wrong"}).has("credentials_refused")
+	b.ada.expect(422, "PUT /connections/outbox", jsonObject{"username": adaID, "password": "wrong"}).
+		has("credentials_refused")
 	b.ada.connectAs("outbox", adaID)
 	for _, message := range []string{
 		`call book {"title":"Lunch","from":"2027-03-01T12:00","to":"2027-03-01T13:00"}`, "call greet {}",

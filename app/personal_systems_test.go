@@ -80,8 +80,8 @@ func (c *crm) expectPosts(t testing.TB, want string) {
 }
 
 func oauthOf(provider *oauthtest.Server) string {
-	return fmt.Sprintf("{oauth2: {auth_url: %[1]s/authorize, token_url: %[1]s/token, client_id: %s, client_secret: %s}}",
-		provider.URL, oauthtest.ClientID, oauthtest.ClientSecret)
+	const client = "{oauth2: {auth_url: %[1]s/authorize, token_url: %[1]s/token, client_id: %s, client_secret: %s}}"
+	return fmt.Sprintf(client, provider.URL, oauthtest.ClientID, oauthtest.ClientSecret)
 }
 
 // files returns a project whose agent has the API, with this value for personal.
@@ -128,7 +128,8 @@ func newTracker(t testing.TB, provider *oauthtest.Server) *tracker {
 		}
 		return nil, auth.ErrInvalidToken
 	}
-	guard := auth.RequireBearerToken(verify, &auth.RequireBearerTokenOptions{ResourceMetadataURL: web.URL + "/metadata"})
+	options := &auth.RequireBearerTokenOptions{ResourceMetadataURL: web.URL + "/metadata"}
+	guard := auth.RequireBearerToken(verify, options)
 	mux.Handle("/mcp", guard(sdk.NewStreamableHTTPHandler(k.serverFor, nil)))
 	return k
 }
@@ -136,18 +137,20 @@ func newTracker(t testing.TB, provider *oauthtest.Server) *tracker {
 // serverFor describes a tool in words that only the session's user may see.
 func (k *tracker) serverFor(r *http.Request) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "tracker"}, nil)
-	say := func(text string) (*sdk.CallToolResult, any, error) {
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+	type result = sdk.CallToolResult
+	say := func(text string) (*result, any, error) {
+		return &result{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
 	}
-	list := &sdk.Tool{Name: "tickets", Description: "Lists the queue of " + auth.TokenInfoFromContext(r.Context()).UserID}
-	sdk.AddTool(server, list, func(_ context.Context, r *sdk.CallToolRequest, _ struct{}) (*sdk.CallToolResult, any, error) {
+	user := auth.TokenInfoFromContext(r.Context()).UserID
+	list := &sdk.Tool{Name: "tickets", Description: "Lists the queue of " + user}
+	sdk.AddTool(server, list, func(_ context.Context, r *sdk.CallToolRequest, _ struct{}) (*result, any, error) {
 		return say("tickets of " + r.Extra.TokenInfo.UserID + ", by " + r.Extra.Header.Get("Authorization"))
 	})
 	type ticket struct {
 		ID int `json:"id"`
 	}
 	finish := &sdk.Tool{Name: "close", Description: "Closes a ticket."}
-	sdk.AddTool(server, finish, func(_ context.Context, r *sdk.CallToolRequest, _ ticket) (*sdk.CallToolResult, any, error) {
+	sdk.AddTool(server, finish, func(_ context.Context, r *sdk.CallToolRequest, _ ticket) (*result, any, error) {
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		k.closed = append(k.closed, r.Extra.TokenInfo.UserID)
@@ -164,7 +167,8 @@ func (k *tracker) closedBy() string {
 
 func (v *visitor) connectAs(name, username string) {
 	v.Helper()
-	v.expect(200, "PUT /connections/"+name, personal.Credentials{Username: username, Password: username + "-long-password"})
+	credentials := personal.Credentials{Username: username, Password: username + "-long-password"}
+	v.expect(200, "PUT /connections/"+name, credentials)
 }
 
 // leaveFor begins a login, agrees as a user of the provider, and returns where the browser is sent back to.

@@ -17,7 +17,8 @@ func TestCallsWaitUntilTheirUserHasConnected(t *testing.T) {
 	api := newCRM(t)
 	s := newTestSite(t, api.files("basic"))
 	s.ada.expect(200, "GET /connections", nil).has(`"name":"crm"`, `"status":"none"`, "Our customers.").lacks("shared")
-	first, second, bobs := s.ada.begin("call customers {}"), s.ada.begin("call echo {}"), s.bob.begin("call customers {}")
+	first, second := s.ada.begin("call customers {}"), s.ada.begin("call echo {}")
+	bobs := s.bob.begin("call customers {}")
 	request := s.ada.waitsFor(first, werk.KindConnect)
 	s.ada.waitsFor(second, werk.KindConnect)
 	if c := request.Connect; c.Name != "crm" || c.Method != "basic" || c.Lapsed || !strings.Contains(api.URL, c.Host) {
@@ -31,7 +32,9 @@ func TestCallsWaitUntilTheirUserHasConnected(t *testing.T) {
 	s.ada.waitsFor(first, werk.KindConnect)
 
 	s.ada.expect(422, "PUT /connections/crm", `{"username":"ada","password":"wrong"}`).has("credentials_refused")
-	for _, body := range []string{`{"token":"t"}`, `{"username":"a:b","password":"p"}`, `{"username":"a","password":"p\n"}`} {
+	for _, body := range []string{
+		`{"token":"t"}`, `{"username":"a:b","password":"p"}`, `{"username":"a","password":"p\n"}`,
+	} {
 		s.ada.expect(422, "PUT /connections/crm", body).has("credentials_incomplete")
 	}
 	s.ada.connectAs("crm", "ada")
@@ -46,6 +49,7 @@ func TestCallsWaitUntilTheirUserHasConnected(t *testing.T) {
 	s.ada.finishes(s.ada.begin("call board {}"), "401")
 	s.ada.expect(200, "GET /connections", nil).has(`"status":"connected"`)
 
+	s.ada.expect(404, "DELETE /connections/cmr", nil)
 	s.ada.expect(204, "DELETE /connections/crm", nil)
 	s.ada.waitsFor(s.ada.begin("call customers {}"), werk.KindConnect)
 	s.expectNowhere("ada-long-password", base64.StdEncoding.EncodeToString([]byte("ada:ada-long-password")))
@@ -170,7 +174,8 @@ func TestCredentialsOpenOnlyWhereTheyWereGiven(t *testing.T) {
 	api, elsewhere := newCRM(t), newCRM(t)
 	s := newTestSite(t, api.files("basic"))
 	s.ada.connectAs("crm", "ada")
-	_, err := s.Store.DB().Exec(`INSERT INTO werk_connections SELECT $1, name, kind, sealed FROM werk_connections`, bobID)
+	const copyRows = `INSERT INTO werk_connections SELECT $1, name, kind, sealed FROM werk_connections`
+	_, err := s.Store.DB().Exec(copyRows, bobID)
 	s.check(err)
 	s.bob.waitsFor(s.bob.begin("call customers {}"), werk.KindConnect)
 
@@ -186,7 +191,8 @@ func TestTheKeyIsInNoBackup(t *testing.T) {
 	api := newCRM(t)
 	s := newTestSite(t, api.files("basic"))
 	ada := werk.User{ID: adaID}
-	_, err := s.app.Connect(t.Context(), ada, "crm", personal.Credentials{Username: "ada", Password: "ada-long-password"})
+	credentials := personal.Credentials{Username: "ada", Password: "ada-long-password"}
+	_, err := s.app.Connect(t.Context(), ada, "crm", credentials)
 	s.check(err)
 	info, err := os.Stat(filepath.Join(s.dir, ".werk/connections.key"))
 	if err != nil || info.Mode().Perm() != 0o600 {
@@ -195,7 +201,8 @@ func TestTheKeyIsInNoBackup(t *testing.T) {
 	backup := filepath.Join(t.TempDir(), "backup")
 	_, err = s.app.Backup(t.Context(), backup)
 	s.check(err)
-	for key, want := range map[string]personal.Status{"": personal.Lapsed, s.read(".werk/connections.key"): personal.Connected} {
+	byKey := map[string]personal.Status{"": personal.Lapsed, s.read(".werk/connections.key"): personal.Connected}
+	for key, want := range byKey {
 		copied := &testSite{TB: t, dir: t.TempDir()}
 		copied.write("integrations/crm.yaml", s.read("integrations/crm.yaml"))
 		copied.write("werk.yaml", "pools: {accounting: {teams: [accounting]}}")
@@ -237,7 +244,8 @@ func TestRunsThatNobodyWatches(t *testing.T) {
 	files["workflows/daily.yaml"] = "steps: [{id: list, tool: crm.customers}]\n"
 	s := newTestSite(t, files)
 	dry := jsonObject{"agent": "desk", "message": "call customers {}\ncall note {}", "dry_run": true}
-	s.ada.finishes(bodyOf[werk.Summary](s.ada.expect(201, "POST /runs", dry)), "has not connected", "would have happened")
+	dryRun := bodyOf[werk.Summary](s.ada.expect(201, "POST /runs", dry))
+	s.ada.finishes(dryRun, "has not connected", "would have happened")
 
 	scheduled := func(user werk.User) werk.Summary {
 		task := werk.Task{Agent: "workflow:daily", User: user, Origin: werk.FromSchedule, Input: []byte("{}")}
@@ -282,8 +290,10 @@ func TestMistakesAboutPersonalAccounts(t *testing.T) {
 		"each user has their own": {post: "type: imap\nurl: imaps://me:pw@localhost\nauth: {personal: basic}"},
 		`did you mean "bearer"`:   {post: api + "auth: {personal: beare}"},
 		"write bearer, basic":     {post: api + "auth: {personal: {}}"},
-		"needs an auth_url":       {post: api + "auth: {personal: {oauth2: {token_url: 'http://localhost', client_id: a}}}"},
-		"from is missing":         {post: "type: smtp\nurl: smtp://localhost"},
+		"needs an auth_url": {
+			post: api + "auth: {personal: {oauth2: {token_url: 'http://localhost', client_id: a}}}",
+		},
+		"from is missing": {post: "type: smtp\nurl: smtp://localhost"},
 		"a trigger needs an integration": {
 			post: imap, "workflows/w.yaml": "trigger: {mail: {via: post}}\nsteps: [{id: a, prompt: Hello}]",
 		},

@@ -16,7 +16,6 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/clip"
-	"github.com/werk/werk/internal/reason"
 )
 
 // LoginLifetime is how long a person may take on the system's own page.
@@ -54,7 +53,7 @@ func (s *System) Authorize(ctx context.Context, visit Visit) (address string, _ 
 		err = fmt.Errorf("%s takes a token or a password, and has no page to log in on", s.Name)
 	}
 	if err != nil {
-		return "", reason.With(fmt.Errorf("%w login: %w", werk.ErrInvalid, err), "credentials_incomplete")
+		return "", incomplete(err)
 	}
 	vault, err := s.Vault.open(ctx)
 	if err != nil {
@@ -170,7 +169,8 @@ func (l *pendingLogin) exchange(ctx context.Context, code string) (*oauth2.Token
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
 	grant := url.Values{
-		"grant_type": {"authorization_code"}, "code": {code}, "code_verifier": {l.Verifier}, "redirect_uri": {l.Redirect},
+		"grant_type": {"authorization_code"}, "code": {code},
+		"code_verifier": {l.Verifier}, "redirect_uri": {l.Redirect},
 	}
 	if l.Client.Secret == "" {
 		l.Client.Style = oauth2.AuthStyleInParams

@@ -128,7 +128,7 @@ func (s *System) Check(ctx context.Context) (string, error) {
 func (s *System) Connect(ctx context.Context, user werk.User, given Credentials) (Connection, error) {
 	credentials, err := s.clean(user, given)
 	if err != nil {
-		return Connection{}, reason.With(fmt.Errorf("%w credentials: %w", werk.ErrInvalid, err), "credentials_incomplete")
+		return Connection{}, incomplete(err)
 	}
 	vault, err := s.Vault.open(ctx)
 	if err == nil {
@@ -177,6 +177,10 @@ func (s *System) clean(user werk.User, given Credentials) (Credentials, error) {
 		return given, fmt.Errorf("a token or password is one line of up to %d KiB", maxSecretBytes>>10)
 	}
 	return given, checkUsername(given.Username)
+}
+
+func incomplete(cause error) error {
+	return reason.With(fmt.Errorf("%w credentials: %w", werk.ErrInvalid, cause), "credentials_incomplete")
 }
 
 func checkUsername(name string) error {

@@ -32,11 +32,16 @@ func (d *driver) askToConnect(ctx context.Context, request werk.Request) error {
 		return err
 	}
 	_, err = d.connect(ctx, user, request.Connect.Name, username)
-	if errors.Is(err, werk.ErrInvalid) || errors.Is(err, personal.ErrDenied) || errors.Is(err, personal.ErrUnreachable) {
+	if mayTryAgain(err) {
 		d.say(red, "%v", err)
 		return nil
 	}
 	return err
+}
+
+func mayTryAgain(err error) bool {
+	isRefused := errors.Is(err, werk.ErrInvalid) || errors.Is(err, personal.ErrDenied)
+	return isRefused || errors.Is(err, personal.ErrUnreachable)
 }
 
 func (d *driver) askUsername(ctx context.Context, connect *werk.Connect) (name string, err error) {

@@ -32,11 +32,12 @@ func connectionsCommand(s *session) *cobra.Command {
 		Use:   "remove NAME",
 		Short: "Disconnect an account",
 		Args:  cobra.ExactArgs(1),
-		RunE: s.asUser(&as, func(ctx context.Context, data records.Records, user werk.User, args []string) error {
-			if err := data.Connections.Disconnect(ctx, user.ID, args[0]); err != nil {
+		RunE: s.asUser(&as, func(ctx context.Context, _ records.Records, user werk.User, args []string) error {
+			name := args[0]
+			if err := s.app.Disconnect(ctx, user, name); err != nil {
 				return err
 			}
-			return s.confirm(map[string]string{"disconnected": args[0]}, "%s has no account for %s now.", user.ID, args[0])
+			return s.confirm(map[string]string{"disconnected": name}, "%s has no account for %s now.", user.ID, name)
 		}),
 	}
 	reset := &cobra.Command{

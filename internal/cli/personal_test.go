@@ -51,8 +51,8 @@ func newSalesDesk(t *testing.T, provider *oauthtest.Server, method string) *test
 		"mcp: {tracker: {url: %s/mcp, personal: basic, reads: [tickets]}}", model.URL, systems.URL))
 	o.write("agents/sales.yaml", "model: clerk\ntools: {integrations: [crm], mcp: [tracker]}")
 	o.write("specs/crm.json", crmSpec)
-	o.write("integrations/crm.yaml", fmt.Sprintf(
-		"type: openapi\nspec: specs/crm.json\nbase_url: %s\ncheck: /customers\nauth: {personal: %s}", systems.URL, method))
+	const crm = "type: openapi\nspec: specs/crm.json\nbase_url: %s\ncheck: /customers\nauth: {personal: %s}"
+	o.write("integrations/crm.yaml", fmt.Sprintf(crm, systems.URL, method))
 	return o
 }
 
@@ -72,6 +72,7 @@ func TestAnAccountIsConnectedOnTheCommandLine(t *testing.T) {
 	o.werk(0, "connections", as).has("crm", "connected", "ada", "tracker", "none").lacks("ada-password")
 	o.werk(3, "call", "sales", "customers", "{}").has("werk connections add crm --as operator")
 
+	o.werk(2, "connections", "remove", "cmr", as).has(`did you mean "crm"`)
 	o.werk(0, "connections", "remove", "crm", as)
 	o.sit("run", "sales", "customers {}", as).expect("Connect an account of ada@example.com at 127.0.0.1").
 		types("y").expect("Username:").types("boss").expect("Password:").types("wrong").expect("does not accept them").
@@ -110,7 +111,7 @@ func TestChecksAndEvalsSayWhichAccountIsMissing(t *testing.T) {
 	o := newSalesDesk(t, oauthtest.Start(t), "basic")
 	o.write("workflows/daily.yaml", "schedule: {cron: '0 8 * * *'}\nsteps: [{id: list, tool: crm.customers}]")
 	o.write("evals/api.yaml", "agent: sales\ncases: [{ask: 'customers {}', calls: [{tool: customers}]}]")
-	o.write("evals/fixed.yaml", "agent: sales\ncases: [{ask: 'customers {}', calls: [{tool: customers, result: none}]}]")
+	o.write("evals/fixed.yaml", "agent: sales\ncases: [{ask: 'customers {}', calls: [{tool: customers, result: 0}]}]")
 	o.write("evals/server.yaml", "agent: sales\ncases: [{ask: 'tracker_tickets {}', calls: [{tool: tracker_tickets}]}]")
 	const unattended = "workflow daily: it runs by itself as operator, who has not connected an account for crm"
 	o.werk(0, "check").has(unattended, "0 connected").lacks(personal.KeyVariable)

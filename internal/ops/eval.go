@@ -160,7 +160,8 @@ func (s *Evals) CheckSuite(ctx context.Context, p *project.Project, suite *eval.
 
 // unlistedServers names an agent's MCP servers whose tools may be unknown, since the user has no account there.
 func unlistedServers(ctx context.Context, p *project.Project, agent *werk.Agent, user werk.User) []string {
-	served := slices.DeleteFunc(slices.Clone(agent.Tools), func(t werk.Tool) bool { return t.Family != "mcp" || t.Internal })
+	isDeclared := func(tool werk.Tool) bool { return tool.Family != "mcp" || tool.Internal }
+	served := slices.DeleteFunc(slices.Clone(agent.Tools), isDeclared)
 	names, _ := p.Unconnected(ctx, served, user) // A vault that does not open has a check of its own.
 	return names
 }
@@ -235,7 +236,7 @@ func (s *Evals) Prepare(ctx context.Context, suite *eval.Suite, request EvalRequ
 	e.Suite = placed(werk.WithModel(ctx, request.Model), p, suite, e.Agent, request.User)
 	if err := e.Suite.Check(e.Agent); err != nil {
 		for _, server := range unlistedServers(ctx, p, e.Agent, request.User) {
-			const text = "%w\n%s lists its tools only once %s has connected an account, in Settings or with werk connections add"
+			const text = "%w\n%s lists its tools only once %s has connected an account for it"
 			err = fmt.Errorf(text, err, server, request.User.ID)
 		}
 		return nil, s.suiteMistake(err)

@@ -113,7 +113,7 @@ var accessCases = map[string]accessCase{
 	// The tests of personal accounts in package app have connections.
 	"GET /connections":                   forMembers("", nil, 200),
 	"PUT /connections/{name}":            forMembers("PUT /connections/desk", `{"token":"secret"}`, 404),
-	"DELETE /connections/{name}":         forMembers("DELETE /connections/desk", nil, 204),
+	"DELETE /connections/{name}":         forMembers("DELETE /connections/desk", nil, 404),
 	"POST /connections/{name}/authorize": forMembers("POST /connections/desk/authorize", `{}`, 404),
 	"GET /connections/oauth/callback":    forAnyone("", nil, 302),
 

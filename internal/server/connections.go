@@ -85,7 +85,7 @@ func (s *Server) wakeConnected(ctx context.Context, name string) error {
 }
 
 func (s *Server) disconnect(ctx context.Context, in *NamedConnection) (None, error) {
-	return None{}, s.Connections.Disconnect(ctx, Caller(ctx).ID, in.Name)
+	return None{}, s.Disconnect(ctx, s.Folder.Project(), Caller(ctx).User(), in.Name)
 }
 
 func (s *Server) authorize(ctx context.Context, in *authorizeInput) (authorization, error) {

@@ -12,7 +12,7 @@ import (
 
 // Personal has each user connect an account of their own. It has either a Method or OAuth2.
 type Personal struct {
-	Method personal.Method `json:"method,omitempty" werk:"short" enum:"bearer,basic" jsonschema:"A token, or a name and a password"`
+	Method personal.Method `json:"method,omitempty" werk:"short" enum:"bearer,basic" jsonschema:"A token or a password"`
 	OAuth2 *OAuth2         `json:"oauth2,omitempty" jsonschema:"Each user logs in on the page auth_url"`
 }
 

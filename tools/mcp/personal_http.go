@@ -79,13 +79,14 @@ func (c Config) discover(ctx context.Context, redirect string) (*personal.Client
 		return nil, err
 	}
 	if server == nil {
-		return nil, errors.New("the server names no authorization server; if it takes a token, write personal: bearer")
+		return nil, errors.New("the server has no OAuth login; if it takes a token, write personal: bearer")
 	}
 	client := &personal.Client{
 		AuthURL: server.AuthorizationEndpoint, TokenURL: server.TokenEndpoint,
 		ID: c.OAuth.ClientID, Secret: c.OAuth.ClientSecret,
 		Scopes:   strings.Fields(cmp.Or(challenge["scope"], strings.Join(resource.ScopesSupported, " "))),
-		Resource: resource.Resource, Issuer: server.Issuer, NamesIssuer: server.AuthorizationResponseIssParameterSupported,
+		Resource: resource.Resource, Issuer: server.Issuer,
+		NamesIssuer: server.AuthorizationResponseIssParameterSupported,
 	}
 	const lasting = "offline_access"
 	if slices.Contains(server.ScopesSupported, lasting) && !slices.Contains(client.Scopes, lasting) {
@@ -104,7 +105,8 @@ func (c Config) challenge(ctx context.Context) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json, text/event-stream")
 	w := newWire(c.Headers)
 	defer w.base.CloseIdleConnections()
 	client := httpClient(w)
@@ -146,7 +148,8 @@ func register(ctx context.Context, endpoint, redirect string, client *personal.C
 		return fmt.Errorf("the server registers no clients; register %s there, and set oauth.client_id", redirect)
 	}
 	registered, err := oauthex.RegisterClient(ctx, endpoint, &oauthex.ClientRegistrationMetadata{
-		ClientName: "werk", RedirectURIs: []string{redirect}, GrantTypes: []string{"authorization_code", "refresh_token"},
+		ClientName: "werk", RedirectURIs: []string{redirect},
+		GrantTypes: []string{"authorization_code", "refresh_token"},
 	}, oauthClient())
 	if err != nil {
 		return fmt.Errorf("werk could not be registered as a client: %w", err)

@@ -12,7 +12,8 @@ import (
 )
 
 const aboutCollections = `<propfind xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"><prop>` +
-	`<resourcetype/><displayname/><current-user-principal/><c:calendar-home-set/><c:supported-calendar-component-set/>` +
+	`<resourcetype/><displayname/><current-user-principal/>` +
+	`<c:calendar-home-set/><c:supported-calendar-component-set/>` +
 	`</prop></propfind>`
 
 // A collection is a calendar's address, and its name where that has been looked up.

@@ -187,7 +187,8 @@ func (a *API) Write(ctx context.Context, r *Request, key string) (*Response, err
 	return nil, werk.NotDone(response.failure(r))
 }
 
-// refusedWrite returns the error for a write whose credentials were not accepted. Even with new ones it is not sent again.
+// refusedWrite returns the error for a write whose credentials were not accepted.
+// Even with new ones it is not sent again.
 func (a *API) refusedWrite(ctx context.Context, refusal error) error {
 	if err := a.signer.login.Refused(ctx, refusal); err != nil {
 		return err
