@@ -193,7 +193,8 @@ func Snippet(text string, wanted []Term) string {
 			continue
 		}
 		from := max(slices.IndexFunc(words, term.standsIn)-before, 0)
-		snippet := clip.To(strings.Join(words[from:min(from+length, len(words))], " "), 200)
+		snippet := strings.Join(words[from:min(from+length, len(words))], " ")
+		snippet = clip.To(strings.Trim(snippet, "· "), 200)
 		if from > 0 {
 			return "… " + snippet
 		}

@@ -84,6 +84,7 @@ test("answering again tells of the mail that has gone out, and warns at the next
   await fork(page, "Answer again");
   expect(await page.locator(".between-turns .changes").innerText()).toContain("R-2026-0142");
   await page.getByText("was already done in another version of this chat").waitFor();
+  expect(await page.locator(".request").innerText()).toMatch(/may happen twice\.\s+Approve/);
   expect(world.server.mails).toHaveLength(1);
 });
 
@@ -97,7 +98,8 @@ test("a card is in the reader's format, and search finds what it shows", async (
   await page.locator(".call-head").click();
   expect(await page.locator(".call-body table").innerText()).toMatch(/\d\d\.\d\d\.\d{4}.*389,50|389,50.*\d\d\.\d\d\.\d{4}/s);
   await page.getByRole("searchbox").fill("0163 389,50");
-  await page.locator(".snippet", { hasText: "389.5" }).waitFor();
+  await page.locator(".snippet", { hasText: "389.5" }).locator("mark", { hasText: "0163" }).waitFor();
+  await page.getByText("Heute").waitFor();
 });
 
 test("a note shows when it is made, needs a yes after outside text, and is managed in Settings", async () => {

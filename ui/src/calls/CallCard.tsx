@@ -47,10 +47,10 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
         <ChevronRight className="chevron" />
       </button>
       <div className="call-body">
-        {open && <CallDetails call={call} />}
         {(state === "failed" || state === "refused") && outcome?.status !== "unknown" && (
           <CallFailure call={call} state={state} />
         )}
+        {open && <CallDetails call={call} />}
         {isNote(call) && <NoteHint call={call} asks={state === "approval"} />}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}
         {!open && call.requests.map((decided) => decided !== request && <Decided key={decided.id} request={decided} />)}
@@ -86,7 +86,7 @@ function NoteHint({ call, asks }: { call: CallNode; asks: boolean }) {
   if (call.outcome?.status !== "done") return null;
   return (
     <p className="small">
-      <span className="verbatim">{call.action?.body}</span> <Link href="/settings/memory">{t.memory.manage}</Link>
+      <span className="verbatim">{call.action?.body}</span> · <Link href="/settings/memory">{t.memory.manage}</Link>
     </p>
   );
 }

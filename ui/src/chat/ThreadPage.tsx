@@ -164,7 +164,7 @@ function Header({ thread, transcript: { usage }, onRenamed }: Omit<Props, "lost"
         {agent}
       </Link>
       <span
-        className="muted small"
+        className="muted small minor"
         title={t.chat.usage(count(totalInput(usage)), percent(cacheShare(usage)), count(usage.output_tokens))}
       >
         {cost(usage.cost_usd)}

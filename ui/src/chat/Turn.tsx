@@ -67,7 +67,7 @@ function Footer({ run }: { run: RunNode }) {
   return (
     <footer className="turn-foot">
       {mayAskAgain(run) && <AskAgain run={run} prominent={run.status === "failed" || saidNothing(run)} />}
-      {run.end?.text && <CopyButton text={run.end.text} />}
+      {run.end?.text && run.status !== "failed" && <CopyButton text={run.end.text} />}
       {!run.copied && (
         <Link href={`/runs/${run.id}`} className="icon-button" aria-label={t.runs.timeline} title={t.runs.timeline}>
           <ScrollText />

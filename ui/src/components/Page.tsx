@@ -46,11 +46,14 @@ export function Section({ title, actions, children }: { title: string; actions?:
   );
 }
 
+/** On a phone the current tab may be past the edge. */
+const reveal = (tab: HTMLElement | null) => tab?.scrollIntoView({ block: "nearest", inline: "nearest" });
+
 export function Tabs({ label, tabs }: { label: string; tabs: { href: string; label: string; current: boolean }[] }) {
   return (
     <nav className="tabs" aria-label={label}>
       {tabs.map((tab) => (
-        <Link key={tab.href} href={tab.href} aria-current={tab.current ? "page" : undefined}>
+        <Link key={tab.href} href={tab.href} aria-current={tab.current ? "page" : undefined} ref={tab.current ? reveal : undefined}>
           {tab.label}
         </Link>
       ))}

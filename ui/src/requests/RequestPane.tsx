@@ -15,7 +15,7 @@ import { Documents, type Spot } from "./Documents";
 import { EvidenceList } from "./EvidenceList";
 import { originText } from "./headings";
 import { consequence } from "./record";
-import { Asked, Standing } from "./RequestPanel";
+import { Asked, SecondLook, Standing } from "./RequestPanel";
 import { requestTitle, useDetails, type InboxRow } from "./rows";
 import { Technical } from "./Technical";
 
@@ -64,6 +64,7 @@ export function RequestPane({ id, desk, onOpen, onClose }: Props) {
               <div className="pane-facts" tabIndex={0}>
                 <Decided request={request} />
                 <Result row={request} desk={desk} onOpen={onOpen} />
+                <SecondLook request={request} />
                 <Asked request={request} />
                 {request.kind === "approval" && (
                   <Loaded from={details}>

@@ -17,13 +17,20 @@ export function RequestPanel({ request }: { request: Request }) {
   return (
     <div className="request">
       <Asked request={request} />
+      <SecondLook request={request} />
       {can_decide && <Controls request={request} />}
       {request.decision ? <Decided request={request} /> : <Standing request={{ ...request, can_decide, nobody_can_decide }} />}
     </div>
   );
 }
 
-/** What a person is asked, and why it needs a second look. */
+/** Why an approval needs care. A chat follows its end, so there this stands next to the buttons. */
+export function SecondLook({ request: { kind, reason } }: { request: Request }) {
+  if (kind !== "approval" || !reason) return null;
+  return <Notice tone="warning">{explain(reason) ?? t.requests.secondLook}</Notice>;
+}
+
+/** What a person is asked. */
 export function Asked({ request }: { request: Request }) {
   const { kind, reason, cause, question, edit, decision } = request;
   const explained = explain(reason);
@@ -34,7 +41,6 @@ export function Asked({ request }: { request: Request }) {
           {explained} {t.requests.unknown}
         </p>
       )}
-      {kind === "approval" && reason && <Notice tone="warning">{explained ?? t.requests.secondLook}</Notice>}
       {!explained && <Technical text={cause} />}
       {edit && !decision && (
         <>

@@ -22,6 +22,7 @@ import { AlertCount } from "../triggers/Alerts";
 import { messageText } from "../workflows/workflow";
 import { dateGroup } from "./dateGroup";
 import { useLists } from "./lists";
+import { Snippet } from "./Snippet";
 
 export function Sidebar({ search, onSearch }: { search: string; onSearch: (text: string) => void }) {
   const { user, admin, features, project } = useSession();
@@ -58,7 +59,7 @@ export function Sidebar({ search, onSearch }: { search: string; onSearch: (text:
           onChange={(e) => onSearch(e.target.value)}
         />
       </label>
-      <Threads searching={search.trim() !== ""} />
+      <Threads search={search.trim()} />
       <Link href="/settings" className="nav-link account-link">
         <span className="avatar" aria-hidden>
           {[...name][0]}
@@ -97,12 +98,12 @@ export function InboxCount() {
   return inbox.count ? <span className="count">{count(inbox.count)}</span> : null;
 }
 
-function Threads({ searching }: { searching: boolean }) {
+function Threads({ search }: { search: string }) {
   const { threads } = useLists();
   const groups = Map.groupBy(threads.data ?? [], (thread) => dateGroup(thread.updated));
   return (
     <div className="nav-list threads">
-      {threads.data?.length === 0 && <p className="muted small">{searching ? t.nav.noMatch : t.nav.noThreads}</p>}
+      {threads.data?.length === 0 && <p className="muted small">{search ? t.nav.noMatch : t.nav.noThreads}</p>}
       {[...groups].map(([heading, group]) => (
         <Fragment key={heading}>
           <div className="overline">{heading}</div>
@@ -112,7 +113,7 @@ function Threads({ searching }: { searching: boolean }) {
                 {thread.status === "running" && <Spinner label={t.status.running} />}
                 {thread.status === "waiting" && <span className="dot" role="img" aria-label={t.status.waiting} />}
               </NavLink>
-              {thread.snippet && thread.snippet !== thread.title && <p className="snippet muted small">{thread.snippet}</p>}
+              {thread.snippet && thread.snippet !== thread.title && <Snippet text={thread.snippet} search={search} />}
             </Fragment>
           ))}
         </Fragment>
