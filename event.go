@@ -67,9 +67,10 @@ type Event struct {
 	Effect   Effect   `json:"effect,omitempty"`
 	Model    string   `json:"model,omitempty"`    // the choice of [WithModel], from here to the root run's end
 	Requests []string `json:"requests,omitempty"` // the IDs of those that an ended call has made
-	// Public and Trusted say of an ended call what they say of a [Tool].
-	Public  bool `json:"public,omitempty"`
-	Trusted bool `json:"trusted,omitempty"`
+	// Public, Trusted and Evidence say of an ended call what they say of a [Tool].
+	Public   bool `json:"public,omitempty"`
+	Trusted  bool `json:"trusted,omitempty"`
+	Evidence bool `json:"evidence,omitempty"`
 
 	Start    *Start       `json:"start,omitempty"`
 	Prefix   *Prefix      `json:"prefix,omitempty"`
@@ -167,6 +168,7 @@ type Outcome struct {
 	Rest   *Rest   `json:"rest,omitempty"`   // set if Result is only the beginning of a large one
 	Reason *Reason `json:"reason,omitempty"` // for a person, since the text is for the model
 	Note   string  `json:"note,omitempty"`   // what the gate tells the model before the result
+	Edited bool    `json:"edited,omitempty"` // it ran with arguments that an approver had changed
 	Action *Action `json:"action,omitempty"` // what a dry run would have done
 	Path   string  `json:"path,omitempty"`   // from [Tool.ResultFile]
 }

@@ -74,7 +74,7 @@ func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
 	outcome := &Outcome{Status: status, Result: result, Reason: reasonOf(err)}
 	if c.edited != nil {
 		const note = "A person changed the arguments before approving. These were used in place of yours: %s"
-		outcome.Note = fmt.Sprintf(note, v.call.given)
+		outcome.Note, outcome.Edited = fmt.Sprintf(note, v.call.given), true
 	}
 	if g.hasModel() {
 		tabulate(outcome)

@@ -100,7 +100,7 @@ func (r recorder) label(ended *Event, c *callState) {
 		ended.Public, ended.Trusted = untouched, untouched
 		return
 	}
-	ended.Family, ended.Title = tool.Family, tool.Title
+	ended.Family, ended.Title, ended.Evidence = tool.Family, tool.Title, tool.Evidence
 	if r.tools.resultFile != nil && r.hasModel() && ended.Outcome.Status == CallDone {
 		ended.Outcome.Path = r.tools.resultFile(c.number, c.name, ended.Outcome)
 	}
@@ -171,7 +171,8 @@ func (r recorder) opening(c *callState, draft *Request) Event {
 	request.Created = time.Now().UTC()
 	opened := Event{Type: EventRequestOpened, Run: r.ID, Call: c.id, Request: &request}
 	if r.tools != nil && r.tools.byName[c.name] != nil {
-		opened.Title = r.tools.byName[c.name].Title
+		request.Title = r.tools.byName[c.name].Title
+		opened.Title = request.Title
 	}
 	return opened
 }

@@ -28,6 +28,7 @@ type Request struct {
 	ID       string          `json:"id"`
 	Kind     RequestKind     `json:"kind"`
 	Tool     string          `json:"tool"`
+	Title    string          `json:"title,omitempty"` // see [Tool.Title]
 	Input    json.RawMessage `json:"input"`
 	Action   *Action         `json:"action,omitempty"`
 	Digest   string          `json:"digest,omitempty"` // identifies the action

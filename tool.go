@@ -67,6 +67,9 @@ type Tool struct {
 	// Public says that the results hold nothing private, and Trusted that they
 	// hold no text which a stranger wrote. See [Call.Touched].
 	Public, Trusted bool
+	// Evidence says that the results come from a system, document or page, and that no model can shape
+	// them. Only then are they shown to an approver as where a write's values come from.
+	Evidence bool
 
 	// ResultFile is for a tool that offers earlier results as files. It returns the path of
 	// one, or nothing; the model reads it with that result. A conversation's calls count from 1.

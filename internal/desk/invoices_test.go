@@ -47,7 +47,12 @@ func TestAModelCannotConfirmItsOwnValue(t *testing.T) {
 	})
 	input := map[string]string{"invented": "R-2026-9999", "offered": "R-2026-0001"}
 	search := werktest.Call("search", `{"text":"R-2026-9999"}`)
-	rows := evidenceFor(t, input, extract.File{Name: "a.txt", Data: []byte("Hello")}, []werk.Reply{search}, echo)
+	hello := extract.File{Name: "a.txt", Data: []byte("Hello")}
+	if rows := evidenceFor(t, input, hello, []werk.Reply{search}, echo); len(rows[1].Found) != 0 {
+		t.Errorf("a tool that does not say where its results come from counts: %+v", rows)
+	}
+	echo.Evidence = true
+	rows := evidenceFor(t, input, hello, []werk.Reply{search}, echo)
 	if len(rows[0].Found) != 0 || len(rows[1].Found) != 1 || rows[1].Found[0].Kind != desk.Result {
 		t.Errorf("%+v", rows)
 	}

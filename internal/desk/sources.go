@@ -175,13 +175,8 @@ func (s *search) document(document *extract.Document, place Place, isOpen bool) 
 	}
 }
 
-// relaysTheModel lists the families whose results a model or a program can shape as it likes.
-// What they have from elsewhere is in the thread under its own tool.
-var relaysTheModel = []string{"agents", "workflows", "programs", "run_code", "todos", "ask_user", "memory"}
-
 func (s *search) result(ctx context.Context, e *werk.Event, input json.RawMessage) error {
-	bringsNothing := e.Public && e.Trusted
-	if bringsNothing || e.Effect != werk.Read || slices.Contains(relaysTheModel, e.Family) {
+	if !e.Evidence || e.Effect != werk.Read {
 		return nil
 	}
 	outcome, err := werk.WholeOutcome(ctx, s.desk.store, e.Outcome)

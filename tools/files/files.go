@@ -37,7 +37,7 @@ func Tools(dir string) []werk.Tool {
 	f := folder(dir)
 	tools := []werk.Tool{f.listTool(), f.readTool(), f.searchTool()}
 	for i := range tools {
-		tools[i].Family, tools[i].Timeout = "files", 4*time.Minute
+		tools[i].Family, tools[i].Evidence, tools[i].Timeout = "files", true, 4*time.Minute
 	}
 	return tools
 }

@@ -49,6 +49,7 @@ func (in *Integration) Declare(key, name string, config ToolConfig) *Declaration
 		Effect:   werk.Effect(cmp.Or(config.Effect, "write")),
 		Title:    config.Title,
 		Family:   "integrations",
+		Evidence: true,
 		Source:   in.env.Name,
 		Internal: config.Internal,
 		Timeout:  config.Timeout,

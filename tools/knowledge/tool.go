@@ -45,7 +45,7 @@ func (b *Base) Tool(sources []Source, allowed func(werk.User, Source) bool) werk
 			}
 			return b.answer(ctx, call, in.Query, visible)
 		})
-	tool.Family = "knowledge"
+	tool.Family, tool.Evidence = "knowledge", true
 	tool.OutputSchema = shape.Rows("source", "document", "location", "text")
 	return tool
 }

@@ -123,7 +123,7 @@ func (c *Client) importTool(name string, remote remoteTool) (werk.Tool, error) {
 	description := cmp.Or(strings.TrimSpace(remote.Description), remote.Title)
 	tool := werk.Tool{
 		Definition: werk.Definition{Name: name, Description: description, InputSchema: schema},
-		Effect:     werk.Write, Family: "mcp", Source: c.name, OutputSchema: remote.OutputSchema,
+		Effect:     werk.Write, Family: "mcp", Source: c.name, OutputSchema: remote.OutputSchema, Evidence: true,
 		Version: fmt.Sprintf("%x", version[:8]), Timeout: c.config.Timeout, Title: remote.Title,
 	}
 	reads := slices.Contains(c.config.Reads, remote.Name) || c.config.TrustHints && remote.Annotations.ReadOnly

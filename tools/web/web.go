@@ -29,5 +29,8 @@ func Tools(config Config) ([]werk.Tool, error) {
 	if config.Search != nil {
 		tools = append(tools, searchTool(config.Search, allowed))
 	}
+	for i := range tools {
+		tools[i].Evidence = true
+	}
 	return tools, nil
 }

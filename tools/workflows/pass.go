@@ -190,7 +190,7 @@ func (p *pass) call(s *step, vars expr.Vars, id string) result {
 		return result{status: due}
 	}
 	r := result{status: outcome.Status, value: null}
-	if outcome.Note != "" { // the gate leaves one after an edit
+	if outcome.Edited {
 		r.edited = p.editedInput(id, input)
 	}
 	switch {
