@@ -2541,6 +2541,7 @@ export interface components {
             /** Format: int64 */
             elapsed_ns?: number;
             end?: components["schemas"]["End"];
+            evidence?: boolean;
             family?: string;
             foreseen?: components["schemas"]["Block"][];
             fork?: components["schemas"]["Fork"];
@@ -2672,6 +2673,7 @@ export interface components {
             run: string;
             sender?: components["schemas"]["Sender"];
             thread: string;
+            title?: string;
             tool: string;
             unseen?: boolean;
             /** @description What keeps an approved call from running */
@@ -2880,6 +2882,7 @@ export interface components {
         };
         Outcome: {
             action?: components["schemas"]["Action"];
+            edited?: boolean;
             files?: components["schemas"]["File"][];
             keep?: boolean;
             media?: components["schemas"]["Media"][];
@@ -3072,6 +3075,7 @@ export interface components {
             run: string;
             sender?: components["schemas"]["Sender"];
             thread: string;
+            title?: string;
             tool: string;
         };
         RequestDetails: {
@@ -3117,6 +3121,7 @@ export interface components {
             run: string;
             sender?: components["schemas"]["Sender"];
             thread: string;
+            title?: string;
             tool: string;
             /** @description A value may also stand in something too large or unreadable */
             unsearched?: boolean;

@@ -8,11 +8,12 @@ import { filesOf, type CallNode, type RunNode } from "../chat/transcript";
 import { useNode } from "../chat/useTranscript";
 import { Badge, Spinner } from "../components/feedback";
 import { fileAddress, FileLinks } from "../components/FileLink";
+import { ConnectPanel } from "../connections/ConnectPanel";
 import { t } from "../i18n";
 import { Chart } from "../programs/Chart";
 import { outputOf } from "../programs/output";
 import { Tally } from "../programs/Program";
-import { ActionView } from "../requests/ActionView";
+import { ActionView, ActsAs } from "../requests/ActionView";
 import { Decided } from "../requests/Decided";
 import { RequestPanel } from "../requests/RequestPanel";
 import { CallDetails } from "./CallDetails";
@@ -54,13 +55,15 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
         {isNote(call) && <NoteHint call={call} asks={state === "approval"} />}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}
         {!open && call.requests.map((decided) => decided !== request && <Decided key={decided.id} request={decided} />)}
+        {!open && !request && call.writes && <ActsAs action={call.action} />}
         {child?.start.borrows && <Tally run={child} />}
         {showsChild && (
           <div className="child-run" role="group" aria-label={child.start.agent}>
             <ChildRun run={child} />
           </div>
         )}
-        {request && <RequestPanel key={request.id} request={request} />}
+        {request?.connect && <ConnectPanel key={request.id} request={request} />}
+        {request && !request.connect && <RequestPanel key={request.id} request={request} />}
         {charts.map((chart, i) => (
           <Chart key={i} chart={chart} />
         ))}
@@ -94,7 +97,7 @@ function NoteHint({ call, asks }: { call: CallNode; asks: boolean }) {
 function State({ state }: { state: CallState }) {
   if (state === "running") return <Spinner label={t.calls.states.running} />;
   if (state === "done") return <Check className="done" role="img" aria-hidden={false} aria-label={t.calls.states.done} />;
-  return <Badge tone={stateTones[state]}>{t.calls.states[state]}</Badge>;
+  return <Badge tone={stateTones[state]}>{state === "connect" ? t.requests.kinds.connect : t.calls.states[state]}</Badge>;
 }
 
 /** Pictures that a call made are its point. Those that it only showed the model wait for the card to open. */

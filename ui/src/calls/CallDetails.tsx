@@ -8,7 +8,7 @@ import { Value } from "../components/Value";
 import { t } from "../i18n";
 import { between, duration } from "../i18n/format";
 import { SourceList } from "../markdown/citations";
-import { ActionView } from "../requests/ActionView";
+import { ActionView, ActsAs } from "../requests/ActionView";
 import { Decided } from "../requests/Decided";
 import { ProgramOutput } from "./ProgramOutput";
 import { Checklist, todosOf } from "./Todos";
@@ -39,6 +39,7 @@ export function CallDetails({ call }: { call: CallNode }) {
           <ActionView action={action} input={input} />
         </Part>
       )}
+      {!asking && !(action?.fields ?? action?.body) && <ActsAs action={action} />}
       {call.requests.map((request) => (
         <Decided key={request.id} request={request} />
       ))}

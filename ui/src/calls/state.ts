@@ -2,7 +2,7 @@ import type { CallStatus } from "../api/journal";
 import { filesOf, type CallNode } from "../chat/transcript";
 import type { Tone } from "../components/feedback";
 
-export type CallState = CallStatus | "queued" | "running" | "waiting" | "approval" | "question";
+export type CallState = CallStatus | "queued" | "running" | "waiting" | "approval" | "question" | "connect";
 
 export function callState(call: CallNode): CallState {
   const open = call.requests.find((request) => !request.decision);
@@ -22,6 +22,7 @@ export const stateTones: Record<CallState, Tone> = {
   waiting: "warning",
   approval: "warning",
   question: "warning",
+  connect: "warning",
   done: "success",
   failed: "danger",
   refused: "danger",

@@ -23,8 +23,8 @@ interface Props {
   onStop?: () => Promise<unknown>;
   /** Set while the run waits for an answer in words, which a message without attachments then is. */
   onAnswer?: (text: string) => Promise<{ thread: string }>;
-  /** Set while the run waits for a click or a form, which no message can replace. */
-  waitsAbove?: boolean;
+  /** What the empty box says while the run waits for a click or a form, which no message can replace. */
+  waitsAbove?: string;
   /** Says what a message that stops the run would withdraw. */
   atStake?: string;
   children?: ReactNode;
@@ -44,7 +44,7 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
   const ready = hasContent && filesAreReady && (!onStop || target.interrupt);
   const answer = attachments.items.length === 0 ? onAnswer : undefined;
   const interrupts = target.interrupt && !answer;
-  const invitation = waitsAbove ? t.chat.answerAbove : t.chat.placeholder(target.agent);
+  const invitation = waitsAbove ?? t.chat.placeholder(target.agent);
 
   const submit = async () => {
     // A run needs a message, so files that come without one are named in its place.

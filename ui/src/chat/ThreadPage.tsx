@@ -118,6 +118,7 @@ function Reply({ thread: { id, agent, dry_run }, last, attachments, onSent }: Re
   const [text, setText] = useKept(`message ${id}`, "");
   const [request, ...others] = last ? openRequests(last) : [];
   const asked = request && others.length === 0 && takesWords(request);
+  const above = request?.connect ? t.connections.notHere : t.chat.answerAbove;
   return (
     <Composer
       target={{ agent, thread: id, dry_run, interrupt: last?.status === "waiting" }}
@@ -127,7 +128,7 @@ function Reply({ thread: { id, agent, dry_run }, last, attachments, onSent }: Re
       onSent={onSent}
       onAnswer={asked ? (answer) => decide(request, { decision: "answer", text: answer }) : undefined}
       atStake={last && request && t.requests.atStake(others.length + 1, approvedAndWaiting(last))}
-      waitsAbove={request && !request.pool}
+      waitsAbove={request && !request.pool ? above : undefined}
       onStop={!last || last.end ? undefined : () => send("POST", at`/runs/${last.id}/cancel`)}
     />
   );

@@ -1,8 +1,10 @@
 import type * as en from "./chat.en";
+import { connectionReasons, connections } from "./connections.de";
 
 const tellAnAdmin = "Versuchen Sie es später erneut, und informieren Sie einen Admin, wenn es so bleibt.";
 
 export const chatReasons: typeof en.chatReasons = {
+  ...connectionReasons,
   explained: ({ text }) => text ?? "",
   unreachable: () => `Das andere System ist nicht erreichbar. ${tellAnAdmin}`,
   connection_lost: () => `Die Verbindung zum anderen System ist abgebrochen. ${tellAnAdmin}`,
@@ -33,6 +35,7 @@ export const chatReasons: typeof en.chatReasons = {
 };
 
 export const chatTexts: typeof en.chatTexts = {
+  connections,
   technicalName: "Technischer Name:",
   failure: {
     unchanged: "Es wurde nichts geändert.",

@@ -1,9 +1,12 @@
+import { connectionReasons, connections } from "./connections.en";
+
 type Params = Partial<Record<string, string>>;
 
 const tellAnAdmin = "Try again later, and tell an admin if it lasts.";
 
 /** What happened and what to do. The card adds whether anything was changed. */
 export const chatReasons = {
+  ...connectionReasons,
   explained: ({ text }: Params) => text ?? "",
   unreachable: () => `The other system cannot be reached. ${tellAnAdmin}`,
   connection_lost: () => `The connection to the other system broke off. ${tellAnAdmin}`,
@@ -30,6 +33,7 @@ export const chatReasons = {
 };
 
 export const chatTexts = {
+  connections,
   technicalName: "Technical name:",
   failure: {
     unchanged: "Nothing was changed.",

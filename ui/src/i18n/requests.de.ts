@@ -24,7 +24,7 @@ export const requestsDe: typeof requestsEn = {
   },
 
   requests: {
-    kinds: { approval: "Freigabe", question: "Rückfrage", unknown_outcome: "Ausgang unklar" },
+    kinds: { approval: "Freigabe", question: "Rückfrage", unknown_outcome: "Ausgang unklar", connect: "Konto nötig" },
     appointment: new Map([
       ["Title", "Titel"],
       ["From", "Von"],

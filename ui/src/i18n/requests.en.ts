@@ -23,7 +23,7 @@ export const requestsEn = {
   },
 
   requests: {
-    kinds: { approval: "Approval", question: "Question", unknown_outcome: "Outcome unknown" },
+    kinds: { approval: "Approval", question: "Question", unknown_outcome: "Outcome unknown", connect: "Account needed" },
     mail: new Map<string, string>(),
     appointment: new Map<string, string>(),
     approve: "Approve",

@@ -1,3 +1,4 @@
+import { UserRound } from "lucide-react";
 import type { Action } from "../api/journal";
 import { parseJson, printJson, type Json } from "../api/json";
 import { Code } from "../components/Code";
@@ -42,6 +43,7 @@ export function ActionView({ action, input }: { action: Action | undefined; inpu
     return (
       <div className="action">
         <Value value={input} />
+        <ActsAs action={action} />
       </div>
     );
   }
@@ -55,7 +57,20 @@ export function ActionView({ action, input }: { action: Action | undefined; inpu
         </dl>
       )}
       <Body action={action} />
+      <ActsAs action={action} />
     </div>
+  );
+}
+
+/** Names the personal account with which a call is made: the asker's, whoever approves it. */
+export function ActsAs({ action }: { action: Action | undefined }) {
+  if (!action?.account) return null;
+  const { name, connection, unnamed } = action.account;
+  return (
+    <p className="standing acts-as">
+      <UserRound />{" "}
+      <span>{unnamed ? t.connections.actsWithToken(name, connection) : t.connections.actsAs(name, connection)}</span>
+    </p>
   );
 }
 

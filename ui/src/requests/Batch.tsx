@@ -8,6 +8,7 @@ import { t } from "../i18n";
 import { totals } from "./columns";
 import { decideAll } from "./decide";
 import { ReasonField } from "./DenyForm";
+import { mayRepeat } from "./rows";
 import { groupKey } from "./desk";
 import { groupTitle, originText } from "./headings";
 import { decisionText } from "./record";
@@ -76,7 +77,7 @@ function BatchDialog({ decision, covered, onAttempt, onClose }: DialogProps) {
   const shown = sent ?? covered;
   const open = shown.filter(isOpen);
   const overtaken = shown.flatMap((request) => (request.decision ? decisionText(request.kind, request.decision) : []));
-  const doubtful = open.filter((request) => request.reason).length;
+  const doubtful = open.filter(mayRepeat).length;
   const label = decision === "approve" ? t.inbox.approveMany : t.inbox.denyMany;
   const submit = async ({ text }: Record<string, string>) => {
     setSent(covered);

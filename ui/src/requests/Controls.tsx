@@ -5,6 +5,8 @@ import type { Request, Verdict } from "../api/journal";
 import { useSession } from "../api/session";
 import { ErrorNotice } from "../components/feedback";
 import { useTask } from "../components/useTask";
+import { ConnectForm } from "../connections/ConnectForm";
+import type { Connectable } from "../connections/connections";
 import { t } from "../i18n";
 import { decide, type ControlProps } from "./decide";
 import { DecideButton } from "./DecideButton";
@@ -43,6 +45,7 @@ export function Controls({ request, onAttempt }: Props) {
       {overtaken && <TooLate request={request} />}
       <fieldset className="controls" disabled={Boolean(decision)}>
         {kind === "question" && <QuestionForm request={request} onVerdict={onVerdict} />}
+        {request.connect && <ConnectAccount to={request.connect} onVerdict={onVerdict} onAttempt={onAttempt} />}
         {kind === "unknown_outcome" && <UnknownOutcome request={request} onVerdict={onVerdict} />}
         {kind === "approval" && mode === "deny" && <DenyForm onDeny={onVerdict} onCancel={back} />}
         {kind === "approval" && mode !== "deny" && <Approval request={request} onVerdict={onVerdict} onMode={setMode} />}
@@ -68,6 +71,25 @@ function Approval({ onVerdict, onMode }: ControlProps & { onMode: (mode: "deny" 
           <X /> {t.requests.deny}
         </button>
       </div>
+    </>
+  );
+}
+
+function ConnectAccount({
+  to,
+  onVerdict,
+  onAttempt,
+}: { to: Connectable } & Pick<Props & ControlProps, "onVerdict" | "onAttempt">) {
+  const task = useTask();
+  return (
+    <>
+      <ErrorNotice error={task.error} />
+      <ConnectForm
+        to={to}
+        onConnected={async () => onAttempt?.()}
+        onCancel={() => task.run(() => onVerdict({ decision: "deny" }))}
+        cancelLabel={t.connections.notNow}
+      />
     </>
   );
 }

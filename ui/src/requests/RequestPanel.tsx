@@ -32,7 +32,9 @@ export function SecondLook({ request: { kind, reason } }: { request: Request }) 
 
 /** What a person is asked. */
 export function Asked({ request }: { request: Request }) {
-  const { kind, reason, cause, question, edit, decision } = request;
+  const { kind, reason, cause, question, connect, edit, decision } = request;
+  if (connect)
+    return !decision && <p>{connect.lapsed ? t.connections.lapsed(connect.name) : t.connections.asks(connect.name)}</p>;
   const explained = explain(reason);
   return (
     <>

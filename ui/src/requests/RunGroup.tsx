@@ -7,7 +7,7 @@ import { workflowOf } from "../workflows/workflow";
 import { layOut, totals, type Column } from "./columns";
 import { groupTitle, originText } from "./headings";
 import { consequence, decisionText } from "./record";
-import { hasFiles, isSelectable, type InboxRow } from "./rows";
+import { hasFiles, isSelectable, mayRepeat, type InboxRow } from "./rows";
 
 interface Handlers {
   onOpen: (id: string) => void;
@@ -30,7 +30,7 @@ const sameProps = (a: Props, b: Props) =>
   sameItems(a.selected, b.selected) &&
   sameItems([a.openId, a.cut, a.onOpen], [b.openId, b.cut, b.onOpen]);
 
-const kindTones = { question: "info", unknown_outcome: "danger" } as const;
+const kindTones = { question: "info", connect: "info", unknown_outcome: "danger" } as const;
 
 /** Like requests of one run, a row each. No change to a row changes a height or a width, so that nothing moves. */
 export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, openId, onOpen, onSelect }: Props) {
@@ -159,7 +159,8 @@ function State({ row }: { row: InboxRow }) {
   }
   if (row.nobody_can_decide) return <Flag text={t.inbox.nobody} />;
   if (!row.can_decide) return <span className="neutral">{row.pool ? t.requests.waitsForPool(row.pool) : t.inbox.gone}</span>;
-  if (row.kind === "approval" && row.reason) return <Flag text={t.inbox.possibleRepeat} />;
+  if (row.kind === "approval" && row.reason)
+    return <Flag text={mayRepeat(row) ? t.inbox.possibleRepeat : t.connections.otherAccount} />;
   return (
     <span className="neutral">
       {t.inbox.open} {hasFiles(row) && <Paperclip role="img" aria-hidden={false} aria-label={t.evidence.documents} />}

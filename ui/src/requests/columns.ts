@@ -41,6 +41,7 @@ export function valuesOf(request: Request): Values {
     for (const [path, leaf] of leaves(input)) values.set(`input.${path}`, { label: pathLabel(path), text: plain(leaf) });
     for (const { name, value } of action?.fields ?? [])
       values.set(`field.${name}`, { label: fieldLabel(action, name), text: value });
+    if (action?.account) values.set("account", { label: t.connections.account, text: action.account.name });
     if (action?.title) values.set("title", { label: t.calls.action, text: action.title });
     if (action?.body && !structureOf(action.body)) values.set("body", { label: t.inbox.bodyText, text: action.body });
     for (const [path, leaf] of leaves(structureOf(action?.body) ?? null)) {

@@ -20,6 +20,7 @@ const sources: Record<View, Record<string, string>[]> = {
   waiting: [
     { can_decide: "true", kind: "unknown_outcome" },
     { unseen: "true" },
+    { can_decide: "true", kind: "connect" },
     { can_decide: "true", kind: "question" },
     { can_decide: "true", kind: "approval" },
   ],

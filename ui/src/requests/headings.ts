@@ -8,8 +8,8 @@ import { requestTitle } from "./rows";
 /** The title of like requests. A tool's name tells more than "Send a mail", which all mail tools say. */
 export function groupTitle(requests: Request[]): string {
   const first = requests[0]!;
-  const isOwnTitle = first.question !== undefined || (requests.length === 1 && !callTitle(first).subject);
-  return isOwnTitle ? requestTitle(first) : callTitle({ tool: first.tool, input: {} }).title;
+  const isOwnTitle = Boolean(first.question ?? first.connect) || (requests.length === 1 && !callTitle(first).subject);
+  return isOwnTitle ? requestTitle(first) : callTitle({ tool: first.tool, title: first.title, input: {} }).title;
 }
 
 export function agentText({ path: [agent = ""] }: Request): string {

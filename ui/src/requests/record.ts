@@ -12,6 +12,7 @@ export function decisionText(kind: Request["kind"], decision: Decision): string 
   if (decision.decision === "withdraw") return t.requests.withdrawn;
   if (decision.decision === "answer") return t.requests.answeredBy(by);
   const yes = decision.decision === "approve";
+  if (kind === "connect") return yes ? t.connections.connected : t.connections.declined;
   if (kind === "unknown_outcome") return yes ? t.requests.confirmedBy(by) : t.requests.ruledOutBy(by);
   if (!yes) return t.requests.deniedBy(by);
   return decision.input ? t.requests.editedBy(by) : t.requests.approvedBy(by);

@@ -31,14 +31,20 @@ export function useOwnRequest(request: Request | undefined): Pick<InboxRow, "can
 }
 
 /** A request as it was decided, which after an edit is not as it was asked. */
-export const asDecided = ({ tool, input, action, decision }: Request) => ({
+export const asDecided = ({ tool, title, input, action, decision }: Request) => ({
   tool,
+  title,
   input: decision?.input ?? input,
   action: decision?.action ?? action,
 });
 
-export const requestTitle = (request: Request) =>
-  request.question ? t.inbox.questionFrom(request.path.at(-1) ?? "") : callTitle(asDecided(request)).title;
+export function requestTitle(request: Request): string {
+  if (request.connect) return t.connections.connectTo(request.connect.name);
+  return request.question ? t.inbox.questionFrom(request.path.at(-1) ?? "") : callTitle(asDecided(request)).title;
+}
+
+/** Whether an approval warns that its write may have happened before. */
+export const mayRepeat = ({ reason }: Request) => reason !== undefined && reason.code !== "account_changed";
 
 export const isSelectable = (row: InboxRow) => row.kind === "approval" && row.can_decide;
 

@@ -5,6 +5,8 @@ import { ErrorNotice } from "../components/feedback";
 import { Page, Tabs } from "../components/Page";
 import { forgetKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
+import { useConnections } from "../connections/connections";
+import { ConnectionsTab } from "../connections/ConnectionsTab";
 import { t } from "../i18n";
 import { AccountTab } from "./AccountTab";
 import { MemoryTab } from "./MemoryTab";
@@ -15,12 +17,15 @@ import { UsersTab } from "./UsersTab";
 export function SettingsPage({ tab = "account" }: { tab?: string }) {
   const { admin, features, user } = useSession();
   const task = useTask();
+  const hasConnections = Boolean(useConnections().data?.length);
   const tabs = [
     { name: "account", label: t.account.title, Tab: AccountTab },
     { name: "memory", label: t.memory.title, Tab: MemoryTab },
     { name: "tokens", label: t.tokens.title, Tab: TokensTab },
     admin && { name: "users", label: t.users.title, Tab: UsersTab },
     admin && features.includes("run_code") && { name: "run-code", label: t.runCode.title, Tab: RunCodeTab },
+    // It comes last, so that it moves no other tab when its list has loaded.
+    (hasConnections || tab === "connections") && { name: "connections", label: t.connections.title, Tab: ConnectionsTab },
   ].filter((entry) => entry !== false);
   const current = tabs.find(({ name }) => name === tab) ?? tabs[0]!;
   const logOut = (

@@ -5,6 +5,7 @@ import { useApi } from "../api/client";
 import { useSession, type Project } from "../api/session";
 import { Notice } from "../components/feedback";
 import { IconButton } from "../components/IconButton";
+import { ConnectFailure } from "../connections/ConnectFailure";
 import { t } from "../i18n";
 import { ListsContext, useListsSource } from "./lists";
 import { InboxCount, Sidebar } from "./Sidebar";
@@ -33,6 +34,7 @@ export function Shell({ children }: { children: ReactNode }) {
         {menuOpen ? <Drawer onClose={() => setMenuOpen(false)}>{sidebar}</Drawer> : sidebar}
         <main id="main" tabIndex={-1}>
           <ProjectErrors />
+          <ConnectFailure />
           <Contained location={location}>{children}</Contained>
         </main>
       </div>
