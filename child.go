@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/werk/werk/internal/reason"
 )
 
 // A Child is work for another agent.
@@ -46,6 +48,14 @@ func (c *Call) Child(ctx context.Context, child Child) (Run, error) {
 	ended.End, err = WholeEnd(ctx, r.session.journal, r.End)
 	ended.Text = ended.TextOr(r.Text)
 	return ended, err
+}
+
+// whyUnfinished returns the reason for which a child run fails the call above it, or nil.
+func (r *run) whyUnfinished() *Reason {
+	if r.Status == Limit {
+		return reason.New("limit_reached", "limit", r.End.Limit)
+	}
+	return r.endReason
 }
 
 // startChild records the start of a call's child run, unless it has one.

@@ -72,6 +72,9 @@ func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
 		return refusal
 	}
 	outcome := &Outcome{Status: status, Result: result, Reason: reasonOf(err)}
+	if err != nil && outcome.Reason == nil && c.child != nil {
+		outcome.Reason = c.child.whyUnfinished()
+	}
 	if c.edited != nil {
 		const note = "A person changed the arguments before approving. These were used in place of yours: %s"
 		outcome.Note, outcome.Edited = fmt.Sprintf(note, v.call.given), true

@@ -169,16 +169,17 @@ func waitsForPerson(c *callState) (deadline time.Time, waits bool) {
 }
 
 // end answers the open calls and ends the run, with all runs below it, in one commit.
-func (r *run) end(end End, text string) error {
-	elapsed := r.elapsed()
-	return r.session.commit(func() ([]Event, error) { return recorder{r}.ending(end, text, elapsed), nil })
-}
+func (r *run) end(end End, text string) error { return r.endBecause(nil, end, text) }
 
 // fail ends the run as failed, with a reason that a front end can word.
 func (r *run) fail(text string, why *Reason) error {
+	return r.endBecause(why, End{Status: Failed}, text)
+}
+
+func (r *run) endBecause(why *Reason, end End, text string) error {
 	elapsed := r.elapsed()
 	return r.session.commit(func() ([]Event, error) {
-		events := recorder{r}.ending(End{Status: Failed}, text, elapsed)
+		events := recorder{r}.ending(end, text, elapsed)
 		events[len(events)-1].Reason = why
 		return events, nil
 	})

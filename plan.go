@@ -71,25 +71,25 @@ func (p planner) move(ctx context.Context) error {
 		if p.start.Kind == PlanRun {
 			text = withWrites(text, p.writes())
 		}
-		return p.finish(End{Status: Failed, Output: output}, text, move.Brief)
+		return p.finish(End{Status: Failed, Output: output}, text, move.Brief, reasonOf(err))
 	case len(move.Calls) == 0:
-		return p.finish(End{Status: Completed, Output: output}, redact.text(move.Text), move.Brief)
+		return p.finish(End{Status: Completed, Output: output}, redact.text(move.Text), move.Brief, nil)
 	}
 	return p.make(move)
 }
 
 // finish ends the run. A large output is not repeated as its text. That of a
 // child is stored beside the events, since only the call above needs it, once.
-func (p planner) finish(end End, text string, brief json.RawMessage) error {
+func (p planner) finish(end End, text string, brief json.RawMessage, why *Reason) error {
 	if len(end.Output) <= minBeginningBytes+worthSavingBytes {
-		return p.end(end, cmp.Or(text, string(end.Output)))
+		return p.endBecause(why, end, cmp.Or(text, string(end.Output)))
 	}
 	if p.parent != nil {
 		if err := storeOutput(p.run, &end, p.tools.redact.value(brief)); err != nil {
 			return err
 		}
 	}
-	return p.end(end, text)
+	return p.endBecause(why, end, text)
 }
 
 // moveBeside records the calls that the plan can make while others wait. Whatever else it says must wait too.

@@ -65,6 +65,7 @@ type run struct {
 	fallbacks     int     // changes of model
 	cacheWarned   bool
 	summaryFailed bool
+	endReason     *Reason
 
 	// These last only as long as the session.
 	tools      *toolset
@@ -138,6 +139,7 @@ func (s *session) fold(e *Event) {
 		r.fallbacks++
 		r.last, r.discards, r.summaryFailed = nil, 0, false
 	case EventRunEnded:
+		r.endReason = e.Reason
 		if r.parent == nil && r.Status == Completed {
 			clear(s.elsewhere.tools)
 			s.elsewhere.restored = false

@@ -5,12 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/werk/werk"
-	"github.com/werk/werk/internal/clip"
-	"github.com/werk/werk/internal/invisible"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/tools/integrations/smtp"
@@ -113,9 +110,7 @@ func (j *Jobs) linked(alerts []records.Alert) (linked []linkedAlert) {
 		if alert.Run != "" {
 			page = "/runs/" + alert.Run
 		}
-		// A failed run goes on to list its writes, whose arguments need a login.
-		firstLine, _, _ := strings.Cut(alert.Cause, "\n")
-		alert.Cause = invisible.Reveal(clip.To(firstLine, 300))
+		alert.Cause = firstLine(alert.Cause)
 		linked = append(linked, linkedAlert{alert, j.URL() + page})
 	}
 	return linked
@@ -126,69 +121,15 @@ func (j *Jobs) alertMessage(alerts []records.Alert) message {
 	if j.speaksGerman() {
 		words = germanAlerts
 	}
-	headline := func(alert records.Alert) string {
-		return strings.ReplaceAll(words.kinds[alert.Kind], "NAME", alert.Workflow)
-	}
 	m := message{subject: "werk: " + fmt.Sprintf(words.many, len(alerts)), open: words.open}
 	if len(alerts) == 1 {
-		m.subject = "werk: " + headline(alerts[0])
+		m.subject = "werk: " + words.headline(alerts[0])
 	}
 	for _, alert := range j.linked(alerts[:min(len(alerts), noticeLines)]) {
-		m.entries = append(m.entries, entry{strings.TrimSpace(headline(alert.Alert) + "\n" + alert.Cause), alert.URL})
+		m.entries = append(m.entries, entry{words.describe(alert.Alert), alert.URL})
 	}
 	if len(alerts) > noticeLines {
 		m.entries = append(m.entries, entry{fmt.Sprintf(words.more, len(alerts)-noticeLines), j.URL() + "/triggers"})
 	}
 	return m
-}
-
-type alertWords struct {
-	many, more, open string
-	kinds            map[records.AlertKind]string // NAME stands for the workflow
-}
-
-var englishAlerts = alertWords{
-	many: "%d alerts about unattended work",
-	more: "And %d more:",
-	open: "Open",
-	kinds: map[records.AlertKind]string{
-		records.RunFailed:        "A run of NAME has failed",
-		records.WriteMissed:      "A run of NAME has ended without one of its writes",
-		records.TimeSkipped:      "A scheduled run of NAME was skipped",
-		records.DeliveryRefused:  "NAME could not take a delivery",
-		records.UnverifiedSender: "A mail for NAME names a listed sender, but is not verified",
-		records.BadSignature:     "A webhook for NAME had a wrong signature",
-		records.TriggerFailing:   "The trigger of NAME does not work",
-		records.RunsCapped:       "NAME has reached its runs for this hour; deliveries wait",
-		records.CostCapped:       "NAME has reached its cost for today; deliveries wait",
-		records.DeliveriesHeld:   "Deliveries for NAME may have run before, and wait for an admin",
-		records.TriggerGone:      "Deliveries wait for NAME, whose trigger is gone",
-		records.RequestUnread:    "A request of NAME has long been waiting",
-		records.NobodyDecides:    "Nobody can decide a request of NAME",
-		records.RunStalled:       "A run of NAME is not getting on",
-		records.AlertsUnsent:     "Alerts could not be sent",
-	},
-}
-
-var germanAlerts = alertWords{
-	many: "%d Meldungen zu automatischen Abläufen",
-	more: "Und %d weitere:",
-	open: "Öffnen",
-	kinds: map[records.AlertKind]string{
-		records.RunFailed:        "Ein Lauf von NAME ist fehlgeschlagen",
-		records.WriteMissed:      "Ein Lauf von NAME hat eine seiner Aktionen nicht ausgeführt",
-		records.TimeSkipped:      "Ein geplanter Lauf von NAME ist ausgefallen",
-		records.DeliveryRefused:  "NAME konnte eine Zustellung nicht annehmen",
-		records.UnverifiedSender: "Eine Mail für NAME nennt einen erlaubten Absender, ist aber nicht bestätigt",
-		records.BadSignature:     "Ein Webhook für NAME hatte eine falsche Signatur",
-		records.TriggerFailing:   "Der Auslöser von NAME funktioniert nicht",
-		records.RunsCapped:       "NAME hat die Läufe dieser Stunde ausgeschöpft; Zustellungen warten",
-		records.CostCapped:       "NAME hat die Kosten für heute ausgeschöpft; Zustellungen warten",
-		records.DeliveriesHeld:   "Zustellungen für NAME liefen vielleicht schon und warten auf einen Admin",
-		records.TriggerGone:      "Zustellungen warten auf NAME, doch der Auslöser fehlt",
-		records.RequestUnread:    "Eine Anfrage von NAME wartet schon lange",
-		records.NobodyDecides:    "Niemand kann eine Anfrage von NAME entscheiden",
-		records.RunStalled:       "Ein Lauf von NAME kommt nicht voran",
-		records.AlertsUnsent:     "Meldungen konnten nicht gesendet werden",
-	},
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
 	"github.com/werk/werk/internal/deliveries"
+	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/tools/workflows"
 )
@@ -58,24 +59,19 @@ func (j *Jobs) reportFailure(ctx context.Context, d records.Delivery) error {
 		}
 		cause := fmt.Sprintf("Step %s: %s", missed.Call, missed.Outcome.Text)
 		alert = records.NewAlert(records.WriteMissed, d.Workflow, d.Run, cause)
-		alert.Reason = missed.Outcome.Reason
+		alert.Reason = reason.OfStep(missed.Call, missed.Outcome.Reason)
 	} else {
 		alert = records.NewAlert(records.RunFailed, d.Workflow, d.Run, d.Cause)
-		alert.Reason = reasonOfFailure(events, d.Run)
+		alert.Reason = reasonOfEnd(events, d.Run)
 	}
 	alert.Run, alert.Delivery = d.Run, d.ID
 	return j.Raise(ctx, alert)
 }
 
-// reasonOfFailure returns the reason of a run's end, or else that of its last call.
-func reasonOfFailure(events []werk.Event, run string) *werk.Reason {
+func reasonOfEnd(events []werk.Event, run string) *werk.Reason {
 	for _, e := range slices.Backward(events) {
-		switch {
-		case e.Run != run:
-		case e.End != nil && (e.Reason != nil || e.End.Status == werk.Limit):
+		if e.Run == run && e.End != nil {
 			return e.Reason
-		case e.Outcome != nil && e.Outcome.Status != werk.CallCancelled:
-			return e.Outcome.Reason
 		}
 	}
 	return nil

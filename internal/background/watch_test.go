@@ -78,7 +78,7 @@ func TestAWriteThatALoopWentOnWithoutIsReported(t *testing.T) {
 	if alert.Run != incomplete.Run || !strings.HasPrefix(alert.Cause, "Step each.1: ") {
 		t.Errorf("the alert is %+v", alert)
 	}
-	if alert.Reason == nil || alert.Reason.Code != "invalid_arguments" {
+	if alert.Reason == nil || alert.Reason.Params["cause"] != "invalid_arguments" {
 		t.Errorf("its reason is %v", alert.Reason)
 	}
 }
@@ -200,8 +200,8 @@ func TestAlertsGoOutOnceInTheFormThatAChatRoomTakes(t *testing.T) {
 	t.Parallel()
 	for format, want := range map[string][2]string{
 		"":      {"alerts.0.url", "https://werk.example.com/triggers"},
-		"slack": {"blocks.1.text.text", "order could not take a delivery\n&lt;!channel&gt; [pay](here)"},
-		"teams": {"attachments.0.content.body.1.inlines.0.text", "order could not take a delivery\n<!channel> [pay](here) "},
+		"slack": {"blocks.1.text.text", "order could not take a delivery\nTechnical detail: &lt;!channel&gt; [pay](here)"},
+		"teams": {"attachments.0.content.body.1.inlines.0.text", "order could not take a delivery\nTechnical detail: <!channel> [pay](here) "},
 	} {
 		bodies, status := make(chan string, 10), http.StatusBadGateway
 		room := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -227,6 +227,36 @@ func TestAlertsGoOutOnceInTheFormThatAChatRoomTakes(t *testing.T) {
 		body := <-bodies
 		if len(bodies) > 0 || gjson.Get(body, want[0]).Str != want[1] || strings.Contains(body, "IBAN") {
 			t.Errorf("%s: %s, and %d more", format, body, len(bodies))
+		}
+	}
+}
+
+func TestASentAlertIsInTheProjectsLanguageAndNotWrittenForAModel(t *testing.T) {
+	t.Parallel()
+	const begins = "Ein Lauf von order ist fehlgeschlagen\nDer Schritt „a“ ist nicht gelungen.\n"
+	for step, want := range map[string]string{
+		"{id: a, tool: desk.book, input: {what: '{{ dyn([]) }}'}}": begins + "Seine Angaben waren ungültig.\nhttps:",
+		"{id: a, workflow: inner}":                                 begins + "Seine Angaben waren ungültig.\nhttps:",
+		"{id: a, tool: desk.check}":                                begins + "Technische Angabe: Step a failed: the ledger",
+	} {
+		bodies := make(chan string, 1)
+		room := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			bodies <- string(body)
+		}))
+		defer room.Close()
+		n := newOffice(t, map[string]string{
+			"werk.yaml":            "locale: de\nalerts: {webhook: " + room.URL + "}",
+			"workflows/order.yaml": fmt.Sprintf(hookFile, "") + "steps: [" + step + "]",
+			"workflows/inner.yaml": "steps: [{id: b, tool: desk.book, input: {what: '{{ dyn([]) }}'}}]",
+		}).open()
+		n.broken.Store(true)
+		n.hook("a")
+		n.settled("order", 1)
+		n.check(errors.Join(n.ReportFailures(t.Context(), time.Now()), n.SendAlerts(t.Context(), time.Now())))
+		n.expectAlerts(records.RunFailed)
+		if text := gjson.Get(<-bodies, "text").Str; !strings.Contains(text, want) {
+			t.Errorf("%s gives %q", step, text)
 		}
 	}
 }

@@ -4,6 +4,7 @@ package reason
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 )
 
@@ -34,11 +35,29 @@ type reasoned struct {
 func (e *reasoned) Unwrap() error { return e.error }
 
 // With gives err the reason that [New] makes. A nil error stays nil.
-func With(err error, code string, params ...string) error {
+func With(err error, code string, params ...string) error { return Attach(err, New(code, params...)) }
+
+// Attach gives err a reason that exists already. A nil error stays nil.
+func Attach(err error, why *Reason) error {
 	if err == nil {
 		return nil
 	}
-	return &reasoned{err, New(code, params...)}
+	return &reasoned{err, why}
+}
+
+// OfStep is the reason of a workflow that a step has stopped. It holds the step's own reason, which
+// may be nil: its code as "cause", and its parameters. Of nested workflows, the innermost cause is kept.
+func OfStep(step string, cause *Reason) *Reason {
+	const code = "step_failed"
+	r := &Reason{Code: code, Params: map[string]string{}}
+	if cause != nil {
+		maps.Copy(r.Params, cause.Params)
+		if cause.Code != code {
+			r.Params["cause"] = cause.Code
+		}
+	}
+	r.Params["step"] = step
+	return r
 }
 
 // Default is With for an error that has no reason yet.

@@ -29,8 +29,9 @@ type result struct {
 	value   json.RawMessage
 	edited  json.RawMessage // the arguments that an approver put in place of the step's
 	message string
-	step    string // the innermost step that did not succeed
-	handled bool   // on_error lets the next step run
+	reason  *werk.Reason // why its call did not succeed
+	step    string       // the innermost step that did not succeed
+	handled bool         // on_error lets the next step run
 }
 
 func (r result) failed() bool {
@@ -195,7 +196,7 @@ func (p *pass) call(s *step, vars expr.Vars, id string) result {
 	}
 	switch {
 	case outcome.IsError():
-		r.message = outcome.Text
+		r.message, r.reason = outcome.Text, outcome.Reason
 	case outcome.Status == werk.CallDryRun:
 		p.dryWrite = true
 	case outcome.Value != nil:

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/approval"
 	"github.com/werk/werk/internal/expr"
+	"github.com/werk/werk/internal/reason"
 )
 
 // keptWalks is how many runs of one workflow keep their walk between moves.
@@ -44,15 +44,14 @@ func (w *Workflow) plan(ctx context.Context, progress werk.Progress, bound bindi
 	}
 	switch {
 	case p.err != nil:
-		return p.fail("", p.err.Error())
+		return p.fail("", p.err)
 	case last.status == due:
 		if p.manyMoves {
 			w.walks.Add(progress.Run, p.walk)
 		}
 		return werk.Move{Calls: p.calls, Independent: true}, nil // Only a loop's items make calls together.
 	case last.blocks():
-		verb := map[werk.CallStatus]string{werk.CallDenied: "was denied", werk.CallRefused: "was refused"}[last.status]
-		return p.fail(last.step, fmt.Sprintf("Step %s %s: %s", last.step, cmp.Or(verb, "failed"), last.message))
+		return p.fail(last.step, last.failure())
 	}
 	return w.answer(p, last.value, vars)
 }
@@ -87,12 +86,25 @@ func (w *Workflow) answer(p *pass, output json.RawMessage, vars expr.Vars) (werk
 		err = werk.Validate(w.OutputSchema, output)
 	}
 	if err != nil {
-		return p.fail("", "All steps ran, but the output is wrong: "+p.broken(err).message)
+		return p.fail("", errors.New("All steps ran, but the output is wrong: "+p.broken(err).message))
 	}
 	return werk.Move{Output: output}, nil
 }
 
-func (p *pass) fail(step, text string) (werk.Move, error) {
-	output, _ := json.Marshal(map[string]any{"step": step, "error": text, "writes": p.progress.Writes()})
-	return werk.Move{Output: output}, errors.New(text)
+func (p *pass) fail(step string, err error) (werk.Move, error) {
+	output, _ := json.Marshal(map[string]any{"step": step, "error": err.Error(), "writes": p.progress.Writes()})
+	return werk.Move{Output: output}, err
+}
+
+// failure is the error of a run that this result has stopped.
+func (r result) failure() error {
+	verb, cause := "failed", r.reason
+	switch r.status {
+	case werk.CallDenied:
+		verb, cause = "was denied", reason.New("not_approved")
+	case werk.CallRefused:
+		verb = "was refused"
+	}
+	//nolint:staticcheck // a sentence, as a run's text is
+	return reason.Attach(fmt.Errorf("Step %s %s: %s", r.step, verb, r.message), reason.OfStep(r.step, cause))
 }

@@ -57,12 +57,6 @@ function Activity({ run }: { run: RunNode }) {
   );
 }
 
-/** Whether a text passes on what a call told the model, as the end of a workflow does whose step has failed. */
-const quotesCall = (text: string, run: RunNode) =>
-  [...run.calls.values()].some(
-    ({ outcome }) => outcome?.text && outcome.status !== "done" && text.includes(outcome.text.slice(0, 80)),
-  );
-
 function Ending({ run, end }: { run: RunNode; end: NonNullable<RunNode["end"]> }) {
   if (saidNothing(run)) {
     return (
@@ -71,14 +65,13 @@ function Ending({ run, end }: { run: RunNode; end: NonNullable<RunNode["end"]> }
       </RunFailure>
     );
   }
-  const isAuthors = run.start.kind === "plan" && !end.reason && !quotesCall(end.text, run);
   const limit = end.limit ?? "";
   const next = run.start.kind === "model" && !run.start.parent && (t.failure.afterLimit[limit] ?? t.failure.afterOtherLimit);
   switch (end.status) {
     case "failed":
       return (
-        <RunFailure run={run} tone="danger" detail={isAuthors ? undefined : end.text}>
-          {explain(end.reason) ?? `${t.chat.failed} ${isAuthors ? end.text : t.failure.next}`}
+        <RunFailure run={run} tone="danger" detail={end.text}>
+          {explain(end.reason) ?? `${t.chat.failed} ${t.failure.next}`}
         </RunFailure>
       );
     case "limit":

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { de } from "./de";
 import { en } from "./en";
 
 const read = (folder: string, wanted: RegExp, recursive = true) =>
@@ -20,10 +21,19 @@ test("each text of the catalogue is used", () => {
   expect(Object.entries(en).flatMap(([key, value]) => unused(`t.${key}`, value))).toEqual([]);
 });
 
+const goSource = [
+  read("..", /\.go$/, false),
+  ...["app", "internal", "personal", "tools"].map((folder) => read(`../${folder}`, /\.go$/)),
+].join();
+
 test("each reason of the catalogue is one that werk gives", () => {
-  const source = [
-    read("..", /\.go$/, false),
-    ...["app", "internal", "tools"].map((folder) => read(`../${folder}`, /\.go$/)),
-  ].join();
-  expect(Object.keys(en.reasons).filter((code) => !source.includes(`"${code}"`))).toEqual([]);
+  expect(Object.keys(en.reasons).filter((code) => !goSource.includes(`"${code}"`))).toEqual([]);
+});
+
+test("each reason that werk gives has words in both languages", () => {
+  const given = goSource.matchAll(/\b(?:reason\.New|refuseAs)\("(\w+)"|\breason\.(?:With|Default)\(.*?[\w)], "(\w+)"[,)]/g);
+  const notFailures = ["taken_over"];
+  const codes = [...given].map((match) => (match[1] ?? match[2])!).filter((code) => !notFailures.includes(code));
+  expect(codes).toContain("mail_unreachable");
+  expect(codes.filter((code) => !en.reasons[code] || !de.reasons[code])).toEqual([]);
 });

@@ -26,6 +26,9 @@ export const chatReasons: typeof en.chatReasons = {
   file_missing: () => "Diese Datei gibt es nicht. Prüfen Sie den Namen, oder hängen Sie sie an.",
   cannot_read_files: ({ agent }) =>
     `${agent} kann keine Dateien lesen. Entfernen Sie sie, oder beginnen Sie einen Chat mit einem anderen Agenten.`,
+  step_failed: ({ step }) => `Der Schritt „${step}“ ist nicht gelungen.`,
+  not_approved: () => "Er wurde abgelehnt oder nicht rechtzeitig freigegeben.",
+  limit_reached: () => "Dieser Teil der Aufgabe wurde nicht beendet.",
   written_elsewhere: () =>
     "Dies oder etwas Ähnliches wurde schon in einer anderen Fassung dieses Chats ausgeführt. Es kann doppelt geschehen.",
   note_unattended: () => "Notizen ändern sich nur in einem Chat mit Ihnen.",

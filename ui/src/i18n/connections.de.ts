@@ -8,7 +8,8 @@ export const connectionReasons: typeof en.connectionReasons = {
   connection_key: () =>
     "Dieser Server kann persönliche Anmeldungen zurzeit weder speichern noch öffnen. Bitte informieren Sie einen Admin.",
   not_connected: ({ connection }) => `Für ${connection} ist kein Konto verbunden.`,
-  account_refused: ({ connection }) => `${connection} hat Ihr Konto abgelehnt. Verbinden Sie es in den Einstellungen neu.`,
+  account_refused: ({ connection }) =>
+    `${connection} hat die alte Anmeldung abgelehnt. Sie ist erneuert, versuchen Sie es also noch einmal.`,
   token_unavailable: ({ connection }) =>
     `Ihre Anmeldung bei ${connection} ließ sich nicht erneuern. Versuchen Sie es gleich noch einmal.`,
   account_changed: () => "Seit der Freigabe wurde ein anderes Konto verbunden, deshalb ist ein neues Ja nötig.",
@@ -33,7 +34,8 @@ export const connections: typeof en.connections = {
   passwordHint: "Das für jenes System, nicht das für werk. Nehmen Sie ein App-Passwort, wenn es eines anbietet.",
   goesTo: (host) => `Ihre Anmeldung wird verschlüsselt gespeichert und nur für ${host} benutzt. Der Agent sieht sie nie.`,
   asks: (name) => `Dafür ist Ihr eigenes Konto bei „${name}“ nötig. Verbinden Sie es, dann geht die Arbeit von selbst weiter.`,
-  lapsed: (name) => `Ihre Anmeldung bei „${name}“ gilt nicht mehr. Verbinden Sie sie neu, dann geht die Arbeit von selbst weiter.`,
+  lapsed: (name) =>
+    `Ihre Anmeldung bei „${name}“ gilt nicht mehr. Verbinden Sie sie neu, dann geht die Arbeit von selbst weiter.`,
   sameAccount: "Das wartet auf dasselbe Konto wie oben.",
   notHere: "Oben verbinden. Hier nie ein Passwort eingeben",
   connected: "Konto verbunden",

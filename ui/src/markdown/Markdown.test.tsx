@@ -2,7 +2,7 @@ import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import { Transcript } from "../chat/transcript";
 import { TranscriptContext } from "../chat/useTranscript";
-import { Markdown } from "./Markdown";
+import { Excerpt, Markdown } from "./Markdown";
 
 function html(text: string): string {
   const transcript = new Transcript();
@@ -45,6 +45,10 @@ test.for([
   "rates[3](0.5)",
 ])("%s stays as written", (text) => {
   expect(html(text)).toBe(`<p>${text}</p>`);
+});
+
+test("a citation's cell stays as written", () => {
+  expect(renderToStaticMarkup(<Excerpt text={"| Size |\n|--|\n| 40*40*90 |"} />)).toContain(">40*40*90<");
 });
 
 test("a row keeps the cells that its header lacks, and a short cell does not break", () => {

@@ -22,7 +22,7 @@ export function Tally({ run }: { run: RunNode }) {
     <ul className="tally">
       {[...Map.groupBy(calls, (call) => call.tool)].map(([tool, alike]) => (
         <li key={tool}>
-          <span>{callTitle({ tool, input: {} }).title}</span>
+          <span>{callTitle({ tool, title: alike[0]?.title, input: {} }).title}</span>
           {[...Map.groupBy(alike, stateOf)].map(([state, { length }]) => (
             <Count key={state} state={state} number={length} />
           ))}
