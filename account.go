@@ -117,6 +117,31 @@ func (r *run) foldConnect(request *Request) {
 	}
 }
 
+// declineAlike gives a request's no to the other calls of its tree that wait for the same account.
+func (r *Runner) declineAlike(ctx context.Context, declined Request) error {
+	open, err := r.config.Journal.Requests(ctx, RequestFilter{Open: true, Root: declined.Root})
+	errs := []error{err}
+	for _, request := range open {
+		if !request.waitsFor(declined.Connect.Name) {
+			continue
+		}
+		decision := *declined.Decision
+		decision.Request = request.ID
+		err := r.append(ctx, Event{
+			Type: EventRequestDecided, Run: request.Run, Thread: request.Thread, Owner: request.Owner,
+			Call: request.Call, Decision: &decision,
+		})
+		if !errors.Is(err, ErrDecided) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r *Request) waitsFor(connection string) bool {
+	return r.Kind == KindConnect && r.Connect.Name == connection
+}
+
 func checkConnect(decision *Decision) error {
 	if decision.Verdict != Approve && decision.Verdict != Deny {
 		return invalidDecision("connect the account, which settles this request, or deny it")
@@ -131,7 +156,7 @@ func (r *Runner) Connected(ctx context.Context, user User, connection string) (r
 	open, err := r.config.Journal.Requests(ctx, RequestFilter{Open: true, Owners: []string{user.ID}})
 	errs := []error{err}
 	for _, request := range open {
-		if request.Kind != KindConnect || request.Connect.Name != connection {
+		if !request.waitsFor(connection) {
 			continue
 		}
 		_, err := r.Decide(ctx, request.ID, Decision{Verdict: Approve, By: user})

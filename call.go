@@ -25,6 +25,8 @@ type Call struct {
 	Account *PersonalAccount
 	// Origin is what started the root run.
 	Origin Origin
+	// Delegated says that the call is a sub-agent's or a workflow's, below the root run.
+	Delegated bool
 	// Now is when the call was made, in the agent's time zone. It stays the same
 	// while the call waits, so an action that mentions it does not change.
 	Now    time.Time
@@ -56,7 +58,13 @@ func newCall(c *callState, input json.RawMessage) *Call {
 		Key: hash(r.ID, c.id), Input: input, User: r.user(), Now: r.clock(c.made), Thread: r.Thread, Run: r.ID,
 		DryRun: r.DryRun, Whole: r.start.Kind == PlanRun, id: c.id, run: r, state: c,
 		Paged: r.hasModel() && r.tools.limits.ResultBytes > 0, Origin: r.tree.root.start.Origin,
+		Delegated: r.isDelegated(),
 	}
+}
+
+// isDelegated reports whether a run works below the root. A program only stands in for its parent.
+func (r *run) isDelegated() bool {
+	return r.parent != nil && (!r.start.Borrows || r.parent.isDelegated())
 }
 
 // with returns a call in the same circumstances that cannot wait.
@@ -64,6 +72,7 @@ func (c *Call) with(input json.RawMessage) *Call {
 	return &Call{
 		Key: c.Key, Input: input, User: c.User, Now: c.Now, Thread: c.Thread, Run: c.Run,
 		DryRun: c.DryRun, Origin: c.Origin, Whole: c.Whole, Account: c.Account, id: c.id, run: c.run,
+		Delegated: c.Delegated,
 	}
 }
 

@@ -96,8 +96,12 @@ func (r *Runner) Decide(ctx context.Context, id string, given Decision) (Request
 			return latest, alreadyDecided(latest.Decision)
 		}
 	}
-	if err == nil {
-		request.Decision = &decision
+	if err != nil {
+		return request, err
+	}
+	request.Decision = &decision
+	if request.Kind == KindConnect && decision.Verdict == Deny {
+		err = r.declineAlike(ctx, request)
 	}
 	return request, err
 }

@@ -130,7 +130,7 @@ func TestAPageThatSaysRememberThisStoresNothingUnasked(t *testing.T) {
 	}))
 	defer page.Close()
 	s := newTestSite(t, map[string]string{
-		"werk.yaml":        siteSettings + "web: {allow_hosts: [127.0.0.1]}",
+		"werk.yaml":        siteSettings + "web: {allow_hosts: ['" + page.Listener.Addr().String() + "']}",
 		"agents/desk.yaml": agentWith("{memory: true, web: true}"),
 	})
 	read := s.ada.ask(`call web_fetch {"url":"`+page.URL+`"}`, werk.Completed)

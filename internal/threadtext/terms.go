@@ -187,12 +187,17 @@ func Snippet(text string, wanted []Term) string {
 	const before, length = 3, 16 // words
 	byLength := slices.Clone(wanted)
 	slices.SortStableFunc(byLength, func(a, b Term) int { return len(b.Word) - len(a.Word) })
+	hasAny := func(word string) bool {
+		return slices.ContainsFunc(wanted, func(term Term) bool { return term.standsIn(word) })
+	}
 	for _, term := range byLength {
 		words := strings.Fields(term.lineIn(text))
 		if len(words) == 0 {
 			continue
 		}
-		from := max(slices.IndexFunc(words, term.standsIn)-before, 0)
+		// It begins at another of the terms if both fit.
+		earliest := max(slices.IndexFunc(words, term.standsIn)-(length-before-1), 0)
+		from := max(earliest+slices.IndexFunc(words[earliest:], hasAny)-before, 0)
 		snippet := strings.Join(words[from:min(from+length, len(words))], " ")
 		snippet = clip.To(strings.Trim(snippet, "· "), 200)
 		if from > 0 {

@@ -23,8 +23,8 @@ type forgetInput struct {
 	ID string `json:"id" jsonschema:"The note's id, as it came with the first message or from remember"`
 }
 
-// Tools returns remember and forget. They run unasked only while a thread holds
-// no outside text, and only in a run that a person has started.
+// Tools returns remember and forget. They run unasked only while a thread holds no outside text.
+// They run only in a person's own chat, since a sub-agent's note would be out of their sight.
 func Tools(store Store) []werk.Tool {
 	remember := werk.NewTool("remember",
 		"Saves a short note about the user, which comes with their later chats. "+
@@ -76,7 +76,7 @@ func Tools(store Store) []werk.Tool {
 // action says what a call would do to a note, and whether its user must agree.
 func action(ctx context.Context, title, text string) (werk.Action, error) {
 	call := werk.CallFrom(ctx)
-	if call.Origin != werk.FromPerson {
+	if call.Origin != werk.FromPerson || call.Delegated {
 		err := errors.New("notes change only in a chat with their user, and this run was started without them")
 		return werk.Action{}, reason.With(err, "note_unattended")
 	}
