@@ -32,6 +32,7 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
   const { outcome, child } = call;
   const state = callState(call);
   const request = useShownRequest(call);
+  const hasFailed = state === "failed" || state === "refused";
   const Icon = state === "approval" ? ShieldQuestion : family(call.family).icon;
   const showsChild = child && (open || !outcome || child.waiting > 0);
   // While the child run is in sight, its own cards show what it made.
@@ -41,16 +42,14 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
     <div className="call" data-state={state}>
       <button type="button" className="call-head" aria-expanded={open} onClick={() => setOpen(!open)}>
         <Icon />
-        <span className={request ? "call-title" : "call-title truncate"}>
+        <span className={request || hasFailed ? "call-title" : "call-title truncate"}>
           <strong>{title}</strong> {!request && <span className="muted">{call.progress ?? subject}</span>}
         </span>
         <State state={state} />
         <ChevronRight className="chevron" />
       </button>
       <div className="call-body">
-        {(state === "failed" || state === "refused") && outcome?.status !== "unknown" && (
-          <CallFailure call={call} state={state} />
-        )}
+        {hasFailed && outcome?.status !== "unknown" && <CallFailure call={call} state={state} />}
         {open && <CallDetails call={call} />}
         {isNote(call) && <NoteHint call={call} asks={state === "approval"} />}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}

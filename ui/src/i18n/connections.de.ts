@@ -31,7 +31,7 @@ export const connections: typeof en.connections = {
   username: "Benutzername",
   mailbox: "Adresse des Postfachs",
   token: "Token",
-  passwordHint: "Das für jenes System, nicht das für werk. Nehmen Sie ein App-Passwort, wenn es eines anbietet.",
+  passwordHint: "Ihr Passwort für das andere System, nicht für werk. Nehmen Sie möglichst ein App-Passwort.",
   goesTo: (host) => `Ihre Anmeldung wird verschlüsselt gespeichert und nur für ${host} benutzt. Der Agent sieht sie nie.`,
   asks: (name) => `Dafür ist Ihr eigenes Konto bei „${name}“ nötig. Verbinden Sie es, dann geht die Arbeit von selbst weiter.`,
   lapsed: (name) =>

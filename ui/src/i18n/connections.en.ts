@@ -27,7 +27,7 @@ export const connections = {
   username: "User name",
   mailbox: "Address of the mailbox",
   token: "Token",
-  passwordHint: "The one for that system, not for werk. Use an app password if it offers one.",
+  passwordHint: "Your password for the other system, not for werk. Use an app password if you can.",
   goesTo: (host: string) => `Your login is stored encrypted, and used only for ${host}. The agent never sees it.`,
   asks: (name: string) => `This needs your own account for “${name}”. Connect it, and the work goes on by itself.`,
   lapsed: (name: string) => `Your login to “${name}” is no longer valid. Connect it again, and the work goes on by itself.`,

@@ -240,7 +240,7 @@ export const de: typeof en = {
     notYourAgent: (agent) =>
       `Sie dürfen den Agenten ${agent} nicht verwenden, oder es gibt ihn nicht. Fragen Sie einen Admin, oder wählen Sie einen anderen:`,
     answerAbove: "Oben entscheiden oder antworten",
-    interruptTitle: "Wartendes abbrechen?",
+    interruptTitle: "Offene Anfragen zurückziehen?",
     interruptText:
       "Eine Nachricht gibt nichts frei und beantwortet nichts. Sie stoppt den Lauf und zieht alles zurück, was wartet. Zum Entscheiden verwenden Sie die Schaltflächen im Chat.",
     interruptAction: "Stoppen und senden",

@@ -79,7 +79,8 @@ export const requestsDe: typeof requestsEn = {
     timedOut: "Niemand hat rechtzeitig entschieden",
     withdrawn: "Zurückgezogen",
     tooLate: "Das ist endgültig. Eine Entscheidung von Ihnen gilt nicht mehr.",
-    atStake: (open, approved) => `Noch offen: ${count(open)}. Freigegeben, aber noch nicht ausgeführt: ${count(approved)}.`,
+    atStake: (open, approved) =>
+      `Noch offen: ${count(open)}.${approved ? ` Freigegeben, aber noch nicht ausgeführt: ${count(approved)}.` : ""}`,
   },
 
   inbox: {

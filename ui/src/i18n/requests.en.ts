@@ -67,7 +67,7 @@ export const requestsEn = {
     withdrawn: "Withdrawn",
     tooLate: "This is final, so no decision of yours counts.",
     atStake: (open: number, approved: number) =>
-      `Still undecided: ${count(open)}. Approved, but not yet carried out: ${count(approved)}.`,
+      `Still undecided: ${count(open)}.${approved ? ` Approved, but not yet carried out: ${count(approved)}.` : ""}`,
   },
 
   inbox: {
