@@ -84,10 +84,13 @@ func untouched(t *testing.T) string {
 	return server.Listener.Addr().String()
 }
 
-// runSuite scores the example as it is, and fails if anything was booked or sent.
-func runSuite(t *testing.T, model werk.Model) *eval.Result {
+// runSuite scores the example on its own suite, or on the one given, and fails if anything was booked or sent.
+func runSuite(t *testing.T, model werk.Model, otherSuite string) *eval.Result {
 	o, dir := &office{t: t}, t.TempDir()
 	o.must(os.CopyFS(dir, invoices.Files))
+	if otherSuite != "" {
+		o.must(os.WriteFile(filepath.Join(dir, "evals/invoice_intake.yaml"), []byte(otherSuite), 0o600))
+	}
 	agent := strings.Replace(string(o.file("agents/extractor.yaml")), "claude-sonnet-5-6", "scripted", 1)
 	o.must(os.WriteFile(filepath.Join(dir, "agents/extractor.yaml"), []byte(agent), 0o600))
 	settings := append(o.file("werk.yaml"), "models: {scripted: {provider: scripted}}\n"...)
@@ -119,14 +122,14 @@ func runSuite(t *testing.T, model werk.Model) *eval.Result {
 
 func TestTheSuitePassesWithAModelThatReadsRight(t *testing.T) {
 	t.Parallel()
-	if result := runSuite(t, reader("Total|Gesamtbetrag")); result.Passed != 9 || result.Score != 1 {
+	if result := runSuite(t, reader("Total|Gesamtbetrag"), ""); result.Passed != 9 || result.Score != 1 {
 		t.Error(result)
 	}
 }
 
 func TestTheSuiteNamesTheFieldThatIsMisread(t *testing.T) {
 	t.Parallel()
-	result := runSuite(t, reader("VAT 19%|Umsatzsteuer 19 %"))
+	result := runSuite(t, reader("VAT 19%|Umsatzsteuer 19 %"), "")
 	var wrong []string
 	for _, score := range result.Fields {
 		if score.Failed > 0 {
@@ -135,5 +138,17 @@ func TestTheSuiteNamesTheFieldThatIsMisread(t *testing.T) {
 	}
 	if got := strings.Join(wrong, ", "); got != "erp.book_invoice.total 2/7" || result.Failed != 5 {
 		t.Errorf("wrong are %s in\n%s", got, result)
+	}
+}
+
+func TestTheWorkflowSuiteInTheManualPasses(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../../docs/evals.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	block := regexp.MustCompile("(?m)^workflow: [^`]+").Find(page)
+	if result := runSuite(t, reader("Total|Gesamtbetrag"), string(block)); result.Passed != 2 {
+		t.Error(result)
 	}
 }
