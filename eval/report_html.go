@@ -99,6 +99,10 @@ func (page report) write(w io.Writer) error {
 func scoreChart(sides ...Side) chart {
 	row := chartRow{Label: "All cases"}
 	for _, s := range sides {
+		if s.scored() == 0 {
+			row.Bars = append(row.Bars, bar{Text: "no score"})
+			continue
+		}
 		row.Bars = append(row.Bars, bar{
 			Length: 100 * s.Score, Low: 100 * s.Low, High: 100 * s.High,
 			Text: fmt.Sprintf("%s · %d/%d", percent(s.Score), s.Passed, s.scored()),

@@ -60,6 +60,19 @@ func TestADeadProviderStopsTheEval(t *testing.T) {
 	}
 }
 
+func TestAnEvalOfOnlyErrorsHasNoScore(t *testing.T) {
+	r := run(t, agentOf(werktest.Script()), numbered(2), eval.Options{})
+	var page strings.Builder
+	if err := eval.WriteHTML(&page, r); err != nil {
+		t.Fatal(err)
+	}
+	for _, report := range []string{r.String(), page.String()} {
+		if !strings.Contains(report, "no score") || strings.Contains(report, "0/0") {
+			t.Error(report)
+		}
+	}
+}
+
 func TestWritesNeverRunEvenIfWaivedOrCanned(t *testing.T) {
 	for _, results := range []string{"{}", "{close_project: closed}"} {
 		agent := agentOf(calling(`close_project {"id":"A"}`))
