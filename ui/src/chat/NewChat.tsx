@@ -9,6 +9,7 @@ import { Toggle } from "../components/forms";
 import { useKept } from "../components/useKept";
 import { t } from "../i18n";
 import { preference, setPreference } from "../shell/preferences";
+import { FirstSteps } from "../systems/FirstSteps";
 import { Composer } from "./Composer";
 import { useAttachments } from "./useAttachments";
 
@@ -91,6 +92,7 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
             {t.account.noPassword} <Link href="/settings">{t.account.setPassword}</Link>
           </Notice>
         )}
+        <FirstSteps agent={agent} />
       </div>
     </DropZone>
   );
