@@ -1,10 +1,12 @@
 package systems
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/werk/werk/internal/change"
 	"github.com/werk/werk/internal/project"
@@ -60,6 +62,11 @@ func SetSecret(ctx context.Context, name, credential string) change.Request {
 		}
 		value := credential
 		switch variable.Role {
+		case project.RoleSecret:
+			// A pasted key often brings a space along. In a password, one may be meant.
+			if variable.Users[0].Family == "models" {
+				value = cmp.Or(strings.TrimSpace(credential), credential)
+			}
 		case project.RolePassword:
 			value = escape(credential)
 		case project.RoleURL:

@@ -33,9 +33,10 @@ func TestOnlyACredentialCanBePutIn(t *testing.T) {
 	if failure := Test(t.Context(), o.folder.Project(), o.system("integrations", "c")); failure.Reason.Code != "system_lacks_secret" {
 		t.Errorf("got %+v", failure)
 	}
-	for _, name := range []string{"T_MAILBOX", "T_PASSWORD", "ANTHROPIC_API_KEY"} {
+	for _, name := range []string{"T_MAILBOX", "T_PASSWORD"} {
 		o.must(o.setSecret(name, "x@other/#"))
 	}
+	o.must(o.setSecret("ANTHROPIC_API_KEY", " x@other/# "))
 	const want = "T_MAILBOX=imap://ann%40example.com:x%40other%2F%23@127.0.0.1:1\n" +
 		"T_PASSWORD=x%40other%2F%23\nANTHROPIC_API_KEY='x@other/#'\n"
 	if got := o.read(".env"); got != want {

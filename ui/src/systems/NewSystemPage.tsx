@@ -36,6 +36,8 @@ export function NewSystemPage() {
   );
 }
 
+const encryptionCauses = ["system_certificate", "system_without_tls"];
+
 function reveal(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: "nearest" });
 }
@@ -56,6 +58,7 @@ function ConnectionStep({ onConnected }: { onConnected: (tested: Tested) => void
   };
   const failure = last?.kind === kind ? last.failure : undefined;
   const described = failure?.reason.code === "system_confirm_base_url" ? failure.reason.params?.address : undefined;
+  const lacksTrust = kind === "database" && !typed.trust_network && encryptionCauses.includes(failure?.reason.code ?? "");
   const confirm = () => {
     change({ base_url: described });
     setLast(undefined);
@@ -70,6 +73,7 @@ function ConnectionStep({ onConnected }: { onConnected: (tested: Tested) => void
         {failure && (
           <div ref={reveal}>
             <FailureNotice failure={failure}>
+              {lacksTrust && <p>{t.systems.trustAdvice}</p>}
               {described && (
                 <div>
                   <button type="button" className="button" onClick={confirm}>

@@ -5,7 +5,6 @@ import { at, query, send, useApi } from "../api/client";
 import type { AgentSummary } from "../api/session";
 import { ChangeDialog } from "../changes/ChangeDialog";
 import { Empty, ErrorNotice, Loaded, Notice } from "../components/feedback";
-import { IconButton } from "../components/IconButton";
 import { Page, Section } from "../components/Page";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
@@ -52,13 +51,17 @@ function Details({ system }: { system: System }) {
     systems?.includes(`${system.family}/${system.name}`),
   );
   const text = [lookOf(system).label, system.address, system.file].filter(Boolean).join(" · ");
-  const remove = <IconButton icon={Trash2} label={t.remove(system.name)} onClick={() => setRemoving(true)} />;
+  const remove = (
+    <button type="button" className="button" onClick={() => setRemoving(true)}>
+      <Trash2 /> {t.systems.remove}
+    </button>
+  );
   return (
     <Page title={system.name} text={text} back={back} actions={remove} narrow>
       {system.description && <p>{system.description}</p>}
       {system.personal && (
         <Notice tone="neutral">
-          {t.systems.personalText} <Link href="/settings">{t.nav.settings}</Link>
+          {t.systems.personalText} <Link href="/settings/connections">{t.connections.title}</Link>
         </Notice>
       )}
       <Connection system={system} onWorks={() => offer.mutate()} />
@@ -75,7 +78,7 @@ function Details({ system }: { system: System }) {
         <ChangeDialog
           title={t.remove(system.name)}
           request={{ method: "DELETE", path: pathOf(system) }}
-          confirm={t.systems.removeConfirm}
+          confirm={t.systems.remove}
           danger
           onSaved={() => {
             navigate("/systems");

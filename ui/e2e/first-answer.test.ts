@@ -1,0 +1,77 @@
+import { expect, onTestFinished, test } from "vitest";
+import { call } from "./model";
+import { startPostgres } from "./postgres";
+import { password } from "./server";
+import { fill, recordAnswers, shopTables } from "./shop";
+import { anna, button, say, useWorld } from "./world";
+
+const world = useWorld({
+  accounts: false,
+  prepare: (server) => {
+    server.init();
+    server.withModel = false;
+  },
+});
+
+const modelKey = "sk-ant-typed-into-the-app";
+const databasePassword = "p@ss/w0rd#of the $hop";
+
+test("from werk init with no key to an answer from PostgreSQL, with no editor", async () => {
+  const database = await startPostgres(shopTables);
+  onTestFinished(database.close);
+  const page = await world.page();
+  const answers = recordAnswers(page);
+  const dialog = page.getByRole("dialog", { name: "Review the change" });
+
+  await page.goto(world.server.setupLink);
+  await fill(page, { Name: "Anna Berger", Email: anna, Password: password });
+  await page.locator("button[type=submit]").click();
+
+  const steps = page.getByRole("region", { name: "First steps" });
+  await button(steps, "Enter the key").click();
+  await fill(page, { "Key or password": modelKey });
+  // Only the test needs this: it stands in for Anthropic. It comes late, since with an address werk asks for no key.
+  world.server.write(".env", world.server.read(".env") + `ANTHROPIC_BASE_URL=${world.model.url}\n`);
+  await button(page, "Review the change").click();
+  await dialog.getByText("never shown again: ANTHROPIC_API_KEY").waitFor();
+  await button(dialog, "Save the change").click();
+  await steps.getByRole("img", { name: "Done" }).waitFor();
+
+  await steps.getByRole("link", { name: "Connect" }).click();
+  const address = `postgres://${new URL(database.url).host}/shop`;
+  await fill(page, { Name: "shop", Address: address + "s", User: "shop", Password: databasePassword });
+  await button(page, "Test the connection").click();
+  await page.getByRole("alert").getByText("The server has no database of this name").waitFor();
+  expect(await page.getByLabel("Password").inputValue()).toBe(databasePassword);
+  await fill(page, { Address: address });
+  await button(page, "Test the connection").click();
+
+  await page.getByRole("checkbox", { name: /find_customers/ }).uncheck();
+  await button(page, "Review the change").click();
+  await dialog.getByText("integrations/shop.yaml (new)").waitFor();
+  expect(await dialog.innerText()).toMatch(/\+\s+integrations: \[shop\][^]*free_query: true[^]*SYSTEM_SHOP_PASSWORD/);
+  await button(dialog, "Save the change").click();
+  await expect.poll(() => steps.getByRole("img", { name: "Done" }).count()).toBe(3);
+
+  const query = "SELECT sum(total_cents) AS cents FROM orders JOIN customers c ON c.id = customer_id WHERE name = 'Meyer'";
+  world.model.on("What has Meyer ordered", [call("query_shop", { query })], ["Meyer has ordered goods for 55.37."]);
+  await say(page, "What has Meyer ordered in all?");
+  await page.getByText("Meyer has ordered goods for 55.37.").waitFor();
+  const { results, tools } = world.model.seen.at(-1)!;
+  expect(results).toContain("5537");
+  expect(tools).toContain("find_orders");
+  expect(tools).not.toContain("find_customers");
+
+  const get = async (path: string) => (await page.request.get("/api/v1" + path)).text();
+  const agent = await get("/agents/assistant");
+  for (const known of ["With VAT", "One row for each order"]) expect(agent).toContain(known);
+  expect(agent).toMatch(/customer_id[^,]*customers/);
+
+  const stored = await page.evaluate(() => JSON.stringify([{ ...localStorage }, { ...sessionStorage }]));
+  const fetched = await Promise.all(["/systems", "/secrets", "/export?format=jsonl"].map(get));
+  const seen = [await answers(), ...fetched, agent, stored, world.server.log, world.server.read("integrations/shop.yaml")].join();
+  for (const secret of [modelKey, "w0rd"]) {
+    expect(world.server.read(".env")).toContain(secret);
+    expect(seen).not.toContain(secret);
+  }
+});
