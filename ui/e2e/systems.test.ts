@@ -103,7 +103,7 @@ test("a description as a file gets the key only once its address is confirmed", 
   expect(JSON.parse(world.server.read("specs/parts.json"))).toEqual(description);
 });
 
-test("a database without the encryption that is asked for says what to do", async () => {
+test("a database without the encryption that is asked for says so", async () => {
   const page = await begin("Database", { Name: "plain", Address: database.url.replace("disable", "require") });
   await page.getByText("The server offers no encryption at this address.").waitFor();
 });
@@ -194,7 +194,7 @@ test("with two nodes, the page gives the change to commit", async () => {
   await first.start();
   const page = await world.page(undefined, { baseURL: first.url });
   await page.request.post("/api/v1/session", { data: { email: anna, password } });
-  await expect.poll(async () => (await page.request.get("/api/v1/project")).json()).toMatchObject({ read_only: true });
+  await expect.poll(async () => (await page.request.get("/api/v1/project")).text()).toContain('"read_only":true');
   await page.goto("/systems/new");
   await tryWith(page, { Name: "shared", Address: database.url, Password: "shared-password" });
   await button(page, "Review the change").click();

@@ -58,7 +58,9 @@ function ConnectionStep({ onConnected }: { onConnected: (tested: Tested) => void
   };
   const failure = last?.kind === kind ? last.failure : undefined;
   const described = failure?.reason.code === "system_confirm_base_url" ? failure.reason.params?.address : undefined;
-  const lacksTrust = kind === "database" && !typed.trust_network && encryptionCauses.includes(failure?.reason.code ?? "");
+  // An option in the address wins over the switch.
+  const canTrust = kind === "database" && !typed.trust_network && !/(ssl-?mode|tls)=/.test(typed.url ?? "");
+  const lacksTrust = canTrust && encryptionCauses.includes(failure?.reason.code ?? "");
   const confirm = () => {
     change({ base_url: described });
     setLast(undefined);
