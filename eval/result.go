@@ -71,6 +71,7 @@ type CaseResult struct {
 	Attachments []string        `json:"attachments,omitempty"`
 	Tags        []string        `json:"tags,omitempty"`
 	Expected    []Expected      `json:"expected"`
+	AnyCalls    bool            `json:"any_calls,omitempty"` // the calls are not scored
 	Never       []Expected      `json:"never,omitempty"`
 	Output      json.RawMessage `json:"output,omitempty"` // that is expected
 	Status      Status          `json:"status"`

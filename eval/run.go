@@ -112,7 +112,7 @@ func newResult(agent *werk.Agent, suite *Suite, options Options) *Result {
 	for i, name := range suite.names() {
 		c := &suite.Cases[i]
 		r.Cases[i] = CaseResult{
-			Name: name, Ask: c.question(), Tags: c.Tags, Never: c.Never,
+			Name: name, Ask: c.question(), Tags: c.Tags, AnyCalls: c.AnyCalls, Never: c.Never,
 			Expected: append([]Expected{}, c.callsFor(agent.Name)...), Samples: []Sample{},
 		}
 		for _, attachment := range c.Attachments {

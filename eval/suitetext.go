@@ -37,7 +37,7 @@ func (s Subject) String() string {
 type CaseText struct {
 	Name string `json:"name"` // as in results
 	Line int    `json:"line"`
-	// Text is the case as it was typed, and Value the same as JSON.
+	// Text is the case as it was typed, with copies for aliases. Value is the same as JSON.
 	Text  string          `json:"text"`
 	Value json.RawMessage `json:"value"`
 }
@@ -104,12 +104,21 @@ func CasesIn(name string, data []byte) ([]CaseText, error) {
 	for i, name := range suite.names() {
 		cases[i] = CaseText{Name: name, Line: s.cases[i].Line(), Value: s.cases[i].JSON()}
 		if s.list != nil {
-			cases[i].Text = s.list.Item(i)
+			cases[i].Text = s.standalone(i)
 		} else {
 			cases[i].Text = lines[cases[i].Line-1]
 		}
 	}
 	return cases, nil
+}
+
+// standalone returns a case of a list as it was typed, or written anew if it has aliases for values outside it.
+func (s *suiteText) standalone(index int) string {
+	text := s.list.Item(index)
+	if _, err := yamldoc.Parse("case", []byte(text)); err != nil {
+		return blockYAML(string(s.cases[index].JSON()))
+	}
+	return text
 }
 
 // AppendCase returns a suite's bytes with one more case, which is given as YAML or as
@@ -171,12 +180,26 @@ func DeleteCase(name string, data []byte, index int) ([]byte, error) {
 	return s.checked(edited, slices.Delete(s.cases, index, index+1))
 }
 
+// readSuiteTextWith reads a suite so that the case at an index can change: no other one refers to its anchors.
 func readSuiteTextWith(name string, data []byte, index int) (*suiteText, error) {
 	s, err := readSuiteText(name, data)
-	if err == nil && (index < 0 || index >= len(s.cases)) {
-		err = fmt.Errorf("case %d of %s: %w", index+1, name, werk.ErrNotFound)
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	if index < 0 || index >= len(s.cases) {
+		return nil, fmt.Errorf("case %d of %s: %w", index+1, name, werk.ErrNotFound)
+	}
+	if s.list == nil {
+		return s, nil
+	}
+	s.text, err = s.list.Unshare(index)
+	if err == nil {
+		s.list, err = yamledit.FindList(s.text, "cases")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w suite: %s: %w", werk.ErrInvalid, name, err)
+	}
+	return s, nil
 }
 
 // withLine replaces the line of a case in JSON Lines.

@@ -59,6 +59,32 @@ func TestEditingACaseLeavesAllOtherLines(t *testing.T) {
 	}
 }
 
+func TestCasesThatShareAnAnchorChangeOneByOne(t *testing.T) {
+	const first, second = "- {ask: A, calls: &some [{tool: find}]}\n", "- {ask: B, calls: *some}\n"
+	const copied, other = "- {ask: B, calls: [{tool: find}]}\n", "{ask: C, calls: &some []}"
+	data := []byte(first + second)
+	gives := func(want string) func([]byte, error) {
+		return func(got []byte, err error) {
+			t.Helper()
+			if string(got) != want {
+				t.Errorf("got %v and\n%s\nwant\n%s", err, got, want)
+			}
+		}
+	}
+	gives(copied)(eval.DeleteCase("s.yaml", data, 0))
+	gives(first)(eval.DeleteCase("s.yaml", data, 1))
+	gives("- " + other + "\n" + copied)(eval.ReplaceCase("s.yaml", data, 0, other))
+
+	cases, err := eval.CasesIn("s.yaml", data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	edited, err := eval.ReplaceCase("s.yaml", data, 1, cases[1].Text)
+	if rest, kept := strings.CutPrefix(string(edited), first); !kept || !strings.Contains(rest, "tool: find") {
+		t.Errorf("got %v and\n%s", err, edited)
+	}
+}
+
 func TestAnEditThatWouldDoHarmIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"ask: Q":          "checks nothing",
@@ -72,8 +98,6 @@ func TestAnEditThatWouldDoHarmIsRefused(t *testing.T) {
 			t.Errorf("%v is not ErrInvalid", err)
 		}
 	}
-	_, err := eval.DeleteCase("s.yaml", []byte("- {ask: A, calls: &none []}\n- {ask: B, calls: *none}\n"), 0)
-	wantError(t, err, "no safe way")
 	if _, err := eval.CasesIn("s.csv", []byte("ask,tool\nQ,")); !errors.Is(err, eval.ErrNotEditable) {
 		t.Error(err)
 	}

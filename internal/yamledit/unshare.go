@@ -11,13 +11,32 @@ import (
 // unshare returns a text with the same meaning in which no other value depends on the one
 // at a path. It writes a copy in place of each alias that joins the two.
 func unshare(text string, path []string) (string, error) {
+	return copyAliases(text, func(root *yaml.Node) *yaml.Node { return sharedAlias(root, path) })
+}
+
+// Unshare returns the list's whole text with a copy in place of each alias that leads into an item from outside.
+func (l *List) Unshare(index int) (string, error) {
+	item := l.items[index]
+	isInside := func(node *yaml.Node) bool { return item.from < node.Line && node.Line <= item.to }
+	return copyAliases(strings.Join(l.lines, ""), func(root *yaml.Node) (alias *yaml.Node) {
+		walk(root, func(node *yaml.Node) {
+			if node.Kind == yaml.AliasNode && !isInside(node) && isInside(node.Alias) {
+				alias = node
+			}
+		})
+		return alias
+	})
+}
+
+// copyAliases writes a copy in place of the alias that next finds, until it finds none.
+func copyAliases(text string, next func(root *yaml.Node) *yaml.Node) (string, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil || len(document.Content) == 0 {
 		return text, err
 	}
 	before := meaning(&document)
 	for {
-		alias := sharedAlias(document.Content[0], path)
+		alias := next(document.Content[0])
 		if alias == nil {
 			return text, nil
 		}

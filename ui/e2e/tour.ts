@@ -152,6 +152,8 @@ export async function tour(world: World): Promise<Scene[]> {
     { name: "evals", path: "/evals", ready: "td a" },
     { name: "eval-result", path: `/evals/${before}`, ready: ".call-body", clicks: [".call-head >> nth=0"] },
     { name: "eval-comparison", path: `/evals/compare?before=${before}&after=${after}`, ready: ".call" },
+    { name: "eval-suite", path: "/evals/suites/invoices", ready: "dialog .list-item", clicks: ["td button >> nth=0"] },
+    { name: "workbench", path: "/workbench/office/send_reminder", ready: ".parameter" },
     { name: "account", path: "/settings", ready: "select" },
     { name: "tokens", path: "/settings/tokens", ready: "td" },
     { name: "users", path: "/settings/users", ready: "td" },

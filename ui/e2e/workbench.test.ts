@@ -1,3 +1,5 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync } from "node:fs";
 import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
@@ -46,6 +48,7 @@ test("from no suite to a failing case, an edited description and a passing case"
 
     await button(page, "Add a case").click();
     await dialog(page).getByLabel("Message").fill("Is Schulz GmbH a customer?");
+    await dialog(page).getByLabel("Right calls").selectOption("calls");
     await dialog(page).getByLabel("Tool").selectOption("find_customers");
     await dialog(page).getByLabel("name", { exact: true }).fill("Schulz");
     expect(await findings(page)).toEqual([]);
@@ -146,3 +149,69 @@ test("a tuning can be stopped, and its proposal arrives as a draft", async () =>
   expect(await page.getByRole("group", { name: "name" }).getByLabel("Description", { exact: true }).inputValue()).toContain(rule);
   expect(world.server.read("integrations/crm.yaml")).not.toContain(rule);
 });
+
+test("a case keeps its attachment through an edit, and what was typed through a conflict", async () => {
+  const suite = (total: string) =>
+    `agent: office\ncases:\n  - name: Note\n    ask: Read the note.\n    attachments: [note.txt]\n    answer: "${total}"\n`;
+  world.server.write("evals/note.txt", "The total is 12.");
+  world.server.write("evals/notes.yaml", suite("12"));
+  const page = await world.page(anna);
+  await page.goto("/evals/suites/notes");
+  await button(page, "Edit Note").click();
+  await dialog(page).getByLabel("Message").fill("Read this note.");
+  world.server.write("evals/notes.yaml", suite("13"));
+  await button(dialog(page), "Continue").click();
+  await dialog(page).getByText("Someone has changed this case").waitFor();
+  await button(dialog(page), "Continue").click();
+  await dialog(page).getByText('"13"').waitFor();
+  await save(page);
+  await dialog(page).waitFor({ state: "detached" });
+  expect(world.server.read("evals/notes.yaml")).toMatch(/ask: "?Read this note[^]*attachments: \["?note.txt/);
+});
+
+test("an eval of only errors has no score, and says why", async () => {
+  world.model.on("Is anybody there?", ["Yes."]);
+  world.model.failures.set("Is anybody there?", 401);
+  world.server.write("evals/down.yaml", "agent: office\ncases:\n  - {ask: 'Is anybody there?', calls: []}\n");
+  const page = await world.page(anna);
+  await page.goto("/workbench/office?suite=down");
+  await button(page, "Run the cases").click();
+  await page.locator(".notice", { hasText: "No score: 0 passed, 0 failed, 1 error" }).getByText("401").waitFor();
+  await page.goto("/evals");
+  await page.getByRole("row", { name: /down/ }).getByText("No score").waitFor();
+});
+
+test("one mistake in two tools is one finding, and each field has a score", async () => {
+  const tools = { "Mail R-7": "send_reminder", "Open R-7": "get_invoice" };
+  const cases = Object.entries(tools).map(([ask, tool]) => ({ ask, calls: [{ tool, input: { number: "R-2026-0007" } }] }));
+  for (const ask of Object.keys(tools)) world.model.on(ask, ["I cannot."]);
+  world.server.write("evals/numbers.yaml", JSON.stringify({ agent: "office", cases }));
+  const page = await world.page(anna);
+  await page.goto("/workbench/office?suite=numbers");
+  await button(page, "Run the cases").click();
+  await page.getByRole("row", { name: "send_reminder.number 0/1" }).waitFor();
+  expect(await page.locator(".advice li").allInnerTexts()).toEqual(["Missing call (2×): send_reminder, get_invoice"]);
+});
+
+test("in a read-only folder the draft is given as a patch, and ends once the file says the same", () =>
+  withCrmRestored(async () => {
+    const page = await world.page(anna);
+    const folder = world.server.path("integrations");
+    chmodSync(folder, 0o555);
+    await page.goto("/workbench/office/find_customers");
+    const name = page.getByRole("group", { name: "name" }).getByRole("textbox", { name: "Description" });
+    await name.fill(rule);
+    await button(page, "Keep").click();
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("link", { name: "Download the patch" }).click(),
+    ]);
+    await page.reload();
+    await page.getByText("Draft: 1 change").waitFor();
+
+    chmodSync(folder, 0o755);
+    execFileSync("git", ["apply", await download.path()], { cwd: world.server.path(".") });
+    await page.reload();
+    expect(await name.inputValue()).toBe(rule);
+    expect(await page.getByRole("region", { name: "Draft" }).count()).toBe(0);
+  }));

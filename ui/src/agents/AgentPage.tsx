@@ -10,6 +10,7 @@ import { Field, Toggle } from "../components/forms";
 import { Page, Section, Tabs } from "../components/Page";
 import { PositiveInput } from "../components/PositiveInput";
 import { useTask } from "../components/useTask";
+import { useUnloadWarning } from "../components/useUnloadWarning";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { AccessFields } from "./AccessFields";
@@ -170,15 +171,6 @@ function TheirTexts({ agent, changes }: { agent: Agent; changes: Edits }) {
   return (["description", "model", "instructions"] as const).map(
     (key) => key in changes && <Code key={key} label={t.agents.inTheFile(labels[key])} text={agent[key]} wrap />,
   );
-}
-
-function useUnloadWarning(unsaved: boolean) {
-  useEffect(() => {
-    if (!unsaved) return;
-    const warn = (event: Event) => event.preventDefault();
-    addEventListener("beforeunload", warn);
-    return () => removeEventListener("beforeunload", warn);
-  }, [unsaved]);
 }
 
 function General({ agent, edits, onEdits }: { agent: Agent; edits: Edits; onEdits: (edits: Edits) => void }) {

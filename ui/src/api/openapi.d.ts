@@ -2311,6 +2311,7 @@ export interface components {
             suite?: string;
         };
         EvalCaseResult: {
+            any_calls?: boolean;
             ask: string;
             attachments?: string[];
             /** Format: int64 */

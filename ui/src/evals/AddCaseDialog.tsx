@@ -1,5 +1,6 @@
 import { FileText } from "lucide-react";
 import { useState } from "react";
+import { Link } from "wouter";
 import { at, query, send, useApi } from "../api/client";
 import type { Got } from "../api/schema";
 import { useSession } from "../api/session";
@@ -9,7 +10,7 @@ import { Dialog } from "../components/Dialog";
 import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { t } from "../i18n";
-import type { Suite } from "./evals";
+import { workbenchLink, type Suite } from "./evals";
 
 type Draft = Got<"/evals/draft">;
 
@@ -43,7 +44,7 @@ export function AddCaseDialog({ source, onClose }: Props) {
             <p className="muted">{t.cases.about}</p>
             <Content draft={draft} />
             {!admin && <OfferForm source={source} draft={draft} onChanged={() => loaded.mutate()} onClose={onClose} />}
-            {admin && added && <Notice tone="success">{t.cases.added(added)}</Notice>}
+            {admin && added && <Added file={added} draft={draft} />}
             {admin && !added && <SuiteForm source={source} draft={draft} onAdded={setAdded} onClose={onClose} />}
             {admin && !added && source.offer && (
               <Form onSubmit={() => decline(source.offer!)}>
@@ -54,6 +55,21 @@ export function AddCaseDialog({ source, onClose }: Props) {
         )}
       </Loaded>
     </Dialog>
+  );
+}
+
+/** Says where the case went, and leads to the page on which it is corrected and run. */
+function Added({ file, draft: { agent } }: { file: string; draft: Draft }) {
+  const suite = file.replace(/^.*\/|\.\w+$/g, "");
+  return (
+    <>
+      <Notice tone="success">{t.cases.added(file)}</Notice>
+      <div className="actions">
+        <Link className="button primary" href={agent ? workbenchLink({ agent, suite }) : at`/evals/suites/${suite}`}>
+          {agent ? t.workbench.title : t.evals.cases}
+        </Link>
+      </div>
+    </>
   );
 }
 

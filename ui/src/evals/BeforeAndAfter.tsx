@@ -1,4 +1,5 @@
 import { ArrowRight } from "lucide-react";
+import type { ReactNode } from "react";
 import { Notice } from "../components/feedback";
 import { Section } from "../components/Page";
 import { Table } from "../components/Table";
@@ -36,15 +37,28 @@ interface Props {
   comparison: Comparison;
   /** Given where both sides are of one agent and model on this suite. */
   suite?: string;
+  /** What stands right below the verdict. */
+  children?: ReactNode;
 }
 
-export function BeforeAndAfter({ comparison, suite }: Props) {
+export function BeforeAndAfter({ comparison, suite, children }: Props) {
   const { before, after, fixed, broken, paired, unpaired, cases } = comparison;
+  const changes = (change: keyof typeof t.evals.changeKinds) => (
+    <Changes
+      title={t.evals.changeKinds[change]}
+      subject={{ agent: after.agent, suite: suite ?? "" }}
+      pairs={cases.filter((pair) => pair.change === change)}
+      atFirst={suite ? 10 : 100}
+    />
+  );
   return (
     <>
       <Notice tone={broken > 0 ? "warning" : "info"} details={chance(comparison)}>
         {t.evals.changes(paired, fixed, broken)} {unpaired > 0 && t.evals.unpaired(unpaired)}
       </Notice>
+      {children}
+      {changes("broken")}
+      {changes("fixed")}
       <Table
         rows={suite ? figures : [...subjects, ...figures]}
         rowKey={([name]) => name}
@@ -55,21 +69,21 @@ export function BeforeAndAfter({ comparison, suite }: Props) {
         ]}
       />
       <FieldScores sides={[before.fields, after.fields]} />
-      {(["broken", "fixed", "same"] as const).map((change) => (
-        <Changes
-          key={change}
-          title={t.evals.changeKinds[change]}
-          subject={{ agent: after.agent, suite: suite ?? "" }}
-          pairs={cases.filter((pair) => pair.change === change)}
-        />
-      ))}
+      {changes("same")}
     </>
   );
 }
 
-function Changes({ title, subject, pairs }: { title: string; subject: Subject; pairs: Comparison["cases"] }) {
+interface ChangesProps {
+  title: string;
+  subject: Subject;
+  pairs: Comparison["cases"];
+  atFirst: number;
+}
+
+function Changes({ title, subject, pairs, atFirst }: ChangesProps) {
   const failingFirst = pairs.toSorted((a, b) => Number(a.after.status === "passed") - Number(b.after.status === "passed"));
-  const [shown, more] = useShown(failingFirst, 100);
+  const [shown, more] = useShown(failingFirst, atFirst);
   if (pairs.length === 0) return null;
   return (
     <Section title={`${title} (${pairs.length})`}>

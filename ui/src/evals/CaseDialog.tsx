@@ -4,7 +4,7 @@ import { at, useApi } from "../api/client";
 import { plain } from "../api/json";
 import { ChangeDialog, type ChangeRequest } from "../changes/ChangeDialog";
 import { Dialog } from "../components/Dialog";
-import { ErrorNotice } from "../components/feedback";
+import { ErrorNotice, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { IconButton } from "../components/IconButton";
 import { useTask } from "../components/useTask";
@@ -20,39 +20,57 @@ interface Props {
   agent: string;
   /** Without it, the case is a new one. */
   edited?: WrittenCase;
-  /** The tool that a new case expects at first. */
+  /** The tool that a new case expects at first. Without it, the case checks the answer. */
   tool?: string;
+  /** Reads the suite again. */
+  reload: () => Promise<WrittenCase[]>;
   onSaved: () => unknown;
   onClose: () => void;
 }
 
-export function CaseDialog({ suite, agent, edited, tool = "", onSaved, onClose }: Props) {
+export function CaseDialog({ suite, agent, edited, tool = "", reload, onSaved, onClose }: Props) {
   const tools = useApi<Bench>(agent ? at`/workbench/${agent}` : null).data?.tools ?? [];
   const written = objectIn(edited?.value);
-  const [first] = useState<CaseForm>(edited ? formOf(written) : { ...formOf({}), expects: "calls", calls: [newCall(tool)] });
+  const [first] = useState<CaseForm>(
+    edited ? formOf(written) : { ...formOf({}), expects: tool ? "calls" : "any", calls: [newCall(tool)] },
+  );
   const [form, setForm] = useState(first);
   const [text, setText] = useState(agent ? undefined : (edited?.text ?? ""));
   const [request, setRequest] = useState<ChangeRequest>();
+  // The case that saving replaces. After a conflict, it is what the colleague has made of it.
+  const [replaced, setReplaced] = useState(edited);
   const switching = useTask();
   const title = edited ? t.workbench.editCase : t.workbench.addCase;
   const asText = () => text ?? (edited && form === first ? edited.text : writtenCase(written, form, tools));
   const review = () => {
-    const body = edited ? { before: edited.text, text: asText() } : { agent, text: asText() };
-    setRequest({ method: edited ? "PATCH" : "POST", path: at`/evals/suites/${suite}/cases`, body });
+    const body = replaced ? { before: replaced.text, text: asText() } : { agent, text: asText() };
+    setRequest({ method: replaced ? "PATCH" : "POST", path: at`/evals/suites/${suite}/cases`, body });
   };
   if (request) {
     const saved = async () => {
       await onSaved();
       onClose();
     };
-    return <ChangeDialog title={title} request={request} onSaved={saved} onClose={() => setRequest(undefined)} />;
+    const conflict = async () => setReplaced((await reload()).find(({ name }) => name === edited?.name));
+    return (
+      <ChangeDialog
+        title={title}
+        request={request}
+        onSaved={saved}
+        onConflict={edited && conflict}
+        onClose={() => setRequest(undefined)}
+      />
+    );
   }
   return (
     <Dialog title={title} onClose={onClose} wide>
       <Form onSubmit={() => Promise.resolve().then(review)}>
+        {replaced?.text !== edited?.text && (
+          <Notice tone="warning">{replaced ? t.workbench.caseChanged : t.workbench.caseGone}</Notice>
+        )}
         {text === undefined ? (
           <>
-            <CaseFields form={form} tools={tools} onChange={setForm} />
+            <CaseFields form={form} tools={tools} isNew={!edited} onChange={setForm} />
             <ErrorNotice error={switching.error} />
             <div>
               <button type="button" className="link" onClick={() => switching.run(() => Promise.resolve(setText(asText())))}>
@@ -78,7 +96,16 @@ export function CaseDialog({ suite, agent, edited, tool = "", onSaved, onClose }
   );
 }
 
-function CaseFields({ form, tools, onChange }: { form: CaseForm; tools: Tool[]; onChange: (form: CaseForm) => void }) {
+interface FieldsProps {
+  form: CaseForm;
+  tools: Tool[];
+  isNew: boolean;
+  onChange: (form: CaseForm) => void;
+}
+
+function CaseFields({ form, tools, isNew, onChange }: FieldsProps) {
+  // A case must check something. An older one may do so with keys that the form does not show.
+  const needsAnswer = isNew && form.expects === "any" && !form.judge.trim();
   const text = (key: "ask" | "contains" | "judge") => ({
     rows: 1,
     value: form[key],
@@ -122,8 +149,8 @@ function CaseFields({ form, tools, onChange }: { form: CaseForm; tools: Tool[]; 
           </div>
         </>
       )}
-      <Field label={t.optional(t.workbench.contains)} hint={t.workbench.containsHint}>
-        <textarea {...text("contains")} />
+      <Field label={needsAnswer ? t.workbench.contains : t.optional(t.workbench.contains)} hint={t.workbench.containsHint}>
+        <textarea required={needsAnswer} {...text("contains")} />
       </Field>
       <Field label={t.optional(t.workbench.judge)} hint={t.workbench.judgeHint}>
         <textarea {...text("judge")} />
@@ -133,7 +160,10 @@ function CaseFields({ form, tools, onChange }: { form: CaseForm; tools: Tool[]; 
 }
 
 function CallFields({ call, tools, onChange }: { call: CallForm; tools: Tool[]; onChange: (call: CallForm) => void }) {
-  const parameters = parametersOf(tools.find(({ name }) => name === call.tool));
+  const tool = tools.find(({ name }) => name === call.tool);
+  const parameters = parametersOf(tool);
+  const hint = (name: string) =>
+    tool?.fixed === "free_query" ? t.workbench.anyQuery : plain(objectIn(parameters[name]).description ?? "");
   const names = new Set([...Object.keys(parameters), ...Object.keys(objectIn(call.written.input))]);
   return (
     <>
@@ -146,7 +176,7 @@ function CallFields({ call, tools, onChange }: { call: CallForm; tools: Tool[]; 
         </select>
       </Field>
       {[...names].map((name) => (
-        <Field key={name} label={name} hint={plain(objectIn(parameters[name]).description ?? "")}>
+        <Field key={name} label={name} hint={hint(name)}>
           <input
             autoComplete="off"
             placeholder={t.workbench.anyValue}

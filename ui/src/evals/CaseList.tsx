@@ -2,7 +2,6 @@ import { FlaskConical, Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { mutate } from "swr";
 import { at, useApi } from "../api/client";
-import { plain } from "../api/json";
 import { ChangeDialog } from "../changes/ChangeDialog";
 import { Empty, Loaded, Notice } from "../components/feedback";
 import { IconButton } from "../components/IconButton";
@@ -11,8 +10,9 @@ import { Table } from "../components/Table";
 import { useShown } from "../components/useShown";
 import { t } from "../i18n";
 import { CaseDialog } from "./CaseDialog";
+import { formOf } from "./caseForm";
 import type { SuiteFile, WrittenCase } from "./evals";
-import { objectIn } from "./values";
+import { linesOf, objectIn } from "./values";
 
 interface Props {
   suite: string;
@@ -33,6 +33,7 @@ export function CaseList({ suite, exists, agent, tool, onChanged }: Props) {
     onChanged?.();
     return Promise.all([mutate("/evals/suites"), loaded.mutate()]);
   };
+  const reload = async () => (await loaded.mutate())?.cases ?? [];
   const close = () => {
     setEditing(undefined);
     setDeleting(undefined);
@@ -54,7 +55,7 @@ export function CaseList({ suite, exists, agent, tool, onChanged }: Props) {
           )
         }
       </Loaded>
-      {editing && <CaseDialog {...{ suite, agent, tool }} edited={editing.edited} onSaved={saved} onClose={close} />}
+      {editing && <CaseDialog {...{ suite, agent, tool, reload }} edited={editing.edited} onSaved={saved} onClose={close} />}
       {deleting && (
         <ChangeDialog
           title={t.workbench.deleteCase}
@@ -70,9 +71,14 @@ export function CaseList({ suite, exists, agent, tool, onChanged }: Props) {
 }
 
 function expectation({ value }: WrittenCase): string {
-  const { calls } = objectIn(value);
-  if (!Array.isArray(calls)) return t.workbench.expectations.any;
-  return calls.map((call) => plain(objectIn(call).tool)).join(", ") || t.workbench.expectations.none;
+  const { expects, calls, contains, judge } = formOf(objectIn(value));
+  const checks = [
+    ...(expects === "calls" ? calls.map((call) => call.tool) : []),
+    ...linesOf(contains).map((text) => `“${text}”`),
+    judge,
+  ];
+  if (expects === "none") checks.unshift(t.workbench.expectations.none);
+  return checks.filter(Boolean).join(", ") || t.workbench.expectations.any;
 }
 
 interface RowsProps {

@@ -5,7 +5,7 @@ import { Code } from "../components/Code";
 import { Badge, Notice } from "../components/feedback";
 import { useShown } from "../components/useShown";
 import { t } from "../i18n";
-import { PlaceLink } from "./Advice";
+import { Remedy } from "./Advice";
 import type { Call, Case, Sample, Subject } from "./evals";
 
 const tones = { passed: "success", failed: "danger", error: "warning", mixed: "warning", skipped: "neutral" } as const;
@@ -13,8 +13,8 @@ const tones = { passed: "success", failed: "danger", error: "warning", mixed: "w
 export const CaseBadge = ({ status }: { status: Case["status"] }) => <Badge tone={tones[status]}>{t.evals.states[status]}</Badge>;
 
 /** The cases of one result. */
-export function CaseRows({ subject, cases }: { subject: Subject; cases: Case[] }) {
-  const [shown, more] = useShown(cases, 100);
+export function CaseRows({ subject, cases, atFirst = 100 }: { subject: Subject; cases: Case[]; atFirst?: number }) {
+  const [shown, more] = useShown(cases, atFirst);
   return (
     <div className="calls">
       {shown.map((c) => (
@@ -34,7 +34,7 @@ interface Props {
 /** A case that opens to what was expected and, under each label, what one result did. */
 export function CaseRow({ subject, sides, badges }: Props) {
   const [open, setOpen] = useState(false);
-  const { name, ask, expected, attachments, output, never } = sides.at(-1)![1];
+  const { name, ask, expected, any_calls, attachments, output, never } = sides.at(-1)![1];
   return (
     <div className="call">
       <button type="button" className="call-head" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -54,7 +54,7 @@ export function CaseRow({ subject, sides, badges }: Props) {
               ))}
             </div>
           )}
-          {(output === undefined || !!expected?.length) && <Calls label={t.evals.expected} calls={expected} />}
+          {(!any_calls || !!expected?.length) && <Calls label={t.evals.expected} calls={expected} />}
           {never && <Calls label={t.workbench.never} calls={never} />}
           <Output label={t.workbench.expectedOutput} value={output} />
           {sides.flatMap(([label, { samples }]) =>
@@ -80,12 +80,12 @@ function Attempt({ subject, label, sample }: { subject: Subject; label: string; 
       <Output label={t.workbench.output} value={sample.output} />
       {sample.answer && sample.output === undefined && <blockquote className="verbatim">{sample.answer}</blockquote>}
       {sample.error && <Notice tone="warning">{sample.error}</Notice>}
-      {sample.faults?.map(({ class: kind, detail, tool, parameter, change }, i) => (
+      {sample.faults?.map(({ class: kind, detail, tool, parameter }, i) => (
         <Notice key={i} tone="danger">
           {t.workbench.faults[kind] ?? kind}: {detail}
           <p className="detail">
-            {t.evals.change(tool ? "" : change)}
-            {tool && <PlaceLink subject={subject} place={{ tool, parameter }} />}
+            {t.evals.change("")}
+            <Remedy subject={subject} places={tool ? [{ tool, parameter }] : []} samples={[sample]} />
           </p>
         </Notice>
       ))}

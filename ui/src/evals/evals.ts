@@ -28,7 +28,7 @@ export type Comparison = Refined<Compared, { before: Side; after: Side; cases: P
 type Score = Pick<Result, "passed" | "failed" | "score" | "low" | "high">;
 
 /** Errors count neither for nor against, so a result of nothing else has no score. */
-const hasScore = ({ passed, failed }: Score) => passed + failed > 0;
+export const hasScore = ({ passed, failed }: Score) => passed + failed > 0;
 
 export const score = (result: Score) => (hasScore(result) ? percent(result.score) : t.evals.noScore);
 export const interval = (result: Score) => (hasScore(result) ? `${percent(result.low)} – ${percent(result.high)}` : "–");

@@ -9,16 +9,16 @@ import { PositiveInput } from "../components/PositiveInput";
 import { AdviceList } from "../evals/Advice";
 import { BeforeAndAfter } from "../evals/BeforeAndAfter";
 import { CaseRows } from "../evals/CaseRow";
-import { interval, score, type Comparison, type Result, type WholeJob } from "../evals/evals";
+import { hasScore, interval, score, type Comparison, type Result, type WholeJob } from "../evals/evals";
+import { FieldScores } from "../evals/FieldScores";
 import { JobProgress } from "../evals/JobProgress";
 import { t } from "../i18n";
 import { cost } from "../i18n/format";
-import { signature, type Edit } from "./draft";
+import type { Edit } from "./draft";
 import type { Measuring } from "./useMeasuring";
 
 interface Props {
   measuring: Measuring;
-  edits: Edit[];
   drafting: boolean;
   /** The draft has a mistake. */
   blocked: boolean;
@@ -26,12 +26,12 @@ interface Props {
 }
 
 export function Measurement(props: Props) {
-  const { measuring, edits, drafting, blocked } = props;
+  const { measuring, drafting, blocked } = props;
   const { suites, suite, suiteName, job } = measuring;
   const [tuning, setTuning] = useState(false);
   if (!suites?.length) return null;
   const ended = job && job.status !== "running";
-  const ofOtherDraft = drafting && signature(job?.edits ?? []) !== signature(edits);
+  const ofOtherDraft = drafting && !measuring.isOfDraft;
   return (
     <Section title={t.workbench.measure}>
       <div className="measure-controls">
@@ -90,22 +90,12 @@ function Outcome({ job, onFresh }: { job: WholeJob; onFresh?: () => void }) {
         <>
           {result.stopped && <Notice tone="warning">{result.stopped}</Notice>}
           <ErrorNotice error={compared.error} />
-          {!compared.data && (
-            <Notice
-              tone={result.failed + result.errors > 0 ? "warning" : "success"}
-              details={[t.evals.interval(interval(result))]}
-            >
-              {score(result)}: {t.evals.counts(result.passed, result.failed, result.errors)}
-            </Notice>
-          )}
-          <AdviceList result={result} />
           {compared.data ? (
-            <BeforeAndAfter comparison={compared.data} suite={job.suite} />
+            <BeforeAndAfter comparison={compared.data} suite={job.suite}>
+              <AdviceList result={result} />
+            </BeforeAndAfter>
           ) : (
-            <CaseRows
-              subject={result}
-              cases={result.cases.toSorted((a, b) => Number(a.status === "passed") - Number(b.status === "passed"))}
-            />
+            <OneResult result={result} />
           )}
           {job.reused && (
             <p className="muted small">
@@ -120,6 +110,22 @@ function Outcome({ job, onFresh }: { job: WholeJob; onFresh?: () => void }) {
         </>
       )}
     </Loaded>
+  );
+}
+
+function OneResult({ result }: { result: Result }) {
+  const failingFirst = result.cases.toSorted((a, b) => Number(a.status === "passed") - Number(b.status === "passed"));
+  const firstError = result.cases.flatMap((c) => c.samples ?? []).find((sample) => sample.error)?.error;
+  const details = [hasScore(result) && t.evals.interval(interval(result)), firstError].filter((line): line is string => !!line);
+  return (
+    <>
+      <Notice tone={result.failed + result.errors > 0 ? "warning" : "success"} details={details}>
+        {score(result)}: {t.evals.counts(result.passed, result.failed, result.errors)}
+      </Notice>
+      <AdviceList result={result} />
+      <CaseRows subject={result} cases={failingFirst} atFirst={10} />
+      <FieldScores sides={[result.fields]} />
+    </>
   );
 }
 

@@ -24,8 +24,8 @@ const pointerTo = (path: string[]) => path.map((key) => "/" + key.replaceAll("~"
 export function ToolEditor(props: Props) {
   const { tool, lint } = props;
   const { description, input_schema, agents } = tool.wording;
-  const all = tool.fixed ? [] : parametersBelow(objectIn(input_schema));
-  const [parameters, more] = useShown(all, 30);
+  const all = parametersBelow(objectIn(input_schema));
+  const [parameters, more] = useShown(tool.fixed ? [] : all, 30);
   const wanted = useSearchParams()[0].get("edit");
   const editable = !!tool.file;
 
@@ -42,7 +42,7 @@ export function ToolEditor(props: Props) {
           <Part
             path={["description"]}
             label={t.workbench.description}
-            hint={t.workbench.descriptionHint}
+            hint={tool.fixed === "free_query" ? t.workbench.meaningHint : t.workbench.descriptionHint}
             focus={wanted === "description"}
             rows={4}
           />

@@ -9,6 +9,7 @@ import { Field } from "../components/forms";
 import { Page, Section } from "../components/Page";
 import { useKept } from "../components/useKept";
 import { useSettled } from "../components/useSettled";
+import { useUnloadWarning } from "../components/useUnloadWarning";
 import { CaseList } from "../evals/CaseList";
 import { t } from "../i18n";
 import { count } from "../i18n/format";
@@ -55,9 +56,11 @@ function Workbench({ agent, name, bench: { tools, missing, problem }, onChanged 
   const edits = editsOf(changes);
   const lint = useLint(agent, tool, edits);
   const measuring = useMeasuring(agent, edits);
+  useUnloadWarning(changes.length > 0);
   const hasErrors = changes.some((entry) => entry.problem ?? lint.data?.tools[entry.tool]?.errors);
   const blocked = hasErrors || (changes.length > 0 && !!lint.data?.mistakes.length);
   const onKept = async (files: string[]) => {
+    measuring.noteKept();
     await onChanged();
     setDraft(() => noDraft);
     setKept(files.join(", "));
@@ -89,7 +92,6 @@ function Workbench({ agent, name, bench: { tools, missing, problem }, onChanged 
         <div className="stack loose">
           <Measurement
             measuring={measuring}
-            edits={edits}
             blocked={blocked}
             drafting={changes.length > 0}
             onProposal={(proposed) => setDraft((now) => withEdits(now, proposed))}
@@ -100,7 +102,7 @@ function Workbench({ agent, name, bench: { tools, missing, problem }, onChanged 
               suite={measuring.suiteName}
               exists={!!measuring.suite}
               agent={agent}
-              tool={tool?.name}
+              tool={name && !tool?.fixed ? tool?.name : undefined}
               onChanged={measuring.noteChangedCases}
             />
           )}

@@ -4,7 +4,7 @@ import { at, send, useApi } from "../api/client";
 import { useKept } from "../components/useKept";
 import { useTask } from "../components/useTask";
 import type { Job, Suite, WholeJob } from "../evals/evals";
-import type { Edit } from "./draft";
+import { signature, type Edit } from "./draft";
 
 interface Kept {
   suite?: string;
@@ -47,6 +47,7 @@ export function useMeasuring(agent: string, edits: Edit[]) {
     follow((await send<Job>("POST", "/evals/jobs", { suite: suiteName, agent, repeat, ...request })).id);
   };
   const isKept = id === kept.job;
+  const isOfDraft = signature(polled.data?.edits ?? []) === signature(edits);
   return {
     suites,
     suite,
@@ -58,6 +59,9 @@ export function useMeasuring(agent: string, edits: Edit[]) {
     repeat,
     setRepeat,
     job: polled.data,
+    isOfDraft,
+    /** Forgets a result that does not hold for the files, once the draft is kept. */
+    noteKept: () => isOfDraft || running || follow(undefined),
     refresh: () => polled.mutate(),
     canStart: !!suite?.cases && !running && !task.busy,
     error: task.error,
