@@ -182,15 +182,17 @@ test("an eval of only errors has no score, and says why", async () => {
 });
 
 test("one mistake in two tools is one finding, and each field has a score", async () => {
-  const tools = { "Mail R-7": "send_reminder", "Open R-7": "get_invoice" };
-  const cases = Object.entries(tools).map(([ask, tool]) => ({ ask, calls: [{ tool, input: { number: "R-2026-0007" } }] }));
-  for (const ask of Object.keys(tools)) world.model.on(ask, ["I cannot."]);
+  const cases = [
+    { ask: "Remind R-7", calls: [{ tool: "send_reminder", input: { number: "R-2026-0007" } }] },
+    { ask: "Look up Gerber", calls: [{ tool: "find_customers", input: { name: "Gerber" } }] },
+  ];
+  for (const { ask } of cases) world.model.on(ask, ["I cannot."]);
   world.server.write("evals/numbers.yaml", JSON.stringify({ agent: "office", cases }));
   const page = await world.page(anna);
   await page.goto("/workbench/office?suite=numbers");
   await button(page, "Run the cases").click();
   await page.getByRole("row", { name: "send_reminder.number 0/1" }).waitFor();
-  expect(await page.locator(".advice li").allInnerTexts()).toEqual(["Missing call (2×): send_reminder, get_invoice"]);
+  expect(await page.locator(".advice li").allInnerTexts()).toEqual(["Missing call (2×): send_reminder, find_customers"]);
 });
 
 test("in a read-only folder the draft is given as a patch, and ends once the file says the same", () =>

@@ -29,7 +29,7 @@ const figures: Figure[] = [
 function chance({ fixed, broken, p }: Comparison): string[] {
   if (fixed + broken === 0) return [];
   const digits = (value: number) => value.toLocaleString(locale, { maximumSignificantDigits: 2 });
-  const value = p < 0.0001 ? `p < ${digits(0.0001)}` : `p = ${digits(p)}`;
+  const value = p < 0.0001 ? `p\u00a0<\u00a0${digits(0.0001)}` : `p\u00a0=\u00a0${digits(p)}`;
   return [p < 0.05 ? t.workbench.unlikelyChance(value) : t.workbench.couldBeChance(value)];
 }
 
@@ -37,11 +37,13 @@ interface Props {
   comparison: Comparison;
   /** Given where both sides are of one agent and model on this suite. */
   suite?: string;
+  /** The cases have chosen the edits, so a test for chance would not hold. */
+  tuned?: boolean;
   /** What stands right below the verdict. */
   children?: ReactNode;
 }
 
-export function BeforeAndAfter({ comparison, suite, children }: Props) {
+export function BeforeAndAfter({ comparison, suite, tuned, children }: Props) {
   const { before, after, fixed, broken, paired, unpaired, cases } = comparison;
   const changes = (change: keyof typeof t.evals.changeKinds) => (
     <Changes
@@ -53,7 +55,7 @@ export function BeforeAndAfter({ comparison, suite, children }: Props) {
   );
   return (
     <>
-      <Notice tone={broken > 0 ? "warning" : "info"} details={chance(comparison)}>
+      <Notice tone={broken > 0 ? "warning" : "info"} details={tuned ? [t.workbench.chosenOnThese] : chance(comparison)}>
         {t.evals.changes(paired, fixed, broken)} {unpaired > 0 && t.evals.unpaired(unpaired)}
       </Notice>
       {children}

@@ -42,8 +42,8 @@ export const workbench: typeof english = {
   notAnExample: (n) => `Beispiel ${n} ist kein JSON-Objekt wie {"id": "A-17"}.`,
   writtenIn: (file) => `Definiert in ${file}. Was das Tool tut und wer es freigibt, lässt sich hier nicht ändern.`,
   saved: (text) => `Gespeichert: ${text}`,
-  undo: "Zurück",
-  undoNamed: (label) => `Zurücknehmen: ${label}`,
+  undo: "Rückgängig",
+  undoNamed: (label) => `Rückgängig: ${label}`,
   fixed: {
     built_in:
       "Dieses Tool gehört zu werk, deshalb lässt sich seine Definition nicht ändern. " +
@@ -55,7 +55,8 @@ export const workbench: typeof english = {
   },
 
   draft: "Entwurf",
-  draftSize: (changes, tokens) => `Entwurf: ${many(changes, "Änderung", "Änderungen")}, ${signed(tokens)} Tokens`,
+  draftSize: (changes, tokens) =>
+    `Entwurf: ${many(changes, "Änderung", "Änderungen")}${tokens ? `, ${signed(tokens)} Tokens` : ""}`,
   testDraft: "Entwurf testen",
   keep: "Übernehmen",
   keepTitle: "Entwurf übernehmen",
@@ -70,6 +71,7 @@ export const workbench: typeof english = {
   dropMine: "Meine Änderung verwerfen",
 
   measure: "Messen",
+  toCases: "Fälle bearbeiten",
   run: "Fälle ausführen",
   stages: {
     before: "ohne den Entwurf",
@@ -130,7 +132,8 @@ export const workbench: typeof english = {
   noCases: "Noch keine Fälle",
   noCasesText:
     "Ein Fall ist eine Nachricht mit dem, was der Agent daraufhin tun soll. Beginnen Sie mit einer, die ihm misslingt.",
-  suiteFixed: (file) => `Die Fälle aus ${file} lassen sich hier ausführen. Bearbeiten lassen sich nur .yaml- und .jsonl-Dateien.`,
+  suiteFixed: (file) =>
+    `Die Fälle aus ${file} lassen sich hier ausführen. Zum Bearbeiten braucht es .jsonl, oder .yaml mit einem Fall unter dem anderen.`,
   message: "Nachricht",
   messageHint: "Was jemand dem Agenten schreiben würde.",
   expects: "Richtige Aufrufe",

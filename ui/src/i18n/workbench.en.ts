@@ -54,7 +54,8 @@ export const workbench = {
   },
 
   draft: "Draft",
-  draftSize: (changes: number, tokens: number) => `Draft: ${many(changes, "change")}, ${signed(tokens)} tokens`,
+  draftSize: (changes: number, tokens: number) =>
+    `Draft: ${many(changes, "change")}${tokens ? `, ${signed(tokens)} tokens` : ""}`,
   testDraft: "Test the draft",
   keep: "Keep",
   keepTitle: "Keep the draft",
@@ -69,6 +70,7 @@ export const workbench = {
   dropMine: "Drop my change",
 
   measure: "Measure",
+  toCases: "Edit the cases",
   run: "Run the cases",
   stages: {
     before: "without the draft",
@@ -128,7 +130,8 @@ export const workbench = {
   deleteCase: "Delete the case",
   noCases: "No cases yet",
   noCasesText: "A case is a message with what the agent should do about it. Begin with one that it gets wrong.",
-  suiteFixed: (file: string) => `The cases of ${file} can be run here. Only those of a .yaml or .jsonl file can be edited.`,
+  suiteFixed: (file: string) =>
+    `The cases of ${file} can be run here. Editing needs a .jsonl file, or a .yaml file with one case below the other.`,
   message: "Message",
   messageHint: "What a person would write to the agent.",
   expects: "Right calls",

@@ -32,8 +32,14 @@ export function Measurement(props: Props) {
   if (!suites?.length) return null;
   const ended = job && job.status !== "running";
   const ofOtherDraft = drafting && !measuring.isOfDraft;
+  // A result pushes the cases out of sight.
+  const toCases = ended && (
+    <button type="button" className="link" onClick={() => document.querySelector(".case-list")?.scrollIntoView()}>
+      {t.workbench.toCases}
+    </button>
+  );
   return (
-    <Section title={t.workbench.measure}>
+    <Section title={t.workbench.measure} actions={toCases}>
       <div className="measure-controls">
         <Field label={t.evals.suite}>
           <select value={suiteName} onChange={(event) => measuring.chooseSuite(event.target.value)}>
@@ -167,12 +173,7 @@ function Proposal({
           </li>
         ))}
       </ul>
-      {tuning.overall && (
-        <>
-          <p className="muted small">{t.workbench.chosenOnThese}</p>
-          <BeforeAndAfter comparison={tuning.overall as Comparison} suite={job.suite} />
-        </>
-      )}
+      {tuning.overall && <BeforeAndAfter comparison={tuning.overall as Comparison} suite={job.suite} tuned />}
     </>
   );
 }

@@ -97,14 +97,16 @@ function Workbench({ agent, name, bench: { tools, missing, problem }, onChanged 
             onProposal={(proposed) => setDraft((now) => withEdits(now, proposed))}
           />
           {measuring.suites && (
-            <CaseList
-              key={measuring.suiteName}
-              suite={measuring.suiteName}
-              exists={!!measuring.suite}
-              agent={agent}
-              tool={name && !tool?.fixed ? tool?.name : undefined}
-              onChanged={measuring.noteChangedCases}
-            />
+            <div className="case-list">
+              <CaseList
+                key={measuring.suiteName}
+                suite={measuring.suiteName}
+                exists={!!measuring.suite}
+                agent={agent}
+                tool={name && !tool?.fixed ? tool?.name : undefined}
+                onChanged={measuring.noteChangedCases}
+              />
+            </div>
           )}
         </div>
       </div>
