@@ -17,10 +17,23 @@ function prepare(server: Server): void {
       JSON.stringify({ type: "http", description, base_url: provider.url, auth: { personal }, tools }),
     );
   const paged = { type: "object", properties: { page: { type: "integer" } } };
-  const read = (title: string) => ({ title, description: "Lists the user's own.", effect: "read", path: "/own", input_schema: paged });
+  const read = (title: string) => ({
+    title,
+    description: "Lists the user's own.",
+    effect: "read",
+    path: "/own",
+    input_schema: paged,
+  });
   const oauth2 = { auth_url: `${provider.url}/authorize`, token_url: `${provider.url}/token`, client_id: "werk" };
   const input_schema = { type: "object", properties: { customer: { type: "string" } }, required: ["customer"] };
-  const add_lead = { title: "Add a lead", description: "Adds one.", method: "POST", path: "/own", input_schema, body: "{{ input }}" };
+  const add_lead = {
+    title: "Add a lead",
+    description: "Adds one.",
+    method: "POST",
+    path: "/own",
+    input_schema,
+    body: "{{ input }}",
+  };
   system(
     "leads",
     "The sales team's leads",

@@ -96,7 +96,7 @@ function NoteHint({ call, asks }: { call: CallNode; asks: boolean }) {
 function State({ state }: { state: CallState }) {
   if (state === "running") return <Spinner label={t.calls.states.running} />;
   if (state === "done") return <Check className="done" role="img" aria-hidden={false} aria-label={t.calls.states.done} />;
-  return <Badge tone={stateTones[state]}>{state === "connect" ? t.requests.kinds.connect : t.calls.states[state]}</Badge>;
+  return <Badge tone={stateTones[state]}>{t.calls.states[state]}</Badge>;
 }
 
 /** Pictures that a call made are its point. Those that it only showed the model wait for the card to open. */

@@ -285,6 +285,7 @@ export const de: typeof en = {
       waiting: "Wartet",
       approval: "Freigabe nötig",
       question: "Antwort nötig",
+      connect: "Konto nötig",
       done: "Erledigt",
       failed: "Fehlgeschlagen",
       refused: "Verweigert",

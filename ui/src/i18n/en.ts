@@ -278,6 +278,7 @@ export const en = {
       waiting: "Waiting",
       approval: "Needs approval",
       question: "Needs an answer",
+      connect: "Account needed",
       done: "Done",
       failed: "Failed",
       refused: "Refused",
