@@ -225,6 +225,9 @@ func TestEveryNodeShowsAndCancelsAJob(t *testing.T) {
 		t.Errorf("first %+v, then on the other node %+v", job, again)
 	}
 
+	b.root.expect(200, "PATCH /workbench/desk", `{"edits":`+fullIDs+`}`).
+		has(`"saved":false`, `"unsavable":"several_nodes"`, "+    description: Gets an order by")
+
 	id := a.root.startJob(`{"suite":"slow"}`)
 	<-a.model.held
 	b.root.expect(200, "POST /evals/jobs/"+id+"/cancel", nil).has(`"status":"cancelled"`)

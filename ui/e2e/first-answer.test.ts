@@ -1,3 +1,4 @@
+import type { Page } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { call } from "./model";
 import { startPostgres } from "./postgres";
@@ -16,7 +17,42 @@ const world = useWorld({
 const modelKey = "sk-ant-typed-into-the-app";
 const databasePassword = "p@ss/w0rd#of the $hop";
 
-test("from werk init with no key to an answer from PostgreSQL, with no editor", async () => {
+/** Follows links alone from a wrong answer to a description, and on to a passing case. */
+async function mendsAWrongAnswer(page: Page): Promise<void> {
+  const ask = "What is our revenue?";
+  world.model.reading(ask, (definitions) => [
+    [call("query_shop", { query: "SELECT sum(total_cents) FROM orders" })],
+    [definitions.includes("Totals are in cents") ? "It is 64.37 euros." : "It is 6437 euros."],
+  ]);
+  const dialog = page.getByRole("dialog");
+  await page.getByRole("link", { name: "Agents", exact: true }).click();
+  await page.locator(".tile", { hasText: "assistant" }).click();
+  await page.getByRole("link", { name: "Improve and test" }).click();
+
+  await button(page, "Add a case").click();
+  await dialog.getByLabel("Message").fill(ask);
+  await dialog.getByLabel("The answer contains").fill("64.37");
+  await button(dialog, "Continue").click();
+  await button(dialog, "Save the change").click();
+  await button(page, "Run the cases").click();
+  await button(page, `${ask} Failed`).click();
+  await page.getByText("It is 6437 euros.", { exact: true }).waitFor();
+  expect(await page.getByText("No calls").count()).toBe(0);
+  expect(world.model.seen.findLast((request) => request.ask === ask)?.results).toContain("6437");
+
+  await page.locator(".advice li", { hasText: "Wrong answer" }).getByRole("link", { name: "query_shop" }).click();
+  await page.locator("textarea:focus").fill("Totals are in cents.");
+  await button(page, "Test the draft").click();
+  await page.getByText("1 got better and 0 got worse").waitFor();
+  await button(page, "Keep").click();
+  await button(dialog, "Save the change").click();
+  await page.getByText("Saved in integrations/shop.yaml.").waitFor();
+  await button(page, "Run the cases").click();
+  await button(page, `${ask} Passed`).waitFor();
+  expect(world.server.read("integrations/shop.yaml")).toContain("Totals are in cents.");
+}
+
+test("from werk init with no key to an answer from PostgreSQL and a passing case, with no editor", async () => {
   const database = await startPostgres(shopTables);
   onTestFinished(database.close);
   const page = await world.page();
@@ -66,6 +102,8 @@ test("from werk init with no key to an answer from PostgreSQL, with no editor", 
   const agent = await get("/agents/assistant");
   for (const known of ["With VAT", "One row for each order"]) expect(agent).toContain(known);
   expect(agent).toMatch(/customer_id[^,]*customers/);
+
+  await mendsAWrongAnswer(page);
 
   const stored = await page.evaluate(() => JSON.stringify([{ ...localStorage }, { ...sessionStorage }]));
   const fetched = await Promise.all(["/systems", "/secrets", "/export?format=jsonl"].map(get));

@@ -169,6 +169,22 @@ test("a case keeps its attachment through an edit, and what was typed through a 
   expect(world.server.read("evals/notes.yaml")).toMatch(/ask: "?Read this note[^]*attachments: \["?note.txt/);
 });
 
+test("a draft outlasts leaving the page and renaming its agent", async () => {
+  world.server.write("agents/desk.yaml", "model: claude-sonnet-5-6\ntools: {integrations: [crm]}\n");
+  const page = await world.page(anna);
+  await page.goto("/workbench/desk/find_customers");
+  await description(page).fill("Mine.");
+  await page.getByRole("link", { name: "desk", exact: true }).click();
+  await button(page, "Rename").click();
+  await dialog(page).getByLabel("Name").fill("counter");
+  await dialog(page).locator("button[type=submit]").click();
+  await save(page);
+  await page.getByRole("heading", { name: "counter", level: 1 }).waitFor();
+  await page.getByRole("link", { name: "Improve and test" }).click();
+  await page.getByText("Draft: 1 change").waitFor();
+  expect(await description(page).inputValue()).toBe("Mine.");
+});
+
 test("an eval of only errors has no score, and says why", async () => {
   world.model.on("Is anybody there?", ["Yes."]);
   world.model.failures.set("Is anybody there?", 401);

@@ -9,7 +9,9 @@ import { Dialog } from "../components/Dialog";
 import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { IconButton } from "../components/IconButton";
+import { useMoveKept } from "../components/useKept";
 import { t } from "../i18n";
+import { keptAs } from "../workbench/draft";
 import type { Agent } from "./agent";
 import { useDraft } from "./useDraft";
 
@@ -82,8 +84,10 @@ export function ModelChoices({ models = [] }: { models?: string[] }) {
 /** Copy, rename and delete. */
 export function AgentActions({ agent: { name, version } }: { agent: Agent }) {
   const { draft, moveTo } = useDraft(name);
+  const moveKept = useMoveKept();
   // Renaming changes the file, which is no conflict with what the same person has typed.
   const moveDraft = async (newName: string) => {
+    moveKept(keptAs(name), keptAs(newName));
     const renamed = await get<Agent>(at`/agents/${newName}`);
     moveTo(newName, draft.version === version ? renamed.version : draft.version);
   };

@@ -21,6 +21,8 @@ function read<T>(key: string, initial: T): T {
   return kept.get(key) as T;
 }
 
+const keyOf = (user: string, name: string) => `werk ${user} ${name}`;
+
 function write(key: string, value: unknown): void {
   kept.set(key, value);
   for (const listener of listeners) listener();
@@ -37,9 +39,21 @@ function write(key: string, value: unknown): void {
  * Each user has their own. The value must be JSON.
  */
 export function useKept<T>(name: string, initial: T): [T, (update: (value: T) => T) => void] {
-  const key = `werk ${useSession().user.id} ${name}`;
+  const key = keyOf(useSession().user.id, name);
   const value = useSyncExternalStore(subscribe, () => read(key, initial));
   return [value, (update) => write(key, update(read(key, initial)))];
+}
+
+/** Returns a function that gives what is kept another name. */
+export function useMoveKept(): (from: string, to: string) => void {
+  const { id } = useSession().user;
+  return (from, to) => {
+    const key = keyOf(id, from);
+    const value = read<unknown>(key, null);
+    if (value !== null) write(keyOf(id, to), value);
+    write(key, null);
+    kept.delete(key);
+  };
 }
 
 /** Erases all that is kept, for whoever uses this tab next. */

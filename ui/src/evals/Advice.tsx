@@ -37,9 +37,19 @@ function toolsBehindWrongAnswers(samples: Sample[]): Place[] {
   return [...tools].map((tool) => ({ tool }));
 }
 
+interface RemedyProps {
+  subject: Subject;
+  places: Place[];
+  classes: string[];
+  /** The server's words for it. */
+  change: string;
+  samples: Sample[];
+}
+
 /** Leads to what should change: the places at fault, or else the agent's instructions and the tools that samples have read. */
-export function Remedy({ subject, places, samples }: { subject: Subject; places: Place[]; samples: Sample[] }) {
+export function Remedy({ subject, places, classes, change, samples }: RemedyProps) {
   if (places.length > 0) return <PlaceLinks subject={subject} places={places} />;
+  if (classes.includes("wrong_output")) return change; // it names the field
   if (isWorkflow(subject.agent)) return t.workbench.workflowSteps;
   const read = toolsBehindWrongAnswers(samples);
   return (
@@ -62,7 +72,7 @@ export function AdviceList({ result }: { result: Result }) {
         {result.advice.slice(0, 5).map(({ change, classes, places = [], samples: times }, i) => (
           <li key={change + i}>
             {classes.map((name) => t.workbench.faults[name] ?? name).join(", ")} ({times}×):{" "}
-            <Remedy subject={result} places={places} samples={samples} />
+            <Remedy subject={result} {...{ places, classes, change, samples }} />
           </li>
         ))}
       </ul>

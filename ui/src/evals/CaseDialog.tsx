@@ -39,6 +39,7 @@ export function CaseDialog({ suite, agent, edited, tool = "", reload, onSaved, o
   const [request, setRequest] = useState<ChangeRequest>();
   // The case that saving replaces. After a conflict, it is what the colleague has made of it.
   const [replaced, setReplaced] = useState(edited);
+  const unshown = Object.keys(written).filter((key) => !["ask", "calls", "answer"].includes(key));
   const switching = useTask();
   const title = edited ? t.workbench.editCase : t.workbench.addCase;
   const asText = () => text ?? (edited && form === first ? edited.text : writtenCase(written, form, tools));
@@ -71,6 +72,7 @@ export function CaseDialog({ suite, agent, edited, tool = "", reload, onSaved, o
         {text === undefined ? (
           <>
             <CaseFields form={form} tools={tools} isNew={!edited} onChange={setForm} />
+            {unshown.length > 0 && <p className="muted small">{t.workbench.unshown(unshown.join(", "))}</p>}
             <ErrorNotice error={switching.error} />
             <div>
               <button type="button" className="link" onClick={() => switching.run(() => Promise.resolve(setText(asText())))}>
@@ -117,7 +119,7 @@ function CaseFields({ form, tools, isNew, onChange }: FieldsProps) {
   return (
     <>
       <Field label={t.workbench.message} hint={t.workbench.messageHint}>
-        <textarea required {...text("ask")} />
+        <textarea required={isNew} {...text("ask")} />
       </Field>
       <Field label={t.workbench.expects}>
         <select value={form.expects} onChange={(event) => expect(event.target.value as CaseForm["expects"])}>
@@ -132,7 +134,7 @@ function CaseFields({ form, tools, isNew, onChange }: FieldsProps) {
         <>
           {form.calls.map((call, i) => (
             <div key={i} className="row">
-              <div className="list-item" role="group" aria-label={t.workbench.call(i + 1)}>
+              <div className="list-item expected-call" role="group" aria-label={t.workbench.call(i + 1)}>
                 <CallFields call={call} tools={tools} onChange={(next) => setCalls(form.calls.with(i, next))} />
               </div>
               <IconButton

@@ -80,12 +80,18 @@ function Attempt({ subject, label, sample }: { subject: Subject; label: string; 
       <Output label={t.workbench.output} value={sample.output} />
       {sample.answer && sample.output === undefined && <blockquote className="verbatim">{sample.answer}</blockquote>}
       {sample.error && <Notice tone="warning">{sample.error}</Notice>}
-      {sample.faults?.map(({ class: kind, detail, tool, parameter }, i) => (
+      {sample.faults?.map(({ class: kind, detail, tool, parameter, change }, i) => (
         <Notice key={i} tone="danger">
           {t.workbench.faults[kind] ?? kind}: {detail}
           <p className="detail">
             {t.evals.change("")}
-            <Remedy subject={subject} places={tool ? [{ tool, parameter }] : []} samples={[sample]} />
+            <Remedy
+              subject={subject}
+              places={tool ? [{ tool, parameter }] : []}
+              classes={[kind]}
+              change={change}
+              samples={[sample]}
+            />
           </p>
         </Notice>
       ))}

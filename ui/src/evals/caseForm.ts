@@ -62,7 +62,7 @@ function writtenCall(call: CallForm, tools: Tool[]): JsonObject {
 export function writtenCase(written: JsonObject, form: CaseForm, tools: Tool[]): string {
   const was = formOf(written);
   const calls = { calls: form.calls, none: [], any: undefined }[form.expects]?.map((call) => writtenCall(call, tools));
-  let next = withValue({ ...written, ask: form.ask }, "calls", calls);
+  let next = withValue(withValue(written, "ask", form.ask || undefined), "calls", calls);
   if (form.contains !== was.contains || form.judge !== was.judge) {
     const contains = linesOf(form.contains);
     const answer = withValue(answerOf(written), "contains", contains.length > 0 ? contains : undefined);

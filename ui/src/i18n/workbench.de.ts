@@ -148,6 +148,7 @@ export const workbench: typeof english = {
   containsHint: "Ein Text je Zeile. Groß- und Kleinschreibung zählt nicht.",
   judge: "Für die Antwort gilt",
   judgeHint: "Eine Aussage, die ein Modell prüft, etwa „Sie nennt das Fälligkeitsdatum.“",
+  unshown: (keys) => `Der Fall hat außerdem, und das bleibt so: ${keys}.`,
   asText: "Als Text bearbeiten, mit allen Schlüsseln",
   caseText: "Der Fall",
   caseTextHint: "YAML oder JSON, wie in der Datei der Suite.",

@@ -146,6 +146,7 @@ export const workbench = {
   containsHint: "One text on each line. Upper and lower case do not count.",
   judge: "True of the answer",
   judgeHint: "A statement that a model checks, such as “It gives the due date.”",
+  unshown: (keys: string) => `The case also has these, which stay as they are: ${keys}.`,
   asText: "Edit as text, with all keys",
   caseText: "The case",
   caseTextHint: "YAML or JSON, as in the suite's file.",

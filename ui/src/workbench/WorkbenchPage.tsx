@@ -13,7 +13,7 @@ import { useUnloadWarning } from "../components/useUnloadWarning";
 import { CaseList } from "../evals/CaseList";
 import { t } from "../i18n";
 import { count } from "../i18n/format";
-import { changesIn, editsOf, withEdits, type Bench, type Edit, type Entry, type Lint, type Tool } from "./draft";
+import { changesIn, editsOf, keptAs, withEdits, type Bench, type Edit, type Entry, type Lint, type Tool } from "./draft";
 import { DraftBar } from "./DraftBar";
 import { Measurement } from "./Measurement";
 import { ToolEditor } from "./ToolEditor";
@@ -49,7 +49,7 @@ interface Props {
 }
 
 function Workbench({ agent, name, bench: { tools, missing, problem }, onChanged }: Props) {
-  const [draft, setDraft] = useKept(`draft of ${agent}`, noDraft);
+  const [draft, setDraft] = useKept(keptAs(agent), noDraft);
   const [kept, setKept] = useState<string>();
   const tool = name ? tools.find((other) => other.name === name) : (tools.find((other) => other.file) ?? tools[0]);
   const changes = changesIn(draft, tools);

@@ -26,6 +26,9 @@ export interface Entry extends Address {
   problem?: string;
 }
 
+/** The name under which the browser keeps the draft of an agent's tools. */
+export const keptAs = (agent: string) => `draft of ${agent}`;
+
 export const keyOf = ({ tool, path }: Address) => JSON.stringify([tool, ...path]);
 
 export function valueAt(tool: Tool | undefined, path: string[]): Json | undefined {
