@@ -13,6 +13,8 @@ import (
 const (
 	// minSharedBytes is the length from which a text is worth not copying.
 	minSharedBytes = 256
+	// soughtBytes is the beginning by which a text is found, which is far quicker than by all of it.
+	soughtBytes = 32
 	// maxSharedBytes bounds what each request must encode again.
 	maxSharedBytes = 32 << 10
 )
@@ -72,12 +74,13 @@ func (l *List) share(text string, encoded []byte) (rest []byte) {
 	scratch := scratches.Get().(*[]byte)
 	defer scratches.Put(scratch)
 	*scratch = appendText((*scratch)[:0], text)
-	before, rest, found := bytes.Cut(encoded, *scratch)
-	if !found {
+	quoted := *scratch
+	at := bytes.Index(encoded, quoted[:soughtBytes])
+	if at < 0 || !bytes.HasPrefix(encoded[at:], quoted) {
 		return encoded
 	}
-	l.segments = append(l.segments, segment{bytes: bytes.Clone(before), text: text, textBytes: len(*scratch)})
-	return rest
+	l.segments = append(l.segments, segment{bytes: bytes.Clone(encoded[:at]), text: text, textBytes: len(quoted)})
+	return encoded[at+len(quoted):]
 }
 
 func (l *List) encodeTexts() {
