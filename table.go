@@ -8,6 +8,9 @@ import (
 	"github.com/werk/werk/internal/rowtable"
 )
 
+// minSavedBytes keeps a few short rows as JSON, from which small models lose fewer.
+const minSavedBytes = 256
+
 // tabulate marks an outcome whose value a model is to read as a table. The mark is
 // stored, so that what an earlier version has shown as JSON stays so, and in the cache.
 func tabulate(outcome *Outcome) {
@@ -15,7 +18,9 @@ func tabulate(outcome *Outcome) {
 	if outcome.Text != "" || outcome.Note != "" || len(outcome.Sources) > 0 {
 		return
 	}
-	if table, ok := rowtable.Of(outcome.Value); ok {
+	table, ok := rowtable.Of(outcome.Value)
+	isPaged := outcome.ShownRows > 0 && outcome.ShownRows < table.Rows
+	if ok && (isPaged || len(outcome.Value)-len(table.Text) >= minSavedBytes) {
 		outcome.Rows = table.Rows
 	}
 }
