@@ -100,18 +100,22 @@ func TestADraftIsLintedMeasuredAndKept(t *testing.T) {
 	s.root.expect(200, "POST /workbench/desk/lint", `{"edits":`+fullIDs+`}`).has(`"added_tokens":3`, "short-description")
 
 	job := s.root.measure(fullIDs)
-	compared := bodyOf[eval.Comparison](s.root.expect(200, "GET /evals/compare?before="+job.Before+"&after="+job.Result, nil))
+	compare := "GET /evals/compare?before=" + job.Before + "&after=" + job.Result
+	compared := bodyOf[eval.Comparison](s.root.expect(200, compare, nil))
 	if job.Status != "done" || job.Reused || compared.Fixed != 6 || compared.P > 0.05 {
 		t.Fatalf("%+v gives %+v", job, compared)
 	}
 	s.root.expect(200, "GET /evals/results", nil).has(`"` + job.Before + `"`).lacks(`"draft"`)
-	if run := s.ada.ask("Order 7", werk.Completed); s.read("integrations/shop.yaml") != shopTools || strings.Contains(run.Text, "ORD-") {
+	run := s.ada.ask("Order 7", werk.Completed)
+	if s.read("integrations/shop.yaml") != shopTools || strings.Contains(run.Text, "ORD-") {
 		t.Errorf("the draft has reached the file or a chat: %s", run.Text)
 	}
 
-	s.root.expect(200, "PATCH /workbench/desk?preview=true", `{"edits":`+fullIDs+`}`).has(`"saved":false`, "+    description: Gets an order by")
+	s.root.expect(200, "PATCH /workbench/desk?preview=true", `{"edits":`+fullIDs+`}`).
+		has(`"saved":false`, "+    description: Gets an order by")
 	s.root.expect(200, "PATCH /workbench/desk", `{"edits":`+fullIDs+`}`).has(`"saved":true`)
-	if run := s.ada.ask("Order 7", werk.Completed); !strings.Contains(run.Text, "ORD-7") || !strings.Contains(s.read("integrations/shop.yaml"), "# too thin") {
+	run = s.ada.ask("Order 7", werk.Completed)
+	if !strings.Contains(run.Text, "ORD-7") || !strings.Contains(s.read("integrations/shop.yaml"), "# too thin") {
 		t.Errorf("kept, the draft gives %s, and\n%s", run.Text, s.read("integrations/shop.yaml"))
 	}
 }
@@ -225,6 +229,7 @@ func TestEveryNodeShowsAndCancelsAJob(t *testing.T) {
 		t.Errorf("first %+v, then on the other node %+v", job, again)
 	}
 
+	b.eventually("the other node is known", b.app.hasPeers)
 	b.root.expect(200, "PATCH /workbench/desk", `{"edits":`+fullIDs+`}`).
 		has(`"saved":false`, `"unsavable":"several_nodes"`, "+    description: Gets an order by")
 

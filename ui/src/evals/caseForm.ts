@@ -43,8 +43,8 @@ export function shownArgument(call: CallForm, name: string, schema: JsonObject):
 }
 
 function withValue(object: JsonObject, key: string, value: Json | undefined): JsonObject {
-  const { [key]: _, ...rest } = object;
-  return value === undefined ? rest : { ...object, [key]: value };
+  if (value !== undefined) return { ...object, [key]: value };
+  return Object.fromEntries(Object.entries(object).filter(([other]) => other !== key));
 }
 
 const unlessEmpty = (object: JsonObject) => (Object.keys(object).length > 0 ? object : undefined);

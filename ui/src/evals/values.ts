@@ -5,7 +5,8 @@ import { readNumber, shownNumber } from "../components/typed";
 export const objectIn = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 
 /** The types that a schema allows, without null. */
-export const typesOf = (schema: JsonObject) => [schema.type].flat().filter((type) => typeof type === "string" && type !== "null");
+export const typesOf = (schema: JsonObject) =>
+  [schema.type].flat().filter((type): type is string => typeof type === "string" && type !== "null");
 
 export function tryJson(text: string): Json | undefined {
   try {

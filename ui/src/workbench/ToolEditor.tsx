@@ -113,7 +113,7 @@ const constraintsByType: Partial<Record<string, (keyof typeof t.workbench.constr
 function ParameterEditor({ parameter, findings, focus }: { parameter: Parameter; findings?: Finding[]; focus: boolean }) {
   const { tool, draft } = use(Editing);
   const { name, path, schema, required } = parameter;
-  const types = typesOf(schema).map(String);
+  const types = typesOf(schema);
   const constraints = [...new Set(types.flatMap((type) => constraintsByType[type] ?? []))];
   const parts = constraints.map((keyword) => ({ keyword, ...partOf(draft, tool, [...path, keyword]) }));
   const [open, setOpen] = useState(parts.some((part) => part.change));
