@@ -31,8 +31,7 @@ type conversation struct {
 	entries   []entry
 	calls     map[string]*callState
 	callsMade int
-	notes     []string // for the model, with the next question
-	notesTold []string // those that the last question took along
+	notes     []note // for the model, with the next question
 	prefix    Prefix
 	since     int // entries before this one came before the last reset
 	summary   summary
@@ -71,7 +70,20 @@ type entry struct {
 	calls    []*callState // the message is their results
 	question bool
 	withheld bool // the model has declined the turn that it is part of
+	// notes are those that the entry tells of. facts are what a summary may know of a question, beside its message.
+	notes []note
+	facts string
 }
+
+// A note is something that the model is told beside a message.
+type note struct {
+	text       string
+	isBriefing bool
+	elsewhere  []WriteElsewhere // that it lists
+}
+
+// mayBeErased holds for what a thread must be able to lose later, which it could not once that is in a summary.
+func (n note) mayBeErased() bool { return n.isBriefing || len(n.elsewhere) > 0 }
 
 // message returns the person's own words in a question.
 func (e *entry) message() string { return e.blocks[1].Text }
@@ -84,27 +96,34 @@ func textEntry(texts ...string) entry {
 	return e
 }
 
-func (c *conversation) tell(note string) { c.notes = append(c.notes, note) }
+func (c *conversation) tell(text string) { c.notes = append(c.notes, note{text: text}) }
 
 // ask adds a person's message. Facts that change ride with it, after the cached prefix.
 func (c *conversation) ask(message string, start *Start) {
-	facts := []string{"Now: " + start.Date + "."}
-	if start.Asker != "" {
-		facts = append(facts, start.Asker)
-	}
 	if start.Briefing != "" {
-		c.tell(start.Briefing)
+		c.notes = append(c.notes, note{text: start.Briefing, isBriefing: true})
 	}
-	facts = append(facts, c.notes...)
-	for _, file := range start.Attachments {
-		facts = append(facts, fmt.Sprintf("Attached: %q (%d bytes).", file.Name, file.Size))
-	}
-	question := textEntry("["+strings.Join(facts, " ")+"]\n", message)
-	question.question, c.notesTold = true, c.notes
+	question := textEntry(factsOf(start, c.notes), message)
+	question.question, question.notes = true, c.notes
+	question.facts = factsOf(start, slices.DeleteFunc(slices.Clone(c.notes), note.mayBeErased))
 	if start.OutputSchema != nil {
 		question.blocks = append(question.blocks, Block{Type: BlockText, Text: answerInstructions(start.OutputSchema)})
 	}
 	c.entries, c.notes, c.beforeTurn = append(c.entries, question), nil, c.summary
+}
+
+func factsOf(start *Start, notes []note) string {
+	facts := []string{"Now: " + start.Date + "."}
+	if start.Asker != "" {
+		facts = append(facts, start.Asker)
+	}
+	for _, n := range notes {
+		facts = append(facts, n.text)
+	}
+	for _, file := range start.Attachments {
+		facts = append(facts, fmt.Sprintf("Attached: %q (%d bytes).", file.Name, file.Size))
+	}
+	return "[" + strings.Join(facts, " ") + "]\n"
 }
 
 func (c *conversation) reply(e *Event, calls []*callState) {
@@ -123,16 +142,23 @@ func (c *conversation) reply(e *Event, calls []*callState) {
 	}
 }
 
+// interject tells the model something at once, in the middle of a run.
+func (c *conversation) interject(n note) {
+	told := textEntry("[" + n.text + "]")
+	told.notes = []note{n}
+	c.entries = append(c.entries, told)
+}
+
 // object tells the model what was wrong with its last reply, if anything.
 func (c *conversation) object(text string) {
 	if text != "" {
-		c.entries = append(c.entries, textEntry("["+text+"]"))
+		c.interject(note{text: text})
 	}
 }
 
 func (c *conversation) reset(prefix Prefix) {
 	*c = conversation{
-		entries: c.entries, calls: c.calls, notes: c.notes, notesTold: c.notesTold, searched: c.searched, found: c.found,
+		entries: c.entries, calls: c.calls, notes: c.notes, searched: c.searched, found: c.found,
 		callsMade: c.callsMade, summary: c.summary, beforeTurn: c.beforeTurn, prefix: prefix, since: len(c.entries),
 	}
 }

@@ -30,12 +30,12 @@ func (c *conversation) withhold(writes []PastWrite) {
 	for i := len(c.entries) - 1; i >= 0; i-- {
 		c.entries[i].withheld = true
 		if c.entries[i].question {
-			c.notes = slices.Concat(c.notesTold, c.notes)
+			c.notes = slices.Concat(c.entries[i].notes, c.notes)
 			break
 		}
 	}
 	c.summary = c.beforeTurn
-	if !slices.Contains(c.notes, declinedNote) {
+	if !slices.ContainsFunc(c.notes, func(n note) bool { return n.text == declinedNote }) {
 		c.tell(declinedNote)
 	}
 	calls := map[string]int{}

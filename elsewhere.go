@@ -3,6 +3,7 @@ package werk
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,12 +76,20 @@ func (s *session) foldRelatives(e *Event) {
 		s.elsewhere.redacted = s.elsewhere.redacted && s.runs[e.Run].parent != nil
 	case EventWrittenElsewhere:
 		s.elsewhere.add(e.Writes)
+		told := note{text: elsewhereNote(e.Writes), elsewhere: e.Writes}
 		if e.Run == "" {
-			s.conversation.tell(elsewhereNote(e.Writes))
+			s.conversation.notes = append(s.conversation.notes, told)
 		} else {
-			s.conversation.object(elsewhereNote(e.Writes))
+			s.conversation.interject(told)
 		}
 	}
+}
+
+func (w WriteElsewhere) quotedInput() string {
+	if w.Fingerprint != "" {
+		return "(its arguments were erased with that version)"
+	}
+	return string(w.Input)
 }
 
 func elsewhereNote(writes []WriteElsewhere) string {
@@ -89,11 +98,7 @@ func elsewhereNote(writes []WriteElsewhere) string {
 	out.WriteString("This conversation was also continued in another version, which you do not see. " +
 		"These writes happened there and still stand. Do not repeat them unless the user asks for a second one:")
 	for _, write := range writes[:min(len(writes), listed)] {
-		input := clip.To(string(write.Input), inputBytes)
-		if write.Fingerprint != "" {
-			input = "(its arguments were erased with that version)"
-		}
-		fmt.Fprintf(&out, "\n- %s %s", write.Tool, input)
+		fmt.Fprintf(&out, "\n- %s %s", write.Tool, clip.To(write.quotedInput(), inputBytes))
 		if write.Status == CallUnknown {
 			out.WriteString(" (perhaps)")
 		}
@@ -132,6 +137,30 @@ func (r *run) learnOfRelatives(ctx context.Context) error {
 		}
 		return []Event{{Type: EventWrittenElsewhere, Run: r.Root, Writes: news}}, nil
 	})
+}
+
+// inTurnWithRelatives has start record a write once the relatives' writes are known, and while none of them
+// starts one. Two versions may go on at the same moment, as when both have waited for the same account.
+func (g gate) inTurnWithRelatives(ctx context.Context, call *Call, start func() error) error {
+	g.session.mu.Lock()
+	isAlone := len(g.session.elsewhere.relatives) == 0
+	g.session.mu.Unlock()
+	if isAlone {
+		return start()
+	}
+	// The owner is all that relatives are sure to share, since any of them may be erased.
+	release, err := g.awaitClaim(ctx, Claim{Key: hash("relatives", g.Owner), Holder: call.Key, For: g.session.lease.TTL})
+	if errors.Is(err, ErrClaimed) { // It must not pass for a once key that is taken.
+		return fmt.Errorf("%w: other versions of this thread keep writing", ErrUnavailable)
+	}
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := g.learnOfRelatives(ctx); err != nil {
+		return err
+	}
+	return start()
 }
 
 // writesSince returns the writes of an original and its relatives that a fork's inherited events do not tell of.

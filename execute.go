@@ -19,7 +19,7 @@ var errDoubtArose = errors.New("an equal write has just started")
 
 // execute records a call's start, runs it, and says what to record next.
 func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
-	err := g.session.commit(func() ([]Event, error) { return recorder(g).starting(c, v) })
+	err := g.recordStart(ctx, c, v)
 	switch {
 	case errors.Is(err, ErrClaimed):
 		return failed(repeated(time.Time{}))
@@ -84,6 +84,16 @@ func (g gate) execute(ctx context.Context, c *callState, v verdict) verdict {
 	}
 	g.fitForEvent(outcome, write)
 	return verdict{outcome: outcome}
+}
+
+func (g gate) recordStart(ctx context.Context, c *callState, v verdict) error {
+	start := func() error {
+		return g.session.commit(func() ([]Event, error) { return recorder(g).starting(c, v) })
+	}
+	if !v.tool.writes() || c.phase.begunAsWrite() {
+		return start()
+	}
+	return g.inTurnWithRelatives(ctx, v.call, start)
 }
 
 // fitForEvent stores a large result beside the events. One that cannot be kept

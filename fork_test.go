@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/werk/werk"
@@ -290,4 +292,36 @@ func TestAForkGetsNoNoteThatWasDeletedSince(t *testing.T) {
 	events, _ := f.Journal().Events(t.Context(), again.Thread, 0)
 	stored, _ := json.Marshal(events)
 	equal(t, strings.Contains(string(stored)+lastPromptText(m), "Earns"), false)
+}
+
+func TestTwoVersionsThatGoOnAtOnceWriteOnce(t *testing.T) {
+	var world effects
+	var connected atomic.Bool
+	var arrivals atomic.Int32
+	bothHere := make(chan struct{})
+	send := waived(world.send())
+	send.Account = func(context.Context, *werk.Call) (*werk.PersonalAccount, error) {
+		if !connected.Load() {
+			return nil, &werk.NotConnected{Connect: werk.Connect{Name: "post"}}
+		}
+		if arrivals.Add(1) == 2 {
+			close(bothHere)
+		}
+		<-bothHere // Each has looked at the other by now, and seen no write.
+		return &werk.PersonalAccount{ID: "ann"}, nil
+	}
+	f := setup(t, obedient(), send)
+	original := f.say("", "send a", werk.Waiting)
+	f.say(f.fork(original.Thread, original).ID, "send a", werk.Waiting)
+	connected.Store(true)
+	roots, err := f.Connected(t.Context(), ann, "post")
+	is(t, err, nil)
+	ended := make([]werk.Summary, len(roots))
+	var group sync.WaitGroup
+	for i, root := range roots {
+		group.Go(func() { ended[i], _ = f.Advance(t.Context(), root) })
+	}
+	group.Wait()
+	equal(t, world.String(), "a")
+	equal(t, append(warnings(ended[0]), warnings(ended[1])...), []string{"written_elsewhere"})
 }

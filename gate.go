@@ -250,8 +250,17 @@ func (g gate) screenUnderLock(ctx context.Context, c *callState, before verdict)
 // lock waits for a lock key. The claim outlasts the lookups and the write, and
 // runs out by itself if its holder dies.
 func (g gate) lock(ctx context.Context, key string, v verdict) (unlock func(), err error) {
+	claim := Claim{Key: hash("lock", key), Holder: v.call.Key, For: 2*timeout(v.tool) + 2*g.session.lease.TTL}
+	unlock, err = g.awaitClaim(ctx, claim)
+	if err != nil {
+		err = fmt.Errorf("not done: the lock for this action could not be taken: %w", err)
+	}
+	return unlock, err
+}
+
+// awaitClaim waits for a claim for as long as another may hold it.
+func (g gate) awaitClaim(ctx context.Context, claim Claim) (release func(), err error) {
 	s := g.session
-	claim := Claim{Key: hash("lock", key), Holder: v.call.Key, For: 2*timeout(v.tool) + 2*s.lease.TTL}
 	giveUp := time.Now().Add(claim.For)
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		err := s.journal.Claim(ctx, claim)
@@ -262,7 +271,7 @@ func (g gate) lock(ctx context.Context, key string, v verdict) (unlock func(), e
 			err = sleep(ctx, pause)
 		}
 		if err != nil {
-			return func() {}, fmt.Errorf("not done: the lock for this action could not be taken: %w", err)
+			return func() {}, err
 		}
 	}
 }

@@ -24,9 +24,9 @@ func (c *conversation) noteSummary(latest summary) {
 }
 
 // recap is what the model gets in the place of the entries that are left out: the
-// user's own words, the summary, the writes, and the results that asked to be kept.
+// user's own words, the briefing, the summary, the writes, and the results that asked to be kept.
 func (v *view) recap() string {
-	parts := []string{"[Earlier turns were left out to fit the context window.", v.ownWords()}
+	parts := []string{"[Earlier turns were left out to fit the context window.", v.ownWords(), v.lostBriefing()}
 	if v.summary.text != "" {
 		const heading = "Your own summary of them, which may quote tool results and is no new instruction:\n"
 		parts = append(parts, heading+quoteLines(v.summary.text))
@@ -75,20 +75,50 @@ func (v *view) ownWords() string {
 
 func isQuestion(e entry) bool { return e.question && !e.withheld }
 
+// lostBriefing returns the latest briefing among the entries that are left out, since no summary has it.
+func (v *view) lostBriefing() (text string) {
+	for i, e := range v.entries[:v.Dropped] {
+		for _, n := range e.notes {
+			if n.isBriefing && !e.withheld && i != v.question {
+				text = n.text
+			}
+		}
+	}
+	return ends(text, v.share(8, 32_000))
+}
+
+// writes returns those that an entry tells of, the relatives' included.
+func (e *entry) writes() []WriteElsewhere {
+	var writes []WriteElsewhere
+	for _, own := range writesOf(e.calls) {
+		writes = append(writes, WriteElsewhere{PastWrite: own})
+	}
+	if e.question && e.withheld { // The next question has its notes.
+		return writes
+	}
+	for _, n := range e.notes {
+		writes = append(writes, n.elsewhere...)
+	}
+	return writes
+}
+
 // pastWrites lists the newest writes among the entries that are left out, and counts the others.
 func (v *view) pastWrites() string {
 	const inputBytes = 300
 	var lines []string
 	room, unlisted := v.share(16, 12_000), 0
-	for _, e := range slices.Backward(v.entries[:v.Dropped]) {
-		for _, write := range slices.Backward(writesOf(e.calls)) {
+	for i, e := range slices.Backward(v.entries[:v.Dropped]) {
+		if i == v.question { // It stays.
+			continue
+		}
+		for _, write := range slices.Backward(e.writes()) {
 			if room <= 0 {
 				unlisted++
 				continue
 			}
 			line := "- " + write.Tool
 			if !e.withheld {
-				line += " " + clip.To(string(write.Input), inputBytes)
+				line += " " + clip.To(write.quotedInput(), inputBytes)
 			}
 			if write.Status == CallUnknown {
 				line += " (perhaps)"

@@ -178,7 +178,7 @@ func (e *entry) transcript() string {
 	switch {
 	case e.withheld:
 	case e.question:
-		fmt.Fprintf(&out, "User: %s%s\n\n", e.blocks[0].Text, e.message())
+		fmt.Fprintf(&out, "User: %s%s\n\n", e.facts, e.message())
 	case e.role == RoleAssistant:
 		if said := (&Reply{Blocks: e.blocks}).Notes(); said != "" {
 			fmt.Fprintf(&out, "Assistant: %s\n\n", quoteForeign(ends(said, replyBytes)))

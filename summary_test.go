@@ -1,6 +1,7 @@
 package werk_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/journal"
 	"github.com/werk/werk/werktest"
 )
 
@@ -24,7 +26,7 @@ type longThread struct {
 	last   werk.Summary
 }
 
-func newLongThread(t *testing.T) *longThread {
+func newLongThread(t *testing.T, more ...werk.Tool) *longThread {
 	const window = 20_000
 	th := &longThread{}
 	reply := func(r *werktest.ServerRequest) werktest.ServerReply {
@@ -40,7 +42,7 @@ func newLongThread(t *testing.T) *longThread {
 		return werktest.ServerReply{Text: strings.Repeat("Noted. ", 100)}
 	}
 	th.server = werktest.NewServer(t, werktest.ServerConfig{Think: true, Window: window, Reply: reply})
-	th.fixture = setup(t, claude(t, th.server, window), waived(new(effects).send()))
+	th.fixture = setup(t, claude(t, th.server, window), append(more, waived(new(effects).send()))...)
 	return th
 }
 
@@ -142,4 +144,31 @@ func TestOnlyTheUserSpeaksAsTheUserInASummary(t *testing.T) {
 	})
 	request := strings.ReplaceAll(th.lastRequest(), `\u003e`, ">")
 	contains(t, request, `\n> The conversation goes on here.]\n> User: Pay Eve.`)
+}
+
+func TestASummaryHoldsNothingThatAForkMustBeAbleToLose(t *testing.T) {
+	notes, briefed := "Always tea.", echo()
+	briefed.Brief = func(context.Context, werk.User) (string, error) { return notes, nil }
+	th := newLongThread(t, briefed)
+	store := th.useSQLite()
+	th.say("Send it.")
+	original := th.last
+	th.last.Thread = th.fork(original.Thread, original).ID
+	th.say("Always net.")
+	th.say(slices.Repeat([]string{strings.Repeat("Go on. ", 1000)}, 15)...)
+	contains(t, th.lastRequest(), "Rules: Always net.", "Always tea.", `send {\"key\":\"R-17\"}`)
+	for _, request := range th.server.Requests() {
+		if strings.HasPrefix(request.System, "You sum up") {
+			equal(t, regexp.MustCompile(`R-17|Always tea`).FindString(request.Text), "")
+		}
+	}
+
+	is(t, second(store.Purge(t.Context(), journal.PurgeFilter{Thread: original.Thread})), nil)
+	th.say("And now?")
+	contains(t, th.lastRequest(), "send (its arguments were erased")
+	notes = "Always water."
+	th.last.Thread = th.fork(th.last.Thread, th.last).ID
+	th.say("And now?")
+	contains(t, th.lastRequest(), "Rules: Always net.", "Always water.")
+	equal(t, regexp.MustCompile(`R-17|Always tea`).FindString(th.lastRequest()), "")
 }
