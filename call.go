@@ -47,6 +47,8 @@ type Call struct {
 	approval Approval        // as the tool's rules have it for this call
 	over     atomic.Bool     // the gate no longer waits for the tool
 	storing  context.Context // ends when the result has been put away
+	// admitOwnRead, if set, may refuse a lookup that is to be made with the user's own account.
+	admitOwnRead func(tool *Tool, read *Call) error
 	// entered is held while a child run advances, and taken for good when the
 	// gate stops waiting for the tool.
 	entered sync.Mutex
@@ -72,7 +74,7 @@ func (c *Call) with(input json.RawMessage) *Call {
 	return &Call{
 		Key: c.Key, Input: input, User: c.User, Now: c.Now, Thread: c.Thread, Run: c.Run,
 		DryRun: c.DryRun, Origin: c.Origin, Whole: c.Whole, Account: c.Account, id: c.id, run: c.run,
-		Delegated: c.Delegated,
+		Delegated: c.Delegated, admitOwnRead: c.admitOwnRead,
 	}
 }
 

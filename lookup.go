@@ -79,6 +79,11 @@ func runLookup(ctx context.Context, lookup *Lookup, call *Call, input json.RawMe
 	if needsApproval(&lookup.Tool, read) {
 		return nil, refusef("it would need an approval")
 	}
+	if read.Account != nil && call.admitOwnRead != nil {
+		if err := call.admitOwnRead(&lookup.Tool, read); err != nil {
+			return nil, err
+		}
+	}
 	result, err := invokePaid(ctx, &lookup.Tool, read)
 	switch {
 	case errors.Is(err, ErrWaiting):

@@ -4,7 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"sync"
 
+	"github.com/werk/werk/internal/arguments"
 	"github.com/werk/werk/internal/reason"
 )
 
@@ -18,7 +21,8 @@ func (r *Runner) Preview(ctx context.Context, id string, input json.RawMessage) 
 	return r.PreviewAs(ctx, id, input, User{})
 }
 
-// PreviewAs is Preview, and records who asked for it.
+// PreviewAs is Preview, and records who asked for it. Only the run's owner and
+// the operator may make an edit that looks up something else with the owner's own account.
 func (r *Runner) PreviewAs(ctx context.Context, id string, input json.RawMessage, by User) (Request, error) {
 	request, err := r.Request(ctx, id)
 	switch {
@@ -48,6 +52,10 @@ func (r *Runner) PreviewAs(ctx context.Context, id string, input json.RawMessage
 	tools, call := c.run.tools, newCall(c, input)
 	call.state = nil
 	tool, err := tools.granted(request.Tool)
+	isStranger := by.ID != "" && by.ID != request.Owner && !by.Operator
+	if err == nil && isStranger && looksUpPersonally(tool) {
+		confineOwnReads(ctx, tool, call, request.Input)
+	}
 	if err == nil {
 		err = prepare(ctx, tool, call)
 	}
@@ -58,6 +66,35 @@ func (r *Runner) PreviewAs(ctx context.Context, id string, input json.RawMessage
 	request.Pool, request.LookedUp = call.approval.Pool, lookedUp(call.given, call.Lookups)
 	request.Action = tools.redact.action(call.Action)
 	return request, nil
+}
+
+func looksUpPersonally(tool *Tool) bool {
+	return slices.ContainsFunc(tool.Lookups, func(lookup Lookup) bool {
+		return lookup.Tool.Account != nil || looksUpPersonally(&lookup.Tool)
+	})
+}
+
+// confineOwnReads lets an edited call read no more with its user's own account than the arguments
+// that they asked with do. Otherwise an approver could go through their mailbox, preview by preview.
+func confineOwnReads(ctx context.Context, tool *Tool, edited *Call, asked json.RawMessage) {
+	var known sync.Map // A lookup that outlasts its deadline may still add to it.
+	keyOf := func(tool *Tool, read *Call) string {
+		return hash(tool.QualifiedName(), string(arguments.Canonical(read.Input)))
+	}
+	unedited := edited.with(asked)
+	unedited.admitOwnRead = func(tool *Tool, read *Call) error {
+		known.Store(keyOf(tool, read), true)
+		return nil
+	}
+	_ = prepare(ctx, tool, unedited) // What it does not get to stays closed.
+	edited.admitOwnRead = func(tool *Tool, read *Call) error {
+		if _, ok := known.Load(keyOf(tool, read)); !ok {
+			const text = "this edit would read something else with the asker's own account for %s; " +
+				"deny the request, and say what should change"
+			return refusef(text, read.Account.Connection)
+		}
+		return nil
+	}
 }
 
 // loadCall reads a request's thread without its lease, and resolves the agents from the root down to the call.

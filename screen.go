@@ -17,7 +17,7 @@ type standing struct {
 	approval *Decision
 	digest   string // of the approved action
 	pool     string // that was asked for the approval
-	account  string // the ID of the one that the approver was shown
+	account  string // the ID of the one that the approval named; an edit does not change it
 	declined string // the connection for which the user would connect no account
 	happened *Decision
 }
@@ -31,7 +31,7 @@ func (g gate) standing(c *callState) standing {
 	approval := c.approval()
 	if approval != nil && approval.Decision != nil && approval != c.voided {
 		s.approval, s.digest = approval.Decision, cmp.Or(approval.Decision.Digest, approval.Digest)
-		s.pool, s.account = approval.Pool, accountID(cmp.Or(approval.Decision.Action, approval.Action))
+		s.pool, s.account = approval.Pool, accountID(approval.Action)
 	}
 	connect := c.request(KindConnect)
 	if connect != nil && connect.Decision != nil && connect.Decision.Verdict == Deny {

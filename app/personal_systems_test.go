@@ -96,6 +96,14 @@ auth: {personal: %s}
 tools:
   customers: {effect: read, path: /customers}
   echo: {effect: read, path: /me, result: "{{ headers['x-echo'] }}"}
+  customer: {effect: read, path: "/customers/{{ input.id }}", input_schema: {type: object, properties: {id: {}}}}
+  visit:
+    method: POST
+    path: /visits
+    approval: accounting
+    input_schema: {type: object, properties: {id: {}, day: {}}}
+    lookup: [{id: own, tool: crm.customer, input: {id: "{{ input.id }}"}}]
+    summary: "Visit {{ lookup.own.data }}"
   board: {effect: read, path: /board}
   note: {method: POST, path: /notes, approval: accounting, input_schema: {type: object}}
 `, c.URL, method),

@@ -91,6 +91,30 @@ func TestAWriteRunsAsItsAskerWithTheAccountThatWasShown(t *testing.T) {
 	api.expectPosts(t, "refused boss")
 }
 
+func TestAnApproversEditReachesNoFurtherIntoTheAskersAccount(t *testing.T) {
+	api := newCRM(t)
+	s := newTestSite(t, api.files("basic"))
+	s.ada.connectAs("crm", "ada")
+	run := s.ada.begin(`call visit {"id":"meyer","day":1}`)
+	request := "POST /requests/" + s.ada.waitsFor(run, werk.KindApproval).ID
+	s.bob.expect(422, request+"/preview", `{"input":{"id":"private","day":1}}`).
+		has("asker's own account").lacks("customers of")
+	s.bob.expect(422, request+"/decision", `{"decision":"approve","input":{"id":"private","day":1}}`)
+	s.bob.expect(200, request+"/preview", `{"input":{"id":"meyer","day":2}}`).has("Visit customers of ada")
+
+	// A yes with an edit is no yes to an account that the request did not name.
+	s.ada.connectAs("crm", "boss")
+	s.bob.expect(200, request+"/decision", `{"decision":"approve","input":{"id":"meyer","day":2}}`)
+	again := s.ada.waitsFor(run, werk.KindApproval)
+	if again.Reason.Code != "account_changed" || !strings.Contains(string(again.Input), `"day":2`) {
+		t.Errorf("the second approval: %+v", again)
+	}
+	api.expectPosts(t, "")
+	s.bob.say(werk.Approve, again)
+	s.ada.finishes(run)
+	api.expectPosts(t, "boss")
+}
+
 func TestALookupAsksForItsAccount(t *testing.T) {
 	api := newCRM(t)
 	s := newTestSite(t, api.files("basic"))
