@@ -45,6 +45,12 @@ func (a *App) startNode(ctx context.Context) (*node, error) {
 	intake := &deliveries.Intake{Records: data, Folder: a.folder, Dispatcher: dispatcher, Log: a.log}
 	work, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	metrics, stopTelemetry := a.observer.Serve(work, data.Store, a.traceConfig())
+	hasPeers := func(ctx context.Context) (bool, error) {
+		if a.relay == nil {
+			return false, nil
+		}
+		return a.relay.HasPeers(ctx, postgres.Pool(data.Store))
+	}
 	routes := server.New(server.Config{
 		Records:    data,
 		Folder:     a.folder,
@@ -53,7 +59,7 @@ func (a *App) startNode(ctx context.Context) (*node, error) {
 		Evals:      a.Evals(),
 		Metrics:    metrics,
 		OtherNodes: a.otherNodes,
-		HasPeers:   a.hasPeers,
+		HasPeers:   hasPeers,
 		WebApp:     ui.Files,
 		Hints:      a.hints,
 		Version:    version(),
@@ -122,9 +128,6 @@ func (a *App) otherNodes() []string {
 	}
 	return a.relay.Differing(a.Project().Digest)
 }
-
-// hasPeers reports whether other nodes are alive. The files of each differ from none.
-func (a *App) hasPeers() bool { return a.relay != nil && len(a.relay.Differing("")) > 0 }
 
 func (a *App) traceConfig() telemetry.TraceConfig {
 	traces := a.Project().Settings.Traces

@@ -86,6 +86,13 @@ func TestNodes(t *testing.T) {
 		<-a.model.aborted
 	})
 
+	t.Run("a node that has just started gives a patch, unless it is alone", func(t *testing.T) {
+		alone := newTestSite(t, nil, WithDatabase(database.Database(t)))
+		alone.root.expect(201, "POST /agents", `{"name":"first","copy_of":"desk"}`).has(`"saved":true`)
+		alone.secondNode().root.expect(201, "POST /agents", `{"name":"second","copy_of":"desk"}`).
+			has(`"saved":false`, `"unsavable":"several_nodes"`)
+	})
+
 	t.Run("another role learns nothing by listening", func(t *testing.T) {
 		a, b := pair(t, "")
 		_, err := a.Store.DB().Exec(`CREATE ROLE neighbour LOGIN`)

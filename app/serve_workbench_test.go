@@ -229,7 +229,6 @@ func TestEveryNodeShowsAndCancelsAJob(t *testing.T) {
 		t.Errorf("first %+v, then on the other node %+v", job, again)
 	}
 
-	b.eventually("the other node is known", b.app.hasPeers)
 	b.root.expect(200, "PATCH /workbench/desk", `{"edits":`+fullIDs+`}`).
 		has(`"saved":false`, `"unsavable":"several_nodes"`, "+    description: Gets an order by")
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -52,6 +53,7 @@ type payload struct {
 type Relay struct {
 	node string
 	sealer
+	presence presence
 
 	mu      sync.Mutex
 	serving bool
@@ -84,8 +86,13 @@ func NewRelay() *Relay {
 }
 
 // Join fetches the key that the nodes share. It comes before Serve.
-func (r *Relay) Join(ctx context.Context, store *journal.Store) (err error) {
-	r.sealer, err = newSealer(ctx, store)
+func (r *Relay) Join(ctx context.Context, store *journal.Store) error {
+	secret, err := sharedSecret(ctx, store)
+	if err != nil {
+		return err
+	}
+	r.presence = newPresence(secret)
+	r.sealer, err = newSealer(secret)
 	return err
 }
 
@@ -128,11 +135,15 @@ func (r *Relay) Serve(
 ) {
 	listener := pgxlisten.Listener{
 		Connect: func(ctx context.Context) (*pgx.Conn, error) {
-			conn, err := pool.Acquire(ctx) // the pool may have hooks that fetch a password
+			pooled, err := pool.Acquire(ctx) // the pool may have hooks that fetch a password
 			if err != nil {
 				return nil, err
 			}
-			return conn.Hijack(), nil
+			conn := pooled.Hijack()
+			if err := r.presence.show(ctx, conn); err != nil {
+				return nil, errors.Join(err, conn.Close(ctx))
+			}
+			return conn, nil
 		},
 		ReconnectDelay: time.Second,
 		LogError:       func(_ context.Context, err error) { log.Debug("listening to other nodes failed", "error", err) },

@@ -22,15 +22,16 @@ var migrations embed.FS
 // and notify on any channel, but only the journal's role can read the key.
 type sealer struct{ aead cipher.AEAD }
 
-func newSealer(ctx context.Context, store *journal.Store) (sealer, error) {
+func sharedSecret(ctx context.Context, store *journal.Store) (secret []byte, _ error) {
 	files, _ := fs.Sub(migrations, "migrations")
 	if err := store.Migrate(ctx, "relay", files); err != nil {
-		return sealer{}, err
+		return nil, err
 	}
-	var secret []byte
-	if err := store.DB().QueryRowContext(ctx, `SELECT secret FROM werk_relay`).Scan(&secret); err != nil {
-		return sealer{}, err
-	}
+	err := store.DB().QueryRowContext(ctx, `SELECT secret FROM werk_relay`).Scan(&secret)
+	return secret, err
+}
+
+func newSealer(secret []byte) (sealer, error) {
 	key := sha256.Sum256(secret)
 	aead, err := chacha20poly1305.NewX(key[:])
 	return sealer{aead}, err

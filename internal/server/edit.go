@@ -14,7 +14,11 @@ type ChangeParams struct {
 
 // applyChange is change.Apply for a route.
 func (s *Server) applyChange(ctx context.Context, params ChangeParams, request change.Request) (change.Outcome, error) {
-	request.Preview, request.Base, request.SeveralNodes = params.Preview, params.Base, s.HasPeers()
+	hasPeers, err := s.HasPeers(ctx)
+	if err != nil {
+		return change.Outcome{}, err
+	}
+	request.Preview, request.Base, request.SeveralNodes = params.Preview, params.Base, hasPeers
 	outcome, err := change.Apply(ctx, s.Folder, request)
 	if outcome.Saved && len(outcome.Files)+len(outcome.Variables) > 0 {
 		s.Log.Info("the files were changed", "files", outcome.Files, "variables", outcome.Variables, "by", Caller(ctx).ID)

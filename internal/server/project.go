@@ -39,7 +39,11 @@ func (s *Server) projectState(ctx context.Context, _ *None) (state projectState,
 		return state, nil
 	}
 	state.Errors = append(state.Errors, mistakes...)
-	state.ReadOnly = s.HasPeers() || !yamledit.Writable(p.Dir)
+	hasPeers, err := s.HasPeers(ctx)
+	if err != nil {
+		return state, err
+	}
+	state.ReadOnly = hasPeers || !yamledit.Writable(p.Dir)
 	state.EmptyPools, err = s.EmptyPools(ctx, p)
 	state.Warnings = append(state.Warnings, records.PoolWarnings(state.EmptyPools)...)
 	state.OtherNodes = s.OtherNodes()

@@ -43,11 +43,12 @@ type Config struct {
 	Evals      *ops.Evals
 	Metrics    http.Handler
 	OtherNodes func() []string // those whose files differ
-	HasPeers   func() bool     // whether other nodes are alive
-	WebApp     fs.FS
-	Hints      []string // questions to try
-	Version    string
-	Log        *slog.Logger
+	// HasPeers reports whether other nodes are alive.
+	HasPeers func(context.Context) (bool, error)
+	WebApp   fs.FS
+	Hints    []string // questions to try
+	Version  string
+	Log      *slog.Logger
 }
 
 // Settings is what the server takes from a project's files.

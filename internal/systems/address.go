@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/werk/werk/internal/change"
+	"github.com/werk/werk/internal/dial"
 	"github.com/werk/werk/internal/scaffold"
 )
 
@@ -46,7 +47,6 @@ var (
 	numbered = regexp.MustCompile(`(^|\.)(\d+|0x[\da-f]*)\.?$`)
 	// These give a cloud machine its own credentials. Most such services are link-local.
 	metadataName = regexp.MustCompile(`^(metadata(\.google\.internal|\.goog)?|instance-data(\..*)?)\.?$`)
-	metadataIPs  = []string{"fd00:ec2::254", "fd20:ce::254", "100.100.100.200", "168.63.129.16", "192.0.0.192"}
 )
 
 // checkHost accepts one name or IP address. A private one is fine, since that is where a company's systems are.
@@ -67,7 +67,7 @@ func checkHost(host string) error {
 func checkIP(ip netip.Addr) error {
 	ip = ip.Unmap()
 	isOrdinary := ip.Zone() == "" && (ip.IsGlobalUnicast() || ip.IsLoopback())
-	if !isOrdinary || slices.Contains(metadataIPs, ip.String()) {
+	if !isOrdinary || dial.IsMetadata(ip) {
 		return reservedAddress()
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 
 	"github.com/werk/werk/internal/change"
 	"github.com/werk/werk/internal/clip"
+	"github.com/werk/werk/internal/dial"
 	"github.com/werk/werk/internal/pgconfig"
 	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/tools/mcp"
@@ -87,6 +88,8 @@ func causeOf(err error) *reason.Reason {
 func networkCause(err error) string {
 	network, isNetwork := errors.AsType[net.Error](err)
 	switch {
+	case errors.Is(err, dial.ErrMetadata):
+		return "system_reserved_address"
 	case has[*net.DNSError](err):
 		return "system_unknown_host"
 	case errors.Is(err, syscall.ECONNREFUSED):

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
+
+	"github.com/werk/werk/internal/dial"
 )
 
 // wire adds an entry's headers to each request, and fills in its exchange.
@@ -16,7 +18,7 @@ type wire struct {
 
 func newWire(headers map[string]string) *wire {
 	return &wire{headers, &http.Transport{
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+		Proxy: http.ProxyFromEnvironment, DialContext: dial.Context, ForceAttemptHTTP2: true,
 		MaxIdleConnsPerHost: 16, IdleConnTimeout: idleConnection,
 	}}
 }

@@ -22,6 +22,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/werk/werk/internal/dial"
 	"github.com/werk/werk/internal/httpclient"
 )
 
@@ -30,7 +31,10 @@ var ErrLogin = errors.New("the server needs a login")
 
 const challengeSuffix = ".challenge"
 
-func oauthClient() *http.Client { return &http.Client{Timeout: 30 * time.Second} }
+func oauthClient() *http.Client {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dial.Context, DisableKeepAlives: true}
+	return &http.Client{Transport: transport, Timeout: 30 * time.Second}
+}
 
 func (o OAuth) credentials() *oauthex.ClientCredentials {
 	if o.ClientID == "" {

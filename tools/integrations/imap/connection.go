@@ -14,6 +14,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
+	"github.com/werk/werk/internal/dial"
 	"github.com/werk/werk/internal/mailhead"
 	"github.com/werk/werk/internal/nearest"
 	"github.com/werk/werk/internal/reason"
@@ -83,7 +84,8 @@ func (a *account) connect(ctx context.Context) (c *connection, err error) {
 }
 
 func (a *account) dial(ctx context.Context) (*connection, error) {
-	conn, err := (&net.Dialer{Timeout: integrations.ConnectTimeout}).DialContext(ctx, "tcp", a.Address())
+	dialer := net.Dialer{Timeout: integrations.ConnectTimeout, Control: dial.Control}
+	conn, err := dialer.DialContext(ctx, "tcp", a.Address())
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/wneessen/go-mail/smtp"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/dial"
 	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/tools/integrations"
 )
@@ -58,7 +59,7 @@ func (s mailServer) sessionAs(
 		mail.WithTLSPolicy(mail.NoTLS),
 		mail.WithTimeout(2 * integrations.ConnectTimeout),
 		mail.WithDialContextFunc(func(dialing context.Context, network, address string) (net.Conn, error) {
-			conn, err := new(net.Dialer).DialContext(dialing, network, address)
+			conn, err := dial.Context(dialing, network, address)
 			if err != nil {
 				return nil, err
 			}

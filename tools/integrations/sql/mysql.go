@@ -18,6 +18,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/werk/werk/internal/dial"
 	"github.com/werk/werk/internal/httpclient"
 	"github.com/werk/werk/tools/integrations"
 )
@@ -73,7 +74,7 @@ func connectMySQL(db *database, readOnly bool) (driver.Connector, error) {
 		return nil, err
 	}
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		conn, err := dial.Context(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}

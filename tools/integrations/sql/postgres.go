@@ -18,6 +18,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/werk/werk/internal/dial"
 	"github.com/werk/werk/internal/pgconfig"
 	"github.com/werk/werk/tools/integrations"
 )
@@ -75,6 +76,7 @@ func connectPostgres(db *database, _ bool) (driver.Connector, error) {
 		config.RuntimeParams["timezone"] = zoneName(db.zone)
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, integrations.ConnectTimeout)
+	config.DialFunc = dial.Context
 	config.MaxProtocolMessageBodyLen = 2 * maxResultBytes // Bytes arrive in hexadecimal.
 	return stdlib.GetConnector(*config, stdlib.OptionAfterConnect(askForISODates)), nil
 }

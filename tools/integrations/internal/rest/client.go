@@ -14,6 +14,7 @@ import (
 
 	"code.dny.dev/ssrf"
 
+	"github.com/werk/werk/internal/dial"
 	"github.com/werk/werk/tools/integrations"
 )
 
@@ -72,7 +73,7 @@ func (a *API) usePersonal(in *integrations.Integration, config *integrations.Per
 }
 
 func (a *API) openTransports() {
-	dialer := &net.Dialer{Timeout: integrations.ConnectTimeout}
+	dialer := &net.Dialer{Timeout: integrations.ConnectTimeout, Control: dial.Control}
 	a.pooled = &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         dialer.DialContext,
