@@ -13,7 +13,7 @@ import (
 type PersonalAccount struct {
 	Connection string `json:"connection"` // the integration or server
 	Name       string `json:"name"`
-	// Unnamed says that the system has not told whose account it is, so that Name is only who connected it.
+	// Unnamed is set if the system has not said whose account it is. Name is then the user who connected it.
 	Unnamed bool `json:"unnamed,omitempty"`
 	// ID differs between accounts. An approval is bound to it.
 	ID string `json:"id"`
@@ -49,8 +49,8 @@ type Connect struct {
 // they have connected one, and is then entered again, so a write must not have changed anything.
 type NotConnected struct {
 	Connect
-	// Connected, if set, reports whether there is an account by now. It is asked once the
-	// request is stored, since whoever connected just before that could not settle it.
+	// Connected, if set, reports whether the user has an account by now. The gate calls it after it has stored the
+	// request, because an account that was connected just before could not settle that request.
 	Connected func(context.Context) bool
 }
 
@@ -61,7 +61,8 @@ func (e *NotConnected) Error() string {
 	return fmt.Sprintf("the user has not connected an account for %s", e.Name)
 }
 
-// failedOrConnect is failed, except that it asks the user for an account which is missing.
+// failedOrConnect returns the verdict for an error. If the error is a missing
+// account, the verdict asks the user to connect one.
 func (g gate) failedOrConnect(err error) verdict {
 	missing, ok := errors.AsType[*NotConnected](err)
 	if !ok {
@@ -109,7 +110,7 @@ func (c *callState) askedMidway() bool {
 	return slices.ContainsFunc(c.requests, func(r *Request) bool { return r.Question != nil && r.Question.Midway })
 }
 
-// foldConnect notes how a wait for an account has ended. One no holds for the whole tree.
+// foldConnect records how a wait for an account ended. If the user declined, no run of the tree asks again.
 func (r *run) foldConnect(request *Request) {
 	r.foresaw = false
 	if request.Decision.Verdict == Deny {
@@ -117,7 +118,7 @@ func (r *run) foldConnect(request *Request) {
 	}
 }
 
-// declineAlike gives a request's no to the other calls of its tree that wait for the same account.
+// declineAlike denies the other requests of the tree that wait for the account which the user has declined.
 func (r *Runner) declineAlike(ctx context.Context, declined Request) error {
 	open, err := r.config.Journal.Requests(ctx, RequestFilter{Open: true, Root: declined.Root})
 	errs := []error{err}

@@ -6,16 +6,16 @@ import (
 	"time"
 )
 
-// An Erasure is what erasing a thread means for its relatives. They lose what they
-// quote of its writes, and keep a hash of each, so that they still repeat none unasked.
-// A journal that erases threads applies it in the same transaction.
+// An Erasure is what must change in a thread's relatives (its original and its forks) when the thread is erased.
+// They lose their quotes of its writes. They keep a hash of each write, so that they still ask before they repeat
+// it. A journal that erases threads applies the Erasure in the same transaction.
 type Erasure struct {
 	Relatives []string // none if the thread has nothing that they could quote
 	thread    string
 	writes    []WriteElsewhere // its own, without their content
 }
 
-// ErasureOf takes all events of the thread that is to be erased.
+// ErasureOf returns the Erasure for the thread that has these events, which must be all of them.
 func ErasureOf(events []Event) Erasure {
 	var erasure Erasure
 	var wrote bool
@@ -33,8 +33,9 @@ func ErasureOf(events []Event) Erasure {
 	return erasure
 }
 
-// For takes all events of a relative. It returns those that replace the stored ones
-// with their Seq, and the event to append, which has the writes that it may not know yet.
+// For applies the erasure to all events of one relative. It returns the events that replace the
+// stored ones with the same Seq, and one event to append. That event lists the erased thread's
+// writes, since the relative may not have seen them all.
 func (x Erasure) For(relative []Event) (replaced []Event, redacted Event) {
 	quotesIt := func(write WriteElsewhere) bool { return write.Thread == x.thread && write.Fingerprint == "" }
 	for _, e := range relative {

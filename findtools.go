@@ -101,7 +101,8 @@ func (s *toolset) findTools(ctx context.Context, in struct{ Query string }) (Res
 	return result, nil
 }
 
-// wordsAloneNote does not give the cause, since that may hold a server's text and the tool is trusted.
+// wordsAloneNote tells the model that the search went by keywords alone. It leaves out the cause, which
+// may quote a server, because the results of find_tools count as trusted text.
 const wordsAloneNote = "Search by meaning is not available now, so this search went by words alone."
 
 // likeness returns none for an agent that does not search by meaning. It reports false if that search has failed.

@@ -149,7 +149,8 @@ func livingRelatives(ctx context.Context, journal Journal, events []Event) ([]st
 	return living, nil
 }
 
-// titleOf names a fork by its own events, so that nothing of the original outlasts that.
+// titleOf takes a fork's title from its own events, so that the original's
+// title does not survive the original's erasure.
 func titleOf(inherited []Event) string {
 	first := slices.IndexFunc(inherited, func(e Event) bool { return e.Start != nil })
 	if first < 0 {
@@ -158,8 +159,9 @@ func titleOf(inherited []Event) string {
 	return NewThread(&inherited[first]).Title
 }
 
-// dropStaleBriefings takes out of inherited events what [Tool.Brief] no longer says, such as a
-// note that was deleted since, and reports whether it did. One that still holds keeps the cache warm.
+// dropStaleBriefings removes from inherited events each briefing that [Tool.Brief] would no longer
+// give, such as one with a note that was deleted since. It reports whether it removed any. A briefing
+// that is still true stays, which keeps the prompt cache warm.
 func (r *Runner) dropStaleBriefings(ctx context.Context, inherited []Event, agent string, user User) (dropped bool) {
 	const stale = "What you were told about the user here is out of date, and left out."
 	present := sync.OnceValue(func() string {

@@ -55,7 +55,7 @@ func WithCase(name string, data []byte, subject Subject, c *Case) ([]byte, error
 	return data, err
 }
 
-// repeats reports whether two cases ask the same. Each may forbid a call of its own.
+// repeats reports whether two cases ask the same question. Cases that forbid different calls are not repeats.
 func (c *Case) repeats(other Case) bool {
 	if c.question() != other.question() || show(c.Never) != show(other.Never) {
 		return false

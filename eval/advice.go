@@ -67,7 +67,7 @@ func sharedMistake(f failure) mistake {
 	return mistake{}
 }
 
-// mixUp returns the mistake of two tools that are each taken for the other.
+// mixUp returns the mistake of confusing two tools, in either direction.
 func mixUp(f failure) mistake {
 	if f.Class != WrongTool {
 		return mistake{}
@@ -101,7 +101,8 @@ func findingsOf(cases []CaseResult) []*finding {
 	return findings
 }
 
-// mistakesOf gives each failure the first mistake that it shares with another place, or else that of its own place.
+// mistakesOf assigns a mistake to each failure. That is the first one which it shares with a failure at
+// another place. If it shares none, the mistake is specific to its own place.
 func mistakesOf(failures []failure) []mistake {
 	mistakes := make([]mistake, len(failures))
 	for _, rule := range []func(failure) mistake{sharedMistake, mixUp} {

@@ -8,7 +8,7 @@ import (
 	"github.com/werk/werk/internal/transcript"
 )
 
-// A trace is the runs of a thread, with their calls as they were made.
+// A trace holds the runs of a thread, with their calls as they were made.
 type trace map[string]*tracedRun
 
 type tracedRun struct {
@@ -94,7 +94,8 @@ func (f *callFacts) status() werk.CallStatus {
 
 func (f *callFacts) isProgram() bool { return f.child != nil && f.child.started.Start.Borrows }
 
-// made lists a run's calls, each after those of its program. With deep, also after those of any run that it started.
+// made lists a run's calls. A program's calls come before the call that ran the program.
+// With deep, so do the calls of any other run that a call started.
 func (r *tracedRun) made(deep bool) (calls []madeCall) {
 	for _, call := range r.calls.InOrder {
 		facts, input := r.factsOf(call.ID), call.Input
@@ -112,9 +113,9 @@ func (r *tracedRun) made(deep bool) (calls []madeCall) {
 
 // counted returns the calls that a case is judged on, among them all those of the tools that named accepts.
 //
-// Of a model, that is each call but its housekeeping that has worked. Of a workflow, whose
-// author has chosen its reads, it is the writes at any depth and what the gate has refused,
-// but no call that an agent's model had to correct.
+// For an agent, these are all calls except successful housekeeping. For a workflow, whose author
+// chose its reads, they are the writes at any depth and the calls that the gate refused. A call
+// that an agent's model had to correct does not count.
 func (r *tracedRun) counted(named func(tool string) bool) []madeCall {
 	return slices.DeleteFunc(r.made(r.isPlan()), func(call madeCall) bool {
 		switch {
@@ -129,13 +130,14 @@ func (r *tracedRun) counted(named func(tool string) bool) []madeCall {
 	})
 }
 
-// isHousekeeping holds for finding a deferred tool, for reading on in a long
-// result, and for a program, whose own calls stand in its place.
+// isHousekeeping reports whether a call only finds a deferred tool, reads on in a long result,
+// or runs a program. A program's own calls are judged in its place.
 func (c madeCall) isHousekeeping() bool {
 	return c.isProgram() || slices.Contains([]string{"read_result", "find_tools", "program.save"}, c.Tool)
 }
 
-// isInvalid holds for a call that no case could expect: its tool does not exist, or its arguments break the schema.
+// isInvalid reports whether no case could expect a call, because its tool
+// does not exist or its arguments break the schema.
 func (c madeCall) isInvalid() bool {
 	return c.refusedAs("invalid_arguments") || c.refusedAs("no_tool")
 }

@@ -14,8 +14,8 @@ import (
 // caseKey is the context key for the case that a run belongs to.
 type caseKey struct{}
 
-// cannedAgents holds the agents whose tools give canned results, so that cases
-// which can the same tools share one.
+// cannedAgents caches the agents whose tools give canned results. Cases that have
+// canned results for the same tools share one agent.
 type cannedAgents struct{ byKey sync.Map }
 
 type cannedKey struct {

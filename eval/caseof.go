@@ -17,7 +17,8 @@ type Draft struct {
 	Case
 	// Agent is the name of the run's agent.
 	Agent string
-	// Files are those behind Attachments, in their order. The paths are their names so far.
+	// Files holds the files behind Attachments, in the same order. Until the case joins a
+	// suite, the paths of the attachments are only these files' names.
 	Files []werk.File
 
 	corrected bool // the case expects what approvers have made of the calls
@@ -129,7 +130,7 @@ func (r *tracedRun) callsToExpect() []madeCall {
 	return r.counted(func(tool string) bool { return waited[tool] })
 }
 
-// hasWaited holds for a read that has asked a person. In an eval it would wait for ever.
+// hasWaited reports whether a read has asked a person. In an eval, it would wait for ever.
 func (c madeCall) hasWaited() bool { return c.asked && c.effect == werk.Read }
 
 // newDraft returns a case with all that a run was given.
@@ -172,7 +173,7 @@ func (d *Draft) attach(files []werk.File, before int) {
 	}
 }
 
-// expectUpTo expects the calls up to one, or with -1 all, and leaves open what other tools do after them.
+// expectUpTo expects the calls up to an index, or all of them for -1. It allows any later call of another tool.
 func (d *Draft) expectUpTo(calls []madeCall, last int, run *tracedRun) {
 	if last >= 0 {
 		known := calls[:last+1]
@@ -187,7 +188,8 @@ func (d *Draft) expectUpTo(calls []madeCall, last int, run *tracedRun) {
 	}
 }
 
-// hasToolOf allows for a workflow, whose steps say erp.book where its agents say book.
+// hasToolOf compares tool names with and without their source, since a
+// workflow's steps say erp.book where its agents say book.
 func (c madeCall) hasToolOf(other madeCall) bool {
 	a, b := "."+c.Tool, "."+other.Tool
 	return strings.HasSuffix(a, b) || strings.HasSuffix(b, a)

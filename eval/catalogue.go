@@ -15,7 +15,7 @@ import (
 type catalogue struct {
 	schemas map[string]*schema
 	writes  map[string]bool
-	// short leads from a name without its source to the whole one, or to "" if there are several.
+	// short maps a tool's name without its source to its full name, or to "" if several tools have that name.
 	short map[string]string
 	// delegates says that an agent may start others, whose tools are not known here.
 	delegates bool
@@ -85,7 +85,7 @@ func calledAs(agent *werk.Agent, tool *werk.Tool) string {
 	return tool.Name
 }
 
-// nameOf gives a tool one name in a workflow, whether a step, a model or a case has named it.
+// nameOf returns the same name for a workflow's tool, whether a step, a model or a case has named it.
 func (c *catalogue) nameOf(name string) string { return cmp.Or(c.short[name], name) }
 
 func (c *catalogue) check(tool string) error {

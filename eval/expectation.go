@@ -14,7 +14,7 @@ type expectation struct {
 	closed bool    // arguments that are not named are wrong
 }
 
-// faults says what keeps arguments from being those of the expected call.
+// faults returns the ways in which arguments differ from those of the expected call.
 func (e *expectation) faults(input any) []Fault {
 	arguments, ok := input.(map[string]any)
 	if !ok {
@@ -62,8 +62,9 @@ func (e *expectation) breaksSchema(name string, value any) bool {
 	return e.schema.property(name).mistakes(value) != ""
 }
 
-// subject stands for what a parameter holds. A code such as MEG-2026-0142 or a date
-// is known by its form, under any name. All else is known by its name, type and choices.
+// subject returns a key for the kind of value that a parameter holds. A code such as
+// MEG-2026-0142, or a date, is identified by its form, whatever the parameter is called. Any
+// other value is identified by the parameter's name, type and choices.
 func (e *expectation) subject(f field) string {
 	property := e.schema.property(f.name)
 	values, _ := literals(f.want, property)

@@ -59,7 +59,8 @@ type fieldRow struct {
 	sides []FieldScore
 }
 
-// fieldRows sets scores side by side, with the field first that is weakest in any of them.
+// fieldRows sets the scores of several results side by side. The field
+// with the lowest score in any result comes first.
 func fieldRows(sides ...[]FieldScore) []fieldRow {
 	rows, weakest := map[string]fieldRow{}, map[string]float64{}
 	for i, scores := range sides {

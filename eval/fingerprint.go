@@ -8,7 +8,7 @@ import (
 	"github.com/werk/werk"
 )
 
-// Fingerprint returns what the result of Run with these arguments will carry.
+// Fingerprint returns the fingerprint that the result of Run will have for these arguments.
 func Fingerprint(agent *werk.Agent, suite *Suite, options Options) string {
 	return fingerprint(agent, suite, options)
 }

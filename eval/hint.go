@@ -9,8 +9,8 @@ import (
 // minCasesForHint keeps a handful of cases from speaking for a whole agent.
 const minCasesForHint = 5
 
-// hint says so if the runs show that no agent is needed. A model that fails to
-// use its tools is no such sign, so most cases must have passed.
+// hint returns advice if the runs show that a prompt or a workflow would do in place of an agent. Most cases must
+// have passed, since a model that merely fails to use its tools shows no such thing.
 func (r *Result) hint(definitionTokens int) string {
 	var path []string
 	cases, samples, steps := 0, 0, 0

@@ -80,7 +80,7 @@ func inputsOf(calls []Call) []any {
 	return inputs
 }
 
-// checkEnding holds a workflow to the way in which its case says it ends.
+// checkEnding checks that a workflow's run ended as its case says.
 func (r *ready) checkEnding(run werk.Run) []Fault {
 	ends := r.Ends
 	if ends == "" && (r.scored || r.output != nil) {

@@ -2,8 +2,8 @@ package eval
 
 import "encoding/json"
 
-// literals returns the single values that an expected argument allows, with a
-// list's items in place of the list. They are not all if it has a pattern.
+// literals returns the single values that an expected argument allows, with a list's items in place
+// of the list. If the argument has a pattern, it allows other values too.
 func literals(want any, of *schema) (values []any, all bool) {
 	switch want := want.(type) {
 	case cell:

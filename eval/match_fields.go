@@ -18,7 +18,8 @@ type check struct {
 	anyOrder bool
 }
 
-// newCheck takes apart a value that has compiled to matches, so its parts compile too.
+// newCheck splits an expected value into its fields. The whole value has
+// already compiled to matches, so its parts compile too.
 func newCheck(want any, schema *schema, matches matcher) *check {
 	c := &check{want: want, matches: matches}
 	list, _ := want.([]any)
@@ -59,7 +60,8 @@ func hasFields(want any) bool {
 	return len(object) > 0 && !isOperator
 }
 
-// A place is where a value stands: as a field, in which all items of a list are alike, and exactly.
+// A place is where a value stands, written in two ways: as a field, which is the
+// same for all items of a list, and as an exact path.
 type place struct{ field, exact string }
 
 func (p place) key(name string) place { return place{p.field + "." + name, p.exact + "." + name} }
@@ -68,7 +70,7 @@ func (p place) item(index int) place {
 	return place{p.field + "[]", fmt.Sprintf("%s[%d]", p.exact, index)}
 }
 
-// walk tells visit of each field, with what is wrong with it or "".
+// walk calls visit for each field, with what is wrong with it, or "" if nothing is.
 func (c *check) walk(got any, at place, visit func(at place, wrong string)) {
 	switch {
 	case c.fields != nil:
@@ -90,8 +92,8 @@ func (c *check) walk(got any, at place, visit func(at place, wrong string)) {
 	}
 }
 
-// walkItems compares by position where it can. Otherwise each item is set beside
-// its likeness, so that one missing row does not make all later ones wrong.
+// walkItems compares items by position where it can. Otherwise it pairs each item with the most
+// similar one, so that one missing row does not make all later rows wrong.
 func (c *check) walkItems(got any, at place, visit func(at place, wrong string)) {
 	values, _ := got.([]any)
 	wrong := ""

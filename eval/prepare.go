@@ -76,7 +76,7 @@ func (s *Suite) prepare(agent *werk.Agent) ([]ready, error) {
 
 func (r *ready) isPlan() bool { return r.agent.Plan != nil }
 
-// prepare returns the case's mistakes, among which may be nil.
+// prepare readies a case for running, and returns its mistakes. The list may contain nil errors.
 func (r *ready) prepare() (errs []error) {
 	var err error
 	if r.Tools != nil {

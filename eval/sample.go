@@ -125,7 +125,7 @@ func (e *evaluation) runnerFor(ctx context.Context, c *ready) *werk.Runner {
 	})
 }
 
-// outage returns the failure of a run's provider, or of one that a workflow's steps use.
+// outage returns the error of a model provider that failed in a run, or in one of a workflow's steps.
 func (r *tracedRun) outage() error {
 	if r.end == nil {
 		return nil

@@ -25,7 +25,7 @@ type Suite struct {
 	// Dir is the folder at which the paths of attachments start. They may not
 	// lead out of Root, or out of Dir if that is empty.
 	Dir, Root string
-	// Plan says more of a workflow than its agent does. All of it is optional.
+	// Plan holds what is known about a workflow beyond its werk.Agent. All of its fields are optional.
 	Plan PlanInfo
 	// Steps ends each run after this many model requests and scores the calls
 	// made so far. Zero lets each run finish.
@@ -95,7 +95,7 @@ type Case struct {
 	bfcl bool // score by the rules of BFCL
 }
 
-// AnyOther is the tool in Case.May that stands for all which are not expected.
+// AnyOther is a tool name for Case.May. It stands for every tool that the case does not expect.
 const AnyOther = "*"
 
 // An Ending is how a workflow's run must end.

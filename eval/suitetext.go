@@ -180,7 +180,8 @@ func DeleteCase(name string, data []byte, index int) ([]byte, error) {
 	return s.checked(edited, slices.Delete(s.cases, index, index+1))
 }
 
-// readSuiteTextWith reads a suite so that the case at an index can change: no other one refers to its anchors.
+// readSuiteTextWith reads a suite, and replaces the aliases that refer into the
+// case at an index, so that this case can change alone.
 func readSuiteTextWith(name string, data []byte, index int) (*suiteText, error) {
 	s, err := readSuiteText(name, data)
 	if err != nil {
@@ -233,7 +234,8 @@ func (s *suiteText) readItem(text string) (node yamldoc.Node, item string, err e
 	return node, item, nil
 }
 
-// checkNewFiles keeps whoever may edit cases, and nothing else, from reading the project's other files through one.
+// checkNewFiles refuses attachments through which someone who may only
+// edit cases could read the project's other files.
 func (s *suiteText) checkNewFiles(c *Case) error {
 	for _, path := range c.paths() {
 		namesIt := func(node yamldoc.Node) bool {
@@ -247,7 +249,8 @@ func (s *suiteText) checkNewFiles(c *Case) error {
 	return nil
 }
 
-// checked returns the bytes of an edited text, if it has just these cases and is otherwise the same.
+// checked returns the bytes of an edited text, after checking that it has
+// exactly these cases and that nothing else has changed.
 func (s *suiteText) checked(edited string, cases []yamldoc.Node) ([]byte, error) {
 	same := func(a, b yamldoc.Node) bool {
 		x, _ := decode(a.JSON())

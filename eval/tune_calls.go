@@ -8,8 +8,9 @@ import (
 	"github.com/werk/werk"
 )
 
-// makeReads gets a sample from each reading tool of a target that has none of a right call: the
-// model never made one, or the baseline is a stored one. It makes that call as a seen case would.
+// makeReads gets a sample result for each reading tool of a target that has none from a right
+// call. That happens if the model never called the tool correctly, or if the baseline is a
+// stored result. It makes the call that a seen case expects.
 func (t *tuner) makeReads(ctx context.Context, at target) error {
 	cases, err := t.seen.suite.prepare(t.reads.watching(&t.agent))
 	if err != nil {

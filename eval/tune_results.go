@@ -136,7 +136,7 @@ var (
 	secretName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)passw|kennwort|secret|token|api.?key|private.?key|credential|iban|card.?n|phone`)
 	})
-	// personal matches a mail address, and a number as long as that of a phone, an account or a card.
+	// personal matches a mail address, or a number that is long enough to be a phone, account or card number.
 	personal = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[\pL\d._%+-]+@[\pL\d.-]+|\d(?: ?\d){8,}`)
 	})

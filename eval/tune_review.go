@@ -18,8 +18,8 @@ import (
 // maxGrowth is the most characters that one change may add to a description.
 const maxGrowth = 600
 
-// review turns a proposal into an edit, and says why it is not worth measuring, if it
-// is not. The proposer reads that reason, so it names no value of a case.
+// review turns a proposal into an edit. If the edit is not worth measuring, it says why. The
+// proposer reads that reason, so the reason must not quote a value from a case.
 func (t *tuner) review(at target, p proposal) (Edit, error) {
 	edit := Edit{Advice: at.Advice, Changes: []Change{}}
 	var refusal error
@@ -81,7 +81,7 @@ func (t *tuner) agentWith(edit Edit) (*werk.Agent, error) {
 	return &edited, nil
 }
 
-// at returns what the entry changes in one place, without what the definition says already.
+// at returns what the entry changes in one place. It leaves out what the definition already says.
 func (p proposedChange) at(place Place, d werk.Definition) Change {
 	c := Change{Place: place, Before: descriptionOf(d, place.Parameter), Pattern: p.Pattern, Enum: p.Enum}
 	c.After = strings.Join(strings.Fields(p.Description), " ")

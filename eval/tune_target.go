@@ -16,7 +16,8 @@ type target struct {
 	tools  []string // those of the places
 }
 
-// nextTarget returns the worst mistake of the seen cases that an edit could end and that none has failed at.
+// nextTarget returns the worst mistake in the seen cases that an edit could fix. It
+// skips the mistakes that an earlier edit failed to fix.
 func (t *tuner) nextTarget() (target, bool) {
 	for _, f := range findingsOf(t.seen.result.Cases) {
 		if t.givenUp[f.mistake] {
@@ -35,8 +36,8 @@ func (t *tuner) nextTarget() (target, bool) {
 	return target{}, false
 }
 
-// relatedPlaces returns the tools that were called in place of the right ones, and the
-// parameters in which the suite expects the same thing as in those at fault, failed or not.
+// relatedPlaces returns further places that the same edit may change: the tools that were called in place of the
+// right ones, and the parameters that hold the same kind of value as those at fault, even if they never failed.
 func (t *tuner) relatedPlaces(f *finding) (places []Place) {
 	mistakes := map[mistake]bool{}
 	for _, failure := range f.failures {

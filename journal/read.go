@@ -144,8 +144,8 @@ func runConditions(f werk.RunFilter) *query {
 	return q
 }
 
-// dearest narrows a query to the first runs among those that have ended, which an index has in
-// this order, and those that have not, which are few.
+// dearest narrows a query to the runs that can be among the most expensive. These are the first of the ended runs,
+// which an index holds in order of cost, and all unfinished runs, of which there are few.
 func (q *query) dearest(limit int) {
 	where := strings.Join(q.conditions, " AND ")
 	ended := `SELECT id FROM werk_runs WHERE ` + where + ` AND ended > 0 ORDER BY cost_usd DESC, id DESC LIMIT ` + q.arg(limit)

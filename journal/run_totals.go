@@ -19,7 +19,8 @@ type DayOfRuns struct {
 
 // RunsByDay adds up all runs that a filter selects, oldest day first.
 func (s *Store) RunsByDay(ctx context.Context, f werk.RunFilter, zone *time.Location) ([]DayOfRuns, error) {
-	// In every time zone a day begins on a quarter of an hour, so the databases need know none.
+	// In every time zone, a day begins on a quarter of an hour. So the query groups
+	// by quarters, and the databases need no time zones.
 	const quarter = int64(15 * time.Minute)
 	q := runConditions(f)
 	text := q.sql(`SELECT started / `+strconv.FormatInt(quarter, 10)+`, COUNT(*), SUM(input_tokens),
@@ -50,7 +51,7 @@ type Costs struct {
 	Knowledge float64 // the vectors of documents
 }
 
-// CostsOf adds up some days' spend of an owner and of some agents. What is empty selects all.
+// CostsOf adds up what an owner and some agents have spent on some days. An empty filter selects all.
 func (s *Store) CostsOf(ctx context.Context, days werk.SpendFilter, owner string, agents []string) (Costs, error) {
 	var q query
 	q.match(days.From, `day >= ?`)

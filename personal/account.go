@@ -79,7 +79,8 @@ func (s *System) update(ctx context.Context, vault *openVault, a *account) error
 	return err
 }
 
-// Keep stores, with a user's account, what must still be known while that has lapsed, such as their tools.
+// Keep stores a value beside a user's account, such as the list of their tools.
+// The value stays readable while the account has lapsed.
 func (s *System) Keep(ctx context.Context, user string, value any) error {
 	vault, err := s.Vault.open(ctx)
 	if err == nil {

@@ -27,10 +27,10 @@ var (
 	ErrExpired = errors.New("the login was not begun in this session, has been used, or took over 10 minutes")
 )
 
-// A Visit is a user's way to a system's own page and back.
+// A Visit describes one OAuth login: the user's browser goes to the system's login page, and comes back.
 type Visit struct {
 	User werk.User `json:"-"`
-	// Session is what only this browser can show. The visit cannot be finished without it.
+	// Session is a secret that only this browser has. The visit cannot be finished without it.
 	Session  string `json:"-"`
 	Redirect string `json:"redirect"` // the URL to which the browser comes back
 	Next     string `json:"next"`     // the caller's own, such as the page to go on to
@@ -73,7 +73,8 @@ func (s *System) Authorize(ctx context.Context, visit Visit) (address string, _ 
 	return login.page(state), nil
 }
 
-// placeOfLogin lets a login be read only by who comes back with its state, in the session that began it.
+// placeOfLogin binds a pending login to its state and to the session that
+// began it, so that nobody else can read it.
 func (s *System) placeOfLogin(user werk.User, session, state string) place {
 	p := s.place(KindLogin, user.ID)
 	p.binding += digest(session, state)
@@ -163,8 +164,8 @@ func (l *pendingLogin) checkAnswer(query url.Values) error {
 	return nil
 }
 
-// exchange also settles how the client proves itself. If each renewal tried both
-// ways, the second refusal would hide the first, which may say that the login has ended.
+// exchange trades the code for a token. It also finds out how the client must authenticate, and remembers that. If
+// each renewal tried both ways, the second refusal would hide the first, which may say that the login has ended.
 func (l *pendingLogin) exchange(ctx context.Context, code string) (*oauth2.Token, error) {
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()

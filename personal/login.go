@@ -14,7 +14,8 @@ import (
 	"github.com/werk/werk/internal/secrets"
 )
 
-// A shorter secret may as well be part of the data, or a word of the error.
+// A secret is hidden only from these lengths on. A shorter one could just as
+// well be part of the data, or a word of the error.
 const shortestInResult, shortestInError = 12, 4
 
 // Bind returns a tool that acts with the account of each call's user. Its functions
@@ -41,7 +42,8 @@ func (s *System) Bind(tool werk.Tool) werk.Tool {
 	return tool
 }
 
-// accountFor also renews the token, so that an account which has lapsed asks before an approval does.
+// accountFor returns the account for a call. It also renews the token, so that a user whose
+// account has lapsed is asked to connect before anyone is asked to approve.
 func (s *System) accountFor(ctx context.Context, call *werk.Call) (*werk.PersonalAccount, error) {
 	a, err := s.working(ctx, call.User.ID, "")
 	_, missing := errors.AsType[*werk.NotConnected](err)
@@ -70,7 +72,8 @@ func (s *System) shown(a *account) *werk.PersonalAccount {
 	return &werk.PersonalAccount{Connection: s.Name, Name: a.Name, Unnamed: a.Unnamed, ID: a.ID}
 }
 
-// working returns a user's account with a token that is neither due nor the spent one.
+// working returns a user's account. It first renews the token if that is due, or
+// if it equals spent, which a system has just refused.
 func (s *System) working(ctx context.Context, user, spent string) (*account, error) {
 	a, vault, err := s.load(ctx, user)
 	if err == nil && a.needsRenewal(spent) {
@@ -129,7 +132,8 @@ func LoginFrom(ctx context.Context) *Login {
 	return login
 }
 
-// Credentials returns those for the next request, or a [*werk.NotConnected]. It may be called on nil.
+// Credentials returns the credentials for the next request, or a
+// [*werk.NotConnected]. It may be called on a nil Login.
 func (l *Login) Credentials(ctx context.Context) (Credentials, error) {
 	if l == nil {
 		return Credentials{}, errors.New("it takes a person's own account, so only their calls can use it")

@@ -145,7 +145,8 @@ func (s *System) Connect(ctx context.Context, user werk.User, given Credentials)
 	return s.connection(a), nil
 }
 
-// newAccount names an account. One of unknown identity counts as another each time that it is connected.
+// newAccount makes an account with its name and ID. If the system has not said whose
+// it is, it gets a new ID each time that it is connected.
 func (s *System) newAccount(user werk.User, identity, name string) *account {
 	return &account{
 		ID:   digest(s.place(KindAccount, user.ID).binding, cmp.Or(identity, rand.Text())),
@@ -194,7 +195,7 @@ func isOneLine(text string, maxBytes int) bool {
 	return len(text) <= maxBytes && utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-// try tells credentials that a system refuses from a system that could not be asked.
+// try tests credentials. Its error distinguishes a system that refuses them from one that could not be reached.
 func (s *System) try(ctx context.Context, credentials Credentials) error {
 	if s.Try == nil {
 		return nil

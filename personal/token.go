@@ -23,7 +23,8 @@ import (
 
 const (
 	tokenTimeout = 20 * time.Second
-	// renewalLock outlasts a renewal and its storing, and runs out by itself if its holder dies.
+	// renewalLock is how long a node holds the claim to renew a token. It is longer than
+	// renewing and storing take, and expires by itself if the node dies.
 	renewalLock = 2 * tokenTimeout
 	attempts    = 3
 )
@@ -97,8 +98,8 @@ func (a *account) take(token *oauth2.Token) {
 // node at a time does that, since a server may accept each refresh token once.
 func (s *System) renew(ctx context.Context, vault *openVault, stale *account) (*account, error) {
 	lock := werk.Claim{Key: digest("renewal", stale.owner, s.Name), Holder: rand.Text(), For: renewalLock}
-	// The caller's context is left behind: a refresh token may be void once it has been sent, and
-	// that context may trace the request which the token is for.
+	// The renewal does not use the caller's context. It must not be cancelled, since a refresh token may be void
+	// once it has been sent. And that context may trace the request which the token is for.
 	lasting, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	if err := waitForLock(ctx, vault, lock); err != nil {

@@ -71,8 +71,8 @@ type openVault struct {
 	fingerprint string
 }
 
-// open refuses a key other than the one with which accounts have been stored. Were
-// it accepted, each node would take what the others have stored for lapsed.
+// open refuses any key but the one with which the accounts were stored. Otherwise, nodes with
+// different keys would each treat the other's accounts as lapsed.
 func (v *Vault) open(ctx context.Context) (*openVault, error) {
 	if v == nil {
 		return nil, fmt.Errorf("%w: personal accounts need a vault", werk.ErrConfig)
@@ -138,7 +138,8 @@ func keyErrorf(format string, args ...any) error {
 	return reason.With(fmt.Errorf("%w: %w", werk.ErrConfig, fmt.Errorf(format, args...)), "connection_key")
 }
 
-// A place is a slot, and all else to which its value is bound: it cannot be read in another.
+// A place is a slot together with everything else that its value is bound to.
+// A value cannot be decrypted for another place.
 type place struct {
 	Slot
 	binding string

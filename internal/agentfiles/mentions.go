@@ -26,7 +26,7 @@ func inCallsByAgent(path []string, isKey bool) bool {
 	return isKey && slices.Equal(path, []string{"cases", "calls_by_agent"})
 }
 
-// inSuite also is the agent to which a case expects a task to be delegated.
+// inSuite matches a suite's agent, and an agent to which a case expects a task to be delegated.
 func inSuite(path []string, isKey bool) bool {
 	delegated := !isKey && len(path) > 2 && slices.Equal(path[len(path)-2:], []string{"delegate", "agent"})
 	return delegated || valueAt("agent")(path, isKey) || inCallsByAgent(path, isKey)

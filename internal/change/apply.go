@@ -22,7 +22,8 @@ type Request struct {
 	Inspect func(draft *project.Project) error
 	// Preview saves nothing.
 	Preview bool
-	// Base, if set, is that of the preview. The change is then saved only if it is still the same.
+	// Base, if set, is the Outcome.Base of a preview. The change is then
+	// saved only if it still equals that preview.
 	Base string
 	// SeveralNodes says that other servers have their own copies of the files.
 	SeveralNodes bool
@@ -55,7 +56,7 @@ type File struct {
 	From   string `json:"from,omitempty" doc:"Its name before it was renamed"`
 }
 
-// saving lets one change through at a time, since two that are each valid may not be so together.
+// saving lets one change through at a time, since two changes can each be valid and yet break the project together.
 var saving sync.Mutex
 
 // Apply checks a change, and saves it unless it is a preview or cannot be saved here.

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// Attach adds a file that is no configuration, such as a document, unless it is there already.
-// Its bytes stay as they are, and they are in the patch only where that has to be committed.
+// Attach adds a file that is not configuration, such as a document, unless it is there already. Its bytes stay as
+// they are. The patch includes them only if the change cannot be saved and must be committed.
 func (s *Set) Attach(name string, data []byte) error {
 	f, err := s.open(name)
 	if err != nil {

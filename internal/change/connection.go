@@ -73,7 +73,7 @@ func holdsConnections(file string) bool {
 	return file == project.SettingsFile || path.Dir(file) == "integrations" || path.Dir(file) == "workflows"
 }
 
-// connectionsIn returns those of one file.
+// connectionsIn returns the connections that one file declares.
 func connectionsIn(file string, root yamldoc.Node) (all []connection) {
 	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	switch path.Dir(file) {
@@ -109,7 +109,7 @@ func connectionsIn(file string, root yamldoc.Node) (all []connection) {
 	return all
 }
 
-// connections returns those of the project before and after the change.
+// connections returns the project's connections before and after the change.
 func (s *Set) connections() (before, after []connection, _ error) {
 	nodes := map[string]yamldoc.Node{project.SettingsFile: s.project.Node}
 	for _, file := range s.project.Integrations.Files {

@@ -67,7 +67,8 @@ func (c connection) uses(variable string) bool {
 
 func (s *Set) gives(variable string) bool { return s.variables[variable] != "" }
 
-// guardConnection compares a connection with what had its address before, under any name.
+// guardConnection checks a connection against the earlier connections with the same address, whatever
+// their names. Only values that this address has not had before need a closer look.
 func (s *Set) guardConnection(c connection, before, after []connection) error {
 	if len(c.values()) == 0 {
 		return nil
@@ -114,7 +115,8 @@ func (s *Set) sameAddress(old, c connection) bool {
 func (s *Set) guardValue(c connection, at string, before, after []connection) error {
 	value := c.values()[at]
 	for _, name := range project.VariablesIn(value) {
-		// A variable that is shared would bring this connection the other's next value.
+		// If another connection shares the variable, this one would also be sent
+		// any value that is later entered for the other.
 		shared := slices.ContainsFunc(after, func(other connection) bool {
 			return other.String() != c.String() && other.uses(name)
 		})

@@ -13,7 +13,7 @@ import (
 	"github.com/werk/werk/tools/integrations/openapi"
 )
 
-// guardAddress checks a connection that is new or has moved for what would reach into the host.
+// guardAddress refuses a new or moved connection that could reach the host's programs, files or credentials.
 func (s *Set) guardAddress(c connection) error {
 	switch c.kind {
 	case fixed:
@@ -44,7 +44,7 @@ func onlyInFiles(what string) error {
 	return Refuse("change_only_in_files", what+" can be set only in the project's files, not in the app")
 }
 
-// databaseOptions are those of a DSN that name no file, socket or other server.
+// databaseOptions lists the options of a DSN that are harmless, since they name no file, socket or other server.
 var databaseOptions = []string{
 	"application_name", "channel_binding", "charset", "collation", "connect_timeout", "loc", "parsetime",
 	"search_path", "ssl-mode", "sslcertmode", "sslmode", "time_zone", "timeout", "timezone", "tls",
@@ -69,7 +69,7 @@ func (s *Set) guardDatabase(written string) error {
 		return onlyInFiles("a database that is not reached by one host's name")
 	}
 	for option, values := range options {
-		// Empty, these two keep the driver from looking on the host.
+		// When these two options are empty, they keep the driver from looking for a password on the host.
 		switchedOff := (option == "password" || option == "passfile") && strings.Join(values, "") == ""
 		if !switchedOff && !slices.Contains(databaseOptions, strings.ToLower(option)) {
 			return onlyInFiles(fmt.Sprintf("the database option %.40q", option))

@@ -55,8 +55,8 @@ func (s *Set) patch(draft *project.Project) (files []File, diff string, redacted
 	return files, text.String(), redacted
 }
 
-// unified gives fewer lines of context where that keeps a secret out, so that the patch
-// still applies. Where it does not, the secret is hidden.
+// unified returns a diff with fewer lines of context if that keeps a secret out of it, so that the patch
+// still applies. If that does not help, it hides the secret, and reports that it did.
 func unified(oldLabel, newLabel, before, after string, hide func(string) string) (diff string, hidden bool) {
 	edits := udiff.Lines(before, after)
 	for lines := udiff.DefaultContextLines; lines > 0; lines-- {

@@ -36,7 +36,7 @@ func canWrite(root *os.Root, name string) bool {
 	if throughLink(root, name) {
 		return false
 	}
-	// Whoever takes the right to write away means it, also where the server runs as root.
+	// A file without write permission counts as read-only, even if the server runs as root and could write it.
 	for ; ; name = path.Dir(name) {
 		info, err := root.Stat(name)
 		switch {

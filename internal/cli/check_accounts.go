@@ -42,7 +42,8 @@ func unattendedUsers(p *project.Project, workflow string) (users []string) {
 	return users
 }
 
-// unconnected names the systems at which a user lacks an account for an agent. Each failure has a check of its own.
+// unconnected names the systems at which a user lacks an account for an agent.
+// It ignores errors, since other checks report them.
 func (s *session) unconnected(ctx context.Context, agentName, as string) (id string, systems []string) {
 	user, err := s.app.User(ctx, as)
 	if err != nil {

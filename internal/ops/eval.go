@@ -295,7 +295,7 @@ func (e *Eval) Run(ctx context.Context) (*eval.Result, error) {
 	return result, e.evals.Results().Save(result)
 }
 
-// Fingerprint returns that of the result which the eval will have.
+// Fingerprint returns the fingerprint that the eval's result will have.
 func (e *Eval) Fingerprint() string { return eval.Fingerprint(e.Agent, e.Suite, e.request.Options) }
 
 // Deduct lowers the cost cap by what another eval under the same cap has spent.

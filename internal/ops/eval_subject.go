@@ -28,8 +28,8 @@ func subjectOf(agent string) eval.Subject {
 	return eval.Subject{Agent: agent}
 }
 
-// placed returns a suite with what only the project knows: how far its paths
-// may lead, and what starts and follows a workflow.
+// placed completes a suite with what only the project knows: the folder that its paths must stay
+// in, and for a workflow, its trigger and the agents that it starts.
 func placed(ctx context.Context, p *project.Project, suite *eval.Suite, agent *werk.Agent, user werk.User) *eval.Suite {
 	s := *suite
 	root, rootErr := filepath.Abs(p.Dir)
@@ -57,7 +57,7 @@ func placed(ctx context.Context, p *project.Project, suite *eval.Suite, agent *w
 				return nil
 			}
 			seen[child] = true
-			// One that cannot be had fails its step, as it would in a real run.
+			// An agent that cannot be loaded fails its step, as it would in a real run.
 			if other, err := p.Agent(ctx, child, user); err == nil {
 				s.Plan.Agents = append(s.Plan.Agents, other)
 			}
@@ -73,8 +73,8 @@ func placed(ctx context.Context, p *project.Project, suite *eval.Suite, agent *w
 	return &s
 }
 
-// modelProblem returns why a model that every case needs cannot be used. That of a
-// workflow's step shows only in the cases that reach it.
+// modelProblem returns why a model that every case needs cannot be used. A problem with the model
+// of a workflow's step shows later, in the cases that reach that step.
 func (e *Eval) modelProblem() error {
 	if e.Agent.Plan != nil {
 		return nil

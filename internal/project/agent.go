@@ -36,7 +36,7 @@ type AgentFile struct {
 // Names returns the agent's name and its former ones.
 func (a *AgentFile) Names() []string { return append([]string{a.Name}, a.FormerNames...) }
 
-// NamesOf returns all names under which the journal may have an agent's runs. No name has none.
+// NamesOf returns all names under which the journal may have an agent's runs. For an empty name it returns none.
 func (p *Project) NamesOf(agent string) []string {
 	if agent == "" {
 		return nil

@@ -40,7 +40,7 @@ func (p *Project) personalSystems() map[switchName]*personal.System {
 	return systems
 }
 
-// checkPersonalNames refuses two systems of one name, since that is all by which a user connects.
+// checkPersonalNames refuses two systems with the same name, since a user connects an account by that name alone.
 func (l *loader) checkPersonalNames() {
 	systems := l.personalSystems()
 	for name := range systems {

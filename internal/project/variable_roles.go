@@ -35,7 +35,8 @@ type Variable struct {
 // A Switch is one option of a family, such as the integration billing.
 type Switch struct{ Family, Option string }
 
-// IsCredential reports whether a value can neither lead another secret elsewhere nor reach a program.
+// IsCredential reports whether the variable is only a credential. A new value for it then
+// cannot redirect another secret, or reach a program on the host.
 func (v Variable) IsCredential() bool { return v.Role == RoleSecret || v.Role == RolePassword }
 
 var (
@@ -44,7 +45,7 @@ var (
 	readByWerk = regexp.MustCompile(`^((ANTHROPIC|OPENAI|AWS|GOOGLE)_.*|WERK_DATABASE)$`)
 )
 
-// modelKeys holds for a provider the variable with its key, and the one that may make a key needless.
+// modelKeys holds two variables for each provider: the one with its key, and one that can make the key unnecessary.
 var modelKeys = map[string]struct{ key, address string }{
 	"anthropic": {"ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"},
 	"openai":    {"OPENAI_API_KEY", "OPENAI_BASE_URL"},

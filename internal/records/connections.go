@@ -8,8 +8,8 @@ import (
 	"github.com/werk/werk/personal"
 )
 
-// Disconnect deletes a user's account for a system, also for one that the project no longer has.
-// Any other name is a werk.ErrNotFound, so that nobody takes a misspelt one for disconnected.
+// Disconnect deletes a user's account for a system, even if the project no longer has that system. Any other
+// name gives werk.ErrNotFound, so that a misspelt name does not look like a success.
 func (r Records) Disconnect(ctx context.Context, p *project.Project, user werk.User, name string) error {
 	sealed, err := r.Connections.Get(ctx, personal.Slot{User: user.ID, System: name, Kind: personal.KindAccount})
 	if err == nil && sealed == "" {

@@ -70,7 +70,7 @@ func (r Records) EvalJob(ctx context.Context, id string) (job EvalJob, _ error) 
 // An EvalResult is a job's result as JSON.
 type EvalResult struct {
 	ID string
-	// Inputs is the same for complete results that have measured the same. It is empty for others.
+	// Inputs is equal for complete results that measured the same thing. It is empty for an incomplete result.
 	Inputs        string
 	Head, Content []byte
 }

@@ -52,7 +52,7 @@ func (r Records) AddOffer(ctx context.Context, o Offer) (Offer, error) {
 	return o, err
 }
 
-// Offers lists those of an owner, or with "" of all, oldest first.
+// Offers lists an owner's offers, oldest first. An empty owner selects everybody's.
 func (r Records) Offers(ctx context.Context, owner string) ([]Offer, error) {
 	return r.offers(ctx, `($1 = '' OR owner = $1)`, owner)
 }
@@ -69,7 +69,7 @@ func (r Records) Offer(ctx context.Context, id string) (Offer, error) {
 	return found[0], nil
 }
 
-// offers leaves out those whose thread is erased, also before Tidy has deleted them.
+// offers leaves out the offers whose thread is erased, even before Tidy has deleted them.
 func (r Records) offers(ctx context.Context, condition, value string) ([]Offer, error) {
 	targets := func(o *Offer) []any {
 		return []any{&o.ID, &o.Owner, &o.Thread, &o.Agent, &o.Run, &o.Request, &o.Seq, intoTime{&o.Created}}

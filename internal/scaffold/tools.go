@@ -17,7 +17,7 @@ const (
 	maxSummaryBytes = 200
 )
 
-// A Tool is one that a system could have, for a person to take or leave.
+// A Tool is a drafted tool of a system, which a person may choose or leave out.
 type Tool struct {
 	Key     string         `json:"key" doc:"What it is called in the file"`
 	Kind    string         `json:"kind,omitempty" enum:"query,table,search,read,move,send" doc:"For a standard tool"`
@@ -69,7 +69,8 @@ func (t *Tool) addCaseFrom(description, name string) {
 	}
 }
 
-// IsInert reports whether a text means only itself in a file: it has no variable, template or line break.
+// IsInert reports whether a text can be written into a file as plain text:
+// it has no variable, template or line break.
 func IsInert(text string) bool {
 	breaks := func(c rune) bool { return c != ' ' && !unicode.IsPrint(c) }
 	return !strings.Contains(text, "${") && !strings.Contains(text, "{{") && !strings.ContainsFunc(text, breaks)

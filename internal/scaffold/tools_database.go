@@ -13,7 +13,8 @@ import (
 	"github.com/werk/werk/tools/integrations/sql"
 )
 
-// fewTables is the most tables whose tools are chosen beside a free query, which covers them all.
+// fewTables is the largest number of tables for which each table's tool is chosen by default.
+// With more, only the free query is chosen, since it covers them all.
 const fewTables = 5
 
 var (

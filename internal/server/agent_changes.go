@@ -143,7 +143,7 @@ func (s *Server) deleteAgent(ctx context.Context, in *deleteAgentInput) (agentDe
 	return agentDeletion{outcome, len(unfinished)}, err
 }
 
-// changesTo leaves out what is already so, also by default, so that the file gains no needless line.
+// changesTo skips the values that the agent already has, also by default, so that its file gains no needless line.
 func (v AgentValues) changesTo(file *project.AgentFile) (changes []yamledit.Change, _ error) {
 	set := func(differs bool, value any, path ...string) {
 		if differs {
@@ -181,7 +181,8 @@ func (v AgentValues) changesTo(file *project.AgentFile) (changes []yamledit.Chan
 	return changes, checkTimeLimit(v.Limits.Time, limits.Time)
 }
 
-// checkTimeLimit refuses a new limit of zero, which a file takes for the default and a person for none or for no time.
+// checkTimeLimit refuses a new time limit of zero. In a file, zero means the
+// default, but a person would mean no limit or no time.
 func checkTimeLimit(given, old string) error {
 	if given == "" || given == old {
 		return nil

@@ -26,8 +26,8 @@ func (s *Server) applyChange(ctx context.Context, params ChangeParams, request c
 	return outcome, err
 }
 
-// fileVersion returns the version of a file for a page that edits it. The project
-// is then at least as new as that.
+// fileVersion returns the version of a file, for a page that edits it. Afterwards,
+// the loaded project is at least as new as that version.
 func (s *Server) fileVersion(name string) (string, error) {
 	version, err := change.Version(s.Folder.Project().Dir, name)
 	s.Folder.Refresh(false)

@@ -30,7 +30,7 @@ type evalJobs struct {
 	ctx     context.Context // ends when the server drains
 	stopAll context.CancelFunc
 	running sync.WaitGroup
-	// heads holds the results in files without their cases, by ID. A saved result never changes.
+	// heads caches by ID the results that are stored in files, without their cases. A saved result never changes.
 	heads sync.Map
 
 	mu    sync.Mutex // guards count, and keeps a job from starting during stopAll

@@ -14,7 +14,7 @@ import (
 	"github.com/werk/werk/internal/tooledit"
 )
 
-// rejected gives a mistake in a suite the status of a wrong request, and not that of an outage.
+// rejected turns a mistake in a suite into an error for a wrong request, so that it is not reported as an outage.
 func (s *Server) rejected(err error) error {
 	if errors.Is(err, werk.ErrConfig) {
 		return &Problem{Status: http.StatusUnprocessableEntity, Code: "config", Message: s.Folder.Redact(err.Error())}

@@ -79,7 +79,7 @@ func (s *Server) getWorkbench(ctx context.Context, in *agentInput) (workbench, e
 	return page, nil
 }
 
-// lintDraft follows the typing, so it loads no project and makes the edits in memory.
+// lintDraft is called while a person types. To be quick, it loads no project and makes the edits in memory.
 func (s *Server) lintDraft(ctx context.Context, in *lintDraftInput) (draftLint, error) {
 	p := s.Folder.Project()
 	agent, err := wholeAgent(ctx, p, in.Name)

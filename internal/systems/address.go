@@ -88,7 +88,8 @@ func checkResolved(ctx context.Context, host string) error {
 	return nil
 }
 
-// databaseOptions lists by scheme those that name no file, socket, other server or credential of the host.
+// databaseOptions lists, by scheme, the options that an admin may type. None of them names
+// a file, a socket, another server or a credential of the host.
 var databaseOptions = map[string][]string{
 	"postgres": {"sslmode", "channel_binding", "application_name", "connect_timeout", "search_path", "timezone"},
 	"mysql":    {"tls", "ssl-mode", "charset", "collation"},

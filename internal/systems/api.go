@@ -144,7 +144,7 @@ func tooLarge() error {
 	return change.Refuse("system_document_too_large", "the description is larger than "+size+" MB", "size", size)
 }
 
-// keepDocument plans the description's file, and returns surroundings in which no other file can be read.
+// keepDocument adds the description's file to the plan. It returns an Env in which no other file can be read.
 func (p *plan) keepDocument() (file string, env integrations.Env, _ error) {
 	if len(p.Document) > MaxDocumentBytes {
 		return "", env, tooLarge()
@@ -171,7 +171,8 @@ func (p *plan) keepDocument() (file string, env integrations.Env, _ error) {
 	return file, integrations.Env{Name: p.Name, Dir: p.project.Dir, ReadFile: read}, nil
 }
 
-// fetchDocument gets the description. It offers the secret only if it is refused without, and only to the API's own host.
+// fetchDocument downloads the description. It sends the secret only after a request
+// without it was refused, and only to the API's own host.
 func (p *plan) fetchDocument(ctx context.Context, base *url.URL) (*url.URL, error) {
 	source, err := parseAddress(p.URL, "https", "http")
 	if err != nil {

@@ -50,7 +50,8 @@ func draftTools(ctx context.Context, p *project.Project, key project.Switch) (to
 	return withoutSecrets(p, withFreeNames(p, name, tools)), err
 }
 
-// withoutSecrets is for a system that repeats its credentials in what it says of its tools.
+// withoutSecrets hides credentials in the tools' summaries, since a system may
+// repeat them there. It drops a tool that has one in its key.
 func withoutSecrets(p *project.Project, tools []scaffold.Tool) []scaffold.Tool {
 	hide := p.Redactor()
 	for i := range tools {
@@ -77,7 +78,7 @@ func withFreeNames(p *project.Project, system string, tools []scaffold.Tool) []s
 	return tools
 }
 
-// Tools connects to a system, and offers the tools that it could have beside those that it has, which are chosen.
+// Tools connects to a system, and lists all tools that it could have. Those that it has now are marked as chosen.
 func Tools(ctx context.Context, p *project.Project, system System) Offer {
 	ctx, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
@@ -144,7 +145,8 @@ func markDeclaredTools(drafted []scaffold.Tool, system System, effects map[strin
 	return tools
 }
 
-// Choose changes a system so that it has the offered tools of these keys. One that it keeps stays as it is written.
+// Choose changes a system so that it has exactly the offered tools with these
+// keys. A tool that it already has stays as it is written.
 func (o Offer) Choose(set *change.Set, system System, keys []string) error {
 	if o.Failure != nil {
 		return o.Failure.refusal()
@@ -192,7 +194,7 @@ func chooseServerTools(set *change.Set, system System, tools []scaffold.Tool) er
 	return set.Edit(system.File, changes...)
 }
 
-// fewChanges is the most tools that are edited one by one, which reads the whole file for each.
+// fewChanges is the largest number of tools that are edited one by one. Each such edit reads the whole file.
 const fewChanges = 10
 
 // editTools adds and removes entries under tools. Many at once may change the layout of those that stay.

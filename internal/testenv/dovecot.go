@@ -26,7 +26,8 @@ const (
 type DovecotOptions struct {
 	TokenInfo string   // a URL that, with a token appended, answers {"email": …}; it turns XOAUTH2 on
 	Relay     *Mailbox // gets the mail that is submitted; it turns the submission server on
-	// Others are further users with their passwords. Each user then has a mailbox of their own, and Preload does not work.
+	// Others are further users with their passwords. Each user then has a
+	// mailbox of their own, and Preload does not work.
 	Others map[string]string
 }
 

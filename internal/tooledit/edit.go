@@ -95,7 +95,8 @@ func mistakeOf(edit Edit, err error) EditMistake {
 	return mistake
 }
 
-// make makes one edit in the wording. An edit that is already so is no mistake, and changes nothing.
+// make applies one edit to the wording. If the part already has the new
+// value, nothing changes, and that is not a mistake.
 func (t *EditableTool) make(edit Edit) (changed bool, _ error) {
 	if !t.Allows(edit.Path) {
 		return false, errors.New("only descriptions, the constraints of parameters and examples that a file holds can change")
@@ -169,7 +170,8 @@ func decoded(value gjson.Result) (plain any) {
 	return plain
 }
 
-// Between returns the edits that give a tool another definition, as far as edits can.
+// Between returns the edits that turn one definition of a tool into another.
+// It ignores differences that no edit may make.
 func Between(p *project.Project, tool werk.Tool, after werk.Definition) (edits []Edit) {
 	from := Of(p, tool)
 	to := from

@@ -13,8 +13,8 @@ import (
 	"github.com/werk/werk/internal/yamledit"
 )
 
-// Changes returns, by file, what makes edits to an agent's tools last.
-// Its error holds an [EditMistake] for each edit that cannot be made.
+// Changes returns, for each file, the changes that save edits to an agent's tools. Its
+// error holds an [EditMistake] for each edit that cannot be made.
 func Changes(p *project.Project, tools []werk.Tool, edits []Edit) (map[string][]yamledit.Change, error) {
 	edited, made, mistakes := makeEdits(p, tools, edits)
 	var errs []error
@@ -63,8 +63,8 @@ func (t *EditableTool) changesFor(path []string) []yamledit.Change {
 	if path[0] == "description" || t.place.Node.At("input_schema").Exists() {
 		return []yamledit.Change{write(path...)}
 	}
-	// The schema is a standard one or a server's. It can be replaced only whole, and a standard example
-	// stands for as long as the file gives neither a schema nor examples.
+	// The schema comes from werk or from a server, so the file can only replace it whole. A standard
+	// example applies only while the file gives neither a schema nor examples.
 	examples := write("input_examples")
 	if path[0] == "input_schema" {
 		return []yamledit.Change{write("input_schema"), examples}

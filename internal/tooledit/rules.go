@@ -11,13 +11,14 @@ import (
 	"github.com/werk/werk/tools/integrations"
 )
 
-// keywords are those of a parameter that can change. Others, such as type, default and required,
-// decide what a query or a request is given.
+// keywords lists the schema keywords of a parameter that an edit may change. Others, such as
+// type, default and required, decide what a query or a request is given.
 var keywords = []string{
 	"description", "enum", "pattern", "format", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems",
 }
 
-// formats are those that say what a text looks like. Others, such as binary, make it a file.
+// formats lists the formats that only say what a text looks like. Others,
+// such as binary, turn the parameter into a file.
 var formats = []string{"date", "date-time", "time", "duration", "email", "uri", "uuid"}
 
 // Allows reports whether an edit may change the part at a path.
@@ -54,7 +55,7 @@ func leadsToParameter(keys []string) bool {
 	return true
 }
 
-// checkValue refuses what no file may hold. Whether the schema is then valid, lint says.
+// checkValue refuses a value that no file may hold. It leaves to lint whether the resulting schema is valid.
 func (t *EditableTool) checkValue(path []string, current, after gjson.Result) error {
 	key := path[len(path)-1]
 	switch {
@@ -83,7 +84,8 @@ func (t *EditableTool) checkValue(path []string, current, after gjson.Result) er
 	return refuseTemplates(after)
 }
 
-// refuseTemplates holds every tool to the rule of an integration's file, which would not load with one.
+// refuseTemplates refuses a template in the wording of any tool, since an
+// integration's file would not load with one.
 func refuseTemplates(value gjson.Result) error {
 	in := integrations.New(integrations.Env{})
 	in.RefuseTemplates(map[string]any{"tools": value.Value()})

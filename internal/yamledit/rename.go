@@ -7,8 +7,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// A Place says whether a name that stands at a path of keys is meant. Positions in lists are
-// not part of the path. For a name that is itself a key, the path is that of its map.
+// A Place reports whether a name at a path of keys is one to look for. Positions in lists are not part
+// of the path. For a name that is itself a key, the path is that of its map.
 type Place func(path []string, isKey bool) bool
 
 // Mentions reports whether a name stands at a place.

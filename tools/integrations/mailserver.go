@@ -69,8 +69,8 @@ func (p MailProtocol) Server(text string, auth MailAuth) (MailServer, error) {
 	return server, err
 }
 
-// UseLogin gives a mail server the login of the surroundings or of each user, in place of its URL's.
-// check logs in to it.
+// UseLogin makes a mail server use the login from the Env, or each user's own, in
+// place of the one in its URL. check must log in to the server.
 func (in *Integration) UseLogin(server *MailServer, auth MailAuth, check func(context.Context) (string, error)) {
 	if in.env.Login != nil {
 		server.Login = in.env.Login

@@ -13,7 +13,8 @@ import (
 const (
 	// minSharedBytes is the length from which a text is worth not copying.
 	minSharedBytes = 256
-	// soughtBytes is the beginning by which a text is found, which is far quicker than by all of it.
+	// soughtBytes is how much of a text's beginning is used to look it up,
+	// which is far quicker than using all of it.
 	soughtBytes = 32
 	// maxSharedBytes bounds what each request must encode again.
 	maxSharedBytes = 32 << 10
