@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// An Agent is a model, its instructions and its tools. Once a run has seen it,
-// change it only by resolving to a new *Agent.
+// An Agent is a model, its instructions and its tools. Once a [Runner] or a
+// tool has it, change it only by resolving to a new *Agent.
 type Agent struct {
 	Name         string // empty means "agent"
 	Model        Model

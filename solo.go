@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"sync"
 )
 
 // Run answers one message in memory. It returns an error if the run failed or
 // ctx ended, which cancels it. Reaching a limit is no error: see the Status.
+// The run keeps the agent's fields and tools as they are at its start.
 func (a *Agent) Run(ctx context.Context, message string) (Summary, error) {
 	solo := &soloRun{agent: a}
 	err := solo.finish(ctx, message, solo.advance)
@@ -52,42 +52,12 @@ type soloRun struct {
 	summary Summary
 }
 
-// agentsInUse lets the runs of an agent that overlap check and arrange its tools only once.
-var agentsInUse = struct {
-	sync.Mutex
-	uses map[*Agent]*agentUse
-}{uses: map[*Agent]*agentUse{}}
-
-type agentUse struct {
-	runner *Runner // only holds the toolset
-	runs   int
-}
-
-// runnerFor returns a new Runner for one run of an agent, until release is called.
-func runnerFor(a *Agent) (runner *Runner, release func()) {
-	agentsInUse.Lock()
-	defer agentsInUse.Unlock()
-	use := agentsInUse.uses[a]
-	if use == nil {
-		use = &agentUse{runner: NewRunner(Config{})}
-		agentsInUse.uses[a] = use
-	}
-	use.runs++
-	return use.runner.With(Config{Agents: Agents(a)}), func() {
-		agentsInUse.Lock()
-		defer agentsInUse.Unlock()
-		use.runs--
-		if use.runs == 0 {
-			delete(agentsInUse.uses, a)
-		}
-	}
-}
-
 // finish starts the run, and has it advanced until it ends or nobody decides what it waits for.
 func (s *soloRun) finish(ctx context.Context, message string, advance func(context.Context) error) error {
-	runner, release := runnerFor(s.agent)
-	defer release()
-	s.runner = runner
+	use := useAgent(s.agent)
+	defer use.release()
+	s.agent = &use.copy
+	s.runner = use.runner.With(Config{Agents: Agents(s.agent)})
 	if err := s.start(ctx, message); err != nil {
 		return err
 	}
