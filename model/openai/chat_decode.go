@@ -15,8 +15,8 @@ import (
 // A chatDecoder gathers one reply from its chunks.
 type chatDecoder struct {
 	live                            *wire.LiveText
-	text, refusal                   []byte
-	reasoningContent, reasoningText []byte
+	text, refusal                   joinedText
+	reasoningContent, reasoningText joinedText
 	calls                           []*partialCall
 	callsByKey                      map[callKey]*partialCall
 	finish                          string
@@ -26,7 +26,20 @@ type chatDecoder struct {
 
 type partialCall struct {
 	id, name  string
-	arguments []byte
+	arguments joinedText
+}
+
+// A joinedText is a text as far as its pieces have come.
+type joinedText struct {
+	bytes  []byte
+	joiner wire.Joiner
+}
+
+// add returns what a piece has added.
+func (t *joinedText) add(piece gjson.Result) string {
+	text := t.joiner.Next(piece)
+	t.bytes = append(t.bytes, text...)
+	return text
 }
 
 // A callKey finds the call that a fragment adds to. Without an ID, it finds the latest at that index.
@@ -68,16 +81,17 @@ func (d *chatDecoder) add(event, field string) error {
 		switch name.Str {
 		case "content":
 			for _, part := range value.Array() { // a string, or from some servers a list of parts
-				text := cmp.Or(part.Str, part.Get("text").Str)
-				d.text = append(d.text, text...)
-				d.live.Add(text)
+				if part.IsObject() {
+					part = part.Get("text")
+				}
+				d.live.Add(d.text.add(part))
 			}
 		case "refusal":
-			d.refusal = append(d.refusal, value.Str...)
+			d.refusal.add(value)
 		case "reasoning_content":
-			d.reasoningContent = append(d.reasoningContent, value.Str...)
+			d.reasoningContent.add(value)
 		case "reasoning":
-			d.reasoningText = append(d.reasoningText, value.Str...)
+			d.reasoningText.add(value)
 		case "tool_calls":
 			for position, fragment := range value.Array() {
 				if len(d.calls) > wire.MaxBlocks {
@@ -112,21 +126,26 @@ func (d *chatDecoder) addToCall(index int64, fragment gjson.Result) {
 		d.callsByKey[callKey{index: index}] = call
 	}
 	call.name = cmp.Or(call.name, fragment.Get("function.name").Str)
-	call.arguments = append(call.arguments, fragment.Get("function.arguments").String()...)
+	arguments := fragment.Get("function.arguments")
+	if arguments.Type == gjson.String {
+		call.arguments.add(arguments)
+	} else { // Some servers send the object itself.
+		call.arguments.bytes = append(call.arguments.bytes, arguments.String()...)
+	}
 }
 
 func (d *chatDecoder) reply() *werk.Reply {
-	reply := &werk.Reply{Stop: d.stop(), Detail: string(d.refusal)}
-	thought := reasoning{string(d.reasoningContent), string(d.reasoningText)}
+	reply := &werk.Reply{Stop: d.stop(), Detail: string(d.refusal.bytes)}
+	thought := reasoning{string(d.reasoningContent.bytes), string(d.reasoningText.bytes)}
 	if thought != (reasoning{}) {
 		raw, _ := rawjson.Marshal(thought)
 		reply.Blocks = append(reply.Blocks, werk.Block{Type: werk.BlockThinking, Raw: raw})
 	}
-	if len(d.text) > 0 {
-		reply.Blocks = append(reply.Blocks, werk.Block{Type: werk.BlockText, Text: string(d.text)})
+	if len(d.text.bytes) > 0 {
+		reply.Blocks = append(reply.Blocks, werk.Block{Type: werk.BlockText, Text: string(d.text.bytes)})
 	}
 	for _, call := range d.calls {
-		block := werk.Block{Type: werk.BlockCall, ID: call.id, Name: call.name, Input: call.arguments}
+		block := werk.Block{Type: werk.BlockCall, ID: call.id, Name: call.name, Input: call.arguments.bytes}
 		reply.Blocks = append(reply.Blocks, block)
 	}
 	return reply
@@ -134,7 +153,7 @@ func (d *chatDecoder) reply() *werk.Reply {
 
 func (d *chatDecoder) stop() werk.Stop {
 	switch {
-	case d.finish == "content_filter" || len(d.refusal) > 0:
+	case d.finish == "content_filter" || len(d.refusal.bytes) > 0:
 		return werk.StopRefusal
 	case d.finish == "length":
 		return werk.StopMaxTokens

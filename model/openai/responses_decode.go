@@ -16,6 +16,7 @@ import (
 // A responsesDecoder gathers one reply from its finished items. Deltas only feed the live text.
 type responsesDecoder struct {
 	live       *wire.LiveText
+	joiner     wire.Joiner // of the live text
 	items      []gjson.Result
 	status     string
 	incomplete string // why, if that is the status
@@ -37,7 +38,7 @@ func (d *responsesDecoder) isOllama() bool { return false }
 func (d *responsesDecoder) event(event string) (done bool, err error) {
 	switch kind := gjson.Get(event, "type").Str; kind {
 	case "response.output_text.delta":
-		d.live.Add(gjson.Get(event, "delta").Str)
+		d.live.Add(d.joiner.Next(gjson.Get(event, "delta")))
 	case "response.output_item.done":
 		d.items = append(d.items, gjson.Get(event, "item"))
 		if len(d.items) > wire.MaxBlocks {

@@ -35,6 +35,7 @@ type partialBlock struct {
 	opened    gjson.Result
 	added     []byte // text, thinking or arguments
 	signature []byte
+	joiner    wire.Joiner
 }
 
 func (d *decoder) event(event string) (done bool, err error) {
@@ -116,17 +117,26 @@ func (d *decoder) delta(event string) error {
 	if b == nil {
 		return fmt.Errorf("the reply adds to block %d, which it has not opened", index)
 	}
+	var raw json.RawMessage
+	target := &b.added
 	switch delta.Type {
 	case "text_delta":
-		text := wire.Unquote(delta.Text)
-		b.added = append(b.added, text...)
-		d.live.Add(text)
+		raw = delta.Text
 	case "input_json_delta":
-		b.added = append(b.added, wire.Unquote(delta.PartialJSON)...)
+		raw = delta.PartialJSON
 	case "thinking_delta":
-		b.added = append(b.added, wire.Unquote(delta.Thinking)...)
+		raw = delta.Thinking
 	case "signature_delta":
-		b.signature = append(b.signature, wire.Unquote(delta.Signature)...)
+		raw, target = delta.Signature, &b.signature
+	}
+	piece := wire.ValueInPlace(raw)
+	if piece.Type != gjson.String && piece.Type != gjson.Null {
+		return fmt.Errorf("the reply adds something other than text to block %d", index)
+	}
+	text := b.joiner.Next(piece)
+	*target = append(*target, text...)
+	if delta.Type == "text_delta" {
+		d.live.Add(text)
 	}
 	return nil
 }

@@ -91,10 +91,9 @@ func ParseInPlace(event string, into any) error {
 	return nil
 }
 
-// Unquote returns the text of a JSON string, in place if it can. It keeps half a
-// character as it is, since the next delta may have the rest.
-func Unquote(quoted []byte) string {
-	return gjson.Parse(unsafe.String(unsafe.SliceData(quoted), len(quoted))).Str
+// ValueInPlace reads a part of an event, and shares its memory.
+func ValueInPlace(raw []byte) gjson.Result {
+	return gjson.Parse(unsafe.String(unsafe.SliceData(raw), len(raw)))
 }
 
 // Tokens reads a count, which no server can make negative or absurd.
