@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -45,6 +46,16 @@ func TestValidateTakesLookaroundsAndReadsNoFile(t *testing.T) {
 	if werk.Validate(json.RawMessage(`{"type":"integer","maximum":5}`), json.RawMessage(`1e99999999999`)) == nil {
 		t.Error("a huge exponent passed")
 	}
+}
+
+func TestAPatternThatTakesTooLongEndsValidationAndPassesNothing(t *testing.T) {
+	schema := json.RawMessage(`{"items":{"not":{"pattern":"^(?=a)(a+)+$"}}}`)
+	texts, _ := json.Marshal(slices.Repeat([]string{strings.Repeat("a", 60) + "!"}, 3))
+	broken, ok := errors.AsType[*werk.ValidationError](werk.Validate(schema, texts))
+	if !ok || len(broken.Mistakes) != 1 {
+		t.Fatalf("got %v", broken)
+	}
+	contains(t, broken.Mistakes[0], "takes too long to check against ^(?=a)")
 }
 
 func TestABrokenAgentIsRefusedBeforeItRuns(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/werk/werk/internal/arguments"
+	"github.com/werk/werk/internal/clip"
 )
 
 // A ValidationError lists every way in which a value breaks its schema.
@@ -49,15 +50,24 @@ func readValid(schema, value json.RawMessage) (json.RawMessage, error) {
 	// Validation recurses deeply, and a run would keep the stack that it has grown.
 	var plain json.RawMessage
 	var apart sync.WaitGroup
-	apart.Go(func() { plain, err = contain(func() (json.RawMessage, error) { return compiled.read(value) }) })
+	apart.Go(func() { plain, err = compiled.read(value) })
 	apart.Wait()
 	return plain, err
 }
 
-func (c *compiledSchema) read(value json.RawMessage) (json.RawMessage, error) {
+func (c *compiledSchema) read(value json.RawMessage) (_ json.RawMessage, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case *ValidationError: // from an ecmaPattern
+			err = cause
+		default:
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
 	reading := arguments.Read(value, c.schema)
 	mistakes := reading.Mistakes
-	err := c.schema.Validate(reading.Value)
+	err = c.schema.Validate(reading.Value)
 	if broken, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		mistakes = append(mistakes, c.mistakes(broken)...)
 	}
@@ -163,9 +173,14 @@ func compilePattern(pattern string) (jsonschema.Regexp, error) {
 
 type ecmaPattern struct{ *regexp2.Regexp }
 
+// MatchString panics when it runs out of time, since the validator takes no error. To
+// answer "no match" would pass a value under "not", and cost a second for each text of a list.
 func (p ecmaPattern) MatchString(s string) bool {
 	matched, err := p.Regexp.MatchString(s)
-	return matched && err == nil
+	if err != nil {
+		panic(&ValidationError{[]string{fmt.Sprintf("/: %q takes too long to check against %s", clip.To(s, 80), p)}})
+	}
+	return matched
 }
 
 var formatSamples = map[string]string{
