@@ -154,7 +154,17 @@ func (s *Set) mistakes(err error) *Refusal {
 	for i := range details {
 		details[i] = s.hideVariables(details[i])
 	}
-	refusal := Refuse("change_breaks", strings.Join(details, "\n"))
+	if _, already := s.folder.State(); len(already) > 0 {
+		return listMistakes(filesBroken, details)
+	}
+	return listMistakes("change_breaks", details)
+}
+
+// filesBroken is the reason where the files had mistakes before the change.
+const filesBroken = "change_files_broken"
+
+func listMistakes(code string, details []string) *Refusal {
+	refusal := Refuse(code, strings.Join(details, "\n"))
 	refusal.Details = details
 	return refusal
 }

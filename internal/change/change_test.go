@@ -118,6 +118,38 @@ func TestGitMakesOfThePatchWhatSavingMakes(t *testing.T) {
 	}
 }
 
+func TestAnEditLeavesTheRestOfAFileAsItIs(t *testing.T) {
+	for before, want := range map[string]string{
+		"\ufeffmodel: local\r\ndescription: Old\r\n":            "\ufeffmodel: local\r\ndescription: New\r\n",
+		agent + "description: &text Old\ninstructions: *text\n": "instructions: Old\n",
+		agent + "instructions: &text Old\ndescription: *text\n": "instructions: &text Old\ndescription: New\n",
+	} {
+		folder := open(t, files{"agents/a.yaml": before})
+		build := func(set *change.Set) error {
+			return errors.Join(set.Rename("agents/a.yaml", "agents/b.yaml"), describe("agents/b.yaml", "New")(set))
+		}
+		_, err := change.Apply(t.Context(), folder, change.Request{Build: build})
+		must(t, err)
+		got := onDisk(t, folder)["agents/b.yaml"]
+		if !strings.HasSuffix(got, want) || folder.Project().Agents[0].Description != "New" {
+			t.Errorf("%q has become %q", before, got)
+		}
+	}
+}
+
+func TestAChangeThatFailsHalfWayIsUndone(t *testing.T) {
+	folder := open(t, files{"agents/a.yaml": agent, "agents/b.yaml": agent})
+	before := onDisk(t, folder)
+	build := func(set *change.Set) error {
+		return errors.Join(describe("agents/a.yaml", "New")(set), set.Rename("agents/b.yaml", "agents/c.yaml"),
+			set.Attach("evals/"+strings.Repeat("long", 100), []byte("No disk takes this name.")))
+	}
+	outcome, err := change.Apply(t.Context(), folder, change.Request{Build: build})
+	if codeOf(err) != "change_not_written" || outcome.Saved || !maps.Equal(onDisk(t, folder), before) {
+		t.Errorf("got %v, and the files %q", err, onDisk(t, folder))
+	}
+}
+
 func TestOnlyWhatWasPreviewedIsSaved(t *testing.T) {
 	folder := open(t, files{"agents/a.yaml": agent})
 	file := filepath.Join(folder.Project().Dir, "agents/a.yaml")

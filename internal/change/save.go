@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/werk/werk/internal/atomicfile"
 	"github.com/werk/werk/internal/project"
@@ -83,12 +84,24 @@ func (s *Set) save() error {
 		if err == nil {
 			continue
 		}
+		var notUndone error
 		for j, done := range files[:i] {
-			err = errors.Join(err, put(root, done.name, done.before, modes[j]))
+			notUndone = errors.Join(notUndone, put(root, done.name, done.before, modes[j]))
 		}
-		return err
+		if notUndone != nil {
+			return errors.Join(err, notUndone)
+		}
+		return notWritten(f.name, err)
 	}
 	return nil
+}
+
+func notWritten(name string, cause error) error {
+	refusal := Refuse("change_not_written", name+" could not be written, so nothing was saved", "file", name)
+	if code, ok := errors.AsType[syscall.Errno](cause); ok { // The rest names the host's paths.
+		refusal.Details = []string{code.Error()}
+	}
+	return refusal
 }
 
 func (s *Set) editedDotEnv() (*file, error) {

@@ -148,19 +148,33 @@ func (s *Set) ReadBytes(name string) ([]byte, error) {
 // Expect returns yamledit.ErrConflict unless a file still has the [Version] that a person saw.
 func (s *Set) Expect(name, version string) error {
 	f, err := s.open(name)
-	if err == nil && yamledit.VersionOf(f.before) != version {
-		return yamledit.ErrConflict
+	if err != nil || yamledit.VersionOf(f.before) == version {
+		return err
+	}
+	if _, mistakes := s.folder.State(); len(mistakes) > 0 {
+		return listMistakes(filesBroken, mistakes) // Reading the file again would not help.
+	}
+	return yamledit.ErrConflict
+}
+
+// Write makes a file, or replaces it. A file keeps its line ends and its byte order mark.
+func (s *Set) Write(name, text string) error {
+	f, err := s.open(name)
+	if err == nil {
+		f.after = append([]byte{}, inStyleOf(string(f.after), text)...)
 	}
 	return err
 }
 
-// Write makes a file, or replaces it.
-func (s *Set) Write(name, text string) error {
-	f, err := s.open(name)
-	if err == nil {
-		f.after = append([]byte{}, text...)
+func inStyleOf(old, text string) string {
+	const mark = "\ufeff"
+	if strings.Contains(old, "\r\n") && !strings.Contains(text, "\r\n") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	return err
+	if strings.HasPrefix(old, mark) && !strings.HasPrefix(text, mark) {
+		text = mark + text
+	}
+	return text
 }
 
 // Create makes a file, and refuses a name that is taken.
@@ -195,10 +209,15 @@ func (s *Set) checkFree(name string) error {
 }
 
 // Edit changes values of a YAML file, and keeps its comments. It makes the file if need be.
+// What shares an anchor with a changed value gets a copy of the old one.
 func (s *Set) Edit(name string, changes ...yamledit.Change) error {
 	text, err := s.Read(name)
 	if err != nil {
 		return err
+	}
+	changes = slices.Clone(changes)
+	for i := range changes {
+		changes[i].Unshare = true
 	}
 	edited, err := yamledit.Apply(text, changes...)
 	switch {

@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -162,7 +163,22 @@ func (p *Project) resolveFile(ctx context.Context, file *AgentFile, user werk.Us
 		agent.Tools = append(agent.Tools, tools...)
 	}
 	agent.settleNames()
+	hide := p.Redactor()
+	for i := range agent.Tools {
+		hideSecretsIn(&agent.Tools[i].Definition, hide)
+	}
 	return agent, nil
+}
+
+// hideSecretsIn is for a system that repeats its credentials in what it says of a tool.
+// A definition reaches the model, the agent's page and, once it is edited, the files.
+func hideSecretsIn(definition *werk.Definition, hide func(string) string) {
+	definition.Description = hide(definition.Description)
+	schema := hide(string(definition.InputSchema))
+	// A secret that is all digits may also be part of a number, which has to stay one.
+	if schema != string(definition.InputSchema) && json.Valid([]byte(schema)) {
+		definition.InputSchema = json.RawMessage(schema)
+	}
 }
 
 // noteBroken tells the model only what is missing. The cause may name hosts, and

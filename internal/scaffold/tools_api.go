@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/werk/werk"
@@ -51,8 +52,8 @@ func APITools(ctx context.Context, env integrations.Env, file string, document *
 		tool.addCaseFrom(definition.Description, operation.Name)
 		tools = append(tools, tool)
 	}
-	if len(tools) == 0 {
-		return nil, reason.With(errors.New("the description has no operations"), "system_no_tools")
+	if !slices.ContainsFunc(tools, func(tool Tool) bool { return tool.Blocked == nil }) {
+		return nil, reason.With(errors.New("the description has no operation that can be a tool"), "system_no_tools")
 	}
 	return tools, nil
 }

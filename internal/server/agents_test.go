@@ -161,6 +161,25 @@ func TestAnAgentIsMadeCopiedAndKeptToSomePeople(t *testing.T) {
 	s.root.refusedFor("change_only_in_files", "PUT /policies/run-code", `{"enabled":false,"languages":["shell"],"python":"venv"}`)
 }
 
+func TestAPageThatWasReadDuringAMistakeUndoesNoEditByHand(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, teamFiles)
+	write := func(name, text string) { s.check(os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o644)) }
+	write("werk.yaml", "models: [")
+	write("agents/boss.yaml", "model: sender\ninstructions: By hand.\n")
+	page := call[struct{ Version, Instructions string }](s.root, "GET /agents/boss", nil)
+	save := fmt.Sprintf(`{"version":%q,"instructions":%q}`, page.Version, page.Instructions+" Now.")
+	s.root.refusedFor("change_files_broken", "PATCH /agents/boss", save)
+	s.root.refusedFor("change_files_broken", "POST /agents", `{"name":"other","model":"sender"}`)
+
+	write("werk.yaml", teamFiles["werk.yaml"])
+	response := s.root.open("PATCH /agents/boss", save)
+	s.check(response.Body.Close())
+	if response.StatusCode != http.StatusConflict {
+		t.Errorf("got %s, and the file %q", response.Status, s.fileText("agents/boss.yaml"))
+	}
+}
+
 func TestAnAgentsValuesBringNoSecretOutAndSetNoSingleTool(t *testing.T) {
 	t.Parallel()
 	const secret = "kept-in-the-file-1"

@@ -27,9 +27,13 @@ func (s *Server) applyChange(ctx context.Context, params ChangeParams, request c
 }
 
 // fileVersion returns the version of a file, for a page that edits it. Afterwards,
-// the loaded project is at least as new as that version.
+// the loaded project is at least as new as that version. While the files have mistakes, the page
+// shows older values. It then gets a version that no file has, so that its save undoes no newer edit.
 func (s *Server) fileVersion(name string) (string, error) {
 	version, err := change.Version(s.Folder.Project().Dir, name)
 	s.Folder.Refresh(false)
+	if _, mistakes := s.Folder.State(); len(mistakes) > 0 {
+		return "outdated", err
+	}
 	return version, err
 }

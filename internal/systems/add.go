@@ -124,19 +124,23 @@ func (p *plan) tryAPI(ctx context.Context, draft *project.Project, part *part) e
 // write adds the plan to a change, with the tools that pick returns for each part.
 func (p *plan) write(set *change.Set, pick func([]scaffold.Tool) []scaffold.Tool) error {
 	var errs []error
+	for _, part := range p.parts {
+		errs = append(errs, part.write(set, pick(part.tools)))
+	}
 	for name, value := range p.variables {
 		errs = append(errs, set.SetVariable(name, value), set.IgnoreDotEnv())
 	}
 	for name, text := range p.files {
 		errs = append(errs, set.Create(name, text))
 	}
-	for _, part := range p.parts {
-		errs = append(errs, part.write(set, pick(part.tools)))
-	}
 	return errors.Join(errs...)
 }
 
 func (p *part) write(set *change.Set, tools []scaffold.Tool) error {
+	// Someone may have taken the name while the connection was tested.
+	if err := checkFree(set.Project(), p.Option); err != nil {
+		return err
+	}
 	if p.Family == integrationsFamily {
 		head := p.head
 		if p.check != "" {

@@ -93,7 +93,7 @@ func (p *plan) draw(ctx context.Context) error {
 	if p.Header != "" && !headerName.MatchString(p.Header) {
 		return change.Refuse("system_bad_header", "a header's name has only letters, digits and -, as in X-Api-Key")
 	}
-	if err := p.checkFree(p.Name); err != nil {
+	if err := checkFree(p.project, p.Name); err != nil {
 		return err
 	}
 	switch p.Kind {
@@ -107,10 +107,10 @@ func (p *plan) draw(ctx context.Context) error {
 	return p.drawAPI(ctx)
 }
 
-func (p *plan) checkFree(name string) error {
+func checkFree(p *project.Project, name string) error {
 	sameName := func(option project.Option) bool { return strings.EqualFold(option.Name, name) }
 	for _, family := range project.Families() {
-		if family.Key == name || family.Sources && slices.ContainsFunc(p.project.Family(family.Key).Options, sameName) {
+		if family.Key == name || family.Sources && slices.ContainsFunc(p.Family(family.Key).Options, sameName) {
 			return change.Refuse("system_name_taken", "the name "+name+" is taken", "name", name)
 		}
 	}
@@ -215,7 +215,7 @@ func (p *plan) drawMailbox() error {
 	}
 	name := p.Name + "_send"
 	p.addMailServer(name, "smtp", address).head += "from: " + scaffold.Quoted(from) + "\n"
-	return p.checkFree(name)
+	return checkFree(p.project, name)
 }
 
 func (p *plan) addMailServer(name, kind string, address *url.URL) *part {

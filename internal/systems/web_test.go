@@ -14,6 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/werk/werk/internal/change"
+	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/testenv"
 )
 
@@ -137,6 +138,7 @@ func serveWiki(t *testing.T, wanted *atomic.Value) string {
 	wiki := sdk.NewServer(&sdk.Implementation{Name: "wiki"}, nil)
 	for name, reads := range map[string]bool{"search": true, "edit": false, "${HOME}": true} {
 		tool := &sdk.Tool{Name: name, Description: "Does it with " + token, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: reads}}
+		tool.InputSchema = map[string]any{"type": "object", "description": "For " + token}
 		sdk.AddTool(wiki, tool, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
 			return nil, nil, nil
 		})
@@ -168,6 +170,9 @@ func TestAnMCPServer(t *testing.T) {
 	outcome := o.add(Form{Kind: "mcp", Name: "wiki", URL: wiki + "/mcp?k=in-the-address", Secret: token})
 	o.showsNo("in-the-address", outcome, List(o.folder.Project()))
 	o.hasTools("wiki_search")
+	desk, err := o.folder.Agent(t.Context(), "desk", project.Operator)
+	o.must(err)
+	o.showsNo(token, desk.Tools[0].Definition)
 	o.choose(o.system("mcp", "wiki"), "edit", "search")
 	o.hasTools("wiki_edit! wiki_search")
 
@@ -180,6 +185,24 @@ func TestAnMCPServer(t *testing.T) {
 	if err := o.setSecret("SYSTEM_WIKI_URL", other); codeOf(err) != "system_not_a_secret" {
 		t.Errorf("setting the address gives %v", err)
 	}
+}
+
+func TestOfTwoAdminsWhoChooseOneNameTheSecondIsRefused(t *testing.T) {
+	t.Parallel()
+	var wanted atomic.Value
+	wanted.Store(token)
+	o := newOffice(t, nil)
+	slower := o.try(Form{Kind: "mcp", Name: "wiki", URL: serveWiki(t, &wanted) + "/mcp", Secret: token})
+	o.add(Form{Kind: "mcp", Name: "wiki", URL: serveWiki(t, &wanted) + "/mcp", Secret: token})
+	err := slower.Add(change.New(o.folder), Choice{Tools: chosenKeys(slower)})
+	if codeOf(err) != "system_name_taken" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnAPIWithoutAUsableOperationSaysSo(t *testing.T) {
+	const document = `{"openapi":"3.0.0","paths":{"/a":{"get":{"operationId":"${A}"}}}}`
+	newOffice(t, nil).fails(Form{Kind: "api", Name: "a", Document: document, BaseURL: bystander(t)}, "system_no_tools")
 }
 
 func TestWithPersonalAccountsTheLoginOfTheTestIsNotKept(t *testing.T) {

@@ -24,6 +24,9 @@ export const changes: typeof english.changes = {
 
 export const changeReasons: typeof english.changeReasons = {
   change_breaks: () => "Mit dieser Änderung hätte das Projekt Fehler. Es wurde nichts gespeichert.",
+  change_files_broken: () =>
+    "Die Dateien des Projekts haben schon Fehler. Es wurde nichts gespeichert. Beheben Sie diese zuerst in den Dateien.",
+  change_not_written: ({ file }) => `Der Server konnte ${file} nicht schreiben. Es wurde nichts gespeichert.`,
   change_stops_agent: ({ agent }) =>
     `Der Agent ${agent} könnte mit diesem Modell nicht laufen. Es wurde nichts gespeichert. Prüfen Sie die Schreibweise.`,
   change_bad_name: () => "Ein Name hat bis zu 50 Buchstaben von a bis z, Ziffern, _ und -.",

@@ -21,6 +21,8 @@ export const changes = {
 
 export const changeReasons = {
   change_breaks: () => "The project would have mistakes with this change, so nothing was saved.",
+  change_files_broken: () => "The project's files have mistakes already, so nothing was saved. Mend those in the files first.",
+  change_not_written: ({ file }: Params) => `The server could not write ${file}, so nothing was saved.`,
   change_stops_agent: ({ agent }: Params) =>
     `The agent ${agent} could not run with this model, so nothing was saved. Check its spelling.`,
   change_bad_name: () => "A name has up to 50 letters from a to z, digits, _ and -.",
