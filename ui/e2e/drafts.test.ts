@@ -59,6 +59,23 @@ test("instructions outlast a reload and a conflict, and a family comes back as i
   expect(world.server.read("agents/sales.yaml")).toMatch(/instructions: Mine\n.*integrations: \[crm\]/s);
 });
 
+test("a save names a mistake that was in the files before it, and undoes no edit that the page could not show", async () => {
+  const { server } = world;
+  const settings = server.read("werk.yaml");
+  server.write("werk.yaml", "timezone: [");
+  server.write("agents/sales.yaml", server.read("agents/sales.yaml").replace(/instructions: .*/, "instructions: By hand"));
+  const page = await world.page(anna);
+  await page.goto("/agents/sales");
+  await page.getByLabel("Instructions").fill("From the page");
+  await button(page, "Save").click();
+  await expect.poll(() => page.getByRole("dialog").innerText()).toMatch(/have mistakes already.*werk\.yaml:1/s);
+  await button(page, "Back").click();
+
+  server.write("werk.yaml", settings);
+  await button(page, "Save").click();
+  await page.locator("pre", { hasText: "By hand" }).waitFor();
+});
+
 test("a typed yes withdraws nothing unasked, and a question is Markdown", async () => {
   world.model.on("Ask me", [call("ask_user", { question: "Is it **Meyer**\u200b?", choices: ["Yes", "No"] })]);
   const page = await world.page(anna);

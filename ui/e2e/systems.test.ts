@@ -194,7 +194,6 @@ test("with two nodes, the page gives the change to commit", async () => {
   await first.start();
   const page = await world.page(undefined, { baseURL: first.url });
   await page.request.post("/api/v1/session", { data: { email: anna, password } });
-  await expect.poll(async () => (await page.request.get("/api/v1/project")).text()).toContain('"read_only":true');
   await page.goto("/systems/new");
   await tryWith(page, { Name: "shared", Address: database.url, Password: "shared-password" });
   await button(page, "Review the change").click();

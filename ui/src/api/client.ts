@@ -14,7 +14,7 @@ export type Problem = Schemas["Problem"];
 // Their wording does not say what to change, so the server's own words go with it.
 const needDetails = [
   ...["invalid", "config", "conflict", "too_large", "edit_refused", "form_invalid"],
-  ...["change_breaks", "change_stops_agent", "change_only_in_files"],
+  ...["change_breaks", "change_files_broken", "change_not_written", "change_stops_agent", "change_only_in_files"],
 ];
 
 /** A refusal by the server or, with status 0, a failure to reach it, in the reader's language. */
