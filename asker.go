@@ -87,6 +87,7 @@ func checkAttachments(task Task, agent *Agent) error {
 	if len(task.Attachments) == 0 || !agent.NoAttachments {
 		return nil
 	}
-	const text = "%w attachment: the agent %s has no tool that reads files; give it the files family, or ask another agent"
+	const text = "%w attachment: the agent %s has no tool that reads files; " +
+		"give it the files family, or ask another agent"
 	return reason.With(fmt.Errorf(text, ErrInvalid, agent.name()), "cannot_read_files", "agent", agent.name())
 }

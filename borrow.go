@@ -22,7 +22,8 @@ func (t *Tool) borrows() bool {
 func (t *Tool) forModel(writesPrograms bool) Definition {
 	definition, schema := t.Definition, t.OutputSchema
 	for _, name := range t.PlanArguments {
-		if shorter, err := sjson.DeleteBytes(definition.InputSchema, "properties."+gjson.Escape(name)); err == nil {
+		shorter, err := sjson.DeleteBytes(definition.InputSchema, "properties."+gjson.Escape(name))
+		if err == nil {
 			definition.InputSchema = shorter
 		}
 	}

@@ -15,7 +15,9 @@ type doubt struct{ code, cause string }
 var (
 	repeatInRun   = &doubt{"repeats_write", "the same write was already started in this run, so it may happen twice"}
 	repeatInReply = &doubt{"repeats_write", "the same write is asked for twice in one reply"}
-	afterRestore  = &doubt{"restored", "the run comes from a backup, so this write may have happened since that was made"}
+	afterRestore  = &doubt{
+		"restored", "the run comes from a backup, so this write may have happened since that was made",
+	}
 )
 
 func (d *doubt) warn(approval *Request) {

@@ -44,9 +44,11 @@ func (s *toolset) findToolsTool() *Tool {
 	return &Tool{
 		Definition: Definition{
 			Name: findToolsName,
-			Description: "Searches the tools that are not loaded yet, and loads the best matches so that you can call them. " +
+			Description: "Searches the tools that are not loaded yet, " +
+				"and loads the best matches so that you can call them. " +
 				"Use it when no loaded tool fits the task, before you say that something cannot be done. " +
-				"Do not use it for a tool that you already have. It does not return data or run any tool." + s.catalogue(),
+				"Do not use it for a tool that you already have. " +
+				"It does not return data or run any tool." + s.catalogue(),
 			InputSchema:   json.RawMessage(`{"type":"object","properties":{"query":{"type":"string","minLength":1,"description":"What the tool should do, in a few words, or its exact name."}},"required":["query"],"additionalProperties":false}`),
 			InputExamples: []json.RawMessage{json.RawMessage(`{"query":"list open orders"}`)},
 		},

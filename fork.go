@@ -144,7 +144,8 @@ func livingRelatives(ctx context.Context, journal Journal, events []Event) ([]st
 		}
 	}
 	if len(living) >= maxRelatives {
-		return nil, fmt.Errorf("%w fork: this conversation has %d forks; erase some, or start anew", ErrInvalid, len(living))
+		return nil, fmt.Errorf("%w fork: this conversation has %d forks; erase some, or start anew",
+			ErrInvalid, len(living))
 	}
 	return living, nil
 }

@@ -213,7 +213,8 @@ func (g gate) pass(ctx context.Context, c *callState) error {
 	if v.err != nil {
 		return v.err
 	}
-	if err := g.session.commit(func() ([]Event, error) { return recorder(g).recording(c, v), nil }); err != nil {
+	err := g.session.commit(func() ([]Event, error) { return recorder(g).recording(c, v), nil })
+	if err != nil {
 		return err
 	}
 	return g.withdrawIfConnected(ctx, c, v)

@@ -21,7 +21,8 @@ const (
 var readResultDefinition = Definition{
 	Name: readResultName,
 	Description: "Reads more of an earlier tool result that was cut short or removed, by range or by search. " +
-		"Use it only when a result says so and you need the rest. It does not run the tool again, and does not return newer data.",
+		"Use it only when a result says so and you need the rest. " +
+		"It does not run the tool again, and does not return newer data.",
 	InputSchema: json.RawMessage(`{"type":"object","properties":{` +
 		`"id":{"type":"string","description":"The id that the shortened result names."},` +
 		`"offset":{"type":"integer","minimum":0,"description":"The byte to start at."},` +

@@ -12,7 +12,8 @@ import (
 
 const cacheMissesCode = "cache_misses"
 
-const cacheWarning = "The prompt cache has missed on several steps in a row, so each pays for the whole conversation. " +
+const cacheWarning = "The prompt cache has missed on several steps in a row, " +
+	"so each pays for the whole conversation. " +
 	"Check that no proxy or gateway changes the requests or drops their cache markers."
 
 // accept records a reply. If it is discarded or a wrong answer, the event's text tells the model why.
@@ -65,7 +66,8 @@ func (s stepper) mustDiscard(reply *Reply, calls, maxTokens int) (discard bool, 
 		}
 	case StopEnd, StopPause:
 		if calls > 0 {
-			return true, "Your last reply ended before its tool calls were complete, so none of them ran. Make them again."
+			return true, "Your last reply ended before its tool calls were complete, so none of them ran. " +
+				"Make them again."
 		}
 	case StopMaxTokens:
 		if calls > 0 || isBlank(reply.Text()) {

@@ -103,7 +103,8 @@ func (s stepper) interruptedText(ctx context.Context) string {
 // keepInterrupted stores the text that the user has seen, so that it stays and the model knows of it.
 func (s stepper) keepInterrupted(text string, usage *Usage) error {
 	reply := &Reply{
-		Blocks: []Block{{Type: BlockText, Text: text}}, Stop: StopInterrupted, Model: cmp.Or(s.tools.model.Name, "model"),
+		Blocks: []Block{{Type: BlockText, Text: text}},
+		Stop:   StopInterrupted, Model: cmp.Or(s.tools.model.Name, "model"),
 	}
 	return s.record(Event{Type: EventReply, Reply: reply, Usage: usage, Elapsed: s.elapsed()})
 }

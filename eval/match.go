@@ -148,7 +148,8 @@ func compileFields(want map[string]any, schema *schema) ([]field, error) {
 			known := slices.Collect(maps.Keys(schema.properties()))
 			return nil, fmt.Errorf("unknown parameter %q%s", name, nearest.Hint(name, known))
 		}
-		if o, ok := want[name].(map[string]any); ok && o["absent"] == true && schema.lists("required", name) {
+		o, ok := want[name].(map[string]any)
+		if ok && o["absent"] == true && schema.lists("required", name) {
 			return nil, fmt.Errorf("%s is required, so it cannot be absent", name)
 		}
 		m, err := compileMatcher(want[name], schema.property(name))

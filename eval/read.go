@@ -121,7 +121,8 @@ func parseJSON(path string, data []byte) (*Suite, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if whole, err := decode([]byte(text)); err == nil {
-		if object, ok := whole.(map[string]any); !ok || object["cases"] != nil { // one document, not lines
+		object, ok := whole.(map[string]any)
+		if !ok || object["cases"] != nil { // one document, not lines
 			return parseYAML(path, data)
 		}
 	}

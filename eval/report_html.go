@@ -137,7 +137,8 @@ func tagChart(results ...*Result) chart {
 		row := chartRow{Label: tag.Tag}
 		for _, r := range results {
 			var counts Counts
-			if at := slices.IndexFunc(r.Tags, func(t TagScore) bool { return t.Tag == tag.Tag }); at >= 0 {
+			at := slices.IndexFunc(r.Tags, func(t TagScore) bool { return t.Tag == tag.Tag })
+			if at >= 0 {
 				counts = r.Tags[at].Counts
 			}
 			text := fmt.Sprintf("%d/%d", counts.Passed, counts.scored())

@@ -102,7 +102,8 @@ func (s *schema) mistakes(value any) string {
 	if s == nil {
 		return ""
 	}
-	if invalid, ok := errors.AsType[*werk.ValidationError](werk.Validate(s.raw(), json.RawMessage(show(value)))); ok {
+	invalid, ok := errors.AsType[*werk.ValidationError](werk.Validate(s.raw(), json.RawMessage(show(value))))
+	if ok {
 		return strings.TrimPrefix(invalid.Error(), "/: ")
 	}
 	return ""

@@ -39,7 +39,8 @@ func (s *Store) Append(ctx context.Context, lease werk.Lease, events []werk.Even
 			return err
 		}
 		if lease.Epoch != 0 {
-			statements = append(statements, exec(`INSERT INTO werk_events (thread, seq, body) VALUES ($1, $2, $3)`, e.Thread, e.Seq, body))
+			statements = append(statements,
+				exec(`INSERT INTO werk_events (thread, seq, body) VALUES ($1, $2, $3)`, e.Thread, e.Seq, body))
 		} else {
 			statements = append(statements, exec(`INSERT INTO werk_events (thread, seq, body) SELECT id, seq - $2, $3 FROM werk_threads WHERE id = $1`, e.Thread, count-1-int64(i), body))
 		}
@@ -155,7 +156,8 @@ func index(statements []statement, e *werk.Event) ([]statement, error) {
 	case werk.EventRestored:
 		statements = append(statements, exec(`UPDATE werk_threads SET restored = 0 WHERE id = $1`, e.Thread))
 	case werk.EventReply:
-		statements = append(statements, exec(`UPDATE werk_runs SET status = 'running' WHERE id = $1 AND status = 'waiting'`, e.Run))
+		statements = append(statements,
+			exec(`UPDATE werk_runs SET status = 'running' WHERE id = $1 AND status = 'waiting'`, e.Run))
 	}
 	if e.Claim != nil {
 		statements = append(statements, claiming(*e.Claim))
@@ -172,7 +174,8 @@ func stopping(e *werk.Event, change *werk.Run) ([]statement, error) {
 	if !e.Until.IsZero() {
 		due = e.Until.UnixMilli() + 1 // never before the deadline itself
 	}
-	run, row := e.Run, exec(`UPDATE werk_runs SET status = 'waiting', text = $2 WHERE id = $1`, e.Run, blob(change.Text))
+	run, row := e.Run, exec(`UPDATE werk_runs SET status = 'waiting', text = $2 WHERE id = $1`,
+		e.Run, blob(change.Text))
 	if change.Status.Ended() {
 		ending, err := rawjson.Marshal(change.End)
 		if err != nil {
@@ -195,7 +198,8 @@ func counting(e *werk.Event, change *werk.Run) []statement {
 	}
 	u := change.Usage
 	with := func(first any, rest ...any) []any {
-		return append([]any{first, u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, u.CostUSD}, rest...)
+		return append([]any{first, u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, u.CostUSD},
+			rest...)
 	}
 	statements := []statement{exec(`UPDATE werk_runs SET `+addUsage+`, steps = steps + CASE WHEN id = $1 THEN $7 ELSE CAST(0 AS BIGINT) END,
 		elapsed = elapsed + CASE WHEN id = $1 THEN $8 ELSE CAST(0 AS BIGINT) END WHERE id IN ($1, (SELECT root FROM werk_runs WHERE id = $1))`,
@@ -203,8 +207,9 @@ func counting(e *werk.Event, change *werk.Run) []statement {
 	if e.Usage == nil {
 		return statements
 	}
-	return append(statements, exec(insertSpend+`SELECT $2, $3, $4, $5, $6, $7, $8, agent, owner FROM werk_threads WHERE id = $1`+orAddSpend,
-		with(e.Thread, e.Day, int64(crc32.ChecksumIEEE([]byte(e.Thread))%spendSlots))...))
+	return append(statements,
+		exec(insertSpend+`SELECT $2, $3, $4, $5, $6, $7, $8, agent, owner FROM werk_threads WHERE id = $1`+orAddSpend,
+			with(e.Thread, e.Day, int64(crc32.ChecksumIEEE([]byte(e.Thread))%spendSlots))...))
 }
 
 const (

@@ -29,7 +29,9 @@ func (s *Store) Copy(ctx context.Context, source *Store, further ...string) (row
 	}
 	defer func() { _ = to.Rollback() }()
 
-	tables := append([]string{"werk_threads", "werk_runs", "werk_requests", "werk_events", "werk_claims", "werk_spend", "werk_files"}, further...)
+	tables := append([]string{
+		"werk_threads", "werk_runs", "werk_requests", "werk_events", "werk_claims", "werk_spend", "werk_files",
+	}, further...)
 	for _, table := range tables {
 		if err := to.QueryRowContext(ctx, `SELECT 1 FROM `+table+` LIMIT 1`).Scan(new(int)); err == nil {
 			return 0, fmt.Errorf("%w (in %s)", ErrNotEmpty, table)

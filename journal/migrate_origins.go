@@ -31,16 +31,19 @@ func addOrigins(ctx context.Context, tx *sql.Tx) error {
 	scheduled := regexp.MustCompile(`^Scheduled for \d{4}-\d\d-\d\d`)
 	for _, key := range starts {
 		var body []byte
-		row := tx.QueryRowContext(ctx, `SELECT body FROM werk_events WHERE thread = $1 AND seq = $2`, key.thread, key.seq)
+		row := tx.QueryRowContext(ctx,
+			`SELECT body FROM werk_events WHERE thread = $1 AND seq = $2`, key.thread, key.seq)
 		if err := row.Scan(&body); err != nil {
 			return err
 		}
 		kind, origin := kindAndOrigin(gjson.ParseBytes(body), scheduled)
 		body, _ = sjson.SetBytes(body, "start.kind", kind) // it fails only for an empty path
 		body, _ = sjson.SetBytes(body, "start.origin", origin)
-		_, err := tx.ExecContext(ctx, `UPDATE werk_events SET body = $3 WHERE thread = $1 AND seq = $2`, key.thread, key.seq, body)
+		_, err := tx.ExecContext(ctx, `UPDATE werk_events SET body = $3 WHERE thread = $1 AND seq = $2`,
+			key.thread, key.seq, body)
 		if err == nil && origin != werk.FromPerson {
-			_, err = tx.ExecContext(ctx, `UPDATE werk_runs SET origin = $2 WHERE id = $1`, gjson.GetBytes(body, "run").Str, string(origin))
+			_, err = tx.ExecContext(ctx, `UPDATE werk_runs SET origin = $2 WHERE id = $1`,
+				gjson.GetBytes(body, "run").Str, string(origin))
 		}
 		if err != nil {
 			return err

@@ -174,7 +174,8 @@ func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) 
 		var started, ended int64
 		var answer, ending []byte
 		u := &r.Usage
-		err := rows.Scan(&r.ID, &r.Thread, &r.Root, &r.Parent, &r.Owner, &r.Agent, &r.DryRun, &r.Status, &r.Steps, &u.InputTokens, &u.CacheReadTokens,
+		err := rows.Scan(&r.ID, &r.Thread, &r.Root, &r.Parent, &r.Owner, &r.Agent,
+			&r.DryRun, &r.Status, &r.Steps, &u.InputTokens, &u.CacheReadTokens,
 			&u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD, &r.Elapsed, &started, &ended, &r.Message, &answer, &ending, &r.Origin)
 		r.Started, r.Ended, r.Text = fromNanos(started), fromNanos(ended), string(answer)
 		if err == nil && ending != nil {
@@ -211,7 +212,8 @@ func (s *Store) Totals(ctx context.Context, f TotalsFilter) ([]werk.Spend, error
 		`GROUP BY `+groups+` ORDER BY `+groups, 0)
 	return collect(ctx, s, func(rows *sql.Rows, row *werk.Spend) error {
 		u := &row.Usage
-		return rows.Scan(&row.Day, &row.Agent, &row.Owner, &u.InputTokens, &u.CacheReadTokens, &u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD)
+		return rows.Scan(&row.Day, &row.Agent, &row.Owner, &u.InputTokens,
+			&u.CacheReadTokens, &u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD)
 	}, text, q.args...)
 }
 
@@ -224,7 +226,9 @@ type Load struct {
 
 // Load counts the unfinished work.
 func (s *Store) Load(ctx context.Context) (Load, error) {
-	loads, err := collect(ctx, s, func(rows *sql.Rows, l *Load) error { return rows.Scan(&l.Advancing, &l.Queued, &l.OpenRequests) },
+	loads, err := collect(ctx, s, func(rows *sql.Rows, l *Load) error {
+		return rows.Scan(&l.Advancing, &l.Queued, &l.OpenRequests)
+	},
 		`SELECT count(*) FILTER (WHERE leased_until > `+now+`), count(*) FILTER (WHERE leased_until <= `+now+`),
 		(SELECT count(*) FROM werk_requests WHERE decision IS NULL) FROM werk_threads WHERE due <= `+now)
 	return first(loads, err, "load", "")

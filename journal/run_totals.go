@@ -29,7 +29,8 @@ func (s *Store) RunsByDay(ctx context.Context, f werk.RunFilter, zone *time.Loca
 	quarters, err := collect(ctx, s, func(rows *sql.Rows, row *DayOfRuns) error {
 		var n int64
 		u := &row.Usage
-		err := rows.Scan(&n, &row.Runs, &u.InputTokens, &u.CacheReadTokens, &u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD)
+		err := rows.Scan(&n, &row.Runs, &u.InputTokens, &u.CacheReadTokens,
+			&u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD)
 		row.Day = time.Unix(0, n*quarter).In(zone).Format(time.DateOnly)
 		return err
 	}, text, q.args...)
@@ -67,7 +68,9 @@ func (s *Store) CostsOf(ctx context.Context, days werk.SpendFilter, owner string
 	for i, condition := range sums {
 		sums[i] = `COALESCE(SUM(cost_usd) FILTER (WHERE ` + condition + `), 0)`
 	}
-	costs, err := collect(ctx, s, func(rows *sql.Rows, c *Costs) error { return rows.Scan(&c.Runs, &c.Evals, &c.Knowledge) },
+	costs, err := collect(ctx, s, func(rows *sql.Rows, c *Costs) error {
+		return rows.Scan(&c.Runs, &c.Evals, &c.Knowledge)
+	},
 		q.sql(`SELECT `+strings.Join(sums, ", ")+` FROM werk_spend`, ``, 0), q.args...)
 	return first(costs, err, "costs", "")
 }

@@ -115,7 +115,9 @@ func guard(otherwise error, query string, args ...any) statement {
 }
 
 // collect runs a query and scans each row.
-func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+func collect[T any](
+	ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, query string, args ...any,
+) ([]T, error) {
 	rows, err := s.backend.Query(ctx, query, args...)
 	if err != nil {
 		return nil, unavailable(ctx, err)

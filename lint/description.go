@@ -11,11 +11,14 @@ import (
 const minSentences = 3
 
 const (
-	usePhrases = "use this|use it|use when|use for|use to|use only|use after|use before|use whenever|used to|used for|used when|" +
-		"call this|call it|call when|useful|best for|ideal for|perfect for|good for|meant for|intended for|it is for|prefer this|prefer it|reach for|" +
+	usePhrases = "use this|use it|use when|use for|use to|use only|" +
+		"use after|use before|use whenever|used to|used for|used when|" +
+		"call this|call it|call when|useful|best for|ideal for|perfect for|" +
+		"good for|meant for|intended for|it is for|prefer this|prefer it|reach for|" +
 		"when the user|when a user|when someone|when you|when asked|whenever|if the user|if you need|" +
 		"verwend*|nutze|nutzen|benutz*|rufe|aufrufen|aufzurufen|einsetzen|einzusetzen|geeignet|eignet|gedacht|dient|wenn der nutzer|wenn jemand"
-	avoidPhrases = "not use|never use|not be used|not call|never call|not for|not when|not meant|not intended|not suit*|not needed|no need|not need|" +
+	avoidPhrases = "not use|never use|not be used|not call|never call|not for|" +
+		"not when|not meant|not intended|not suit*|not needed|no need|not need|" +
 		"nicht für|nicht bei|nicht wenn|nicht geeignet|nicht gedacht|nicht nötig|nicht verwenden|nicht nutzen|nicht aufrufen|" +
 		"es nicht|tool nicht|werkzeug nicht|es nie|es niemals"
 	limitPhrases = "instead|only when|only if|only for|only after|only to|this only|it only|unless|avoid|skip it|skip this|" +
@@ -33,10 +36,12 @@ func (s *subject) checkDescription(names *catalogue) {
 		what, sample string
 	}
 	var gaps []gap
-	if !s.anySentence(func(t sentence) bool { return t.says(usePhrases) && !t.says(avoidPhrases) }) && !s.useAndAvoidInOne() {
+	if !s.anySentence(func(t sentence) bool { return t.says(usePhrases) && !t.says(avoidPhrases) }) &&
+		!s.useAndAvoidInOne() {
 		gaps = append(gaps, gap{ruleWhenToUse, "when to use the tool", `"Use it when the user asks …"`})
 	}
-	if !s.anySentence(func(t sentence) bool { return t.says(avoidPhrases) || t.says(limitPhrases) }) && !s.namesAnotherTool(names) {
+	if !s.anySentence(func(t sentence) bool { return t.says(avoidPhrases) || t.says(limitPhrases) }) &&
+		!s.namesAnotherTool(names) {
 		gaps = append(gaps, gap{ruleWhenNot, "when not to use it", `"Do not use it for …; use … instead."`})
 	}
 	switch {
@@ -44,7 +49,9 @@ func (s *subject) checkDescription(names *catalogue) {
 	case !s.writes():
 		gaps = append(gaps, gap{ruleNotReturned, "what it does not return", `"It does not return …"`})
 	case !s.anySentence(func(t sentence) bool { return t.says("return*|liefer*|zurück*|does not|never|nicht|kein*") }):
-		gaps = append(gaps, gap{ruleNotReturned, "what it returns or leaves undone", `"It returns only …" or "It does not …"`})
+		gaps = append(gaps, gap{
+			ruleNotReturned, "what it returns or leaves undone", `"It returns only …" or "It does not …"`,
+		})
 	}
 
 	const path = "/description"
@@ -54,7 +61,10 @@ func (s *subject) checkDescription(names *catalogue) {
 		}
 		return
 	}
-	message := []string{"the description is empty or a single word", "the description is one sentence", "the description is two sentences"}[len(s.sentences)]
+	message := []string{
+		"the description is empty or a single word",
+		"the description is one sentence", "the description is two sentences",
+	}[len(s.sentences)]
 	fix := "Write at least three sentences."
 	var whats []string
 	for _, g := range gaps {
@@ -123,17 +133,21 @@ func (s *subject) checkEffect() {
 	}
 	first := s.name[0]
 	// A write verb at the start is enough for a name; one later ("update_and_get") clears it.
-	readName := isOneOf(first, readVerbs) && !slices.ContainsFunc(s.name, func(w string) bool { return isOneOf(w, "and|or|und|oder|out|in") })
+	isLinkingWord := func(w string) bool { return isOneOf(w, "and|or|und|oder|out|in") }
+	readName := isOneOf(first, readVerbs) && !slices.ContainsFunc(s.name, isLinkingWord)
 	act := s.writeAct()
 	switch {
 	case readName && s.Effect == werk.Write:
-		s.report(ruleHiddenWrite, "/name", fmt.Sprintf("the tool is declared as a write, but its name starts with %q", first),
+		s.report(ruleHiddenWrite, "/name",
+			fmt.Sprintf("the tool is declared as a write, but its name starts with %q", first),
 			"Name it after the change that it makes. If it changes nothing, declare it as a read.")
 	case readName && act != "":
-		s.report(ruleHiddenWrite, "/name", fmt.Sprintf("the name starts with %q, but the description says that it %s something", first, act),
+		s.report(ruleHiddenWrite, "/name",
+			fmt.Sprintf("the name starts with %q, but the description says that it %s something", first, act),
 			"Name it after the change that it makes and declare it as a write, or split it into a read and a write.")
 	case s.Effect == werk.Read && s.Family != "todos" && isOneOf(first, writeVerbs): // update_todos changes only the thread
-		s.report(ruleHiddenWrite, "/name", fmt.Sprintf("the tool is declared as a read and so runs without approval, but its name starts with %q", first),
+		s.report(ruleHiddenWrite, "/name",
+			fmt.Sprintf("the tool is declared as a read and so runs without approval, but its name starts with %q", first),
 			"Declare it as a write. If it changes nothing, rename it.")
 	}
 }

@@ -59,8 +59,10 @@ func Parse(name string, data []byte) (*File, error) {
 	for _, value := range definitions(gjson.Parse(text)) {
 		counted, line = value.Index, line+f.breaks(counted, value.Index)
 		var e entry // read without indentation, which is not sent and costs no tokens
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(pretty.Ugly([]byte(value.Raw)), &e)); ok {
-			return nil, fmt.Errorf("%s:%d: not a tool definition: %s cannot be a JSON %s", name, line, cmp.Or(wrong.Field, "a definition"), wrong.Value)
+		wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(pretty.Ugly([]byte(value.Raw)), &e))
+		if ok {
+			return nil, fmt.Errorf("%s:%d: not a tool definition: %s cannot be a JSON %s",
+				name, line, cmp.Or(wrong.Field, "a definition"), wrong.Value)
 		}
 		if t, ok := e.tool(); ok {
 			f.Tools, f.values, f.lines = append(f.Tools, t), append(f.values, value), append(f.lines, line)

@@ -56,8 +56,10 @@ type rule struct {
 }
 
 var (
-	ruleName        = rule{"name", Error, "A name has 1 to 128 letters, digits, underscores or hyphens."}
-	ruleParamName   = rule{"parameter-name", Error, "A parameter's name has 1 to 64 letters, digits, underscores, dots or hyphens."}
+	ruleName      = rule{"name", Error, "A name has 1 to 128 letters, digits, underscores or hyphens."}
+	ruleParamName = rule{
+		"parameter-name", Error, "A parameter's name has 1 to 64 letters, digits, underscores, dots or hyphens.",
+	}
 	ruleDuplicate   = rule{"duplicate", Error, "No two tools have the same name."}
 	ruleSchemaRoot  = rule{"schema-root", Error, "The root of a schema is a plain object."}
 	ruleSchema      = rule{"schema", Error, "A schema is valid JSON Schema."}
@@ -73,7 +75,9 @@ var (
 	ruleEnum        = rule{"enum-in-prose", Warning, "A closed set is an enum, not only prose."}
 	ruleUnknownTool = rule{"unknown-tool", Warning, "A definition points only to tools that exist."}
 	ruleOverlap     = rule{"overlap", Warning, "No two tools do nearly the same job."}
-	ruleHiddenWrite = rule{"write-looks-like-read", Warning, "A tool that changes something says so in its name and its effect."}
+	ruleHiddenWrite = rule{
+		"write-looks-like-read", Warning, "A tool that changes something says so in its name and its effect.",
+	}
 )
 
 func allRules() []rule {

@@ -66,7 +66,8 @@ func (s *subject) topicAndField() (topic, field string) {
 		}
 		return s.name[0] + "_" + verb, strings.Join(s.name[1:at], "_")
 	}
-	if key := nameWords(required[0]); at == len(s.name)-2 && len(required) == 1 && len(key) == 2 && key[0] != s.name[at+1] {
+	key := nameWords(required[0])
+	if at == len(s.name)-2 && len(required) == 1 && len(key) == 2 && key[0] != s.name[at+1] {
 		// get_lead(project_id): the argument names the topic.
 		return strings.Join(s.name[:at+1], "_") + "_" + key[0], s.name[at+1]
 	}
@@ -101,8 +102,9 @@ func merge(first *subject, fields []string) *werk.Definition {
 	raw, _ := json.Marshal(schema) // it was decoded from JSON
 	nouns := slices.DeleteFunc(nameWords(topic), func(w string) bool { return isOneOf(w, readVerbs) })
 	return &werk.Definition{
-		Name:        topic,
-		Description: fmt.Sprintf("Returns facts about one %s: %s.", cmp.Or(strings.Join(nouns, " "), "record"), prose(fields, "and")),
+		Name: topic,
+		Description: fmt.Sprintf("Returns facts about one %s: %s.",
+			cmp.Or(strings.Join(nouns, " "), "record"), prose(fields, "and")),
 		InputSchema: raw,
 	}
 }

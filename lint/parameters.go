@@ -17,23 +17,28 @@ func (s *subject) checkParameters() {
 			continue
 		}
 		items, _ := p.schema["items"].(map[string]any)
-		if !hasType(p.schema, "string") && !hasType(items, "string") || has(p.schema, "enum", "const", "pattern", "format", "$ref") {
+		if !hasType(p.schema, "string") && !hasType(items, "string") ||
+			has(p.schema, "enum", "const", "pattern", "format", "$ref") {
 			continue
 		}
 		if keyword := formatAmong(p.description, func([]string) bool { return true }); keyword != "" {
-			s.report(ruleFormat, p.path, "the format of "+p.name+" is given only in prose, so a wrong value is not caught", "Add "+keyword+".")
+			s.report(ruleFormat, p.path,
+				"the format of "+p.name+" is given only in prose, so a wrong value is not caught", "Add "+keyword+".")
 		} else if values := closedSet(p.description); values != nil {
 			enum, _ := json.Marshal(values)
-			s.report(ruleEnum, p.path, "the values of "+p.name+" are listed only in prose, so a wrong one is not caught",
+			s.report(ruleEnum, p.path,
+				"the values of "+p.name+" are listed only in prose, so a wrong one is not caught",
 				`Add "enum": `+string(enum)+".")
 		} else if keyword := formatAmong(s.Description, func(words []string) bool { return slices.Contains(words, p.name) }); keyword != "" {
-			s.report(ruleFormat, p.path, "the format of "+p.name+" is given only in the tool's description", "Add "+keyword+".")
+			s.report(ruleFormat, p.path, "the format of "+p.name+" is given only in the tool's description",
+				"Add "+keyword+".")
 		}
 	}
 	if properties, ok := s.schema["properties"].(map[string]any); ok {
 		for _, name := range stringsOf(s.schema["required"]) {
 			if _, ok := properties[name]; !ok {
-				s.report(ruleRequired, "/input_schema/required", name+" is required, but is not among the properties", "Define it, or take it off the list.")
+				s.report(ruleRequired, "/input_schema/required",
+					name+" is required, but is not among the properties", "Define it, or take it off the list.")
 			}
 		}
 	}
@@ -46,7 +51,8 @@ func formatAmong(text string, aboutValue func(words []string) bool) string {
 	const maxWords = 25
 	for text := range strings.SplitSeq(text, ". ") {
 		words := tokens(text)
-		if len(words) == 0 || !aboutValue(words) || len(words) > maxWords || isOneOf(strings.ToLower(words[0]), "for|if|when|für|wenn|falls") {
+		if len(words) == 0 || !aboutValue(words) || len(words) > maxWords ||
+			isOneOf(strings.ToLower(words[0]), "for|if|when|für|wenn|falls") {
 			continue
 		}
 		if keyword := formatIn(text); keyword != "" {
@@ -149,7 +155,8 @@ func closedSet(text string) []string {
 		values := strings.FieldsFunc(match[1], func(r rune) bool { return r != '-' && !isWordRune(r) })
 		values = slices.DeleteFunc(values, func(v string) bool { return v == "or" || v == "oder" })
 		// Without quotes or a lead-in, "owner (user or organization)" names kinds of values, not values.
-		if unmarked := i == 2; unmarked && (!t.says("status|state|order|sort*|direction|mode|type|kind|priority|level|unit|format|priorität|art|reihenfolge|stufe")) {
+		unmarked := i == 2
+		if unmarked && (!t.says("status|state|order|sort*|direction|mode|type|kind|priority|level|unit|format|priorität|art|reihenfolge|stufe")) {
 			continue
 		}
 		return values

@@ -89,11 +89,13 @@ func pointsToTool(words []string, i int) bool {
 	if isOneOf(at(i+1), "tool|tools|werkzeug") || isOneOf(at(i-1), "tool|werkzeug|call|rufe") {
 		return true
 	}
-	if isOneOf(at(i+1), "method*|parameter*|field|fields|argument*|value|action|option|feld") || isOneOf(at(i-1), "method*|action") {
+	if isOneOf(at(i+1), "method*|parameter*|field|fields|argument*|value|action|option|feld") ||
+		isOneOf(at(i-1), "method*|action") {
 		return false
 	}
 	parts := nameWords(words[i])
-	if len(parts) < 2 || !isOneOf(parts[0], readVerbs) && !isOneOf(parts[0], writeVerbs) && !isOneOf(parts[len(parts)-1], readVerbs) {
+	if len(parts) < 2 || !isOneOf(parts[0], readVerbs) &&
+		!isOneOf(parts[0], writeVerbs) && !isOneOf(parts[len(parts)-1], readVerbs) {
 		return false
 	}
 	const lead = "use|using|see|try|prefer|from|with|by|via|verwende|nutze|benutze|siehe|mit|aus|von|dafür|stattdessen"

@@ -53,7 +53,8 @@ func sentences(text string) []sentence {
 	var out []sentence
 	start := 0
 	cut := func(end int) {
-		if s := newSentence(text[start:end]); strings.Count(string(s), " ") > 2 { // one word is no sentence
+		s := newSentence(text[start:end])
+		if strings.Count(string(s), " ") > 2 { // one word is no sentence
 			out = append(out, s)
 		}
 		start = end
@@ -67,7 +68,8 @@ func sentences(text string) []sentence {
 				cut(i + 1)
 			}
 		case '\n':
-			if next := strings.TrimLeft(rest, " \t\r"); next != "" && strings.ContainsRune("\n-*", rune(next[0])) {
+			next := strings.TrimLeft(rest, " \t\r")
+			if next != "" && strings.ContainsRune("\n-*", rune(next[0])) {
 				cut(i)
 			}
 		}

@@ -39,6 +39,8 @@ func WriteSARIF(w io.Writer, findings []Finding) error {
 	return e.Encode(object{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
 		"version": "2.1.0",
-		"runs":    []object{{"tool": object{"driver": object{"name": "werk lint", "rules": rules}}, "results": results}},
+		"runs": []object{{
+			"tool": object{"driver": object{"name": "werk lint", "rules": rules}}, "results": results,
+		}},
 	})
 }

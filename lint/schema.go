@@ -30,9 +30,11 @@ func (s *subject) checkName() {
 	case s.Name == "":
 		s.report(ruleName, "/name", "the tool has no name", "Name it with a verb and a noun, such as get_invoice.")
 	case legal != s.Name:
-		s.report(ruleName, "/name", "a name may hold only a-z, A-Z, 0-9, _ and -", "Rename it, for example to "+legal+".")
+		s.report(ruleName, "/name", "a name may hold only a-z, A-Z, 0-9, _ and -",
+			"Rename it, for example to "+legal+".")
 	case len(s.Name) > maxNameLength:
-		s.report(ruleName, "/name", fmt.Sprintf("the name has %d characters; %d are allowed", len(s.Name), maxNameLength), "Shorten the name.")
+		s.report(ruleName, "/name",
+			fmt.Sprintf("the name has %d characters; %d are allowed", len(s.Name), maxNameLength), "Shorten the name.")
 	}
 }
 
@@ -63,18 +65,21 @@ func (s *subject) checkSchema() {
 	s.collectParams(s.schema, path, "", 0)
 	for _, p := range s.params {
 		if !p.nested && toolschema.LegalKey(p.name) != p.name {
-			s.report(ruleParamName, p.path, fmt.Sprintf("the name of parameter %q is not 1 to 64 of a-z, A-Z, 0-9, _, . and -", p.name),
+			s.report(ruleParamName, p.path,
+				fmt.Sprintf("the name of parameter %q is not 1 to 64 of a-z, A-Z, 0-9, _, . and -", p.name),
 				"Rename it, with ue for ü and _ for a space.")
 		}
 	}
 
-	if err := werk.Validate(s.InputSchema, json.RawMessage("{}")); err != nil && !errors.As(err, new(*werk.ValidationError)) {
+	err = werk.Validate(s.InputSchema, json.RawMessage("{}"))
+	if err != nil && !errors.As(err, new(*werk.ValidationError)) {
 		s.report(ruleSchema, path, err.Error(), "Correct the schema; the API reads JSON Schema, draft 2020-12.")
 		return
 	}
 	for i, example := range s.InputExamples {
 		if err := werk.Validate(s.InputSchema, example); err != nil {
-			s.report(ruleExample, "/input_examples/"+strconv.Itoa(i), fmt.Sprintf("example %d fails the schema: %v", i+1, err),
+			s.report(ruleExample, "/input_examples/"+strconv.Itoa(i),
+				fmt.Sprintf("example %d fails the schema: %v", i+1, err),
 				"Correct the example, or the schema if the example is right.")
 		}
 	}
@@ -111,7 +116,8 @@ func (s *subject) collectParams(schema map[string]any, path, prefix string, dept
 
 var (
 	// usualKeywords are those that a typing slip is measured against.
-	usualKeywords = strings.Fields("type properties required description enum format pattern items default minimum maximum " +
+	usualKeywords = strings.Fields("type properties required " +
+		"description enum format pattern items default minimum maximum " +
 		"minLength maxLength minItems maxItems uniqueItems additionalProperties")
 	otherKeywords = strings.Fields("title name example examples $ref")
 )
@@ -124,7 +130,8 @@ func (s *subject) checkKeywords(schema map[string]any, path string) {
 		}
 		for _, keyword := range usualKeywords {
 			if levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(keyword)) <= min(2, len(keyword)/3) {
-				s.report(ruleKeyword, path+"/"+escapePointer(key), key+" is no keyword of JSON Schema, so it has no effect", "Write "+keyword+".")
+				s.report(ruleKeyword, path+"/"+escapePointer(key),
+					key+" is no keyword of JSON Schema, so it has no effect", "Write "+keyword+".")
 				break
 			}
 		}

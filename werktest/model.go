@@ -49,7 +49,9 @@ func Say(text string) werk.Reply {
 
 // Call is a reply that calls one tool with JSON arguments.
 func Call(tool, input string) werk.Reply {
-	return werk.Reply{Stop: werk.StopCalls, Blocks: []werk.Block{{Type: werk.BlockCall, Name: tool, Input: json.RawMessage(input)}}}
+	return werk.Reply{
+		Stop: werk.StopCalls, Blocks: []werk.Block{{Type: werk.BlockCall, Name: tool, Input: json.RawMessage(input)}},
+	}
 }
 
 // Together joins text from [Say] and calls from [Call] into one reply.

@@ -54,7 +54,8 @@ func (r *wireRequest) prefixEnds() []prefixEnd {
 		end(b.Type, b.Marker)
 	}
 	hasImages := slices.ContainsFunc(r.messages, func(m *wireMessage) bool { return m.Content.count("image") > 0 })
-	at.key = at.key.then(fmt.Append(nil, r.params["tool_choice"].Raw, r.params["thinking"].Raw, r.params["output_config"].Raw, hasImages))
+	at.key = at.key.then(fmt.Append(nil, r.params["tool_choice"].Raw,
+		r.params["thinking"].Raw, r.params["output_config"].Raw, hasImages))
 	for _, m := range r.messages {
 		for _, b := range m.Content {
 			extend(b.identity)
@@ -98,7 +99,8 @@ func (r *wireRequest) markers() []*wireMarker {
 func checkMarkers(r *wireRequest) error {
 	markers := r.markers()
 	if len(markers) > maxMarkers {
-		return fmt.Errorf("a maximum of %d blocks with cache_control may be provided, and %d were found", maxMarkers, len(markers))
+		return fmt.Errorf("a maximum of %d blocks with cache_control may be provided, and %d were found",
+			maxMarkers, len(markers))
 	}
 	for i, m := range markers {
 		if m.Type != "ephemeral" || !slices.Contains([]string{"", "5m", "1h"}, m.TTL) {

@@ -116,7 +116,9 @@ func newAnswer(request *wireRequest, reply ServerReply) *answer {
 	a.StopReason = cmp.Or(reply.StopReason, "end_turn")
 	for _, call := range reply.Calls {
 		a.blocks = append(a.blocks, answerBlock{
-			empty: jsonObject{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": call.Tool, "input": jsonObject{}},
+			empty: jsonObject{
+				"type": "tool_use", "id": "toolu_" + rand.Text(), "name": call.Tool, "input": jsonObject{},
+			},
 			field: "input", deltaType: "input_json_delta", deltaField: "partial_json", content: call.Input,
 		})
 		a.StopReason = cmp.Or(reply.StopReason, "tool_use")
@@ -203,13 +205,15 @@ func (a *answer) writeStream(w http.ResponseWriter, usage ServerUsage) {
 		broken := a.Fault != 0 && i == len(a.blocks)-1
 		send("content_block_start", jsonObject{"index": i, "content_block": b.empty})
 		for _, fragment := range b.fragments(broken) {
-			send("content_block_delta", jsonObject{"index": i, "delta": jsonObject{"type": b.deltaType, b.deltaField: fragment}})
+			send("content_block_delta",
+				jsonObject{"index": i, "delta": jsonObject{"type": b.deltaType, b.deltaField: fragment}})
 		}
 		if broken {
 			break
 		}
 		if b.signature != "" {
-			send("content_block_delta", jsonObject{"index": i, "delta": jsonObject{"type": "signature_delta", "signature": b.signature}})
+			send("content_block_delta",
+				jsonObject{"index": i, "delta": jsonObject{"type": "signature_delta", "signature": b.signature}})
 		}
 		send("content_block_stop", jsonObject{"index": i})
 	}

@@ -247,9 +247,11 @@ func checkTurns(r *wireRequest) error {
 	last, images := len(r.messages)-1, 0
 	for i, m := range r.messages {
 		if len(m.Content) == 0 && (i < last || m.Role != "assistant") {
-			return fmt.Errorf("messages.%d: all messages must have non-empty content except for the optional final assistant message", i)
+			return fmt.Errorf("messages.%d: all messages must have non-empty "+
+				"content except for the optional final assistant message", i)
 		}
-		if m.Role == "system" && (i == 0 || r.messages[i-1].Role != "user" || i < last && r.messages[i+1].Role == "user") {
+		if m.Role == "system" &&
+			(i == 0 || r.messages[i-1].Role != "user" || i < last && r.messages[i+1].Role == "user") {
 			return fmt.Errorf("messages.%d: a system message must follow a user message, and must not precede one", i)
 		}
 		images += m.Content.count("image")
@@ -258,8 +260,10 @@ func checkTurns(r *wireRequest) error {
 		return fmt.Errorf("messages: %d images exceed the maximum of 600", images)
 	}
 	// A paused turn is sent back as it came, which is no prefill.
-	if m := r.messages[last]; m.Role == "assistant" && !isUpTo45(r.model) && m.Content.count("server_tool_use") == 0 {
-		return errors.New("messages: this model does not support assistant message prefill; the conversation must end with a user message")
+	m := r.messages[last]
+	if m.Role == "assistant" && !isUpTo45(r.model) && m.Content.count("server_tool_use") == 0 {
+		return errors.New("messages: this model does not support assistant message prefill; " +
+			"the conversation must end with a user message")
 	}
 	return nil
 }
@@ -270,7 +274,8 @@ func checkPairing(r *wireRequest) error {
 	used := map[string]bool{}
 	var open []string
 	unanswered := func(i int) error {
-		return fmt.Errorf("messages.%d: `tool_use` ids were found without `tool_result` blocks immediately after: %s", i, strings.Join(open, ", "))
+		return fmt.Errorf("messages.%d: `tool_use` ids were found without `tool_result` blocks immediately after: %s",
+			i, strings.Join(open, ", "))
 	}
 	for i, m := range r.messages {
 		if len(open) > 0 && m.Role != "user" && r.messages[i-1].Role != m.Role {
@@ -287,12 +292,14 @@ func checkPairing(r *wireRequest) error {
 			case b.Type == "tool_result":
 				at := slices.Index(open, b.CallID)
 				if at < 0 {
-					return fmt.Errorf("messages.%d.content.%d: unexpected `tool_use_id` %s: each result must answer, once, a `tool_use` block in the previous message", i, j, b.CallID)
+					return fmt.Errorf("messages.%d.content.%d: unexpected `tool_use_id` %s: "+
+						"each result must answer, once, a `tool_use` block in the previous message", i, j, b.CallID)
 				}
 				open = slices.Delete(open, at, at+1)
 				for _, part := range b.parts {
 					if part.Type == "tool_reference" && r.toolsByName[part.ToolName] == nil {
-						return fmt.Errorf("messages.%d.content.%d: Tool reference '%s' not found in available tools", i, j, part.ToolName)
+						return fmt.Errorf("messages.%d.content.%d: Tool reference '%s' not found in available tools",
+							i, j, part.ToolName)
 					}
 				}
 			case m.Role == "user" && len(open) > 0:

@@ -42,7 +42,8 @@ func (b thinkingBinding) verify(block *wireBlock, checksPrefix bool) string {
 	case checksPrefix && got[2] != want[2]:
 		return "Invalid `signature` in `thinking` block: the block is bound to a different conversation"
 	case checksPrefix && b.previous != "" && got[3] != want[3]:
-		return "Invalid `signature` in `thinking` block: the block is bound to a different conversation, in which another thinking block came before it"
+		return "Invalid `signature` in `thinking` block: " +
+			"the block is bound to a different conversation, in which another thinking block came before it"
 	}
 	return ""
 }

@@ -27,7 +27,9 @@ func open(ctx context.Context, path string, model werk.Model) (*service, error) 
 	if err != nil {
 		return nil, err
 	}
-	agent := &werk.Agent{Name: "shop", Model: model, Instructions: "You help the shop's staff with orders.", Tools: tools(store.DB())}
+	agent := &werk.Agent{
+		Name: "shop", Model: model, Instructions: "You help the shop's staff with orders.", Tools: tools(store.DB()),
+	}
 	runner := werk.NewRunner(werk.Config{Agents: werk.Agents(agent), Journal: store})
 	_, err = store.DB().ExecContext(ctx, schema)
 	return &service{store, runner}, errors.Join(err, agent.Check())
@@ -54,11 +56,13 @@ func (s *service) routes() http.Handler {
 		if err != nil {
 			return "", err
 		}
-		run, err := s.runner.Start(r.Context(), werk.Task{Message: string(message), User: clerk, Thread: r.URL.Query().Get("thread")})
+		run, err := s.runner.Start(r.Context(),
+			werk.Task{Message: string(message), User: clerk, Thread: r.URL.Query().Get("thread")})
 		return run.ID, err
 	}))
 	mux.Handle("POST /requests/{id}/{verdict}", s.advancing(func(r *http.Request) (string, error) {
-		request, err := s.runner.Decide(r.Context(), r.PathValue("id"), werk.Decision{Verdict: werk.Verdict(r.PathValue("verdict")), By: clerk})
+		request, err := s.runner.Decide(r.Context(), r.PathValue("id"),
+			werk.Decision{Verdict: werk.Verdict(r.PathValue("verdict")), By: clerk})
 		return request.Root, err
 	}))
 	return http.NewCrossOriginProtection().Handler(mux)

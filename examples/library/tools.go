@@ -35,7 +35,8 @@ func tools(db *sql.DB) []werk.Tool {
 			"Do not use it to search by customer. It does not return the items.",
 		werk.Read, func(ctx context.Context, in orderRef) (*order, error) {
 			var o order
-			err := db.QueryRowContext(ctx, `SELECT number, customer, cents FROM orders WHERE number = ?`, in.Number).Scan(&o.Number, &o.Customer, &o.Cents)
+			err := db.QueryRowContext(ctx, `SELECT number, customer, cents FROM orders WHERE number = ?`,
+				in.Number).Scan(&o.Number, &o.Customer, &o.Cents)
 			if errors.Is(err, sql.ErrNoRows) {
 				return nil, nil
 			}
@@ -47,7 +48,8 @@ func tools(db *sql.DB) []werk.Tool {
 			"Do not use it for a part of an order. It does not return the order; use get_order for that.",
 		werk.Write, func(ctx context.Context, in refund) (string, error) {
 			call := werk.CallFrom(ctx)
-			_, err := db.ExecContext(ctx, `INSERT INTO refunds VALUES (?, ?, ?, ?)`, call.Key, in.Number, in.Reason, call.User.ID)
+			_, err := db.ExecContext(ctx, `INSERT INTO refunds VALUES (?, ?, ?, ?)`,
+				call.Key, in.Number, in.Reason, call.User.ID)
 			return "Refunded.", err
 		})
 	pay.InputExamples = werk.Examples(refund{orderRef{1001}, "broken"})

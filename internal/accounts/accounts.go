@@ -246,7 +246,9 @@ func (a *Account) columns() []any {
 	if a.Disabled {
 		disabled = 1
 	}
-	return []any{a.ID, a.Name, string(a.Role), string(teams), disabled, a.password, a.subject, a.Created.Unix(), a.confirmed}
+	return []any{
+		a.ID, a.Name, string(a.Role), string(teams), disabled, a.password, a.subject, a.Created.Unix(), a.confirmed,
+	}
 }
 
 // insertAccount stores a new account, and sets its ID to one that nobody has had.
@@ -323,7 +325,8 @@ func (s *Store) SignIn(ctx context.Context, identity Identity, create bool) (acc
 			}
 		})
 		if err == nil && (account.Disabled || account.subject != identity.Subject) {
-			return fmt.Errorf("%w: the account %s is disabled, or belongs to another person at the provider", werk.ErrForbidden, account.ID)
+			return fmt.Errorf("%w: the account %s is disabled, or belongs to another person at the provider",
+				werk.ErrForbidden, account.ID)
 		}
 		return err
 	})

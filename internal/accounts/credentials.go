@@ -58,7 +58,10 @@ func hashSecret(secret string) string {
 // Issue makes a credential for an account. A new link voids the account's earlier ones.
 func (s *Store) Issue(ctx context.Context, kind Kind, account, name string) (Credential, error) {
 	now := time.Now().UTC().Truncate(time.Second)
-	c := Credential{ID: "tok_" + strings.ToLower(rand.Text()[:12]), Kind: kind, Name: printable(name), Account: IDOf(account), Created: now, Secret: "werk_" + rand.Text()}
+	c := Credential{
+		ID: "tok_" + strings.ToLower(rand.Text()[:12]), Kind: kind, Name: printable(name),
+		Account: IDOf(account), Created: now, Secret: "werk_" + rand.Text(),
+	}
 	if kind == Setup { // The login page tells by this whether to ask for the first admin's details.
 		c.Secret = "werk_setup_" + rand.Text()
 	}
@@ -138,7 +141,8 @@ func (s *Store) Tokens(ctx context.Context, account string) ([]Credential, error
 
 // Revoke ends a credential of an account, or of anybody if that is empty.
 func (s *Store) Revoke(ctx context.Context, id, account string) error {
-	result, err := s.db.ExecContext(ctx, `DELETE FROM werk_credentials WHERE id = $1 AND ($2 = '' OR account = $2)`, printable(id), account)
+	result, err := s.db.ExecContext(ctx,
+		`DELETE FROM werk_credentials WHERE id = $1 AND ($2 = '' OR account = $2)`, printable(id), account)
 	if err != nil {
 		return err
 	}
@@ -149,13 +153,16 @@ func (s *Store) Revoke(ctx context.Context, id, account string) error {
 }
 
 func endSessions(ctx context.Context, tx *sql.Tx, account, keep string) error {
-	_, err := tx.ExecContext(ctx, `DELETE FROM werk_credentials WHERE account = $1 AND kind IN ('session', 'link') AND id <> $2`, account, keep)
+	_, err := tx.ExecContext(ctx,
+		`DELETE FROM werk_credentials WHERE account = $1 AND kind IN ('session', 'link') AND id <> $2`, account, keep)
 	return err
 }
 
 // Redeem uses up a link and returns its account. A setup link makes that
 // account from first and password; if they are refused, the link stays good.
-func (s *Store) Redeem(ctx context.Context, secret string, first Account, password string) (account Account, err error) {
+func (s *Store) Redeem(
+	ctx context.Context, secret string, first Account, password string,
+) (account Account, err error) {
 	hash := hashSecret(secret)
 	kind := Link
 	if setups, err := readCredentials(ctx, s.db, Setup, `hash = $3`, hash); err != nil {

@@ -20,7 +20,8 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM werk_credentials WHERE account = $1`, account.ID); err != nil {
+		_, err = tx.ExecContext(ctx, `DELETE FROM werk_credentials WHERE account = $1`, account.ID)
+		if err != nil {
 			return err
 		}
 		_, err = tx.ExecContext(ctx, `UPDATE werk_accounts SET removed = 1 WHERE id = $1`, account.ID)

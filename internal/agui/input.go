@@ -106,7 +106,9 @@ func (r Resume) Decision(request werk.Request) (werk.Decision, error) {
 		Reason, Answer     string
 	}
 	err := json.Unmarshal(r.Payload, &payload)
-	yes := map[werk.RequestKind]*bool{werk.KindApproval: payload.Approved, werk.KindUnknownOutcome: payload.Happened}[request.Kind]
+	yes := map[werk.RequestKind]*bool{
+		werk.KindApproval: payload.Approved, werk.KindUnknownOutcome: payload.Happened,
+	}[request.Kind]
 	switch {
 	case err == nil && request.Kind == werk.KindQuestion:
 		return werk.Decision{Verdict: werk.Answer, Text: payload.Answer}, nil

@@ -73,7 +73,8 @@ func (n *Notifier) Notify(ctx context.Context, now time.Time) error {
 
 // serve goes through a pool's open requests, a batch at a time.
 func (n *Notifier) serve(ctx context.Context, now time.Time, to channel, settings project.Notify) error {
-	if _, err := n.Runner.Request(ctx, n.settled[to]); err != nil { // it was erased, and marks no place any more
+	_, err := n.Runner.Request(ctx, n.settled[to])
+	if err != nil { // it was erased, and marks no place any more
 		delete(n.settled, to)
 	}
 	filter := werk.RequestFilter{Open: true, Pools: []string{to.pool}, After: n.settled[to], Limit: noticeBatch}

@@ -48,7 +48,8 @@ func (s *Set) guardVariables(after []connection) error {
 		}
 		used := slices.ContainsFunc(after, func(c connection) bool { return c.uses(name) })
 		if used == (value == "") || reserved().MatchString(name) {
-			return Refuse("change_variable_name", fmt.Sprintf("the app cannot set the variable %.100s", name), "name", name)
+			return Refuse("change_variable_name",
+				fmt.Sprintf("the app cannot set the variable %.100s", name), "name", name)
 		}
 	}
 	return nil

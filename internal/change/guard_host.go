@@ -30,7 +30,8 @@ func (s *Set) guardAddress(c connection) error {
 			return onlyInFiles("a model on " + provider)
 		}
 	case integration:
-		if spec := c.address["spec"]; spec != "" && (path.Dir(spec) != "specs" || !s.Exists(path.Clean(spec))) {
+		spec := c.address["spec"]
+		if spec != "" && (path.Dir(spec) != "specs" || !s.Exists(path.Clean(spec))) {
 			return onlyInFiles("a description that is not in specs/")
 		}
 		if dsn := c.address["dsn"]; dsn != "" {

@@ -33,7 +33,8 @@ func restoreCommand(s *session) *cobra.Command {
 	return &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Fill an empty database from a backup",
-		Long: "Fill an empty database from a backup. With --database, this moves a project from SQLite to PostgreSQL.\n" +
+		Long: "Fill an empty database from a backup. " +
+			"With --database, this moves a project from SQLite to PostgreSQL.\n" +
 			"Runs that were under way in the backup are cancelled, since they may have gone on after it.\n" +
 			"Runs that waited stay as they are until a person acts.",
 		Args: cobra.ExactArgs(1),

@@ -39,8 +39,9 @@ func checkCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check",
 		Short: "Check the project's files and try its connections",
-		Long:  "Check the project's files and try its connections. It sends no mail, and asks a model only with --live.",
-		Args:  cobra.NoArgs,
+		Long: "Check the project's files and try its connections. " +
+			"It sends no mail, and asks a model only with --live.",
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if saveTo != "" && !live {
 				return usagef("--save needs --live")

@@ -15,8 +15,9 @@ func compareCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "compare BEFORE AFTER",
 		Short: "Compare two eval results, case by case",
-		Long:  "Compare two results of werk eval. Each is a result's ID, an agent's name for its newest result, or a file from werk eval --json.",
-		Args:  cobra.ExactArgs(2),
+		Long: "Compare two results of werk eval. " +
+			"Each is a result's ID, an agent's name for its newest result, or a file from werk eval --json.",
+		Args: cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
 			before, err := s.evalResult(args[0])
 			if err != nil {
@@ -30,9 +31,8 @@ func compareCommand(s *session) *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			if err := writeReport(
-				html, func(w io.Writer) error { return eval.WriteComparisonHTML(w, before, after) },
-			); err != nil {
+			err = writeReport(html, func(w io.Writer) error { return eval.WriteComparisonHTML(w, before, after) })
+			if err != nil {
 				return err
 			}
 			if s.json {

@@ -53,8 +53,9 @@ func answerCommand(s *session) *cobra.Command {
 	return &cobra.Command{
 		Use:   "answer ID TEXT",
 		Short: "Answer a question and carry its run on",
-		Long:  "Answer a question and carry its run on. A form takes JSON.\nAn unknown outcome takes \"it happened\" or \"it did not\".",
-		Args:  cobra.MinimumNArgs(2),
+		Long: "Answer a question and carry its run on. A form takes JSON.\n" +
+			"An unknown outcome takes \"it happened\" or \"it did not\".",
+		Args: cobra.MinimumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			return s.decide(
 				command.Context(),

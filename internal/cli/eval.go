@@ -81,9 +81,10 @@ func evalCommand(s *session) *cobra.Command {
 		Long: "Score an agent or a workflow on a suite: a name in evals/, " +
 			"or the path of a YAML, JSON Lines, CSV or BFCL file, or of a folder of them.\n" +
 			"Every run is dry. With two agents, the results are compared.",
-		Example: "  werk eval meridian --repeat 3\n  werk eval meridian --agent meridian-thin --agent meridian --html report.html",
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return s.eval(cmd.Context(), f, args[0]) },
+		Example: "  werk eval meridian --repeat 3\n  werk eval meridian " +
+			"--agent meridian-thin --agent meridian --html report.html",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return s.eval(cmd.Context(), f, args[0]) },
 	}
 	f.declare(command)
 	flags := command.Flags()
@@ -133,11 +134,12 @@ func (s *session) eval(ctx context.Context, f evalFlags, suite string) error {
 			s.say(plain, "\n%s", strings.TrimSuffix(comparison.String(), "\n"))
 		}
 	}
-	if err := errors.Join(
+	err = errors.Join(
 		writeReport(f.html, html),
 		writeReport(f.junit, func(w io.Writer) error { return eval.WriteJUnit(w, results...) }),
 		writeReport(f.csv, func(w io.Writer) error { return eval.WriteCSV(w, results...) }),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	return s.evalStatus(last, float64(f.minScore))
@@ -176,7 +178,8 @@ func (s *session) runEvals(ctx context.Context, evals []*ops.Eval) (results []*e
 // atLimit gives the status of a limit to a stop at the cost cap or at a daily
 // budget. A result keeps only the words of why it stopped.
 func (s *session) atLimit(err error) error {
-	if why := err.Error(); strings.Contains(why, eval.StoppedAtCap) || strings.Contains(why, "daily budget of") {
+	why := err.Error()
+	if strings.Contains(why, eval.StoppedAtCap) || strings.Contains(why, "daily budget of") {
 		fmt.Fprintln(s.stderr, "werk:", why)
 		return exitLimit
 	}

@@ -56,7 +56,8 @@ func initCommand(s *session) *cobra.Command {
 		StringVar(&options.From, "from", "", "draft tools from a database, an OpenAPI file or an MCP server")
 	command.Flags().StringVar(&options.Name, "name", "", "the `NAME` of the agent, and of the tools' source")
 	command.Flags().
-		StringVar(&options.Model, "model", "", "the `NAME` of the agent's model (default: that of the project's agents, or claude-sonnet-5-6)")
+		StringVar(&options.Model, "model", "",
+			"the `NAME` of the agent's model (default: that of the project's agents, or claude-sonnet-5-6)")
 	return command
 }
 

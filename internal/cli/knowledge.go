@@ -203,9 +203,9 @@ func fromBestSentence(text, query string) string {
 	best, most, at := 0, 0, 0
 	for sentence := range strings.Lines(strings.ReplaceAll(text, ". ", ".\n")) {
 		found := terms.Of(sentence)
-		if count := len(
-			slices.DeleteFunc(slices.Clone(wanted), func(term string) bool { return !slices.Contains(found, term) }),
-		); count > most {
+		isMissing := func(term string) bool { return !slices.Contains(found, term) }
+		count := len(slices.DeleteFunc(slices.Clone(wanted), isMissing))
+		if count > most {
 			best, most = at, count
 		}
 		at += len(sentence)

@@ -28,8 +28,9 @@ func lintCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "lint [FILE]",
 		Short: "Check tool definitions",
-		Long:  "Check the project's tools, those of one of its files, or a JSON file of Claude, OpenAI or MCP definitions (- for standard input).",
-		Args:  cobra.MaximumNArgs(1),
+		Long: "Check the project's tools, those of one of its files, " +
+			"or a JSON file of Claude, OpenAI or MCP definitions (- for standard input).",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			findings, sets, err := s.lint(cmd.Context(), args, server)
 			switch {

@@ -14,8 +14,9 @@ func mcpCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "mcp AGENT",
 		Short: "Offer an agent's tools over MCP, on standard input and output",
-		Long:  "Offer an agent's tools to an MCP client. Each call passes the gate and is logged; a write waits until a person approves it in werk.",
-		Args:  cobra.ExactArgs(1),
+		Long: "Offer an agent's tools to an MCP client. Each call passes the gate and is logged; " +
+			"a write waits until a person approves it in werk.",
+		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			user, err := s.user(ctx, as)

@@ -33,7 +33,9 @@ func memoryCommand(s *session) *cobra.Command {
 		return s.confirm(map[string]string{"deleted": args[0]}, "Deleted %s.", args[0])
 	}
 	command.AddCommand(
-		&cobra.Command{Use: "edit ID TEXT", Short: "Change a note", Args: cobra.MinimumNArgs(2), RunE: s.asUser(&as, edit)},
+		&cobra.Command{
+			Use: "edit ID TEXT", Short: "Change a note", Args: cobra.MinimumNArgs(2), RunE: s.asUser(&as, edit),
+		},
 		&cobra.Command{Use: "forget ID", Short: "Delete a note", Args: cobra.ExactArgs(1), RunE: s.asUser(&as, forget)},
 	)
 	return command

@@ -176,7 +176,8 @@ func whereItStands(row desk.Evidence) (style, string) {
 	var places []string
 	onlyOutside := true
 	for _, place := range row.Found {
-		places = append(places, strings.Join(strings.Fields(string(place.Kind)+" "+place.Title+" "+place.Location), " "))
+		places = append(places,
+			strings.Join(strings.Fields(string(place.Kind)+" "+place.Title+" "+place.Location), " "))
 		onlyOutside = onlyOutside && place.Outside
 	}
 	if onlyOutside {

@@ -188,7 +188,9 @@ func (d *driver) askForm(ctx context.Context, form gjson.Result) (json.RawMessag
 		if err != nil {
 			return nil, err
 		}
-		yes, isYesOrNo := map[string]bool{"y": true, "yes": true, "ja": true, "n": false, "no": false, "nein": false}[strings.ToLower(text)]
+		yes, isYesOrNo := map[string]bool{
+			"y": true, "yes": true, "ja": true, "n": false, "no": false, "nein": false,
+		}[strings.ToLower(text)]
 		switch kind := field.Get("type").Str; {
 		case text == "":
 		case kind == "boolean" && isYesOrNo:

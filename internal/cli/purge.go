@@ -38,8 +38,8 @@ func purgeCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := data.Accounts.Get(ctx, filter.Owner); filter.Owner != "" && len(erased) == 0 &&
-				errors.Is(err, werk.ErrNotFound) {
+			_, err = data.Accounts.Get(ctx, filter.Owner)
+			if filter.Owner != "" && len(erased) == 0 && errors.Is(err, werk.ErrNotFound) {
 				return fmt.Errorf("%w, and no thread is theirs", err)
 			}
 			return s.confirm(

@@ -116,7 +116,8 @@ func (t *terminal) showRequest(request werk.Request, evidence ...desk.Evidence) 
 		t.quote(
 			"",
 			yellow,
-			"\nThis may or may not have happened: "+request.Cause+".\nFind out before you answer; werk does not repeat it by itself.",
+			"\nThis may or may not have happened: "+request.Cause+".\nFind out before you answer; "+
+				"werk does not repeat it by itself.",
 		)
 	}
 	if request.Kind == werk.KindApproval && request.Cause != "" {

@@ -100,8 +100,9 @@ func runCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run AGENT PROMPT",
 		Short: "Give an agent one message",
-		Long:  "Give an agent one message; a PROMPT of - is read from standard input.\nA terminal is asked for approvals. Otherwise the run waits, with exit status 3.",
-		Args:  cobra.MinimumNArgs(2),
+		Long: "Give an agent one message; a PROMPT of - is read from standard input.\n" +
+			"A terminal is asked for approvals. Otherwise the run waits, with exit status 3.",
+		Args: cobra.MinimumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			d, task, err := flags.task(command.Context(), s, args[0])
 			if err != nil {

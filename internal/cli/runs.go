@@ -29,8 +29,9 @@ func runsCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "runs [RUN]",
 		Short: "Show the audit log and the costs",
-		Long:  "List runs, newest first, or show all that happened in one.\nWith --json a list is one run a line, and a run is one event a line.",
-		Args:  cobra.MaximumNArgs(1),
+		Long: "List runs, newest first, or show all that happened in one.\n" +
+			"With --json a list is one run a line, and a run is one event a line.",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			runner, err := s.log(ctx)
@@ -152,9 +153,8 @@ func (s *session) listRuns(ctx context.Context, journal werk.Journal, f runsFlag
 		s.table(rows)
 	} else if !s.json && !f.export {
 		hint := ""
-		if _, err := s.app.Project().
-			AgentFile(f.filter.Agent); f.filter.Agent != "" && err != nil &&
-			!s.app.Project().SettingsOnly {
+		_, err := s.app.Project().AgentFile(f.filter.Agent)
+		if f.filter.Agent != "" && err != nil && !s.app.Project().SettingsOnly {
 			hint = " (" + err.Error() + ")" // no error, since the log outlives an agent
 		}
 		s.say(plain, "No runs.%s", hint)

@@ -65,7 +65,9 @@ func (s *session) listThreads(ctx context.Context, data records.Records, filter 
 	rows := [][]string{{"THREAD", "USED", "AGENT", "TITLE", "FOUND"}}
 	for _, thread := range found {
 		title := clip.To(strings.Join(strings.Fields(thread.Title), " "), 50)
-		rows = append(rows, []string{thread.ID, thread.Updated.Format(time.DateOnly), thread.Agent, title, thread.Snippet})
+		rows = append(rows, []string{
+			thread.ID, thread.Updated.Format(time.DateOnly), thread.Agent, title, thread.Snippet,
+		})
 	}
 	s.table(rows)
 	return nil

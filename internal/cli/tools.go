@@ -90,8 +90,9 @@ func callCommand(s *session) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "call AGENT TOOL [JSON]",
 		Short: "Make one call through the gate, with no model",
-		Long:  "Make one call through the gate, with no model, and print what the model would get.\nA JSON of - is read from standard input.",
-		Args:  cobra.RangeArgs(2, 3),
+		Long: "Make one call through the gate, with no model, and print what the model would get.\n" +
+			"A JSON of - is read from standard input.",
+		Args: cobra.RangeArgs(2, 3),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			input, err := s.jsonArgument(append(args, "{}")[2])

@@ -119,9 +119,10 @@ func (s *session) showTuned(tuned *ops.Tuned) {
 // offerDiff saves the diff first, so that no answer can lose what the tuning cost.
 func (s *session) offerDiff(ctx context.Context, tuned *ops.Tuned, apply bool) error {
 	path := filepath.Join(s.app.Evals().Results().Dir, time.Now().UTC().Format("20060102-150405-tune.diff"))
-	if err := errors.Join(
+	err := errors.Join(
 		os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(tuned.Diff), 0o600),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	if !apply && s.interactive && !s.json {

@@ -146,7 +146,9 @@ func (r *Relay) Serve(
 			return conn, nil
 		},
 		ReconnectDelay: time.Second,
-		LogError:       func(_ context.Context, err error) { log.Debug("listening to other nodes failed", "error", err) },
+		LogError: func(_ context.Context, err error) {
+			log.Debug("listening to other nodes failed", "error", err)
+		},
 	}
 	listener.Handle(channel, pgxlisten.HandlerFunc(func(_ context.Context, n *pgconn.Notification, _ *pgx.Conn) error {
 		return r.receive(runner, n.Payload)
@@ -215,7 +217,8 @@ func (a *audience) unsent(drafts []live.Draft) []live.Draft {
 	sent := make(map[string]live.Draft, len(drafts))
 	for i := range drafts {
 		d := &drafts[i]
-		if before, ok := a.sent[d.Run]; ok && d.Call == "" && before.After == d.After && before.Offset <= len(d.Text) {
+		before, ok := a.sent[d.Run]
+		if ok && d.Call == "" && before.After == d.After && before.Offset <= len(d.Text) {
 			d.Offset = before.Offset
 		}
 		end := min(len(d.Text), d.Offset+maxDraftBytes/len(drafts))

@@ -155,7 +155,8 @@ func (s *search) file(ctx context.Context, shown werk.ShownFile, index *int, isI
 			return
 		}
 		if inner.Doc != nil && !inner.IsCarriedInvoice {
-			s.document(inner.Doc, Place{Kind: Document, Outside: true, Title: shown.Name + "/" + inner.Path}, index != nil)
+			s.document(inner.Doc, Place{Kind: Document, Outside: true, Title: shown.Name + "/" + inner.Path},
+				index != nil)
 		}
 	}
 }

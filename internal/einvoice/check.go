@@ -94,7 +94,8 @@ func (inv *Invoice) CompareWithPages(text string) {
 	}
 	inv.TotalOnPages = &onPages
 	if inv.IBAN != "" && showsIBAN(text) && !strings.Contains(strings.Join(strings.Fields(text), ""), inv.IBAN) {
-		inv.Problems = append(inv.Problems, fmt.Sprintf("The PDF's pages show an IBAN, but not the XML's, %s.", inv.IBAN))
+		inv.Problems = append(inv.Problems,
+			fmt.Sprintf("The PDF's pages show an IBAN, but not the XML's, %s.", inv.IBAN))
 	}
 }
 

@@ -45,7 +45,8 @@ func (inv *Invoice) Text() string {
 	}
 	add("Other", strings.Join(inv.Other, "; "))
 	if len(inv.Lines) > 0 {
-		rows = append(rows, "", "| Line | Item | Quantity | Price | Net | Tax |", "| --- | --- | --- | --- | --- | --- |")
+		rows = append(rows, "", "| Line | Item | Quantity | Price | Net | Tax |",
+			"| --- | --- | --- | --- | --- | --- |")
 	}
 	for _, line := range inv.Lines {
 		rows = append(rows, line.row())
@@ -95,7 +96,8 @@ func (t Totals) text() string {
 	if t.Lines == t.Net {
 		t.Lines = ""
 	}
-	return join("; ", labelled("lines", t.Lines), unlessZero("allowances", t.Allowances), unlessZero("charges", t.Charges),
+	return join("; ", labelled("lines", t.Lines),
+		unlessZero("allowances", t.Allowances), unlessZero("charges", t.Charges),
 		labelled("net", t.Net), labelled("tax", t.Tax), labelled("gross", t.Gross),
 		unlessZero("prepaid", t.Prepaid), unlessZero("rounding", t.Rounding), labelled("due", t.Due))
 }
@@ -144,7 +146,8 @@ func (inv *Invoice) meansText() string {
 
 var unitNames = map[string]string{
 	"C62": "units", "H87": "pieces", "XPP": "pieces", "HUR": "hours", "MIN": "minutes", "DAY": "days", "MON": "months",
-	"ANN": "years", "KGM": "kg", "TNE": "t", "MTR": "m", "KMT": "km", "MTK": "m²", "MTQ": "m³", "LTR": "l", "KWH": "kWh",
+	"ANN": "years", "KGM": "kg", "TNE": "t", "MTR": "m",
+	"KMT": "km", "MTK": "m²", "MTQ": "m³", "LTR": "l", "KWH": "kWh",
 	"LS": "lump sum",
 }
 

@@ -113,7 +113,8 @@ func (inv *Invoice) readUBLTaxes(root *node) {
 	for _, n := range root.all("TaxTotal/TaxSubtotal") {
 		tax := Tax{Base: n.decimal("TaxableAmount"), Amount: n.decimal("TaxAmount")}
 		tax.Category, tax.Rate = ublCategory(n.at("TaxCategory"))
-		tax.Exemption = join(" ", n.text("TaxCategory/TaxExemptionReasonCode"), n.text("TaxCategory/TaxExemptionReason"))
+		tax.Exemption = join(" ",
+			n.text("TaxCategory/TaxExemptionReasonCode"), n.text("TaxCategory/TaxExemptionReason"))
 		inv.Taxes = append(inv.Taxes, tax)
 	}
 }

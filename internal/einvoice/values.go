@@ -24,7 +24,8 @@ func parseDecimal(text string) (Decimal, bool) {
 		unsigned = strings.TrimPrefix(text, "+")
 	}
 	whole, fraction, _ := strings.Cut(unsigned, ".")
-	if digits := whole + fraction; digits == "" || len(digits) > longest || strings.Trim(digits, "0123456789") != "" {
+	digits := whole + fraction
+	if digits == "" || len(digits) > longest || strings.Trim(digits, "0123456789") != "" {
 		return "", false
 	}
 	return Decimal(sign + join(".", cmp.Or(strings.TrimLeft(whole, "0"), "0"), fraction)), true

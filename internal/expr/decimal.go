@@ -80,8 +80,8 @@ func compare(left, right ref.Val) ref.Val {
 	if leftIsNumber && rightIsNumber {
 		return types.Int(a.Cmp(b))
 	}
-	if ordered, ok := left.(traits.Comparer); ok && !leftIsNumber && left.Type() == right.Type() &&
-		left.Type() != decimalType {
+	ordered, ok := left.(traits.Comparer)
+	if ok && !leftIsNumber && left.Type() == right.Type() && left.Type() != decimalType {
 		return ordered.Compare(right)
 	}
 	return types.NewErr("cannot compare %s with %s", left.Type().TypeName(), right.Type().TypeName())

@@ -72,7 +72,8 @@ func (l Locale) dateLayout() string {
 	base, _ := l.tag().Base()
 	switch base.String() {
 	case "en":
-		if region, certainty := l.tag().Region(); region.String() == "US" && certainty == language.Exact {
+		region, certainty := l.tag().Region()
+		if region.String() == "US" && certainty == language.Exact {
 			return "January 2, 2006"
 		}
 		return "2 January 2006"

@@ -30,7 +30,9 @@ func (a *archive) docx(main string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &wordFile{a, links, map[string]*element{}, newNumbering(lists), map[string][]*element{}, map[string]map[string]string{}}
+	w := &wordFile{
+		a, links, map[string]*element{}, newNumbering(lists), map[string][]*element{}, map[string]map[string]string{},
+	}
 	for style := range styles.all("style") {
 		w.styles[style.attr("styleId")] = style
 	}
@@ -61,7 +63,8 @@ func (a *archive) docx(main string) (*Document, error) {
 
 // margins returns the text around the body: notes, comments, headers, footers and figures.
 func (w *wordFile) margins() (texts []string, err error) {
-	for _, part := range slices.SortedFunc(maps.Values(w.links), func(a, b link) int { return cmp.Compare(a.target, b.target) }) {
+	for _, part := range slices.SortedFunc(maps.Values(w.links),
+		func(a, b link) int { return cmp.Compare(a.target, b.target) }) {
 		var found []string
 		switch part.kind {
 		case "chart", "diagramData":
@@ -182,7 +185,8 @@ func (w *wordFile) wordTable(table *element) (string, error) {
 		row := make([]string, min(max(tr.at("trPr", "gridBefore").number("val"), 0), maxSpan))
 		for tc := range tr.all("tc") {
 			text := w.flat(tc)
-			if merge := tc.at("tcPr", "vMerge"); merge != nil && merge.attr("val") != "restart" && len(row) < len(above) {
+			merge := tc.at("tcPr", "vMerge")
+			if merge != nil && merge.attr("val") != "restart" && len(row) < len(above) {
 				text = above[len(row)]
 			}
 			row = append(row, slices.Repeat([]string{text}, clampSpan(tc.at("tcPr", "gridSpan").number("val")))...)

@@ -11,7 +11,8 @@ import (
 // inline returns the text below an element of a paragraph that has the given style.
 func (w *wordFile) inline(parent *element, style string) string {
 	var b strings.Builder
-	for e := range parent.all("pPr", "r", "t", "tab", "br", "cr", "noBreakHyphen", "sym", "hyperlink", "drawing", "txbxContent",
+	for e := range parent.all("pPr", "r", "t", "tab", "br", "cr",
+		"noBreakHyphen", "sym", "hyperlink", "drawing", "txbxContent",
 		"footnoteReference", "endnoteReference", "commentReference", "checkBox", "ddList", "f", "d", "rad", "nary", "sup", "sub") {
 		switch e.name {
 		case "pPr":
@@ -32,11 +33,13 @@ func (w *wordFile) inline(parent *element, style string) string {
 		case "checkBox":
 			b.WriteString(checkBox(cmp.Or(e.at("checked"), e.at("default")).isOn()))
 		case "ddList":
-			if entries, i := slices.Collect(e.all("listEntry")), cmp.Or(e.at("result"), e.at("default")).number("val"); i >= 0 && i < len(entries) {
+			entries, i := slices.Collect(e.all("listEntry")), cmp.Or(e.at("result"), e.at("default")).number("val")
+			if i >= 0 && i < len(entries) {
 				b.WriteString(entries[i].attr("val"))
 			}
 		case "hyperlink":
-			if text, target := w.inline(e, style), w.links[e.ref()].target; target == "" || target == text {
+			text, target := w.inline(e, style), w.links[e.ref()].target
+			if target == "" || target == text {
 				b.WriteString(text)
 			} else {
 				b.WriteString("[" + text + "](" + target + ")")
@@ -45,7 +48,8 @@ func (w *wordFile) inline(parent *element, style string) string {
 			b.WriteString("\n" + w.flat(e) + "\n")
 		case "drawing":
 			if picture := w.links[e.first("blip").attr("embed")].target; picture != "" {
-				b.WriteString(imageMark(e.first("docPr").attr("descr"), "data:image/"+strings.TrimPrefix(path.Ext(picture), ".")+";base64..."))
+				b.WriteString(imageMark(e.first("docPr").attr("descr"),
+					"data:image/"+strings.TrimPrefix(path.Ext(picture), ".")+";base64..."))
 			}
 			b.WriteString(w.inline(e, style))
 		default:
@@ -125,7 +129,8 @@ func symbol(font, hex string) string {
 	if i := slices.Index([]rune(from), r); i >= 0 {
 		return string([]rune(to)[i])
 	}
-	if code&0xff00 != 0xf000 && from == "" || font == "Symbol" && strings.ContainsRune("!#%&()+,./0123456789:;<=>?[]{|}", r) {
+	if code&0xff00 != 0xf000 && from == "" ||
+		font == "Symbol" && strings.ContainsRune("!#%&()+,./0123456789:;<=>?[]{|}", r) {
 		return string(r)
 	}
 	return unknown

@@ -57,7 +57,8 @@ var (
 
 // IsFileFault reports whether err says that the file itself is unreadable.
 func IsFileFault(err error) bool {
-	return errors.Is(err, errDamaged) || errors.Is(err, errEncrypted) || errors.Is(err, errTooLarge) || errors.Is(err, ErrUnsupported)
+	return errors.Is(err, errDamaged) || errors.Is(err, errEncrypted) ||
+		errors.Is(err, errTooLarge) || errors.Is(err, ErrUnsupported)
 }
 
 // A File is a document as it is stored or was downloaded.
@@ -133,7 +134,8 @@ func errOver(limit int, what string) error {
 }
 
 func damaged(cause error) error {
-	if IsFileFault(cause) || errors.Is(cause, errSlow) || errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
+	if IsFileFault(cause) || errors.Is(cause, errSlow) ||
+		errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
 		return cause
 	}
 	return fmt.Errorf("%w: %w", errDamaged, cause)
@@ -260,7 +262,8 @@ func textDocument(text string) *Document {
 func spreadJSON(text string) string {
 	const longLine = 2000
 	var out bytes.Buffer
-	if len(text) < longLine || strings.Count(text, ",") > maxLines/2 || strings.Contains(strings.TrimSpace(text), "\n") || json.Indent(&out, []byte(text), "", "") != nil {
+	if len(text) < longLine || strings.Count(text, ",") > maxLines/2 ||
+		strings.Contains(strings.TrimSpace(text), "\n") || json.Indent(&out, []byte(text), "", "") != nil {
 		return text
 	}
 	return out.String()

@@ -16,7 +16,8 @@ const maxFiles = 200_000
 // document: a dot file, or a lock or index file of Office or Windows.
 func Hidden(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
-		if part != "." && strings.HasPrefix(part, ".") || strings.HasPrefix(part, "~$") || part == "Thumbs.db" || part == "desktop.ini" || part == "__MACOSX" {
+		if part != "." && strings.HasPrefix(part, ".") || strings.HasPrefix(part, "~$") ||
+			part == "Thumbs.db" || part == "desktop.ini" || part == "__MACOSX" {
 			return true
 		}
 	}

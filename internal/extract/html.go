@@ -73,7 +73,9 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin()))
 	const lessThan, greaterThan = "\ufdd0", "\ufdd1" // no characters; they pass the converter, which would write &lt;
 	brackets := strings.NewReplacer("<", lessThan, ">", greaterThan)
-	conv.Register.TextTransformer(func(_ converter.Context, text string) string { return brackets.Replace(text) }, converter.PriorityEarly)
+	conv.Register.TextTransformer(func(_ converter.Context, text string) string {
+		return brackets.Replace(text)
+	}, converter.PriorityEarly)
 	for _, tag := range []string{"svg", "template"} {
 		conv.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
 	}
@@ -113,7 +115,8 @@ func firstNamed(root *html.Node, name string) *html.Node {
 }
 
 func dropAll(root *html.Node, unwanted func(*html.Node) bool) {
-	for _, node := range dom.FindAllNodes(root, func(n *html.Node) bool { return n.Type == html.ElementNode && unwanted(n) }) {
+	for _, node := range dom.FindAllNodes(root,
+		func(n *html.Node) bool { return n.Type == html.ElementNode && unwanted(n) }) {
 		dom.RemoveNode(node)
 	}
 }

@@ -15,10 +15,13 @@ import (
 // footnotes, tables of links and short notes.
 func mainContent(root *html.Node) *html.Node {
 	dropAll(root, func(n *html.Node) bool {
-		return slices.Contains([]string{"script", "style", "nav", "dialog"}, n.Data) || slices.Contains([]string{"navigation", "search", "dialog"}, role(n))
+		return slices.Contains([]string{"script", "style", "nav", "dialog"}, n.Data) ||
+			slices.Contains([]string{"navigation", "search", "dialog"}, role(n))
 	})
 	sizes := map[*html.Node]int{}
-	main := cmp.Or(dom.FindFirstNode(root, func(n *html.Node) bool { return n.Data == "main" && n.Type == html.ElementNode || role(n) == "main" }), root)
+	main := cmp.Or(dom.FindFirstNode(root, func(n *html.Node) bool {
+		return n.Data == "main" && n.Type == html.ElementNode || role(n) == "main"
+	}), root)
 	if measureText(root, sizes); sizes[main] == 0 {
 		main = root
 	}
@@ -39,7 +42,8 @@ func mainContent(root *html.Node) *html.Node {
 
 func role(n *html.Node) string { return dom.GetAttributeOr(n, "role", "") }
 
-// isAround reports whether an element is a menu or the like. Inside the content, a header, an aside or a "menu" may be part of it.
+// isAround reports whether an element is a menu or the like. Inside the content,
+// a header, an aside or a "menu" may be part of it.
 func isAround(n *html.Node, inContent bool) bool {
 	if !slices.Contains([]string{"div", "ul", "table", "form", "header", "footer", "aside"}, n.Data) {
 		return false
@@ -52,7 +56,8 @@ func isAround(n *html.Node, inContent bool) bool {
 	has := func(some ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(some, word) })
 	}
-	return has("navbar", "navbox", "navigation", "breadcrumb", "breadcrumbs", "advert", "advertisement", "dropdown", "pagination") ||
+	return has("navbar", "navbox", "navigation", "breadcrumb", "breadcrumbs",
+		"advert", "advertisement", "dropdown", "pagination") ||
 		!inContent && !has("footnote", "footnotes") && (has("nav", "mainmenu", "submenu", "navheader", "navfooter", "sidebar", "banner", "contentinfo", "complementary", "cookie", "consent") ||
 			slices.Contains([]string{"header", "footer", "aside"}, n.Data) || slices.Contains([]string{"header", "footer", "menu"}, dom.GetAttributeOr(n, "id", dom.GetAttributeOr(n, "class", ""))))
 }

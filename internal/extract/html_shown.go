@@ -45,10 +45,12 @@ func isRaised(text *html.Node) bool {
 // isHidden is false for a whole page, which a script would show.
 func isHidden(n *html.Node) bool {
 	style := strings.ToLower(strings.ReplaceAll(dom.GetAttributeOr(n, "style", ""), " ", ""))
-	return n.Data != "html" && n.Data != "body" && (dom.GetAttributeOr(n, "hidden", "until-found") != "until-found" || strings.Contains(style, "display:none"))
+	return n.Data != "html" && n.Data != "body" &&
+		(dom.GetAttributeOr(n, "hidden", "until-found") != "until-found" || strings.Contains(style, "display:none"))
 }
 
-// isAnchorMark knows the ¶ or # beside a heading, and the target of a link, which the converter counts as an item of a list.
+// isAnchorMark knows the ¶ or # beside a heading, and the target of a link,
+// which the converter counts as an item of a list.
 func isAnchorMark(n *html.Node) bool {
 	if n.Data != "a" || !dom.NameIsHeading(dom.NodeName(n.Parent)) {
 		return n.Data == "a" && n.FirstChild == nil
@@ -82,7 +84,9 @@ func fieldValue(field *html.Node) string {
 
 // spellOutNumbers writes the labels of a list that Markdown would count otherwise, such as a, b, c.
 func spellOutNumbers(list *html.Node) {
-	format := map[string]string{"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}[dom.GetAttributeOr(list, "type", "")]
+	format := map[string]string{
+		"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman",
+	}[dom.GetAttributeOr(list, "type", "")]
 	items := slices.DeleteFunc(dom.AllChildElements(list), func(n *html.Node) bool { return n.Data != "li" })
 	if format == "" && !slices.ContainsFunc(items, func(item *html.Node) bool { return hasAttribute(item, "value") }) {
 		return

@@ -49,7 +49,8 @@ func findInvoice(doc *Document) {
 		}
 	}
 	if len(invoices) > 1 {
-		doc.Notes = append(doc.Notes, fmt.Sprintf("The PDF carries %d e-invoices; read each by its path.", len(invoices)))
+		doc.Notes = append(doc.Notes,
+			fmt.Sprintf("The PDF carries %d e-invoices; read each by its path.", len(invoices)))
 	}
 	if len(invoices) == 1 {
 		doc.Invoice, doc.InvoiceFile = invoices[0], file

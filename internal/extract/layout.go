@@ -72,7 +72,9 @@ func commonSize(pages [][]line) float32 {
 			letters[int(2*l[0].size)] += len(l[0].text)
 		}
 	}
-	return float32(slices.MaxFunc(slices.Sorted(maps.Keys(letters)), func(a, b int) int { return letters[a] - letters[b] })) / 2
+	return float32(slices.MaxFunc(slices.Sorted(maps.Keys(letters)), func(a, b int) int {
+		return letters[a] - letters[b]
+	})) / 2
 }
 
 const larger = 1.12 // the least by which a heading stands out
@@ -126,7 +128,8 @@ func (l *layout) tableAt(lines []line, atTop bool) (rows []line, used int) {
 	used = len(rows)
 	if !isTable {
 		rows, used = pairsAt(lines)
-		isTable = len(rows) > 1 && namesColumns(rows[0]) && (len(rows) > 2 || isAmount(rows[1][1]) || rows[0].text() == l.header.text())
+		isTable = len(rows) > 1 && namesColumns(rows[0]) &&
+			(len(rows) > 2 || isAmount(rows[1][1]) || rows[0].text() == l.header.text())
 	}
 	if used == 0 && len(lines[0]) > 2 { // a table's last row may be alone on its page
 		rows, used = lines[:1], 1
@@ -142,7 +145,8 @@ func (l *layout) tableAt(lines []line, atTop bool) (rows []line, used int) {
 
 // continues reports whether a row is data that stands in the columns of the last table.
 func (l *layout) continues(row line) bool {
-	if len(row) > len(l.header) || len(row) == 2 && len(l.header) > 2 || row.text() == l.header.text() || slices.ContainsFunc(l.header, isAmount) {
+	if len(row) > len(l.header) || len(row) == 2 && len(l.header) > 2 ||
+		row.text() == l.header.text() || slices.ContainsFunc(l.header, isAmount) {
 		return false
 	}
 	if !slices.ContainsFunc(row, isAmount) {
@@ -161,7 +165,8 @@ func (l *layout) headingMark(ln line) string {
 	}
 	first := []rune(text)[0]
 	numbered := unicode.IsDigit(first) || first == '§'
-	if len(ln) > 2 || len(ln) == 2 && !numbered || len(text) > longestHeading || letters < 4 || 2*letters < len(text) || !unicode.IsUpper(first) && !numbered {
+	if len(ln) > 2 || len(ln) == 2 && !numbered || len(text) > longestHeading ||
+		letters < 4 || 2*letters < len(text) || !unicode.IsUpper(first) && !numbered {
 		return ""
 	}
 	switch ratio := ln[0].size / (l.bodySize + 0.5); {

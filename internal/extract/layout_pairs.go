@@ -27,7 +27,8 @@ func pairsAt(lines []line) (rows []line, used int) {
 			drop := min(above[0].endBottom, above[1].endBottom) - max(row[0].bottom, row[1].bottom)
 			gutter = cell{left: max(gutter.left, row[0].right), right: min(gutter.right, row[1].left)}
 			// The header may be centred over columns that are not.
-			leaves := !inColumns(above, row) && (len(rows) > 1 || !namesColumns(above)) || len(rows) > 1 && drop > 1.3*spacing && (namesColumns(row) || !isFull)
+			leaves := !inColumns(above, row) && (len(rows) > 1 || !namesColumns(above)) ||
+				len(rows) > 1 && drop > 1.3*spacing && (namesColumns(row) || !isFull)
 			spacing = drop
 			if leaves || drop < 0 || drop > 3*row[0].size || gutter.left >= gutter.right {
 				break
@@ -99,7 +100,8 @@ func namesColumns(row line) bool {
 	for i, c := range row {
 		text := []rune(c.text)
 		isYear := i > 0 && len(text) == 4 && strings.HasPrefix(c.text, "20") && isAmount(c)
-		isName := len(text) > 1 && unicode.IsUpper(text[0]) && unicode.IsLetter(text[1]) && strings.Count(c.text, " ") < mostWords &&
+		isName := len(text) > 1 && unicode.IsUpper(text[0]) &&
+			unicode.IsLetter(text[1]) && strings.Count(c.text, " ") < mostWords &&
 			!strings.ContainsAny(c.text, "0123456789:;,=_") && (len(text) < 6 || !strings.HasSuffix(c.text, "."))
 		if !isYear && !isName {
 			return false

@@ -30,7 +30,8 @@ func wrappedRow(lines []line, fewestCells int) (row line, used int) {
 	for used = 1; used < len(lines) && wrapped < maxWrapped; used++ {
 		last, next := &row[len(row)-1], lines[used][0]
 		drop := last.endBottom - next.bottom
-		if len(lines[used]) == 1 && drop > size/2 && drop < 1.5*size && overlaps(row, next) == 1 && overlap(*last, next) && strings.ContainsFunc(next.text, unicode.IsLetter) {
+		if len(lines[used]) == 1 && drop > size/2 && drop < 1.5*size && overlaps(row, next) == 1 &&
+			overlap(*last, next) && strings.ContainsFunc(next.text, unicode.IsLetter) {
 			last.text += " " + next.text
 			last.left, last.right, last.endBottom = min(last.left, next.left), max(last.right, next.right), next.bottom
 			low, wrapped = min(low, next.bottom), wrapped+1
@@ -44,7 +45,8 @@ func wrappedRow(lines []line, fewestCells int) (row line, used int) {
 			gap = 0
 		}
 		// A higher cell that is centred begins above the row's other cells.
-		if next.left < last.right+gap || next.bottom < low-size/4 || next.bottom > high+maxRise*size || abs(next.size-size) > size/5 {
+		if next.left < last.right+gap || next.bottom < low-size/4 ||
+			next.bottom > high+maxRise*size || abs(next.size-size) > size/5 {
 			break
 		}
 		if len(row) == 1 && next.bottom < (first[0]+first[1])/2-size/4 {
@@ -82,7 +84,9 @@ func wideTableAt(lines []line) []line {
 	}
 	head, row := slices.Clone(lines[0]), lines[1]
 	drop := head[0].bottom - row[0].bottom
-	if below := tableLength(lines[1:]); below >= n && below > 0 && drop > 0 && drop < 2.5*head[0].size && slices.ContainsFunc(row, isAmount) && isSpread(head) {
+	below := tableLength(lines[1:])
+	if below >= n && below > 0 && drop > 0 && drop < 2.5*head[0].size &&
+		slices.ContainsFunc(row, isAmount) && isSpread(head) {
 		if len(head) == len(row) && !slices.ContainsFunc(head, isAmount) {
 			for i := range head {
 				head[i].left, head[i].right = row[i].left, row[i].right
@@ -106,7 +110,8 @@ func tableLength(lines []line) int {
 	for n := 1; n < min(len(lines), maxTableRows); n++ {
 		above, ln := lines[n-1][0], lines[n]
 		drop := above.bottom - ln[0].bottom
-		if len(ln) > maxTableColumns || drop < 0 || above.endBottom-ln[0].bottom > 8*above.size || len(ln) == 1 && ln[0].size > larger*larger*head[0].size {
+		if len(ln) > maxTableColumns || drop < 0 || above.endBottom-ln[0].bottom > 8*above.size ||
+			len(ln) == 1 && ln[0].size > larger*larger*head[0].size {
 			break
 		}
 		aligned := 0
@@ -115,7 +120,8 @@ func tableLength(lines []line) int {
 				aligned++
 			}
 		}
-		if len(ln) == 1 && (aligned == 0 || n > length+1 || strings.HasSuffix(ln[0].text, ":")) || len(ln) > 1 && 2*aligned < len(ln) {
+		if len(ln) == 1 && (aligned == 0 || n > length+1 || strings.HasSuffix(ln[0].text, ":")) ||
+			len(ln) > 1 && 2*aligned < len(ln) {
 			break
 		}
 		if len(ln) > 1 {

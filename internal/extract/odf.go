@@ -97,7 +97,8 @@ func (f *odfFile) property(family, name, attribute string) string {
 		if style == nil || name == "" {
 			break
 		}
-		if value := cmp.Or(style.attr(attribute), style.at("text-properties").attr(attribute)); value != "" {
+		value := cmp.Or(style.attr(attribute), style.at("text-properties").attr(attribute))
+		if value != "" {
 			return value
 		}
 		name = style.attr("parent-style-name")

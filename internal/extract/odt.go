@@ -100,7 +100,8 @@ func (t *odtFile) heading(h *element, label string) error {
 }
 
 func (t *odtFile) beginList(list *element) odtList {
-	name := cmp.Or(list.attr("style-name"), t.property("paragraph", list.first("p").attr("style-name"), "list-style-name"))
+	name := cmp.Or(list.attr("style-name"),
+		t.property("paragraph", list.first("p").attr("style-name"), "list-style-name"))
 	counts := t.byID[list.attr("continue-list")]
 	if counts == nil && list.flag("continue-numbering") {
 		counts = t.counts[name]

@@ -157,7 +157,8 @@ func (o outlookItem) header() message.Header {
 	recipients := map[uint64][]string{}
 	for _, r := range o.children(recipientPrefix) {
 		kind := cmp.Or(r.number(propRecipientType)&typeBits, to)
-		recipients[kind] = append(recipients[kind], mailbox(r.text(propDisplayName), r.text(propSMTPAddress, propAddress)))
+		recipients[kind] = append(recipients[kind],
+			mailbox(r.text(propDisplayName), r.text(propSMTPAddress, propAddress)))
 	}
 	author := mailbox(o.text(propAuthorName), o.text(propAuthorSMTP, propAuthorAddress))
 	sender := mailbox(o.text(propSenderName), o.text(propSenderSMTP, propSenderAddress))

@@ -86,7 +86,8 @@ func (o outlookItem) parts(depth int) ([]mimePart, error) {
 				return nil, err
 			}
 		case part.data == nil:
-			note := fmt.Sprintf("(The attachment %q is a link or an object of another program, and was not read.)", name)
+			note := fmt.Sprintf("(The attachment %q is a link or an object of another program, and was not read.)",
+				name)
 			part = mimePart{mediaType: "text/plain", charset: "utf-8", data: []byte(note)}
 		}
 		parts = append(parts, part)

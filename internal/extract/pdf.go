@@ -15,7 +15,8 @@ import (
 
 func isPDF(data []byte, ext string) bool {
 	const mark = "%PDF-"
-	return bytes.HasPrefix(data, []byte(mark)) || ext == ".pdf" && bytes.Contains(data[:min(len(data), 1024)], []byte(mark))
+	return bytes.HasPrefix(data, []byte(mark)) ||
+		ext == ".pdf" && bytes.Contains(data[:min(len(data), 1024)], []byte(mark))
 }
 
 // A pageFault says why a page has no text. It completes a sentence.
@@ -51,7 +52,8 @@ func (r *reading) pdf(data []byte) (*Document, error) {
 			return p.document()
 		}
 		// A drawing that is too much for one instance must not cost the other pages.
-		if errors.Is(err, errPDFMemory) && p.count > max(1, len(p.lines)) && len(p.faults[pageHeavy]) < min(maxHeavyPages, p.count-1) {
+		if errors.Is(err, errPDFMemory) && p.count > max(1, len(p.lines)) &&
+			len(p.faults[pageHeavy]) < min(maxHeavyPages, p.count-1) {
 			p.add(nil, pageHeavy)
 		} else if err != nil {
 			return nil, err
@@ -128,7 +130,8 @@ func (p *pdfPages) document() (*Document, error) {
 			return nil, err
 		}
 		text = strings.Join(append([]string{text}, p.comments[i]...), "\n\n")
-		doc.Parts = append(doc.Parts, Part{Page: i + 1, Text: text, Scanned: slices.Contains(p.faults[pageScanned], i+1)})
+		doc.Parts = append(doc.Parts,
+			Part{Page: i + 1, Text: text, Scanned: slices.Contains(p.faults[pageScanned], i+1)})
 	}
 	for _, fault := range []pageFault{pageBlank, pageDamaged, pageHeavy} {
 		if numbers := p.faults[fault]; len(numbers) > 0 {

@@ -69,7 +69,10 @@ func (f *pdfFile) annotation(ref references.FPDF_ANNOTATION) (a annotation, ok b
 	}
 	a.isFile = kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_FILEATTACHMENT
 	r := area.Rect
-	a.area = rectangle{Left: min(r.Left, r.Right), Right: max(r.Left, r.Right), Bottom: min(r.Bottom, r.Top), Top: max(r.Bottom, r.Top)}
+	a.area = rectangle{
+		Left: min(r.Left, r.Right), Right: max(r.Left, r.Right),
+		Bottom: min(r.Bottom, r.Top), Top: max(r.Bottom, r.Top),
+	}
 	switch isField := kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_WIDGET; {
 	case isField && entry("AS") == "Off":
 		a.value, a.isBox = checkBox(false), true
@@ -85,12 +88,17 @@ func (f *pdfFile) annotation(ref references.FPDF_ANNOTATION) (a annotation, ok b
 		a.comment = comment(entry("T"), entry("Contents"))
 	}
 	for i := uint64(0); kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_STRIKEOUT && i < 200; i++ {
-		points, err := f.FPDFAnnot_GetAttachmentPoints(&requests.FPDFAnnot_GetAttachmentPoints{Annotation: ref, Index: i})
+		points, err := f.FPDFAnnot_GetAttachmentPoints(&requests.FPDFAnnot_GetAttachmentPoints{
+			Annotation: ref, Index: i,
+		})
 		if err != nil {
 			break
 		}
 		q := points.QuadPoints
-		a.struck = append(a.struck, rectangle{Left: min(q.X1, q.X2, q.X3), Right: max(q.X1, q.X2, q.X3), Bottom: min(q.Y1, q.Y2, q.Y3), Top: max(q.Y1, q.Y2, q.Y3)})
+		a.struck = append(a.struck, rectangle{
+			Left: min(q.X1, q.X2, q.X3), Right: max(q.X1, q.X2, q.X3),
+			Bottom: min(q.Y1, q.Y2, q.Y3), Top: max(q.Y1, q.Y2, q.Y3),
+		})
 	}
 	return a, true
 }
@@ -116,7 +124,8 @@ func (p textPage) fields(marks []annotation) (fields []field) {
 
 func (f field) shows(word cell) bool {
 	x := (word.left + word.right) / 2
-	return (f.drawn || f.isBox) && f.area.Left < x && x < f.area.Right && f.area.Bottom-1 < word.bottom && word.bottom < f.area.Top
+	return (f.drawn || f.isBox) && f.area.Left < x && x < f.area.Right &&
+		f.area.Bottom-1 < word.bottom && word.bottom < f.area.Top
 }
 
 func (f *field) add(word cell) {
@@ -140,7 +149,8 @@ func placeFields(lines []line, fields []field) []line {
 			const sideways = 50 // so much less does a step to the side count
 			rise := ln[0].bottom - f.bottom
 			aside := max(0, ln[0].left-f.right, f.left-ln[len(ln)-1].right)
-			if distance := abs(rise) + aside/sideways; rise > -f.size*2/3 && (nearest < 0 || distance < least) {
+			distance := abs(rise) + aside/sideways
+			if rise > -f.size*2/3 && (nearest < 0 || distance < least) {
 				nearest, least = i, distance
 			}
 		}
@@ -150,7 +160,9 @@ func placeFields(lines []line, fields []field) []line {
 		}
 		ln := lines[nearest]
 		f.bottom, f.endBottom, f.size = ln[0].bottom, ln[0].bottom, ln[0].size
-		at, _ := slices.BinarySearchFunc(ln, f.left, func(c cell, left float32) int { return cmp.Compare(c.left, left) })
+		at, _ := slices.BinarySearchFunc(ln, f.left, func(c cell, left float32) int {
+			return cmp.Compare(c.left, left)
+		})
 		if f.isBox && at < len(ln) && ln[at].left-f.right < 1.5*f.size { // its label
 			ln[at].text, ln[at].left = f.text+" "+ln[at].text, f.left
 		} else {

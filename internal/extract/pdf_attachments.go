@@ -62,7 +62,8 @@ func (p *pdfPages) unpack(f *pdfFile, refs []references.FPDF_ATTACHMENT) error {
 	first := len(p.attachments)
 	for _, ref := range refs {
 		attachment := pdfAttachment{name: "attachment", err: errNotUnpacked}
-		if found, err := f.FPDFAttachment_GetName(&requests.FPDFAttachment_GetName{Attachment: ref}); err == nil {
+		found, err := f.FPDFAttachment_GetName(&requests.FPDFAttachment_GetName{Attachment: ref})
+		if err == nil {
 			attachment.name = cmp.Or(found.Name, attachment.name)
 		}
 		p.attachments = append(p.attachments, attachment)

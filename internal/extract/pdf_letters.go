@@ -39,7 +39,10 @@ func (f *pdfFile) loadText(page requests.Page) (textPage, error) {
 		return text, nil
 	}
 	text.close()
-	if _, err := f.FPDFPage_SetRotation(&requests.FPDFPage_SetRotation{Page: page, Rotate: enums.FPDF_PAGE_ROTATION(slices.Index(votes[:], most))}); err != nil {
+	_, err = f.FPDFPage_SetRotation(&requests.FPDFPage_SetRotation{
+		Page: page, Rotate: enums.FPDF_PAGE_ROTATION(slices.Index(votes[:], most)),
+	})
+	if err != nil {
 		return text, err
 	}
 	return f.loadTextAsShown(page)
@@ -104,7 +107,8 @@ func (p textPage) letter(index int, box rectangle) cell {
 	font, err := p.FPDFText_GetFontSize(&requests.FPDFText_GetFontSize{TextPage: p.ref, Index: index})
 	if scale, ok := p.matrix(index); ok && err == nil {
 		// A font that is drawn by hand, as in old TeX, may state any size.
-		if size := float32(lineHeight * math.Abs(font.FontSize) * math.Hypot(float64(scale.C), float64(scale.D))); size > c.size/2 {
+		size := float32(lineHeight * math.Abs(font.FontSize) * math.Hypot(float64(scale.C), float64(scale.D)))
+		if size > c.size/2 {
 			c.size = size
 		}
 	}

@@ -83,7 +83,8 @@ func (s *strokes) near(letter cell) bool {
 func (s *strokes) cross(letter cell) bool {
 	middle := (letter.left + letter.right) / 2
 	for _, r := range s.all {
-		if atMiddleOf(r, letter) && r.Left < middle && middle < r.Right && (r == s.begun || abs(r.Left-letter.left) < letter.size/3) {
+		if atMiddleOf(r, letter) && r.Left < middle && middle < r.Right &&
+			(r == s.begun || abs(r.Left-letter.left) < letter.size/3) {
 			s.begun = r
 			return true
 		}

@@ -19,7 +19,10 @@ func (f *pdfFile) lines(page requests.Page, marks []annotation) ([]line, error) 
 		return nil, err
 	}
 	defer text.close()
-	w := wordReader{textPage: text, strokes: text.strokes(page, marks), fields: text.fields(marks), measured: map[[2]float32]cell{}, afterBreak: true}
+	w := wordReader{
+		textPage: text, strokes: text.strokes(page, marks),
+		fields: text.fields(marks), measured: map[[2]float32]cell{}, afterBreak: true,
+	}
 	for i := range text.count {
 		char, err := f.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: text.ref, Index: i})
 		if err != nil {
@@ -100,7 +103,8 @@ func (w *wordReader) follow(letter cell, r rune) rune {
 		return -size < gap && gap <= size/8
 	}
 	switch last := w.letters[n-1]; {
-	case last == softHyphen, last == '-' && isBelow && letter.left < w.word.left && n > 1 && unicode.IsLetter(w.letters[n-2]) && unicode.IsLetter(r):
+	case last == softHyphen, last == '-' && isBelow && letter.left < w.word.left &&
+		n > 1 && unicode.IsLetter(w.letters[n-2]) && unicode.IsLetter(r):
 		w.letters[n-1], w.word.endBottom = softHyphen, letter.bottom
 	case isBelow, w.breakSeen && (!isLevel && !isScript || !touches()):
 		w.breakSeen = true
@@ -160,7 +164,8 @@ func appendLetter(letters []rune, r rune) []rune {
 
 // mendHyphens keeps the hyphen that stands for the rest of a word, as in "Ein- und Ausgang".
 func mendHyphens(word string) string {
-	if head, tail, broken := strings.Cut(word, string(softHyphen)); broken && slices.Contains([]string{"und", "oder", "bzw.", "sowie"}, tail) {
+	head, tail, broken := strings.Cut(word, string(softHyphen))
+	if broken && slices.Contains([]string{"und", "oder", "bzw.", "sowie"}, tail) {
 		return head + "- " + tail
 	}
 	return word

@@ -37,7 +37,9 @@ func withPDF(ctx context.Context, data []byte, perPage uint64, use func(*pdfFile
 	source := &pdfSource{*bytes.NewReader(data), data, memory}
 	defer func() { *source = pdfSource{} }() // go-pdfium keeps the reader of an instance that was stopped
 	startErr := withPDFium(ctx, memory, func(instance pdfium.Pdfium) {
-		watchdog := time.AfterFunc(maxPageTime, func() { cancel(fmt.Errorf("reading one page takes more than %v", maxPageTime)) })
+		watchdog := time.AfterFunc(maxPageTime, func() {
+			cancel(fmt.Errorf("reading one page takes more than %v", maxPageTime))
+		})
 		defer watchdog.Stop()
 		f := &pdfFile{Pdfium: instance, memory: memory, perPage: perPage, watchdog: watchdog}
 		err = f.open(source)
@@ -80,7 +82,8 @@ func (f *pdfFile) open(source *pdfSource) error {
 	}
 	form, err := f.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: f.doc})
 	if err == nil && form.FormType == enums.FPDF_FORMTYPE_XFA_FULL {
-		return fmt.Errorf("%w: it is an XFA form, which only Adobe's programs show; print it to PDF there", ErrUnsupported)
+		return fmt.Errorf("%w: it is an XFA form, which only Adobe's programs show; print it to PDF there",
+			ErrUnsupported)
 	}
 	return err
 }

@@ -102,7 +102,9 @@ func paragraphs(e *element) string {
 			continue
 		}
 		if numbered := p.at("pPr", "buAutoNum"); numbered != nil {
-			format := map[string]string{"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman"}[fmt.Sprintf("%.7s", numbered.attr("type"))]
+			format := map[string]string{
+				"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman",
+			}[fmt.Sprintf("%.7s", numbered.attr("type"))]
 			text = formatNumber(max(numbered.number("startAt"), 1)+counts[level], format) + ". " + text
 			counts[level]++
 			clear(counts[level+1:])

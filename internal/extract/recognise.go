@@ -143,7 +143,8 @@ func (d *Document) noteRecognition(problems []error) {
 		d.Notes = append(d.Notes, fmt.Sprintf("No text was found in %s.", d.nameScans(empty)))
 	}
 	for _, cause := range slices.Sorted(maps.Keys(failed)) {
-		d.Notes = append(d.Notes, fmt.Sprintf("The text of %s was not recognised: %s.", d.nameScans(failed[cause]), cause))
+		d.Notes = append(d.Notes,
+			fmt.Sprintf("The text of %s was not recognised: %s.", d.nameScans(failed[cause]), cause))
 	}
 }
 

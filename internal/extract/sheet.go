@@ -152,7 +152,8 @@ func columnNames(rows []grid.Row, columns []int) (names []string) {
 	const rowsToCheck = 100
 	rows = rows[:min(len(rows), rowsToCheck)]
 	for _, column := range columns {
-		if i := slices.IndexFunc(rows, func(row grid.Row) bool { return row.Cell(column) != "" }); i >= 0 {
+		i := slices.IndexFunc(rows, func(row grid.Row) bool { return row.Cell(column) != "" })
+		if i >= 0 {
 			names = append(names, strconv.Quote(rows[i].Cell(column)))
 		}
 	}

@@ -49,7 +49,8 @@ func styled(text string, properties *element) string {
 	if properties.at("vertAlign").attr("val") == "superscript" || properties.number("baseline") > 0 {
 		text = raised(text)
 	}
-	if strike := properties.attr("strike"); strike != "" && strike != "noStrike" || properties.at("strike").isOn() || properties.at("dstrike").isOn() {
+	strike := properties.attr("strike")
+	if strike != "" && strike != "noStrike" || properties.at("strike").isOn() || properties.at("dstrike").isOn() {
 		text = struck(text)
 	}
 	return text

@@ -60,7 +60,8 @@ func (a *archive) xlsx(main string) (*Document, error) {
 			continue
 		}
 		hidden := strings.HasSuffix(strings.ToLower(entry.attr("state")), "hidden")
-		if err := w.worksheet(&rawSheet{name: entry.attr("name"), hidden: hidden}, link.target); err != nil {
+		err := w.worksheet(&rawSheet{name: entry.attr("name"), hidden: hidden}, link.target)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -217,7 +217,8 @@ func (c *column) appendValue(out []byte, row Row) ([]byte, error) {
 		return c.appendNumber(out, cell)
 	case c.holds == date:
 		return c.appendDate(out, cell)
-	case len(cell) > 3 && strings.HasPrefix(cell, `="`) && strings.Count(cell, `"`) == 2 && strings.HasSuffix(cell, `"`):
+	case len(cell) > 3 && strings.HasPrefix(cell, `="`) &&
+		strings.Count(cell, `"`) == 2 && strings.HasSuffix(cell, `"`):
 		cell = cell[2 : len(cell)-1] // Exports write ="0142" so that a spreadsheet keeps the zero.
 	}
 	return appendString(out, cell), nil

@@ -68,7 +68,8 @@ func footerStart(body []Row, width int) int {
 }
 
 var totalWords = []string{
-	"summe", "summen", "gesamt", "gesamtsumme", "gesamtbetrag", "gesamtergebnis", "zwischensumme", "insgesamt", "übertrag",
+	"summe", "summen", "gesamt", "gesamtsumme", "gesamtbetrag",
+	"gesamtergebnis", "zwischensumme", "insgesamt", "übertrag",
 	"saldo", "anfangssaldo", "endsaldo", "kontostand", "total", "totals", "subtotal", "sum", "grand total",
 	"balance", "opening balance", "closing balance", "alter kontostand", "neuer kontostand",
 }

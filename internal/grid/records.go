@@ -103,7 +103,8 @@ func (s *Sheet) chosenBlocks(o Options) ([]Block, error) {
 			return nil, fmt.Errorf("%s; %s%s", b.Doubt, nameRange, b.area())
 		}
 		if len(b.Header) == 0 {
-			return nil, fmt.Errorf("row %d looks like data, and no header stands above it; set table.no_header, or %s%s",
+			return nil, fmt.Errorf("row %d looks like data, and no header stands above it; "+
+				"set table.no_header, or %s%s",
 				b.Body[0].Line, nameRange, b.area())
 		}
 	}
@@ -160,12 +161,14 @@ func checkWidths(header, rows []Row, separator byte) error {
 	complete := completeRows(rows, named.fields)
 	for _, row := range rows {
 		if row.fields < named.fields && hasMovedLeft(row, complete) {
-			return fmt.Errorf("line %d has %d values, but the header on line %d has %d, and they do not fit their columns",
+			return fmt.Errorf("line %d has %d values, "+
+				"but the header on line %d has %d, and they do not fit their columns",
 				row.Line, row.fields, named.Line, named.fields)
 		}
 		hasMore := len(row.Cells) > len(named.Cells) || !padded || row.fields > named.fields+1
 		if row.fields > named.fields && hasMore {
-			return fmt.Errorf("line %d has %d values, but the header on line %d has %d; put a value that holds %q in quotes",
+			return fmt.Errorf("line %d has %d values, but the header on line %d has %d; "+
+				"put a value that holds %q in quotes",
 				row.Line, row.fields, named.Line, named.fields, string(separator))
 		}
 	}

@@ -66,7 +66,8 @@ func verify(path string) (sealed bool, _ error) {
 	}
 	defer file.Close()
 	header := make([]byte, headerBytes)
-	if _, err := io.ReadFull(file, header); err != nil || !bytes.HasPrefix(header, []byte("SQLite format 3")) {
+	_, err = io.ReadFull(file, header)
+	if err != nil || !bytes.HasPrefix(header, []byte("SQLite format 3")) {
 		return false, errNoBackup
 	}
 	size, err := file.Seek(0, io.SeekEnd)

@@ -34,7 +34,8 @@ func placed(ctx context.Context, p *project.Project, suite *eval.Suite, agent *w
 	s := *suite
 	root, rootErr := filepath.Abs(p.Dir)
 	dir, dirErr := filepath.Abs(s.Dir)
-	if relative, err := filepath.Rel(root, dir); rootErr == nil && dirErr == nil && err == nil && filepath.IsLocal(relative) {
+	relative, err := filepath.Rel(root, dir)
+	if rootErr == nil && dirErr == nil && err == nil && filepath.IsLocal(relative) {
 		s.Root = root
 	}
 	name := subjectOf(agent.Name).Workflow

@@ -76,7 +76,8 @@ func WorkflowOf(
 	}
 	program, found := lastProgram(events, run.ID)
 	if !found {
-		return SavedProgram{}, fmt.Errorf("%w run: no program of a model has run to its end in %s", werk.ErrInvalid, run.ID)
+		return SavedProgram{}, fmt.Errorf("%w run: no program of a model has run to its end in %s",
+			werk.ErrInvalid, run.ID)
 	}
 	text, err := program.asWorkflow(ctx, p, cmp.Or(strings.TrimSpace(description), name))
 	return SavedProgram{File: "workflows/" + name + ".yaml", Text: text}, err

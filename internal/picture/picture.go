@@ -93,7 +93,8 @@ func onPaper(source image.Image, side, turns int) *image.RGBA {
 	scale := min(1, float64(side)/float64(max(size.X, size.Y)))
 	w, h := max(1, scale*float64(size.X)), max(1, scale*float64(size.Y))
 	transform := []f64.Aff3{
-		{scale, 0, 0, 0, scale, 0}, {0, -scale, h, scale, 0, 0}, {-scale, 0, w, 0, -scale, h}, {0, scale, 0, -scale, 0, w},
+		{scale, 0, 0, 0, scale, 0}, {0, -scale, h, scale, 0, 0},
+		{-scale, 0, w, 0, -scale, h}, {0, scale, 0, -scale, 0, w},
 	}[turns]
 	if turns%2 == 1 {
 		w, h = h, w

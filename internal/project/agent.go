@@ -114,7 +114,8 @@ func (l *loader) readAgents(files []File[AgentFile]) {
 		for key, node := range agent.Tools.Entries() {
 			errs = append(errs, agent.readSwitch(key, node))
 		}
-		if _, err := l.ModelEntry(agent.Model); err != nil && agent.Model != "" && !l.unreadable[SettingsFile] {
+		_, err := l.ModelEntry(agent.Model)
+		if err != nil && agent.Model != "" && !l.unreadable[SettingsFile] {
 			errs = append(errs, file.Node.At("model").Locate(err))
 		}
 		l.report(errors.Join(errs...))
@@ -186,7 +187,8 @@ func (l *loader) checkAgents() {
 		for _, family := range Families() {
 			for _, item := range agent.Tools.At(family.Key).Items() {
 				loaded, name := l.families[family.Key], item.Text()
-				if _, ok := loaded.option(name); !ok && slices.Contains(agent.Switches[family.Key], name) {
+				_, ok := loaded.option(name)
+				if !ok && slices.Contains(agent.Switches[family.Key], name) {
 					errs = append(errs, item.Errorf("unknown %s %q%s", family.Noun, name, loaded.hint(name)))
 				}
 			}

@@ -83,8 +83,8 @@ func (s *Integrations) link() error {
 	})
 	// A lookup belongs to its tool, so the user's own access to its source does not count.
 	defer s.resolveWith(func(ctx context.Context, reference string) (werk.Tool, error) {
-		if source, name, _ := strings.Cut(reference, "."); s.byName[source] != nil &&
-			p.Forbidden("integrations", source) {
+		source, name, _ := strings.Cut(reference, ".")
+		if s.byName[source] != nil && p.Forbidden("integrations", source) {
 			tool, err := s.tool(ctx, source, name)
 			tool.Run = func(context.Context, *werk.Call) (werk.Result, error) {
 				return werk.Result{}, werk.Refuse(fmt.Errorf("the project forbids %s", source))

@@ -83,7 +83,8 @@ func loadKnowledge(p *Project) (*LoadedFamily, error) {
 		isHosted := unset == nil && err == nil && !httpclient.IsPrivate(address)
 		if isHosted && e.Price == nil {
 			errs = append(errs, node.At("embeddings").Errorf(
-				"give the endpoint's price in US dollars for a million tokens, such as price: 0.02, or 0 if it is free"),
+				"give the endpoint's price in US dollars for a million tokens, such as price: "+
+					"0.02, or 0 if it is free"),
 			)
 		}
 		k.embedder = knowledge.Endpoint{

@@ -70,7 +70,8 @@ func searchBackend(p *Project) (_ web.Backend, missing string, _ error) {
 		claude.BaseURL, claude.APIKey = p.Env("ANTHROPIC_BASE_URL"), cmp.Or(claude.APIKey, p.Env("ANTHROPIC_API_KEY"))
 	}
 	if claude.APIKey == "" {
-		return nil, "web_search is missing: set ANTHROPIC_API_KEY, or name SearXNG, Brave or Tavily under web.search in werk.yaml.", nil
+		return nil, "web_search is missing: " +
+			"set ANTHROPIC_API_KEY, or name SearXNG, Brave or Tavily under web.search in werk.yaml.", nil
 	}
 	entry, err := p.ModelEntry(claude.Model)
 	if err != nil {

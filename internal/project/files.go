@@ -67,7 +67,8 @@ func (l *loader) readSettings() {
 func (l *loader) checkSettingsName() {
 	settings, _ := os.Stat(filepath.Join(l.Dir, SettingsFile))
 	for _, name := range []string{"werk.yml", "Werk.yaml", "werk.yaml.txt"} {
-		if other, err := os.Stat(filepath.Join(l.Dir, name)); err == nil && !os.SameFile(settings, other) {
+		other, err := os.Stat(filepath.Join(l.Dir, name))
+		if err == nil && !os.SameFile(settings, other) {
 			l.report(
 				&yamldoc.Error{
 					File:    name,

@@ -26,7 +26,9 @@ func (e MCPEntry) checkOverrides() error {
 	var errs []error
 	for name, override := range e.Overrides {
 		if override.InputSchema != nil {
-			own := werk.Definition{Name: "tool", InputSchema: override.InputSchema, InputExamples: override.InputExamples}
+			own := werk.Definition{
+				Name: "tool", InputSchema: override.InputSchema, InputExamples: override.InputExamples,
+			}
 			errs = append(errs, yamldoc.Under(own.Check(), "overrides", name))
 		}
 	}

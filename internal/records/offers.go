@@ -43,7 +43,8 @@ func (r Records) AddOffer(ctx context.Context, o Offer) (Offer, error) {
 		return Offer{}, err
 	}
 	if others >= maxOffers {
-		err := fmt.Errorf("%w offer: %d of yours wait already; an admin has to deal with them first", werk.ErrInvalid, others)
+		err := fmt.Errorf("%w offer: %d of yours wait already; an admin has to deal with them first",
+			werk.ErrInvalid, others)
 		return Offer{}, reason.With(err, "offers_full")
 	}
 	_, err = r.exec(ctx, `INSERT INTO werk_case_offers VALUES ($1, $2, $3, $4, $5, $6, $7, $8)

@@ -47,7 +47,8 @@ func place(root *os.Root, files []File) error {
 			return err
 		}
 	}
-	for _, file := range append(files, File{Path: "/etc", Mode: readOnlyDir}, File{Path: "/usr", Mode: readOnlyDir}, File{Path: "/", Mode: readOnlyDir}) {
+	for _, file := range append(files, File{Path: "/etc", Mode: readOnlyDir},
+		File{Path: "/usr", Mode: readOnlyDir}, File{Path: "/", Mode: readOnlyDir}) {
 		if file.Mode.IsDir() {
 			if err := root.Chmod("."+file.Path, file.Mode.Perm()); err != nil {
 				return err

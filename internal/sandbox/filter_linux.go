@@ -52,7 +52,8 @@ var filter = sync.OnceValue(func() []byte {
 	for _, number := range missingCalls {
 		when(bpf.JumpEqual, number, fail(unix.ENOSYS))
 	}
-	when(bpf.JumpEqual, unix.SYS_CLONE, argument(0), skipIf(bpf.JumpBitsSet, unix.CLONE_NEWUSER, 1), allow, fail(unix.EPERM))
+	when(bpf.JumpEqual, unix.SYS_CLONE, argument(0),
+		skipIf(bpf.JumpBitsSet, unix.CLONE_NEWUSER, 1), allow, fail(unix.EPERM))
 	// Shared memory has to be a file in /dev/shm, where the disk limit counts it.
 	when(bpf.JumpEqual, unix.SYS_MMAP, argument(3), bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: sharedAnonymous},
 		skipIf(bpf.JumpEqual, sharedAnonymous, 1), allow, fail(unix.ENOMEM))

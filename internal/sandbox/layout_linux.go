@@ -63,7 +63,10 @@ func plan(job Job) space {
 	}
 	const layoutFiles = 200
 	disk := max(job.Limits.Disk, own)
-	return space{disk: disk, allowed: disk + given, size: disk + given + 4*page, files: max(MaxFiles, files) + len(job.Files) - files + layoutFiles}
+	return space{
+		disk: disk, allowed: disk + given, size: disk + given + 4*page,
+		files: max(MaxFiles, files) + len(job.Files) - files + layoutFiles,
+	}
 }
 
 func within(path, folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }
@@ -84,7 +87,9 @@ func arguments(job Job, space space) []string {
 	}
 	var shown []string
 	for _, path := range systemPaths {
-		if target, err := os.Readlink(path); err == nil && !within(path, "/etc") && within(filepath.Join(filepath.Dir(path), strings.TrimPrefix(target, "/")), "/usr") {
+		target, err := os.Readlink(path)
+		if err == nil && !within(path, "/etc") &&
+			within(filepath.Join(filepath.Dir(path), strings.TrimPrefix(target, "/")), "/usr") {
 			args = append(args, "--symlink", target, path)
 		} else if _, err := os.Stat(path); err == nil {
 			args = append(args, "--ro-bind", path, path)
@@ -101,7 +106,8 @@ func arguments(job Job, space space) []string {
 		}
 	}
 	for _, mount := range job.Mounts {
-		if !isShown(mount.Path) || slices.ContainsFunc(hidden, func(folder string) bool { return within(mount.Path, folder) }) {
+		if !isShown(mount.Path) ||
+			slices.ContainsFunc(hidden, func(folder string) bool { return within(mount.Path, folder) }) {
 			args, shown = append(args, "--ro-bind-try", mount.Host, mount.Path), append(shown, mount.Path)
 		}
 	}

@@ -34,7 +34,8 @@ func (b *box) exceeded(limits Limits, space space) Limit {
 	// Forked processes share pages. Finding out how many is slow, so it is done only when it matters.
 	if memory<<10 > limits.Memory && len(private) > 1 {
 		for pid, counted := range private {
-			if rollup, _ := b.proc.ReadFile(pid + "/smaps_rollup"); bytes.Contains(rollup, []byte("Pss_Anon")) {
+			rollup, _ := b.proc.ReadFile(pid + "/smaps_rollup")
+			if bytes.Contains(rollup, []byte("Pss_Anon")) {
 				memory += field(rollup, "Pss_Anon") + field(rollup, "SwapPss") - counted
 			} else {
 				memory += field(b.status(pid), "RssAnon") - counted
@@ -52,7 +53,8 @@ func (b *box) status(pid string) []byte {
 	status, _ := b.proc.ReadFile(pid + "/status")
 	if field(status, "Threads") > 1 && field(status, "VmRSS") == 0 {
 		for _, thread := range b.numbered(pid + "/task") {
-			if other, _ := b.proc.ReadFile(pid + "/task/" + thread + "/status"); field(other, "VmRSS") > 0 {
+			other, _ := b.proc.ReadFile(pid + "/task/" + thread + "/status")
+			if field(other, "VmRSS") > 0 {
 				return other
 			}
 		}

@@ -93,7 +93,8 @@ type box struct {
 func start(job Job, space space) (_ *box, err error) {
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
-		return nil, fmt.Errorf("%w: bubblewrap is not installed; install version 0.8 or newer, such as with \"apt-get install bubblewrap\"", ErrUnavailable)
+		return nil, fmt.Errorf("%w: bubblewrap is not installed; "+
+			"install version 0.8 or newer, such as with \"apt-get install bubblewrap\"", ErrUnavailable)
 	}
 	var links channels
 	defer func() { links.release(err != nil) }()
@@ -250,7 +251,8 @@ func explain(err error, stderr string, staged bool) error {
 	case staged || strings.Contains(cause, "source"):
 		advice = "move the policy's interpreters and packages to a place that every user can read, such as /opt"
 	default:
-		advice = "bubblewrap needs unprivileged user namespaces: on Ubuntu 24.04 enable the AppArmor profile bwrap-userns-restrict; " +
+		advice = "bubblewrap needs unprivileged user namespaces: " +
+			"on Ubuntu 24.04 enable the AppArmor profile bwrap-userns-restrict; " +
 			"in Docker pass --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
 	}
 	return fmt.Errorf("%w: %s", ErrUnavailable, strings.TrimSuffix(cause+"; "+advice, "; "))

@@ -25,7 +25,8 @@ func ParseSize(text string) (int64, error) {
 		for _, spelling := range []string{unit, unit[:1], unit[:1] + "IB"} {
 			digits, ok := strings.CutSuffix(upper, spelling)
 			number, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-			if bytes := number * float64(int64(1)<<(10*i)); ok && err == nil && bytes >= 1 && bytes < 1<<60 {
+			bytes := number * float64(int64(1)<<(10*i))
+			if ok && err == nil && bytes >= 1 && bytes < 1<<60 {
 				return int64(bytes), nil
 			}
 		}

@@ -40,7 +40,8 @@ func (p *Plan) draftOpenAPI(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	baseURL := Quoted(document.Server)
-	if address, err := url.Parse(document.Server); err != nil || address.Host == "" || !IsInert(document.Server) {
+	address, err := url.Parse(document.Server)
+	if err != nil || address.Host == "" || !IsInert(document.Server) {
 		baseURL = p.askFor("URL", "the API's address")
 	}
 	return p.addIntegration(fmt.Sprintf(apiHead, Quoted(spec), baseURL, p.askForLogin(document.Login)), tools), nil
@@ -83,7 +84,8 @@ func (p *Plan) copySpec(from, to string, copied map[string]bool) error {
 	}
 	for _, match := range fileReference.FindAllSubmatch(data, -1) {
 		source, target := filepath.Join(filepath.Dir(from), string(match[1])), path.Join(path.Dir(to), string(match[1]))
-		if info, err := os.Stat(source); err != nil || info.IsDir() || !strings.HasPrefix(target, "specs/") {
+		info, err := os.Stat(source)
+		if err != nil || info.IsDir() || !strings.HasPrefix(target, "specs/") {
 			continue // it is only an example, or no operation needs it
 		}
 		if err := p.copySpec(source, target, copied); err != nil {

@@ -50,7 +50,8 @@ type Plan struct {
 // Draft works out the files of a new project or, in an existing one, of a further agent. It writes nothing.
 func Draft(ctx context.Context, options Options) (*Plan, error) {
 	p := &Plan{dir: options.Dir, created: map[string]string{}, changed: map[string]string{}}
-	if dir, _ := filepath.Abs(options.Dir); project.IsFolder(filepath.Base(dir)) && project.Above(dir) == filepath.Dir(dir) {
+	dir, _ := filepath.Abs(options.Dir)
+	if project.IsFolder(filepath.Base(dir)) && project.Above(dir) == filepath.Dir(dir) {
 		return nil, fmt.Errorf("%s is a folder of a project; go there, or add -C %s", dir, filepath.Dir(dir))
 	}
 	if !p.exists(project.SettingsFile) {
@@ -58,11 +59,13 @@ func Draft(ctx context.Context, options Options) (*Plan, error) {
 	} else if options.From == "" && options.Name == "" {
 		return nil, fmt.Errorf("%s is already a project; add to it with --from or --name", options.Dir)
 	}
-	if err := errors.Join(p.addLine(".gitignore", ".env"), p.addLine(".gitignore", ".werk/")); err != nil {
+	err := errors.Join(p.addLine(".gitignore", ".env"), p.addLine(".gitignore", ".werk/"))
+	if err != nil {
 		return nil, err
 	}
 	if !p.exists(".env") {
-		p.created[".env"] = "# Secrets. Never commit this file. The real environment wins over it.\nANTHROPIC_API_KEY=\n"
+		p.created[".env"] = "# Secrets. Never commit this file. The real environment wins over it.\n" +
+			"ANTHROPIC_API_KEY=\n"
 	}
 	source := sourceOf(options.From)
 	p.Agent = options.Name

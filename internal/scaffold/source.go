@@ -35,7 +35,8 @@ func sourceOf(from string) source {
 	switch scheme {
 	case "":
 		return source{"assistant", func(context.Context, *Plan) (string, error) {
-			return "  files: true                # attachments, and the folder files/\n  # integrations: [billing]  # integrations/billing.yaml", nil
+			return "  files: true                # attachments, and the folder files/\n" +
+				"  # integrations: [billing]  # integrations/billing.yaml", nil
 		}}
 	case "sqlite":
 		return source{nameOf(rest), func(ctx context.Context, p *Plan) (string, error) {
@@ -44,12 +45,15 @@ func sourceOf(from string) source {
 	case "postgres", "postgresql", "mysql", "mariadb":
 		database, _, _ := strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
 		_, database, _ = strings.Cut(strings.TrimPrefix(database, "//"), "/")
-		return source{nameOf(database), func(ctx context.Context, p *Plan) (string, error) { return p.draftServer(ctx, from) }}
+		return source{nameOf(database), func(ctx context.Context, p *Plan) (string, error) {
+			return p.draftServer(ctx, from)
+		}}
 	case "http", "https":
 		return source{"remote", func(ctx context.Context, p *Plan) (string, error) {
 			switches, err := p.draftMCP(ctx, mcp.Config{URL: from})
 			if err != nil {
-				err = fmt.Errorf("%w\nA URL is taken for an MCP server. Save an OpenAPI description as a file, and name that", err)
+				err = fmt.Errorf("%w\nA URL is taken for an MCP server. "+
+					"Save an OpenAPI description as a file, and name that", err)
 			}
 			return switches, err
 		}}

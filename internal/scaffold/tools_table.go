@@ -108,7 +108,8 @@ func tableTool(name string, table sql.Table, d dialect) Tool {
 		lines = append(lines, "input_schema:", "  type: object", "  properties:")
 	}
 	for _, f := range filters {
-		lines = append(lines, fmt.Sprintf("    %s: {type: %s, description: %s}", f.argument, f.kind, Quoted(f.description)))
+		lines = append(lines, fmt.Sprintf("    %s: {type: %s, description: %s}",
+			f.argument, f.kind, Quoted(f.description)))
 	}
 	lines = append(lines, fmt.Sprint("max_rows: ", searchRows), "query: |")
 	tool.Entry = strings.Join(append(lines, selectFrom(table, filters, d)...), "\n")

@@ -55,7 +55,8 @@ func (s *Server) runAGUI(ctx context.Context, in *aguiInput, stream *eventStream
 		if err != nil {
 			return err
 		}
-		if events := transcript.Add(event); !tell(events, transcript.Rest != nil && transcript.Rest.Seq == event.Seq) {
+		events := transcript.Add(event)
+		if !tell(events, transcript.Rest != nil && transcript.Rest.Seq == event.Seq) {
 			return nil
 		}
 	}
@@ -188,8 +189,8 @@ func (s *Server) resumeAGUI(
 		decision := decisions[entry.InterruptID]
 		decision.By = user
 		decided, err := s.record(ctx, entry.InterruptID, decision)
-		if repeated := decided.Decision != nil && decided.Decision.Verdict == decision.Verdict; err != nil &&
-			(!errors.Is(err, werk.ErrDecided) || !repeated && entry.Status != "cancelled") {
+		repeated := decided.Decision != nil && decided.Decision.Verdict == decision.Verdict
+		if err != nil && (!errors.Is(err, werk.ErrDecided) || !repeated && entry.Status != "cancelled") {
 			return nil, "", 0, err
 		}
 	}

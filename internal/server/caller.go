@@ -65,7 +65,8 @@ func (s *Server) stillAdmitted(ctx context.Context, maxAge time.Duration) error 
 }
 
 func (s *Server) authenticate(r *http.Request) (accounts.Account, accounts.Credential, error) {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "bearer") {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "bearer") {
 		account, credential, err := s.Accounts.Authenticate(r.Context(), accounts.Token, strings.TrimSpace(token))
 		if err == nil && account.Unconfirmed() && s.Settings().OIDC.Issuer != "" {
 			return accounts.Account{}, accounts.Credential{}, fmt.Errorf(

@@ -51,7 +51,8 @@ func (s *Server) citedDocument(ctx context.Context, in *citationInput) (http.Han
 	}
 	p := s.Folder.Project()
 	path, ok := strings.CutPrefix(document, files.FolderPrefix)
-	if _, err := p.Agent(ctx, thread.Agent, Caller(ctx).User()); !ok || err != nil || p.Forbidden("files", "") {
+	_, err = p.Agent(ctx, thread.Agent, Caller(ctx).User())
+	if !ok || err != nil || p.Forbidden("files", "") {
 		return nil, missing
 	}
 	root, err := os.OpenRoot(filepath.Join(p.Dir, "files"))

@@ -137,7 +137,8 @@ func serveFile(name string, data []byte) http.HandlerFunc {
 		}
 		w.Header().Set("Content-Type", mediaType)
 		w.Header().
-			Set("Content-Disposition", cmp.Or(mime.FormatMediaType(disposition, map[string]string{"filename": path.Base(name)}), disposition))
+			Set("Content-Disposition",
+				cmp.Or(mime.FormatMediaType(disposition, map[string]string{"filename": path.Base(name)}), disposition))
 		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
 	}
 }

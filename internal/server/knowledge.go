@@ -133,9 +133,10 @@ type knowledgeCreateInput struct {
 
 func (s *Server) createSource(ctx context.Context, in *knowledgeCreateInput) (knowledgeSource, error) {
 	parent := filepath.Join(s.Folder.Project().Dir, "knowledge")
-	if err := errors.Join(
+	err := errors.Join(
 		os.MkdirAll(parent, 0o755), os.Mkdir(filepath.Join(parent, in.Body.Name), 0o755),
-	); err != nil {
+	)
+	if err != nil {
 		return knowledgeSource{}, changeProblem(err, in.Body.Name)
 	}
 	s.Folder.Refresh(true)

@@ -90,7 +90,9 @@ func (s *Server) lintDraft(ctx context.Context, in *lintDraftInput) (draftLint, 
 	answer := draftLint{Tools: map[string]toolLint{}, Findings: lint.Check(tools), Mistakes: mistakes}
 	for i, tool := range tools {
 		if !tool.Internal {
-			answer.Tools[tool.Name] = toolLint{Tokens: tool.Tokens(), AddedTokens: tool.Tokens() - agent.Tools[i].Tokens()}
+			answer.Tools[tool.Name] = toolLint{
+				Tokens: tool.Tokens(), AddedTokens: tool.Tokens() - agent.Tools[i].Tokens(),
+			}
 		}
 	}
 	for _, finding := range answer.Findings {

@@ -123,7 +123,8 @@ func parseDatabase(text string) (*url.URL, error) {
 		return nil, badAddress()
 	}
 	for option, values := range options {
-		if !slices.Contains(databaseOptions[address.Scheme], option) || !optionValue.MatchString(strings.Join(values, " ")) {
+		if !slices.Contains(databaseOptions[address.Scheme], option) ||
+			!optionValue.MatchString(strings.Join(values, " ")) {
 			option = fmt.Sprintf("%.40s", option)
 			return nil, change.Refuse("system_bad_option",
 				"the option "+option+" can be set only in the project's files", "option", option)

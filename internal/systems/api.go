@@ -105,7 +105,8 @@ func (p *plan) describedBase(document *openapi.Document, source *url.URL) (*url.
 		return p.parseBase(server.String())
 	}
 	if _, err := parseAddress(server.String(), "https", "http"); err != nil || server.User != nil {
-		return nil, change.Refuse("system_needs_base_url", "the description does not say where the API is; give base_url")
+		return nil, change.Refuse("system_needs_base_url",
+			"the description does not say where the API is; give base_url")
 	}
 	message := fmt.Sprintf("the description says that the API is at %s; confirm that as base_url", server)
 	return nil, change.Refuse("system_confirm_base_url", message, "address", server.String())

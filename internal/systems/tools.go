@@ -126,7 +126,8 @@ func markDeclaredTools(drafted []scaffold.Tool, system System, effects map[strin
 			}
 		}
 		same := slices.IndexFunc(drafted, func(other scaffold.Tool) bool {
-			return other.Key == key || other.Subject == key && other.Kind == "" || tool.Kind != "" && other.Kind == tool.Kind
+			return other.Key == key || other.Subject == key && other.Kind == "" ||
+				tool.Kind != "" && other.Kind == tool.Kind
 		})
 		if same >= 0 {
 			tool = drafted[same]

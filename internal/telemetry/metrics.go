@@ -92,7 +92,8 @@ func (l load) Collect(metrics chan<- prometheus.Metric) {
 	defer cancel()
 	now, err := l.store.Load(ctx)
 	gauge := func(name, help string, value int) {
-		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc("werk_"+name, help, nil, nil), prometheus.GaugeValue, float64(value))
+		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc("werk_"+name, help, nil, nil),
+			prometheus.GaugeValue, float64(value))
 	}
 	const up = "Whether the journal could be read."
 	if err != nil {

@@ -99,7 +99,8 @@ func mistakeOf(edit Edit, err error) EditMistake {
 // value, nothing changes, and that is not a mistake.
 func (t *EditableTool) make(edit Edit) (changed bool, _ error) {
 	if !t.Allows(edit.Path) {
-		return false, errors.New("only descriptions, the constraints of parameters and examples that a file holds can change")
+		return false, errors.New(
+			"only descriptions, the constraints of parameters and examples that a file holds can change")
 	}
 	document := t.document()
 	current, after := valueAt(document, edit.Path), gjson.ParseBytes(edit.After)

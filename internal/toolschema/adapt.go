@@ -143,12 +143,15 @@ func flatten(schema gjson.Result, resolve func(string) gjson.Result, visiting ma
 
 func either(alternatives []Fields) Fields {
 	common := slices.DeleteFunc(slices.Clone(alternatives[0].Required), func(name string) bool {
-		return slices.ContainsFunc(alternatives, func(other Fields) bool { return !slices.Contains(other.Required, name) })
+		return slices.ContainsFunc(alternatives, func(other Fields) bool {
+			return !slices.Contains(other.Required, name)
+		})
 	})
 	union := Fields{Properties: &Object{}, Required: common}
 	for _, alternative := range alternatives {
 		union.add(Fields{Properties: alternative.Properties}, "anyOf")
-		if own := slices.DeleteFunc(alternative.Required, func(name string) bool { return slices.Contains(common, name) }); len(own) > 0 {
+		own := slices.DeleteFunc(alternative.Required, func(name string) bool { return slices.Contains(common, name) })
+		if len(own) > 0 {
 			union.Choices = append(union.Choices, strings.Join(own, " and "))
 		}
 	}

@@ -22,7 +22,8 @@ func CheckArguments(tool string, schema, input json.RawMessage) error {
 	extra := gjson.GetBytes(schema, "additionalProperties")
 	for name := range names.All() {
 		if _, ok := known[name]; !ok && !extra.IsObject() && !extra.Bool() {
-			return fmt.Errorf("%s has no argument %q%s", tool, name, nearest.Hint(name, slices.Collect(maps.Keys(known))))
+			return fmt.Errorf("%s has no argument %q%s",
+				tool, name, nearest.Hint(name, slices.Collect(maps.Keys(known))))
 		}
 	}
 	for _, required := range gjson.GetBytes(schema, "required").Array() {

@@ -38,7 +38,8 @@ func LegalKey(key string) string {
 
 func replaceIllegal(name, punctuation string) string {
 	return strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune(punctuation, r) {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' ||
+			r >= '0' && r <= '9' || strings.ContainsRune(punctuation, r) {
 			return r
 		}
 		return '_'

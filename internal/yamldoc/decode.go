@@ -69,7 +69,10 @@ func Fields(t reflect.Type) []Field {
 			continue
 		}
 		marks := strings.Split(f.Tag.Get("werk"), ",")
-		field := Field{StructField: f, Key: key, Required: slices.Contains(marks, "required"), Secret: slices.Contains(marks, "secret")}
+		field := Field{
+			StructField: f, Key: key, Required: slices.Contains(marks, "required"),
+			Secret: slices.Contains(marks, "secret"),
+		}
 		field.Short = slices.Contains(marks, "short")
 		field.Connection = field.Secret || slices.Contains(marks, "connection")
 		if enum := f.Tag.Get("enum"); enum != "" {
@@ -168,7 +171,8 @@ func (d Decoder) decodeStruct(n Node, into reflect.Value, parent Field) error {
 	for _, field := range fields {
 		mistyped := strings.Contains(hints, strconv.Quote(field.Key))
 		if field.Required && !mistyped && !n.At(field.Key).Exists() {
-			errs = append(errs, n.At(field.Key).Errorf("%s", strings.TrimPrefix(n.name+": "+field.Key+" is missing", ": ")))
+			errs = append(errs, n.At(field.Key).Errorf("%s",
+				strings.TrimPrefix(n.name+": "+field.Key+" is missing", ": ")))
 		}
 	}
 	return errors.Join(errs...)

@@ -68,7 +68,9 @@ func (n Node) check(node *yaml.Node, depth int, budget *int) error {
 	}
 	if *budget--; *budget < 0 || depth > maxDepth {
 		*budget = -1
-		return &Error{n.file, node.Line, fmt.Sprintf("the document has over %d values or %d levels", maxNodes, maxDepth)}
+		return &Error{
+			n.file, node.Line, fmt.Sprintf("the document has over %d values or %d levels", maxNodes, maxDepth),
+		}
 	}
 	var errs []error
 	seen := map[string]int{}
@@ -79,7 +81,9 @@ func (n Node) check(node *yaml.Node, depth int, budget *int) error {
 			} else if swallowedSpace(child) {
 				errs = append(errs, &Error{n.file, child.Line, noBreakMessage})
 			} else if first, ok := seen[child.Value]; ok {
-				errs = append(errs, &Error{n.file, child.Line, fmt.Sprintf("%q is already set on line %d", child.Value, first)})
+				errs = append(errs, &Error{
+					n.file, child.Line, fmt.Sprintf("%q is already set on line %d", child.Value, first),
+				})
 			}
 			seen[child.Value] = child.Line
 			continue

@@ -41,7 +41,10 @@ func (b schemaBuilder) of(t reflect.Type, enum []string) Schema {
 	case encoding.TextUnmarshaler:
 		return Schema{"type": []string{"string", "number"}}
 	case *time.Duration:
-		return Schema{"type": []string{"string", "integer"}, "maximum": 0, "pattern": `^(0|[0-9]+d|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`, "examples": []string{"30s", "10m", "72h"}}
+		return Schema{
+			"type": []string{"string", "integer"}, "maximum": 0,
+			"pattern": `^(0|[0-9]+d|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`, "examples": []string{"30s", "10m", "72h"},
+		}
 	}
 	switch value := reflect.Zero(t); {
 	case t.Kind() == reflect.Pointer && hasShortForm(t.Elem()):
@@ -101,7 +104,10 @@ func (b schemaBuilder) ofStruct(t reflect.Type) Schema {
 			required = append(required, field.Key)
 		}
 	}
-	schema := Schema{"type": []string{"object", "null"}, "properties": properties, "required": required, "additionalProperties": false}
+	schema := Schema{
+		"type": []string{"object", "null"}, "properties": properties,
+		"required": required, "additionalProperties": false,
+	}
 	if _, recursive := b.definitions[t.Name()]; recursive {
 		b.definitions[t.Name()] = schema
 		return reference

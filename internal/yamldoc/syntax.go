@@ -93,7 +93,8 @@ func explain(message, line string) string {
 		return `a text with ": " in it needs quotes, and a key must line up with those beside it`
 	case message == "could not find expected ':'":
 		return "write key: value, with a space after the colon; a text of several lines must be indented"
-	case strings.HasPrefix(message, "did not find expected ','") && (strings.Contains(line, "${") || strings.Contains(line, "{{")):
+	case strings.HasPrefix(message, "did not find expected ','") &&
+		(strings.Contains(line, "${") || strings.Contains(line, "{{")):
 		return "inside [ ] or { }, a value with ${ or {{ needs quotes; or a bracket is not closed"
 	case strings.HasPrefix(message, "did not find expected ','"):
 		return "a bracket is not closed, or a comma is missing"
@@ -120,14 +121,18 @@ var numberSign = regexp.MustCompile(`^#(\d|\{\{)`)
 func (n Node) cutShort(node *yaml.Node, found []error) []error {
 	plain := func(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Style == 0 }
 	if plain(node) && node.Tag == "!!str" && numberSign.MatchString(node.LineComment) {
-		found = append(found, &Error{n.file, node.Line, fmt.Sprintf("YAML takes %q for a comment; put the whole text in quotes", node.LineComment)})
+		found = append(found, &Error{
+			n.file, node.Line, fmt.Sprintf("YAML takes %q for a comment; "+
+				"put the whole text in quotes", node.LineComment),
+		})
 	}
 	if swallowedSpace(node) && strings.HasPrefix(node.Value, "-") {
 		found = append(found, &Error{n.file, node.Line, noBreakMessage})
 	}
 	for i, child := range node.Content {
 		isValue := node.Kind == yaml.MappingNode && i%2 == 1
-		if isValue && i > 1 && node.Style == yaml.FlowStyle && plain(child) && child.Value == "" && plain(node.Content[i-2]) {
+		if isValue && i > 1 && node.Style == yaml.FlowStyle &&
+			plain(child) && child.Value == "" && plain(node.Content[i-2]) {
 			key := node.Content[i-1]
 			found = append(found, &Error{n.file, key.Line, fmt.Sprintf("%q has no value; inside { }, a text with a comma needs quotes", key.Value)})
 		}

@@ -96,7 +96,8 @@ func apply(text string, change Change) (string, error) {
 		return "", ErrLayout
 	}
 	var after any = map[string]any{}
-	if err := yaml.Unmarshal([]byte(edited), &after); err != nil || !reflect.DeepEqual(uniform(after), want) {
+	err = yaml.Unmarshal([]byte(edited), &after)
+	if err != nil || !reflect.DeepEqual(uniform(after), want) {
 		return "", ErrLayout
 	}
 	return edited, nil
@@ -248,7 +249,9 @@ func set(mapping *yaml.Node, path []string, value *yaml.Node) {
 	switch {
 	case len(path) > 1:
 		if old.Kind == yaml.AliasNode { // override, and leave the anchor's other users alone
-			*old = yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "<<"}, new(*old)}}
+			*old = yaml.Node{
+				Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "<<"}, new(*old)},
+			}
 		} else if old.Kind != yaml.MappingNode {
 			*old = yaml.Node{Kind: yaml.MappingNode}
 		}
@@ -283,7 +286,9 @@ func keepItems(old, list *yaml.Node) {
 // the blank lines around it.
 func fitsBlock(text string) bool {
 	return text != "\n" && strings.TrimSpace(text) == strings.TrimSuffix(text, "\n") &&
-		!strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && r != '\t' && r != '\u200d' && !unicode.IsGraphic(r) })
+		!strings.ContainsFunc(text, func(r rune) bool {
+			return r != '\n' && r != '\t' && r != '\u200d' && !unicode.IsGraphic(r)
+		})
 }
 
 // block writes a text line by line. The encoder would put one with an emoji or

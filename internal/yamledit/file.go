@@ -71,7 +71,8 @@ func (f File) Save(text string) error {
 		return ErrReadOnly
 	}
 	return atomicfile.ReplacePath(path, func(draft string) error {
-		if err := errors.Join(os.WriteFile(draft, []byte(text), 0o600), os.Chmod(draft, mode)); err != nil {
+		err := errors.Join(os.WriteFile(draft, []byte(text), 0o600), os.Chmod(draft, mode))
+		if err != nil {
 			return err
 		}
 		if now, err := Read(f.Dir, f.Name); err != nil || now.Version != f.Version {

@@ -49,7 +49,8 @@ func copyAliases(text string, next func(root *yaml.Node) *yaml.Node) (string, er
 		}
 		lines[alias.Line-1] = string(line[:column]) + inline(alias) + rest
 		text, document = strings.Join(lines, ""), yaml.Node{}
-		if err := yaml.Unmarshal([]byte(text), &document); err != nil || !reflect.DeepEqual(meaning(&document), before) {
+		err := yaml.Unmarshal([]byte(text), &document)
+		if err != nil || !reflect.DeepEqual(meaning(&document), before) {
 			return "", ErrLayout
 		}
 	}

@@ -98,8 +98,9 @@ func (h *holder) ask(id, pool string) werk.Event {
 }
 
 func (h *holder) decide(id string) error {
-	return h.j.Append(h.Context(), werk.Lease{}, []werk.Event{{Type: werk.EventRequestDecided, Thread: h.lease.Thread, Run: h.run, Time: time.Now(),
-		Decision: &werk.Decision{Request: id, Verdict: werk.Approve}}})
+	return h.j.Append(h.Context(), werk.Lease{},
+		[]werk.Event{{Type: werk.EventRequestDecided, Thread: h.lease.Thread, Run: h.run, Time: time.Now(),
+			Decision: &werk.Decision{Request: id, Verdict: werk.Approve}}})
 }
 
 func ended(text string) werk.Event {
@@ -169,7 +170,8 @@ func oneRun(s suite) {
 	s.equal(s.start("u", "second", "ann").seq, int64(3))
 	thread, err := s.j.Thread(s.Context(), "u")
 	s.is(err, nil)
-	s.equal([]any{thread.Run, thread.Owner, thread.Agent, thread.Title, thread.Seq}, []any{"second", "ann", "office", "Hello\x00 first", int64(3)})
+	s.equal([]any{thread.Run, thread.Owner, thread.Agent, thread.Title, thread.Seq},
+		[]any{"second", "ann", "office", "Hello\x00 first", int64(3)})
 	_, err = s.j.Thread(s.Context(), "no\x00ne")
 	s.is(err, werk.ErrNotFound)
 }
@@ -228,7 +230,9 @@ func claims(s suite) {
 		holders = append(holders, s.start(fmt.Sprint("t", i), fmt.Sprint("r", i), "ann"))
 	}
 	s.equal(s.winners(werk.ErrClaimed, func(i int) error {
-		return holders[i].append(werk.Event{Type: werk.EventCallStarted, Claim: &werk.Claim{Key: "k", Holder: fmt.Sprint(i)}})
+		return holders[i].append(werk.Event{
+			Type: werk.EventCallStarted, Claim: &werk.Claim{Key: "k", Holder: fmt.Sprint(i)},
+		})
 	}), 1)
 	held, err := s.j.Claimed(s.Context(), "k")
 	s.is(err, nil)
@@ -248,7 +252,8 @@ func claims(s suite) {
 func allOrNothing(s suite) {
 	h := s.start("t", "r", "ann")
 	s.is(s.j.Claim(s.Context(), werk.Claim{Key: "k", Holder: "another"}), nil)
-	s.is(h.append(h.ask("q", ""), werk.Event{Type: werk.EventCallStarted, Claim: &werk.Claim{Key: "k", Holder: "me"}}), werk.ErrClaimed)
+	s.is(h.append(h.ask("q", ""), werk.Event{Type: werk.EventCallStarted, Claim: &werk.Claim{Key: "k", Holder: "me"}}),
+		werk.ErrClaimed)
 	requests, err := s.j.Requests(s.Context(), werk.RequestFilter{})
 	s.is(err, nil)
 	s.equal(len(requests), 0)
@@ -259,19 +264,26 @@ func rowsFollow(s suite) {
 	h := s.start("t", "r", "ann")
 	usage := werk.Usage{InputTokens: 1, CacheReadTokens: 2, CacheWriteTokens: 3, OutputTokens: 4, CostUSD: 0.25}
 	reply := func(run string) werk.Event {
-		return werk.Event{Type: werk.EventReply, Run: run, Reply: &werk.Reply{Model: "m"}, Usage: &usage, Day: "2027-01-02", Elapsed: time.Hour}
+		return werk.Event{
+			Type: werk.EventReply, Run: run, Reply: &werk.Reply{Model: "m"}, Usage: &usage, Day: "2027-01-02",
+			Elapsed: time.Hour,
+		}
 	}
 	childEnd := ended("inner")
 	childEnd.Run = "child"
 	s.is(h.append(reply("r"), werk.Event{Type: werk.EventRunStarted, Run: "child", Start: &werk.Start{Agent: "helper", Root: "r", Parent: "r"}}, reply("child"), childEnd), nil)
-	end := werk.End{Status: werk.Limit, Limit: "steps", Output: json.RawMessage(`1.10`), Sources: []werk.Source{{N: 1, Title: "x"}}}
+	end := werk.End{
+		Status: werk.Limit, Limit: "steps", Output: json.RawMessage(`1.10`), Sources: []werk.Source{{N: 1, Title: "x"}},
+	}
 	s.is(h.append(werk.Event{Type: werk.EventRunEnded, Text: "a\x00b", End: &end, Elapsed: time.Hour}), nil)
 
 	both := usage
 	both.Add(usage)
 	root, child := s.run("r"), s.run("child")
-	s.equal([]any{root.End, root.Text, root.Steps, root.Usage, root.Elapsed, root.Ended.IsZero()}, []any{end, "a\x00b", 1, both, 2 * time.Hour, false})
-	s.equal([]any{child.Status, child.Parent, child.Agent, child.Steps, child.Usage}, []any{werk.Completed, "r", "helper", 1, usage})
+	s.equal([]any{root.End, root.Text, root.Steps, root.Usage, root.Elapsed, root.Ended.IsZero()},
+		[]any{end, "a\x00b", 1, both, 2 * time.Hour, false})
+	s.equal([]any{child.Status, child.Parent, child.Agent, child.Steps, child.Usage},
+		[]any{werk.Completed, "r", "helper", 1, usage})
 	s.equal(s.runs(werk.RunFilter{RootsOnly: true}), []string{"r"})
 	s.equal(s.runs(werk.RunFilter{Root: "r"}), []string{"child", "r"})
 	spend, err := s.j.Spend(s.Context(), werk.SpendFilter{From: "2027-01-02", To: "2027-01-02"})
@@ -319,7 +331,8 @@ func filters(s suite) {
 	s.equal(s.runs(werk.RunFilter{Since: s.run("b").Started}), []string{"b"})
 	s.equal(s.runs(werk.RunFilter{Until: s.run("b").Started}), []string{"a"})
 	for want, filter := range map[string]werk.RequestFilter{
-		"zyxw": {}, "zyw": {Open: true}, "zyx": {Root: "a"}, "w": {Thread: "tb"}, "z": {Open: true, Owners: []string{"ann"}},
+		"zyxw": {}, "zyw": {Open: true}, "zyx": {Root: "a"},
+		"w": {Thread: "tb"}, "z": {Open: true, Owners: []string{"ann"}},
 		"yw": {Open: true, Owners: []string{"bob"}, Pools: []string{"accounting"}}, "yx": {After: "z", Limit: 2},
 	} {
 		requests, err := s.j.Requests(s.Context(), filter)
@@ -333,7 +346,10 @@ func filters(s suite) {
 }
 
 func files(s suite) {
-	file := werk.StoredFile{File: werk.File{ID: "f", Name: "Übersicht.csv", MediaType: "text/csv", Size: 3}, Owner: "ann", Data: []byte{0, 1, 255}}
+	file := werk.StoredFile{
+		File: werk.File{ID: "f", Name: "Übersicht.csv", MediaType: "text/csv", Size: 3}, Owner: "ann",
+		Data: []byte{0, 1, 255},
+	}
 	s.is(s.j.SaveFile(s.Context(), file), nil)
 	start := started("t", "r", "ann")
 	start.Start.Attachments = []werk.File{file.File}

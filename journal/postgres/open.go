@@ -36,7 +36,8 @@ func New(ctx context.Context, pool *pgxpool.Pool) (*journal.Store, error) {
 
 func open(ctx context.Context, d *database) (*journal.Store, error) {
 	d.db = stdlib.OpenDBFromPool(d.pool)
-	if err := d.pool.QueryRow(ctx, `SELECT current_setting('synchronous_commit') = 'off'`).Scan(&d.commitsLate); err != nil {
+	err := d.pool.QueryRow(ctx, `SELECT current_setting('synchronous_commit') = 'off'`).Scan(&d.commitsLate)
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("journal: %w", err), d.Close())
 	}
 	return journal.New(ctx, d)
@@ -76,6 +77,7 @@ func checkSessions(ctx context.Context, pool *pgxpool.Pool) error {
 		if other, err := session(second); err != nil || other != id {
 			return err
 		}
-		return errors.New("the database URL leads to a pooler in transaction mode; use the database's direct address, or a pooler in session mode")
+		return errors.New("the database URL leads to a pooler in transaction mode; " +
+			"use the database's direct address, or a pooler in session mode")
 	})
 }

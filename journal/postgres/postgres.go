@@ -36,7 +36,8 @@ type database struct {
 }
 
 func dialect(query string) string {
-	return strings.ReplaceAll(query, backend.Now, "CAST(floor(date_part('epoch', statement_timestamp()) * 1000) AS BIGINT)")
+	return strings.ReplaceAll(query, backend.Now,
+		"CAST(floor(date_part('epoch', statement_timestamp()) * 1000) AS BIGINT)")
 }
 
 func (d *database) DB() *sql.DB { return d.db }
@@ -54,7 +55,8 @@ func (d *database) Write(ctx context.Context, statements ...backend.Statement) e
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	if d.commitsLate {
-		statements = append([]backend.Statement{{SQL: `SELECT set_config('synchronous_commit', 'on', true)`}}, statements...)
+		statements = append([]backend.Statement{{SQL: `SELECT set_config('synchronous_commit', 'on', true)`}},
+			statements...)
 	}
 	var batch pgx.Batch
 	for _, s := range statements {

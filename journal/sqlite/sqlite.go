@@ -46,7 +46,8 @@ func open(ctx context.Context, path string) (*database, error) {
 		_ = file.Close()
 	}
 	options := url.Values{"_txlock": {"immediate"}, "_pragma": {
-		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)", "secure_delete(ON)", "temp_store(MEMORY)",
+		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)",
+		"secure_delete(ON)", "temp_store(MEMORY)",
 	}}
 	pool, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())
 	if err != nil {
@@ -61,7 +62,8 @@ func open(ctx context.Context, path string) (*database, error) {
 	db := &database{pool: pool, writer: newWriter(conn), reads: map[string]*sql.Stmt{}}
 	err = useWAL(ctx, conn)
 	if err == nil {
-		err = conn.QueryRowContext(ctx, `SELECT file || '-wal' FROM pragma_database_list WHERE name = 'main'`).Scan(&db.late.log)
+		err = conn.QueryRowContext(ctx,
+			`SELECT file || '-wal' FROM pragma_database_list WHERE name = 'main'`).Scan(&db.late.log)
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -73,7 +75,8 @@ func open(ctx context.Context, path string) (*database, error) {
 func useWAL(ctx context.Context, conn *sql.Conn) error {
 	for giveUp := time.Now().Add(busyTimeout); ; time.Sleep(10 * time.Millisecond) {
 		_, err := conn.ExecContext(ctx, "PRAGMA journal_mode = WAL")
-		if failure, ok := errors.AsType[*sqlite.Error](err); !ok || failure.Code()&0xff != sqlite3.SQLITE_BUSY || time.Now().After(giveUp) {
+		failure, ok := errors.AsType[*sqlite.Error](err)
+		if !ok || failure.Code()&0xff != sqlite3.SQLITE_BUSY || time.Now().After(giveUp) {
 			return err
 		}
 	}
@@ -122,11 +125,13 @@ func (d *database) Goose() (goose.Dialect, []goose.ProviderOption, error) {
 // Scrub empties the write-ahead log. secure_delete has zeroed the rest.
 func (d *database) Scrub(ctx context.Context) error {
 	var blocked, pages, moved int
-	if err := d.pool.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &pages, &moved); err != nil {
+	err := d.pool.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &pages, &moved)
+	if err != nil {
 		return err
 	}
 	if blocked != 0 {
-		return errors.New("the rows are deleted, but another process keeps copies in the write-ahead log until it closes the database")
+		return errors.New("the rows are deleted, " +
+			"but another process keeps copies in the write-ahead log until it closes the database")
 	}
 	return nil
 }

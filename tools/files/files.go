@@ -67,7 +67,8 @@ func (f folder) open(ctx context.Context) (*shelf, error) {
 	files := s.call.Files()
 	for i := len(files) - 1; i >= 0; i-- { // the newest of a name keeps it
 		s.attached = append(s.attached, file{
-			Path: taken.Take(files[i].Name), Size: int64(files[i].Size), Attached: true, document: AttachmentPrefix + files[i].ID,
+			Path: taken.Take(files[i].Name), Size: int64(files[i].Size),
+			Attached: true, document: AttachmentPrefix + files[i].ID,
 		})
 	}
 	if f == "" {
@@ -197,5 +198,8 @@ func (s *shelf) load(ctx context.Context, f file) (extract.File, error) {
 }
 
 func (f file) source(doc *extract.Document, part extract.Part, lines []extract.Line) werk.Source {
-	return werk.Source{Title: f.Path, Document: f.document, Location: doc.Locate(part, lines), Page: part.Page, Text: extract.Join(lines)}
+	return werk.Source{
+		Title: f.Path, Document: f.document, Location: doc.Locate(part, lines),
+		Page: part.Page, Text: extract.Join(lines),
+	}
 }

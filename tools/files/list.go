@@ -18,9 +18,10 @@ type listInput struct {
 }
 
 func (f folder) listTool() werk.Tool {
-	tool := werk.NewTool("file_list", "Lists the files that the user has attached and the documents in the project's folder, with path and size. "+
-		"Use it when you need a document and do not know its path. "+
-		"Do not use it to look for words in files; file_search does that. It does not return any content.",
+	tool := werk.NewTool("file_list",
+		"Lists the files that the user has attached and the documents in the project's folder, with path and size. "+
+			"Use it when you need a document and do not know its path. "+
+			"Do not use it to look for words in files; file_search does that. It does not return any content.",
 		werk.Read, f.list)
 	tool.OutputSchema = shape.Rows("path", "size")
 	return tool
@@ -40,7 +41,8 @@ func (f folder) list(ctx context.Context, in listInput) (werk.Result, error) {
 	if len(files) == 0 {
 		text.WriteString("There are no files.")
 	} else if len(files) > maxListed && !s.call.Whole {
-		fmt.Fprintf(&text, "The first %d of %d files. %s\n", maxListed, len(files), folderSummary(files, cleanPath(in.Folder)))
+		fmt.Fprintf(&text, "The first %d of %d files. %s\n",
+			maxListed, len(files), folderSummary(files, cleanPath(in.Folder)))
 		files = files[:maxListed]
 	}
 	for _, file := range files {

@@ -33,7 +33,8 @@ func (in readInput) beginsAtFirstPage() bool {
 func (f folder) readTool() werk.Tool {
 	const description = "Reads one file as text: PDF, Office, e-invoice, CSV, HTML, mail, ZIP or plain text; " +
 		"pictures and scanned pages also come as images. " +
-		"Use it when you need the content of an attachment, a listed file, or a file inside one, such as post.eml/scan.pdf. " +
+		"Use it when you need the content of an attachment, a listed file, " +
+		"or a file inside one, such as post.eml/scan.pdf. " +
 		"Do not page through a long file to find one fact; use file_search first. " +
 		"It does not return all of a long file at once, and says how to read on."
 	tool := werk.NewTool("file_read", description, werk.Read, f.read)

@@ -77,7 +77,8 @@ func recordsOf(parts []extract.Part, sel selection, in *tableInput, maxBytes int
 		return grid.Records{}, fmt.Errorf("it has the sheets %s; name one with sheet", strings.Join(filled, ", "))
 	}
 	return chosen.Records(grid.Options{
-		Range: in.Range, NoHeader: in.NoHeader, Decimal: in.Decimal, Dates: in.Dates, Text: in.Text, Numbers: in.Numbers,
+		Range: in.Range, NoHeader: in.NoHeader, Decimal: in.Decimal,
+		Dates: in.Dates, Text: in.Text, Numbers: in.Numbers,
 		FirstLine: sel.first, LastLine: sel.last, MaxBytes: maxBytes,
 	})
 }

@@ -28,10 +28,12 @@ type searchInput struct {
 }
 
 func (f folder) searchTool() werk.Tool {
-	tool := werk.NewTool("file_search", "Finds a word or phrase in the names and the text of the attachments and the project's files, "+
-		"ignoring letter case, accents and how an amount, date or IBAN is spelled. "+
-		"Use it when you need to know which file, page or row mentions something. "+
-		"Do not use it with a whole question, since it matches the exact wording. It does not return whole pages; file_read does.",
+	tool := werk.NewTool("file_search",
+		"Finds a word or phrase in the names and the text of the attachments and the project's files, "+
+			"ignoring letter case, accents and how an amount, date or IBAN is spelled. "+
+			"Use it when you need to know which file, page or row mentions something. "+
+			"Do not use it with a whole question, since it matches the exact wording. "+
+			"It does not return whole pages; file_read does.",
 		werk.Read, f.search)
 	tool.OutputSchema = shape.Rows("path", "location", "text")
 	return tool
@@ -82,15 +84,20 @@ func (f folder) search(ctx context.Context, in searchInput) (werk.Result, error)
 	}
 	lines := []string{fmt.Sprintf("%d match(es) in %d file(s) searched.", q.total, searched)}
 	if q.total > len(q.matches) {
-		lines = append(lines, fmt.Sprintf("These are the first %d. Narrow the query or the path for others.", len(q.matches)))
+		lines = append(lines, fmt.Sprintf("These are the first %d. Narrow the query or the path for others.",
+			len(q.matches)))
 	}
 	if searched < len(files) {
-		lines = append(lines, fmt.Sprintf("Time ran out before %s and %d more files. Search again, or narrow the path.", files[searched].Path, len(files)-searched-1))
+		lines = append(lines, fmt.Sprintf("Time ran out before %s and %d more files. Search again, or narrow the path.",
+			files[searched].Path, len(files)-searched-1))
 	}
 	if extra := len(q.notes) - maxNotes; extra > 0 {
 		q.notes = append(q.notes[:maxNotes], fmt.Sprintf("%d more files were not searched in full.", extra))
 	}
-	result := werk.Result{Text: strings.Join(append(lines, q.notes...), "\n"), Sources: q.matches, Partial: q.total > len(q.matches) || searched < len(files)}
+	result := werk.Result{
+		Text: strings.Join(append(lines, q.notes...), "\n"), Sources: q.matches,
+		Partial: q.total > len(q.matches) || searched < len(files),
+	}
 	result.Partial = result.Partial || q.cutShort
 	if s.call.Whole {
 		rows := []map[string]string{}

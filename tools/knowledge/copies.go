@@ -39,13 +39,14 @@ func copyOf(src Source) folderCopy {
 // copies returns when each copy of each source was last seen, in Unix seconds.
 func (s *store) copies(ctx context.Context) (map[folderCopy]int64, error) {
 	copies := map[folderCopy]int64{}
-	return copies, s.each(ctx, `SELECT source, place, seen FROM werk_knowledge2_copies`, nil, func(rows *sql.Rows) error {
-		var of folderCopy
-		var seen int64
-		err := rows.Scan(&of.source, &of.place, &seen)
-		copies[of] = seen
-		return err
-	})
+	return copies, s.each(ctx, `SELECT source, place, seen FROM werk_knowledge2_copies`,
+		nil, func(rows *sql.Rows) error {
+			var of folderCopy
+			var seen int64
+			err := rows.Scan(&of.source, &of.place, &seen)
+			copies[of] = seen
+			return err
+		})
 }
 
 // announce notes, now and then, that a copy is in use.
@@ -60,7 +61,9 @@ func (s *store) announce(ctx context.Context, own folderCopy, copies map[folderC
 }
 
 // forget erases the copies that are gone, and the content that only they had.
-func (s *store) forget(ctx context.Context, copies map[folderCopy]int64, gone func(of folderCopy, silent bool) bool) error {
+func (s *store) forget(
+	ctx context.Context, copies map[folderCopy]int64, gone func(of folderCopy, silent bool) bool,
+) error {
 	for of, seen := range copies {
 		if gone(of, time.Since(time.Unix(seen, 0)) > forgetAfter) {
 			if err := s.change(ctx, of, func(c *change) { c.drop(seen) }); err != nil {

@@ -79,7 +79,8 @@ func checkPath(name string) error {
 		valid = valid && len(part) <= longest
 	}
 	if !valid {
-		return fmt.Errorf("%w path %.300q: it must lie inside the source, and no part of it may begin with a dot or be longer than %d bytes", werk.ErrInvalid, name, longest)
+		return fmt.Errorf("%w path %.300q: it must lie inside the source, "+
+			"and no part of it may begin with a dot or be longer than %d bytes", werk.ErrInvalid, name, longest)
 	}
 	return nil
 }
@@ -159,5 +160,6 @@ func (b *Base) Remove(ctx context.Context, src Source, name string) error {
 }
 
 func errInFolder(name string) error {
-	return fmt.Errorf("%w change: %q is in the folder of each machine, and must be changed there", werk.ErrInvalid, name)
+	return fmt.Errorf("%w change: %q is in the folder of each machine, and must be changed there",
+		werk.ErrInvalid, name)
 }

@@ -92,7 +92,8 @@ func isTooLong(err error) bool {
 
 // mayPass is false for an empty account, and for llama-server without --embeddings.
 func mayPass(r *httpclient.StatusError) bool {
-	return httpclient.Busy(r.Status) && r.Status != http.StatusNotImplemented && !strings.Contains(r.Body, "insufficient_quota")
+	return httpclient.Busy(r.Status) && r.Status != http.StatusNotImplemented &&
+		!strings.Contains(r.Body, "insufficient_quota")
 }
 
 // A redirect would send the documents to an address that nobody has named.
@@ -133,7 +134,9 @@ func (e Endpoint) post(ctx context.Context, texts []string) ([][]float32, error)
 			text = strings.ReplaceAll(text, e.APIKey, "[key]")
 		}
 		text = strings.ToValidUTF8(text[:min(len(text), maxMessage)], "")
-		return nil, &httpclient.StatusError{Status: resp.StatusCode, Body: text, After: httpclient.RetryAfter(resp.Header)}
+		return nil, &httpclient.StatusError{
+			Status: resp.StatusCode, Body: text, After: httpclient.RetryAfter(resp.Header),
+		}
 	}
 	vectors, tokens, err := decodeEmbeddings(data, len(texts))
 	if cost, ok := ctx.Value(costKey{}).(*float64); ok && err == nil {

@@ -48,7 +48,8 @@ func (b *Base) current(ctx context.Context, src Source) (*index, error) {
 	loaders := sideBySide()
 	for i, state := range states {
 		x.shards[i] = kept[state.number]
-		if x.shards[i] == nil || x.shards[i].revision != state.revision || x.shards[i].embeddedDocuments != state.embeddedDocuments {
+		if x.shards[i] == nil || x.shards[i].revision != state.revision ||
+			x.shards[i].embeddedDocuments != state.embeddedDocuments {
 			loaders.Go(func() (err error) {
 				x.shards[i], err = b.loadShard(ctx, x, state)
 				return err
@@ -88,10 +89,11 @@ func (b *Base) loadShard(ctx context.Context, of *index, state shardState) (*sha
 	for _, doc := range x.documents {
 		documents[[2]string{doc.path, doc.digest}] = doc
 	}
-	return x, b.store.eachVectors(ctx, of.folderCopy, state.number, of.model, func(path, digest string, vectors []byte) error {
-		x.addVectors(documents[[2]string{path, digest}], vectors, len(of.probe))
-		return nil
-	})
+	return x, b.store.eachVectors(ctx, of.folderCopy, state.number,
+		of.model, func(path, digest string, vectors []byte) error {
+			x.addVectors(documents[[2]string{path, digest}], vectors, len(of.probe))
+			return nil
+		})
 }
 
 func (s *store) pack(ctx context.Context, of folderCopy, shard int) ([]byte, error) {

@@ -26,8 +26,10 @@ func keywordScores(shards []*shard, query string) []*scorer {
 	var passages, documents, termCount float32
 	for i, x := range shards {
 		scorers[i] = &scorer{
-			shard: x, passageScores: make([]float32, len(x.passages)), documentScores: make([]float32, len(x.documents)),
-			counts: make([]float32, len(x.passages)), documentCounts: make([]float32, len(x.documents)), matchedDocuments: make([]int32, len(x.documents)+1),
+			shard: x, passageScores: make([]float32, len(x.passages)),
+			documentScores: make([]float32, len(x.documents)),
+			counts:         make([]float32, len(x.passages)), documentCounts: make([]float32, len(x.documents)),
+			matchedDocuments: make([]int32, len(x.documents)+1),
 		}
 		passages, documents, termCount = passages+float32(len(x.passages)), documents+float32(len(x.documents)), termCount+float32(x.termCount)
 	}
@@ -61,7 +63,8 @@ func bestByKeywords(scorers []*scorer, limit int) []candidate {
 		for d, doc := range s.documents {
 			fromDocument := documentShare * s.documentScores[d]
 			for n := doc.first; n < doc.end && fromDocument > 0; n++ {
-				if score := (1-documentShare)*s.passageScores[n] + fromDocument; score > top.floor && s.passageScores[n] > 0 {
+				score := (1-documentShare)*s.passageScores[n] + fromDocument
+				if score > top.floor && s.passageScores[n] > 0 {
 					top.offer(candidate{int32(i), n, score})
 				}
 			}

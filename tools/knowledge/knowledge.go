@@ -140,7 +140,8 @@ func (b *Base) Status(ctx context.Context, src Source) (Status, error) {
 		status.Error = state.lastErr.Error()
 	}
 	b.mu.Unlock()
-	for _, f := range slices.SortedFunc(maps.Values(files), func(a, b file) int { return strings.Compare(a.path, b.path) }) {
+	for _, f := range slices.SortedFunc(maps.Values(files),
+		func(a, b file) int { return strings.Compare(a.path, b.path) }) {
 		r := records[f.path]
 		if !r.describes(f) {
 			r.Document = Document{Path: f.path, Size: f.size, State: Waiting}

@@ -29,7 +29,8 @@ func (b *Base) queryVector(ctx context.Context, indexes []*index, query string, 
 	for _, x := range indexes {
 		if x.hasVectors() && !b.isSameModel(x.head, probe) {
 			_, adoptErr := b.adopt(ctx, x.folderCopy, probe)
-			err = cmp.Or(adoptErr, err, errors.New("the embedding model has changed, and the documents wait to be indexed with the new one"))
+			err = cmp.Or(adoptErr, err,
+				errors.New("the embedding model has changed, and the documents wait to be indexed with the new one"))
 		}
 	}
 	return vectors[0], err

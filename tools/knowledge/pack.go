@@ -139,7 +139,8 @@ func unpack(packed []byte) (*shard, error) {
 		doc := indexedDocument{path: string(d.bytes()), digest: string(d.bytes()), first: int32(len(x.passages))}
 		for lengths := (decoder{rest: d.bytes()}); len(lengths.rest) > 0 && !lengths.broken; {
 			length := float32(lengths.number(maxPassages))
-			x.passages, doc.length = append(x.passages, indexedPassage{document: int32(i), length: length}), doc.length+length
+			x.passages, doc.length = append(x.passages,
+				indexedPassage{document: int32(i), length: length}), doc.length+length
 		}
 		doc.end = int32(len(x.passages))
 		x.documents[i], x.termCount = doc, x.termCount+float64(doc.length)
@@ -149,7 +150,10 @@ func unpack(packed []byte) (*shard, error) {
 	x.bounds, x.byEnding = make([]bound, count+1), make([]int32, count)
 	for i := range count {
 		at := x.bounds[i]
-		x.bounds[i+1] = bound{at.word + uint32(d.number(len(x.letters)-int(at.word))), at.postings + uint32(d.number(len(packed)-int(at.postings)))}
+		x.bounds[i+1] = bound{
+			at.word + uint32(d.number(len(x.letters)-int(at.word))),
+			at.postings + uint32(d.number(len(packed)-int(at.postings))),
+		}
 		x.byEnding[i] = int32(d.number(count - 1))
 	}
 	x.postings = d.rest

@@ -104,7 +104,8 @@ func divide(section []extract.Line) [][]extract.Line {
 		if len(line.Header) > passageBytes { // it would drown each row
 			line.Header = ""
 		}
-		for len(line.Text) > passageBytes || len(line.Text) > passageBytes/2 && line.Header == "" && size+len(line.Text) > passageBytes && size < target()/2 {
+		for len(line.Text) > passageBytes || len(line.Text) > passageBytes/2 &&
+			line.Header == "" && size+len(line.Text) > passageBytes && size < target()/2 {
 			if size >= target()/2 {
 				cut()
 			}
@@ -132,7 +133,8 @@ func splitNear(text string, at int) (head, tail string) {
 	for _, ends := range []string{".?!", ""} {
 		for distance := range reach {
 			for _, i := range [...]int{at - distance, at + distance} {
-				if i > 0 && i < min(len(text), passageBytes) && text[i] == ' ' && (ends == "" || strings.IndexByte(ends, text[i-1]) >= 0) {
+				if i > 0 && i < min(len(text), passageBytes) && text[i] == ' ' &&
+					(ends == "" || strings.IndexByte(ends, text[i-1]) >= 0) {
 					return text[:i], text[i+1:]
 				}
 			}

@@ -42,7 +42,9 @@ func readAll(ctx context.Context, d folder, files []file, old map[string]record)
 
 func read(ctx context.Context, d folder, f file, old record, encoder *termEncoder) entry {
 	const clockTick = 2 * time.Second // the coarsest of any file system
-	e := entry{record: record{Document: Document{Path: f.path, Size: f.size, State: Ready}, modified: f.modified, recipe: recipe}}
+	e := entry{record: record{
+		Document: Document{Path: f.path, Size: f.size, State: Ready}, modified: f.modified, recipe: recipe,
+	}}
 	if age := time.Since(time.Unix(0, f.modified)); age.Abs() < clockTick {
 		e.modified = -f.modified
 	}

@@ -62,7 +62,8 @@ func (b *Base) Find(ctx context.Context, query string, limit int, sources ...Sou
 		} else if err != nil {
 			warnings = append(warnings, fmt.Sprintf("The index of %s may be incomplete: %v.", src.Name, err))
 		} else if progress != nil && !progress.Embedding {
-			warnings = append(warnings, fmt.Sprintf("%s is still being indexed (%d of %d documents), so passages may be missing.", src.Name, progress.Done, progress.Total))
+			warnings = append(warnings, fmt.Sprintf("%s is still being indexed (%d of %d documents), "+
+				"so passages may be missing.", src.Name, progress.Done, progress.Total))
 			indexing = true
 		}
 	}

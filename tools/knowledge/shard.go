@@ -70,7 +70,9 @@ func (x *shard) startingWith(term string) iter.Seq[int] {
 
 func (x *shard) endingWith(term string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		at, _ := slices.BinarySearchFunc(x.byEnding, term, func(id int32, term string) int { return compareEndings(x.word(int(id)), term) })
+		at, _ := slices.BinarySearchFunc(x.byEnding, term, func(id int32, term string) int {
+			return compareEndings(x.word(int(id)), term)
+		})
 		for at < len(x.byEnding) && strings.HasSuffix(x.word(int(x.byEnding[at])), term) && yield(int(x.byEnding[at])) {
 			at++
 		}

@@ -43,9 +43,10 @@ type head struct {
 }
 
 func (s *store) head(ctx context.Context, source string) (h head, err error) {
-	err = s.each(ctx, `SELECT revision, model, probe, cost FROM werk_knowledge2_sources WHERE source = $1`, []any{source}, func(rows *sql.Rows) error {
-		return rows.Scan(&h.revision, &h.model, (*[]byte)(&h.probe), &h.cost)
-	})
+	err = s.each(ctx, `SELECT revision, model, probe, cost FROM werk_knowledge2_sources WHERE source = $1`,
+		[]any{source}, func(rows *sql.Rows) error {
+			return rows.Scan(&h.revision, &h.model, (*[]byte)(&h.probe), &h.cost)
+		})
 	return h, err
 }
 
@@ -72,7 +73,8 @@ func (s *store) records(ctx context.Context, of folderCopy) (map[string]record, 
 
 // twin returns what any copy has made of a file with this content.
 func (s *store) twin(ctx context.Context, source, path, digest string) (r record, found bool, err error) {
-	records, err := s.recordsWhere(ctx, `path = $2 AND digest = $3 AND state <> $4`, source, path, digest, string(Failed))
+	records, err := s.recordsWhere(ctx, `path = $2 AND digest = $3 AND state <> $4`,
+		source, path, digest, string(Failed))
 	r, found = records[path]
 	return r, found, err
 }
@@ -83,7 +85,8 @@ func (s *store) recordsWhere(ctx context.Context, condition string, args ...any)
 		FROM werk_knowledge2_documents WHERE source = $1 AND `+condition, args, func(rows *sql.Rows) error {
 		var r record
 		var notes string
-		err := rows.Scan(&r.Path, &r.Size, &r.modified, &r.digest, &r.recipe, (*string)(&r.State), &r.Reason, &notes, &r.Passages, &r.model)
+		err := rows.Scan(&r.Path, &r.Size, &r.modified, &r.digest, &r.recipe,
+			(*string)(&r.State), &r.Reason, &notes, &r.Passages, &r.model)
 		if err == nil && notes != "null" {
 			err = json.Unmarshal([]byte(notes), &r.Notes)
 		}
@@ -145,7 +148,9 @@ func (s *store) eachContent(ctx context.Context, column, condition string, visit
 }
 
 // passages returns the passages from first to last of a document, or none if it has changed.
-func (s *store) passages(ctx context.Context, source, path, digest string, first, last int) (found []passage, err error) {
+func (s *store) passages(
+	ctx context.Context, source, path, digest string, first, last int,
+) (found []passage, err error) {
 	err = s.each(ctx, `SELECT location, page, heading, body FROM werk_knowledge2_passages
 		WHERE source = $1 AND path = $2 AND digest = $3 AND position BETWEEN $4 AND $5 ORDER BY position`,
 		[]any{source, path, digest, first, last}, func(rows *sql.Rows) error {

@@ -116,8 +116,10 @@ func (c *change) setPacked(state shardState, packed []byte) {
 // setVectors does nothing if the document has changed since r was read. It leaves
 // the shard's row alone, since SQLite would copy its megabytes for each document.
 func (c *change) setVectors(r record, model string, vectors []byte) {
-	c.exec(`UPDATE werk_knowledge2_contents SET vectors = $2 WHERE source = $1 AND path = $3 AND digest = $4`, vectors, r.Path, r.digest)
-	c.exec(`UPDATE werk_knowledge2_documents SET model = $2 WHERE source = $1 AND path = $3 AND digest = $4`, model, r.Path, r.digest)
+	c.exec(`UPDATE werk_knowledge2_contents SET vectors = $2 WHERE source = $1 AND path = $3 AND digest = $4`,
+		vectors, r.Path, r.digest)
+	c.exec(`UPDATE werk_knowledge2_documents SET model = $2 WHERE source = $1 AND path = $3 AND digest = $4`,
+		model, r.Path, r.digest)
 }
 
 func (c *change) setModel(model string, probe vector) {

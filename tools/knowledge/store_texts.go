@@ -19,7 +19,9 @@ func textDigest(model, text string) string {
 }
 
 // loadVectors returns the stored vectors of texts, as far as the model with this name and probe has made them.
-func (s *store) loadVectors(ctx context.Context, model string, probe vector, texts []string) (map[string]vector, error) {
+func (s *store) loadVectors(
+	ctx context.Context, model string, probe vector, texts []string,
+) (map[string]vector, error) {
 	const perQuery = 200
 	found := map[string]vector{}
 	for batch := range slices.Chunk(texts, perQuery) {

@@ -11,20 +11,22 @@ import (
 
 func (s *store) uploads(ctx context.Context, source string) (map[string]file, error) {
 	files := map[string]file{}
-	return files, s.each(ctx, `SELECT path, size, modified FROM werk_knowledge_uploads WHERE source = $1`, []any{source}, func(rows *sql.Rows) error {
-		var f file
-		err := rows.Scan(&f.path, &f.size, &f.modified)
-		files[f.path] = f
-		return err
-	})
+	return files, s.each(ctx, `SELECT path, size, modified FROM werk_knowledge_uploads WHERE source = $1`,
+		[]any{source}, func(rows *sql.Rows) error {
+			var f file
+			err := rows.Scan(&f.path, &f.size, &f.modified)
+			files[f.path] = f
+			return err
+		})
 }
 
 func (s *store) upload(ctx context.Context, source, path string) (data []byte, err error) {
 	missing := fs.ErrNotExist
-	err = s.each(ctx, `SELECT data FROM werk_knowledge_uploads WHERE source = $1 AND path = $2`, []any{source, path}, func(rows *sql.Rows) error {
-		missing = nil
-		return rows.Scan(&data)
-	})
+	err = s.each(ctx, `SELECT data FROM werk_knowledge_uploads WHERE source = $1 AND path = $2`,
+		[]any{source, path}, func(rows *sql.Rows) error {
+			missing = nil
+			return rows.Scan(&data)
+		})
 	return data, cmp.Or(err, missing)
 }
 
@@ -39,7 +41,8 @@ func (s *store) addUpload(ctx context.Context, source, path string, data []byte,
 }
 
 func (s *store) removeUpload(ctx context.Context, source, path string) error {
-	return s.changeOne(ctx, fs.ErrNotExist, `DELETE FROM werk_knowledge_uploads WHERE source = $1 AND path = $2`, source, path)
+	return s.changeOne(ctx, fs.ErrNotExist,
+		`DELETE FROM werk_knowledge_uploads WHERE source = $1 AND path = $2`, source, path)
 }
 
 // changeOne returns ifNone if the statement changes no row.

@@ -72,7 +72,10 @@ func (b *Base) Sync(ctx context.Context, src Source, options SyncOptions) (repor
 	if options.Progress == nil {
 		options.Progress = func(Progress) {}
 	}
-	s := &syncer{Base: b, src: src, own: copyOf(src), SyncOptions: options, report: Report{Source: src.Name, Problems: []Document{}}}
+	s := &syncer{
+		Base: b, src: src, own: copyOf(src), SyncOptions: options,
+		report: Report{Source: src.Name, Problems: []Document{}},
+	}
 	err = s.update(ctx)
 	if err != nil {
 		return s.report, err
@@ -123,7 +126,9 @@ func (s *syncer) update(ctx context.Context) error {
 		return err
 	}
 	// This comes last, so that what this copy has too is not read and embedded again.
-	return s.store.forget(ctx, copies, func(of folderCopy, silent bool) bool { return silent && of.source == s.own.source && of != s.own })
+	return s.store.forget(ctx, copies, func(of folderCopy, silent bool) bool {
+		return silent && of.source == s.own.source && of != s.own
+	})
 }
 
 func (s *syncer) readChanges(ctx context.Context) error {
@@ -164,7 +169,8 @@ func (s *syncer) readChanges(ctx context.Context) error {
 		done++
 		s.Progress(Progress{Done: done, Total: len(changed), Path: e.Path})
 		batch, size = append(batch, e), size+1+len(e.content)
-		if full := batch; done == len(changed) || size >= batchPassages || time.Since(began) > batchTime {
+		full := batch
+		if done == len(changed) || size >= batchPassages || time.Since(began) > batchTime {
 			saving.Go(func() error { return s.save(reading, full) })
 			batch, size, began = nil, 0, time.Now()
 		}
@@ -194,7 +200,8 @@ func (s *syncer) removeMissing(ctx context.Context, files map[string]file) error
 func (s *syncer) save(ctx context.Context, batch []entry) error {
 	same := func(e entry) bool {
 		old := s.records[e.Path]
-		return e.content == nil && e.digest == old.digest && e.recipe == old.recipe && e.Size == old.Size && e.State == old.State && e.Reason == old.Reason
+		return e.content == nil && e.digest == old.digest && e.recipe == old.recipe &&
+			e.Size == old.Size && e.State == old.State && e.Reason == old.Reason
 	}
 	if slices.ContainsFunc(batch, func(e entry) bool { return !same(e) || e.modified != s.records[e.Path].modified }) {
 		err := s.store.change(ctx, s.own, func(c *change) {

@@ -33,13 +33,17 @@ func (b *Base) Tool(sources []Source, allowed func(werk.User, Source) bool) werk
 			names = append(names, fmt.Sprintf("%s (%s)", src.Name, strings.TrimRight(src.Description, ". \n")))
 		}
 	}
-	tool := werk.NewTool("knowledge_search", "Searches the organisation's own documents and returns the best passages, each with its document and page. "+
-		"Use it when a question may be answered in these sources: "+strings.Join(names, ", ")+". "+
-		"Do not use it for live data or for files that the user has attached. "+
-		"It does not return whole documents, and a passage may be beside the point; if none answers, try other words or say so.",
+	tool := werk.NewTool("knowledge_search",
+		"Searches the organisation's own documents and returns the best passages, each with its document and page. "+
+			"Use it when a question may be answered in these sources: "+strings.Join(names, ", ")+". "+
+			"Do not use it for live data or for files that the user has attached. "+
+			"It does not return whole documents, and a passage may be beside the point; "+
+			"if none answers, try other words or say so.",
 		werk.Read, func(ctx context.Context, in searchInput) (werk.Result, error) {
 			call := werk.CallFrom(ctx)
-			visible := slices.DeleteFunc(slices.Clone(sources), func(src Source) bool { return allowed != nil && !allowed(call.User, src) })
+			visible := slices.DeleteFunc(slices.Clone(sources), func(src Source) bool {
+				return allowed != nil && !allowed(call.User, src)
+			})
 			if len(visible) == 0 {
 				return werk.Result{}, werk.Refuse(errors.New("the user may not see any of these sources"))
 			}
@@ -50,7 +54,9 @@ func (b *Base) Tool(sources []Source, allowed func(werk.User, Source) bool) werk
 	return tool
 }
 
-func (b *Base) answer(ctx context.Context, call *werk.Call, query string, sources []Source) (result werk.Result, err error) {
+func (b *Base) answer(
+	ctx context.Context, call *werk.Call, query string, sources []Source,
+) (result werk.Result, err error) {
 	found, err := b.Find(ctx, query, hitsForModel, sources...)
 	if err != nil {
 		return result, err
@@ -64,11 +70,13 @@ func (b *Base) answer(ctx context.Context, call *werk.Call, query string, source
 	for _, hit := range found.Hits {
 		text := hit.Text
 		// The location names only the last heading.
-		if top, _, nested := strings.Cut(hit.Heading, headingSeparator); nested && !strings.Contains(text, "# "+top+"\n") {
+		top, _, nested := strings.Cut(hit.Heading, headingSeparator)
+		if nested && !strings.Contains(text, "# "+top+"\n") {
 			text = "(" + hit.Heading + ")\n" + text
 		}
 		result.Sources = append(result.Sources, werk.Source{
-			Title: hit.Document, Document: DocumentPrefix + hit.Source + "/" + hit.Document, Location: hit.Location, Page: hit.Page, Text: text,
+			Title: hit.Document, Document: DocumentPrefix + hit.Source + "/" + hit.Document,
+			Location: hit.Location, Page: hit.Page, Text: text,
 		})
 	}
 	if call.Whole {

@@ -46,8 +46,11 @@ func (v vector) length() float32 { return max(1, float32(math.Sqrt(float64(v.dot
 const probeText = "Die Rechnung is due in March."
 
 // vectorsOf returns the vector of probeText and those of the texts, and adds to cost what they have cost.
-func (b *Base) vectorsOf(ctx context.Context, passages, queries []string, cost *float64) (probe vector, vectors []vector, err error) {
-	embeddings, err := b.embedder.Embed(context.WithValue(ctx, costKey{}, cost), append([]string{probeText}, passages...), queries)
+func (b *Base) vectorsOf(
+	ctx context.Context, passages, queries []string, cost *float64,
+) (probe vector, vectors []vector, err error) {
+	embeddings, err := b.embedder.Embed(context.WithValue(ctx, costKey{}, cost),
+		append([]string{probeText}, passages...), queries)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -108,7 +111,9 @@ func (s *syncer) embed(ctx context.Context) (err error) {
 		}
 	}()
 	waiting := func() []record {
-		return slices.DeleteFunc(slices.Collect(maps.Values(s.records)), func(r record) bool { return !s.lacksVectors(r, h) })
+		return slices.DeleteFunc(slices.Collect(maps.Values(s.records)), func(r record) bool {
+			return !s.lacksVectors(r, h)
+		})
 	}
 	if len(waiting()) == 0 && (!s.Thorough || s.report.Passages == 0) {
 		return nil

@@ -20,7 +20,8 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 	g := &group{}
 	watcher := exec.Command("/bin/sh", "-c", "trap '' TERM; read line; kill -KILL 0")
 	watcher.Env, watcher.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
-	if _, err := watcher.StdinPipe(); err == nil && watcher.Start() == nil { // an image may have no shell
+	_, err := watcher.StdinPipe()
+	if err == nil && watcher.Start() == nil { // an image may have no shell
 		g.id, g.watcher = watcher.Process.Pid, watcher
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.id}

@@ -26,7 +26,8 @@ func newWire(headers map[string]string) *wire {
 // httpClient follows redirects only within one origin.
 func httpClient(transport http.RoundTripper) *http.Client {
 	return &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > 5 {
+		first := via[0].URL
+		if next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > 5 {
 			return errors.New("the server redirects elsewhere; put its final address in url")
 		}
 		return nil

@@ -41,7 +41,8 @@ func (c *Client) LogIn(ctx context.Context, show func(address string)) (needed b
 			earlier, _ := readLogin(c.config.TokenFile, c.config.URL)
 			return slices.Compact(slices.Sorted(slices.Values(slices.Concat(asked, earlier.Scopes))))
 		},
-		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult,
+			error) {
 			if page, err := url.Parse(args.URL); err == nil {
 				resource = page.Query().Get("resource")
 			}
@@ -50,17 +51,24 @@ func (c *Client) LogIn(ctx context.Context, show func(address string)) (needed b
 			if err != nil {
 				return nil, err
 			}
-			return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, nil
+			return &auth.AuthorizationResult{
+				Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss"),
+			}, nil
 		},
-		NewTokenSource: func(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+		NewTokenSource: func(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource,
+			error) {
 			needed = true
-			saved := login{1, c.config.URL, resource, config.ClientID, config.ClientSecret, config.Endpoint.TokenURL, config.Endpoint.AuthStyle, config.Scopes, token}
+			saved := login{
+				1, c.config.URL, resource, config.ClientID, config.ClientSecret,
+				config.Endpoint.TokenURL, config.Endpoint.AuthStyle, config.Scopes, token,
+			}
 			return oauth2.StaticTokenSource(token), saved.save(c.config.TokenFile)
 		},
 	}
 	if config.PreregisteredClient == nil {
 		config.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
-			ClientName: "werk", RedirectURIs: []string{config.RedirectURL}, GrantTypes: []string{"authorization_code", "refresh_token"},
+			ClientName: "werk", RedirectURIs: []string{config.RedirectURL},
+			GrantTypes: []string{"authorization_code", "refresh_token"},
 		}}
 	}
 	handler, err := auth.NewAuthorizationCodeHandler(config)

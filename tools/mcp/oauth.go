@@ -107,7 +107,10 @@ func (l *login) refreshed() (*oauth2.Token, error) {
 	if l.Resource != "" {
 		params.Set("resource", l.Resource)
 	}
-	config := clientcredentials.Config{ClientID: l.ClientID, ClientSecret: l.ClientSecret, TokenURL: l.TokenURL, AuthStyle: l.AuthStyle, EndpointParams: params}
+	config := clientcredentials.Config{
+		ClientID: l.ClientID, ClientSecret: l.ClientSecret,
+		TokenURL: l.TokenURL, AuthStyle: l.AuthStyle, EndpointParams: params,
+	}
 	return config.Token(context.WithValue(context.Background(), oauth2.HTTPClient, oauthClient()))
 }
 
@@ -184,7 +187,8 @@ func (s *savedLogin) renew(refused *oauth2.Token) error {
 		return ErrLogin
 	}
 	saved.Token, err = saved.refreshed()
-	if failure, ok := errors.AsType[*oauth2.RetrieveError](err); ok && !httpclient.Busy(failure.Response.StatusCode) {
+	failure, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if ok && !httpclient.Busy(failure.Response.StatusCode) {
 		return ErrLogin
 	} else if err != nil {
 		return err

@@ -43,7 +43,9 @@ func openQuestion(summary werk.Summary) (string, *sdk.ElicitParams) {
 		if len(open.Question.Choices) > 0 && !open.Question.Other {
 			field["enum"] = open.Question.Choices
 		}
-		form, _ = json.Marshal(map[string]any{"type": "object", "properties": map[string]any{"answer": field}, "required": []string{"answer"}})
+		form, _ = json.Marshal(map[string]any{
+			"type": "object", "properties": map[string]any{"answer": field}, "required": []string{"answer"},
+		})
 	}
 	return open.ID, &sdk.ElicitParams{Mode: "form", Message: open.Question.Text, RequestedSchema: form}
 }
@@ -132,7 +134,8 @@ func (o *offer) answer(ctx context.Context, request string, response sdk.InputRe
 			decision.Value, _ = json.Marshal(reply.Content)
 		}
 	}
-	if _, err := o.runner.Decide(ctx, open.ID, decision); err != nil && !errors.Is(err, werk.ErrDecided) {
+	_, err = o.runner.Decide(ctx, open.ID, decision)
+	if err != nil && !errors.Is(err, werk.ErrDecided) {
 		return werk.Run{}, err
 	}
 	return werk.Run{ID: open.Root}, nil

@@ -61,7 +61,8 @@ func outputOf(end *jsengine.End, dryRun bool) output {
 			out.Error += " (This is a dry run, in which a write has no value.)"
 		}
 	case len(end.Value) > maxValueBytes:
-		out.Error = fmt.Sprintf("The program ran to its end, but returned more than %d MiB. Use save.", maxValueBytes>>20)
+		out.Error = fmt.Sprintf("The program ran to its end, but returned more than %d MiB. Use save.",
+			maxValueBytes>>20)
 	default:
 		out.Value = end.Value
 	}

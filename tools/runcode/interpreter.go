@@ -138,7 +138,8 @@ func (p Policy) packages(language Language) []string {
 			})
 		}
 		for _, folder := range found {
-			if name, _, _ := strings.Cut(filepath.Base(folder), "-"); name != "pip" && name != "setuptools" {
+			name, _, _ := strings.Cut(filepath.Base(folder), "-")
+			if name != "pip" && name != "setuptools" {
 				names = append(names, strings.ToLower(name))
 			}
 		}

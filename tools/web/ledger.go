@@ -68,7 +68,8 @@ var keptLedgers = sync.OnceValue(func() *lru.Cache[string, *keptLedger] {
 // consult brings the ledger of a call's thread up to date, and lends it to read.
 func consult(call *werk.Call, allowed hosts, read func(*ledger)) {
 	kept := &keptLedger{}
-	if earlier, found, _ := keptLedgers().PeekOrAdd(call.Thread+" "+strings.Join(allowed, " "), kept); found {
+	earlier, found, _ := keptLedgers().PeekOrAdd(call.Thread+" "+strings.Join(allowed, " "), kept)
+	if found {
 		kept = earlier
 	}
 	kept.Lock()

@@ -75,7 +75,9 @@ type reading struct {
 }
 
 // add takes the downloaded file itself if inner is empty.
-func (r *reading) add(ctx context.Context, page werk.Source, inner string, file extract.File, doc *extract.Document) error {
+func (r *reading) add(
+	ctx context.Context, page werk.Source, inner string, file extract.File, doc *extract.Document,
+) error {
 	doc = extract.Recognise(ctx, file, doc, nil, r.until)
 	for _, note := range doc.NotesForReader() {
 		r.notes = append(r.notes, strings.TrimPrefix(inner+": "+note, ": "))

@@ -12,7 +12,8 @@ const Scan = "q 595 0 0 842 0 0 cm BI /W 2 /H 2 /BPC 8 /CS /G /F /AHx ID 00ffff0
 
 // Text is content that writes ASCII text at a position, in points from the lower left.
 func Text(x, y, size int, text string) string {
-	return fmt.Sprintf("BT /F %d Tf %d %d Td (%s) Tj ET\n", size, x, y, strings.NewReplacer("(", `\(`, ")", `\)`).Replace(text))
+	return fmt.Sprintf("BT /F %d Tf %d %d Td (%s) Tj ET\n",
+		size, x, y, strings.NewReplacer("(", `\(`, ")", `\)`).Replace(text))
 }
 
 // Page is content that writes lines from the top of a page.
@@ -53,6 +54,7 @@ func Objects(trailer string, objects ...string) []byte {
 		table += fmt.Sprintf("%010d 00000 n \n", out.Len())
 		fmt.Fprintf(out, "%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
-	fmt.Fprintf(out, "%strailer\n<< /Size %d /Root 1 0 R %s >>\nstartxref\n%d\n%%%%EOF\n", table, len(objects)+1, trailer, out.Len())
+	fmt.Fprintf(out, "%strailer\n<< /Size %d /Root 1 0 R %s >>\nstartxref\n%d\n%%%%EOF\n",
+		table, len(objects)+1, trailer, out.Len())
 	return out.Bytes()
 }

@@ -35,7 +35,8 @@ func PDF(t *testing.T, photo []byte, content string) []byte {
 	if size.Width > size.Height {
 		width, height = height, width
 	}
-	const entries = "/Subtype /Image /Width %d /Height %d /ColorSpace /DeviceGray /BitsPerComponent 8 /Filter /DCTDecode"
+	const entries = "/Subtype /Image /Width %d /Height %d " +
+		"/ColorSpace /DeviceGray /BitsPerComponent 8 /Filter /DCTDecode"
 	const resources = "/XObject << /I 5 0 R >> /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >>"
 	return made.Objects("", "<< /Type /Catalog /Pages 2 0 R >>", "<< /Type /Pages /Count 1 /Kids [3 0 R] >>",
 		fmt.Sprintf("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 %d %d] /Contents 4 0 R /Resources << %s >> >>",

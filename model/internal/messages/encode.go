@@ -174,7 +174,8 @@ func (memo *memo) extend(p *werk.Prompt) error {
 		memo.found = append(memo.found, encoded)
 	}
 	for _, added := range p.Messages[memo.messages.Len():] {
-		if err := memo.messages.Add(message{added.Role, memo.content(added.Blocks)}, added.Blocks); err != nil {
+		err := memo.messages.Add(message{added.Role, memo.content(added.Blocks)}, added.Blocks)
+		if err != nil {
 			return fmt.Errorf("encoding message %d: %w", memo.messages.Len(), err)
 		}
 		memo.images += countImages([]werk.Message{added})

@@ -37,7 +37,8 @@ func ForGrammar(schema json.RawMessage) json.RawMessage {
 			}
 		}
 		if pattern := node.Get("pattern"); pattern.Exists() {
-			if plain := strings.ReplaceAll(pattern.Str, `\d`, "[0-9]"); plainPattern().MatchString(plain) {
+			plain := strings.ReplaceAll(pattern.Str, `\d`, "[0-9]")
+			if plainPattern().MatchString(plain) {
 				node.Set("pattern", rawjson.Quote(plain))
 			} else {
 				describe("pattern")

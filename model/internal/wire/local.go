@@ -40,7 +40,8 @@ func (e *Endpoint) CheckOllamaWindow(ctx context.Context, info werk.ModelInfo, r
 	if window == 0 || window >= assumed || window > mostTokens {
 		return nil
 	}
-	return &werk.ModelError{Err: fmt.Errorf("the conversation may have been cut: Ollama runs %s with a window of %d tokens, not %d; "+
+	return &werk.ModelError{Err: fmt.Errorf("the conversation may have been cut: "+
+		"Ollama runs %s with a window of %d tokens, not %d; "+
 		"raise OLLAMA_CONTEXT_LENGTH, or set the model's context to %[2]d", info.Name, window, assumed)}
 }
 
@@ -51,14 +52,17 @@ func (e *Endpoint) ollamaWindow(ctx context.Context, name string) int {
 	address := *e.URL
 	root, _, _ := strings.Cut(address.Path, "/v1/")
 	address.Path, address.RawPath = root+"/api/ps", ""
-	res, err := e.client.Do((&http.Request{Method: http.MethodGet, URL: &address, Header: e.Header.Clone()}).WithContext(ctx))
+	res, err := e.client.Do((&http.Request{
+		Method: http.MethodGet, URL: &address, Header: e.Header.Clone(),
+	}).WithContext(ctx))
 	if err != nil {
 		return 0
 	}
 	defer res.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(res.Body, 1<<20))
 	for _, loaded := range gjson.GetBytes(body, "models").Array() {
-		if tag := loaded.Get("name").Str; strings.EqualFold(tag, name) || strings.EqualFold(tag, name+":latest") {
+		tag := loaded.Get("name").Str
+		if strings.EqualFold(tag, name) || strings.EqualFold(tag, name+":latest") {
 			return Tokens(loaded.Get("context_length"))
 		}
 	}

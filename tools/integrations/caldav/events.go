@@ -173,7 +173,8 @@ func (o object) events(window period) (events []event, _ error) {
 			return nil, err
 		}
 		for _, start := range starts {
-			if occurrence, takesPlace := e.occurrence(start, exceptions); takesPlace && occurrence.overlaps(window) {
+			occurrence, takesPlace := e.occurrence(start, exceptions)
+			if takesPlace && occurrence.overlaps(window) {
 				events = append(events, occurrence)
 			}
 		}

@@ -67,8 +67,8 @@ func (z *zones) named(id string, calendar *ical.Calendar) (zone, error) {
 		return z.byID[id], nil
 	}
 	for _, child := range calendar.Children {
-		if name, _ := child.Props.Text(ical.PropTimezoneID); child.Name == ical.CompTimezone &&
-			(name == id || valueOf(child, ical.PropTimezoneID) == id) {
+		name, _ := child.Props.Text(ical.PropTimezoneID)
+		if child.Name == ical.CompTimezone && (name == id || valueOf(child, ical.PropTimezoneID) == id) {
 			key := id
 			for _, observance := range child.Children { // two objects may define one name differently
 				key += fmt.Sprint(observance.Props)

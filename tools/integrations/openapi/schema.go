@@ -67,8 +67,8 @@ func (s *spec) convert(node gjson.Result, used *uses) *toolschema.Object {
 		out.Set("not", "{}")
 	}
 	if ref := in.Get("$ref").Str; ref != "" {
-		if named := s.named(ref); named.text != "" && len(named.text) <= maxInlineBytes &&
-			len(named.uses)+len(named.errs) == 0 {
+		named := s.named(ref)
+		if named.text != "" && len(named.text) <= maxInlineBytes && len(named.uses)+len(named.errs) == 0 {
 			out = toolschema.ParseObject(gjson.Parse(named.text))
 		} else {
 			out.Set("$ref", `"#/$defs/`+named.name+`"`)
@@ -184,7 +184,8 @@ func copyKeyword(key string, value gjson.Result, in, out *toolschema.Object) {
 }
 
 func orNull(schema *toolschema.Object) *toolschema.Object {
-	if kind := schema.Get("type"); kind.Type == gjson.String &&
+	kind := schema.Get("type")
+	if kind.Type == gjson.String &&
 		!slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf", "enum", "const"}, schema.Has) {
 		schema.Set("type", "["+kind.Raw+`,"null"]`)
 		return schema
@@ -212,7 +213,8 @@ func isFile(schema *toolschema.Object) bool {
 func textsOf(list gjson.Result, without []string) (texts []string) {
 	if list.IsArray() {
 		for _, item := range list.ForEach {
-			if text := rest.Scalar(item); !slices.Contains(without, text) && !slices.Contains(texts, text) {
+			text := rest.Scalar(item)
+			if !slices.Contains(without, text) && !slices.Contains(texts, text) {
 				texts = append(texts, text)
 			}
 		}

@@ -103,14 +103,16 @@ func (g *Gate) Gives(tool, input, want string) {
 // Fails checks that an approved call certainly does nothing, and says why.
 func (g *Gate) Fails(tool, input, want string) {
 	g.T.Helper()
-	if got := g.Approve(g.Ask(tool, input)); got.Status != werk.Failed || !strings.Contains(got.Text, want) {
+	got := g.Approve(g.Ask(tool, input))
+	if got.Status != werk.Failed || !strings.Contains(got.Text, want) {
 		g.T.Errorf("%s %s: %s: %s; want a failure with %q", tool, input, got.Status, got.Text, want)
 	}
 }
 
 func (g *Gate) IsUnknown(tool, input string) {
 	g.T.Helper()
-	if got := g.Approve(g.Ask(tool, input)); len(got.Pending) != 1 || got.Pending[0].Kind != werk.KindUnknownOutcome {
+	got := g.Approve(g.Ask(tool, input))
+	if len(got.Pending) != 1 || got.Pending[0].Kind != werk.KindUnknownOutcome {
 		g.T.Errorf("%s %s: %s: %s; want an unknown outcome", tool, input, got.Status, got.Text)
 	}
 }
