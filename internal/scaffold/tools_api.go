@@ -14,7 +14,8 @@ import (
 	"github.com/werk/werk/tools/integrations/openapi"
 )
 
-// APITools drafts a tool for each operation of the description in a file, and chooses the reads. It connects to nothing.
+// APITools drafts a tool for each operation of the description in a file,
+// and chooses the reads. It connects to nothing.
 func APITools(ctx context.Context, env integrations.Env, file string, document *openapi.Document) ([]Tool, error) {
 	// The address is only there so that the operations can be read.
 	config := openapi.Config{Spec: file, Tools: map[string]openapi.Tool{}}
@@ -58,7 +59,8 @@ func APITools(ctx context.Context, env integrations.Env, file string, document *
 	return tools, nil
 }
 
-// operationTool takes a GET for a write if its name or its description says that it changes something.
+// operationTool drafts the tool for one operation. Even a GET counts as a write if its
+// name or its description says that it changes something.
 func operationTool(operation openapi.Operation, namedLikeWrite bool) Tool {
 	tool := Tool{Key: operation.Key, Subject: operation.Method + " " + operation.Path}
 	tool.Summary = Summarize(operation.Summary)

@@ -92,7 +92,7 @@ func (p *plan) dropLogin() {
 	maps.DeleteFunc(p.variables, func(name, _ string) bool { return !slices.Contains(named, name) })
 }
 
-// firstUsable chooses only the first tool that can be, which is all that a test needs.
+// firstUsable chooses only the first tool that is not blocked, which is all that a test needs.
 func firstUsable(tools []scaffold.Tool) []scaffold.Tool {
 	for _, tool := range tools {
 		if tool.Blocked == nil {
@@ -103,7 +103,8 @@ func firstUsable(tools []scaffold.Tool) []scaffold.Tool {
 	return nil
 }
 
-// tryAPI only cautions if the API refuses the request, since that was a guess at what the key allows.
+// tryAPI sends one request to an API. If the API refuses it, that is only a caution,
+// since the request was a guess at what the key allows.
 func (p *plan) tryAPI(ctx context.Context, draft *project.Project, part *part) error {
 	_, err := draft.Integrations.Check(ctx, part.Option)
 	if err == nil || networkCause(err) != "" || part.check == "" {

@@ -1,4 +1,4 @@
-type Params = Partial<Record<string, string>>;
+import type { Params } from "./shared";
 
 const runs = (n: number) => `${n.toLocaleString("en")} ${n === 1 ? "run" : "runs"}`;
 

@@ -1,4 +1,4 @@
-type Params = Partial<Record<string, string>>;
+import type { Params } from "./shared";
 
 export const changes = {
   review: "Review the change",
