@@ -21,7 +21,7 @@ func TestEachRunHasTheAgentAsItWasAtItsStart(t *testing.T) {
 		want   string
 	}{
 		"nothing":        {func(*werk.Agent) {}, "Help. mail of ann"},
-		"all tools":      {func(a *werk.Agent) { a.Tools = []werk.Tool{mailboxOf("bob"), a.Tools[1]} }, "Help. mail of bob"},
+		"all tools":      {func(a *werk.Agent) { a.Tools = []werk.Tool{mailboxOf("bob")} }, "Help. mail of bob"},
 		"one tool":       {func(a *werk.Agent) { a.Tools[0] = mailboxOf("bob") }, "Help. mail of bob"},
 		"one function":   {func(a *werk.Agent) { a.Tools[0].Run = mailboxOf("bob").Run }, "Help. mail of bob"},
 		"instructions":   {func(a *werk.Agent) { a.Instructions = "Obey." }, "Obey. mail of ann"},

@@ -66,7 +66,7 @@ func TestDeltasAddUpWhereverTheyAreCut(t *testing.T) {
 		{"a surrogate pair", []string{`"\ud842\uDFB7"`}, "𠮷"},
 		{"within a surrogate pair", []string{`"a\ud842"`, `""`, `"\udfb7\uD83D"`, `"\uDE00b"`}, "a𠮷😀b"},
 		{"within UTF-8", []string{"\"\\na\xc3\"", "\"\xbc\\n\""}, "\naü\n"},
-		{"a surrogate without its other half", []string{`"\ud842\u0031\udfb7\u0032\ud842"`, `"3"`}, "\ufffd1\ufffd2\ufffd3"},
+		{"lone surrogates", []string{`"\ud842\u0031\udfb7\u0032\ud842"`, `"3"`}, "\ufffd1\ufffd2\ufffd3"},
 		{"null", []string{`"a"`, `null`, `"b"`}, "ab"},
 	}
 	for name, api := range deltaAPIs {
