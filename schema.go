@@ -203,7 +203,8 @@ func (c *compiledSchema) mistakes(e *jsonschema.ValidationError) []string {
 	case *kind.AnyOf, *kind.OneOf:
 		if len(lines) > 0 {
 			slices.Sort(lines)
-			return []string{path + ": fits none of the allowed forms (" + strings.Join(slices.Compact(lines), " | ") + ")"}
+			forms := strings.Join(slices.Compact(lines), " | ")
+			return []string{path + ": fits none of the allowed forms (" + forms + ")"}
 		}
 	}
 	if len(lines) > 0 {

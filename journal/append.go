@@ -42,7 +42,8 @@ func (s *Store) Append(ctx context.Context, lease werk.Lease, events []werk.Even
 			statements = append(statements,
 				exec(`INSERT INTO werk_events (thread, seq, body) VALUES ($1, $2, $3)`, e.Thread, e.Seq, body))
 		} else {
-			statements = append(statements, exec(`INSERT INTO werk_events (thread, seq, body) SELECT id, seq - $2, $3 FROM werk_threads WHERE id = $1`, e.Thread, count-1-int64(i), body))
+			statements = append(statements, exec(`INSERT INTO werk_events (thread, seq, body)
+				SELECT id, seq - $2, $3 FROM werk_threads WHERE id = $1`, e.Thread, count-1-int64(i), body))
 		}
 		statements, err = index(statements, e)
 		if err != nil {
@@ -82,8 +83,10 @@ func arriving(head *werk.Event, count int64, last *int64) []statement {
 	if head.Type == werk.EventRunStarted {
 		t := werk.NewThread(head)
 		return []statement{{
-			SQL: `INSERT INTO werk_threads (id, owner, agent, title, dry_run, run, seq, due, created, updated) VALUES ($1, $2, $3, $4, $5, $6, $7, ` + now + `, $8, $8)
-				ON CONFLICT (id) DO UPDATE SET run = excluded.run, seq = werk_threads.seq + excluded.seq, due = excluded.due, updated = excluded.updated,
+			SQL: `INSERT INTO werk_threads (id, owner, agent, title, dry_run, run, seq, due, created, updated)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, ` + now + `, $8, $8)
+				ON CONFLICT (id) DO UPDATE SET run = excluded.run, seq = werk_threads.seq + excluded.seq,
+					due = excluded.due, updated = excluded.updated,
 				changing = 1, title = CASE WHEN length(werk_threads.title) = 0 THEN excluded.title ELSE werk_threads.title END
 				WHERE werk_threads.run = '' RETURNING seq`,
 			Args: []any{t.ID, t.Owner, t.Agent, blob(t.Title), t.DryRun, head.Run, count, t.Created.UnixNano()},
@@ -174,8 +177,8 @@ func stopping(e *werk.Event, change *werk.Run) ([]statement, error) {
 	if !e.Until.IsZero() {
 		due = e.Until.UnixMilli() + 1 // never before the deadline itself
 	}
-	run, row := e.Run, exec(`UPDATE werk_runs SET status = 'waiting', text = $2 WHERE id = $1`,
-		e.Run, blob(change.Text))
+	run := e.Run
+	row := exec(`UPDATE werk_runs SET status = 'waiting', text = $2 WHERE id = $1`, e.Run, blob(change.Text))
 	if change.Status.Ended() {
 		ending, err := rawjson.Marshal(change.End)
 		if err != nil {
@@ -184,7 +187,8 @@ func stopping(e *werk.Event, change *werk.Run) ([]statement, error) {
 		run, row = "", exec(`UPDATE werk_runs SET status = $2, text = $3, ending = $4, ended = $5 WHERE id = $1`,
 			e.Run, string(change.Status), blob(change.Text), ending, change.Ended.UnixNano())
 	}
-	return []statement{row, exec(`UPDATE werk_threads SET run = $3, due = $4, updated = $5, epoch = epoch + 1, leased_until = 0 WHERE id = $1 AND run = $2`,
+	return []statement{row, exec(`UPDATE werk_threads SET run = $3, due = $4,
+		updated = $5, epoch = epoch + 1, leased_until = 0 WHERE id = $1 AND run = $2`,
 		e.Thread, e.Run, run, due, e.Time.UnixNano())}, nil
 }
 
@@ -201,8 +205,10 @@ func counting(e *werk.Event, change *werk.Run) []statement {
 		return append([]any{first, u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, u.CostUSD},
 			rest...)
 	}
-	statements := []statement{exec(`UPDATE werk_runs SET `+addUsage+`, steps = steps + CASE WHEN id = $1 THEN $7 ELSE CAST(0 AS BIGINT) END,
-		elapsed = elapsed + CASE WHEN id = $1 THEN $8 ELSE CAST(0 AS BIGINT) END WHERE id IN ($1, (SELECT root FROM werk_runs WHERE id = $1))`,
+	statements := []statement{exec(`UPDATE werk_runs SET `+addUsage+`,
+		steps = steps + CASE WHEN id = $1 THEN $7 ELSE CAST(0 AS BIGINT) END,
+		elapsed = elapsed + CASE WHEN id = $1 THEN $8 ELSE CAST(0 AS BIGINT) END
+		WHERE id IN ($1, (SELECT root FROM werk_runs WHERE id = $1))`,
 		with(e.Run, change.Steps, int64(change.Elapsed))...)}
 	if e.Usage == nil {
 		return statements
@@ -213,10 +219,14 @@ func counting(e *werk.Event, change *werk.Run) []statement {
 }
 
 const (
-	insertSpend = `INSERT INTO werk_spend (input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost_usd, day, slot, agent, owner) `
-	orAddSpend  = ` ON CONFLICT (day, agent, owner, slot) DO UPDATE SET input_tokens = werk_spend.input_tokens + excluded.input_tokens,
-		cache_read_tokens = werk_spend.cache_read_tokens + excluded.cache_read_tokens, cache_write_tokens = werk_spend.cache_write_tokens + excluded.cache_write_tokens,
-		output_tokens = werk_spend.output_tokens + excluded.output_tokens, cost_usd = werk_spend.cost_usd + excluded.cost_usd`
+	insertSpend = `INSERT INTO werk_spend
+		(input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost_usd, day, slot, agent, owner) `
+	orAddSpend = ` ON CONFLICT (day, agent, owner, slot) DO UPDATE SET
+		input_tokens = werk_spend.input_tokens + excluded.input_tokens,
+		cache_read_tokens = werk_spend.cache_read_tokens + excluded.cache_read_tokens,
+		cache_write_tokens = werk_spend.cache_write_tokens + excluded.cache_write_tokens,
+		output_tokens = werk_spend.output_tokens + excluded.output_tokens,
+		cost_usd = werk_spend.cost_usd + excluded.cost_usd`
 )
 
 // AddSpend adds to a day's totals, and so to its budgets, what no run in this journal has spent.

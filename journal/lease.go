@@ -47,7 +47,8 @@ func (s *Store) Renew(ctx context.Context, lease werk.Lease) (last int64, err er
 		Scan: []any{&last}, Else: werk.ErrLeaseLost,
 	}
 	if lease.TTL == 0 {
-		renewal.SQL = `UPDATE werk_threads SET leased_until = $3, epoch = epoch + 1 WHERE id = $1 AND epoch = $2 RETURNING seq`
+		renewal.SQL = `UPDATE werk_threads SET leased_until = $3, epoch = epoch + 1
+			WHERE id = $1 AND epoch = $2 RETURNING seq`
 	}
 	err = s.write(ctx, renewal)
 	return last, err
@@ -60,7 +61,8 @@ func claiming(claim werk.Claim) statement {
 	}
 	return guard(werk.ErrClaimed, `INSERT INTO werk_claims (key, holder, since, lasts) VALUES ($1, $2, `+now+`, $3)
 		ON CONFLICT (key) DO UPDATE SET holder = excluded.holder, since = excluded.since, lasts = excluded.lasts
-		WHERE werk_claims.holder = excluded.holder OR werk_claims.lasts > 0 AND werk_claims.since + werk_claims.lasts <= excluded.since`,
+		WHERE werk_claims.holder = excluded.holder
+		OR werk_claims.lasts > 0 AND werk_claims.since + werk_claims.lasts <= excluded.since`,
 		claim.Key, claim.Holder, lasts)
 }
 
@@ -85,6 +87,7 @@ func (s *Store) Claimed(ctx context.Context, key string) (werk.Claim, error) {
 		err := rows.Scan(&claim.Key, &claim.Holder, &since, &lasts)
 		claim.Since, claim.For = time.UnixMilli(since), time.Duration(lasts)*time.Millisecond
 		return err
-	}, `SELECT key, holder, since, lasts FROM werk_claims WHERE key = $1 AND (lasts = 0 OR since + lasts > `+now+`)`, key)
+	}, `SELECT key, holder, since, lasts FROM werk_claims
+		WHERE key = $1 AND (lasts = 0 OR since + lasts > `+now+`)`, key)
 	return first(claims, err, "claim", key)
 }

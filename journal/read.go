@@ -75,7 +75,8 @@ func (s *Store) EventsUpTo(ctx context.Context, thread string, after, last int64
 		err := json.Unmarshal(body, e)
 		e.Seq = seq
 		return err
-	}, `SELECT seq, body FROM werk_events WHERE thread = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`, thread, after, last)
+	}, `SELECT seq, body FROM werk_events WHERE thread = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`,
+		thread, after, last)
 }
 
 // A ThreadFilter selects threads. A zero field selects all.
@@ -148,7 +149,8 @@ func runConditions(f werk.RunFilter) *query {
 // which an index holds in order of cost, and all unfinished runs, of which there are few.
 func (q *query) dearest(limit int) {
 	where := strings.Join(q.conditions, " AND ")
-	ended := `SELECT id FROM werk_runs WHERE ` + where + ` AND ended > 0 ORDER BY cost_usd DESC, id DESC LIMIT ` + q.arg(limit)
+	ended := `SELECT id FROM werk_runs
+		WHERE ` + where + ` AND ended > 0 ORDER BY cost_usd DESC, id DESC LIMIT ` + q.arg(limit)
 	unfinished := `SELECT id FROM (SELECT * FROM werk_runs WHERE status IN ('running', 'waiting') LIMIT ` +
 		strconv.Itoa(math.MaxInt32) + `) AS werk_runs WHERE ` + where // The limit keeps the status's index in use.
 	q.conditions = []string{`id IN (SELECT id FROM (` + ended + `) AS ended UNION ALL ` + unfinished + `)`}
@@ -168,7 +170,8 @@ func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) 
 	if f.Due && !f.ByCost {
 		order = `ORDER BY started + 0 DESC, id DESC` // sort the few that are due; do not walk all runs in order
 	}
-	text := q.sql(`SELECT id, thread, root, parent, owner, agent, dry_run, status, steps, input_tokens, cache_read_tokens, cache_write_tokens,
+	text := q.sql(`SELECT id, thread, root, parent, owner, agent, dry_run,
+		status, steps, input_tokens, cache_read_tokens, cache_write_tokens,
 		output_tokens, cost_usd, elapsed, started, ended, message, text, ending, origin FROM werk_runs`, order, f.Limit)
 	return collect(ctx, s, func(rows *sql.Rows, r *werk.Run) error {
 		var started, ended int64

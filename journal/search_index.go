@@ -104,7 +104,8 @@ func indexing(t *staleThread, text string) []statement {
 	words := threadtext.Keys(labels(t.ID, t.Owner, t.Agent), t.Title+"\n"+text)
 	const place = `coalesce((SELECT max(place) + 1 FROM werk_search WHERE place BETWEEN $1 AND $1 + 9999), $1)`
 	return []statement{
-		guard(errStale, `UPDATE werk_threads SET indexed = $2, changing = CASE WHEN run = '' AND seq = $2 THEN 0 ELSE 1 END
+		guard(errStale, `UPDATE werk_threads SET indexed = $2,
+			changing = CASE WHEN run = '' AND seq = $2 THEN 0 ELSE 1 END
 			WHERE id = $1 AND indexed = $3 AND title = $4`, t.ID, t.Seq, t.indexed, blob(t.Title)),
 		exec(`DELETE FROM werk_search WHERE thread = $1`, t.ID),
 		exec(`INSERT INTO werk_search (place, thread, words, text) VALUES (`+place+`, $2, $3, $4)`,

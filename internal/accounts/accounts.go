@@ -187,7 +187,8 @@ func (s *Store) change(ctx context.Context, edit func(*sql.Tx) error) error {
 		return err
 	}
 	if has, err := hasAdmin(ctx, tx); err != nil || had && !has {
-		return cmp.Or(err, reason.With(fmt.Errorf("%w: this is the last admin; make someone else an admin first", ErrConflict), "last_admin"))
+		conflict := fmt.Errorf("%w: this is the last admin; make someone else an admin first", ErrConflict)
+		return cmp.Or(err, reason.With(conflict, "last_admin"))
 	}
 	return tx.Commit()
 }
@@ -205,7 +206,8 @@ func (s *Store) Create(ctx context.Context, account Account, password string) (A
 func (a *Account) prepare(ctx context.Context, password string) (err error) {
 	a.ID, a.Role, a.Created = IDOf(a.Email), cmp.Or(a.Role, Member), time.Now().UTC().Truncate(time.Second)
 	if address, err := mail.ParseAddress(a.ID); err != nil || address.Address != a.ID || len(a.ID) > 254 {
-		return reason.With(fmt.Errorf("%w email address %q: write it like ada@example.com", werk.ErrInvalid, a.Email), "bad_email")
+		invalid := fmt.Errorf("%w email address %q: write it like ada@example.com", werk.ErrInvalid, a.Email)
+		return reason.With(invalid, "bad_email")
 	}
 	a.Email, a.HasPassword = a.ID, password != ""
 	if a.HasPassword {
@@ -291,7 +293,8 @@ func updateAccount(ctx context.Context, tx *sql.Tx, id string, edit func(*Accoun
 	edit(&account)
 	err = account.tidy()
 	if err == nil {
-		_, err = tx.ExecContext(ctx, `UPDATE werk_accounts SET name = $2, role = $3, teams = $4, disabled = $5, password = $6, subject = $7, created = $8, confirmed = $9
+		_, err = tx.ExecContext(ctx, `UPDATE werk_accounts SET name = $2, role = $3,
+			teams = $4, disabled = $5, password = $6, subject = $7, created = $8, confirmed = $9
 			WHERE id = $1`, account.columns()...)
 	}
 	return account, err
@@ -319,7 +322,9 @@ func (s *Store) SignIn(ctx context.Context, identity Identity, create bool) (acc
 			}
 		}
 		account, err = updateAccount(ctx, tx, fresh.Email, func(a *Account) {
-			a.subject, a.Name, a.confirmed = cmp.Or(a.subject, identity.Subject), cmp.Or(a.Name, fresh.Name), time.Now().Unix()
+			a.subject = cmp.Or(a.subject, identity.Subject)
+			a.Name = cmp.Or(a.Name, fresh.Name)
+			a.confirmed = time.Now().Unix()
 			if identity.Teams != nil {
 				a.Teams = identity.Teams
 			}

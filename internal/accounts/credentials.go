@@ -81,11 +81,14 @@ func (s *Store) Issue(ctx context.Context, kind Kind, account, name string) (Cre
 			}
 			c.Account = owner.ID
 		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM werk_credentials WHERE expires BETWEEN 1 AND $1 OR kind = 'link' AND kind = $2 AND account = $3`,
+		_, err := tx.ExecContext(ctx, `DELETE FROM werk_credentials
+			WHERE expires BETWEEN 1 AND $1 OR kind = 'link' AND kind = $2 AND account = $3`,
 			now.Unix(), string(kind), c.Account)
 		if err == nil {
-			_, err = tx.ExecContext(ctx, `INSERT INTO werk_credentials (hash, id, kind, account, name, created, expires, last_used)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, 0)`, hashSecret(c.Secret), c.ID, string(kind), c.Account, c.Name, now.Unix(), expires)
+			_, err = tx.ExecContext(ctx, `INSERT INTO werk_credentials
+				(hash, id, kind, account, name, created, expires, last_used)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, 0)`,
+				hashSecret(c.Secret), c.ID, string(kind), c.Account, c.Name, now.Unix(), expires)
 		}
 		return err
 	})

@@ -17,7 +17,9 @@ const maxCompletions = 100
 // addCompletion completes a command's arguments by their names in its usage line.
 func (s *session) addCompletion(command *cobra.Command) {
 	names := strings.Fields(command.Use)[1:]
-	command.ValidArgsFunction = func(command *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	command.ValidArgsFunction = func(
+		command *cobra.Command, args []string, _ string,
+	) ([]cobra.Completion, cobra.ShellCompDirective) {
 		name := ""
 		if len(args) < len(names) || strings.Contains(command.Use, "...") {
 			name = strings.Trim(names[min(len(args), len(names)-1)], "[.]")
@@ -66,7 +68,8 @@ func (s *session) candidates(ctx context.Context, name string, before []string, 
 			offer(suite.Name, "")
 		}
 	case "NAME", "SOURCE", "SERVER":
-		for _, option := range p.Family(map[string]string{"NAME": "workflows", "SOURCE": "knowledge", "SERVER": "mcp"}[name]).Options {
+		families := map[string]string{"NAME": "workflows", "SOURCE": "knowledge", "SERVER": "mcp"}
+		for _, option := range p.Family(families[name]).Options {
 			offer(option.Name, option.Description)
 		}
 	case "TOOL":

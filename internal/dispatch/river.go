@@ -170,7 +170,8 @@ func (d *onRiver) sweep(ctx context.Context, _ time.Time) error {
 	defer cancel()
 	rows, err := d.pool.Query(ctx, `SELECT run, row_number() OVER (PARTITION BY owner ORDER BY due) FROM werk_threads
 		WHERE due <= `+nowMillis+` - 100 AND leased_until <= `+nowMillis+` AND NOT EXISTS (
-			SELECT 1 FROM `+pgx.Identifier{d.schema, "river_job"}.Sanitize()+` WHERE queue = $1 AND args ->> 'run' = werk_threads.run AND state IN ('available', 'retryable', 'running')
+			SELECT 1 FROM `+pgx.Identifier{d.schema, "river_job"}.Sanitize()+` WHERE queue = $1
+				AND args ->> 'run' = werk_threads.run AND state IN ('available', 'retryable', 'running')
 			AND (state <> 'running' OR attempted_at > now() - interval '2 seconds'))
 		ORDER BY due LIMIT 5000`, riverQueue)
 	if err != nil {

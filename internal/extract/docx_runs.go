@@ -13,7 +13,8 @@ func (w *wordFile) inline(parent *element, style string) string {
 	var b strings.Builder
 	for e := range parent.all("pPr", "r", "t", "tab", "br", "cr",
 		"noBreakHyphen", "sym", "hyperlink", "drawing", "txbxContent",
-		"footnoteReference", "endnoteReference", "commentReference", "checkBox", "ddList", "f", "d", "rad", "nary", "sup", "sub") {
+		"footnoteReference", "endnoteReference", "commentReference", "checkBox", "ddList",
+		"f", "d", "rad", "nary", "sup", "sub") {
 		switch e.name {
 		case "pPr":
 		case "r":
@@ -120,7 +121,8 @@ func symbol(font, hex string) string {
 	var from, to string
 	switch font {
 	case "Symbol":
-		from, to = "abcdefghiklmnopqrstuwxyzDFGLPQSWXY-£¥®¬°±³´¸¹»Ö×·ÒÓÔ", "αβχδεφγηικλµνοπθρστυωξψζΔΦΓΛΠΘΣΩΞΨ−≤∞→←°±≥×÷≠≈√⋅•®©™"
+		from = "abcdefghiklmnopqrstuwxyzDFGLPQSWXY-£¥®¬°±³´¸¹»Ö×·ÒÓÔ"
+		to = "αβχδεφγηικλµνοπθρστυωξψζΔΦΓΛΠΘΣΩΞΨ−≤∞→←°±≥×÷≠≈√⋅•®©™"
 	case "Wingdings":
 		from, to = "oq¨xýþüûàèßçJL§", "☐☐☐☒☒☒✓✗→→←←☺☹▪"
 	case "Wingdings 2":

@@ -226,7 +226,8 @@ func (r *reading) plain(f File) (*Document, error) {
 	mediaType, params, _ := mime.ParseMediaType(f.Type)
 	sniffed := http.DetectContentType(f.Data)
 	isHTML := mediaType == "text/html" || mediaType == "application/xhtml+xml" ||
-		mediaType == "" && (ext == ".html" || ext == ".htm" || ext == ".xhtml" || ext != ".md" && ext != ".txt" && strings.HasPrefix(sniffed, "text/html"))
+		mediaType == "" && (ext == ".html" || ext == ".htm" || ext == ".xhtml" ||
+			ext != ".md" && ext != ".txt" && strings.HasPrefix(sniffed, "text/html"))
 	charset := params["charset"]
 	if isHTML && charset == "" {
 		charset = declaredCharset(f.Data)

@@ -70,7 +70,10 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 
 	// Escapes would only stand between a reader and the words.
 	conv := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
-		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin()))
+		base.NewBasePlugin(),
+		commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)),
+		strikethrough.NewStrikethroughPlugin(),
+	))
 	const lessThan, greaterThan = "\ufdd0", "\ufdd1" // no characters; they pass the converter, which would write &lt;
 	brackets := strings.NewReplacer("<", lessThan, ">", greaterThan)
 	conv.Register.TextTransformer(func(_ converter.Context, text string) string {
@@ -89,7 +92,7 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 		return converter.RenderTryNext
 	}, converter.PriorityEarly)
 	var tableErr error
-	conv.Register.RendererFor("table", converter.TagTypeBlock, func(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+	renderTable := func(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
 		if isLayout(n) {
 			return converter.RenderTryNext
 		}
@@ -99,7 +102,8 @@ func (r *reading) html(text string, address *url.URL) (*Document, error) {
 			_, _ = w.WriteString("\n\n" + table + "\n\n")
 		}
 		return converter.RenderSuccess
-	}, converter.PriorityEarly)
+	}
+	conv.Register.RendererFor("table", converter.TagTypeBlock, renderTable, converter.PriorityEarly)
 	markdown, err := conv.ConvertNode(root, options...)
 	err = cmp.Or(tableErr, err, r.ctx.Err())
 	if err != nil {

@@ -56,10 +56,18 @@ func isAround(n *html.Node, inContent bool) bool {
 	has := func(some ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(some, word) })
 	}
-	return has("navbar", "navbox", "navigation", "breadcrumb", "breadcrumbs",
-		"advert", "advertisement", "dropdown", "pagination") ||
-		!inContent && !has("footnote", "footnotes") && (has("nav", "mainmenu", "submenu", "navheader", "navfooter", "sidebar", "banner", "contentinfo", "complementary", "cookie", "consent") ||
-			slices.Contains([]string{"header", "footer", "aside"}, n.Data) || slices.Contains([]string{"header", "footer", "menu"}, dom.GetAttributeOr(n, "id", dom.GetAttributeOr(n, "class", ""))))
+	if has("navbar", "navbox", "navigation", "breadcrumb", "breadcrumbs") ||
+		has("advert", "advertisement", "dropdown", "pagination") {
+		return true
+	}
+	if inContent || has("footnote", "footnotes") {
+		return false
+	}
+	idOrClass := dom.GetAttributeOr(n, "id", dom.GetAttributeOr(n, "class", ""))
+	return has("nav", "mainmenu", "submenu", "navheader", "navfooter", "sidebar") ||
+		has("banner", "contentinfo", "complementary", "cookie", "consent") ||
+		slices.Contains([]string{"header", "footer", "aside"}, n.Data) ||
+		slices.Contains([]string{"header", "footer", "menu"}, idOrClass)
 }
 
 // measureText notes how much text is below each element.

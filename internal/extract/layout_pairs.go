@@ -22,7 +22,10 @@ func pairsAt(lines []line) (rows []line, used int) {
 		} else {
 			above := rows[len(rows)-1]
 			if !isFull { // the right cell is empty
-				row = line{row[0], {left: above[1].left, right: above[1].right, bottom: row[0].bottom, endBottom: row[0].bottom, size: above[1].size}}
+				row = line{row[0], {
+					left: above[1].left, right: above[1].right, size: above[1].size,
+					bottom: row[0].bottom, endBottom: row[0].bottom,
+				}}
 			}
 			drop := min(above[0].endBottom, above[1].endBottom) - max(row[0].bottom, row[1].bottom)
 			gutter = cell{left: max(gutter.left, row[0].right), right: min(gutter.right, row[1].left)}

@@ -151,7 +151,8 @@ func appendLetter(letters []rune, r rune) []rune {
 		return letters
 	case last >= 0 && letters[last] == softHyphen && !unicode.IsLower(r): // as in E-Mail
 		letters[last] = '-'
-	case last >= 0 && (letters[last] == '¨' && strings.ContainsRune("aeiouAEIOU", r) || letters[last] == '¸' && r == 'c' || letters[last] == '´' && r == 'e'): // as TeX draws ö, ç and é
+	case last >= 0 && (letters[last] == '¨' && strings.ContainsRune("aeiouAEIOU", r) ||
+		letters[last] == '¸' && r == 'c' || letters[last] == '´' && r == 'e'): // as TeX draws ö, ç and é
 		accent := []rune(norm.NFKD.String(string(letters[last])))[1]
 		return append(letters[:last], r, accent)
 	case r >= 'ﬀ' && r <= 'ﬄ':

@@ -2,7 +2,7 @@ package project
 
 import "github.com/werk/werk"
 
-// DefaultModel is offered to a project that has none yet.
+// DefaultModel is the model of a project's first agent, and is offered to a project that has none yet.
 const DefaultModel = "claude-sonnet-5-6"
 
 // MissingModelKeys returns, for each model that lacks a credential, the variable that is not set.

@@ -57,7 +57,8 @@ func NewAlert(kind AlertKind, workflow, subject, cause string) Alert {
 // Raise stores an alert, unless it has been raised before.
 func (r Records) Raise(ctx context.Context, a Alert) error {
 	why, _ := json.Marshal(a.Reason) // It holds only texts.
-	return r.Store.Exec(ctx, `INSERT INTO werk_alerts (id, kind, workflow, cause, reason, run, delivery, request, created)
+	return r.Store.Exec(ctx, `INSERT INTO werk_alerts
+		(id, kind, workflow, cause, reason, run, delivery, request, created)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
 		a.ID, string(a.Kind), a.Workflow, []byte(a.Cause), why, a.Run, a.Delivery, a.Request, a.Created.UnixNano())
 }

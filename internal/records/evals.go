@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// KeptEvalJobs is how many of the newest jobs stay. Each has at most two results.
-const KeptEvalJobs = 100
+// keptEvalJobs is how many of the newest jobs stay. Each has at most two results.
+const keptEvalJobs = 100
 
 // An EvalJob is an eval or a tuning that a server runs or has run. State and Detail are the server's JSON.
 type EvalJob struct {
@@ -20,12 +20,12 @@ func (r Records) AddEvalJob(ctx context.Context, job EvalJob) error {
 	now := time.Now()
 	const prune = `DELETE FROM werk_eval_jobs WHERE reported < $1
 		AND id NOT IN (SELECT id FROM werk_eval_jobs ORDER BY started DESC LIMIT $2)`
-	if err := r.Store.Exec(ctx, prune, now.Add(-time.Minute).UnixNano(), KeptEvalJobs); err != nil {
+	if err := r.Store.Exec(ctx, prune, now.Add(-time.Minute).UnixNano(), keptEvalJobs); err != nil {
 		return err
 	}
 	const pruneResults = `DELETE FROM werk_eval_results
 		WHERE id NOT IN (SELECT id FROM werk_eval_results ORDER BY stored DESC LIMIT $1)`
-	if err := r.Store.Exec(ctx, pruneResults, 2*KeptEvalJobs); err != nil {
+	if err := r.Store.Exec(ctx, pruneResults, 2*keptEvalJobs); err != nil {
 		return err
 	}
 	const add = `INSERT INTO werk_eval_jobs (id, started, reported, state, detail) VALUES ($1, $2, $2, $3, $4)`
@@ -57,7 +57,7 @@ func (r Records) CancelEvalJob(ctx context.Context, id string) error {
 func (r Records) EvalJobs(ctx context.Context) ([]EvalJob, error) {
 	targets := func(job *EvalJob) []any { return []any{&job.ID, intoTime{&job.Reported}, &job.State} }
 	const newest = `SELECT id, reported, state FROM werk_eval_jobs ORDER BY started DESC LIMIT $1`
-	return query(ctx, r, targets, newest, KeptEvalJobs)
+	return query(ctx, r, targets, newest, keptEvalJobs)
 }
 
 // EvalJob returns one job. Its ID is empty if there is none.

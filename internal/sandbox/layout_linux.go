@@ -75,14 +75,17 @@ func arguments(job Job, space space) []string {
 	id := strconv.Itoa(nobody)
 	args := []string{
 		"--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
-		"--uid", id, "--gid", id, "--hostname", "sandbox", "--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1",
+		"--uid", id, "--gid", id, "--hostname", "sandbox",
+		"--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1",
 		"--info-fd", infoFD, "--seccomp", filterFD,
 		"--size", strconv.FormatInt(space.size, 10), "--tmpfs", "/",
 		"--proc", "/proc", "--remount-ro", "/proc",
-		"--dev-bind", "/dev/null", "/dev/null", "--dev-bind", "/dev/urandom", "/dev/urandom", "--symlink", "urandom", "/dev/random",
+		"--dev-bind", "/dev/null", "/dev/null", "--dev-bind", "/dev/urandom", "/dev/urandom",
+		"--symlink", "urandom", "/dev/random",
 		// /dev/full reads as zeros too, but cannot be mapped as shared memory, which no limit would see.
 		"--dev-bind", "/dev/full", "/dev/zero",
-		"--symlink", "/proc/self/fd", "/dev/fd", "--symlink", "fd/0", "/dev/stdin", "--symlink", "fd/1", "/dev/stdout", "--symlink", "fd/2", "/dev/stderr",
+		"--symlink", "/proc/self/fd", "/dev/fd", "--symlink", "fd/0", "/dev/stdin",
+		"--symlink", "fd/1", "/dev/stdout", "--symlink", "fd/2", "/dev/stderr",
 		"--dir", "/dev/shm", "--dir", "/tmp", "--dir", Home, "--chdir", Home,
 	}
 	var shown []string
@@ -118,5 +121,6 @@ func arguments(job Job, space space) []string {
 		name, value, _ := strings.Cut(variable, "=")
 		args = append(args, "--setenv", name, value)
 	}
-	return append(append(args, "--", "/bin/sh", "-c", launcher, "sandbox", cmp.Or(job.Stdin, "/dev/null")), job.Command...)
+	args = append(args, "--", "/bin/sh", "-c", launcher, "sandbox", cmp.Or(job.Stdin, "/dev/null"))
+	return append(args, job.Command...)
 }

@@ -52,7 +52,9 @@ func stage(program string, mounts []Mount) (args []string, staged []Mount) {
 	}
 	id := strconv.Itoa(nobody)
 	// The shell stays root: the outer bubblewrap's end could not signal another user's process.
-	return append(args, "--", "/bin/sh", "-c", `"$@"; exit`, "sh", "setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--inh-caps", "-all", "--", program), staged
+	args = append(args, "--", "/bin/sh", "-c", `"$@"; exit`, "sh")
+	args = append(args, "setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--inh-caps", "-all")
+	return append(args, "--", program), staged
 }
 
 // dropRoot makes the calling thread, if it is root, act as the sandbox's user:

@@ -114,7 +114,8 @@ func start(job Job, space space) (_ *box, err error) {
 	if err := b.bwrap.Start(); err != nil {
 		return nil, fmt.Errorf("%w: bubblewrap cannot be started: %w", ErrUnavailable, err)
 	}
-	b.info, b.control, b.lines, b.output = info, control, bufio.NewReader(control), capture(stdout, stderr, job.Limits.Output)
+	b.info, b.control, b.lines = info, control, bufio.NewReader(control)
+	b.output = capture(stdout, stderr, job.Limits.Output)
 	return b, nil
 }
 
@@ -253,7 +254,8 @@ func explain(err error, stderr string, staged bool) error {
 	default:
 		advice = "bubblewrap needs unprivileged user namespaces: " +
 			"on Ubuntu 24.04 enable the AppArmor profile bwrap-userns-restrict; " +
-			"in Docker pass --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+			"in Docker pass --security-opt seccomp=unconfined " +
+			"--security-opt apparmor=unconfined --security-opt systempaths=unconfined"
 	}
 	return fmt.Errorf("%w: %s", ErrUnavailable, strings.TrimSuffix(cause+"; "+advice, "; "))
 }

@@ -23,9 +23,6 @@ import (
 // SchemaFolder holds the JSON Schemas that the files' first lines point at.
 const SchemaFolder = ".schemas"
 
-// DefaultModel is that of a project's first agent.
-const DefaultModel = "claude-sonnet-5-6"
-
 // maxCases bounds a drafted eval suite.
 const maxCases = 8
 
@@ -99,7 +96,7 @@ func (p *Plan) chooseModel(name string) string {
 			name = existing.Agents[0].Model
 		}
 	}
-	name = cmp.Or(name, DefaultModel)
+	name = cmp.Or(name, project.DefaultModel)
 	switch {
 	case err == nil && slices.Contains(existing.ModelNames(), name):
 	case !strings.HasPrefix(name, "claude-"):

@@ -74,7 +74,8 @@ func nameOf(file string) string {
 func (p *Plan) draftFile(ctx context.Context, name string) (string, error) {
 	file, err := os.Open(name)
 	if err != nil {
-		return "", errors.New("--from takes a SQLite or OpenAPI file that exists, a database URL, the URL of an MCP server, or mcp:COMMAND")
+		return "", errors.New("--from takes a SQLite or OpenAPI file that exists, " +
+			"a database URL, the URL of an MCP server, or mcp:COMMAND")
 	}
 	defer file.Close()
 	const magic = "SQLite format 3\x00"

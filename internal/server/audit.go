@@ -59,8 +59,8 @@ func (s *Server) runFilter(ctx context.Context, query RunQuery) (filter werk.Run
 	}, visible, cmp.Or(sinceErr, untilErr)
 }
 
-// ListRuns returns a page of the root runs that the caller may see.
-func (s *Server) ListRuns(ctx context.Context, query RunQuery, order RunOrder, page Page) ([]AuditedRun, error) {
+// visibleRuns returns a page of the root runs that the caller may see.
+func (s *Server) visibleRuns(ctx context.Context, query RunQuery, order RunOrder, page Page) ([]AuditedRun, error) {
 	filter, visible, err := s.runFilter(ctx, query)
 	if err != nil || !visible {
 		return nil, err
@@ -106,7 +106,7 @@ func audit(ctx context.Context, run werk.Run) AuditedRun {
 }
 
 func (s *Server) auditLog(ctx context.Context, in *runsInput) ([]AuditedRun, error) {
-	return s.ListRuns(ctx, in.RunQuery, in.RunOrder, in.Page)
+	return s.visibleRuns(ctx, in.RunQuery, in.RunOrder, in.Page)
 }
 
 func (s *Server) getTimeline(ctx context.Context, in *ByID) (jsonWriter, error) {

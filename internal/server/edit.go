@@ -21,7 +21,8 @@ func (s *Server) applyChange(ctx context.Context, params ChangeParams, request c
 	request.Preview, request.Base, request.SeveralNodes = params.Preview, params.Base, hasPeers
 	outcome, err := change.Apply(ctx, s.Folder, request)
 	if outcome.Saved && len(outcome.Files)+len(outcome.Variables) > 0 {
-		s.Log.Info("the files were changed", "files", outcome.Files, "variables", outcome.Variables, "by", Caller(ctx).ID)
+		s.Log.Info("the files were changed",
+			"files", outcome.Files, "variables", outcome.Variables, "by", Caller(ctx).ID)
 	}
 	return outcome, err
 }

@@ -19,7 +19,7 @@ type exportInput struct {
 
 func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc, error) {
 	page := Page{Limit: 100} // a page's timelines are in memory together
-	runs, err := s.ListRuns(ctx, in.RunQuery, in.RunOrder, page)
+	runs, err := s.visibleRuns(ctx, in.RunQuery, in.RunOrder, page)
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Disposition", `attachment; filename="werk-runs.`+in.Format+`"`)
 		var write func([]AuditedRun) error
@@ -33,7 +33,7 @@ func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc,
 		for err == nil && len(runs) > 0 {
 			err, page.Before = write(runs), runs[len(runs)-1].ID
 			if err == nil {
-				runs, err = s.ListRuns(ctx, in.RunQuery, in.RunOrder, page)
+				runs, err = s.visibleRuns(ctx, in.RunQuery, in.RunOrder, page)
 			}
 		}
 		if s.failure(ctx, err) != nil {

@@ -87,7 +87,7 @@ func (s *Server) listWorkflowRuns(ctx context.Context, in *workflowRunsInput) ([
 	if _, err := s.Folder.Project().Workflows.Get(in.Name, Caller(ctx).User()); err != nil {
 		return nil, err
 	}
-	return s.ListRuns(ctx, RunQuery{Agent: workflows.AgentPrefix + in.Name}, RunOrder{}, in.Page)
+	return s.visibleRuns(ctx, RunQuery{Agent: workflows.AgentPrefix + in.Name}, RunOrder{}, in.Page)
 }
 
 type startWorkflowInput struct {

@@ -249,7 +249,7 @@ func addAgent(set *change.Set, name string, systems []project.Switch) error {
 		model = names[0]
 	}
 	file := "agents/" + name + ".yaml"
-	if err := set.Create(file, scaffold.AgentFile(cmp.Or(model, scaffold.DefaultModel), "")); err != nil {
+	if err := set.Create(file, scaffold.AgentFile(cmp.Or(model, project.DefaultModel), "")); err != nil {
 		return err
 	}
 	return give(set, file, nil, systems)

@@ -184,8 +184,8 @@ func (o Offer) Choose(set *change.Set, system System, keys []string) error {
 func chooseServerTools(set *change.Set, system System, tools []scaffold.Tool) error {
 	names, reads := scaffold.ServerLists(tools)
 	changes := []yamledit.Change{
-		listChange(names, "mcp", system.Name, "tools"),
-		listChange(reads, "mcp", system.Name, "reads"),
+		yamledit.SetList(names, "mcp", system.Name, "tools"),
+		yamledit.SetList(reads, "mcp", system.Name, "reads"),
 	}
 	for name := range system.node.At("overrides").Entries() {
 		if !slices.Contains(names, name) {

@@ -75,7 +75,11 @@ func (o *Observer) Metrics(store *journal.Store) (Sink, http.Handler) {
 		}
 		if u := o.Usage; u != nil {
 			cost.WithLabelValues(o.Agent).Add(max(u.CostUSD, 0))
-			for kind, count := range map[string]int{"input": u.InputTokens, "cache_read": u.CacheReadTokens, "cache_write": u.CacheWriteTokens, "output": u.OutputTokens} {
+			counts := map[string]int{
+				"input": u.InputTokens, "output": u.OutputTokens,
+				"cache_read": u.CacheReadTokens, "cache_write": u.CacheWriteTokens,
+			}
+			for kind, count := range counts {
 				tokens.WithLabelValues(o.Agent, kind).Add(float64(max(count, 0)))
 			}
 		}

@@ -39,7 +39,11 @@ const stopsInGermanText = `bin den die dies hat man war`
 
 var kinds = sync.OnceValue(func() map[string]kind {
 	m := map[string]kind{}
-	for k, list := range [...]string{englishStop: englishStops, germanStop: germanStops, stopInBoth: stopsInBoth, stopInGermanText: stopsInGermanText} {
+	lists := [...]string{
+		englishStop: englishStops, germanStop: germanStops,
+		stopInBoth: stopsInBoth, stopInGermanText: stopsInGermanText,
+	}
+	for k, list := range lists {
 		for w := range strings.FieldsSeq(list) {
 			m[Fold(w)] = kind(k)
 		}

@@ -45,7 +45,8 @@ func StartPostgresIn(t testing.TB, parent string, settings ...string) *PostgresS
 	initdb := Need(t, "initdb", "apt-get install postgresql", "/usr/lib/postgresql/*/bin")
 	s := &PostgresServer{owner: t, bin: filepath.Dir(initdb), dir: serverDir(t, parent), port: FreePort(t)}
 	s.settings = append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off"}, settings...)
-	run(t, unprivileged(t, s.dir, exec.Command(initdb, "-D", "data", "-U", "werk", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")))
+	create := exec.Command(initdb, "-D", "data", "-U", "werk", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+	run(t, unprivileged(t, s.dir, create))
 	s.Start()
 	return s
 }
@@ -93,8 +94,12 @@ func MariaDB(t testing.TB) string {
 	const install = "apt-get install mariadb-server"
 	server, setup := Need(t, "mariadbd", install, "/usr/sbin"), Need(t, "mariadb-install-db", install)
 	dir, port := serverDir(t, ""), FreePort(t)
-	common := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--innodb-log-file-size=4M", "--innodb-flush-method=nosync"}
-	run(t, unprivileged(t, dir, exec.Command(setup, append(common, "--auth-root-authentication-method=normal", "--skip-test-db")...)))
+	common := []string{
+		"--no-defaults", "--datadir=" + filepath.Join(dir, "data"),
+		"--innodb-log-file-size=4M", "--innodb-flush-method=nosync",
+	}
+	create := exec.Command(setup, append(common, "--auth-root-authentication-method=normal", "--skip-test-db")...)
+	run(t, unprivileged(t, dir, create))
 	process := Start(t, unprivileged(t, dir, exec.Command(server, append(common,
 		"--bind-address=127.0.0.1", "--port="+strconv.Itoa(port), "--socket="+filepath.Join(dir, "socket"))...)))
 	t.Cleanup(process.Kill) // it ignores an interrupt

@@ -119,7 +119,9 @@ func flatten(schema gjson.Result, resolve func(string) gjson.Result, visiting ma
 	}
 	further := members.Get("additionalProperties")
 	fields.Irregular = further.IsObject() || further.Bool() ||
-		slices.ContainsFunc([]string{"anyOf", "oneOf", "not", "if", "patternProperties", "minProperties", "dependentRequired"}, members.Has)
+		slices.ContainsFunc([]string{
+			"anyOf", "oneOf", "not", "if", "patternProperties", "minProperties", "dependentRequired",
+		}, members.Has)
 	parts := members.Get("allOf").Array()
 	if ref := members.Get("$ref").Str; ref != "" && !visiting[ref] {
 		visiting[ref] = true

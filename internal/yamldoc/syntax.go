@@ -134,7 +134,8 @@ func (n Node) cutShort(node *yaml.Node, found []error) []error {
 		if isValue && i > 1 && node.Style == yaml.FlowStyle &&
 			plain(child) && child.Value == "" && plain(node.Content[i-2]) {
 			key := node.Content[i-1]
-			found = append(found, &Error{n.file, key.Line, fmt.Sprintf("%q has no value; inside { }, a text with a comma needs quotes", key.Value)})
+			message := fmt.Sprintf("%q has no value; inside { }, a text with a comma needs quotes", key.Value)
+			found = append(found, &Error{n.file, key.Line, message})
 		}
 		found = n.cutShort(child, found)
 	}

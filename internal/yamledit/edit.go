@@ -22,6 +22,14 @@ type Change struct {
 	Unshare bool
 }
 
+// SetList returns the change that sets a list at a path. If the list is empty, it removes the key.
+func SetList(items []string, path ...string) Change {
+	if len(items) == 0 {
+		return Change{Path: path}
+	}
+	return Change{Path: path, Value: items}
+}
+
 // ErrLayout says that a value cannot be changed without changing others.
 var ErrLayout = errors.New("the file's layout leaves no safe way to change this value; edit the file itself")
 

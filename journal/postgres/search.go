@@ -14,7 +14,8 @@ func (*database) SearchTables() string {
 // The subquery and the sums keep the planner to that index, where it would read the whole table.
 func (*database) Matching(keys []string) (query, expression string) {
 	return `WITH newest AS MATERIALIZED (
-			SELECT place FROM (SELECT place, words FROM werk_search WHERE place < $2 ORDER BY place DESC LIMIT 1000) AS few
+			SELECT place FROM
+				(SELECT place, words FROM werk_search WHERE place < $2 ORDER BY place DESC LIMIT 1000) AS few
 			WHERE words @@ CAST($1 AS tsquery) LIMIT $3
 		), indexed AS (
 			SELECT place FROM werk_search

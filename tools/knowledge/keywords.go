@@ -31,7 +31,9 @@ func keywordScores(shards []*shard, query string) []*scorer {
 			counts:         make([]float32, len(x.passages)), documentCounts: make([]float32, len(x.documents)),
 			matchedDocuments: make([]int32, len(x.documents)+1),
 		}
-		passages, documents, termCount = passages+float32(len(x.passages)), documents+float32(len(x.documents)), termCount+float32(x.termCount)
+		passages += float32(len(x.passages))
+		documents += float32(len(x.documents))
+		termCount += float32(x.termCount)
 	}
 	for _, term := range queryTerms(shards, query) {
 		var inPassages float32

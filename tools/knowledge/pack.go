@@ -139,8 +139,8 @@ func unpack(packed []byte) (*shard, error) {
 		doc := indexedDocument{path: string(d.bytes()), digest: string(d.bytes()), first: int32(len(x.passages))}
 		for lengths := (decoder{rest: d.bytes()}); len(lengths.rest) > 0 && !lengths.broken; {
 			length := float32(lengths.number(maxPassages))
-			x.passages, doc.length = append(x.passages,
-				indexedPassage{document: int32(i), length: length}), doc.length+length
+			x.passages = append(x.passages, indexedPassage{document: int32(i), length: length})
+			doc.length += length
 		}
 		doc.end = int32(len(x.passages))
 		x.documents[i], x.termCount = doc, x.termCount+float64(doc.length)

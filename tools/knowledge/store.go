@@ -105,7 +105,8 @@ type shardState struct {
 
 func (s *store) shards(ctx context.Context, of folderCopy, model string) (states []shardState, err error) {
 	err = s.each(ctx, `SELECT shard, revision, length(packed) IS NOT NULL, CASE WHEN $3 = '' THEN 0 ELSE
-		(SELECT COUNT(*) FROM werk_knowledge2_documents d WHERE d.source = $1 AND d.place = $2 AND d.shard = s.shard AND d.model = $3) END
+		(SELECT COUNT(*) FROM werk_knowledge2_documents d
+			WHERE d.source = $1 AND d.place = $2 AND d.shard = s.shard AND d.model = $3) END
 		FROM werk_knowledge2_shards s WHERE source = $1 AND place = $2 ORDER BY shard`,
 		[]any{of.source, of.place, model}, func(rows *sql.Rows) error {
 			var state shardState
@@ -137,7 +138,8 @@ func (s *store) eachVectors(ctx context.Context, of folderCopy, shard int, model
 func (s *store) eachContent(ctx context.Context, column, condition string, visit visitor, args ...any) error {
 	return s.each(ctx, `SELECT d.path, d.digest, c.`+column+` FROM werk_knowledge2_documents d
 		JOIN werk_knowledge2_contents c ON c.source = d.source AND c.path = d.path AND c.digest = d.digest
-		WHERE d.source = $1 AND d.place = $2 AND d.shard = $3 AND d.passages > 0 AND `+condition+` ORDER BY d.path`, args, func(rows *sql.Rows) error {
+		WHERE d.source = $1 AND d.place = $2 AND d.shard = $3 AND d.passages > 0
+		AND `+condition+` ORDER BY d.path`, args, func(rows *sql.Rows) error {
 		var path, digest string
 		var data sql.RawBytes
 		if err := rows.Scan(&path, &digest, &data); err != nil {

@@ -56,18 +56,23 @@ func (c *change) exec(query string, args ...any) {
 // put stores a document. One that counts on stored content is left out if that has just been erased.
 func (c *change) put(e entry) {
 	if e.content != nil {
-		c.exec(`INSERT INTO werk_knowledge2_contents (source, path, digest, terms) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, e.Path, e.digest, e.terms)
+		c.exec(`INSERT INTO werk_knowledge2_contents (source, path, digest, terms)
+			VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, e.Path, e.digest, e.terms)
 	}
 	for i, p := range e.content {
 		c.exec(`INSERT INTO werk_knowledge2_passages (source, path, digest, position, location, page, heading, body)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`, e.Path, e.digest, i, p.place(), p.page, p.heading, p.text)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
+			e.Path, e.digest, i, p.place(), p.page, p.heading, p.text)
 	}
 	notes, _ := json.Marshal(e.Notes)
 	c.unlist(e.Path)
-	c.exec(`INSERT INTO werk_knowledge2_documents (source, path, digest, place, shard, size, modified, recipe, state, reason, notes, passages, model)
+	c.exec(`INSERT INTO werk_knowledge2_documents
+		(source, path, digest, place, shard, size, modified, recipe, state, reason, notes, passages, model)
 		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, CAST($12 AS BIGINT),
-			COALESCE((SELECT MAX(model) FROM werk_knowledge2_documents WHERE source = $1 AND path = $2 AND digest = $3), '')
-		WHERE $12 = 0 OR EXISTS (SELECT 1 FROM werk_knowledge2_contents WHERE source = $1 AND path = $2 AND digest = $3)`,
+			COALESCE((SELECT MAX(model) FROM werk_knowledge2_documents
+				WHERE source = $1 AND path = $2 AND digest = $3), '')
+		WHERE $12 = 0
+			OR EXISTS (SELECT 1 FROM werk_knowledge2_contents WHERE source = $1 AND path = $2 AND digest = $3)`,
 		e.Path, e.digest, c.place, shardOf(e.Path), e.Size, e.modified, e.recipe, string(e.State), e.Reason, string(notes), e.Passages)
 	c.eraseUnlisted(e.Path)
 }
@@ -80,7 +85,8 @@ func (c *change) remove(path string) {
 // removeEverywhere is for an upload, which all copies have.
 func (c *change) removeEverywhere(path string) {
 	c.exec(`DELETE FROM werk_knowledge2_documents WHERE source = $1 AND path = $2`, path)
-	c.exec(`UPDATE werk_knowledge2_shards SET revision = `+revisionNow+`, packed = NULL WHERE source = $1 AND shard = $2`, shardOf(path))
+	c.exec(`UPDATE werk_knowledge2_shards SET revision = `+revisionNow+`, packed = NULL
+		WHERE source = $1 AND shard = $2`, shardOf(path))
 	c.eraseUnlisted(path)
 }
 
@@ -89,7 +95,8 @@ func (c *change) unlist(path string) {
 	if shard := shardOf(path); !c.outdated[shard] {
 		c.outdated[shard] = true
 		c.exec(`INSERT INTO werk_knowledge2_shards (source, place, shard, revision) VALUES ($1, $2, $3, `+revisionNow+`)
-			ON CONFLICT (source, place, shard) DO UPDATE SET revision = excluded.revision, packed = NULL`, c.place, shard)
+			ON CONFLICT (source, place, shard) DO UPDATE SET revision = excluded.revision, packed = NULL`,
+			c.place, shard)
 	}
 }
 
@@ -105,12 +112,14 @@ func (c *change) eraseUnlisted(path string) {
 
 // touch notes a new time for a document whose content is the same.
 func (c *change) touch(r record) {
-	c.exec(`UPDATE werk_knowledge2_documents SET modified = $2 WHERE source = $1 AND path = $3 AND place = $4 AND digest = $5`, r.modified, r.Path, c.place, r.digest)
+	c.exec(`UPDATE werk_knowledge2_documents SET modified = $2
+		WHERE source = $1 AND path = $3 AND place = $4 AND digest = $5`, r.modified, r.Path, c.place, r.digest)
 }
 
 // setPacked does nothing if the shard has changed since its state was read.
 func (c *change) setPacked(state shardState, packed []byte) {
-	c.exec(`UPDATE werk_knowledge2_shards SET packed = $2 WHERE source = $1 AND place = $3 AND shard = $4 AND revision = $5`, packed, c.place, state.number, state.revision)
+	c.exec(`UPDATE werk_knowledge2_shards SET packed = $2 WHERE source = $1 AND place = $3
+		AND shard = $4 AND revision = $5`, packed, c.place, state.number, state.revision)
 }
 
 // setVectors does nothing if the document has changed since r was read. It leaves
@@ -134,10 +143,12 @@ func (c *change) addCost(usd float64) {
 func (c *change) drop(seen int64) {
 	for _, table := range []string{"documents", "shards", "copies"} {
 		c.exec(`DELETE FROM werk_knowledge2_`+table+` WHERE source = $1 AND place = $2
-			AND NOT EXISTS (SELECT 1 FROM werk_knowledge2_copies WHERE source = $1 AND place = $2 AND seen > $3)`, c.place, seen)
+			AND NOT EXISTS (SELECT 1 FROM werk_knowledge2_copies WHERE source = $1 AND place = $2 AND seen > $3)`,
+			c.place, seen)
 	}
 	for _, table := range contentTables {
 		c.exec(`DELETE FROM ` + table + ` AS c WHERE source = $1
-			AND NOT EXISTS (SELECT 1 FROM werk_knowledge2_documents d WHERE d.source = $1 AND d.path = c.path AND d.digest = c.digest)`)
+			AND NOT EXISTS (SELECT 1 FROM werk_knowledge2_documents d
+				WHERE d.source = $1 AND d.path = c.path AND d.digest = c.digest)`)
 	}
 }

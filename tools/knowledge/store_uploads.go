@@ -36,7 +36,8 @@ func (s *store) addUpload(ctx context.Context, source, path string, data []byte,
 		onConflict = "UPDATE SET size = excluded.size, modified = excluded.modified, data = excluded.data"
 	}
 	return s.changeOne(ctx, fmt.Errorf("document %q: %w", path, fs.ErrExist),
-		`INSERT INTO werk_knowledge_uploads (source, path, size, modified, data) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (source, path) DO `+onConflict,
+		`INSERT INTO werk_knowledge_uploads (source, path, size, modified, data)
+			VALUES ($1, $2, $3, $4, $5) ON CONFLICT (source, path) DO `+onConflict,
 		source, path, len(data), time.Now().UnixNano(), data)
 }
 

@@ -41,8 +41,9 @@ func (c *Client) LogIn(ctx context.Context, show func(address string)) (needed b
 			earlier, _ := readLogin(c.config.TokenFile, c.config.URL)
 			return slices.Compact(slices.Sorted(slices.Values(slices.Concat(asked, earlier.Scopes))))
 		},
-		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult,
-			error) {
+		AuthorizationCodeFetcher: func(
+			ctx context.Context, args *auth.AuthorizationArgs,
+		) (*auth.AuthorizationResult, error) {
 			if page, err := url.Parse(args.URL); err == nil {
 				resource = page.Query().Get("resource")
 			}
@@ -55,8 +56,9 @@ func (c *Client) LogIn(ctx context.Context, show func(address string)) (needed b
 				Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss"),
 			}, nil
 		},
-		NewTokenSource: func(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource,
-			error) {
+		NewTokenSource: func(
+			_ context.Context, config *oauth2.Config, token *oauth2.Token,
+		) (oauth2.TokenSource, error) {
 			needed = true
 			saved := login{
 				1, c.config.URL, resource, config.ClientID, config.ClientSecret,
