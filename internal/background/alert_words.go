@@ -3,6 +3,7 @@ package background
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/werk/werk/internal/clip"
@@ -13,6 +14,8 @@ import (
 // alertWords are the words of sent alerts in one language.
 type alertWords struct {
 	many, more, open, step, detail string
+	// behindLink takes the place of a cause that exists only in English. It is empty for English.
+	behindLink string
 
 	kinds map[records.AlertKind]string // NAME stands for the workflow
 	// causes are by a reason's code. They take the place of what the gate has told a model.
@@ -23,7 +26,12 @@ func (w alertWords) headline(alert records.Alert) string {
 	return strings.ReplaceAll(w.kinds[alert.Kind], "NAME", alert.Workflow)
 }
 
-// describe says what has happened, and why. A cause that has no words here is marked as a technical detail.
+// quotesData lists the alerts whose cause is no sentence, but a subject, a setting or a name.
+var quotesData = []records.AlertKind{
+	records.UnverifiedSender, records.RunsCapped, records.CostCapped, records.RequestUnread, records.NobodyDecides,
+}
+
+// describe says what has happened, and why.
 func (w alertWords) describe(alert records.Alert) string {
 	lines := []string{w.headline(alert)}
 	var cause string
@@ -34,9 +42,13 @@ func (w alertWords) describe(alert records.Alert) string {
 		// The text is a lookup's else, or a tool's own sentence for staff.
 		cause = cmp.Or(firstLine(why.Params["text"]), w.causes[cmp.Or(why.Params["cause"], why.Code)])
 	}
-	if cause != "" {
+	switch {
+	case cause != "":
 		lines = append(lines, cause)
-	} else if alert.Cause != "" {
+	case alert.Cause == "":
+	case w.behindLink != "" && !slices.Contains(quotesData, alert.Kind):
+		lines = append(lines, w.behindLink)
+	default:
 		lines = append(lines, w.detail+" "+firstLine(alert.Cause))
 	}
 	return strings.Join(lines, "\n")
@@ -73,6 +85,29 @@ var englishAlerts = alertWords{
 		"mail_unreachable":  "The mail server cannot be reached.",
 		"model_unavailable": "The model is overloaded or out of reach.",
 		"model_access":      "The model's provider refused the key.",
+		"connection_lost":   "The connection to the other system broke off.",
+		"not_there":         "The other system does not have what was asked for.",
+		"system_busy":       "The other system gets too many requests.",
+		"system_failed":     "The other system has a fault.",
+		"request_refused":   "The other system did not accept the values.",
+		"page_refused":      "The website did not hand out the page.",
+		"mail_refused":      "The mail server did not take the mail.",
+		"recipient_refused": "The mail server refused a recipient.",
+		"file_protected":    "A file is protected by a password.",
+		"file_damaged":      "A file is damaged.",
+		"file_too_long":     "A file is too large to read.",
+		"file_unsupported":  "A file is of a kind that cannot be read.",
+		"file_missing":      "A file is missing.",
+		"cannot_read_files": "Its agent cannot read files.",
+		"cannot_delegate":   "The task cannot be handed on any further.",
+		"not_reached":       "Its program ended before this call.",
+		"note_unattended":   "Notes change only in a chat.",
+		"account_refused":   "A personal login had run out, and has been renewed.",
+		"token_unavailable": "A personal login could not be renewed.",
+		"connection_key":    "The key for personal logins is missing or wrong.",
+		"given_up":          "The server stopped twice during the run.",
+		"model_declined":    "The model declined to answer.",
+		"model_failed":      "The model's provider refused the request.",
 	},
 	kinds: map[records.AlertKind]string{
 		records.RunFailed:        "A run of NAME has failed",
@@ -94,11 +129,12 @@ var englishAlerts = alertWords{
 }
 
 var germanAlerts = alertWords{
-	many:   "%d Meldungen zu automatischen Abläufen",
-	more:   "Und %d weitere:",
-	open:   "Öffnen",
-	step:   "Der Schritt „%s“ ist nicht gelungen.",
-	detail: "Technische Angabe:",
+	many:       "%d Meldungen zu automatischen Abläufen",
+	more:       "Und %d weitere:",
+	open:       "Öffnen",
+	step:       "Der Schritt „%s“ ist nicht gelungen.",
+	detail:     "Angabe:",
+	behindLink: "Die technische Ursache steht in werk.",
 	causes: map[string]string{
 		"invalid_arguments": "Seine Angaben waren ungültig.",
 		"no_tool":           "Sein Tool gibt es nicht, oder es ist ausgeschaltet.",
@@ -118,6 +154,29 @@ var germanAlerts = alertWords{
 		"mail_unreachable":  "Der Mailserver ist nicht erreichbar.",
 		"model_unavailable": "Das Modell ist überlastet oder nicht erreichbar.",
 		"model_access":      "Der Anbieter des Modells hat den Schlüssel abgelehnt.",
+		"connection_lost":   "Die Verbindung zum anderen System ist abgebrochen.",
+		"not_there":         "Das andere System kennt das Gesuchte nicht.",
+		"system_busy":       "Das andere System erhält zu viele Anfragen.",
+		"system_failed":     "Das andere System hat eine Störung.",
+		"request_refused":   "Das andere System hat die Angaben nicht angenommen.",
+		"page_refused":      "Die Website hat die Seite nicht herausgegeben.",
+		"mail_refused":      "Der Mailserver hat die E-Mail nicht angenommen.",
+		"recipient_refused": "Der Mailserver hat einen Empfänger abgelehnt.",
+		"file_protected":    "Eine Datei ist mit einem Passwort geschützt.",
+		"file_damaged":      "Eine Datei ist beschädigt.",
+		"file_too_long":     "Eine Datei ist zu groß zum Lesen.",
+		"file_unsupported":  "Eine Datei hat ein Format, das sich nicht lesen lässt.",
+		"file_missing":      "Eine Datei fehlt.",
+		"cannot_read_files": "Sein Agent kann keine Dateien lesen.",
+		"cannot_delegate":   "Die Aufgabe kann nicht noch weiter übergeben werden.",
+		"not_reached":       "Sein Programm endete vor diesem Aufruf.",
+		"note_unattended":   "Notizen ändern sich nur in einem Chat.",
+		"account_refused":   "Eine persönliche Anmeldung war abgelaufen und ist erneuert.",
+		"token_unavailable": "Eine persönliche Anmeldung ließ sich nicht erneuern.",
+		"connection_key":    "Der Schlüssel für persönliche Anmeldungen fehlt oder ist falsch.",
+		"given_up":          "Der Server ist während des Laufs zweimal ausgefallen.",
+		"model_declined":    "Das Modell hat die Antwort abgelehnt.",
+		"model_failed":      "Der Anbieter des Modells hat die Anfrage abgelehnt.",
 	},
 	kinds: map[records.AlertKind]string{
 		records.RunFailed:        "Ein Lauf von NAME ist fehlgeschlagen",

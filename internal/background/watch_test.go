@@ -237,7 +237,7 @@ func TestASentAlertIsInTheProjectsLanguageAndNotWrittenForAModel(t *testing.T) {
 	for step, want := range map[string]string{
 		"{id: a, tool: desk.book, input: {what: '{{ dyn([]) }}'}}": begins + "Seine Angaben waren ungültig.\nhttps:",
 		"{id: a, workflow: inner}":                                 begins + "Seine Angaben waren ungültig.\nhttps:",
-		"{id: a, tool: desk.check}":                                begins + "Technische Angabe: Step a failed: the ledger",
+		"{id: a, tool: desk.check}":                                begins + "Die technische Ursache steht in werk.\nhttps:",
 	} {
 		bodies := make(chan string, 1)
 		room := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
