@@ -19,8 +19,12 @@ const MaxTitleLength = 200
 // A Found is a thread that a search has found, with the words around the match.
 type Found struct {
 	werk.Thread
-	Snippet string `json:"snippet,omitempty" doc:"Where a search has found it"`
+	Snippet       string         `json:"snippet,omitempty" doc:"Where a search has found it"`
+	SnippetValues []SnippetValue `json:"snippet_values,omitempty"`
 }
+
+// A SnippetValue is an amount or a date in a snippet, which a page shows as its card does.
+type SnippetValue = threadtext.SnippetValue
 
 // Search is Threads with snippets. To look for words, it first indexes what the
 // selected owner's threads have gained, so it finds all that is stored.
@@ -56,7 +60,8 @@ func (s *Store) Search(ctx context.Context, f ThreadFilter) ([]Found, error) {
 		for _, c := range candidates {
 			before = c.place
 			if len(found) < limit && threadtext.Has(c.Title+"\n"+c.text, wanted) {
-				found = append(found, Found{c.Thread, threadtext.Snippet(c.text, wanted)})
+				snippet, values := threadtext.Snippet(c.text, wanted)
+				found = append(found, Found{c.Thread, snippet, values})
 			}
 		}
 		if len(found) == limit || len(candidates) < asked {

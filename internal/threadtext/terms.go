@@ -3,7 +3,6 @@ package threadtext
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -53,6 +52,7 @@ func Keys(labels []string, text string) string {
 		}
 	}
 	add(labels...)
+	text = withoutMarks(text)
 	words := append(values(text), split(text)...)
 	for _, word := range words {
 		if !strings.ContainsFunc(word, unicode.IsLetter) {
@@ -127,6 +127,7 @@ func (t Term) lineIn(text string) string {
 }
 
 func (t Term) standsIn(text string) bool {
+	text = withoutMarks(text)
 	if strings.Contains(terms.Fold(text), t.Word) {
 		return true
 	}
@@ -180,30 +181,4 @@ func Query(search string) (wanted []Term) {
 // isOneValue reports a field such as 1.234,50 or 31.01.2027, which a card may spell otherwise.
 func isOneValue(field string) bool {
 	return !strings.ContainsFunc(field, unicode.IsLetter) && len(spelling.Parse(field)) == 1
-}
-
-// Snippet returns the words around the first place in a thread's text that has the longest of the terms.
-func Snippet(text string, wanted []Term) string {
-	const before, length = 3, 16 // words
-	byLength := slices.Clone(wanted)
-	slices.SortStableFunc(byLength, func(a, b Term) int { return len(b.Word) - len(a.Word) })
-	hasAny := func(word string) bool {
-		return slices.ContainsFunc(wanted, func(term Term) bool { return term.standsIn(word) })
-	}
-	for _, term := range byLength {
-		words := strings.Fields(term.lineIn(text))
-		if len(words) == 0 {
-			continue
-		}
-		// It begins at another of the terms if both fit.
-		earliest := max(slices.IndexFunc(words, term.standsIn)-(length-before-1), 0)
-		from := max(earliest+slices.IndexFunc(words[earliest:], hasAny)-before, 0)
-		snippet := strings.Join(words[from:min(from+length, len(words))], " ")
-		snippet = clip.To(strings.Trim(snippet, "· "), 200)
-		if from > 0 {
-			return "… " + snippet
-		}
-		return snippet
-	}
-	return ""
 }

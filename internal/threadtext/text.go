@@ -4,6 +4,7 @@ package threadtext
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -32,10 +33,29 @@ func Append(text string, events []werk.Event) string {
 	return text
 }
 
+var (
+	bold      = regexp.MustCompile(`\B\*\*([^\s*](?:[^*\n]*[^\s*])?)\*\*\B`)
+	tableRule = regexp.MustCompile(`(?m)^\|[-:| ]+$`)
+	cellEdge  = regexp.MustCompile(`(?m)^\| | \|( |$)`)
+)
+
+// withoutMarkdown leaves out the signs of bold text and tables, which the chat does not show.
+func withoutMarkdown(text string) string {
+	if !strings.ContainsAny(text, "*|") {
+		return text
+	}
+	text = tableRule.ReplaceAllString(bold.ReplaceAllString(text, "$1"), "")
+	return strings.ReplaceAll(cellEdge.ReplaceAllString(text, " · "), " · \n", "\n")
+}
+
 type writer struct{ strings.Builder }
 
 func (w *writer) line(parts ...string) {
-	line := strings.Join(strings.Fields(clip.To(strings.Join(parts, " "), partBytes)), " ")
+	w.markedLine(clip.To(withoutMarkSigns(strings.Join(parts, " ")), partBytes))
+}
+
+func (w *writer) markedLine(text string) {
+	line := strings.Join(strings.Fields(text), " ")
 	if line != "" {
 		w.WriteString(line + "\n")
 	}
@@ -51,7 +71,7 @@ func (w *writer) event(e *werk.Event) {
 		w.files(e.Start.Attachments)
 	case e.Reply != nil && !e.Reply.Discarded:
 		for _, block := range e.Reply.Blocks {
-			w.line(block.Text)
+			w.line(withoutMarkdown(block.Text))
 			w.value(block.Input)
 		}
 	case e.Outcome != nil:
@@ -85,11 +105,12 @@ func (w *writer) action(action *werk.Action) {
 	if action == nil {
 		return
 	}
-	parts := []string{action.Title}
+	w.line(action.Title)
+	var parts []string
 	for _, field := range action.Fields {
 		parts = append(parts, field.Value)
 	}
-	w.line(append(parts, action.Body)...)
+	w.line(strings.Join(append(parts, action.Body), " · "))
 }
 
 func (w *writer) files(files []werk.File) {
@@ -98,21 +119,28 @@ func (w *writer) files(files []werk.File) {
 	}
 }
 
-// value writes the texts and numbers of a JSON value, without its keys.
+// value writes the texts and numbers of a JSON value. Its keys stand only in marks, where no search finds them.
 func (w *writer) value(value json.RawMessage) {
+	const separator = " · "
 	var leaves []string
-	var walk func(_, item gjson.Result) bool
-	walk = func(_, item gjson.Result) bool {
+	room := partBytes
+	add := func(name, text string, isNumber bool) {
+		text = clip.To(withoutMarkSigns(text), room)
+		room -= len(text) + len(separator)
+		leaves = append(leaves, marked(text, name, isNumber))
+	}
+	var walk func(key, item gjson.Result) bool
+	walk = func(key, item gjson.Result) bool {
 		switch item.Type {
 		case gjson.JSON:
 			item.ForEach(walk)
 		case gjson.String:
-			leaves = append(leaves, item.Str)
+			add(key.Str, item.Str, false)
 		case gjson.Number:
-			leaves = append(leaves, item.Raw)
+			add(key.Str, item.Raw, true)
 		}
-		return true
+		return room > 0
 	}
 	walk(gjson.Result{}, gjson.ParseBytes(value))
-	w.line(strings.Join(leaves, " · "))
+	w.markedLine(strings.Join(leaves, separator))
 }

@@ -113,7 +113,7 @@ function Threads({ search }: { search: string }) {
                 {thread.status === "running" && <Spinner label={t.status.running} />}
                 {thread.status === "waiting" && <span className="dot" role="img" aria-label={t.status.waiting} />}
               </NavLink>
-              {thread.snippet && thread.snippet !== thread.title && <Snippet text={thread.snippet} search={search} />}
+              {thread.snippet && thread.snippet !== thread.title && <Snippet thread={thread} search={search} />}
             </Fragment>
           ))}
         </Fragment>
