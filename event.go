@@ -66,7 +66,7 @@ type Event struct {
 	Title    string   `json:"title,omitempty"` // see [Tool.Title]
 	Effect   Effect   `json:"effect,omitempty"`
 	Model    string   `json:"model,omitempty"`    // the choice of [WithModel], from here to the root run's end
-	Requests []string `json:"requests,omitempty"` // the IDs of those that an ended call has made
+	Requests []string `json:"requests,omitempty"` // IDs: those that an ended call settles, or a new request voids
 	// Public, Trusted and Evidence say of an ended call what they say of a [Tool].
 	Public   bool `json:"public,omitempty"`
 	Trusted  bool `json:"trusted,omitempty"`

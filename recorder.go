@@ -53,7 +53,9 @@ func (r recorder) finishing(c *callState, outcome Outcome) []Event {
 	events, ended := r.appendEvent(r.windingUp(c, &outcome), EventCallEnded)
 	ended.Call, ended.Tool, ended.Outcome = c.id, c.name, &outcome
 	for _, request := range c.requests {
-		ended.Requests = append(ended.Requests, request.ID)
+		if !isVoid(request, c.requests) {
+			ended.Requests = append(ended.Requests, request.ID)
+		}
 	}
 	if c.phase == reading {
 		ended.Effect = Read
@@ -170,6 +172,7 @@ func (r recorder) opening(c *callState, draft *Request) Event {
 	}
 	request.Created = time.Now().UTC()
 	opened := Event{Type: EventRequestOpened, Run: r.ID, Call: c.id, Request: &request}
+	opened.Requests = voidedBy(&request, c.requests)
 	if r.tools != nil && r.tools.byName[c.name] != nil {
 		request.Title = r.tools.byName[c.name].Title
 		opened.Title = request.Title

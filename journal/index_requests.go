@@ -6,6 +6,7 @@ import (
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/clip"
 	"github.com/werk/werk/internal/rawjson"
+	"github.com/werk/werk/internal/reason"
 )
 
 // A CallResult is what came of the call for which a request was made. It holds
@@ -42,11 +43,11 @@ func indexRequests(e *werk.Event) ([]statement, error) {
 	case werk.EventRequestOpened:
 		request := e.Request
 		body, err := rawjson.Marshal(request)
-		return []statement{exec(
+		return append(voiding(e), exec(
 			`INSERT INTO werk_requests (id, thread, root, inbox, created, seq, body, kind, owner, changed)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, `+now+`)`,
 			request.ID, e.Thread, request.Root, inbox(request.Owner, request.Pool), e.Time.UnixNano(), e.Seq, body,
-			string(request.Kind), request.Owner)}, err
+			string(request.Kind), request.Owner)), err
 	case werk.EventRequestDecided:
 		body, err := rawjson.Marshal(e.Decision)
 		return []statement{guard(werk.ErrDecided,
@@ -65,6 +66,17 @@ func indexRequests(e *werk.Event) ([]statement, error) {
 			id, resultOf(e), unseen))
 	}
 	return statements, nil
+}
+
+// voiding records that the approvals which a new request replaces were not carried out.
+func voiding(opened *werk.Event) (statements []statement) {
+	result := CallResult{Status: werk.CallRefused, Reason: reason.New("account_changed"), Time: opened.Time}
+	for _, id := range opened.Requests {
+		encoded, _ := rawjson.Marshal(result) // it holds only texts and a time
+		statements = append(statements,
+			exec(`UPDATE werk_requests SET outcome = $2, changed = `+now+` WHERE id = $1`, id, encoded))
+	}
+	return statements
 }
 
 func inbox(owner, pool string) string {
