@@ -25,6 +25,7 @@ type App struct {
 	options project.Options
 	log     *slog.Logger
 	hints   []string
+	hintsIn map[string][]string
 	folder  *project.Folder
 
 	// The runner tells these two of each event.

@@ -62,6 +62,7 @@ func (a *App) startNode(ctx context.Context) (*node, error) {
 		HasPeers:   hasPeers,
 		WebApp:     ui.Files,
 		Hints:      a.hints,
+		HintsIn:    a.hintsIn,
 		Version:    version(),
 		Log:        a.log,
 	})

@@ -38,6 +38,11 @@ func WithLogger(log *slog.Logger) Option { return func(a *App) { a.log = log } }
 // WithHints gives the web app questions to suggest in an empty chat.
 func WithHints(questions ...string) Option { return func(a *App) { a.hints = questions } }
 
+// WithTranslatedHints gives the questions that take their place in another language of the web app, by its code: "de".
+func WithTranslatedHints(byLanguage map[string][]string) Option {
+	return func(a *App) { a.hintsIn = byLanguage }
+}
+
 // WithProvider adds a value for the provider of a model in werk.yaml. Each such entry is this model.
 func WithProvider(name string, model werk.Model) Option {
 	provider := func(*project.Project, project.ModelEntry) (werk.Model, error) { return model, nil }

@@ -13,11 +13,12 @@ import (
 
 // serveDemo serves the demo's project, and prints a link that logs in as its admin.
 func (s *session) serveDemo(ctx context.Context, office *demo.Demo, address string) (err error) {
-	var questions []string
+	var english, german []string
 	for _, stop := range demo.Tour() {
-		questions = append(questions, stop.Message)
+		english, german = append(english, stop.Message), append(german, stop.German)
 	}
-	s.app, err = app.Open(s.dir, s.options(app.WithLogger(s.logger()), app.WithHints(questions...))...)
+	translated := app.WithTranslatedHints(map[string][]string{"de": german})
+	s.app, err = app.Open(s.dir, s.options(app.WithLogger(s.logger()), app.WithHints(english...), translated)...)
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,16 @@ func loadWorkflows(p *Project) (*LoadedFamily, error) {
 // Names returns the names of all workflows, sorted.
 func (s *Workflows) Names() []string { return slices.Sorted(maps.Keys(s.byName)) }
 
+// UseAgent reports whether a step of some workflow gives its task to an agent.
+func (s *Workflows) UseAgent(name string) bool {
+	for _, w := range s.byName {
+		if slices.Contains(s.usedBy(w), switchName{"agents", name}) {
+			return true
+		}
+	}
+	return false
+}
+
 // Get returns a workflow that user may run. Its error is a werk.ErrNotFound or werk.ErrForbidden.
 func (s *Workflows) Get(name string, user werk.User) (*workflows.Workflow, error) {
 	w, err := s.allowed(name, user)

@@ -31,6 +31,7 @@ type listedAgent struct {
 	Model       string   `json:"model"`
 	Families    []string `json:"families" doc:"Those that are on"`
 	Callable    bool     `json:"callable"`
+	InWorkflow  bool     `json:"in_workflow" doc:"A step of a workflow uses it"`
 	TakesFiles  bool     `json:"takes_files" doc:"Without it, a message with attachments is refused"`
 	LacksKey    string   `json:"lacks_key,omitempty" doc:"The variable that its model needs, and that is not set"`
 	FormerNames []string `json:"former_names,omitempty" doc:"Those that its earlier threads and runs may have"`
@@ -116,6 +117,7 @@ func (s *Server) listAgents(ctx context.Context, in *agentsInput) (listed []list
 			Model:       file.Model,
 			Families:    append([]string{}, slices.Sorted(maps.Keys(file.Switches))...),
 			Callable:    file.Callable,
+			InWorkflow:  p.Workflows.UseAgent(file.Name),
 			TakesFiles:  p.TakesFiles(&file, user),
 			LacksKey:    missingKeys[file.Model],
 			FormerNames: file.FormerNames,

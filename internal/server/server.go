@@ -46,7 +46,8 @@ type Config struct {
 	// HasPeers reports whether other nodes are alive.
 	HasPeers func(context.Context) (bool, error)
 	WebApp   fs.FS
-	Hints    []string // questions to try
+	Hints    []string            // questions to try
+	HintsIn  map[string][]string // the same, by language
 	Version  string
 	Log      *slog.Logger
 }

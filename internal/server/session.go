@@ -22,13 +22,14 @@ const (
 )
 
 type session struct {
-	User     *accounts.Account `json:"user,omitempty"`
-	Setup    bool              `json:"setup" doc:"There is no admin yet"`
-	OIDC     *loginProvider    `json:"oidc,omitempty"`
-	Project  sessionProject    `json:"project"`
-	Version  string            `json:"version"`
-	Features []string          `json:"features"`
-	Hints    []string          `json:"hints,omitempty" doc:"Questions to try"`
+	User     *accounts.Account   `json:"user,omitempty"`
+	Setup    bool                `json:"setup" doc:"There is no admin yet"`
+	OIDC     *loginProvider      `json:"oidc,omitempty"`
+	Project  sessionProject      `json:"project"`
+	Version  string              `json:"version"`
+	Features []string            `json:"features"`
+	Hints    []string            `json:"hints,omitempty" doc:"Questions to try"`
+	HintsIn  map[string][]string `json:"hints_in,omitempty" doc:"The same in other languages, by their code"`
 }
 
 type loginProvider struct {
@@ -78,6 +79,7 @@ func (s *Server) describeSession(ctx context.Context, account accounts.Account) 
 	}
 	if account.ID != "" {
 		described.User, described.Version, described.Hints = &account, s.Version, s.Hints
+		described.HintsIn = s.HintsIn
 	}
 	hasAdmin, err := s.Accounts.HasAdmin(ctx)
 	described.Setup = !hasAdmin

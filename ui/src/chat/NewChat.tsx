@@ -7,7 +7,7 @@ import { DropZone } from "../components/DropZone";
 import { Loaded, Notice } from "../components/feedback";
 import { Toggle } from "../components/forms";
 import { useKept } from "../components/useKept";
-import { t } from "../i18n";
+import { language, t } from "../i18n";
 import { preference, setPreference } from "../shell/preferences";
 import { FirstSteps } from "../systems/FirstSteps";
 import { Composer } from "./Composer";
@@ -27,7 +27,7 @@ export function NewChat() {
 }
 
 function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary }) {
-  const { hints, user, oidc } = useSession();
+  const { hints, hints_in, user, oidc } = useSession();
   const [, navigate] = useLocation();
   const [parameters] = useSearchParams();
   const [text, setText] = useKept("message", "");
@@ -37,8 +37,10 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
   const linked = parameters.get("agent");
   const asked = linked ?? chosen;
   const named = (name: string) => agents.find((a) => a.name === name || a.former_names?.includes(name));
+  // An agent that works for workflows or other agents is seldom the one that a person wants.
+  const forPeople = agents.find((a) => !a.callable && !a.in_workflow) ?? agents.find((a) => !a.callable);
   // An agent that a link or the draft names is never replaced by another in silence.
-  const agent = asked ? named(asked) : (named(preference("agent")) ?? agents.find((a) => !a.callable) ?? first);
+  const agent = asked ? named(asked) : (named(preference("agent")) ?? forPeople ?? first);
   const keepLinked = useEffectEvent(() => linked && agent && setChosen(() => linked));
   useEffect(() => void keepLinked(), [linked]);
   const choose = (name: string) => {
@@ -80,7 +82,7 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
         {dryRun && <Notice tone="info">{t.chat.dryRunText}</Notice>}
         {hints && (
           <div className="choices">
-            {hints.map((hint) => (
+            {(hints_in?.[language] ?? hints).map((hint) => (
               <button key={hint} type="button" className="choice" onClick={() => suggest(hint)}>
                 {hint}
               </button>
