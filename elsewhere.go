@@ -19,6 +19,8 @@ type WriteElsewhere struct {
 	Thread string    `json:"thread"`
 	Title  string    `json:"title,omitempty"` // of its action, or else of its tool
 	Time   time.Time `json:"time"`
+	// TitleKey is that of its action.
+	TitleKey string `json:"title_key,omitempty"`
 	// Fingerprint takes the place of Input and Title once Thread has been erased.
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
@@ -224,13 +226,13 @@ func writesIn(events []Event) []WriteElsewhere {
 	}
 	for _, key := range order {
 		start := starts[key]
-		title := start.Title
+		title, titleKey := start.Title, ""
 		if start.Action != nil && start.Action.Title != "" {
-			title = start.Action.Title
+			title, titleKey = start.Action.Title, start.Action.TitleKey
 		}
 		for _, write := range writesOf([]*callState{s.runs[key.run].calls[key.call]}) {
 			writes = append(writes, WriteElsewhere{
-				PastWrite: write, Run: key.run, Thread: start.Thread, Title: title, Time: start.Time,
+				PastWrite: write, Run: key.run, Thread: start.Thread, Title: title, TitleKey: titleKey, Time: start.Time,
 			})
 		}
 	}

@@ -45,9 +45,17 @@ func (r redactor) action(action Action) *Action {
 	}
 	shown := &Action{Title: r.text(action.Title), Body: r.text(action.Body), Code: action.Code, Files: action.Files}
 	shown.HTML, shown.Confidential = r.text(action.HTML), action.Confidential
-	shown.Account = action.Account
+	shown.Account, shown.TitleKey = action.Account, action.TitleKey
 	for _, field := range action.Fields {
-		shown.Fields = append(shown.Fields, Field{r.text(field.Name), r.text(field.Value)})
+		shown.Fields = append(shown.Fields, r.field(field))
+	}
+	return shown
+}
+
+func (r redactor) field(field Field) Field {
+	shown := Field{Name: r.text(field.Name), Value: r.text(field.Value), Key: field.Key}
+	if shown.Value == field.Value { // Otherwise the reason's parameters hold the secret too.
+		shown.Reason = field.Reason
 	}
 	return shown
 }

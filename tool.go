@@ -126,9 +126,11 @@ type Approval struct {
 // An Action is what a call would do, as a person is shown it. An approval is
 // bound to all of it.
 type Action struct {
-	Title  string  `json:"title,omitempty"`
-	Fields []Field `json:"fields,omitempty"`
-	Body   string  `json:"body,omitempty"`
+	Title string `json:"title,omitempty"`
+	// TitleKey names a title of werk's own, such as "send_mail", so that a page can translate it.
+	TitleKey string  `json:"title_key,omitempty"`
+	Fields   []Field `json:"fields,omitempty"`
+	Body     string  `json:"body,omitempty"`
 	// HTML is Body as its recipient will see it, such as a mail's HTML part. A page must not trust it.
 	HTML string `json:"html,omitempty"`
 	// Code says that Body is a program's text, such as SQL, which a page for staff may fold away.
@@ -167,6 +169,10 @@ type ShownFile struct {
 type Field struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
+	// Key names a label of werk's own, such as "mail_to", so that a page can translate it.
+	Key string `json:"key,omitempty"`
+	// Reason stands for a Value that is a sentence of werk's own.
+	Reason *Reason `json:"reason,omitempty"`
 }
 
 // Once names a business action that must not be repeated.

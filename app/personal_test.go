@@ -145,9 +145,9 @@ func TestAProgramAsksOnceAndThenForAllItsApprovals(t *testing.T) {
 func TestALoginComesBackOnceToItsOwnSession(t *testing.T) {
 	api := newCRM(t)
 	s := newTestSite(t, api.files(oauthOf(api.provider)))
-	const expired = "/?connect_error=expired&connection=crm"
+	const expired = "/settings/connections?connect_error=expired&connection=crm"
 	back := s.ada.leaveFor("crm", api.provider, adaID)
-	s.nobody.comeBack(back, "/?connect_error=expired")
+	s.nobody.comeBack(back, "/settings/connections?connect_error=expired")
 	s.bob.comeBack(back, expired)
 	s.logIn(adaID).comeBack(back, expired)
 	s.ada.comeBack(strings.Replace(back, "state=", "state=X", 1), expired)

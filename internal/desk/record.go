@@ -10,11 +10,12 @@ import (
 
 // A Blocker is the open request behind which an approved call waits.
 type Blocker struct {
-	Request string           `json:"request"`
-	Kind    werk.RequestKind `json:"kind"`
-	Tool    string           `json:"tool"`
-	Pool    string           `json:"pool,omitempty"`
-	Title   string           `json:"title,omitempty" doc:"Only for someone who may see that request"`
+	Request  string           `json:"request"`
+	Kind     werk.RequestKind `json:"kind"`
+	Tool     string           `json:"tool"`
+	Pool     string           `json:"pool,omitempty"`
+	Title    string           `json:"title,omitempty" doc:"Only for someone who may see that request"`
+	TitleKey string           `json:"title_key,omitempty" doc:"As in an action"`
 }
 
 // openLookedAt bounds the open requests of one run among which a blocker is looked for.
@@ -62,7 +63,7 @@ func blocks(open, approved *werk.Request) bool {
 func BlockerOf(request werk.Request, visible bool) *Blocker {
 	blocker := &Blocker{Request: request.ID, Kind: request.Kind, Tool: request.Tool, Pool: request.Pool}
 	if visible && request.Action != nil {
-		blocker.Title = request.Action.Title
+		blocker.Title, blocker.TitleKey = request.Action.Title, request.Action.TitleKey
 	}
 	return blocker
 }

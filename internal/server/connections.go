@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -114,6 +115,8 @@ func (s *Server) returnFromSystem(w http.ResponseWriter, r *http.Request) {
 			outcome.Set("connection", name)
 		}
 	}
+	// A login that is no longer known has lost its page. The list says how things stand, and offers another try.
+	next = cmp.Or(next, "/settings/connections")
 	http.Redirect(w, r, ownPage(next)+"?"+outcome.Encode(), http.StatusFound)
 }
 

@@ -213,6 +213,9 @@ func (d *Declaration) Implement(
 			return action, err
 		}
 		action.Files = append(action.Files, shown...)
+		if summary != nil {
+			action.TitleKey = ""
+		}
 		return action, errors.Join(Fill(&action.Title, summary, vars), Fill(&action.Lock, lock, vars),
 			Fill(&action.Once.Key, onceKey, vars))
 	}

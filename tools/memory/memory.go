@@ -80,7 +80,10 @@ func action(ctx context.Context, title, text string) (werk.Action, error) {
 		err := errors.New("notes change only in a chat with their user, and this run was started without them")
 		return werk.Action{}, reason.With(err, "note_unattended")
 	}
-	return werk.Action{Title: title, Body: text, Confidential: true, NeedsApproval: call.Touched().Outside}, nil
+	return werk.Action{
+		Title: title, TitleKey: strings.ToLower(title), Body: text,
+		Confidential: true, NeedsApproval: call.Touched().Outside,
+	}, nil
 }
 
 func refuseInvalid(err error) error {

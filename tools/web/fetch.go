@@ -58,7 +58,7 @@ func (f *fetcher) describe(ctx context.Context, in fetchInput) (werk.Action, err
 		NeedsApproval: s.needsApproval(call.Touched()),
 	}
 	if action.NeedsApproval && !s.addressOnly {
-		action.Fields = append(action.Fields, werk.Field{Name: coverField, Value: u.Host})
+		action.Fields = append(action.Fields, werk.Field{Key: "web_cover", Name: coverField, Value: u.Host})
 	}
 	return action, nil
 }

@@ -1,6 +1,7 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { call, cutOff, gate } from "./model";
+import { openChat } from "./screens";
 import { anna, ben, button, reached, say, useWorld } from "./world";
 
 const world = useWorld({
@@ -98,8 +99,29 @@ test("a card is in the reader's format, and search finds what it shows", async (
   await page.locator(".call-head").click();
   expect(await page.locator(".call-body table").innerText()).toMatch(/\d\d\.\d\d\.\d{4}.*389,50|389,50.*\d\d\.\d\d\.\d{4}/s);
   await page.getByRole("searchbox").fill("0163 389,50");
-  await page.locator(".snippet", { hasText: "389.5" }).locator("mark", { hasText: "0163" }).waitFor();
+  await page
+    .locator(".snippet", { hasText: /(?=.*389,50)(?=.*\d\d\.\d\d\.\d{4})/ })
+    .locator("mark", { hasText: "0163" })
+    .waitFor();
   await page.getByText("Heute").waitFor();
+});
+
+test("a protected PDF is named as the cause, with what to do", async () => {
+  const key = "ab".repeat(32);
+  const pdf = `%PDF-1.7
+1 0 obj << /Type /Catalog /Pages 2 0 R >> endobj
+2 0 obj << /Type /Pages /Kids [3 0 R] /Count 1 >> endobj
+3 0 obj << /Type /Page /Parent 2 0 R >> endobj
+trailer << /Root 1 0 R /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O <${key}> /U <${key}> >> /ID [<ab> <ab>] >>
+%%EOF`;
+  world.model.on("Lies das", [call("file_read", { path: "Lohn.pdf" })], ["Das ging nicht."]);
+  const page = await world.page(ben, { locale: "de-DE" });
+  await page.goto("/?agent=office");
+  await page.locator("[type=file]").setInputFiles({ name: "Lohn.pdf", mimeType: "application/pdf", buffer: Buffer.from(pdf) });
+  await page.getByRole("textbox", { name: "Nachricht" }).fill("Lies das");
+  await button(page, "Senden").click();
+  await reached(page, "Abgeschlossen");
+  expect(await page.locator(".call-error").innerText()).toMatch(/Passwort.*Kopie.*nichts geändert/);
 });
 
 test("a note shows when it is made, needs a yes after outside text, and is managed in Settings", async () => {
@@ -120,4 +142,25 @@ test("a note shows when it is made, needs a yes after outside text, and is manag
   await button(page, "Delete note").click();
   await button(page, "Delete").click();
   await page.getByText("No notes yet").waitFor();
+});
+
+test("a fork names a mail and a note in German, and forgets them at once when their chat is erased", async () => {
+  const writes = [[call("remember", { text: "Mag Tabellen" })], [call("send_reminder", { number: "R-2026-0163" })]];
+  world.model.on("Mahne und merke", ...writes, ["Erledigt."]);
+  const page = await world.page(anna, { locale: "de-DE" });
+  await openChat(page, "Mahne und merke");
+  await page.locator(".request", { hasText: /Von.*An.*Betreff/s }).waitFor();
+  await button(page, "Freigeben").click();
+  await reached(page, "Abgeschlossen");
+  expect(await page.locator(".call-title").last().innerText()).toMatch(/^E-Mail senden .*@.*R-2026-0163/);
+
+  const original = page.url().split("/").at(-1);
+  world.model.on("Mahne und merke", ["Schon erledigt."]);
+  await page.locator(".turn-foot button").first().click();
+  await page.getByText("Schon erledigt.").waitFor();
+  const changes = () => page.locator(".changes li").allInnerTexts();
+  expect((await changes()).sort().join()).toMatch(/^E-Mail senden: R-2026-0163.*Merken: Mag Tabellen/);
+  await page.request.delete(`/api/v1/threads/${original}`, { failOnStatusCode: true });
+  await expect.poll(async () => (await changes()).join()).toMatch(/gelöscht.*gelöscht/);
+  expect(await page.locator(".turns").innerText()).not.toMatch(/0163|Tabellen/);
 });

@@ -92,6 +92,42 @@ test("a stream that drops after each event gives the same transcript as an unbro
   expect(stored).toEqual(stored.map((_, i) => i + 1));
 });
 
+test("a connection that goes silent without closing is reported, and the page rejoins", async () => {
+  let isSilent = false;
+  const proxy = await serve((incoming, outgoing) => {
+    if (isSilent) return;
+    const onward = request(world.server.url + incoming.url, { method: incoming.method, headers: incoming.headers }, (reply) => {
+      outgoing.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders();
+      reply.on("data", (chunk) => (isSilent ? onward.destroy() : outgoing.write(chunk)));
+      reply.on("end", () => outgoing.end()).on("error", () => {});
+    });
+    onward.on("error", () => {});
+    outgoing.on("close", () => onward.destroy());
+    incoming.pipe(onward);
+  });
+  onTestFinished(proxy.close);
+
+  const rest = gate();
+  world.model.on("Tell me through a tunnel", ["One, ", rest.wait, "two."]);
+  const [direct, page] = [await world.page(anna), await world.page(anna)];
+  await world.ask(direct, "Tell me through a tunnel");
+  await page.clock.install();
+  await page.goto(proxy.url + new URL(direct.url()).pathname);
+  await page.getByText("One,").waitFor();
+  isSilent = true;
+  rest.open();
+  await reached(direct, "Completed");
+
+  const notice = page.locator(".thread-foot .notice");
+  await page.clock.fastForward(36_000);
+  await notice.waitFor();
+  expect(await answers(page)).toEqual(["One,"]);
+  isSilent = false;
+  // An attempt that began in the silence has to run out first.
+  await expect.poll(() => page.clock.fastForward(36_000).then(() => answers(page)), { interval: 500 }).toEqual(["One, two."]);
+  await notice.waitFor({ state: "detached" });
+});
+
 test("two dollar amounts with bold text between them are shown as written", async () => {
   world.model.on("Name the prices", ["It costs $5 **per seat** and $1,200.50 a year, ~5 or ~6 more_or_less &amp; so on."]);
   const page = await world.page(anna);

@@ -208,16 +208,16 @@ func (t *calendarTool) describe(ctx context.Context, call *werk.Call) (werk.Acti
 		Body:  e.description,
 		Lock:  found.lock(),
 		Fields: []werk.Field{
-			{Name: "Title", Value: e.title},
-			{Name: "From", Value: e.start.In(t.location).Format(layout)},
-			{Name: "To", Value: end.In(t.location).Format(layout)},
+			{Key: "event_title", Name: "Title", Value: e.title},
+			{Key: "event_start", Name: "From", Value: e.start.In(t.location).Format(layout)},
+			{Key: "event_end", Name: "To", Value: end.In(t.location).Format(layout)},
 		},
 	}
 	if e.location != "" {
-		action.Fields = append(action.Fields, werk.Field{Name: "Location", Value: e.location})
+		action.Fields = append(action.Fields, werk.Field{Key: "event_location", Name: "Location", Value: e.location})
 	}
 	if found.name != "" {
-		action.Fields = append(action.Fields, werk.Field{Name: "Calendar", Value: found.name})
+		action.Fields = append(action.Fields, werk.Field{Key: "event_calendar", Name: "Calendar", Value: found.name})
 	}
 	return action, nil
 }

@@ -44,12 +44,12 @@ func moveAction(mail *mailhead.Header, args arguments) werk.Action {
 	if mail == nil {
 		return werk.Action{}
 	}
-	return werk.Action{Title: "Move a mail", Data: []byte(mail.Key()), Fields: []werk.Field{
-		{Name: "From", Value: mail.From()},
-		{Name: "Subject", Value: clip.To(mail.Subject(), 300)},
-		{Name: "Date", Value: mail.Date()},
-		{Name: "Folder", Value: args.Folder},
-		{Name: "New folder", Value: args.To},
+	return werk.Action{Title: "Move a mail", TitleKey: "move_mail", Data: []byte(mail.Key()), Fields: []werk.Field{
+		{Key: "mail_from", Name: "From", Value: mail.From()},
+		{Key: "mail_subject", Name: "Subject", Value: clip.To(mail.Subject(), 300)},
+		{Key: "mail_date", Name: "Date", Value: mail.Date()},
+		{Key: "mail_folder", Name: "Folder", Value: args.Folder},
+		{Key: "mail_new_folder", Name: "New folder", Value: args.To},
 	}}
 }
 

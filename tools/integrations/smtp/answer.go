@@ -11,6 +11,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/mailhead"
+	"github.com/werk/werk/internal/reason"
 )
 
 const maxReferences = 20
@@ -40,7 +41,10 @@ func (l *letter) place(ctx context.Context, call *werk.Call) error {
 		isArgument := bytes.Contains(bytes.ToLower(call.Input), []byte(recipient))
 		isAskedFor := answered.ID() == l.inReplyTo || slices.Contains(answered.Addresses("Reply-To"), recipient)
 		if recipient != answered.From() && isArgument && isAskedFor {
-			l.diverted = fmt.Sprintf("The answer goes to %s, but the mail came from %s.", recipient, answered.From())
+			l.diverted = &remark{
+				fmt.Sprintf("The answer goes to %s, but the mail came from %s.", recipient, answered.From()),
+				reason.New("answer_diverted", "to", recipient, "from", answered.From()),
+			}
 		}
 	}
 	return nil
@@ -78,14 +82,23 @@ func (l *letter) answeredMail(ctx context.Context, call *werk.Call) (*mailhead.H
 	return nil, nil
 }
 
-func whyNoAnswer(answered *mailhead.Header, sender string) string {
+func whyNoAnswer(answered *mailhead.Header, sender string) *remark {
 	switch kind := answered.Automatic(); {
 	case kind == mailhead.Own || strings.EqualFold(answered.From(), sender):
-		return "werk does not answer its own mail."
+		return &remark{"werk does not answer its own mail.", reason.New("answers_own_mail")}
 	case kind != "":
-		return "A program wrote the mail that this would answer, and two programs could answer each other for ever."
+		return &remark{
+			"A program wrote the mail that this would answer, and two programs could answer each other for ever.",
+			reason.New("answers_program"),
+		}
 	}
-	return ""
+	return nil
+}
+
+// A remark is a sentence about a letter, with the reason by which a page translates it.
+type remark struct {
+	text   string
+	reason *werk.Reason
 }
 
 // recipients returns the addresses that get the letter, in lower case.

@@ -27,9 +27,9 @@ type letter struct {
 	inReplyTo  string
 	references []string // the IDs of the mails before that one
 	isAnswer   bool
-	origin     string // what started the work, if no person did
-	withheld   string // why it is not sent
-	diverted   string // why a person must see it first
+	origin     string  // what started the work, if no person did
+	withheld   *remark // why it is not sent
+	diverted   *remark // why a person must see it first
 }
 
 func oneLineSubject(subject string) string { return strings.Join(strings.Fields(subject), " ") }
@@ -67,11 +67,14 @@ func spelled(address *netmail.Address) string {
 }
 
 func (l *letter) action() werk.Action {
-	action := werk.Action{Title: "Send a mail", Body: l.body, HTML: l.html}
-	if l.withheld != "" {
-		action.Fields = append(action.Fields, werk.Field{Name: "Will not be sent", Value: l.withheld})
-	} else if l.diverted != "" {
-		action.Fields = append(action.Fields, werk.Field{Name: "Warning", Value: l.diverted})
+	action := werk.Action{Title: "Send a mail", TitleKey: "send_mail", Body: l.body, HTML: l.html}
+	add := func(key, name, value string, why *werk.Reason) {
+		action.Fields = append(action.Fields, werk.Field{Key: key, Name: name, Value: value, Reason: why})
+	}
+	if l.withheld != nil {
+		add("mail_withheld", "Will not be sent", l.withheld.text, l.withheld.reason)
+	} else if l.diverted != nil {
+		add("warning", "Warning", l.diverted.text, l.diverted.reason)
 		action.NeedsApproval = true
 	}
 	headers := []mail.AddrHeader{mail.HeaderFrom, mail.HeaderTo, mail.HeaderCc, mail.HeaderBcc, mail.HeaderReplyTo}
@@ -85,16 +88,15 @@ func (l *letter) action() werk.Action {
 			}
 		}
 		if shown != nil {
-			action.Fields = append(action.Fields, werk.Field{Name: string(header), Value: strings.Join(shown, ", ")})
+			add("mail_"+strings.ToLower(string(header)), string(header), strings.Join(shown, ", "), nil)
 		}
 	}
-	action.Fields = append(action.Fields, werk.Field{Name: "Subject", Value: l.subject})
+	add("mail_subject", "Subject", l.subject, nil)
 	if l.inReplyTo != "" && !mailhead.IsStandIn(l.inReplyTo) {
-		action.Fields = append(action.Fields, werk.Field{Name: "In-Reply-To", Value: l.inReplyTo})
+		add("mail_in-reply-to", "In-Reply-To", l.inReplyTo, nil)
 	}
 	for _, file := range l.attachments {
-		action.Fields = append(action.Fields,
-			werk.Field{Name: "Attachment", Value: fmt.Sprintf("%s (%d bytes)", file.Name, len(file.Data))})
+		add("mail_attachment", "Attachment", fmt.Sprintf("%s (%d bytes)", file.Name, len(file.Data)), nil)
 		sum := sha256.Sum256(file.Data)
 		action.Data = append(action.Data, sum[:]...)
 	}

@@ -241,8 +241,8 @@ func (t *smtpTool) send(ctx context.Context, call *werk.Call) (werk.Result, erro
 	if err != nil {
 		return werk.Result{}, werk.NotDone(err)
 	}
-	if l.withheld != "" {
-		value, err := json.Marshal(map[string]any{"sent": false, "reason": l.withheld})
+	if l.withheld != nil {
+		value, err := json.Marshal(map[string]any{"sent": false, "reason": l.withheld.text})
 		return werk.Result{Value: value}, err
 	}
 	// The ID comes from the call, so that a person can search the server's log for it.

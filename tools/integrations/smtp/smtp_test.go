@@ -64,8 +64,18 @@ func TestTheMailIsTheOneThatWasShown(t *testing.T) {
 	waiting := g.Ask("send", `{"to":"Jörg <a@example.com>; b@example.com","cc":["c@example.com"],"subject":"Fällig\r\nBcc: x@example.com","files":["files/terms.txt","Rechnung März.csv"]}`)
 	g.Task.Attachments = nil
 	shown := waiting.Pending[0].Action
-	if got, want := fmt.Sprint(shown.Fields), `[{From "Büro" <billing@example.com>} {To "Jörg" <a@example.com>, b@example.com} {Cc c@example.com} {Bcc archive@example.com} `+
-		`{Subject Fällig Bcc: x@example.com} {Attachment terms.txt (5 bytes)} {Attachment Rechnung März.csv (3 bytes)}]`; got != want || len(box.Messages(t)) != 0 {
+	var lines []string
+	for _, field := range shown.Fields {
+		lines = append(lines, field.Key+" "+field.Name+": "+field.Value)
+	}
+	const want = `mail_from From: "Büro" <billing@example.com>
+mail_to To: "Jörg" <a@example.com>, b@example.com
+mail_cc Cc: c@example.com
+mail_bcc Bcc: archive@example.com
+mail_subject Subject: Fällig Bcc: x@example.com
+mail_attachment Attachment: terms.txt (5 bytes)
+mail_attachment Attachment: Rechnung März.csv (3 bytes)`
+	if got := strings.Join(lines, "\n"); got != want || shown.TitleKey != "send_mail" || len(box.Messages(t)) != 0 {
 		t.Fatalf("shown %s", got)
 	}
 	if done := g.Approve(waiting); done.Status != werk.Completed {

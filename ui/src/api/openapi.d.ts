@@ -1649,6 +1649,7 @@ export interface components {
             files?: components["schemas"]["ShownFile"][];
             html?: string;
             title?: string;
+            title_key?: string;
         };
         AgentChangeInputBody: {
             /** @description With no teams and no users, everyone. A list that is left out stays */
@@ -1894,6 +1895,8 @@ export interface components {
             families: string[];
             /** @description Those that its earlier threads and runs may have */
             former_names?: string[];
+            /** @description A step of a workflow uses it */
+            in_workflow: boolean;
             /** @description The variable that its model needs, and that is not set */
             lacks_key?: string;
             model: string;
@@ -2238,6 +2241,8 @@ export interface components {
             request: string;
             /** @description Only for someone who may see that request */
             title?: string;
+            /** @description As in an action */
+            title_key?: string;
             tool: string;
         };
         DeskEvidence: {
@@ -2577,7 +2582,9 @@ export interface components {
             writes?: components["schemas"]["WriteElsewhere"][];
         };
         Field: {
+            key?: string;
             name: string;
+            reason?: components["schemas"]["Reason"];
             value: string;
         };
         File: {
@@ -2766,6 +2773,7 @@ export interface components {
             seq: number;
             /** @description Where a search has found it */
             snippet?: string;
+            snippet_values?: components["schemas"]["ThreadtextSnippetValue"][];
             /** @description Of its unfinished run */
             status?: string;
             title: string;
@@ -3194,6 +3202,10 @@ export interface components {
             features: string[];
             /** @description Questions to try */
             hints?: string[];
+            /** @description The same in other languages, by their code */
+            hints_in?: {
+                [key: string]: string[];
+            };
             oidc?: components["schemas"]["LoginProvider"];
             project: components["schemas"]["SessionProject"];
             /** @description There is no admin yet */
@@ -3383,6 +3395,16 @@ export interface components {
             /** Format: date-time */
             updated: string;
         };
+        ThreadtextSnippetValue: {
+            is_number?: boolean;
+            /** @description Its key in the card */
+            name: string;
+            /**
+             * Format: int64
+             * @description Its place among the snippet's words, from 0. One space parts them
+             */
+            word: number;
+        };
         Timeline: {
             events: components["schemas"]["Event"][];
             run: components["schemas"]["AuditedRun"];
@@ -3563,6 +3585,7 @@ export interface components {
             /** Format: date-time */
             time: string;
             title?: string;
+            title_key?: string;
             tool: string;
         };
     };

@@ -53,7 +53,8 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
         {open && <CallDetails call={call} />}
         {isNote(call) && <NoteHint call={call} asks={state === "approval"} />}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}
-        {!open && call.requests.map((decided) => decided !== request && <Decided key={decided.id} request={decided} />)}
+        {!open &&
+          worthTelling(call.requests).map((decided) => decided !== request && <Decided key={decided.id} request={decided} />)}
         {!open && !request && call.writes && <ActsAs action={call.action} />}
         {child?.start.borrows && <Tally run={child} />}
         {showsChild && (
@@ -72,6 +73,12 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
     </div>
   );
 });
+
+/** An account that had to be asked for again is not connected, whatever the earlier request says. */
+function worthTelling(requests: Request[]): Request[] {
+  const lastForAccount = requests.findLast(({ connect }) => connect);
+  return requests.filter((request) => !request.connect || request === lastForAccount);
+}
 
 /** The open request of a call. One that someone else decides before the reader's eyes keeps its place and its form. */
 function useShownRequest(call: CallNode): Request | undefined {

@@ -3,7 +3,6 @@ import { isNumber, isObject, type Json } from "../api/json";
 import { t } from "../i18n";
 import { readable } from "../i18n/format";
 import { forReader } from "../i18n/values";
-import { fieldOf } from "../requests/ActionView";
 
 interface Titled {
   tool: string;
@@ -17,15 +16,21 @@ interface Titled {
 export const isNote = ({ tool, family, action }: Titled) =>
   family ? family === "memory" : Object.hasOwn(t.memory.calls, tool) && action?.confidential === true;
 
+/** The title of an action, in the reader's language if it is one of werk's own. */
+export const actionTitle = ({ title, title_key = "" }: Pick<Action, "title" | "title_key">) =>
+  t.requests.titles[title_key] ?? title;
+
+const fieldOf = (action: Action, key: string) => action.fields?.find((field) => field.key === key)?.value;
+
 /** A call in words, and the arguments that tell it from its neighbours. */
 export function callTitle(call: Titled): { title: string; subject: string } {
   const { tool, input, action } = call;
   if (isNote(call)) return { title: t.memory.calls[tool] ?? tool, subject: "" };
   const builtIn = t.calls.builtIn.get(tool);
-  if (!builtIn && action?.title) {
-    const topic = fieldOf(action, "Subject");
-    const mail = topic ? [fieldOf(action, "To"), topic].filter(Boolean).join(" · ") : "";
-    return { title: t.requests.mail.get(action.title) ?? action.title, subject: mail };
+  const described = action && actionTitle(action);
+  if (!builtIn && described) {
+    const subject = [fieldOf(action, "mail_to"), fieldOf(action, "mail_subject")].filter(Boolean).join(" · ");
+    return { title: described, subject };
   }
   const step = /^program_(.+)/.exec(tool)?.[1];
   if (step && isObject(input) && "code" in input) return { title: t.calls.builtIn.get("run_program") ?? tool, subject: step };

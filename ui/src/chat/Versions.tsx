@@ -5,7 +5,7 @@ import { at, send, useApi } from "../api/client";
 import type { Thread, WriteElsewhere } from "../api/journal";
 import type { Schemas } from "../api/schema";
 import { useStart } from "../api/useStart";
-import { callTitle } from "../calls/title";
+import { actionTitle, callTitle } from "../calls/title";
 import { Dialog } from "../components/Dialog";
 import { ErrorNotice, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
@@ -89,7 +89,7 @@ export function ForkPoint({ from }: { from: string }) {
 export function WrittenElsewhere({ writes }: { writes: WriteElsewhere[] }) {
   if (writes.length === 0) return null;
   const inWords = (write: WriteElsewhere) => {
-    const { title, subject } = callTitle({ ...write, title: t.requests.mail.get(write.title ?? "") ?? write.title });
+    const { title, subject } = callTitle({ ...write, title: actionTitle(write) });
     const words = `${[title, write.fingerprint ? t.versions.erased : subject].filter(Boolean).join(": ")} · ${dateTime(write.time)}`;
     return write.status === "unknown" ? t.failure.perhaps(words) : words;
   };

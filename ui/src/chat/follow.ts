@@ -32,6 +32,7 @@ export async function follow(
   for (let failures = 0; !signal.aborted; failures++) {
     try {
       backlog ??= (await get<Thread>(at`/threads/${thread}`)).seq;
+      transcript.firstRead ??= backlog;
       if (signal.aborted) return;
       show();
       const ending = await stream(base + at`/threads/${thread}/events` + query({ after: transcript.seq }), signal, {

@@ -84,6 +84,10 @@ export class Transcript implements Node {
   version = 0;
   waiting = 0;
   seq = 0;
+  /** How far the thread had got when it was first read. */
+  firstRead?: number;
+  /** An erasure has since changed events that it holds, so it must be read anew. */
+  outdated = false;
   usage = noUsage;
   thread = "";
   /** The thread that this one is a fork of. */
@@ -105,6 +109,7 @@ export class Transcript implements Node {
       this.thread = event.thread;
       this.events.push(event);
     }
+    if (event.type === "redacted" && event.seq > (this.firstRead ?? Infinity)) this.outdated = true;
     if (event.type === "run_started") this.begin(event.run, event.start, event.text ?? "");
     const run = this.runs.get(event.run);
     if (!run) return this.applyToThread(event);

@@ -29,9 +29,10 @@ export const useShownTranscript = () => use(TranscriptContext);
 
 /** Follows a thread for as long as the component is mounted, which must be for one thread only. */
 export function useTranscript(thread: string): Connection & { transcript: Transcript } {
-  const [transcript] = useState(() => new Transcript());
+  const [transcript, setTranscript] = useState(() => new Transcript());
   const [connection, setConnection] = useState<Connection>({ loaded: false, lost: false });
   useNode(transcript);
+  if (transcript.outdated) setTranscript(new Transcript());
   useEffect(() => {
     const report = (change: Partial<Connection>) => setConnection((before) => ({ ...before, ...change }));
     return whileVisible((signal) => follow(thread, transcript, signal, redraw, report));

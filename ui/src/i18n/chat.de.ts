@@ -19,6 +19,9 @@ export const chatReasons: typeof en.chatReasons = {
   mail_refused: () => `Der Mailserver hat die E-Mail nicht angenommen, deshalb wurde sie nicht versendet. ${tellAnAdmin}`,
   recipient_refused: ({ address }) =>
     `Der Mailserver lehnt ${address} ab, deshalb wurde keine E-Mail versendet. Prüfen Sie die Adresse.`,
+  answer_diverted: ({ to, from }) => `Die Antwort geht an ${to}, aber die E-Mail kam von ${from}.`,
+  answers_own_mail: () => "werk antwortet nicht auf eigene E-Mails.",
+  answers_program: () => "Die E-Mail stammt von einem Programm, und zwei Programme könnten einander endlos antworten.",
   file_protected: () => "Die Datei ist durch ein Passwort geschützt. Hängen Sie eine Kopie ohne Passwort an.",
   file_damaged: () => "Die Datei ist beschädigt. Speichern Sie sie neu, und hängen Sie die neue Kopie an.",
   file_too_long: () => "Die Datei ist zu groß zum Lesen. Hängen Sie nur den wichtigen Teil an.",

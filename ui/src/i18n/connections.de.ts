@@ -19,7 +19,7 @@ export const connections: typeof en.connections = {
   title: "Verbindungen",
   text: "Agenten nutzen diese Systeme mit Ihrem eigenen Konto, und nur in Ihren eigenen Chats und Läufen.",
   none: "Kein System braucht ein Konto von Ihnen",
-  states: { none: "Nicht verbunden", connected: "Verbunden", lapsed: "Abgelaufen" },
+  states: { none: "Nicht verbunden", connected: "Verbunden", lapsed: "Nicht angenommen" },
   connect: "Verbinden",
   connectTo: (name) => `${name} verbinden`,
   signIn: "Anmelden und verbinden",
@@ -35,7 +35,7 @@ export const connections: typeof en.connections = {
   goesTo: (host) => `Ihre Anmeldung wird verschlüsselt gespeichert und nur für ${host} benutzt. Der Agent sieht sie nie.`,
   asks: (name) => `Dafür ist Ihr eigenes Konto bei „${name}“ nötig. Verbinden Sie es, dann geht die Arbeit von selbst weiter.`,
   lapsed: (name) =>
-    `Ihre Anmeldung bei „${name}“ gilt nicht mehr. Verbinden Sie sie neu, dann geht die Arbeit von selbst weiter.`,
+    `Ihre Anmeldung bei „${name}“ gilt nicht mehr oder war falsch eingegeben. Verbinden Sie sie neu, dann geht die Arbeit von selbst weiter.`,
   sameAccount: "Das wartet auf dasselbe Konto wie oben.",
   notHere: "Oben verbinden. Hier nie ein Passwort eingeben",
   connected: "Konto verbunden",
@@ -47,7 +47,7 @@ export const connections: typeof en.connections = {
   failures: {
     denied: "Sie haben den Zugriff nicht erlaubt, deshalb wurde kein Konto verbunden.",
     expired:
-      "Die Anmeldung hat zu lange gedauert oder in einem anderen Browser begonnen. Es wurde kein Konto verbunden; versuchen Sie es erneut.",
+      "Diese Anmeldung hat zu lange gedauert, wurde schon benutzt oder durch eine neuere ersetzt. Es wurde nichts geändert.",
     failed:
       "Die Anmeldung ist fehlgeschlagen, deshalb wurde kein Konto verbunden. Versuchen Sie es erneut, und informieren Sie einen Admin, wenn es so bleibt.",
   },

@@ -15,7 +15,7 @@ export const connections = {
   title: "Connections",
   text: "Agents use these systems with your own account, and only in your own chats and runs.",
   none: "No system needs an account of yours",
-  states: { none: "Not connected", connected: "Connected", lapsed: "Expired" },
+  states: { none: "Not connected", connected: "Connected", lapsed: "Not accepted" },
   connect: "Connect",
   connectTo: (name: string) => `Connect ${name}`,
   signIn: "Sign in to connect",
@@ -30,7 +30,8 @@ export const connections = {
   passwordHint: "Your password for the other system, not for werk. Use an app password if you can.",
   goesTo: (host: string) => `Your login is stored encrypted, and used only for ${host}. The agent never sees it.`,
   asks: (name: string) => `This needs your own account for “${name}”. Connect it, and the work goes on by itself.`,
-  lapsed: (name: string) => `Your login to “${name}” is no longer valid. Connect it again, and the work goes on by itself.`,
+  lapsed: (name: string) =>
+    `Your login to “${name}” is no longer valid, or was mistyped. Connect it again, and the work goes on by itself.`,
   sameAccount: "This waits for the same account as above.",
   notHere: "Connect above. Never type a password here",
   connected: "Account connected",
@@ -41,7 +42,7 @@ export const connections = {
   otherAccount: "Other account",
   failures: {
     denied: "You did not allow the access, so no account was connected.",
-    expired: "The sign-in took too long, or began in another browser. No account was connected; please try again.",
+    expired: "This sign-in took too long, was used already, or gave way to a newer one. Nothing was changed.",
     failed: "The sign-in failed, so no account was connected. Try again, and tell an admin if it lasts.",
   },
 };

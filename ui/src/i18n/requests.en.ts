@@ -24,8 +24,9 @@ export const requestsEn = {
 
   requests: {
     kinds: { approval: "Approval", question: "Question", unknown_outcome: "Outcome unknown", connect: "Account needed" },
-    mail: new Map<string, string>(),
-    appointment: new Map<string, string>(),
+    // Both are by the server's keys. The words that come with a key are English already.
+    titles: {} as Partial<Record<string, string>>,
+    labels: {} as Partial<Record<string, string>>,
     approve: "Approve",
     deny: "Deny",
     reason: "Reason",
@@ -115,6 +116,7 @@ export const requestsEn = {
       underWayText: "It is approved, and has not been carried out yet.",
       waits: "Waits",
       waitsFor: (title: string) => `It is approved, and waits for the decision on “${title}”.`,
+      waitsForAccount: "It is approved, and waits until the person who asked connects their account.",
       waitsForCheck: "It is approved, and waits until someone says whether an interrupted action happened.",
       notDone: "Not carried out",
       notDoneText: "Approved, but not carried out.",

@@ -1,14 +1,14 @@
 import { UserRound } from "lucide-react";
 import type { Action } from "../api/journal";
 import { parseJson, printJson, type Json } from "../api/json";
+import type { Schemas } from "../api/schema";
 import { Code } from "../components/Code";
 import { unmasked } from "../components/text";
 import { Value } from "../components/Value";
 import { t } from "../i18n";
+import { explain } from "../i18n/explain";
 import { readable } from "../i18n/format";
 import { MailBody } from "./MailBody";
-
-export const fieldOf = (action: Action | undefined, name: string) => action?.fields?.find((field) => field.name === name)?.value;
 
 const parameterLabel = (name: string) =>
   name
@@ -17,11 +17,9 @@ const parameterLabel = (name: string) =>
     .map(readable)
     .join(" › ");
 
-/** The name of one of an action's fields, for reading. */
-export function fieldLabel(action: Action | undefined, name: string): string {
-  // The built-in mail and calendar tools name their fields in English, and "To" means something else in each.
-  const names = fieldOf(action, "Subject") ? t.requests.mail : fieldOf(action, "Title") ? t.requests.appointment : undefined;
-  return names?.get(name) ?? (action?.code ? parameterLabel(name) : name);
+/** One of an action's fields in the reader's language. */
+export function fieldInWords({ name, value, key = "", reason }: Schemas["Field"], action: Action) {
+  return { label: t.requests.labels[key] ?? (action.code ? parameterLabel(name) : name), text: explain(reason) ?? value };
 }
 
 /** The list or object that a text holds as JSON, such as the body of an HTTP request. */
@@ -51,8 +49,8 @@ export function ActionView({ action, input }: { action: Action | undefined; inpu
     <div className="action">
       {action.fields && (
         <dl className="fields">
-          {action.fields.map(({ name, value }, i) => (
-            <ActionField key={i} label={fieldLabel(action, name)} text={value} />
+          {action.fields.map((field, i) => (
+            <ActionField key={i} {...fieldInWords(field, action)} />
           ))}
         </dl>
       )}

@@ -1,8 +1,9 @@
 // Turns like requests into a table: what differs between them is a column, and what they share is said once.
 import type { Request } from "../api/journal";
 import { plain } from "../api/json";
+import { actionTitle } from "../calls/title";
 import { t } from "../i18n";
-import { fieldLabel, structureOf } from "./ActionView";
+import { fieldInWords, structureOf } from "./ActionView";
 import { commonScale, exactSum, isDecimal, namesAmount, namesCurrency, shownAmount } from "./amounts";
 import { asDecided } from "./rows";
 import { leaves, pathLabel } from "./values";
@@ -39,10 +40,9 @@ export function valuesOf(request: Request): Values {
     values.set("question", { label: t.requests.kinds.question, text: request.question.text });
   } else {
     for (const [path, leaf] of leaves(input)) values.set(`input.${path}`, { label: pathLabel(path), text: plain(leaf) });
-    for (const { name, value } of action?.fields ?? [])
-      values.set(`field.${name}`, { label: fieldLabel(action, name), text: value });
+    for (const field of action?.fields ?? []) values.set(`field.${field.name}`, fieldInWords(field, action!));
     if (action?.account) values.set("account", { label: t.connections.account, text: action.account.name });
-    if (action?.title) values.set("title", { label: t.calls.action, text: action.title });
+    if (action?.title) values.set("title", { label: t.calls.action, text: actionTitle(action)! });
     if (action?.body && !structureOf(action.body)) values.set("body", { label: t.inbox.bodyText, text: action.body });
     for (const [path, leaf] of leaves(structureOf(action?.body) ?? null)) {
       values.set(`body.${path}`, { label: pathLabel(path), text: plain(leaf) });

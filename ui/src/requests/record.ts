@@ -1,6 +1,7 @@
 // Words for a decision, and for what has come of it.
 import type { Decision, Request } from "../api/journal";
 import type { Tone } from "../components/feedback";
+import { actionTitle } from "../calls/title";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { readable } from "../i18n/format";
@@ -31,8 +32,8 @@ export function consequence({ kind, decision, outcome, waits_for }: KnownRequest
   if (kind !== "approval" || decision?.decision !== "approve") return undefined;
   const words = t.inbox.outcomes;
   if (waits_for) {
-    const text =
-      waits_for.kind === "unknown_outcome" ? words.waitsForCheck : words.waitsFor(waits_for.title ?? readable(waits_for.tool));
+    const byKind: Partial<Record<string, string>> = { unknown_outcome: words.waitsForCheck, connect: words.waitsForAccount };
+    const text = byKind[waits_for.kind] ?? words.waitsFor(actionTitle(waits_for) ?? readable(waits_for.tool));
     return {
       tone: "warning",
       label: words.waits,
