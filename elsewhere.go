@@ -28,7 +28,8 @@ type WriteElsewhere struct {
 type writeKey struct{ run, call string }
 
 var writtenElsewhere = &doubt{
-	"written_elsewhere", "another version of this thread has already made this write or one like it, so it may happen twice",
+	"written_elsewhere", "another version of this thread has already made this write or one like it, " +
+		"so it may happen twice",
 }
 
 // elsewhere is what a thread knows of its relatives.
@@ -151,7 +152,8 @@ func (g gate) inTurnWithRelatives(ctx context.Context, call *Call, start func() 
 		return start()
 	}
 	// The owner is all that relatives are sure to share, since any of them may be erased.
-	release, err := g.awaitClaim(ctx, Claim{Key: hash("relatives", g.Owner), Holder: call.Key, For: g.session.lease.TTL})
+	release, err := g.awaitClaim(ctx,
+		Claim{Key: hash("relatives", g.Owner), Holder: call.Key, For: g.session.lease.TTL})
 	if errors.Is(err, ErrClaimed) { // It must not pass for a once key that is taken.
 		return fmt.Errorf("%w: other versions of this thread keep writing", ErrUnavailable)
 	}

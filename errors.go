@@ -114,7 +114,8 @@ func brokeOff(err error) bool {
 		return true
 	}
 	losses := []error{
-		context.Canceled, io.EOF, io.ErrUnexpectedEOF, io.ErrClosedPipe, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE,
+		context.Canceled, io.EOF, io.ErrUnexpectedEOF, io.ErrClosedPipe,
+		net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE,
 	}
 	for _, lost := range losses {
 		if errors.Is(err, lost) {

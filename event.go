@@ -17,8 +17,8 @@ const (
 	EventReset           EventType = "reset"            // Prefix; Text says why the cached prefix was given up
 	EventReply           EventType = "reply"            // Reply, Usage: one step, or the calls that a plan makes
 	EventForeseen        EventType = "foreseen"         // Foreseen: writes that a later reply of a plan may make
-	EventRetry           EventType = "retry"            // Text, Usage, Pause: an attempt failed, and its deltas are void
-	EventSummary         EventType = "summary"          // Summary, Usage; Text stands for the turns that leave the window
+	EventRetry           EventType = "retry"            // Text, Usage, Pause: an attempt failed; its deltas are void
+	EventSummary         EventType = "summary"          // Summary, Usage; Text replaces the oldest turns
 	EventFallback        EventType = "fallback"         // Text, Reason: the next model takes the run over
 	EventCallStarted     EventType = "call_started"     // Call, Tool, Family, Effect, Action, Claim
 	EventCallEnded       EventType = "call_ended"       // Call, Tool, Family, Outcome, Public, Trusted, Usage, Release; Effect if a read has run
@@ -26,7 +26,7 @@ const (
 	EventRequestDecided  EventType = "request_decided"  // Call, Decision, Release
 	EventWarning         EventType = "warning"          // Text, Reason
 	EventCancelRequested EventType = "cancel_requested" // By
-	EventPreviewed       EventType = "previewed"        // Call, Tool, By; Text has the edited arguments that someone tried
+	EventPreviewed       EventType = "previewed"        // Call, Tool, By; Text has the edited arguments
 	EventCharged         EventType = "charged"          // Usage that no other event has: of a Call's lookup, or of a lost reply
 	EventInterrupted     EventType = "interrupted"      // the process that advanced the run stopped
 	EventRestored        EventType = "restored"         // the run comes from a backup; Requests are the approvals that this voids

@@ -214,7 +214,8 @@ func (c *compiledSchema) mistakes(e *jsonschema.ValidationError) []string {
 	switch mistake := e.ErrorKind.(type) {
 	case *kind.Format:
 		if sample, ok := formatSamples[mistake.Want]; ok {
-			return []string{fmt.Sprintf("%s: %q is not a valid %s; write it like %s", path, mistake.Got, mistake.Want, sample)}
+			return []string{fmt.Sprintf("%s: %q is not a valid %s; write it like %s",
+				path, mistake.Got, mistake.Want, sample)}
 		}
 	case *kind.AdditionalProperties:
 		slices.Sort(mistake.Properties)

@@ -30,7 +30,8 @@ func (r *Runner) Stream(ctx context.Context, run string, after int64) iter.Seq2[
 	return eventSequence(func(yield func(*Event) bool) error { return r.stream(ctx, run, after, yield) })
 }
 
-// eventSequence yields what produce passes on, and then its error. produce returns none once yield is false.
+// eventSequence yields the events that produce passes on, and then its error.
+// produce must return no error once yield has returned false.
 func eventSequence(produce func(yield func(*Event) bool) error) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		if err := produce(func(e *Event) bool { return yield(*e, nil) }); err != nil {

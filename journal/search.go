@@ -80,7 +80,9 @@ type candidate struct {
 	text  string
 }
 
-func (s *Store) candidates(ctx context.Context, keys []string, owner string, before int64, limit int) ([]candidate, error) {
+func (s *Store) candidates(
+	ctx context.Context, keys []string, owner string, before int64, limit int,
+) ([]candidate, error) {
 	matching, expression := s.backend.Matching(keys)
 	// The labels are hashes, so the owner is compared again.
 	query := `SELECT ` + threadColumns + `, s.place, s.text FROM (` + matching + `) AS m

@@ -147,7 +147,8 @@ func (s *subject) checkEffect() {
 			"Name it after the change that it makes and declare it as a write, or split it into a read and a write.")
 	case s.Effect == werk.Read && s.Family != "todos" && isOneOf(first, writeVerbs): // update_todos changes only the thread
 		s.report(ruleHiddenWrite, "/name",
-			fmt.Sprintf("the tool is declared as a read and so runs without approval, but its name starts with %q", first),
+			fmt.Sprintf("the tool is declared as a read and so runs without approval, but its name starts with %q",
+				first),
 			"Declare it as a write. If it changes nothing, rename it.")
 	}
 }

@@ -184,7 +184,8 @@ func (s *Set) checkModels(draft *project.Project) error {
 		}
 		if problem != nil {
 			cause := s.hideVariables(draft.Redact(problem.Error()))
-			refusal := Refuse("change_stops_agent", agent.Name+" could not run with this model: "+cause, "agent", agent.Name)
+			refusal := Refuse("change_stops_agent",
+				agent.Name+" could not run with this model: "+cause, "agent", agent.Name)
 			refusal.Details = []string{cause}
 			return refusal
 		}

@@ -64,7 +64,8 @@ func (s *session) introduceDemo(office *demo.Demo, link string) {
 	if office.Scripted {
 		s.say(
 			plain,
-			"No model is running: a script answers the suggested questions. The tools, the gate and the journal are real.",
+			"No model is running: a script answers the suggested questions. "+
+				"The tools, the gate and the journal are real.",
 		)
 		s.say(dim, "For a real model, set ANTHROPIC_API_KEY or give --base-url.")
 	} else {

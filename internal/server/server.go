@@ -138,7 +138,8 @@ func New(config Config) *Server {
 // CloseStreams ends the event streams, whose clients will reconnect.
 func (s *Server) CloseStreams() { s.closeStreams() }
 
-const contentSecurityPolicy = "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+const contentSecurityPolicy = "default-src 'self'; img-src 'self' data: blob:; " +
+	"object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
@@ -206,7 +207,8 @@ func (s Settings) origin(r *http.Request) string {
 // client returns the address that a request comes from. Behind a proxy, that is the one which the proxy has added.
 func (s Settings) client(r *http.Request) string {
 	peer, hops := hostname(r.RemoteAddr), strings.Join(r.Header.Values("X-Forwarded-For"), ",")
-	if address, err := netip.ParseAddr(peer); err != nil || s.URL == "" || hops == "" ||
+	address, err := netip.ParseAddr(peer)
+	if err != nil || s.URL == "" || hops == "" ||
 		!address.IsLoopback() && !address.IsPrivate() {
 		return peer
 	}
@@ -222,7 +224,8 @@ func LoginLink(origin, secret string) string {
 func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); strings.HasPrefix(pattern, method) {
+		_, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL})
+		if strings.HasPrefix(pattern, method) {
 			allowed = append(allowed, method)
 		}
 	}

@@ -136,13 +136,10 @@ func (s *Server) setPassword(ctx context.Context, in *passwordInput) (None, erro
 			"a password would outlast your account at the provider; ask an admin for a login link",
 		).because("provider_only")
 	}
-	if resetting := e.credential.Name == byLink &&
-		time.Since(e.credential.Created) < resetWindow; e.caller.HasPassword &&
-		!resetting {
-		if _, err := s.Accounts.CheckPassword(ctx, e.caller.ID, in.Body.Current, s.Settings().client(e.r)); errors.Is(
-			err,
-			accounts.ErrWrongPassword,
-		) {
+	resetting := e.credential.Name == byLink && time.Since(e.credential.Created) < resetWindow
+	if e.caller.HasPassword && !resetting {
+		_, err := s.Accounts.CheckPassword(ctx, e.caller.ID, in.Body.Current, s.Settings().client(e.r))
+		if errors.Is(err, accounts.ErrWrongPassword) {
 			return None{}, reason.With(err, "wrong_current_password")
 		} else if err != nil {
 			return None{}, err

@@ -30,7 +30,7 @@ func (p *Personal) check() error {
 	return p.OAuth2.Check()
 }
 
-// ErrSharedToo is the mistake of a connection with personal accounts and a shared one.
+// ErrSharedToo is the error for a connection that has both personal accounts and a shared login.
 var ErrSharedToo = errors.New("with personal, each user has their own login; take the shared one out")
 
 // UsePersonal has each call act with its user's own account at an address, and returns the connection's
@@ -56,7 +56,7 @@ func (in *Integration) UsePersonal(config *Personal, address url.URL, try func(c
 // Personal returns the system to which each user connects, or nil if all share one login.
 func (in *Integration) Personal() *personal.System { return in.personal }
 
-// A personalLogin is that of whichever call is being served.
+// A personalLogin gives the credentials of the user whose call is being served.
 type personalLogin struct{}
 
 func (personalLogin) Credentials(ctx context.Context) (Credentials, error) {

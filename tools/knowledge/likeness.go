@@ -10,7 +10,8 @@ import (
 	"github.com/werk/werk"
 )
 
-// A search begins no new request for the vectors of texts after startTexts, and waits for none past endTexts.
+// After startTexts, a search starts no further request for the vectors of texts.
+// After endTexts, it stops waiting for those under way.
 const (
 	startTexts = 15 * time.Second
 	endTexts   = 40 * time.Second
@@ -103,7 +104,7 @@ func (b *Base) buyTextVectors(ctx context.Context, probe vector, texts []string,
 	return b.store.saveVectors(context.WithoutCancel(ctx), b.embedder.Name(), probe, made) // they are paid for
 }
 
-// get returns the vectors of texts, and the texts that have none of the model with this probe.
+// get returns the vectors of texts. It also returns the texts that have no vector from the model with this probe.
 func (t *textVectors) get(probe vector, texts []string) (vectors []passageVector, missing []string) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()

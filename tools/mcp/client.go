@@ -33,7 +33,8 @@ type Client struct {
 	authorizer auth.OAuthHandler
 	life       context.Context // ends with Close
 	end        context.CancelFunc
-	// A server with personal accounts has users, and the client of each of those a login.
+	// users is set on the client of a server with personal accounts. login
+	// is set on the client of each of its users.
 	users *users
 	login func() *personal.Login
 

@@ -20,8 +20,8 @@ const (
 		"Do not use it before the other tools of %[1]s, which you already have. It does not return any data."
 )
 
-// CatalogueFor returns the tools that a user has on a server with personal accounts. Until they have
-// connected, that is one tool which asks them to. It holds until OnChange, or until holds reports false.
+// CatalogueFor returns the tools that a user has on a server with personal accounts. Until they have connected,
+// that is one tool which asks them to. The result stays valid until OnChange is called or holds reports false.
 func (c *Client) CatalogueFor(ctx context.Context, user string) (_ *Catalogue, holds func(context.Context) bool) {
 	system := c.users.system
 	account, err := system.Account(ctx, user)

@@ -85,7 +85,8 @@ func ReadReply(contentType string, r io.Reader, event, whole Handler) error {
 // ParseInPlace reads an event into a struct, whose texts then share the event's memory.
 func ParseInPlace(event string, into any) error {
 	const flags = json.ZeroCopy | json.DontMatchCaseInsensitiveStructFields
-	if _, err := json.Parse(unsafe.Slice(unsafe.StringData(event), len(event)), into, flags); err != nil {
+	_, err := json.Parse(unsafe.Slice(unsafe.StringData(event), len(event)), into, flags)
+	if err != nil {
 		return fmt.Errorf("an event of the reply cannot be read: %w", err)
 	}
 	return nil

@@ -96,7 +96,7 @@ func (s mailServer) sessionAs(
 	return nil
 }
 
-// loginError tells a refusal from a failure that says nothing about the credentials.
+// loginError distinguishes refused credentials from a failure that says nothing about them.
 func loginError(err error) error {
 	const firstPermanentCode = 500
 	answer, answered := errors.AsType[*textproto.Error](err)

@@ -37,7 +37,7 @@ interface Props {
   comparison: Comparison;
   /** Given where both sides are of one agent and model on this suite. */
   suite?: string;
-  /** The cases have chosen the edits, so a test for chance would not hold. */
+  /** Set after a tuning. These same cases chose the edits, so a test for chance would not be valid. */
   tuned?: boolean;
   /** What stands right below the verdict. */
   children?: ReactNode;

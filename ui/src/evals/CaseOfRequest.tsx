@@ -10,7 +10,7 @@ function isCorrection({ kind, decision }: Request): boolean {
   return decision.decision === "deny" || (decision.decision === "approve" && decision.input !== undefined);
 }
 
-/** Lets an edited or denied approval become a case. To an admin, somebody's chat stays closed until they offer it. */
+/** Lets an edited or denied approval become a case. Another person's chat must first be offered by its owner. */
 export function CaseOfRequest({ request }: { request: Request }) {
   const { user, admin } = useSession();
   if (!isCorrection(request)) return null;

@@ -24,7 +24,7 @@ export function RequestPanel({ request }: { request: Request }) {
   );
 }
 
-/** Why an approval needs care. A chat follows its end, so there this stands next to the buttons. */
+/** Why an approval needs care. A chat scrolls to its end, so there this stands next to the buttons. */
 export function SecondLook({ request: { kind, reason } }: { request: Request }) {
   if (kind !== "approval" || !reason) return null;
   return <Notice tone="warning">{explain(reason) ?? t.requests.secondLook}</Notice>;

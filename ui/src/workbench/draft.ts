@@ -86,7 +86,7 @@ export function shown(tool: Tool, path: string[], value: Json | undefined): stri
   return printers[kindOf(path)]();
 }
 
-/** An entry counts unless it is back at what it began with, or the file says the same by now. */
+/** An entry is a change unless it is back at its first value, or the file now has the same value. */
 function counts(entry: Entry, tool: Tool | undefined): boolean {
   return !!entry.problem || (entry.after !== entry.before && entry.after !== encoded(valueAt(tool, entry.path)));
 }
@@ -129,7 +129,7 @@ export function editsOf(changes: Entry[]): Edit[] {
     .map(({ tool, path, before, after }) => ({ tool, path, before: decoded(before), after: decoded(after) }));
 }
 
-/** Is the same for edits that give the same definitions. */
+/** Returns a key that is equal for edits which lead to the same definitions. */
 export const signature = (edits: Edit[]) =>
   edits
     .map((edit) => keyOf(edit) + encoded(edit.after))
