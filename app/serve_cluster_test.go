@@ -91,6 +91,7 @@ func TestNodes(t *testing.T) {
 		alone.root.expect(201, "POST /agents", `{"name":"first","copy_of":"desk"}`).has(`"saved":true`)
 		alone.secondNode().root.expect(201, "POST /agents", `{"name":"second","copy_of":"desk"}`).
 			has(`"saved":false`, `"unsavable":"several_nodes"`)
+		alone.root.expect(422, "POST /knowledge", `{"name":"docs"}`).has("source_on_one_node")
 	})
 
 	t.Run("another role learns nothing by listening", func(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/change"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/reason"
 	"github.com/werk/werk/internal/terms"
@@ -132,8 +133,16 @@ type knowledgeCreateInput struct {
 }
 
 func (s *Server) createSource(ctx context.Context, in *knowledgeCreateInput) (knowledgeSource, error) {
+	hasPeers, err := s.HasPeers(ctx)
+	if err != nil {
+		return knowledgeSource{}, err
+	}
+	if hasPeers { // Only this node would have the source, and no patch can hold an empty folder.
+		message := "werk runs on several nodes; add the folder knowledge/" + in.Body.Name + " to the files of each"
+		return knowledgeSource{}, change.Refuse("source_on_one_node", message, "name", in.Body.Name)
+	}
 	parent := filepath.Join(s.Folder.Project().Dir, "knowledge")
-	err := errors.Join(
+	err = errors.Join(
 		os.MkdirAll(parent, 0o755), os.Mkdir(filepath.Join(parent, in.Body.Name), 0o755),
 	)
 	if err != nil {

@@ -140,6 +140,8 @@ export const de: typeof en = {
     queue_full: () => "Es warten zu viele Läufe. Bitte versuchen Sie es gleich noch einmal.",
     evals_busy: () => "Mehr Evals können gerade nicht laufen. Warten Sie, bis eines fertig ist.",
     exists: ({ name }) => `${name} gibt es bereits.`,
+    source_on_one_node: ({ name }) =>
+      `werk läuft auf mehreren Knoten. Legen Sie den Ordner knowledge/${name} in den Dateien jedes Knotens an.`,
     read_only: () => "Der Projektordner ist schreibgeschützt.",
     source_pending: () => "Die Quelle ist angelegt und erscheint, sobald die Fehler in den Projektdateien behoben sind.",
     bad_email: () => "Schreiben Sie die E-Mail-Adresse wie ada@example.com.",

@@ -136,6 +136,7 @@ export const en = {
     queue_full: () => "Too many runs are waiting. Please try again shortly.",
     evals_busy: () => "No more evals can run now. Wait until one has ended.",
     exists: ({ name }) => `${name} exists already.`,
+    source_on_one_node: ({ name }) => `werk runs on several nodes. Add the folder knowledge/${name} to the files of each.`,
     read_only: () => "The project's folder is read-only.",
     source_pending: () => "The source is made, and appears when the errors in the project's files are mended.",
     bad_email: () => "Write the email address like ada@example.com.",
