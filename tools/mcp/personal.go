@@ -27,6 +27,9 @@ func (p *Personal) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// accountCheck is how often a user's client looks whether they have disconnected, which any process may have done.
+var accountCheck = 30 * time.Second
+
 // users holds a client for each user of a server with personal accounts, so that they share no session and no list.
 type users struct {
 	server *Client // it has the configuration, and never connects
@@ -95,15 +98,39 @@ func (u *users) clientOf(user string, account *werk.PersonalAccount) (*Client, e
 	own := &userClient{account: account.ID}
 	own.Client = u.newClient(func() *personal.Login { return u.system.Login(user, account) })
 	own.idle = time.AfterFunc(lifetime, func() {
-		u.mu.Lock()
-		if u.byUser[user] == own {
-			delete(u.byUser, user)
-		}
-		u.mu.Unlock()
+		u.forget(user, own)
 		own.Close()
 	})
 	u.byUser[user] = own
+	go u.endWithAccount(user, own, time.Tick(accountCheck))
 	return own.Client, nil
+}
+
+func (u *users) forget(user string, own *userClient) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.byUser[user] == own {
+		delete(u.byUser, user)
+	}
+}
+
+// endWithAccount ends a user's session and drops their tools once their account has been deleted.
+func (u *users) endWithAccount(user string, own *userClient, ticks <-chan time.Time) {
+	for isGone := false; !isGone; {
+		select {
+		case <-own.life.Done():
+			return
+		case <-ticks:
+		}
+		connection, err := u.system.Connection(own.life, user)
+		isGone = err == nil && connection.Status == personal.None
+	}
+	u.forget(user, own)
+	own.Disconnect()
+	own.idle.Reset(u.server.config.Timeout) // A call that is under way may still end.
+	if onChange := u.server.config.OnChange; onChange != nil {
+		onChange()
+	}
 }
 
 // each does something with all users' clients, side by side.
