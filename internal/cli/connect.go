@@ -15,7 +15,19 @@ import (
 func (d *driver) askToConnect(ctx context.Context, request werk.Request) error {
 	d.typedAhead(ctx) // What was typed before is no answer to this.
 	d.showRequest(request)
-	question := fmt.Sprintf("Connect an account of %s at %s?", request.Owner, request.Connect.Host)
+	user, err := d.user(ctx, request.Owner)
+	if err != nil {
+		return err
+	}
+	system, err := d.app.Project().PersonalSystem(request.Connect.Name, user)
+	if err != nil {
+		return fmt.Errorf("%w; end the wait with werk deny %s", err, request.ID)
+	}
+	to, err := system.Connection(ctx, user.ID) // The request has the address of its time.
+	if err != nil {
+		return err
+	}
+	question := fmt.Sprintf("Connect an account of %s at %s?", request.Owner, to.Host)
 	answer, err := d.choose(ctx, safe(question), "yes", "no", "later")
 	if err != nil {
 		return err
@@ -23,11 +35,7 @@ func (d *driver) askToConnect(ctx context.Context, request werk.Request) error {
 	if answer == "no" {
 		return d.decideAll(ctx, []werk.Request{request}, werk.Decision{Verdict: werk.Deny})
 	}
-	user, err := d.user(ctx, request.Owner)
-	if err != nil {
-		return err
-	}
-	username, err := d.askUsername(ctx, request.Connect)
+	username, err := d.askUsername(ctx, to)
 	if err != nil {
 		return err
 	}
@@ -44,11 +52,11 @@ func mayTryAgain(err error) bool {
 	return isRefused || errors.Is(err, personal.ErrUnreachable)
 }
 
-func (d *driver) askUsername(ctx context.Context, connect *werk.Connect) (name string, err error) {
-	if connect.NeedsUsername {
+func (d *driver) askUsername(ctx context.Context, to personal.Connection) (name string, err error) {
+	if to.NeedsUsername {
 		return d.ask(ctx, "Mailbox (empty for the user's own address): ")
 	}
-	for personal.Method(connect.Method) == personal.Basic && name == "" && err == nil {
+	for to.Method == personal.Basic && name == "" && err == nil {
 		name, err = d.ask(ctx, "Username: ")
 	}
 	return name, err

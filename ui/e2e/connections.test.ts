@@ -160,6 +160,49 @@ test("Settings connect and disconnect an account, and one that has lapsed asks a
   await entry.getByText("Not connected").waitFor();
 });
 
+test("a card that has waited says where the credentials go now, and takes the kind that is needed now", async () => {
+  const page = await world.page(ben);
+  await ask(page, "Show my hours");
+  await page.getByLabel("Password").waitFor();
+  const moved = provider.url.replace("127.0.0.1", "localhost");
+  const tools = { my_hours: { description: "Lists them.", effect: "read", path: "/own" } };
+  const listed = async () => (await page.request.get("/api/v1/connections")).text();
+  world.server.write(
+    "integrations/hours.yaml",
+    JSON.stringify({ type: "http", base_url: moved, auth: { personal: "bearer" }, tools }),
+  );
+  await expect.poll(listed).toContain(new URL(moved).host);
+  await page.reload();
+  await page.locator(".request").getByText(new URL(moved).host).waitFor();
+  await page.getByLabel("Token").fill("token-okafor");
+  await button(page, "Connect").click();
+  await reached(page, "Completed");
+  prepare(world.server);
+  await expect.poll(listed).not.toContain(new URL(moved).host);
+});
+
+test("an account that is swapped or disconnected while a write waits is asked about again", async () => {
+  const [annas, bens] = [await world.page(anna), await world.page(ben)];
+  const approve = async (account: string) => {
+    await bens.goto("/inbox");
+    await bens.locator(".rows td > button").click();
+    await bens.getByText(`Account: ${account}@crm.example at leads`).waitFor();
+    await button(bens, "Approve").click();
+  };
+  const before = provider.writers.length;
+  await ask(annas, "Add Meyer as a lead");
+  await signIn(annas, "a.berger");
+  await annas.locator(".acts-as").waitFor();
+  await annas.request.delete("/api/v1/connections/leads");
+  await approve("a.berger");
+  await signIn(annas, "b.okafor");
+  await annas.getByText("Account: b.okafor@crm.example at leads").waitFor();
+  expect(provider.writers.slice(before)).toEqual([]);
+  await approve("b.okafor");
+  await reached(annas, "Completed");
+  expect(provider.writers.slice(before)).toEqual(["b.okafor"]);
+});
+
 test.for(screens)("no state of a personal account has a finding: $name", async (screen) => {
   const { page, look } = await onScreen(world, anna, screen);
   await ask(page, "Show my tickets");

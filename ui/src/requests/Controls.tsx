@@ -6,7 +6,7 @@ import { useSession } from "../api/session";
 import { ErrorNotice } from "../components/feedback";
 import { useTask } from "../components/useTask";
 import { ConnectForm } from "../connections/ConnectForm";
-import type { Connectable } from "../connections/connections";
+import { useConnections, type Connectable } from "../connections/connections";
 import { t } from "../i18n";
 import { decide, type ControlProps } from "./decide";
 import { DecideButton } from "./DecideButton";
@@ -81,11 +81,13 @@ function ConnectAccount({
   onAttempt,
 }: { to: Connectable } & Pick<Props & ControlProps, "onVerdict" | "onAttempt">) {
   const task = useTask();
+  // The system's address or kind of login may have changed since the request was made.
+  const present = useConnections().data?.find(({ name }) => name === to.name);
   return (
     <>
       <ErrorNotice error={task.error} />
       <ConnectForm
-        to={to}
+        to={present ?? to}
         onConnected={async () => onAttempt?.()}
         onCancel={() => task.run(() => onVerdict({ decision: "deny" }))}
         cancelLabel={t.connections.notNow}
