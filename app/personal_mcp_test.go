@@ -3,6 +3,7 @@ package app
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/werk/werk"
@@ -73,6 +74,24 @@ func TestAWriteThatAServerRefusesForItsTokenRunsOnce(t *testing.T) {
 		t.Errorf("the tickets were closed by %s, want %s", server.closedBy(), want)
 	}
 	s.expectNowhere(provider.Issued()...)
+}
+
+func TestAWaitingWriteAsksAgainOnceItsServerHasMoved(t *testing.T) {
+	s, provider, old := newTrackerSite(t)
+	s.ada.logInTo("tracker", provider)
+	run := s.ada.begin(`call tracker_close {"id":1}`)
+	approval := s.ada.waitsFor(run, werk.KindApproval)
+	moved := newTracker(t, provider) // It would accept the old token.
+	s.write("werk.yaml", strings.Replace(s.read("werk.yaml"), old.url, moved.url, 1))
+	s.check(s.app.Reload())
+	s.ada.say(werk.Approve, approval)
+	s.ada.waitsFor(run, werk.KindConnect)
+	s.ada.logInTo("tracker", provider)
+	s.ada.say(werk.Approve, s.ada.waitsFor(run, werk.KindApproval))
+	s.ada.finishes(run, "closed")
+	if old.closedBy() != "" || moved.closedBy() != adaID {
+		t.Errorf("it was closed by %q at the old address, and by %q at the new", old.closedBy(), moved.closedBy())
+	}
 }
 
 func TestAnMCPServerTakesEachUsersToken(t *testing.T) {

@@ -47,6 +47,11 @@ func (s *System) place(kind Kind, user string) place {
 	return place{Slot{user, s.Name, kind}, fmt.Sprintf("%q", parts)}
 }
 
+// placeOfKept leaves the addresses out, since a change of one is among the ways in which an account lapses.
+func (s *System) placeOfKept(user string) place {
+	return place{Slot{user, s.Name, KindKept}, fmt.Sprintf("%q", []string{string(KindKept), user, s.Name})}
+}
+
 // load returns a user's account. One that cannot be read, since the address
 // has changed or it was restored without its key, has lapsed.
 func (s *System) load(ctx context.Context, user string) (*account, *openVault, error) {
@@ -84,7 +89,7 @@ func (s *System) update(ctx context.Context, vault *openVault, a *account) error
 func (s *System) Keep(ctx context.Context, user string, value any) error {
 	vault, err := s.Vault.open(ctx)
 	if err == nil {
-		_, err = vault.put(ctx, s.place(KindKept, user), value)
+		_, err = vault.put(ctx, s.placeOfKept(user), value)
 	}
 	return err
 }
@@ -93,7 +98,7 @@ func (s *System) Keep(ctx context.Context, user string, value any) error {
 func (s *System) Kept(ctx context.Context, user string, into any) error {
 	vault, err := s.Vault.open(ctx)
 	if err == nil {
-		_, _, err = vault.get(ctx, s.place(KindKept, user), into)
+		_, _, err = vault.get(ctx, s.placeOfKept(user), into)
 	}
 	return err
 }
