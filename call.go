@@ -200,9 +200,14 @@ func (c *Call) SaveFile(ctx context.Context, name, mediaType string, data []byte
 const MaxFileBytes = 100 << 20
 
 func saveFile(ctx context.Context, journal Journal, owner, thread, name, mediaType string, data []byte) (File, error) {
-	if len(data) > MaxFileBytes {
-		return File{}, fmt.Errorf("%w file %s: it is larger than %d MiB", ErrInvalid, name, MaxFileBytes>>20)
+	file := File{ID: newID("file_"), Name: name, MediaType: mediaType}
+	return storeFile(ctx, journal, StoredFile{File: file, Owner: owner, Thread: thread, Data: data})
+}
+
+func storeFile(ctx context.Context, journal Journal, file StoredFile) (File, error) {
+	if len(file.Data) > MaxFileBytes {
+		return File{}, fmt.Errorf("%w file %s: it is larger than %d MiB", ErrInvalid, file.Name, MaxFileBytes>>20)
 	}
-	file := File{ID: newID("file_"), Name: storable(name), MediaType: mediaType, Size: len(data)}
-	return file, journal.SaveFile(ctx, StoredFile{File: file, Owner: owner, Thread: thread, Data: data})
+	file.Name, file.Size = storable(file.Name), len(file.Data)
+	return file.File, journal.SaveFile(ctx, file)
 }

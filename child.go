@@ -90,13 +90,15 @@ func startChild(ctx context.Context, c *callState, child Child) (*run, error) {
 		if err := mayStart(parent, start); err != nil {
 			return nil, err
 		}
-		return []Event{{Type: EventRunStarted, Run: "run_" + hash(parent.ID, c.id), Text: message, Start: start}}, nil
+		return []Event{{Type: EventRunStarted, Run: childID(parent.ID, c.id), Text: message, Start: start}}, nil
 	})
 	if err == nil {
 		c.child.tools = tools
 	}
 	return c.child, err
 }
+
+func childID(parent, call string) string { return "run_" + hash(parent, call) }
 
 // mayStart keeps a tree finite. A plan's children are as many as its author
 // chose, so only those that a model starts are counted.

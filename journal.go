@@ -51,6 +51,7 @@ type Journal interface {
 	// Release gives a key back if claim.Holder holds it.
 	Release(ctx context.Context, claim Claim) error
 
+	// SaveFile leaves a file that has this ID already as it is.
 	SaveFile(ctx context.Context, file StoredFile) error
 	File(ctx context.Context, id string) (StoredFile, error)
 }

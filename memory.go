@@ -342,7 +342,9 @@ func (m *memory) Release(_ context.Context, claim Claim) error {
 func (m *memory) SaveFile(_ context.Context, file StoredFile) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.files[file.ID] = file
+	if _, known := m.files[file.ID]; !known {
+		m.files[file.ID] = file
+	}
 	return nil
 }
 

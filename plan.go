@@ -23,8 +23,10 @@ type Progress struct {
 	// StartUser is the user as they were when the run began, so it is the same at each move.
 	StartUser User
 	Now       time.Time // the start of the run
-	DryRun    bool
-	Calls     []Block // all that the run has made, in order; they must not be changed
+	// Seed is for random choices. It differs from run to run, but a retry has that of its first attempt.
+	Seed   string
+	DryRun bool
+	Calls  []Block // all that the run has made, in order; they must not be changed
 	// Writes returns those of the run and of all runs below it.
 	Writes func() []PastWrite
 	// Outcome returns how the call with this ID ended, with its whole result, or nil if it was not made.
@@ -164,7 +166,8 @@ func (p planner) progress(ctx context.Context, abort context.CancelCauseFunc) Pr
 	}
 	return Progress{
 		Run: p.ID, Input: p.start.Input, User: p.user(), StartUser: p.start.User,
-		Now: p.clock(p.Started), DryRun: p.DryRun, Calls: slices.Clip(p.planned), Writes: p.writes,
+		Now: p.clock(p.Started), Seed: p.firstAttemptID(), DryRun: p.DryRun,
+		Calls: slices.Clip(p.planned), Writes: p.writes,
 		Outcome: func(id string) *Outcome {
 			outcome, err := p.wholeOutcome(ctx, id)
 			if err != nil {

@@ -48,6 +48,20 @@ func (r *Runner) Retry(ctx context.Context, id string) (Task, error) {
 	return task, nil
 }
 
+// firstAttemptID returns the ID that a run had in the first attempt, or would have had there.
+func (r *run) firstAttemptID() string {
+	if r.parent != nil {
+		return childID(r.parent.firstAttemptID(), r.start.ParentCall)
+	}
+	if r.start.Retries == "" {
+		return r.ID
+	}
+	r.session.mu.Lock()
+	earlier := r.session.runs[r.start.Retries]
+	r.session.mu.Unlock()
+	return earlier.firstAttemptID()
+}
+
 // attempts is what a tree knows of the runs that it retries. They have ended, so it never changes.
 type attempts struct {
 	roots  []*run // newest first

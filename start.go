@@ -58,7 +58,7 @@ func (r *Runner) Start(ctx context.Context, task Task) (Summary, error) {
 		}
 	}
 	err = r.begin(ctx, &task, tools.agent, event)
-	if errors.Is(err, ErrBusy) && task.Key != "" {
+	if err != nil && task.Key != "" { // Another start may have taken the thread or the files just now.
 		first, firstErr := r.started(ctx, task, event)
 		if !errors.Is(firstErr, ErrNotFound) {
 			return first, firstErr
@@ -218,4 +218,12 @@ func (r *Runner) continueThread(ctx context.Context, task Task, start *Start) er
 // Upload stores a file for a user to attach to a [Task].
 func (r *Runner) Upload(ctx context.Context, user User, name, mediaType string, data []byte) (File, error) {
 	return saveFile(ctx, r.config.Journal, user.named().ID, "", name, mediaType, data)
+}
+
+// UploadOnce is [Runner.Upload] for a task that may be started again. With the same user and key it
+// gives the same file, so no copy is left behind when the thread is erased.
+func (r *Runner) UploadOnce(ctx context.Context, user User, key, name, mediaType string, data []byte) (File, error) {
+	owner := user.named().ID
+	file := File{ID: "file_" + hash(owner, key), Name: name, MediaType: mediaType}
+	return storeFile(ctx, r.config.Journal, StoredFile{File: file, Owner: owner, Data: data})
 }

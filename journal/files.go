@@ -10,7 +10,8 @@ import (
 
 // SaveFile implements [werk.Journal].
 func (s *Store) SaveFile(ctx context.Context, file werk.StoredFile) error {
-	return s.write(ctx, exec(`INSERT INTO werk_files (id, owner, thread, name, media_type, created, data) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+	return s.write(ctx, exec(`INSERT INTO werk_files (id, owner, thread, name, media_type, created, data)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (id) DO NOTHING`,
 		file.ID, file.Owner, file.Thread, blob(file.Name), blob(file.MediaType), time.Now().UnixNano(), file.Data))
 }
 

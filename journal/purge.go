@@ -61,10 +61,13 @@ func (s *Store) Purge(ctx context.Context, f PurgeFilter) (erased []string, err 
 	rest = append(rest, exec(`DELETE FROM werk_claims WHERE lasts > 0 AND since + lasts <= `+now))
 	failures = append(failures, s.write(ctx, rest...))
 	if len(erased) > 0 || f.Owner != "" {
-		failures = append(failures, s.backend.Scrub(ctx))
+		failures = append(failures, s.Scrub(ctx))
 	}
 	return erased, errors.Join(failures...)
 }
+
+// Scrub clears the database's files of what has been deleted, as far as it can. [Store.Purge] ends with it.
+func (s *Store) Scrub(ctx context.Context) error { return s.backend.Scrub(ctx) }
 
 // erase deletes a thread that still ends with seq, and what its relatives quote of it.
 func (s *Store) erase(ctx context.Context, thread string, seq int64, gained map[string]int64) error {

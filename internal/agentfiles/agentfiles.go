@@ -125,10 +125,16 @@ func (e Editor) checkNotDelegatedTo(ctx context.Context, agent *project.AgentFil
 		if err != nil {
 			return err
 		}
-		if len(parents) > 0 && !strings.HasPrefix(parents[0].Agent, workflows.AgentPrefix) {
-			message := fmt.Sprintf("%s is at work for %s; rename it once %s has ended", agent.Name, parents[0].Agent, run.Root)
-			return change.Refuse("agent_at_work", message, "agent", parents[0].Agent)
+		if len(parents) == 0 || strings.HasPrefix(parents[0].Agent, workflows.AgentPrefix) {
+			continue
 		}
+		// The parent may be a program, which has no name that an admin knows.
+		thread, err := e.Journal.Thread(ctx, run.Thread)
+		if err != nil {
+			return err
+		}
+		message := fmt.Sprintf("%s is at work for %s; rename it once %s has ended", agent.Name, thread.Agent, run.Root)
+		return change.Refuse("agent_at_work", message, "agent", thread.Agent)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"strings"
@@ -149,7 +150,7 @@ func (d *driver) takeInvoice(ctx context.Context, office *demo.Demo, user werk.U
 	if err != nil {
 		return err
 	}
-	task, err := deliveries.MailTask(ctx, d.runner, workflow, user, office.Invoices[0], false)
+	task, err := deliveries.MailTask(ctx, d.runner, workflow, user, rand.Text(), office.Invoices[0], false)
 	if err == nil {
 		_, err = d.start(ctx, task)
 	}

@@ -41,6 +41,12 @@ func triggersCommand(s *session) *cobra.Command {
 			Args:  cobra.ExactArgs(1),
 			RunE:  s.withIntake(s.runDelivery),
 		},
+		&cobra.Command{
+			Use:   "discard DELIVERY...",
+			Short: "Erase deliveries that wait or are held, so that they never run",
+			Args:  cobra.MinimumNArgs(1),
+			RunE:  s.withIntake(s.discardDeliveries),
+		},
 	)
 	return command
 }
@@ -174,4 +180,16 @@ func (s *session) runDelivery(ctx context.Context, intake *deliveries.Intake, ar
 		_, err = d.carryOn(ctx, summary.Run, thread.Seq)
 	}
 	return err
+}
+
+func (s *session) discardDeliveries(ctx context.Context, intake *deliveries.Intake, ids []string) error {
+	var discarded []records.Delivery
+	for _, id := range ids {
+		d, err := intake.Discard(ctx, id)
+		if err != nil {
+			return fmt.Errorf("stopped after %d of %d: %w", len(discarded), len(ids), err)
+		}
+		discarded = append(discarded, d)
+	}
+	return s.confirm(discarded, "Deliveries discarded: %d.", len(discarded))
 }

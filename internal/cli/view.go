@@ -186,6 +186,9 @@ func briefCall(c werk.Block) string {
 }
 
 func briefOutcome(outcome *werk.Outcome) string {
+	if outcome.Reason != nil && outcome.Reason.Code == "taken_over" {
+		return "done in an earlier attempt, not again"
+	}
 	outcome = &werk.Outcome{Status: outcome.Status, Result: outcome.Result} // the note is for the model
 	value := gjson.ParseBytes(outcome.Value)
 	switch {

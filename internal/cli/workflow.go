@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"os"
 
@@ -98,7 +99,7 @@ func (d *driver) mailTask(ctx context.Context, w *workflows.Workflow, user werk.
 	if err != nil {
 		return werk.Task{}, usagef("--mail: %w", err)
 	}
-	return deliveries.MailTask(ctx, d.runner, w, user, raw, false)
+	return deliveries.MailTask(ctx, d.runner, w, user, rand.Text(), raw, false)
 }
 
 func (s *session) saveProgram(ctx context.Context, run, name string) error {

@@ -138,7 +138,7 @@ func (in *Intake) startRun(ctx context.Context, d records.Delivery) (werk.Summar
 	}
 	var task werk.Task
 	if d.Origin == werk.FromMail {
-		task, err = MailTask(ctx, in.Runner, w, user, d.Content, d.Verified)
+		task, err = MailTask(ctx, in.Runner, w, user, d.ID, d.Content, d.Verified)
 	} else {
 		task, err = w.Task(d.Content)
 	}
@@ -288,6 +288,19 @@ func (in *Intake) startByHand(ctx context.Context, d records.Delivery) (records.
 	}
 	if err == nil && d.State == records.Refused {
 		err = fmt.Errorf("%w delivery: it is still refused: %s", werk.ErrInvalid, d.Cause)
+	}
+	return d, err
+}
+
+// Discard erases a delivery that waits or is held, so that it never runs. A second call changes nothing.
+func (in *Intake) Discard(ctx context.Context, id string) (records.Delivery, error) {
+	if err := in.Records.Discard(ctx, id, ReasonDiscarded); err != nil {
+		return records.Delivery{}, err
+	}
+	d, err := in.Delivery(ctx, id)
+	if err == nil && d.Reason != ReasonDiscarded {
+		const text = "%w delivery: %s is %s, and only one that waits or is held can be discarded"
+		err = fmt.Errorf(text, werk.ErrInvalid, id, d.State)
 	}
 	return d, err
 }

@@ -17,9 +17,10 @@ import (
 )
 
 // MailTask returns the task that runs a workflow for a mail.
-// It stores the mail and its attachments as the user's files.
+// It stores the mail and its attachments as the user's files, once for each key.
 func MailTask(
-	ctx context.Context, runner *werk.Runner, w *workflows.Workflow, user werk.User, raw []byte, verified bool,
+	ctx context.Context, runner *werk.Runner, w *workflows.Workflow,
+	user werk.User, key string, raw []byte, verified bool,
 ) (werk.Task, error) {
 	mail, err := inmail.Parse(raw)
 	if err != nil {
@@ -36,8 +37,8 @@ func MailTask(
 	}
 	task.User, task.Origin, task.Message = user, werk.FromMail, mailTitle(mail.Input.From, mail.Input.Subject)
 	whole := inmail.File{Name: mailhead.FileName, MediaType: "message/rfc822", Data: raw}
-	for _, file := range append(mail.Files, whole) {
-		stored, err := runner.Upload(ctx, user, file.Name, file.MediaType, file.Data)
+	for i, file := range append(mail.Files, whole) {
+		stored, err := runner.UploadOnce(ctx, user, fmt.Sprintf("%s/%d", key, i), file.Name, file.MediaType, file.Data)
 		if err != nil {
 			return task, err
 		}

@@ -8,4 +8,5 @@ const (
 	ReasonUnverified = "unverified" // its sender is, but nothing proves that it is from them
 	ReasonRestored   = "restored"   // it may have run after the backup was made
 	ReasonOld        = "old"        // it turned up under a new number, and may be older than the trigger
+	ReasonDiscarded  = "discarded"  // an admin has said that it is not to run
 )

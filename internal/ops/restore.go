@@ -148,7 +148,7 @@ func bringToRest(ctx context.Context, p *project.Project, backup records.Records
 		err,
 		backup.MarkTold(ctx, open, records.ByMail, records.Everyone),
 		backup.MarkTold(ctx, open, records.ByWebhook, records.Everyone),
-		backup.HoldTriggers(ctx),
+		backup.HoldTriggers(ctx, cancelled...),
 		backup.RestartSchedules(ctx, p.Workflows.Names()),
 	)
 }

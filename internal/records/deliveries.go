@@ -2,6 +2,7 @@ package records
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -142,7 +143,7 @@ type Backlog struct {
 	Count int
 }
 
-// Backlogs counts the deliveries that have no run yet, and are to get one.
+// Backlogs counts the deliveries that are still to get a run.
 func (r Records) Backlogs(ctx context.Context) ([]Backlog, error) {
 	return query(ctx, r, func(b *Backlog) []any { return []any{&b.Workflow, &b.Origin, &b.State, &b.Count} },
 		`SELECT workflow, origin, state, count(*) FROM werk_deliveries
@@ -159,8 +160,16 @@ func (r Records) Release(ctx context.Context, d Delivery, owner string) error {
 
 // Refuse marks a starting delivery as one that the workflow cannot take.
 func (r Records) Refuse(ctx context.Context, d Delivery) error {
-	return r.Store.Exec(ctx, `UPDATE werk_deliveries SET state = 'refused', reason = $2, cause = $3, changed = $4
-		WHERE id = $1 AND state = 'starting'`, d.ID, d.Reason, []byte(d.Cause), time.Now().UnixNano())
+	return r.Store.Exec(ctx, `UPDATE werk_deliveries SET state = 'refused', reason = $2, cause = $3, changed = $4,
+		owner = '' WHERE id = $1 AND state = 'starting'`, d.ID, d.Reason, []byte(d.Cause), time.Now().UnixNano())
+}
+
+// Discard erases a delivery that waits or is held, for a reason. Its hash stays, so a repeat is still known.
+// One that has a run keeps it.
+func (r Records) Discard(ctx context.Context, id, reason string) error {
+	return r.erase(ctx, `UPDATE werk_deliveries SET state = CASE WHEN run = '' THEN 'ignored' ELSE 'ended' END,
+		reason = $2, changed = $3, cause = NULL, title = NULL, content = NULL, owner = ''
+		WHERE id = $1 AND state IN ('waiting', 'held')`, id, reason, time.Now().UnixNano())
 }
 
 // SetRun gives a delivery a run in place of the one that d has. The run now holds the content.
@@ -200,12 +209,10 @@ func (r Records) MarkEnded(ctx context.Context, deliveries []Delivery) error {
 // EraseUnrun erases what was delivered before a time and was refused or ignored, and the older alerts
 // that no run stands behind. The hashes stay, so a repeat is still known.
 func (r Records) EraseUnrun(ctx context.Context, before time.Time) error {
-	err := r.Store.Exec(ctx, `UPDATE werk_deliveries SET cause = NULL, title = NULL, content = NULL, owner = ''
+	deliveriesErr := r.erase(ctx, `UPDATE werk_deliveries SET cause = NULL, title = NULL, content = NULL, owner = ''
 		WHERE state <> 'ended' AND state IN ('refused', 'ignored') AND changed < $1 AND title IS NOT NULL`,
 		before.UnixNano())
-	if err != nil {
-		return err
-	}
-	return r.Store.Exec(ctx, `DELETE FROM werk_alerts WHERE created < $1 AND run = ''
+	alertsErr := r.erase(ctx, `DELETE FROM werk_alerts WHERE created < $1 AND run = ''
 		AND kind IN ('delivery_refused', 'unverified_sender', 'bad_signature')`, before.UnixNano())
+	return errors.Join(deliveriesErr, alertsErr)
 }

@@ -58,7 +58,7 @@ func (r Records) Tidy(ctx context.Context) error {
 		WHERE NOT EXISTS (SELECT 1 FROM werk_requests WHERE id = request AND decision IS NULL)`)
 	_, threadsErr := r.exec(ctx, `DELETE FROM werk_agui_threads
 		WHERE NOT EXISTS (SELECT 1 FROM werk_threads WHERE id = werk_agui_threads.thread)`)
-	_, alertsErr := r.exec(ctx, `DELETE FROM werk_alerts
+	alertsErr := r.erase(ctx, `DELETE FROM werk_alerts
 		WHERE run <> '' AND NOT EXISTS (SELECT 1 FROM werk_runs WHERE id = werk_alerts.run)`)
 	return errors.Join(noticesErr, threadsErr, alertsErr, r.tidyOffers(ctx))
 }

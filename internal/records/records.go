@@ -76,16 +76,20 @@ func (r Records) exec(ctx context.Context, statement string, args ...any) (chang
 	return rows > 0, err
 }
 
+// erase runs a statement that removes content, and leaves no copy of that in the database's files.
+func (r Records) erase(ctx context.Context, statement string, args ...any) error {
+	changed, err := r.exec(ctx, statement, args...)
+	if err != nil || !changed {
+		return err
+	}
+	return r.Store.Scrub(ctx)
+}
+
 // Purge cancels the unfinished runs of a thread or an owner, erases their
 // content, and returns the IDs of the threads.
 func (r Records) Purge(ctx context.Context, filter journal.PurgeFilter, by werk.User) ([]string, error) {
 	if err := r.cancel(ctx, werk.RunFilter{Thread: filter.Thread, Owner: filter.Owner}, by); err != nil {
 		return nil, err
-	}
-	if !filter.IdleSince.IsZero() {
-		if err := r.EraseUnrun(ctx, filter.IdleSince); err != nil {
-			return nil, err
-		}
 	}
 	if filter.Owner != "" { // These go first, so that the journal's purge scrubs them from the files too.
 		if err := errors.Join(r.Notes.Erase(ctx, filter.Owner), r.Connections.Erase(ctx, filter.Owner)); err != nil {
@@ -95,6 +99,9 @@ func (r Records) Purge(ctx context.Context, filter journal.PurgeFilter, by werk.
 	erased, err := r.Store.Purge(ctx, filter)
 	if err == nil && filter.Owner != "" {
 		err = r.Accounts.Forget(ctx, filter.Owner)
+	}
+	if !filter.IdleSince.IsZero() {
+		err = errors.Join(err, r.EraseUnrun(ctx, filter.IdleSince))
 	}
 	return erased, errors.Join(err, r.Tidy(ctx))
 }

@@ -83,21 +83,28 @@ func (r Records) SetRunsAside(ctx context.Context, id TriggerID, now time.Time, 
 		id.Workflow, string(id.Origin), HourOf(now), runs, limit)
 }
 
-// Spent returns what an agent's runs have cost on a day, such as 2027-01-31.
+// Spent returns what an agent's runs have cost on a day, such as 2027-01-31. That leaves out
+// its evals, whose slot is negative.
 func (r Records) Spent(ctx context.Context, agent, day string) (usd float64, _ error) {
-	const sum = `SELECT coalesce(sum(cost_usd), 0) FROM werk_spend WHERE day = $1 AND agent = $2`
+	const sum = `SELECT coalesce(sum(cost_usd), 0) FROM werk_spend WHERE day = $1 AND agent = $2 AND slot >= 0`
 	err := r.queryRow(ctx, []any{&usd}, sum, day, agent)
 	return usd, err
 }
 
 // HoldTriggers is for a restored backup, which cannot know what has run since it was made.
-// What waited then, and the mail that has come since, starts only when an admin says so.
-func (r Records) HoldTriggers(ctx context.Context) error {
+// What waited then, the deliveries of the cancelled runs, and the mail that has come since, start only
+// when an admin says so.
+func (r Records) HoldTriggers(ctx context.Context, cancelled ...string) error {
+	const hold = `UPDATE werk_deliveries SET state = 'held', reason = 'restored' WHERE state <> 'ended' AND `
+	for _, run := range cancelled {
+		if err := r.Store.Exec(ctx, hold+`run = $1`, run); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		r.Store.Exec(ctx, `UPDATE werk_alerts SET mailed = TRUE, posted = TRUE`),
 		r.Store.Exec(ctx, `UPDATE werk_mailboxes SET restored = TRUE`),
 		r.Store.Exec(ctx, `UPDATE werk_deliveries SET restored = TRUE`),
-		r.Store.Exec(ctx, `UPDATE werk_deliveries SET state = 'held', reason = 'restored'
-			WHERE state IN ('waiting', 'starting')`),
+		r.Store.Exec(ctx, hold+`state IN ('waiting', 'starting')`),
 	)
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -75,6 +76,7 @@ func (s *Server) eraseThread(ctx context.Context, in *ByID) (_ None, err error) 
 		_, err = s.Purge(steady, filter, caller.User())
 	} else if err = s.mayErase(ctx, in.ID); err == nil {
 		_, err = s.Store.Purge(steady, filter)
+		err = errors.Join(err, s.Tidy(steady))
 	}
 	return None{}, err
 }

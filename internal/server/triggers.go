@@ -62,6 +62,14 @@ func (s *Server) runDelivery(ctx context.Context, in *ByID) (records.Delivery, e
 	return d, err
 }
 
+func (s *Server) discardDelivery(ctx context.Context, in *ByID) (records.Delivery, error) {
+	d, err := s.Intake.Discard(context.WithoutCancel(ctx), in.ID)
+	if err == nil {
+		s.Log.Info("a delivery was discarded", "delivery", d.ID, "by", Caller(ctx).ID)
+	}
+	return d, err
+}
+
 func (s *Server) listAlerts(ctx context.Context, in *alertsInput) (records.OpenAlerts, error) {
 	return s.Alerts(ctx, in.Limit)
 }

@@ -82,7 +82,7 @@ func (e *execution) start(ctx context.Context, p planner, progress werk.Progress
 	if err := json.Unmarshal(e.call.Input, &input); err != nil {
 		return err
 	}
-	program := jsengine.Program{Code: input.Code, Globals: input.Variables, Now: progress.Now, Seed: progress.Run}
+	program := jsengine.Program{Code: input.Code, Globals: input.Variables, Now: progress.Now, Seed: progress.Seed}
 	engine, step, err := jsengine.Start(ctx, program)
 	if err != nil {
 		return err

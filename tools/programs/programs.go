@@ -31,6 +31,8 @@ const (
 	// Name is the name of the tool.
 	Name   = "run_program"
 	family = "programs"
+	// modelsProgram is the agent of a program that a model has written.
+	modelsProgram = "program"
 	// maxCalls is how many calls one program may make.
 	maxCalls = 20_000
 	// shortLogBytes is the size of a log that always leaves room for the value after it.
@@ -55,7 +57,7 @@ const inputSchema = `{"type":"object","properties":{` +
 
 // Tool returns run_program. Its programs can call every other tool of the agent that has it.
 func Tool() werk.Tool {
-	tool := newTool("program", planner{}, func(*werk.Tool) bool { return true })
+	tool := newTool(modelsProgram, planner{}, func(*werk.Tool) bool { return true })
 	tool.Definition = werk.Definition{Name: Name, Description: description, InputSchema: json.RawMessage(inputSchema)}
 	return tool
 }
@@ -134,7 +136,11 @@ func run(ctx context.Context, call *werk.Call, agent string) (werk.Result, error
 	}
 	cause := cmp.Or(out.Error, child.Text)
 	result.Value, err = calls.record(cause)
-	result.Text = joinParts(calls.summary(), calls.advice(), logText(out.Log))
+	advice := ""
+	if agent == modelsProgram { // A step's failure is read by a person, who runs it again in another way.
+		advice = calls.advice()
+	}
+	result.Text = joinParts(calls.summary(), advice, logText(out.Log))
 	var where []string
 	if out.Line > 0 {
 		where = []string{"line", strconv.Itoa(out.Line)}
