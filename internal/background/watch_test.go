@@ -54,14 +54,18 @@ func TestPastItsDefaultCostATriggerWaitsForTheNextDay(t *testing.T) {
 	n := hookNode(t, "", bookStep)
 	spent := werk.Spend{Day: time.Now().Format(time.DateOnly), Agent: "workflow:order", Usage: werk.Usage{CostUSD: 20}}
 	n.check(n.Store.AddSpend(t.Context(), spent))
+	if d := n.hook("after an eval"); d.State != records.Started {
+		t.Errorf("what an eval has spent leaves it %s", d.State)
+	}
+	n.check(n.Store.Exec(t.Context(), `UPDATE werk_spend SET slot = 1000 WHERE slot < 0`)) // as if runs had spent it
 	if d := n.hook("a"); d.State != records.Waiting {
 		t.Errorf("it is %s", d.State)
 	}
 	n.check(n.WatchTriggers(t.Context(), time.Now()))
 	n.expectAlerts(records.CostCapped)
 	n.check(n.Intake.StartWaiting(t.Context(), time.Now().AddDate(0, 0, 1)))
-	n.settled("order", 1)
-	n.expectBooked("a")
+	n.settled("order", 2)
+	n.expectBooked("after an eval", "a")
 }
 
 func TestAWriteThatALoopWentOnWithoutIsReported(t *testing.T) {
