@@ -64,7 +64,8 @@ func startChild(ctx context.Context, c *callState, child Child) (*run, error) {
 		return c.child, nil
 	}
 	parent := c.run
-	tools, err := parent.session.runner.resolve(ctx, child.Agent, carriedAgent(c, child.Agent), parent.user(), nil, true)
+	tools, err := parent.session.runner.resolve(ctx, child.Agent,
+		carriedAgent(c, child.Agent), parent.user(), nil, true)
 	if err != nil {
 		return nil, Refuse(err)
 	}

@@ -43,7 +43,8 @@ type elsewhere struct {
 	// restored says that the fork leaves out a run from a backup, whose later writes nobody knows.
 	// Like tools, it lasts until a root run completes.
 	restored bool
-	// handedOver are the writes of relatives that were erased, which can no longer be read there.
+	// handedOver holds the writes of related threads that were erased, since
+	// they can no longer be read from those threads.
 	handedOver []WriteElsewhere
 	// redacted says that events have changed since the model's prefix was last recorded.
 	redacted bool
@@ -234,7 +235,8 @@ func writesIn(events []Event) []WriteElsewhere {
 		}
 		for _, write := range writesOf([]*callState{s.runs[key.run].calls[key.call]}) {
 			writes = append(writes, WriteElsewhere{
-				PastWrite: write, Run: key.run, Thread: start.Thread, Title: title, TitleKey: titleKey, Time: start.Time,
+				PastWrite: write, Run: key.run, Thread: start.Thread,
+				Title: title, TitleKey: titleKey, Time: start.Time,
 			})
 		}
 	}

@@ -102,7 +102,10 @@ func NewThread(e *Event) Thread {
 	if title == "" {
 		title = e.Start.Tool
 	}
-	return Thread{ID: e.Thread, Owner: e.Owner, Agent: e.Start.Agent, Title: clip.To(title, 120), DryRun: e.Start.DryRun, Created: e.Time, Updated: e.Time}
+	return Thread{
+		ID: e.Thread, Owner: e.Owner, Agent: e.Start.Agent, Title: clip.To(title, 120),
+		DryRun: e.Start.DryRun, Created: e.Time, Updated: e.Time,
+	}
 }
 
 // Status is the state of a run.

@@ -262,7 +262,8 @@ func (m *memory) Runs(_ context.Context, f RunFilter) ([]Run, error) {
 		}
 		t := m.threads[r.Thread]
 		return selects(f.Thread, r.Thread) && selects(f.Root, r.Root) && selects(f.Owner, r.Owner) &&
-			selects(f.Agent, r.Agent) && selects(f.Status, r.Status) && selects(f.Origin, r.Origin) && (!f.RootsOnly || r.Parent == "") &&
+			selects(f.Agent, r.Agent) && selects(f.Status, r.Status) &&
+			selects(f.Origin, r.Origin) && (!f.RootsOnly || r.Parent == "") &&
 			!r.Started.Before(f.Since) && (f.Until.IsZero() || r.Started.Before(f.Until)) &&
 			(!f.Due || t.Run == r.ID && !t.due.IsZero() && !t.due.After(time.Now()))
 	}), nil
@@ -273,7 +274,8 @@ func (m *memory) Requests(_ context.Context, f RequestFilter) ([]Request, error)
 	defer m.mu.Unlock()
 	return page(m.requests, m.requestByID, f.ID, f.After, f.Limit, func(r *Request) bool {
 		return selects(f.Thread, r.Thread) && selects(f.Root, r.Root) && (!f.Open || r.Decision == nil) &&
-			(len(f.Owners)+len(f.Pools) == 0 || r.Pool == "" && slices.Contains(f.Owners, r.Owner) || slices.Contains(f.Pools, r.Pool))
+			(len(f.Owners)+len(f.Pools) == 0 || r.Pool == "" && slices.Contains(f.Owners, r.Owner) ||
+				slices.Contains(f.Pools, r.Pool))
 	}), nil
 }
 

@@ -51,7 +51,8 @@ func (s *Store) Search(ctx context.Context, f ThreadFilter) ([]Found, error) {
 	var found []Found
 	limit := cmp.Or(max(f.Limit, 0), math.MaxInt32)
 	keys := append(labels(f.ID, f.Owner, f.Agent), threadtext.KeysOf(wanted)...)
-	// A thread that has the keys may lack the words. Each round after such a one asks for more.
+	// A thread can have all keys and still lack the words. After a round with such
+	// a thread, the next round asks for more candidates.
 	for asked := limit; ; asked = min(4*asked, max(limit, mostCandidates)) {
 		candidates, err := s.candidates(ctx, keys, f.Owner, before, asked)
 		if err != nil {

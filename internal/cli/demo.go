@@ -118,7 +118,8 @@ func (s *session) tour(ctx context.Context, office *demo.Demo, inbox *demoInbox)
 	d.afterRun = func() { inbox.show(s) }
 	for i, stop := range stops {
 		if i > 0 && !d.approveAll {
-			if _, err := d.ask(ctx, "\nPress Enter to go on. "); errors.Is(err, io.EOF) ||
+			_, err := d.ask(ctx, "\nPress Enter to go on. ")
+			if errors.Is(err, io.EOF) ||
 				errors.Is(err, errInterrupted) {
 				return nil
 			}

@@ -222,7 +222,8 @@ func (in *Intake) releaseWaiting(ctx context.Context, id records.TriggerID, now 
 		if err != nil || owner == "" {
 			return err
 		}
-		if err := in.Release(ctx, records.Delivery{ID: delivery, State: records.Waiting}, owner); err != nil {
+		err = in.Release(ctx, records.Delivery{ID: delivery, State: records.Waiting}, owner)
+		if err != nil {
 			return err
 		}
 		start(delivery)

@@ -45,7 +45,8 @@ func (r Records) MarkTold(ctx context.Context, requests []werk.Request, way, rec
 	defer func() { _ = tx.Rollback() }()
 	const insert = `INSERT INTO werk_notices VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`
 	for _, request := range requests {
-		if _, err := tx.ExecContext(ctx, insert, request.ID, way, recipient, time.Now().UnixMilli()); err != nil {
+		_, err := tx.ExecContext(ctx, insert, request.ID, way, recipient, time.Now().UnixMilli())
+		if err != nil {
 			return err
 		}
 	}

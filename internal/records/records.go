@@ -92,7 +92,8 @@ func (r Records) Purge(ctx context.Context, filter journal.PurgeFilter, by werk.
 		return nil, err
 	}
 	if filter.Owner != "" { // These go first, so that the journal's purge scrubs them from the files too.
-		if err := errors.Join(r.Notes.Erase(ctx, filter.Owner), r.Connections.Erase(ctx, filter.Owner)); err != nil {
+		err := errors.Join(r.Notes.Erase(ctx, filter.Owner), r.Connections.Erase(ctx, filter.Owner))
+		if err != nil {
 			return nil, err
 		}
 	}
