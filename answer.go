@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/werk/werk/internal/rawjson"
 )
 
 const (
@@ -33,7 +35,7 @@ func RunTyped[T any](ctx context.Context, agent *Agent, message string) (T, Summ
 	if summary.Status != Completed {
 		return answer, summary, fmt.Errorf("the run has the status %s, and no answer. %s", summary.Status, summary.Text)
 	}
-	err = unmarshal(summary.Output, &answer)
+	err = rawjson.Decode(summary.Output, &answer)
 	return answer, summary, err
 }
 

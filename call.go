@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // A Call is one use of a tool, as the tool sees it.
@@ -87,7 +89,7 @@ func CallFrom(ctx context.Context) *Call {
 }
 
 // Lookup decodes what the lookup with this ID found.
-func (c *Call) Lookup(id string, into any) error { return unmarshal(c.Lookups[id], into) }
+func (c *Call) Lookup(id string, into any) error { return rawjson.Decode(c.Lookups[id], into) }
 
 // ErrWaiting is in the error of [Ask] and [Call.Child] when the call must wait.
 // The tool returns that error, and is entered again, from the top, after the wait.

@@ -150,7 +150,8 @@ func asksTheSame(task Task, asked, earlier *Event) bool {
 // describe fills in what a run is given: the date for a model, or else the input.
 func (s *Start) describe(tools *toolset, message string, input json.RawMessage) (err error) {
 	if len(message)+len(input) > MaxMessageBytes {
-		return reason.With(fmt.Errorf("%w message: it is larger than %d MiB; attach it as a file", ErrInvalid, MaxMessageBytes>>20), "message_too_large")
+		const text = "%w message: it is larger than %d MiB; attach it as a file"
+		return reason.With(fmt.Errorf(text, ErrInvalid, MaxMessageBytes>>20), "message_too_large")
 	}
 	switch {
 	case s.Tool != "":

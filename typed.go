@@ -1,7 +1,6 @@
 package werk
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -64,7 +63,7 @@ func NewTool[In, Out any](name, description string, effect Effect, fn func(conte
 func Typed[In, Out any](fn func(context.Context, In) (Out, error)) func(context.Context, *Call) (Out, error) {
 	return func(ctx context.Context, call *Call) (out Out, err error) {
 		var in In
-		if err := unmarshal(call.Input, &in); err != nil {
+		if err := rawjson.Decode(call.Input, &in); err != nil {
 			return out, NotDone(fmt.Errorf("the arguments cannot be read: %w", err))
 		}
 		return fn(ctx, in)
@@ -83,13 +82,6 @@ func Examples[In any](values ...In) []json.RawMessage {
 		}
 	}
 	return examples
-}
-
-// unmarshal decodes JSON without turning a number into a float64 unasked.
-func unmarshal(value json.RawMessage, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	decoder.UseNumber()
-	return decoder.Decode(into)
 }
 
 func inferSchema(t reflect.Type) (json.RawMessage, error) {

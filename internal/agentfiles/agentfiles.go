@@ -25,7 +25,7 @@ type Editor struct {
 
 const formerNames = "former_names"
 
-// Make adds an agent with these values. With an original, it is a copy of that in all else.
+// Make adds an agent with these values. If an original is named, all other values are copied from it.
 func (e Editor) Make(ctx context.Context, name string, original *project.AgentFile, values ...yamledit.Change) error {
 	if err := e.takeName(ctx, name, ""); err != nil {
 		return err
@@ -41,19 +41,19 @@ func (e Editor) Make(ctx context.Context, name string, original *project.AgentFi
 	if err := e.Set.Create(file, text); err != nil {
 		return err
 	}
-	if err := e.Set.Edit(file, append(values, listChange(nil, formerNames))...); err != nil {
+	if err := e.Set.Edit(file, append(values, yamledit.SetList(nil, formerNames))...); err != nil {
 		return err
 	}
-	// What werk.yaml withholds must not come back as a copy.
+	// If werk.yaml forbids the original, it must forbid the copy too.
 	if original != nil && e.Set.Project().Forbidden("agents", original.Name) {
 		forbidden := append(slices.Clone(e.Set.Project().Settings.Forbid), "agents."+name)
-		return e.Set.Edit(project.SettingsFile, listChange(forbidden, "forbid"))
+		return e.Set.Edit(project.SettingsFile, yamledit.SetList(forbidden, "forbid"))
 	}
 	return nil
 }
 
-// takeName checks a name for an agent, which has another so far or is new. A former name
-// of any other agent is set free if nothing needs it.
+// takeName checks that a new or renamed agent may have a name. If it is a former name of
+// another agent and nothing needs it any more, that agent gives it up.
 func (e Editor) takeName(ctx context.Context, name, taker string) error {
 	if err := change.CheckName(name); err != nil {
 		return err
@@ -70,7 +70,7 @@ func (e Editor) takeName(ctx context.Context, name, taker string) error {
 		message := fmt.Sprintf("%s was called %s, and its earlier chats still need that name", holder.Name, name)
 		return change.Refuse("agent_former_name", message, "agent", holder.Name)
 	}
-	return e.Set.Edit(holder.Node.File(), listChange(without(holder.FormerNames, name), formerNames))
+	return e.Set.Edit(holder.Node.File(), yamledit.SetList(without(holder.FormerNames, name), formerNames))
 }
 
 // Rename gives an agent another name in all files. It keeps the old one as a
@@ -88,7 +88,7 @@ func (e Editor) Rename(ctx context.Context, agent *project.AgentFile, name strin
 		return err
 	}
 	errs := []error{
-		set.Edit(file, listChange(without(names, name), formerNames)),
+		set.Edit(file, yamledit.SetList(without(names, name), formerNames)),
 		renameIn(set, project.SettingsFile, []string{"agents." + agent.Name}, "agents."+name, valueAt("forbid")),
 	}
 	for _, other := range set.Project().Agents {
@@ -100,7 +100,7 @@ func (e Editor) Rename(ctx context.Context, agent *project.AgentFile, name strin
 		errs = append(errs, renameIn(set, suite, names, name, inSuite))
 	}
 	for _, workflow := range workflowsUsing(set, names) {
-		// A run stops if its workflow's steps change, so such a file goes on with the former name.
+		// A run stops if its workflow's steps change, so a workflow with unfinished runs keeps the former name.
 		running := workflows.AgentPrefix + strings.TrimSuffix(path.Base(workflow), path.Ext(workflow))
 		runs, err := e.unfinished(ctx, running)
 		if err == nil && len(runs) == 0 {
@@ -139,8 +139,8 @@ func (e Editor) checkNotDelegatedTo(ctx context.Context, agent *project.AgentFil
 	return nil
 }
 
-// Delete removes an agent, and takes it out of other agents' switches. Its suites stay,
-// for any agent. It returns the root runs that cannot end without it.
+// Delete removes an agent, and takes it out of other agents' switches. Its suites stay, since they can be run
+// on another agent. It returns the root runs that cannot finish without the agent.
 func (e Editor) Delete(ctx context.Context, agent *project.AgentFile) (unfinished []string, _ error) {
 	set, names := e.Set, agent.Names()
 	users := workflowsUsing(set, names)
@@ -154,16 +154,18 @@ func (e Editor) Delete(ctx context.Context, agent *project.AgentFile) (unfinishe
 	}
 	if users != nil {
 		files := strings.Join(users, ", ")
-		return nil, change.Refuse("agent_in_use", agent.Name+" cannot be deleted while it is used in "+files, "files", files)
+		return nil, change.Refuse("agent_in_use",
+			agent.Name+" cannot be deleted while it is used in "+files, "files", files)
 	}
 	for _, other := range set.Project().Agents {
 		if slices.Contains(other.Switches["agents"], agent.Name) {
 			kept := without(texts(other.Tools.At("agents")), agent.Name)
-			errs = append(errs, set.Edit(other.Node.File(), listChange(kept, "tools", "agents")))
+			errs = append(errs, set.Edit(other.Node.File(), yamledit.SetList(kept, "tools", "agents")))
 		}
 	}
 	if forbidden := set.Project().Settings.Forbid; slices.Contains(forbidden, "agents."+agent.Name) {
-		errs = append(errs, set.Edit(project.SettingsFile, listChange(without(forbidden, "agents."+agent.Name), "forbid")))
+		kept := without(forbidden, "agents."+agent.Name)
+		errs = append(errs, set.Edit(project.SettingsFile, yamledit.SetList(kept, "forbid")))
 	}
 	runs, err := e.unfinished(ctx, names...)
 	for _, run := range runs {
@@ -181,14 +183,6 @@ func (e Editor) unfinished(ctx context.Context, agents ...string) (all []werk.Ru
 		all = append(all, runs...)
 	}
 	return all, nil
-}
-
-// listChange sets a list, or removes its key if it is empty.
-func listChange(items []string, path ...string) yamledit.Change {
-	if len(items) == 0 {
-		return yamledit.Change{Path: path}
-	}
-	return yamledit.Change{Path: path, Value: items}
 }
 
 func without(items []string, unwanted string) []string {

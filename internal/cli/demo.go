@@ -119,8 +119,7 @@ func (s *session) tour(ctx context.Context, office *demo.Demo, inbox *demoInbox)
 	for i, stop := range stops {
 		if i > 0 && !d.approveAll {
 			_, err := d.ask(ctx, "\nPress Enter to go on. ")
-			if errors.Is(err, io.EOF) ||
-				errors.Is(err, errInterrupted) {
+			if errors.Is(err, io.EOF) || errors.Is(err, errInterrupted) {
 				return nil
 			}
 		}

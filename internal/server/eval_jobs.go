@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/werk/werk/eval"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/internal/tooledit"
 )
@@ -191,7 +192,7 @@ func (s *Server) getEval(ctx context.Context, in *ByID) (job wholeEvalJob, _ err
 		return job, NotFound("job", in.ID)
 	}
 	job.EvalJob, err = jobOf(row)
-	return job, errors.Join(err, decodeExactly(row.Detail, &job.EvalDetail))
+	return job, errors.Join(err, rawjson.Decode(row.Detail, &job.EvalDetail))
 }
 
 // cancelEval returns the job once it has ended, on whichever node it runs.

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,19 +12,13 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/eval"
+	"github.com/werk/werk/internal/rawjson"
 	"github.com/werk/werk/internal/records"
 )
 
 type evalCompareInput struct {
 	Before string `query:"before" required:"true"`
 	After  string `query:"after" required:"true"`
-}
-
-// decodeExactly keeps the digits of the numbers in expected calls.
-func decodeExactly(data []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode(into)
 }
 
 // shareResult stores a job's result for all nodes, and returns the ID that it has there.
@@ -82,7 +75,7 @@ func (s *Server) listResults(ctx context.Context, in *Page) (results []*eval.Res
 func (s *Server) headOf(id string, shared []byte) (*eval.Result, error) {
 	if shared != nil {
 		head := &eval.Result{}
-		return head, decodeExactly(shared, head)
+		return head, rawjson.Decode(shared, head)
 	}
 	if head, known := s.evals.heads.Load(id); known {
 		return head.(*eval.Result), nil
@@ -103,7 +96,7 @@ func (s *Server) loadResult(ctx context.Context, id string) (*eval.Result, error
 	}
 	if content != nil {
 		result := &eval.Result{}
-		return result, decodeExactly(content, result)
+		return result, rawjson.Decode(content, result)
 	}
 	result, err := s.Evals.Results().Load(id)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/rawjson"
 )
 
 // A server asks a person in one of two ways. Since the revision of 2026-07-28 it
@@ -45,9 +46,7 @@ func elicitResult(answer werk.Request) *sdk.ElicitResult {
 		return &sdk.ElicitResult{Action: "decline"}
 	}
 	result := &sdk.ElicitResult{Action: "accept", Content: map[string]any{}}
-	decoder := json.NewDecoder(bytes.NewReader(decision.Value))
-	decoder.UseNumber()
-	_ = decoder.Decode(&result.Content) // the runner has checked it against the form
+	_ = rawjson.Decode(decision.Value, &result.Content) // the runner has checked it against the form
 	for name, value := range result.Content {
 		// The SDK checks the answer again, and takes a json.Number for text.
 		if number, ok := value.(json.Number); ok {
