@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 )
 
 const (
@@ -12,6 +13,8 @@ const (
 	minOutputTokens = 256
 	// fairOutputTokens is what a run would rather wait for than go below.
 	fairOutputTokens = 4096
+	// rounding is the error in a sum of US dollars.
+	rounding = 1e-9
 )
 
 // A budget sets a run's money aside before each paid call, so that calls which
@@ -79,6 +82,7 @@ func (b budget) setAside(ctx context.Context, bid bid) (release func(), err erro
 		}
 		select {
 		case <-retry:
+		case <-time.After(lookAgain()):
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
@@ -95,12 +99,17 @@ func (b budget) trySetAside(ctx context.Context, bid bid) (release func(), retry
 	if err != nil {
 		return nil, nil, err
 	}
-	const rounding = 1e-9
 	moreMayCome := unspent.left-free.left > rounding
 	usd, enough := bid(free.left, moreMayCome)
 	switch {
 	case enough:
-		return b.reserve(usd), nil, nil
+		isFree, err := b.announce(ctx, usd)
+		if err != nil {
+			return nil, nil, err
+		}
+		if isFree {
+			return b.reserve(usd), nil, nil
+		}
 	case !moreMayCome:
 		return nil, nil, free.usedUp()
 	}
@@ -112,6 +121,7 @@ func (b budget) trySetAside(ctx context.Context, bid bid) (release func(), retry
 
 func (b budget) reserve(usd float64) (release func()) {
 	all, root := &b.session.runner.reservations, b.tree.root
+	shared := b.shared()
 	var row *Spend
 	if root.tools.limits.Daily != (Budget{}) {
 		row = &Spend{Agent: root.Agent, Owner: root.Owner, Usage: Usage{CostUSD: usd}}
@@ -122,6 +132,9 @@ func (b budget) reserve(usd float64) (release func()) {
 		all.mu.Lock()
 		defer all.mu.Unlock()
 		b.addReserved(-usd)
+		if shared != nil && usd > 0 { // If this fails, the money lapses with the lease.
+			_ = shared.SetAside(b.session.journalCtx, b.session.lease, root.reserved)
+		}
 		all.daily = slices.DeleteFunc(all.daily, func(other *Spend) bool { return other == row })
 		if all.released != nil {
 			close(all.released)
@@ -149,13 +162,15 @@ func (b budget) allowances(ctx context.Context) (free, unspent allowance, err er
 	if daily == (Budget{}) {
 		return free, unspent, nil
 	}
+	// This is read first, since a cost is stored before its money is released.
+	inFlight, err := b.inFlight(ctx)
+	if err != nil {
+		return free, unspent, err
+	}
 	today := root.today()
 	rows, err := b.session.journal.Spend(ctx, SpendFilter{From: today, To: today})
 	unspent.boundDaily(daily, rows, root.Agent, root.Owner)
-	for _, row := range b.session.runner.reservations.daily {
-		rows = append(rows, *row)
-	}
-	free.boundDaily(daily, rows, root.Agent, root.Owner)
+	free.boundDaily(daily, append(rows, inFlight...), root.Agent, root.Owner)
 	return free, unspent, err
 }
 

@@ -14,7 +14,7 @@ func (s *Store) Acquire(ctx context.Context, thread, run string, ttl time.Durati
 	lease := werk.Lease{Thread: thread, TTL: ttl}
 	var epochAndFlags int64 // a statement returns one integer
 	err := s.write(ctx, statement{
-		SQL: `UPDATE werk_threads SET epoch = epoch + 1, leased_until = ` + now + ` + $3, due = ` + now + `,
+		SQL: `UPDATE werk_threads SET epoch = epoch + 1, leased_until = ` + now + ` + $3, due = ` + now + `, set_aside = 0,
 				abandoned = CASE WHEN leased_until > 0 THEN 1 ELSE 0 END
 			WHERE id = $1 AND run = $2 AND leased_until <= ` + now + `
 			RETURNING epoch * 4 + abandoned + CASE WHEN restored > 0 THEN 2 ELSE 0 END`,

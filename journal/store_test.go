@@ -57,6 +57,8 @@ func TestPostgres(t *testing.T) {
 func testStore(t *testing.T, empty func(*testing.T) place) {
 	journaltest.Run(t, func(t *testing.T) werk.Journal { return empty(t).open(t) })
 
+	t.Run("nodes share a daily budget", func(t *testing.T) { testSharedBudget(t, empty(t)) })
+	t.Run("money lapses with its lease", func(t *testing.T) { testMoneyLapses(t, empty(t).open(t)) })
 	t.Run("totals of runs", func(t *testing.T) { testRunTotals(t, empty(t).open(t)) })
 	t.Run("runs of format 1 get a kind and an origin", func(t *testing.T) { testOriginsMigration(t, empty(t)) })
 
