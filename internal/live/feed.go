@@ -10,7 +10,7 @@ type Key struct{ Run, Call string }
 
 // A Text is a reply or a progress as far as it has come.
 type Text struct {
-	After int64 // the thread's last event when it began
+	After int64  // the thread's last event when it began
 	Bytes []byte // They never change, so they may be read as a string.
 }
 
