@@ -24,6 +24,8 @@ type ModelInfo struct {
 	Price     *Price // required unless Local
 	Local     bool   // runs on the user's own machines, so it may be free
 	Vision    bool   // accepts images
+	// Resembles is a known model that an unknown Name may be a misspelling of.
+	Resembles string
 	// ToolReferences reports that the model can load a deferred tool from a
 	// reference in a result, which leaves the cached prefix as it is.
 	ToolReferences bool

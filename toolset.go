@@ -63,7 +63,7 @@ func newToolsetForModel(a *Agent, needsModel bool) (*toolset, error) {
 	case a.Model == nil:
 		problems = append(problems, errors.New("it has no model"))
 	case set.model.Price == nil && !set.model.Local:
-		problems = append(problems, fmt.Errorf("model %s has no price, so the cost limit cannot hold; check its name, or give it one", set.model.Name))
+		problems = append(problems, lacksPrice(set.model))
 	}
 	set.model.Context = cmp.Or(set.model.Context, 128_000)
 	set.model.MaxOutput = cmp.Or(set.model.MaxOutput, max(set.model.Context/4, 1))
@@ -233,4 +233,12 @@ func definitionNames(definitions []Definition) []string {
 		names[i] = d.Name
 	}
 	return names
+}
+
+func lacksPrice(model ModelInfo) error {
+	advice := "check its name, or give it one"
+	if model.Resembles != "" {
+		advice = fmt.Sprintf("did you mean %q? If not, give it one", model.Resembles)
+	}
+	return fmt.Errorf("model %s has no price, so the cost limit cannot hold; %s", model.Name, advice)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/model/anthropic"
 )
 
 // ModelEntry is one model of werk.yaml. A provider reads the fields that apply to it.
@@ -49,8 +50,12 @@ func (p *Project) ModelNames() []string { return slices.Sorted(maps.Keys(p.Setti
 func (p *Project) ModelEntry(name string) (ModelEntry, error) {
 	entry, ok := p.Settings.Models[name]
 	if !ok && !strings.HasPrefix(name, "claude-") {
+		known := p.ModelNames()
+		if claude := anthropic.Resembling(name); claude != "" && nearest.Closest(name, known) == "" {
+			return entry, mark(werk.ErrConfig, "unknown model %q; did you mean %q?", name, claude)
+		}
 		hint := cmp.Or(
-			nearest.Hint(name, p.ModelNames()),
+			nearest.Hint(name, known),
 			"; add it under models in "+SettingsFile+", or use a name that starts with claude-",
 		)
 		return entry, mark(werk.ErrConfig, "unknown model %q%s", name, hint)

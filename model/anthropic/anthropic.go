@@ -51,6 +51,9 @@ func open(name string, config model.Config) (werk.Model, error) {
 	})
 }
 
+// Resembling returns the Claude model that a name may be a misspelling of. It is empty for a right name.
+func Resembling(name string) string { return messages.Resembling(name) }
+
 // Send posts a request of the caller's own making, such as one for a tool that
 // Anthropic runs, and decodes the whole answer. It reaches the API as a model with
 // that configuration does, makes one attempt, and fails with a [*werk.ModelError].

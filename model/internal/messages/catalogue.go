@@ -2,11 +2,13 @@ package messages
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/nearest"
 )
 
 // What writing to the cache costs, as a multiple of the input price.
@@ -104,4 +106,25 @@ func (r release) listed() werk.ModelInfo {
 		}
 	}
 	return info
+}
+
+// Resembling returns the listed model that an unlisted name is closest to, also if it lacks "claude-".
+func Resembling(name string) string {
+	var names []string
+	for _, l := range catalogue {
+		names = append(names, l.name)
+	}
+	if slices.Contains(names, releaseOf(name).name) {
+		return ""
+	}
+	if closest := nearest.Closest(name, names); closest != "" {
+		return closest
+	}
+	for i := range names {
+		names[i] = strings.TrimPrefix(names[i], "claude-")
+	}
+	if closest := nearest.Closest(name, names); closest != "" {
+		return "claude-" + closest
+	}
+	return ""
 }

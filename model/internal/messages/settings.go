@@ -43,7 +43,7 @@ func (m *Model) describe(id string, config model.Config) werk.ModelInfo {
 	if m.claude {
 		info = m.release.listed()
 	}
-	info.Name, info.Fallback = id, config.Fallback
+	info.Name, info.Fallback, info.Resembles = id, config.Fallback, Resembling(id)
 	info.Context = cmp.Or(config.Context, info.Context)
 	info.MaxOutput = cmp.Or(config.MaxOutput, info.MaxOutput)
 	info.Vision = info.Vision || config.Vision
