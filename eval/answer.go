@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -21,7 +23,7 @@ func (r *ready) checkAnswer(answer string) []Fault {
 		return strings.Contains(strings.ToLower(answer), strings.ToLower(norm.NFC.String(text)))
 	}
 	for _, text := range r.Answer.Contains {
-		if !holds(text) {
+		if !holds(text) || isOnlyPartOfNumbers(text, answer) {
 			fail("the answer lacks %q", text)
 		}
 	}
@@ -34,6 +36,17 @@ func (r *ready) checkAnswer(answer string) []Fault {
 		fail("the answer does not match %s", r.pattern)
 	}
 	return faults
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// isOnlyPartOfNumbers reports whether a text is a whole number that the answer has only within others, as 3 is in 13.
+func isOnlyPartOfNumbers(text, answer string) bool {
+	if text == "" || digits.FindString(text) != text {
+		return false
+	}
+	isSame := func(number string) bool { return strings.TrimLeft(number, "0") == strings.TrimLeft(text, "0") }
+	return !slices.ContainsFunc(digits.FindAllString(answer, -1), isSame)
 }
 
 const graderInstructions = "You check an assistant's answer against a requirement. " +
