@@ -73,7 +73,7 @@ func (s *session) tables(ctx context.Context) ([]Table, error) {
 func (db *database) describeTables(tables []Table) string {
 	opening := "\nThe database is " + db.name
 	if db.zone != nil {
-		opening = "\n" + fmt.Sprintf(db.zoneNote, db.zone) + opening
+		opening = "\n" + fmt.Sprintf(db.zoneNote, zoneName(db.zone)) + opening
 	}
 	for _, detail := range []tableDetail{withComments, withKeys, withTypes} {
 		var list strings.Builder
