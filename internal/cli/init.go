@@ -49,6 +49,7 @@ func initCommand(s *session) *cobra.Command {
 				s.say(plain, "  cd %s", options.Dir)
 			}
 			s.say(plain, "  %s", strings.Join(append(plan.Todo, "werk check", "werk chat "+plan.Agent), "\n  "))
+			s.say(plain, "\nOr enter the key and connect a system in the app, with no editor:\n  werk serve")
 			return nil
 		},
 	}

@@ -36,7 +36,7 @@ func TestInitStartsAProjectAndOverwritesNothing(t *testing.T) {
 	o := &testOffice{t: t, dir: t.TempDir()}
 	o.write(".gitignore", "bin")
 	o.write(".env", "ANTHROPIC_API_KEY=none")
-	o.werk(0, "init").has("agents/assistant.yaml", "werk chat assistant")
+	o.werk(0, "init").has("agents/assistant.yaml", "werk chat assistant", "werk serve")
 	o.werk(0, "check").has("✓ agent assistant")
 	o.werk(2, "init").has("already a project")
 	o.werk(2, "init", "--name", "assistant").has("already exists")

@@ -102,8 +102,7 @@ func (p *Plan) chooseModel(name string) string {
 	case !strings.HasPrefix(name, "claude-"):
 		p.Todo = append(p.Todo, fmt.Sprintf("add the model %s to %s", name, project.SettingsFile))
 	case os.Getenv("ANTHROPIC_API_KEY") == "" && (err != nil || existing.Env("ANTHROPIC_API_KEY") == ""):
-		const advice = "put your ANTHROPIC_API_KEY into .env, or into the app that werk serve starts; " +
-			"or add another model to %s, and name it in agents/%s.yaml"
+		const advice = "put your ANTHROPIC_API_KEY into .env; or add another model to %s, and name it in agents/%s.yaml"
 		p.Todo = append(p.Todo, fmt.Sprintf(advice, project.SettingsFile, p.Agent))
 	}
 	return name
