@@ -17,6 +17,7 @@ import (
 func evalAddCommand(s *session) *cobra.Command {
 	var suite string
 	var preview bool
+	var contains []string
 	command := &cobra.Command{
 		Use:   "add RUN | REQUEST | OFFER",
 		Short: "Turn a run, an edited or denied approval, or a user's offer into a case",
@@ -26,10 +27,12 @@ func evalAddCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			draft.Answer.Contains = contains
 			return s.addCase(ctx, data, draft, suite, preview)
 		}),
 	}
 	command.Flags().StringVar(&suite, "suite", "", "add to the suite `NAME` in evals/ (default: the agent's name)")
+	command.Flags().StringArrayVar(&contains, "contains", nil, "a right answer has this `TEXT`; may be repeated")
 	command.Flags().BoolVar(&preview, "preview", false, "show the case, and change no file")
 	return command
 }
@@ -72,6 +75,8 @@ func (s *session) addCase(ctx context.Context, data records.Records, d *ops.Case
 	note := "It expects the calls that the run made; correct them if they were wrong."
 	if d.Origin.Request != "" {
 		note = "It fails until the approver's correction is no longer needed."
+	} else if d.NeedsAnswer && d.Answer.Contains == nil {
+		note = "Any query passes it, so say under answer what a right one contains."
 	}
 	return s.confirm(map[string]string{"file": file, "text": d.YAML()}, "%s\nAdded to %s. %s", d.YAML(), file, note)
 }

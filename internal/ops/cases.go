@@ -37,6 +37,8 @@ type CaseDraft struct {
 	Origin  CaseSource
 	Subject eval.Subject
 	Root    werk.Run
+	// NeedsAnswer says that a wrong run would pass the case, unless it is told what the answer contains.
+	NeedsAnswer bool
 }
 
 // DraftCase makes a case of a run or a request. Unless mayUse accepts
@@ -78,6 +80,9 @@ func (s *Evals) DraftCase(ctx context.Context, source CaseSource, mayUse func(ro
 	}
 	d.Subject = subjectOf(d.Agent)
 	d.fit(s.Folder.Project())
+	if source.Request == "" {
+		d.acceptAnyQuery(s.Folder.Project())
+	}
 	return d, nil
 }
 
@@ -117,9 +122,14 @@ func (d *CaseDraft) fit(p *project.Project) {
 		}
 	}
 	for i, file := range d.Files {
-		// The name stays, since calls may have it. So each file gets a folder of its own.
-		d.Attachments[i].Path = path.Join("files", yamledit.VersionOf([]byte(file.ID))[:8], portableName(file.Name))
+		d.Attachments[i].Path = AttachmentPath(file)
 	}
+}
+
+// AttachmentPath returns a file's place beside the suites. The name stays, since
+// calls may have it. So each file gets a folder of its own.
+func AttachmentPath(file werk.File) string {
+	return path.Join("files", yamledit.VersionOf([]byte(file.ID))[:8], portableName(file.Name))
 }
 
 // portableName changes a name only where a project's file cannot have it.

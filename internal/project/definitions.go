@@ -64,3 +64,22 @@ func (s *Integrations) placeOf(tool *werk.Tool) (DefinitionPlace, bool) {
 	}
 	return place, true
 }
+
+// IsFreeQuery reports whether the tool runs SQL that its caller writes.
+func (place DefinitionPlace) IsFreeQuery() bool {
+	var free bool
+	_ = place.Node.At("free_query").Decode(&free) // The project has loaded, so it is a boolean or absent.
+	return free
+}
+
+// FreeQueries returns each name by which a model or a workflow may know a free query. It connects to nothing.
+func (p *Project) FreeQueries() (names []string) {
+	for _, file := range p.Integrations.Files {
+		for name := range file.Node.At("tools").Entries() {
+			if placeIn(file.Node, "tools", name).IsFreeQuery() {
+				names = append(names, name, file.Name+"."+name, nameWithSource(file.Name, name))
+			}
+		}
+	}
+	return names
+}

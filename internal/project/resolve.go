@@ -211,7 +211,7 @@ func (r *resolvedAgent) settleNames() {
 		case tool.Internal || tool.Family == "integrations":
 		case tool.Family == "mcp":
 			if taken[tool.Name] {
-				tool.Name = toolschema.DistinctName(tool.Source + "." + strings.TrimPrefix(tool.Name, tool.Source+"_"))
+				tool.Name = nameWithSource(tool.Source, tool.Name)
 			}
 			taken[tool.Name] = true
 		case declared[tool.Name] != "":
@@ -222,4 +222,9 @@ func (r *resolvedAgent) settleNames() {
 		tools = append(tools, tool)
 	}
 	r.Tools = tools
+}
+
+// nameWithSource is the name of a tool that shares its own with another.
+func nameWithSource(source, name string) string {
+	return toolschema.DistinctName(source + "." + strings.TrimPrefix(name, source+"_"))
 }

@@ -37,6 +37,8 @@ type evalCaseInput struct {
 		Request string `json:"request,omitempty" doc:"An approval of such a run that was edited or denied"`
 		Offer   string `json:"offer,omitempty"`
 		Suite   string `json:"suite,omitempty" doc:"New or existing; by default the one named after the agent"`
+
+		Contains []string `json:"contains,omitempty" doc:"Texts that a right answer has"`
 	}
 }
 
@@ -47,6 +49,9 @@ type caseDraft struct {
 	Files []requestFile `json:"files"`
 	Seq   int64         `json:"seq"`
 	Offer string        `json:"offer,omitempty" doc:"Its ID, if the case has been offered"`
+
+	Tool        string `json:"tool,omitempty" doc:"That of the last call which it expects"`
+	NeedsAnswer bool   `json:"needs_answer,omitempty" doc:"Any free query passes it, so it should be given contains"`
 }
 
 type addedCase struct {
@@ -96,6 +101,10 @@ func (s *Server) getCaseDraft(ctx context.Context, in *caseDraftInput) (caseDraf
 
 func showDraft(d *ops.CaseDraft, address func(n int) string) caseDraft {
 	shown := caseDraft{Subject: d.Subject, Text: d.YAML(), Files: []requestFile{}, Seq: d.Origin.Seq}
+	shown.NeedsAnswer = d.NeedsAnswer
+	if len(d.Calls) > 0 {
+		shown.Tool = d.Calls[len(d.Calls)-1].Tool
+	}
 	for n, file := range d.Files {
 		shown.Files = append(shown.Files, requestFile{Name: file.Name, URL: address(n)})
 	}
@@ -178,6 +187,7 @@ func (s *Server) addCase(ctx context.Context, in *evalCaseInput) (addedCase, err
 	if err != nil {
 		return addedCase{}, err
 	}
+	d.Answer.Contains = in.Body.Contains
 	request, file, err := s.Evals.CaseChange(ctx, d, in.Body.Suite)
 	added := addedCase{File: file, Text: d.YAML()}
 	if err == nil {

@@ -81,6 +81,8 @@ func (s *Server) Routes() []Route {
 			asJSON(s.chooseSystemTools)),
 		route("PUT /systems/{family}/{name}/agents", Admins, "Choose the agents that have a system",
 			asJSON(s.setSystemAgents)),
+		route("PUT /systems/{family}/{name}/address", Admins, "Give a system another address, with its login anew",
+			asJSON(s.moveSystem)),
 		route("DELETE /systems/{family}/{name}", Admins, "Remove a system from the files and from its agents",
 			asJSON(s.removeSystem)),
 		route("GET /secrets", Admins, "List the variables that hold a password, token or key, without their values",

@@ -28,7 +28,7 @@ type newCaseInput struct {
 	ChangeParams
 	Body struct {
 		Agent string `json:"agent" doc:"For a suite that does not exist yet"`
-		Text  string `json:"text" minLength:"1" doc:"The case, as YAML or JSON"`
+		WrittenCase
 	}
 }
 
@@ -37,7 +37,7 @@ type caseChangeInput struct {
 	ChangeParams
 	Body struct {
 		Before string `json:"before" minLength:"1" doc:"The case's text as it was read, by which it is found"`
-		Text   string `json:"text" doc:"The case, as YAML or JSON; empty deletes it"`
+		WrittenCase
 	}
 }
 
@@ -76,9 +76,9 @@ func (s *Server) appendCase(ctx context.Context, in *newCaseInput) (change.Outco
 	if err != nil {
 		return change.Outcome{}, err
 	}
-	return s.changeSuite(ctx, in.ChangeParams, file, func(data []byte) ([]byte, int, error) {
+	return s.changeSuite(ctx, in.ChangeParams, file, in.Body.WrittenCase, func(data []byte, text string) ([]byte, int, error) {
 		cases, _ := eval.CasesIn(file, data) // AppendCase reports a mistake
-		data, err := eval.AppendCase(file, data, eval.Subject{Agent: in.Body.Agent}, in.Body.Text)
+		data, err := eval.AppendCase(file, data, eval.Subject{Agent: in.Body.Agent}, text)
 		return data, len(cases), err
 	})
 }
@@ -89,7 +89,7 @@ func (s *Server) changeCase(ctx context.Context, in *caseChangeInput) (change.Ou
 	if err != nil {
 		return change.Outcome{}, err
 	}
-	return s.changeSuite(ctx, in.ChangeParams, file, func(data []byte) ([]byte, int, error) {
+	return s.changeSuite(ctx, in.ChangeParams, file, in.Body.WrittenCase, func(data []byte, text string) ([]byte, int, error) {
 		cases, err := eval.CasesIn(file, data)
 		if err != nil {
 			return nil, 0, err
@@ -98,11 +98,11 @@ func (s *Server) changeCase(ctx context.Context, in *caseChangeInput) (change.Ou
 			if c.Text != in.Body.Before {
 				continue
 			}
-			if in.Body.Text == "" {
+			if text == "" {
 				data, err = eval.DeleteCase(file, data, at)
 				return data, -1, err
 			}
-			data, err = eval.ReplaceCase(file, data, at, in.Body.Text)
+			data, err = eval.ReplaceCase(file, data, at, text)
 			return data, at, err
 		}
 		return nil, 0, yamledit.ErrConflict
@@ -112,29 +112,40 @@ func (s *Server) changeCase(ctx context.Context, in *caseChangeInput) (change.Ou
 // changeSuite writes what edit makes of a suite's file. The case at the position that edit returns, if any,
 // must fit the agent's tools; other cases need not, so that they can be mended one by one.
 func (s *Server) changeSuite(
-	ctx context.Context, params ChangeParams, file string, edit func([]byte) ([]byte, int, error),
+	ctx context.Context, params ChangeParams, file string, c WrittenCase,
+	edit func(suite []byte, text string) ([]byte, int, error),
 ) (change.Outcome, error) {
+	text, uploads, err := s.withUploads(ctx, c)
+	if err != nil {
+		return change.Outcome{}, err
+	}
 	return s.applyChange(ctx, params, change.Request{Build: func(set *change.Set) error {
 		data, err := set.ReadBytes(file)
 		if err != nil {
 			return err
 		}
-		data, written, err := edit(data)
+		data, written, err := edit(data, text)
 		if err == nil && written >= 0 {
-			err = s.checkCase(ctx, file, data, written)
+			err = s.checkCase(ctx, file, data, written, uploads)
 		}
 		if err != nil {
 			return s.rejected(err)
+		}
+		for name, content := range uploads {
+			if err := set.Attach(path.Join("evals", name), content); err != nil {
+				return err
+			}
 		}
 		return set.Write(file, string(data))
 	}})
 }
 
-func (s *Server) checkCase(ctx context.Context, file string, data []byte, at int) error {
+func (s *Server) checkCase(ctx context.Context, file string, data []byte, at int, uploads map[string][]byte) error {
 	suite, err := eval.ParseSuite(filepath.Join(s.Folder.Project().Dir, file), data)
 	if err != nil {
 		return nil // The mistake is in another case: this one was read when it was written.
 	}
 	suite.Cases = suite.Cases[at : at+1]
+	supply(&suite.Cases[0], uploads)
 	return s.Evals.CheckSuite(ctx, s.Folder.Project(), suite)
 }

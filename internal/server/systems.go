@@ -118,6 +118,15 @@ func (s *Server) setSystemAgents(ctx context.Context, in *struct {
 	})
 }
 
+func (s *Server) moveSystem(ctx context.Context, in *struct {
+	BySystem
+	ChangeParams
+	Body systems.Address
+}) (change.Outcome, error) {
+	key := project.Switch{Family: in.Family, Option: in.Name}
+	return s.applyChange(ctx, in.ChangeParams, systems.Move(ctx, key, in.Body))
+}
+
 func (s *Server) removeSystem(ctx context.Context, in *struct {
 	BySystem
 	ChangeParams

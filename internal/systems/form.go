@@ -143,13 +143,13 @@ func (p *plan) hide(text string) string {
 	return secrets.Hide(text, secrets.Spellings(append(slices.Clip(p.secrets), p.Secret, escape(p.Secret))))
 }
 
-// withLogin returns an address with the user, and a variable for the password, as YAML.
+// withLogin returns an address with the user, and a variable for the password.
 func (p *plan) withLogin(system string, address *url.URL) string {
 	login := escape(p.Username)
 	if p.Secret != "" {
 		login += ":" + p.keep(system, "PASSWORD", escape(p.Secret))
 	}
-	return scaffold.Quoted(strings.Replace(address.String(), "://", "://"+login+"@", 1))
+	return strings.Replace(address.String(), "://", "://"+login+"@", 1)
 }
 
 func (p *plan) addIntegration(name, head string, tools []scaffold.Tool) *part {
@@ -160,24 +160,35 @@ func (p *plan) addIntegration(name, head string, tools []scaffold.Tool) *part {
 
 func needsUser() error { return change.Refuse("system_no_user", "name the user who logs in") }
 
-func (p *plan) drawDatabase() error {
+// databaseAddress returns the dsn for the form's address and login.
+func (p *plan) databaseAddress() (string, error) {
 	address, err := parseDatabase(p.URL)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if p.Personal {
-		return unfitForPersonal()
+		return "", unfitForPersonal()
 	}
 	p.takeLogin(address)
 	if p.Username == "" {
-		return needsUser()
+		return "", needsUser()
 	}
 	address.RawQuery = databaseQuery(address, p.Secret != "", p.TrustNetwork)
+	return p.withLogin(p.Name, address), nil
+}
+
+func (p *plan) drawDatabase() error {
+	dsn, err := p.databaseAddress()
+	if err != nil {
+		return err
+	}
 	// Until the tables are known, a free query stands in for the tools.
 	standIn := []scaffold.Tool{{Key: "query", Chosen: true, Entry: "free_query: true"}}
-	p.addIntegration(p.Name, "type: sql\ndsn: "+p.withLogin(p.Name, address)+"\n", standIn)
+	p.addIntegration(p.Name, "type: sql\ndsn: "+scaffold.Quoted(dsn)+"\n", standIn)
 	return nil
 }
+
+var mailSchemes = map[string][]string{"imap": {"imaps", "imap"}, "smtp": {"smtp", "smtps"}}
 
 // parseMailServer takes a host alone for one of the first scheme.
 func parseMailServer(text string, schemes ...string) (*url.URL, error) {
@@ -192,7 +203,7 @@ func parseMailServer(text string, schemes ...string) (*url.URL, error) {
 }
 
 func (p *plan) drawMailbox() error {
-	address, err := parseMailServer(p.URL, "imaps", "imap")
+	address, err := parseMailServer(p.URL, mailSchemes["imap"]...)
 	if err != nil {
 		return err
 	}
@@ -204,7 +215,7 @@ func (p *plan) drawMailbox() error {
 	if strings.TrimSpace(p.SendURL) == "" {
 		return nil
 	}
-	address, err = parseMailServer(p.SendURL, "smtp", "smtps")
+	address, err = parseMailServer(p.SendURL, mailSchemes["smtp"]...)
 	if err != nil {
 		return err
 	}
@@ -220,7 +231,7 @@ func (p *plan) drawMailbox() error {
 
 func (p *plan) addMailServer(name, kind string, address *url.URL) *part {
 	const head = "type: %s\nurl: %s\n"
-	added := p.addIntegration(name, fmt.Sprintf(head, kind, p.withLogin(name, address)), nil)
+	added := p.addIntegration(name, fmt.Sprintf(head, kind, scaffold.Quoted(p.withLogin(name, address))), nil)
 	added.personalHead = fmt.Sprintf(head, kind, scaffold.Quoted(address.String())) + "auth: {personal: basic}\n"
 	return added
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/werk/werk/internal/httpclient"
@@ -13,22 +14,31 @@ import (
 	"github.com/werk/werk/tools/mcp"
 )
 
-func (p *plan) drawServer() error {
+// serverAddress returns an MCP server's URL, and what stands for it in the file: a variable, if it may hold a key.
+func (p *plan) serverAddress() (address *url.URL, written string, _ error) {
 	address, err := parseAddress(p.URL, "https", "http")
 	if err != nil {
-		return err
+		return nil, "", err
 	}
 	if address.User != nil {
-		return badAddress()
-	}
-	if p.Personal && p.Header != "" {
-		return unfitForPersonal()
+		return nil, "", badAddress()
 	}
 	p.takeLogin(address)
-	written := address.String()
+	written = address.String()
 	if address.RawQuery != "" || len(project.SecretsIn(written, false)) > 0 {
 		written = p.keep(p.Name, "URL", written)
 		p.secrets = append(p.secrets, address.RawQuery)
+	}
+	return address, written, nil
+}
+
+func (p *plan) drawServer() error {
+	address, written, err := p.serverAddress()
+	if err != nil {
+		return err
+	}
+	if p.Personal && p.Header != "" {
+		return unfitForPersonal()
 	}
 	server := &part{Switch: project.Switch{Family: mcpFamily, Option: p.Name}}
 	server.entry = map[string]any{"url": written}

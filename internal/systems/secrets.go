@@ -16,6 +16,7 @@ import (
 type Secret struct {
 	Name    string   `json:"name"`
 	Missing bool     `json:"missing"`
+	Empty   bool     `json:"empty" doc:"It has no value. Unless it is missing too, it may need none, as behind a gateway"`
 	Fixed   bool     `json:"fixed" doc:"The server's environment sets it, so the app cannot"`
 	Systems []string `json:"systems,omitempty" doc:"The systems that use it, as FAMILY/NAME"`
 	Models  []string `json:"models,omitempty" doc:"The models that use it"`
@@ -36,6 +37,7 @@ func Secrets(p *project.Project) (all []Secret) {
 			continue
 		}
 		secret := Secret{Name: variable.Name, Missing: variable.Missing, Fixed: variable.InEnvironment}
+		secret.Empty = p.Env(variable.Name) == ""
 		for _, user := range variable.Users {
 			switch user.Family {
 			case integrationsFamily, mcpFamily:

@@ -28,6 +28,7 @@ type System struct {
 	Agents      []string `json:"agents,omitempty" doc:"Those that have it"`
 	Personal    bool     `json:"personal" doc:"Each user connects an account of their own"`
 	Drafts      bool     `json:"drafts" doc:"Its tools can be chosen in the app"`
+	Movable     bool     `json:"movable" doc:"Its address can be changed in the app"`
 	node        yamldoc.Node
 }
 
@@ -57,6 +58,7 @@ func List(p *project.Project) []System {
 		if s.Family == mcpFamily && p.Settings.MCP[s.Name].Personal != "" {
 			s.Personal, s.Drafts = true, false // Each user may get other tools.
 		}
+		s.Movable = s.canMove()
 		for _, agent := range p.Agents {
 			if slices.Contains(agent.Switches[s.Family], s.Name) {
 				s.Agents = append(s.Agents, agent.Name)
@@ -143,13 +145,21 @@ func Remove(set *change.Set, system System) error {
 	for _, name := range system.Agents {
 		errs = append(errs, switchFor(set, name, system, false))
 	}
-	for _, variable := range p.Variables() {
-		isOwn := strings.HasPrefix(variable.Name, variablePrefix) && !variable.InEnvironment
-		if isOwn && slices.Equal(variable.Users, []project.Switch{system.key()}) {
-			errs = append(errs, set.SetVariable(variable.Name, ""))
-		}
+	for _, name := range system.ownVariables(p) {
+		errs = append(errs, set.SetVariable(name, ""))
 	}
 	return errors.Join(errs...)
+}
+
+// ownVariables returns those that the app has made for the system, and that nothing else names.
+func (s System) ownVariables(p *project.Project) (names []string) {
+	for _, variable := range p.Variables() {
+		isOwn := strings.HasPrefix(variable.Name, variablePrefix) && !variable.InEnvironment
+		if isOwn && slices.Equal(variable.Users, []project.Switch{s.key()}) {
+			names = append(names, variable.Name)
+		}
+	}
+	return names
 }
 
 // SetAgents gives a system to exactly these agents.

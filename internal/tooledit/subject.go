@@ -59,17 +59,11 @@ func Of(p *project.Project, tool werk.Tool) EditableTool {
 		t.Fixed = inProgram
 	case !placed:
 		t.Fixed = builtIn
-	case isFreeQuery(place):
+	case place.IsFreeQuery():
 		t.Fixed, t.Wording.Description = freeQuery, strings.TrimSpace(place.Node.At("description").Text())
 		t.Added = strings.TrimSpace(strings.TrimPrefix(tool.Description, t.Wording.Description))
 	}
 	return t
-}
-
-func isFreeQuery(place project.DefinitionPlace) bool {
-	var free bool
-	_ = place.Node.At("free_query").Decode(&free) // the project has loaded, so it is a boolean or absent
-	return free
 }
 
 func delegatesOf(p *project.Project, tool werk.Tool) map[string]string {

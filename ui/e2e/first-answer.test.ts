@@ -20,20 +20,23 @@ const databasePassword = "p@ss/w0rd#of the $hop";
 /** Follows links alone from a wrong answer to a description, and on to a passing case. */
 async function mendsAWrongAnswer(page: Page): Promise<void> {
   const ask = "What is our revenue?";
+  // Like a real model, it words its query anew each time, and sometimes looks around first.
+  let asked = 0;
   world.model.reading(ask, (definitions) => [
-    [call("query_shop", { query: "SELECT sum(total_cents) FROM orders" })],
-    [definitions.includes("Totals are in cents") ? "It is 64.37 euros." : "It is 6437 euros."],
+    [call("query_shop", { query: `SELECT sum(total_cents) AS total_${++asked} FROM orders` })],
+    ...(definitions.includes("Totals are in cents")
+      ? [[call("query_shop", { query: "SELECT count(*) FROM orders" })], ["It is 64.37 euros."]]
+      : [["It is 6437 euros."]]),
   ]);
-  const dialog = page.getByRole("dialog");
-  await page.getByRole("link", { name: "Agents", exact: true }).click();
-  await page.locator(".tile", { hasText: "assistant" }).click();
-  await page.getByRole("link", { name: "Improve and test" }).click();
-
-  await button(page, "Add a case").click();
-  await dialog.getByLabel("Message").fill(ask);
-  await dialog.getByLabel("The answer contains").fill("64.37");
-  await button(dialog, "Continue").click();
+  const dialog = page.getByRole("dialog").last();
+  await world.ask(page, ask, "assistant");
+  await button(page, "Make an eval case").click();
+  await dialog.getByLabel("A right answer contains", { exact: true }).fill("64.37");
+  await button(dialog, "Add").click();
   await button(dialog, "Save the change").click();
+  await page.getByRole("link", { name: "Improve and test" }).click();
+  expect(world.server.read("evals/assistant.yaml")).not.toContain("SELECT");
+  expect(await page.getByRole("combobox", { name: "Tool" }).inputValue()).toBe("query_shop");
   await button(page, "Run the cases").click();
   await button(page, `${ask} Failed`).click();
   await page.getByText("It is 6437 euros.", { exact: true }).waitFor();
@@ -52,6 +55,28 @@ async function mendsAWrongAnswer(page: Page): Promise<void> {
   expect(world.server.read("integrations/shop.yaml")).toContain("Totals are in cents.");
 }
 
+async function isLedFromARefusedKey(page: Page): Promise<void> {
+  world.model.on("Is the key right?");
+  world.model.failures.set("Is the key right?", 401);
+  await world.ask(page, "Is the key right?", "assistant");
+  await page.getByRole("link", { name: "Replace it under Systems" }).click();
+  await button(page.getByRole("group", { name: "ANTHROPIC_API_KEY" }), "Replace").waitFor();
+}
+
+async function movesTheDatabase(page: Page, address: string): Promise<void> {
+  await page.locator(".tile", { hasText: "shop" }).click();
+  await button(page, "Change the address").click();
+  await fill(page, { Address: address + "s", User: "shop", Password: databasePassword });
+  await button(page.getByRole("dialog"), "Review the change").click();
+  await page.getByText("The server has no database of this name").waitFor();
+  await button(page, "Back").click();
+  await fill(page, { Address: address });
+  await button(page.getByRole("dialog"), "Review the change").click();
+  await button(page, "Save the change").click();
+  await page.getByText("shop answers.").waitFor();
+  expect(world.server.read("integrations/shop.yaml")).toMatch(/@localhost:.*Totals are in cents/s);
+}
+
 test("from werk init with no key to an answer from PostgreSQL and a passing case, with no editor", async () => {
   const database = await startPostgres(shopTables);
   onTestFinished(database.close);
@@ -64,18 +89,27 @@ test("from werk init with no key to an answer from PostgreSQL and a passing case
   await page.locator("button[type=submit]").click();
 
   const steps = page.getByRole("region", { name: "First steps" });
+  await steps.getByText("You get a key from its provider.").waitFor();
+  // Only the test needs this: it stands in for Anthropic. With such an address the key is optional, and still offered.
+  world.server.write(".env", world.server.read(".env") + `ANTHROPIC_BASE_URL=${world.model.url}\n`);
+  await page.request.get("/api/v1/secrets"); // It reads the files at once.
+  await page.reload();
+  await steps.getByText("Skip this if that needs no key.").waitFor();
   await button(steps, "Enter the key").click();
   await fill(page, { "Key or password": modelKey });
-  // Only the test needs this: it stands in for Anthropic. It comes late, since with an address werk asks for no key.
-  world.server.write(".env", world.server.read(".env") + `ANTHROPIC_BASE_URL=${world.model.url}\n`);
   await button(page, "Review the change").click();
   await dialog.getByText("never shown again: ANTHROPIC_API_KEY").waitFor();
   await button(dialog, "Save the change").click();
   await steps.getByRole("img", { name: "Done" }).waitFor();
 
+  await page.getByRole("link", { name: "Systems" }).click();
+  const iconOfButton = await page.locator(".empty .button svg").boundingBox();
+  expect(iconOfButton?.height).toBeLessThan(24);
+  await page.goBack();
+
   await steps.getByRole("link", { name: "Connect" }).click();
   const address = `postgres://${new URL(database.url).host}/shop`;
-  await fill(page, { Name: "shop", Address: address + "s", User: "shop", Password: databasePassword });
+  await fill(page, { Name: "Shop", Address: address + "s", User: "shop", Password: databasePassword });
   await button(page, "Test the connection").click();
   await page.getByRole("alert").getByText("The server has no database of this name").waitFor();
   expect(await page.getByLabel("Password").inputValue()).toBe(databasePassword);
@@ -86,6 +120,9 @@ test("from werk init with no key to an answer from PostgreSQL and a passing case
   await button(page, "Review the change").click();
   await dialog.getByText("integrations/shop.yaml (new)").waitFor();
   expect(await dialog.innerText()).toMatch(/\+\s+integrations: \[shop\][^]*free_query: true[^]*SYSTEM_SHOP_PASSWORD/);
+  await page.setViewportSize({ width: 1280, height: 600 });
+  const saving = (await button(dialog, "Save the change").boundingBox())!;
+  expect(saving.y + saving.height).toBeLessThan(page.viewportSize()!.height);
   await button(dialog, "Save the change").click();
   await expect.poll(() => steps.getByRole("img", { name: "Done" }).count()).toBe(3);
 
@@ -103,7 +140,11 @@ test("from werk init with no key to an answer from PostgreSQL and a passing case
   for (const known of ["With VAT", "One row for each order"]) expect(agent).toContain(known);
   expect(agent).toMatch(/customer_id[^,]*customers/);
 
+  expect(agent).not.toContain("time zone is Local");
+
   await mendsAWrongAnswer(page);
+  await isLedFromARefusedKey(page);
+  await movesTheDatabase(page, address.replace("127.0.0.1", "localhost"));
 
   const stored = await page.evaluate(() => JSON.stringify([{ ...localStorage }, { ...sessionStorage }]));
   const fetched = await Promise.all(["/systems", "/secrets", "/export?format=jsonl"].map(get));

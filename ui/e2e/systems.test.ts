@@ -63,6 +63,16 @@ async function resultOf(page: Page, agent: string, tool: string, input: object):
   return world.model.seen.at(-1)!.results;
 }
 
+test("a name with spaces and capitals is spelt as a file needs it", async () => {
+  const page = await world.page(anna);
+  await page.goto("/systems/new");
+  const name = page.getByLabel("Name", { exact: true });
+  await name.pressSequentially("Shop");
+  await name.press("Home");
+  await name.pressSequentially("Bike ");
+  expect(await name.inputValue()).toBe("bike_shop");
+});
+
 test("an OpenAPI service, from the address of its description", async () => {
   const page = await begin("API", { Name: "office", "Address of the OpenAPI description": other.url + "/" });
   await page.getByText("This is not an OpenAPI description.").waitFor();

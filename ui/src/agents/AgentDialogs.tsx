@@ -9,6 +9,7 @@ import { Dialog } from "../components/Dialog";
 import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { IconButton } from "../components/IconButton";
+import { spellAsName } from "../components/names";
 import { useMoveKept } from "../components/useKept";
 import { t } from "../i18n";
 import { keptAs } from "../workbench/draft";
@@ -145,7 +146,15 @@ function NameDialog({ title, initial, request, tab = "", onSaved, onClose, child
     <Dialog title={title} onClose={onClose}>
       <Form onSubmit={(typed) => Promise.resolve(setFields(typed))}>
         <Field label={t.manageAgents.name} hint={t.manageAgents.nameHint}>
-          <input name="name" required maxLength={50} pattern="\w[\w\-]*" autoComplete="off" defaultValue={initial} />
+          <input
+            name="name"
+            required
+            maxLength={50}
+            pattern="\w[\w\-]*"
+            autoComplete="off"
+            defaultValue={initial}
+            onChange={(event) => spellAsName(event.target)}
+          />
         </Field>
         {children}
         <Submit onCancel={onClose}>{t.manageAgents.next}</Submit>

@@ -10,7 +10,6 @@ import { Field, Toggle } from "../components/forms";
 import { Page, Section, Tabs } from "../components/Page";
 import { PositiveInput } from "../components/PositiveInput";
 import { useTask } from "../components/useTask";
-import { useUnloadWarning } from "../components/useUnloadWarning";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 import { AccessFields } from "./AccessFields";
@@ -91,7 +90,6 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
   const changes = changesTo(agent, edits);
   const changed = Object.keys(changes).length > 0;
   const stale = changed && draft.version !== agent.version;
-  useUnloadWarning(changed);
   // An edit that says what is saved already would undo a colleague's later change of that value.
   const onEdits = (next: Edits) => keep({ version: changed ? draft.version : agent.version, edits: changesTo(agent, next) });
   const onSaved = (result: Agent) => {

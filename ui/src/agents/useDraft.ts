@@ -9,9 +9,9 @@ export interface Draft {
 
 const noDraft: Draft = { version: "", edits: {} };
 
-/** The unsaved edits of an agent. They outlast the page. */
+/** The unsaved edits of an agent. They outlast the tab. */
 export function useDraft(name: string) {
-  const [drafts, update] = useKept("agent drafts", [] as [string, Draft][]);
+  const [drafts, update] = useKept("agent drafts", [] as [string, Draft][], "browser");
   const draft = new Map(drafts).get(name) ?? noDraft;
   const without = (all: typeof drafts, ...names: string[]) => all.filter(([other]) => !names.includes(other));
   return {

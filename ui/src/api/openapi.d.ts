@@ -1132,6 +1132,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/systems/{family}/{name}/address": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Give a system another address, with its login anew
+         * @description For admins only.
+         */
+        put: operations["put-systems-by-family-by-name-address"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/systems/{family}/{name}/agents": {
         parameters: {
             query?: never;
@@ -2111,17 +2131,23 @@ export interface components {
         CaseChangeInputBody: {
             /** @description The case's text as it was read, by which it is found */
             before: string;
-            /** @description The case, as YAML or JSON; empty deletes it */
+            /** @description The case, as YAML or JSON; in a change, empty deletes it */
             text: string;
+            /** @description IDs of your uploads, to add to its attachments */
+            uploads?: string[];
         };
         CaseDraft: {
             agent?: string;
             files: components["schemas"]["RequestFile"][];
+            /** @description Any free query passes it, so it should be given contains */
+            needs_answer?: boolean;
             /** @description Its ID, if the case has been offered */
             offer?: string;
             /** Format: int64 */
             seq: number;
             text: string;
+            /** @description That of the last call which it expects */
+            tool?: string;
             workflow?: string;
         };
         ChangeFile: {
@@ -2307,6 +2333,8 @@ export interface components {
             tool: string;
         };
         EvalCaseInputBody: {
+            /** @description Texts that a right answer has */
+            contains?: string[];
             offer?: string;
             /** @description An approval of such a run that was edited or denied */
             request?: string;
@@ -2816,8 +2844,10 @@ export interface components {
         NewCaseInputBody: {
             /** @description For a suite that does not exist yet */
             agent: string;
-            /** @description The case, as YAML or JSON */
+            /** @description The case, as YAML or JSON; in a change, empty deletes it */
             text: string;
+            /** @description IDs of your uploads, to add to its attachments */
+            uploads?: string[];
         };
         NewRunInputBody: {
             agent: string;
@@ -3306,6 +3336,16 @@ export interface components {
             /** @description All that are to have it */
             agents: string[];
         };
+        SystemsAddress: {
+            /** @description The password, token or key */
+            secret?: string;
+            /** @description A database on another machine needs no checked certificate */
+            trust_network?: boolean;
+            /** @description For an API, its base URL */
+            url: string;
+            /** @description Of a database or a mail server */
+            username?: string;
+        };
         SystemsFailure: {
             /** @description In English, and often in the system's own words */
             message: string;
@@ -3342,6 +3382,8 @@ export interface components {
             tools?: components["schemas"]["ScaffoldTool"][];
         };
         SystemsSecret: {
+            /** @description It has no value. Unless it is missing too, it may need none, as behind a gateway */
+            empty: boolean;
             /** @description The server's environment sets it, so the app cannot */
             fixed: boolean;
             missing: boolean;
@@ -3362,6 +3404,8 @@ export interface components {
             /** @enum {string} */
             family: "integrations" | "mcp";
             file: string;
+            /** @description Its address can be changed in the app */
+            movable: boolean;
             name: string;
             /** @description Each user connects an account of their own */
             personal: boolean;
@@ -6144,6 +6188,47 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "put-systems-by-family-by-name-address": {
+        parameters: {
+            query?: {
+                /** @description From the preview; if the diff would now be another, nothing is saved */
+                base?: string;
+                /** @description Check the change and show its diff, but save nothing */
+                preview?: boolean;
+            };
+            header?: never;
+            path: {
+                family: "integrations" | "mcp";
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SystemsAddress"];
+            };
+        };
         responses: {
             /** @description OK */
             200: {

@@ -1,5 +1,7 @@
 import { useCallback } from "react";
+import { Link } from "wouter";
 import { CallGroup } from "../calls/CallGroup";
+import { useSession } from "../api/session";
 import { Notice, Spinner } from "../components/feedback";
 import { Value } from "../components/Value";
 import { t } from "../i18n";
@@ -31,6 +33,17 @@ export function RunBody({ run }: { run: RunNode }) {
         );
       })}
       {!run.end ? <Activity run={run} /> : run.start.borrows ? <ProgramEnding run={run} /> : <Ending run={run} end={run.end} />}
+    </>
+  );
+}
+
+/** An admin can mend a refused key, and so is led to it. */
+function WhyFailed({ reason }: { reason: NonNullable<RunNode["end"]>["reason"] }) {
+  const { admin } = useSession();
+  if (!admin || reason?.code !== "model_access") return explain(reason) ?? `${t.chat.failed} ${t.failure.next}`;
+  return (
+    <>
+      {t.firstSteps.keyRefused} <Link href="/systems">{t.firstSteps.replaceKey}</Link>.
     </>
   );
 }
@@ -71,7 +84,7 @@ function Ending({ run, end }: { run: RunNode; end: NonNullable<RunNode["end"]> }
     case "failed":
       return (
         <RunFailure run={run} tone="danger" detail={end.text}>
-          {explain(end.reason) ?? `${t.chat.failed} ${t.failure.next}`}
+          <WhyFailed reason={end.reason} />
         </RunFailure>
       );
     case "limit":

@@ -1,6 +1,6 @@
 import { inOneLine, upload } from "../api/client";
 import type { StoredFile } from "../api/journal";
-import { useKept } from "../components/useKept";
+import { useKept, type Reach } from "../components/useKept";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
 
@@ -25,9 +25,9 @@ async function store(file: File): Promise<Pick<Attachment, "stored" | "error">> 
   }
 }
 
-/** Files for the next message of a thread, or of a new chat. Each is uploaded as soon as it is added. */
-export function useAttachments(thread = "") {
-  const [items, update] = useKept<Attachment[]>(`attachments ${thread}`, []);
+/** Files for the next message of a thread, a new chat or a case. Each is uploaded as soon as it is added. */
+export function useAttachments(thread = "", reach: Reach = "tab") {
+  const [items, update] = useKept<Attachment[]>(`attachments ${thread}`, [], reach);
   const add = async (file: File) => {
     const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
     begun.add(id);

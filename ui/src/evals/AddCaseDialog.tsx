@@ -10,7 +10,8 @@ import { Dialog } from "../components/Dialog";
 import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
 import { t } from "../i18n";
-import { workbenchLink, type Suite } from "./evals";
+import type { Suite } from "./evals";
+import { linesOf } from "./values";
 
 type Draft = Got<"/evals/draft">;
 
@@ -59,13 +60,14 @@ export function AddCaseDialog({ source, onClose }: Props) {
 }
 
 /** Says where the case went, and leads to the page on which it is corrected and run. */
-function Added({ file, draft: { agent } }: { file: string; draft: Draft }) {
+function Added({ file, draft: { agent, tool } }: { file: string; draft: Draft }) {
   const suite = file.replace(/^.*\/|\.\w+$/g, "");
+  const workbench = at`/workbench/${agent ?? ""}` + (tool ? at`/${tool}` : "") + query({ suite });
   return (
     <>
       <Notice tone="success">{t.cases.added(file)}</Notice>
       <div className="actions">
-        <Link className="button primary" href={agent ? workbenchLink({ agent, suite }) : at`/evals/suites/${suite}`}>
+        <Link className="button primary" href={agent ? workbench : at`/evals/suites/${suite}`}>
           {agent ? t.workbench.title : t.evals.cases}
         </Link>
       </div>
@@ -109,10 +111,20 @@ function OfferForm({ source, draft, onChanged, onClose }: Props & { draft: Draft
 function SuiteForm({ source, draft, onAdded, onClose }: Props & { draft: Draft; onAdded: (file: string) => void }) {
   const isForSameSubject = (suite: Suite) => (draft.workflow ? suite.workflow === draft.workflow : suite.agent === draft.agent);
   const suites = useApi<Suite[]>("/evals/suites").data?.filter(isForSameSubject);
-  const [chosen, setChosen] = useState<string>();
+  const [chosen, setChosen] = useState<{ suite?: string; contains: string[] }>();
+  // Whoever reviews an offer has not seen the chat, and may not know the right answer.
+  const needsAnswer = draft.needs_answer && !source.offer;
   return (
     <>
-      <Form onSubmit={({ suite }) => Promise.resolve(setChosen(suite))}>
+      <Form onSubmit={({ suite, contains = "" }) => Promise.resolve(setChosen({ suite, contains: linesOf(contains) }))}>
+        {draft.agent && (
+          <Field
+            label={needsAnswer ? t.cases.contains : t.optional(t.cases.contains)}
+            hint={draft.needs_answer ? t.cases.anyQuery : t.workbench.containsHint}
+          >
+            <textarea name="contains" rows={1} required={needsAnswer} />
+          </Field>
+        )}
         <Field label={t.evals.suite} hint={t.cases.suiteHint}>
           <input name="suite" list="suites" defaultValue={draft.workflow ?? draft.agent} required autoComplete="off" />
         </Field>
@@ -126,7 +138,7 @@ function SuiteForm({ source, draft, onAdded, onClose }: Props & { draft: Draft; 
       {chosen && (
         <ChangeDialog<{ file: string }>
           title={t.cases.make}
-          request={{ method: "POST", path: "/evals/cases", body: { ...source, suite: chosen } }}
+          request={{ method: "POST", path: "/evals/cases", body: { ...source, ...chosen } }}
           onSaved={({ file }) => onAdded(file)}
           onClose={() => setChosen(undefined)}
         >

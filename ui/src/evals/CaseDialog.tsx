@@ -1,5 +1,5 @@
 import { Plus, X } from "lucide-react";
-import { useState } from "react";
+import { useState, type ReactNode } from "react";
 import { at, useApi } from "../api/client";
 import { plain } from "../api/json";
 import { ChangeDialog, type ChangeRequest } from "../changes/ChangeDialog";
@@ -10,8 +10,10 @@ import { IconButton } from "../components/IconButton";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import type { Bench, Tool } from "../workbench/draft";
+import { CaseFiles } from "./CaseFiles";
 import { formOf, newCall, parametersOf, shownArgument, writtenCase, type CallForm, type CaseForm } from "./caseForm";
 import type { WrittenCase } from "./evals";
+import { useCaseDraft } from "./useCaseDraft";
 import { objectIn } from "./values";
 
 interface Props {
@@ -34,23 +36,31 @@ export function CaseDialog({ suite, agent, edited, tool = "", reload, onSaved, o
   const [first] = useState<CaseForm>(
     edited ? formOf(written) : { ...formOf({}), expects: tool ? "calls" : "any", calls: [newCall(tool)] },
   );
-  const [form, setForm] = useState(first);
-  const [text, setText] = useState(agent ? undefined : (edited?.text ?? ""));
+  const draft = useCaseDraft(suite, edited);
+  const { form = first, text = agent ? undefined : (edited?.text ?? ""), uploads } = draft;
+  const setForm = (form: CaseForm) => draft.change({ form });
+  const setText = (text: string) => draft.change({ text });
+  const discard = () => {
+    draft.discard();
+    onClose();
+  };
   const [request, setRequest] = useState<ChangeRequest>();
   // The case that saving replaces. After a conflict, it is what the colleague has made of it.
   const [replaced, setReplaced] = useState(edited);
-  const unshown = Object.keys(written).filter((key) => !["ask", "calls", "answer"].includes(key));
+  const unshown = Object.keys(written).filter((key) => !["ask", "attachments", "calls", "answer"].includes(key));
   const switching = useTask();
   const title = edited ? t.workbench.editCase : t.workbench.addCase;
   const asText = () => text ?? (edited && form === first ? edited.text : writtenCase(written, form, tools));
   const review = () => {
-    const body = replaced ? { before: replaced.text, text: asText() } : { agent, text: asText() };
+    if (uploads.items.some((item) => !item.stored)) throw new Error(t.workbench.uploadsOpen);
+    const content = { text: asText(), uploads: uploads.items.map((item) => item.stored?.id) };
+    const body = replaced ? { before: replaced.text, ...content } : { agent, ...content };
     setRequest({ method: replaced ? "PATCH" : "POST", path: at`/evals/suites/${suite}/cases`, body });
   };
   if (request) {
     const saved = async () => {
       await onSaved();
-      onClose();
+      discard();
     };
     const conflict = async () => setReplaced((await reload()).find(({ name }) => name === edited?.name));
     return (
@@ -66,12 +76,19 @@ export function CaseDialog({ suite, agent, edited, tool = "", reload, onSaved, o
   return (
     <Dialog title={title} onClose={onClose} wide>
       <Form onSubmit={() => Promise.resolve().then(review)}>
-        {replaced?.text !== edited?.text && (
+        {draft.isResumed && <Notice tone="info">{t.workbench.caseResumed}</Notice>}
+        {replaced?.text !== draft.base && (
           <Notice tone="warning">{replaced ? t.workbench.caseChanged : t.workbench.caseGone}</Notice>
         )}
         {text === undefined ? (
           <>
-            <CaseFields form={form} tools={tools} isNew={!edited} onChange={setForm} />
+            <CaseFields form={form} tools={tools} isNew={!edited} onChange={setForm}>
+              <CaseFiles
+                paths={form.attachments}
+                onPaths={(attachments) => setForm({ ...form, attachments })}
+                uploads={uploads}
+              />
+            </CaseFields>
             {unshown.length > 0 && <p className="muted small">{t.workbench.unshown(unshown.join(", "))}</p>}
             <ErrorNotice error={switching.error} />
             <div>
@@ -92,7 +109,10 @@ export function CaseDialog({ suite, agent, edited, tool = "", reload, onSaved, o
             />
           </Field>
         )}
-        <Submit onCancel={onClose}>{t.workbench.review}</Submit>
+        {text !== undefined && <CaseFiles paths={[]} onPaths={() => {}} uploads={uploads} />}
+        <Submit onCancel={discard} cancelLabel={t.workbench.discardCase}>
+          {t.workbench.review}
+        </Submit>
       </Form>
     </Dialog>
   );
@@ -103,9 +123,11 @@ interface FieldsProps {
   tools: Tool[];
   isNew: boolean;
   onChange: (form: CaseForm) => void;
+  /** What comes with the message. */
+  children: ReactNode;
 }
 
-function CaseFields({ form, tools, isNew, onChange }: FieldsProps) {
+function CaseFields({ form, tools, isNew, onChange, children }: FieldsProps) {
   // A case must check something. An older one may do so with keys that the form does not show.
   const needsAnswer = isNew && form.expects === "any" && !form.judge.trim();
   const text = (key: "ask" | "contains" | "judge") => ({
@@ -121,6 +143,7 @@ function CaseFields({ form, tools, isNew, onChange }: FieldsProps) {
       <Field label={t.workbench.message} hint={t.workbench.messageHint}>
         <textarea required={isNew} {...text("ask")} />
       </Field>
+      {children}
       <Field label={t.workbench.expects}>
         <select value={form.expects} onChange={(event) => expect(event.target.value as CaseForm["expects"])}>
           {Object.entries(t.workbench.expectations).map(([value, label]) => (

@@ -13,6 +13,7 @@ export interface CallForm {
 
 export interface CaseForm {
   ask: string;
+  attachments: string[];
   expects: "calls" | "none" | "any";
   calls: CallForm[];
   contains: string;
@@ -30,6 +31,7 @@ export function formOf(written: JsonObject): CaseForm {
   const answer = answerOf(written);
   return {
     ask: plain(written.ask ?? ""),
+    attachments: [written.attachments ?? []].flat().map(plain),
     expects: !calls ? "any" : calls.length > 0 ? "calls" : "none",
     calls: (calls ?? []).map((call) => ({ written: call, tool: plain(call.tool), typed: {} })),
     contains: [answer.contains ?? []].flat().map(plain).join("\n"),
@@ -63,6 +65,9 @@ export function writtenCase(written: JsonObject, form: CaseForm, tools: Tool[]):
   const was = formOf(written);
   const calls = { calls: form.calls, none: [], any: undefined }[form.expects]?.map((call) => writtenCall(call, tools));
   let next = withValue(withValue(written, "ask", form.ask || undefined), "calls", calls);
+  if (form.attachments.join() !== was.attachments.join()) {
+    next = withValue(next, "attachments", form.attachments.length > 0 ? form.attachments : undefined);
+  }
   if (form.contains !== was.contains || form.judge !== was.judge) {
     const contains = linesOf(form.contains);
     const answer = withValue(answerOf(written), "contains", contains.length > 0 ? contains : undefined);

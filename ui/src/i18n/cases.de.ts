@@ -14,6 +14,9 @@ export const cases: typeof english.cases = {
   offered: "Angeboten. Sie können den Fall zurückziehen, bis ein Admin ihn angenommen hat.",
   withdraw: "Angebot zurückziehen",
   decline: "Ablehnen",
+  contains: "Eine richtige Antwort enthält",
+  anyQuery:
+    "Viele Abfragen sind richtig, deshalb wird die Antwort geprüft. Nennen Sie die richtige Zahl oder den Namen, je Zeile eine Angabe.",
   suiteHint: "Ein neuer Name legt eine neue Suite an.",
   added: (file) => `Zu ${file} hinzugefügt.`,
   offers: "Angebotene Fälle",

@@ -11,6 +11,8 @@ export const cases = {
   offered: "Offered. You can withdraw it until an admin has accepted it.",
   withdraw: "Withdraw the offer",
   decline: "Decline",
+  contains: "A right answer contains",
+  anyQuery: "Many queries are right, so the answer is checked. Give the right figure or name, one on each line.",
   suiteHint: "A new name starts a new suite.",
   added: (file: string) => `Added to ${file}.`,
   offers: "Offered cases",

@@ -90,6 +90,10 @@ export const systems: typeof english.systems = {
   newAgentHint: "Geben Sie einen Namen an, um einen Agenten für dieses System anzulegen.",
   improve: "Werkzeuge bearbeiten und testen",
   reviewAgents: "Änderung der Agenten prüfen",
+  move: "Adresse ändern",
+  moveText:
+    "Werkzeuge und Agenten bleiben. Geben Sie die Anmeldedaten neu ein, denn gespeicherte gehen nie an eine andere Adresse.",
+  wholeAddress: "Die ganze Adresse mit ihrem Pfad, etwa /v1 oder /mcp.",
   removeText: "Seine Agenten verlieren diese Werkzeuge. Im System selbst wird nichts gelöscht.",
   remove: "System entfernen",
 
@@ -105,6 +109,9 @@ export const systems: typeof english.systems = {
 export const firstSteps: typeof english.firstSteps = {
   title: "Erste Schritte",
   key: "Schlüssel des Modells hinterlegen",
+  gatewayText: "Der Server nennt eine eigene Adresse für das Modell. Braucht sie keinen Schlüssel, überspringen Sie das.",
+  keyRefused: "Der Anbieter des Modells hat den Schlüssel dieses Servers nicht angenommen.",
+  replaceKey: "Ersetzen Sie ihn unter Systeme",
   keyText: (model) => `Dieser Agent läuft mit ${model}. Den Schlüssel erhalten Sie beim Anbieter.`,
   lacksKey: (model) => `Dieser Agent kann erst antworten, wenn ${model} einen Schlüssel hat.`,
   putKey: "Schlüssel eingeben",
@@ -125,6 +132,8 @@ export const systemReasons: typeof english.systemReasons = {
   system_bad_header: () => "Der Name eines Headers hat nur Buchstaben, Ziffern und -, wie in X-Api-Key.",
   system_bad_sender: () => "Der Absender muss eine E-Mail-Adresse sein.",
   system_no_database: () => "In der Adresse fehlt der Name der Datenbank. Er folgt auf den Server, wie in server/shop.",
+  system_not_movable: () => "Die Adresse dieses Systems lässt sich nur in seiner Datei ändern.",
+  system_secret_anew: () => "Geben Sie Passwort, Token oder Schlüssel neu ein.",
   system_no_user: () => "Geben Sie den Benutzer an, der sich anmeldet.",
   system_reserved_address: () => "Diese Adresse gehört zu den eigenen Diensten des Rechners. werk verbindet sich nicht damit.",
   system_unencrypted: () => "Der Schlüssel ginge unverschlüsselt durchs Internet. Nehmen Sie eine Adresse mit https://.",

@@ -92,6 +92,9 @@ export const systems = {
   newAgentHint: "Give a name to make an agent for this system.",
   improve: "Edit and test its tools",
   reviewAgents: "Review the change of agents",
+  move: "Change the address",
+  moveText: "Its tools and agents stay. Enter the login anew, since a stored one never goes to another address.",
+  wholeAddress: "The whole address, with its path, such as /v1 or /mcp.",
   removeText: "Its agents lose its tools. Nothing is deleted in the system itself.",
   remove: "Remove the system",
 
@@ -107,6 +110,9 @@ export const systems = {
 export const firstSteps = {
   title: "First steps",
   key: "Give the model its key",
+  gatewayText: "The server names an address of its own for the model. Skip this if that needs no key.",
+  keyRefused: "The model's provider did not accept this server's key.",
+  replaceKey: "Replace it under Systems",
   keyText: (model: string) => `This agent runs on ${model}. You get a key from its provider.`,
   lacksKey: (model: string) => `This agent cannot answer until ${model} has a key.`,
   putKey: "Enter the key",
@@ -127,6 +133,8 @@ export const systemReasons = {
   system_bad_header: () => "A header's name has only letters, digits and -, as in X-Api-Key.",
   system_bad_sender: () => "The sender must be a mail address.",
   system_no_database: () => "The address lacks the database's name. Add it after the server, as in server/shop.",
+  system_not_movable: () => "This system's address can be changed only in its file.",
+  system_secret_anew: () => "Enter the password, token or key anew.",
   system_no_user: () => "Name the user who logs in.",
   system_reserved_address: () => "This address belongs to the machine's own services, so werk does not connect to it.",
   system_unencrypted: () => "The key would cross the internet unencrypted. Use an address that begins with https://.",

@@ -4,6 +4,7 @@ import { FilePicker } from "../components/DropZone";
 import { ErrorNotice } from "../components/feedback";
 import { Field, Toggle } from "../components/forms";
 import { IconButton } from "../components/IconButton";
+import { spellAsName } from "../components/names";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
 import { kindIcons, type Connection, type Kind } from "./systems";
@@ -38,7 +39,7 @@ function Text({ typed, onChange, name, label, hint, example, required }: TextPro
         autoComplete={isSecret ? "new-password" : "off"}
         autoCapitalize="off"
         spellCheck={false}
-        onChange={(event) => onChange({ [name]: event.target.value })}
+        onChange={({ target }) => onChange({ [name]: name === "name" ? spellAsName(target, { small: true }) : target.value })}
       />
     </Field>
   );
@@ -82,6 +83,19 @@ export function ConnectionFields({ kind, ...props }: Props & { kind: Kind }) {
           onChange={(personal) => props.onChange({ personal })}
         />
       )}
+    </>
+  );
+}
+
+/** The fields for the new address of a system that exists. */
+export function AddressFields({ type, hasSecret, ...props }: Props & { type: string; hasSecret: boolean }) {
+  if (type === "sql") return <DatabaseFields {...props} />;
+  const isMail = type === "imap" || type === "smtp";
+  return (
+    <>
+      <Text {...props} name="url" label={t.systems.address} hint={isMail ? undefined : t.systems.wholeAddress} required />
+      {isMail && <Login {...props} />}
+      {!isMail && hasSecret && <Text {...props} name="secret" label={t.systems.secret} hint={t.systems.secretHint} required />}
     </>
   );
 }

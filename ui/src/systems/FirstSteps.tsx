@@ -6,7 +6,7 @@ import { useSession, type AgentSummary } from "../api/session";
 import { Notice } from "../components/feedback";
 import { t } from "../i18n";
 import { SecretDialog } from "./Secrets";
-import { pathOf, type System } from "./systems";
+import { pathOf, type Secret, type System } from "./systems";
 
 /** Leads an admin to a first answer. After their first chat, it only says when the agent's model lacks its key. */
 export function FirstSteps({ agent }: { agent: AgentSummary }) {
@@ -14,16 +14,19 @@ export function FirstSteps({ agent }: { agent: AgentSummary }) {
   const [asking, setAsking] = useState<string>();
   const isNew = useApi<unknown[]>(admin && !hints ? "/threads?limit=1" : null).data?.length === 0;
   const systems = useApi<System[]>(isNew ? "/systems" : null).data;
-  const putIn = agent.lacks_key && (
-    <button type="button" className="button primary" onClick={() => setAsking(agent.lacks_key)}>
+  // Behind a gateway a model may need no key, so that it lacks none. The step is offered all the same.
+  const secrets = useApi<Secret[]>(isNew ? "/secrets" : null).data;
+  const key = agent.lacks_key ?? secrets?.find(({ empty, models }) => empty && models?.includes(agent.model))?.name;
+  const putIn = key && (
+    <button type="button" className="button primary" onClick={() => setAsking(key)}>
       {t.firstSteps.putKey}
     </button>
   );
   if (!admin) return agent.lacks_key && <Notice tone="warning">{t.manageAgents.askAdminForKey}</Notice>;
   return (
     <>
-      {systems && <Steps agent={agent} systems={systems} keyAction={putIn} />}
-      {!isNew && putIn && (
+      {systems && secrets && <Steps agent={agent} systems={systems} keyAction={putIn} />}
+      {!isNew && agent.lacks_key && (
         <Notice tone="warning">
           <div className="actions">
             {t.firstSteps.lacksKey(agent.model)} {putIn}
@@ -42,7 +45,11 @@ function Steps({ agent, systems, keyAction }: { agent: AgentSummary; systems: Sy
     <section className="first-steps" aria-label={t.firstSteps.title}>
       <h2>{t.firstSteps.title}</h2>
       <ol className="calls">
-        <Step title={t.firstSteps.key} text={t.firstSteps.keyText(agent.model)} done={!agent.lacks_key}>
+        <Step
+          title={t.firstSteps.key}
+          text={keyAction && !agent.lacks_key ? t.firstSteps.gatewayText : t.firstSteps.keyText(agent.model)}
+          done={!keyAction}
+        >
           {keyAction}
         </Step>
         <Step title={t.systems.connect} text={t.systems.noneText} done={!!first}>

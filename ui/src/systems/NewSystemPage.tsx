@@ -5,6 +5,7 @@ import type { AgentSummary } from "../api/session";
 import { ChangeDialog } from "../changes/ChangeDialog";
 import { Loaded, Notice } from "../components/feedback";
 import { Field, Form, Submit } from "../components/forms";
+import { spellAsName } from "../components/names";
 import { Page, Section } from "../components/Page";
 import { t } from "../i18n";
 import { explain } from "../i18n/explain";
@@ -123,7 +124,12 @@ function ChoiceStep({ connection, offer, agents, onBack }: Tested & { agents: Ag
       <Section title={t.systems.agents}>
         <AgentChoice agents={agents} chosen={given} onChange={setGiven} />
         <Field label={t.optional(t.systems.newAgent)} hint={t.systems.newAgentHint}>
-          <input value={newAgent} maxLength={50} autoComplete="off" onChange={(event) => setNewAgent(event.target.value)} />
+          <input
+            value={newAgent}
+            maxLength={50}
+            autoComplete="off"
+            onChange={(event) => setNewAgent(spellAsName(event.target))}
+          />
         </Field>
       </Section>
       <Submit onCancel={onBack} cancelLabel={t.back}>

@@ -12,7 +12,7 @@ export function SecretList({ secrets, onSaved }: { secrets: Secret[]; onSaved?: 
   const [open, setOpen] = useState<string>();
   return (
     <div className="calls">
-      {secrets.map(({ name, missing, fixed, systems = [], models = [] }) => (
+      {secrets.map(({ name, missing, empty, fixed, systems = [], models = [] }) => (
         <div key={name} className="secret-row" role="group" aria-label={name}>
           <KeyRound />
           <div>
@@ -25,7 +25,7 @@ export function SecretList({ secrets, onSaved }: { secrets: Secret[]; onSaved?: 
           </div>
           {!fixed && (
             <button type="button" className="button" onClick={() => setOpen(name)}>
-              {missing ? t.systems.putIn : t.systems.replace}
+              {empty ? t.systems.putIn : t.systems.replace}
             </button>
           )}
         </div>

@@ -8,6 +8,7 @@ import { Empty, ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { Page, Section } from "../components/Page";
 import { useTask } from "../components/useTask";
 import { t } from "../i18n";
+import { AddressDialog } from "./AddressDialog";
 import { AgentChoice } from "./AgentChoice";
 import { FailureNotice } from "./FailureNotice";
 import { SecretList } from "./Secrets";
@@ -64,7 +65,7 @@ function Details({ system }: { system: System }) {
           {t.systems.personalText} <Link href="/settings/connections">{t.connections.title}</Link>
         </Notice>
       )}
-      <Connection system={system} onWorks={() => offer.mutate()} />
+      <Connection system={system} hasSecret={!!secrets?.length} onWorks={() => offer.mutate()} />
       {!!secrets?.length && <SecretList secrets={secrets} onSaved={() => offer.mutate()} />}
       <Agents system={system} />
       <Section title={t.systems.tools}>
@@ -93,7 +94,7 @@ function Details({ system }: { system: System }) {
   );
 }
 
-function Connection({ system, onWorks }: { system: System; onWorks: () => unknown }) {
+function Connection({ system, hasSecret, onWorks }: { system: System; hasSecret: boolean; onWorks: () => unknown }) {
   const task = useTask();
   const [state, setState] = useState<{ failure?: Failure }>();
   const test = async () => {
@@ -102,13 +103,22 @@ function Connection({ system, onWorks }: { system: System; onWorks: () => unknow
     setState(found);
     if (!found.failure) onWorks();
   };
-  const button = (
-    <button type="button" className="button" aria-disabled={task.busy || undefined} onClick={() => task.run(test)}>
-      {t.systems.test}
-    </button>
+  const [moving, setMoving] = useState(false);
+  const buttons = (
+    <div className="actions">
+      {system.movable && (
+        <button type="button" className="button" onClick={() => setMoving(true)}>
+          {t.systems.move}
+        </button>
+      )}
+      <button type="button" className="button" aria-disabled={task.busy || undefined} onClick={() => task.run(test)}>
+        {t.systems.test}
+      </button>
+    </div>
   );
   return (
-    <Section title={t.systems.connection} actions={button}>
+    <Section title={t.systems.connection} actions={buttons}>
+      {moving && <AddressDialog {...{ system, hasSecret }} onSaved={() => task.run(test)} onClose={() => setMoving(false)} />}
       <ErrorNotice error={task.error} />
       {state?.failure ? (
         <FailureNotice failure={state.failure} />

@@ -9,7 +9,6 @@ import { Field } from "../components/forms";
 import { Page, Section } from "../components/Page";
 import { useKept } from "../components/useKept";
 import { useSettled } from "../components/useSettled";
-import { useUnloadWarning } from "../components/useUnloadWarning";
 import { CaseList } from "../evals/CaseList";
 import { t } from "../i18n";
 import { count } from "../i18n/format";
@@ -49,14 +48,13 @@ interface Props {
 }
 
 function Workbench({ agent, name, bench: { tools, missing, problem }, onChanged }: Props) {
-  const [draft, setDraft] = useKept(keptAs(agent), noDraft);
+  const [draft, setDraft] = useKept(keptAs(agent), noDraft, "browser");
   const [kept, setKept] = useState<string>();
   const tool = name ? tools.find((other) => other.name === name) : (tools.find((other) => other.file) ?? tools[0]);
   const changes = changesIn(draft, tools);
   const edits = editsOf(changes);
   const lint = useLint(agent, tool, edits);
   const measuring = useMeasuring(agent, edits);
-  useUnloadWarning(changes.length > 0);
   const hasErrors = changes.some((entry) => entry.problem ?? lint.data?.tools[entry.tool]?.errors);
   const blocked = hasErrors || (changes.length > 0 && !!lint.data?.mistakes.length);
   const onKept = async (files: string[]) => {
