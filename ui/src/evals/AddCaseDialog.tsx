@@ -116,13 +116,13 @@ function SuiteForm({ source, draft, onAdded, onClose }: Props & { draft: Draft; 
   const needsAnswer = draft.needs_answer && !source.offer;
   return (
     <>
-      <Form onSubmit={({ suite, contains = "" }) => Promise.resolve(setChosen({ suite, contains: linesOf(contains) }))}>
+      <Form onSubmit={({ suite, answer = "" }) => Promise.resolve(setChosen({ suite, contains: linesOf(answer) }))}>
         {draft.agent && (
           <Field
             label={needsAnswer ? t.cases.contains : t.optional(t.cases.contains)}
             hint={draft.needs_answer ? t.cases.anyQuery : t.workbench.containsHint}
           >
-            <textarea name="contains" rows={1} required={needsAnswer} />
+            <textarea name="answer" rows={1} required={needsAnswer} />
           </Field>
         )}
         <Field label={t.evals.suite} hint={t.cases.suiteHint}>
