@@ -126,7 +126,10 @@ type tracker struct {
 func newTracker(t testing.TB, provider *oauthtest.Server) *tracker {
 	mux := http.NewServeMux()
 	web := httptest.NewServer(mux)
-	t.Cleanup(web.Close)
+	t.Cleanup(func() {
+		web.Config.Close() // A session's stream may still be open, and web.Close would wait for it.
+		web.Close()
+	})
 	k := &tracker{url: web.URL + "/mcp"}
 	mux.Handle("/metadata", auth.ProtectedResourceMetadataHandler(
 		&oauthex.ProtectedResourceMetadata{Resource: k.url, AuthorizationServers: []string{provider.URL}}))
