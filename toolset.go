@@ -53,7 +53,10 @@ func (s *toolset) outdated() bool {
 }
 
 func newToolsetForModel(a *Agent, needsModel bool) (*toolset, error) {
-	set := &toolset{agent: a, location: cmp.Or(a.Location, time.Local), redact: secrets.Spellings(a.Secrets), byName: map[string]*Tool{}}
+	set := &toolset{
+		agent: a, location: cmp.Or(a.Location, time.Local),
+		redact: secrets.Spellings(a.Secrets), byName: map[string]*Tool{},
+	}
 	var problems []error
 	if a.Model != nil {
 		set.model = a.Model.Info()
@@ -153,7 +156,9 @@ func (s *toolset) arrange() {
 	}
 	slices.SortFunc(s.loaded, byDefinitionName)
 	s.digest = sync.OnceValue(func() string {
-		parts := []string{s.model.Name, fmt.Sprint(s.model.Vision, s.model.ToolReferences, s.limits.ResultBytes, len(s.loaded))}
+		parts := []string{
+			s.model.Name, fmt.Sprint(s.model.Vision, s.model.ToolReferences, s.limits.ResultBytes, len(s.loaded)),
+		}
 		parts = slices.Grow(parts, 3*len(s.byName))
 		return hash(appendDefinitions(appendDefinitions(parts, s.loaded), s.deferred)...)
 	})
@@ -185,7 +190,8 @@ func (s *toolset) groupsToDefer() map[string]bool {
 		return nil
 	}
 	deferred, kept := map[string]bool{}, 0
-	for _, name := range slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(sizes[a]-sizes[b], cmp.Compare(a, b)) }) {
+	for _, name := range slices.SortedFunc(maps.Keys(sizes),
+		func(a, b string) int { return cmp.Or(sizes[a]-sizes[b], cmp.Compare(a, b)) }) {
 		kept += sizes[name]
 		deferred[name] = kept > s.limits.ToolTokens/3
 	}

@@ -53,7 +53,9 @@ func (s *session) draftCase(ctx context.Context, data records.Records, id string
 	return s.app.Evals().DraftCase(ctx, source, func(werk.Run) bool { return true })
 }
 
-func (s *session) addCase(ctx context.Context, data records.Records, d *ops.CaseDraft, suite string, preview bool) error {
+func (s *session) addCase(
+	ctx context.Context, data records.Records, d *ops.CaseDraft, suite string, preview bool,
+) error {
 	evals := s.app.Evals()
 	request, file, err := evals.CaseChange(ctx, d, suite)
 	if err != nil {
@@ -65,7 +67,8 @@ func (s *session) addCase(ctx context.Context, data records.Records, d *ops.Case
 	case err != nil:
 		return err
 	case preview:
-		return s.confirm(map[string]string{"file": file, "text": d.YAML()}, "%s\nIt would be added to %s.", d.YAML(), file)
+		return s.confirm(map[string]string{"file": file, "text": d.YAML()}, "%s\nIt would be added to %s.",
+			d.YAML(), file)
 	case !outcome.Saved:
 		return fmt.Errorf("%s cannot be written, or is behind a link; add the case yourself:\n%s", file, d.YAML())
 	}

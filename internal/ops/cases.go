@@ -41,8 +41,8 @@ type CaseDraft struct {
 	NeedsAnswer bool
 }
 
-// DraftCase makes a case of a run or a request. Unless mayUse accepts
-// the run at its root, that is not found, and nothing else is told of it.
+// DraftCase makes a case from a run or a request. If mayUse refuses the root run,
+// the error is the same as for a run that does not exist.
 func (s *Evals) DraftCase(ctx context.Context, source CaseSource, mayUse func(root werk.Run) bool) (*CaseDraft, error) {
 	runner, err := s.Runner(ctx)
 	if err != nil {
@@ -110,7 +110,7 @@ func findSource(ctx context.Context, runner *werk.Runner, source *CaseSource) (w
 	return request, run.Run, err
 }
 
-// fit leaves out what the agent has or cannot take, and gives each file its place beside the suite.
+// fit drops from a case what the agent already has or cannot take, and gives each file a path beside the suite.
 func (d *CaseDraft) fit(p *project.Project) {
 	if file, err := p.AgentFile(d.Subject.Agent); err == nil {
 		var own bytes.Buffer

@@ -12,10 +12,11 @@ import (
 type DefinitionPlace struct {
 	File string
 	Path []string // from the root of the file
-	// Node is the entry. If it does not exist, it is the entry that brings the tool in, or has its line.
+	// Node is the tool's entry. If the tool has none, Node is the entry that
+	// brings the tool in, or at least has that entry's line.
 	Node yamldoc.Node
-	// Unlisted is set for a file that takes tools without listing any, and returns the keys of them all.
-	// To list only one would take the others away.
+	// Unlisted is set if the file takes all tools without listing them. It returns all their keys,
+	// because listing only the edited tool would take the others away.
 	Unlisted func() []string
 }
 

@@ -28,7 +28,8 @@ type resolvedAgent struct {
 	*werk.Agent
 	missing []Missing
 	expires time.Time // zero if no connection is broken
-	// conditions must all hold, as that the user still has the same account, which any node may change.
+	// conditions must all be true for the kept tools to be used. One such condition is that the
+	// user still has the same account, which another node may change.
 	conditions []func(context.Context) bool
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/werk/werk/internal/records"
 )
 
-// A case holds what was said in a chat, and only an admin changes files. So an admin makes
-// one of what they may read anyway, and of anything else only when its owner has offered it.
+// A case holds what was said in a chat, and only an admin may change files. So an admin can make a case from a
+// run that they may read anyway. Any other run must first be offered by its owner.
 
 type caseDraftInput struct {
 	Run     string `query:"run"`

@@ -76,20 +76,21 @@ func (s *Server) appendCase(ctx context.Context, in *newCaseInput) (change.Outco
 	if err != nil {
 		return change.Outcome{}, err
 	}
-	return s.changeSuite(ctx, in.ChangeParams, file, in.Body.WrittenCase, func(data []byte, text string) ([]byte, int, error) {
+	edit := func(data []byte, text string) ([]byte, int, error) {
 		cases, _ := eval.CasesIn(file, data) // AppendCase reports a mistake
 		data, err := eval.AppendCase(file, data, eval.Subject{Agent: in.Body.Agent}, text)
 		return data, len(cases), err
-	})
+	}
+	return s.changeSuite(ctx, in.ChangeParams, file, in.Body.WrittenCase, edit)
 }
 
-// changeCase finds its case by the text, so that others may change other cases meanwhile.
+// changeCase finds its case by text and not by position, so that colleagues may change other cases meanwhile.
 func (s *Server) changeCase(ctx context.Context, in *caseChangeInput) (change.Outcome, error) {
 	file, err := s.suiteFile(in.Suite)
 	if err != nil {
 		return change.Outcome{}, err
 	}
-	return s.changeSuite(ctx, in.ChangeParams, file, in.Body.WrittenCase, func(data []byte, text string) ([]byte, int, error) {
+	edit := func(data []byte, text string) ([]byte, int, error) {
 		cases, err := eval.CasesIn(file, data)
 		if err != nil {
 			return nil, 0, err
@@ -106,7 +107,8 @@ func (s *Server) changeCase(ctx context.Context, in *caseChangeInput) (change.Ou
 			return data, at, err
 		}
 		return nil, 0, yamledit.ErrConflict
-	})
+	}
+	return s.changeSuite(ctx, in.ChangeParams, file, in.Body.WrittenCase, edit)
 }
 
 // changeSuite writes what edit makes of a suite's file. The case at the position that edit returns, if any,

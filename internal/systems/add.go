@@ -44,7 +44,7 @@ func Try(ctx context.Context, folder *project.Folder, form Form) Offer {
 }
 
 func (p *plan) try(ctx context.Context, folder *project.Folder) error {
-	if err := p.draw(ctx); err != nil {
+	if err := p.fill(ctx); err != nil {
 		return err
 	}
 	for _, host := range p.hosts {

@@ -98,7 +98,7 @@ func TestTypedTextIsNeverAVariableATemplateOrAProgram(t *testing.T) {
 		{Form{Kind: "mailbox", Name: "a", URL: "localhost", Username: "${KEY}"}, ""},
 	} {
 		p := newPlan(o.folder.Project(), c.form)
-		if got := codeOf(p.draw(t.Context())); got != c.want {
+		if got := codeOf(p.fill(t.Context())); got != c.want {
 			t.Errorf("%+v: got %q, want %q", c.form, got, c.want)
 		}
 		if c.want == "" && project.VariablesIn(p.parts[0].head) != nil {

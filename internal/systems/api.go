@@ -30,7 +30,7 @@ const (
 	maxRedirects     = 5
 )
 
-func (p *plan) drawAPI(ctx context.Context) error {
+func (p *plan) fillAPI(ctx context.Context) error {
 	var source, base *url.URL
 	var err error
 	if strings.TrimSpace(p.BaseURL) != "" {
@@ -119,7 +119,7 @@ func (p *plan) authLine(described openapi.Scheme) (string, error) {
 	case !scaffold.IsInert(p.Username):
 		return "", needsUser()
 	case p.Username != "":
-		password := scaffold.Quoted(p.keep(p.Name, "PASSWORD", p.Secret))
+		password := scaffold.Quoted(p.newVariable(p.Name, "PASSWORD", p.Secret))
 		return scaffold.AuthLine(openapi.Scheme{Kind: "basic"}, scaffold.Quoted(p.Username), password), nil
 	case p.Header != "":
 		described = openapi.Scheme{Kind: "header", Name: p.Header}
@@ -133,7 +133,7 @@ func (p *plan) authLine(described openapi.Scheme) (string, error) {
 		token = strings.TrimSpace(p.Secret) // The word Bearer may be meant there.
 	}
 	p.secrets = append(p.secrets, p.token())
-	return scaffold.AuthLine(described, "", scaffold.Quoted(p.keep(p.Name, "TOKEN", token))), nil
+	return scaffold.AuthLine(described, "", scaffold.Quoted(p.newVariable(p.Name, "TOKEN", token))), nil
 }
 
 func notADescription() error {

@@ -83,8 +83,8 @@ var (
 	headerName = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
 )
 
-// draw checks the form and fills the plan. It connects only to fetch an API's description.
-func (p *plan) draw(ctx context.Context) error {
+// fill checks the form and fills the plan. It connects only to fetch an API's description.
+func (p *plan) fill(ctx context.Context) error {
 	if !systemName.MatchString(p.Name) {
 		return change.Refuse("system_bad_name",
 			"a name begins with a letter, and has up to 30 small letters from a to z, digits and _")
@@ -98,13 +98,13 @@ func (p *plan) draw(ctx context.Context) error {
 	}
 	switch p.Kind {
 	case "database":
-		return p.drawDatabase()
+		return p.fillDatabase()
 	case "mailbox":
-		return p.drawMailbox()
+		return p.fillMailbox()
 	case "mcp":
-		return p.drawServer()
+		return p.fillServer()
 	}
-	return p.drawAPI(ctx)
+	return p.fillAPI(ctx)
 }
 
 func checkFree(p *project.Project, name string) error {
@@ -126,8 +126,8 @@ func (p *plan) takeLogin(address *url.URL) {
 	address.User = nil
 }
 
-// keep gives a secret a variable that nothing has or names, and returns the reference to it.
-func (p *plan) keep(system, suffix, value string) string {
+// newVariable puts a secret into a variable with an unused name, and returns the reference to it.
+func (p *plan) newVariable(system, suffix, value string) string {
 	dotEnv, _ := p.project.ReadFile(project.DotEnvFile) // A project need not have one.
 	taken := string(dotEnv)
 	for _, variable := range p.project.Variables() {
@@ -147,7 +147,7 @@ func (p *plan) hide(text string) string {
 func (p *plan) withLogin(system string, address *url.URL) string {
 	login := escape(p.Username)
 	if p.Secret != "" {
-		login += ":" + p.keep(system, "PASSWORD", escape(p.Secret))
+		login += ":" + p.newVariable(system, "PASSWORD", escape(p.Secret))
 	}
 	return strings.Replace(address.String(), "://", "://"+login+"@", 1)
 }
@@ -177,7 +177,7 @@ func (p *plan) databaseAddress() (string, error) {
 	return p.withLogin(p.Name, address), nil
 }
 
-func (p *plan) drawDatabase() error {
+func (p *plan) fillDatabase() error {
 	dsn, err := p.databaseAddress()
 	if err != nil {
 		return err
@@ -190,7 +190,7 @@ func (p *plan) drawDatabase() error {
 
 var mailSchemes = map[string][]string{"imap": {"imaps", "imap"}, "smtp": {"smtp", "smtps"}}
 
-// parseMailServer takes a host alone for one of the first scheme.
+// parseMailServer reads a mail server's address. A bare host name gets the first of the schemes.
 func parseMailServer(text string, schemes ...string) (*url.URL, error) {
 	if !strings.Contains(text, "://") {
 		text = schemes[0] + "://" + strings.TrimSpace(text)
@@ -202,7 +202,7 @@ func parseMailServer(text string, schemes ...string) (*url.URL, error) {
 	return address, err
 }
 
-func (p *plan) drawMailbox() error {
+func (p *plan) fillMailbox() error {
 	address, err := parseMailServer(p.URL, mailSchemes["imap"]...)
 	if err != nil {
 		return err

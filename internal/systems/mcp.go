@@ -26,13 +26,13 @@ func (p *plan) serverAddress() (address *url.URL, written string, _ error) {
 	p.takeLogin(address)
 	written = address.String()
 	if address.RawQuery != "" || len(project.SecretsIn(written, false)) > 0 {
-		written = p.keep(p.Name, "URL", written)
+		written = p.newVariable(p.Name, "URL", written)
 		p.secrets = append(p.secrets, address.RawQuery)
 	}
 	return address, written, nil
 }
 
-func (p *plan) drawServer() error {
+func (p *plan) fillServer() error {
 	address, written, err := p.serverAddress()
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (p *plan) drawServer() error {
 	server.entry = map[string]any{"url": written}
 	server.personalEntry = map[string]any{"url": written, "personal": true}
 	if p.token() != "" {
-		value := p.keep(p.Name, "TOKEN", p.token())
+		value := p.newVariable(p.Name, "TOKEN", p.token())
 		if p.Header == "" {
 			value = "Bearer " + value
 		}

@@ -67,7 +67,7 @@ type setting struct {
 }
 
 func (p *plan) move(ctx context.Context, set *change.Set, system System) error {
-	settings, err := p.drawMove(system)
+	settings, err := p.fillMove(system)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (p *plan) move(ctx context.Context, set *change.Set, system System) error {
 	return errors.Join(errs...)
 }
 
-func (p *plan) drawMove(system System) ([]setting, error) {
+func (p *plan) fillMove(system System) ([]setting, error) {
 	switch system.Type {
 	case "sql":
 		p.URL = withOptionsOf(p.project.Expand(system.node.At("dsn").Text()), p.URL)
@@ -148,7 +148,8 @@ func withOptionsOf(old, typed string) string {
 
 // withCredential adds the typed secret in the place of the one with which a web service logs in, if it has one.
 func (p *plan) withCredential(system System, address *url.URL, moved setting) ([]setting, error) {
-	found := slices.Concat(withVariables(system.node.At("auth"), "auth"), withVariables(system.node.At("headers"), "headers"))
+	found := slices.Concat(withVariables(system.node.At("auth"), "auth"),
+		withVariables(system.node.At("headers"), "headers"))
 	if len(found) == 0 {
 		return []setting{moved}, nil
 	}
@@ -169,7 +170,7 @@ func (p *plan) withCredential(system System, address *url.URL, moved setting) ([
 		secret = p.token()
 	}
 	p.secrets = append(p.secrets, secret)
-	credential.value = strings.ReplaceAll(credential.value, reference, p.keep(p.Name, suffix, secret))
+	credential.value = strings.ReplaceAll(credential.value, reference, p.newVariable(p.Name, suffix, secret))
 	return []setting{moved, credential}, p.checkEncrypted(address)
 }
 

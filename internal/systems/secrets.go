@@ -25,7 +25,8 @@ type Secret struct {
 // withUser splits a URL around its password, which it may lack.
 var withUser = regexp.MustCompile(`^(\w+://[^/:?#]+)(?::[^/?#]*)?(@[^@/?#]+(?:[/?].*)?)$`)
 
-// canSet leaves out a variable that is an address or that a program gets. Of a whole URL, only the password can be set.
+// canSet reports whether the app may set a variable. It may not set an address, or a value that a
+// program gets. If the variable is a whole URL, it may set only the password.
 func canSet(p *project.Project, variable project.Variable) bool {
 	return variable.IsCredential() || variable.Role == project.RoleURL && withUser.MatchString(p.Env(variable.Name))
 }
@@ -51,21 +52,22 @@ func Secrets(p *project.Project) (all []Secret) {
 	return all
 }
 
-// SetSecret returns the change that gives one of [Secrets] a credential. If a system
-// then refuses the login, so is the change refused, and the old credential stays.
+// SetSecret returns the change that gives one of [Secrets] a new credential. If a system refuses
+// the new login, the change is refused too, and the old credential stays.
 func SetSecret(ctx context.Context, name, credential string) change.Request {
 	var variable project.Variable
 	build := func(set *change.Set) error {
 		p := set.Project()
 		variable, _ = p.Variable(name)
 		if !canSet(p, variable) || credential == "" {
-			message := fmt.Sprintf("the app cannot set %.100s: the files use it as no credential, or not only as one", name)
+			message := fmt.Sprintf("the app cannot set %.100s: the files use it as no credential, or not only as one",
+				name)
 			return change.Refuse("system_not_a_secret", message)
 		}
 		value := credential
 		switch variable.Role {
 		case project.RoleSecret:
-			// A pasted key often brings a space along. In a password, one may be meant.
+			// A pasted key often has a stray space. In a password, a space may be intended.
 			if variable.Users[0].Family == "models" {
 				value = cmp.Or(strings.TrimSpace(credential), credential)
 			}
@@ -83,7 +85,8 @@ func SetSecret(ctx context.Context, name, credential string) change.Request {
 			if err != nil {
 				continue // It is a model, or another setting.
 			}
-			if failure := Test(ctx, draft, system); failure != nil && failure.Reason.Code == loginRefused {
+			failure := Test(ctx, draft, system)
+			if failure != nil && failure.Reason.Code == loginRefused {
 				return change.Refuse(loginRefused, system.Name+" refuses the login with this secret")
 			}
 		}

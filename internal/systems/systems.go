@@ -40,7 +40,9 @@ func List(p *project.Project) []System {
 	for _, file := range p.Integrations.Files {
 		kind := file.Node.At("type").Text()
 		drafts := slices.Contains([]string{"sql", "openapi", "imap", "smtp"}, kind)
-		all = append(all, System{Family: integrationsFamily, Name: file.Name, Type: kind, Drafts: drafts, node: file.Node})
+		all = append(all, System{
+			Family: integrationsFamily, Name: file.Name, Type: kind, Drafts: drafts, node: file.Node,
+		})
 	}
 	for name, node := range p.Node.At("mcp").Entries() {
 		system := System{Family: mcpFamily, Name: name, Type: "mcp", Drafts: true, node: node}
@@ -126,7 +128,8 @@ func (s System) checkUsable(p *project.Project) error {
 	return nil
 }
 
-// Remove takes a system out of the files and from its agents, with the description and the secrets that were made for it.
+// Remove takes a system out of the files and away from its agents. It also removes the
+// OpenAPI description and the secrets that were made for it.
 func Remove(set *change.Set, system System) error {
 	p := set.Project()
 	var errs []error
@@ -184,13 +187,5 @@ func switchFor(set *change.Set, name string, system System, on bool) error {
 		return give(set, agent.Node.File(), agent.Switches, []project.Switch{system.key()})
 	}
 	rest := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == system.Name })
-	return set.Edit(agent.Node.File(), listChange(rest, "tools", system.Family))
-}
-
-// listChange sets a list, and removes the key of an empty one.
-func listChange(items []string, path ...string) yamledit.Change {
-	if len(items) == 0 {
-		return yamledit.Change{Path: path}
-	}
-	return yamledit.Change{Path: path, Value: items}
+	return set.Edit(agent.Node.File(), yamledit.SetList(rest, "tools", system.Family))
 }

@@ -46,9 +46,11 @@ const (
 // Of tells what can be changed about a tool of one of the project's agents.
 func Of(p *project.Project, tool werk.Tool) EditableTool {
 	t := EditableTool{
-		Name:    tool.Name,
-		Wording: Wording{Description: tool.Description, InputSchema: tool.InputSchema, InputExamples: tool.InputExamples},
-		tool:    tool,
+		Name: tool.Name,
+		Wording: Wording{
+			Description: tool.Description, InputSchema: tool.InputSchema, InputExamples: tool.InputExamples,
+		},
+		tool: tool,
 	}
 	place, placed := p.PlaceOf(&tool)
 	t.place, t.File = place, place.File

@@ -86,7 +86,7 @@ export function ModelChoices({ models = [] }: { models?: string[] }) {
 export function AgentActions({ agent: { name, version } }: { agent: Agent }) {
   const { draft, moveTo } = useDraft(name);
   const moveKept = useMoveKept();
-  // Renaming changes the file, which is no conflict with what the same person has typed.
+  // Renaming changes the file. That must not count as a conflict with this person's unsaved edits.
   const moveDraft = async (newName: string) => {
     moveKept(keptAs(name), keptAs(newName));
     const renamed = await get<Agent>(at`/agents/${newName}`);

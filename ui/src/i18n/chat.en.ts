@@ -1,6 +1,5 @@
 import { connectionReasons, connections } from "./connections.en";
-
-type Params = Partial<Record<string, string>>;
+import type { Params } from "./shared";
 
 const tellAnAdmin = "Try again later, and tell an admin if it lasts.";
 

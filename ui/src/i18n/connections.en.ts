@@ -1,4 +1,4 @@
-type Params = Partial<Record<string, string>>;
+import type { Params } from "./shared";
 
 export const connectionReasons = {
   credentials_refused: () => "The other system did not accept this login. Check it, and try again.",

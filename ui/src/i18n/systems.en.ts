@@ -1,4 +1,4 @@
-type Params = Partial<Record<string, string>>;
+import type { Params } from "./shared";
 
 const types: Params = {
   sql: "Database",

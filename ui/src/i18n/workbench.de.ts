@@ -1,6 +1,6 @@
 import type { workbench as english, workbenchReasons as englishReasons } from "./workbench.en";
+import { manyDe } from "./shared";
 
-const many = (n: number, one: string, other: string) => `${n.toLocaleString("de")} ${n === 1 ? one : other}`;
 const signed = (n: number) => n.toLocaleString("de", { signDisplay: "exceptZero" });
 
 export const workbench: typeof english = {
@@ -16,7 +16,7 @@ export const workbench: typeof english = {
   missing: "Einige Tools sind gerade nicht erreichbar und fehlen hier.",
   noSuchTool: (name) => `Dieser Agent hat kein Tool ${name}.`,
   edited: "geändert",
-  findings: (n) => many(n, "Befund", "Befunde"),
+  findings: (n) => manyDe(n, "Befund", "Befunde"),
   tokens: (n, added) => `Etwa ${n} Tokens${added ? ` (${signed(added)})` : ""}`,
   description: "Beschreibung",
   descriptionHint: "Was es tut, wann es zu verwenden ist, wann nicht, und was es nicht zurückgibt.",
@@ -56,7 +56,7 @@ export const workbench: typeof english = {
 
   draft: "Entwurf",
   draftSize: (changes, tokens) =>
-    `Entwurf: ${many(changes, "Änderung", "Änderungen")}${tokens ? `, ${signed(tokens)} Tokens` : ""}`,
+    `Entwurf: ${manyDe(changes, "Änderung", "Änderungen")}${tokens ? `, ${signed(tokens)} Tokens` : ""}`,
   testDraft: "Entwurf testen",
   keep: "Übernehmen",
   keepTitle: "Entwurf übernehmen",

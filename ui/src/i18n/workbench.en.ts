@@ -1,7 +1,6 @@
-const many = (n: number, one: string) => `${n.toLocaleString("en")} ${one}${n === 1 ? "" : "s"}`;
-const signed = (n: number) => n.toLocaleString("en", { signDisplay: "exceptZero" });
+import { manyEn, type ByName } from "./shared";
 
-type ByName = Partial<Record<string, string>>;
+const signed = (n: number) => n.toLocaleString("en", { signDisplay: "exceptZero" });
 
 export const workbench = {
   title: "Improve and test",
@@ -14,7 +13,7 @@ export const workbench = {
   missing: "Some tools cannot be reached now, and are not shown.",
   noSuchTool: (name: string) => `This agent has no tool ${name}.`,
   edited: "edited",
-  findings: (n: number) => many(n, "finding"),
+  findings: (n: number) => manyEn(n, "finding"),
   tokens: (n: string, added: number) => `About ${n} tokens${added ? ` (${signed(added)})` : ""}`,
   description: "Description",
   descriptionHint: "What it does, when to use it, when not, and what it does not return.",
@@ -55,7 +54,7 @@ export const workbench = {
 
   draft: "Draft",
   draftSize: (changes: number, tokens: number) =>
-    `Draft: ${many(changes, "change")}${tokens ? `, ${signed(tokens)} tokens` : ""}`,
+    `Draft: ${manyEn(changes, "change")}${tokens ? `, ${signed(tokens)} tokens` : ""}`,
   testDraft: "Test the draft",
   keep: "Keep",
   keepTitle: "Keep the draft",
