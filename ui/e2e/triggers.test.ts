@@ -34,6 +34,10 @@ test("an admin sees what has failed, pauses a trigger, and runs a delivery again
   await button(page, "Resume").waitFor();
   expect(await deliver("4")).toBe(202);
   await page.getByRole("row", { name: /"4".*Waiting/ }).waitFor();
+  expect(await deliver("unwanted")).toBe(202);
+  await button(page.getByRole("row", { name: /unwanted.*Waiting/ }), "Discard").click();
+  await button(page.getByRole("dialog"), "Discard").click();
+  await page.getByRole("row", { name: /Erased.*discarded it.*No run/ }).waitFor();
 
   world.server.write("workflows/order.yaml", order("{{ input.id }}"));
   await button(page, "Resume").click();

@@ -50,6 +50,7 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
       </button>
       <div className="call-body">
         {hasFailed && outcome?.status !== "unknown" && <CallFailure call={call} state={state} />}
+        {outcome?.reason?.code === "taken_over" && <p className="muted small">{t.triggers.takenOver}</p>}
         {open && <CallDetails call={call} />}
         {isNote(call) && <NoteHint call={call} asks={state === "approval"} />}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}

@@ -40,6 +40,10 @@ export const triggers: typeof english = {
   runAgain: "Erneut starten",
   runAgainText:
     "Der Workflow macht nach seiner letzten Änderung weiter. Was er schon gebucht oder gesendet hat, wird nicht wiederholt.",
+  discard: "Verwerfen",
+  discardText:
+    "werk löscht seine Kopie und startet diese Zustellung nicht, auch wenn sie erneut eintrifft. Eine Mail bleibt im Postfach.",
+  takenOver: "Dies wurde in einem früheren Versuch erledigt und nicht wiederholt.",
   deliveryStates: {
     waiting: "Wartet",
     starting: "Startet",
@@ -55,6 +59,7 @@ export const triggers: typeof english = {
     unverified: "Nichts belegt, dass sie von diesem Absender stammt.",
     restored: "Sie lief vielleicht schon, nachdem die Sicherung erstellt wurde.",
     old: "Das Postfach wurde neu nummeriert, und diese Mail ist vielleicht älter als der Auslöser.",
+    discarded: "Ein Admin hat sie verworfen.",
     skipped: "Der letzte Lauf war noch nicht beendet.",
     auto_reply: "Es ist eine automatische Antwort.",
     bounce: "Sie meldet, dass eine Mail unzustellbar war.",

@@ -37,6 +37,9 @@ export const triggers = {
     "This starts the workflow for the delivery, whatever kept it back. Check first that it is genuine and was not dealt with.",
   runAgain: "Run again",
   runAgainText: "The workflow goes on after its last change. What it has already booked or sent is not repeated.",
+  discard: "Discard",
+  discardText: "werk erases its copy, and will not run this delivery, even if it comes again. A mail stays in its mailbox.",
+  takenOver: "This was done in an earlier attempt, and was not done again.",
   deliveryStates: {
     waiting: "Waiting",
     starting: "Starting",
@@ -52,6 +55,7 @@ export const triggers = {
     unverified: "Nothing proves that it comes from this sender.",
     restored: "It may have run after the backup was made.",
     old: "The mailbox was renumbered, and this mail may be older than the trigger.",
+    discarded: "An admin has discarded it.",
     skipped: "The last run had not ended.",
     auto_reply: "It is an automatic reply.",
     bounce: "It says that a mail could not be delivered.",

@@ -9,6 +9,7 @@ import { Table } from "../components/Table";
 import { t } from "../i18n";
 import { cost, count, dateTime } from "../i18n/format";
 import { messageText, workflowAgent } from "../workflows/workflow";
+import { DiscardDelivery } from "./DiscardDelivery";
 import { RunDelivery } from "./RunDelivery";
 import { PauseButton, StateBadge } from "./TriggersPage";
 import { firstLine, pathOf, useAlerts, useTriggers, type Delivery, type Trigger } from "./triggers";
@@ -58,7 +59,12 @@ function Deliveries({ trigger }: { trigger: Trigger }) {
   const pages = usePages(`${pathOf(trigger)}/deliveries`, filter, (last: Delivery) => ({ before: last.id }), 4000);
   const alerts = useAlerts();
   const refresh = () => Promise.all([pages.refresh(), alerts.mutate()]);
-  const tools = ({ id, run, can_run }: Delivery) => can_run && <RunDelivery id={id} again={!!run} onStarted={refresh} />;
+  const tools = ({ id, run, can_run, state }: Delivery) => (
+    <>
+      {can_run && <RunDelivery id={id} again={!!run} onStarted={refresh} />}{" "}
+      {(state === "held" || state === "waiting") && <DiscardDelivery id={id} onDiscarded={refresh} />}
+    </>
+  );
   const toggle = <Toggle label={t.triggers.onlyTroubled} checked={troubled} onChange={setTroubled} />;
   return (
     <Section title={t.triggers.deliveries} actions={toggle}>
