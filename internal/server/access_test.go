@@ -180,6 +180,7 @@ var accessCases = map[string]accessCase{
 	"PATCH /triggers/{workflow}/{origin}":          forAdmins("PATCH /triggers/order/webhook", `{"paused":true}`, 204),
 	"GET /triggers/{workflow}/{origin}/deliveries": forAdmins("GET /triggers/order/webhook/deliveries", nil, 200),
 	"POST /deliveries/{id}/run":                    forAdmins("POST /deliveries/none/run", nil, 404),
+	"POST /deliveries/{id}/discard":                forAdmins("POST /deliveries/none/discard", nil, 404),
 	"GET /alerts":                                  forAdmins("", nil, 200),
 	"DELETE /alerts":                               forAdmins("DELETE /alerts?until=2027-01-01T00:00:00Z", nil, 204),
 	"DELETE /alerts/{id}":                          forAdmins("DELETE /alerts/none", nil, 204),

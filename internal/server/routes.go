@@ -139,6 +139,8 @@ func (s *Server) Routes() []Route {
 			asJSON(s.listDeliveries)),
 		route("POST /deliveries/{id}/run", Admins, "Run a delivery that is held, refused, ignored or failed",
 			asJSON(s.runDelivery)),
+		route("POST /deliveries/{id}/discard", Admins, "Erase a delivery that waits or is held, so that it never runs",
+			asJSON(s.discardDelivery)),
 		route("GET /alerts", Admins, "What has failed or waits in unattended work, newest first",
 			asJSON(s.listAlerts)),
 		route("DELETE /alerts", Admins, "Dismiss all alerts up to a time",
