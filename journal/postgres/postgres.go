@@ -104,9 +104,16 @@ func (d *database) Goose() (goose.Dialect, []goose.ProviderOption, error) {
 	return goose.DialectPostgres, []goose.ProviderOption{goose.WithSessionLocker(locker)}, err
 }
 
-// Scrub frees the deleted rows now. Copies in the server's log and backups age out by its settings.
+// Scrub frees the deleted rows of all werk's tables now. Copies in the server's log and
+// backups age out by its settings.
 func (d *database) Scrub(ctx context.Context) error {
-	_, err := d.pool.Exec(ctx, "VACUUM werk_events, werk_runs, werk_requests, werk_files, werk_threads, werk_search")
+	const query = `SELECT string_agg(quote_ident(tablename), ', ') FROM pg_tables
+		WHERE schemaname = current_schema() AND starts_with(tablename, 'werk_')`
+	var tables string
+	if err := d.pool.QueryRow(ctx, query).Scan(&tables); err != nil {
+		return err
+	}
+	_, err := d.pool.Exec(ctx, "VACUUM "+tables)
 	return err
 }
 

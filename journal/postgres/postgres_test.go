@@ -30,6 +30,20 @@ func TestServers(t *testing.T) {
 		exec(t, store, `ALTER TABLE werk_claims ADD COLUMN mode TEXT DEFAULT current_setting('synchronous_commit') CHECK (mode = 'on')`)
 		must(t, store.Claim(t.Context(), claim))
 	})
+	t.Run("a scrub frees the deleted rows of any table of werk's, and of no other", func(t *testing.T) {
+		store := opened(t, server.Database(t))
+		for _, table := range []string{"werk_further", "invoices"} {
+			exec(t, store, `CREATE TABLE `+table+` WITH (autovacuum_enabled = off) AS SELECT 'secret' AS text`)
+			exec(t, store, `DELETE FROM `+table)
+		}
+		must(t, store.Scrub(t.Context()))
+		var ours, theirs int
+		const sizes = `SELECT pg_relation_size('werk_further'), pg_relation_size('invoices')`
+		must(t, Pool(store).QueryRow(t.Context(), sizes).Scan(&ours, &theirs))
+		if ours != 0 || theirs == 0 {
+			t.Errorf("werk's table has %d bytes, and the other %d", ours, theirs)
+		}
+	})
 	t.Run("connections to a server that has stopped taking writes are dropped", func(t *testing.T) {
 		store := opened(t, server.Database(t)+"&pool_max_conns=1")
 		exec(t, store, `SET default_transaction_read_only = on`)
