@@ -2,7 +2,6 @@ package systems
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -178,7 +177,7 @@ func (o Offer) Choose(set *change.Set, system System, keys []string) error {
 		}
 		changes = append(changes, edit)
 	}
-	return editTools(set, system.File, changes)
+	return set.Edit(system.File, changes...)
 }
 
 func chooseServerTools(set *change.Set, system System, tools []scaffold.Tool) error {
@@ -193,37 +192,6 @@ func chooseServerTools(set *change.Set, system System, tools []scaffold.Tool) er
 		}
 	}
 	return set.Edit(system.File, changes...)
-}
-
-// fewChanges is the largest number of tools that are edited one by one. Each such edit reads the whole file.
-const fewChanges = 10
-
-// editTools adds and removes entries under tools. Many at once may change the layout of those that stay.
-func editTools(set *change.Set, file string, changes []yamledit.Change) error {
-	if len(changes) <= fewChanges {
-		return set.Edit(file, changes...)
-	}
-	text, readErr := set.Read(file)
-	var whole struct{ Tools yaml.Node }
-	if err := errors.Join(readErr, yaml.Unmarshal([]byte(text), &whole)); err != nil {
-		return err
-	}
-	changed := map[string]bool{}
-	var added []*yaml.Node
-	for _, edit := range changes {
-		changed[edit.Path[1]] = true
-		if entry, adds := edit.Value.(*yaml.Node); adds {
-			added = append(added, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: edit.Path[1]}, entry)
-		}
-	}
-	tools := &yaml.Node{Kind: yaml.MappingNode}
-	for pair := range slices.Chunk(whole.Tools.Content, 2) {
-		if !changed[pair[0].Value] {
-			tools.Content = append(tools.Content, pair...)
-		}
-	}
-	tools.Content = append(tools.Content, added...)
-	return set.Edit(file, yamledit.Change{Path: []string{"tools"}, Value: tools})
 }
 
 func parseYAML(text string) (*yaml.Node, error) {

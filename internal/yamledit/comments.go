@@ -7,35 +7,48 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// keepingComments makes a replacement. Each comment that it would delete is
+// keepingComments makes replacements. Each comment that one would delete is
 // written below the new lines. One that stood behind a value keeps that value
 // in front of it, commented out, so that it still makes sense.
-func keepingComments(lines []string, edit replacement) (string, error) {
+func keepingComments(lines []string, replacements []replacement) (string, error) {
 	before, err := commentsOf(strings.Join(lines, ""))
 	if err != nil {
 		return "", err
 	}
-	after, err := commentsOf(edit.applyTo(lines))
+	after, err := commentsOf(replace(lines, replacements...))
 	if err != nil {
 		return "", err
 	}
-	written := map[string]int{}
-	for _, comment := range after[edit.from : edit.from+len(edit.lines)] {
-		written[comment]++
+	shift := 0 // how many lines the earlier replacements have added
+	for i, r := range replacements {
+		written := after[r.from+shift:][:len(r.lines)]
+		shift += len(r.lines) - (r.to - r.from)
+		lost := lostComments(lines[r.from:r.to], before[r.from:r.to], written)
+		for _, line := range lost {
+			replacements[i].lines = append(replacements[i].lines, strings.Repeat(" ", r.indent)+line)
+		}
 	}
-	for i := edit.from; i < edit.to; i++ {
-		comment := before[i]
-		written[comment]--
-		if comment == "" || written[comment] >= 0 {
+	return replace(lines, replacements...), nil
+}
+
+// lostComments returns a comment line for each of the lines whose comment is not among those written.
+func lostComments(lines, comments, written []string) (lost []string) {
+	left := map[string]int{}
+	for _, comment := range written {
+		left[comment]++
+	}
+	for i, comment := range comments {
+		left[comment]--
+		if comment == "" || left[comment] >= 0 {
 			continue
 		}
 		line := strings.TrimLeft(lines[i], " \t")
 		if strings.TrimSpace(line) != comment {
 			line = "# " + line
 		}
-		edit.lines = append(edit.lines, strings.Repeat(" ", edit.indent)+line)
+		lost = append(lost, line)
 	}
-	return edit.applyTo(lines), nil
+	return lost
 }
 
 // commentsOf returns each line's comment, or "" for a line without one.

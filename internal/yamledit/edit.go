@@ -33,21 +33,19 @@ func SetList(items []string, path ...string) Change {
 // ErrLayout says that a value cannot be changed without changing others.
 var ErrLayout = errors.New("the file's layout leaves no safe way to change this value; edit the file itself")
 
-// Apply returns the text with the changes made. A value that is already so is left alone.
+// Apply returns the text with the changes made in their order. A value that is already so is left alone.
+// It reads the text as often for many changes as for one.
 func Apply(text string, changes ...Change) (string, error) {
+	if len(changes) == 0 {
+		return text, nil
+	}
 	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	edited := plain
-	for _, change := range changes {
-		var err error
-		if change.Unshare {
-			edited, err = unshare(edited, change.Path)
-		}
-		if err == nil {
-			edited, err = apply(edited, change)
-		}
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", strings.Join(change.Path, "."), err)
-		}
+	edited, err := unshare(plain, changes)
+	if err == nil {
+		edited, err = apply(edited, changes)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", nameOf(changes), err)
 	}
 	if edited == plain {
 		return text, nil
@@ -58,7 +56,20 @@ func Apply(text string, changes ...Change) (string, error) {
 	return edited, nil
 }
 
-func apply(text string, change Change) (string, error) {
+// nameOf returns the paths of the first few changes, for an error.
+func nameOf(changes []Change) string {
+	const shown = 3
+	var paths []string
+	for _, change := range changes[:min(len(changes), shown)] {
+		paths = append(paths, strings.Join(change.Path, "."))
+	}
+	if len(changes) > shown {
+		paths = append(paths, "…")
+	}
+	return strings.Join(paths, ", ")
+}
+
+func apply(text string, changes []Change) (string, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return "", err
@@ -67,20 +78,9 @@ func apply(text string, change Change) (string, error) {
 	if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
 		root = document.Content[0]
 	}
-	var value *yaml.Node
-	if change.Value != nil {
-		value = &yaml.Node{}
-		if err := value.Encode(quoted(change.Value)); err != nil {
-			return "", err
-		}
-	}
-	if err := root.Decode(new(any)); err != nil { // such as a key that is given twice
-		return "", err
-	}
-	before := meaning(root)
-	want := with(before, change.Path, meaning(value))
-	if reflect.DeepEqual(before, want) {
-		return text, nil
+	edits, want, err := plan(root, changes)
+	if err != nil || len(edits) == 0 {
+		return text, err
 	}
 	if root.Kind != yaml.MappingNode {
 		return "", ErrLayout
@@ -92,14 +92,14 @@ func apply(text string, change Change) (string, error) {
 	if lastLine(root) > len(lines) { // YAML also breaks lines at characters such as U+2028
 		return "", ErrLayout
 	}
-	var edit replacement
+	var replacements []replacement
 	if root.Style&yaml.FlowStyle != 0 {
-		set(root, change.Path, value)
-		edit = replacement{to: len(lines), lines: render(&document, 0)}
+		setAll(root, edits)
+		replacements = []replacement{{to: len(lines), lines: render(&document, 0)}}
 	} else {
-		edit = splice(lines, root, len(lines), change.Path, value)
+		replacements = splice(lines, root, len(lines), edits, want)
 	}
-	edited, err := keepingComments(lines, edit)
+	edited, err := keepingComments(lines, replacements)
 	if err != nil {
 		return "", ErrLayout
 	}
@@ -109,6 +109,37 @@ func apply(text string, change Change) (string, error) {
 		return "", ErrLayout
 	}
 	return edited, nil
+}
+
+// An edit is a change whose value is encoded, and whose path begins at the mapping in hand.
+type edit struct {
+	path  []string
+	value *yaml.Node
+}
+
+// plan returns the changes that make a difference, and what the document must mean afterwards.
+func plan(root *yaml.Node, changes []Change) (edits []edit, want map[any]any, _ error) {
+	var before any
+	if err := root.Decode(&before); err != nil { // such as a key that is given twice
+		return nil, nil, err
+	}
+	want, isMapping := uniform(before).(map[any]any)
+	if !isMapping {
+		want = map[any]any{}
+	}
+	for _, change := range changes {
+		var value *yaml.Node
+		if change.Value != nil {
+			value = &yaml.Node{}
+			if err := value.Encode(quoted(change.Value)); err != nil {
+				return nil, nil, err
+			}
+		}
+		if put(want, change.Path, meaning(value)) {
+			edits = append(edits, edit{change.Path, value})
+		}
+	}
+	return edits, want, nil
 }
 
 // quoted returns a value in which each text that needs it is marked for double
@@ -155,17 +186,6 @@ func lastLine(root *yaml.Node) (line int) {
 	return line
 }
 
-// A replacement puts new lines in place of those from one index up to another.
-type replacement struct {
-	from, to int
-	lines    []string
-	indent   int // of the entry that the lines hold
-}
-
-func (r replacement) applyTo(lines []string) string {
-	return strings.Join(slices.Concat(lines[:r.from], r.lines, lines[r.to:]), "")
-}
-
 // find returns the position of a key among a mapping's nodes, or -1.
 func find(mapping *yaml.Node, key string) int {
 	for i := 0; i < len(mapping.Content); i += 2 {
@@ -176,74 +196,10 @@ func find(mapping *yaml.Node, key string) int {
 	return -1
 }
 
-// splice rewrites one entry of a block mapping that ends before the line at index limit.
-func splice(lines []string, mapping *yaml.Node, limit int, path []string, value *yaml.Node) replacement {
-	at, indent := find(mapping, path[0]), max(mapping.Column-1, 0)
-	if len(mapping.Content) > 0 {
-		indent = mapping.Content[0].Column - 1
+func setAll(mapping *yaml.Node, edits []edit) {
+	for _, e := range edits {
+		set(mapping, e.path, e.value)
 	}
-	entry := &yaml.Node{Kind: yaml.MappingNode}
-	if at < 0 {
-		if len(mapping.Content) > 0 {
-			limit = entryEnd(lines, limit, indent)
-		}
-		set(entry, path, value)
-		return replacement{from: limit, to: limit, lines: render(entry, indent), indent: indent}
-	}
-	key, old := mapping.Content[at], mapping.Content[at+1]
-	if at+2 < len(mapping.Content) {
-		limit = mapping.Content[at+2].Line - 1
-	}
-	end := entryEnd(lines, limit, indent)
-	emptied := value == nil && len(old.Content) == 2 && len(path) == 2
-	if len(path) > 1 && old.Kind == yaml.MappingNode && old.Style&yaml.FlowStyle == 0 && !emptied {
-		return splice(lines, old, end, path[1:], value)
-	}
-	if old.Kind == yaml.ScalarNode && old.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
-		end = entryEnd(lines, end, len(lines[end-1])) // no comment belongs to such a value
-	}
-	comment := trailingComment(lines[key.Line-1], key.LineComment+old.LineComment)
-	if comment != "" {
-		key.LineComment, old.LineComment = "", ""
-	}
-	entry.Content = []*yaml.Node{key, old}
-	// The comments above and below the entry are on lines that stay, and must not be written twice.
-	key.HeadComment = ""
-	walk(entry, func(node *yaml.Node) { node.FootComment = "" })
-	set(entry, path, value)
-	if len(entry.Content) == 0 {
-		return replacement{from: key.Line - 1, to: end, indent: indent}
-	}
-	written := render(entry, indent)
-	if len(path) == 1 && strings.Contains(value.Value, "\n") && fitsBlock(value.Value) {
-		written = block(path[0], value.Value, indent)
-	}
-	if comment != "" {
-		head := strings.TrimSuffix(written[0], "\n")
-		column := len(lines[key.Line-1]) - 1 - len(comment)
-		written[0] = head + strings.Repeat(" ", max(1, column-len(head))) + comment + "\n"
-	}
-	return replacement{from: key.Line - 1, to: end, lines: written, indent: indent}
-}
-
-// entryEnd steps back from limit over the blank lines and comments that belong to what follows.
-func entryEnd(lines []string, limit, indent int) int {
-	for ; limit > 0; limit-- {
-		line := lines[limit-1]
-		content := strings.TrimLeft(line, " ")
-		if content != "\n" && (content[0] != '#' || len(line)-len(content) > indent) {
-			break
-		}
-	}
-	return limit
-}
-
-// trailingComment returns the comment if it ends the line.
-func trailingComment(line, comment string) string {
-	if at := strings.LastIndex(line, comment); comment != "" && at >= 0 {
-		return strings.TrimSuffix(line[at:], "\n")
-	}
-	return ""
 }
 
 // set changes a tree of nodes, keeping the style and comments of what stays.

@@ -90,12 +90,12 @@ func (l *List) Append(item string) string {
 	lines := l.dashed(item)
 	if len(l.items) > 0 {
 		end := l.items[len(l.items)-1].to
-		return replacement{from: end, to: end, lines: lines}.applyTo(l.lines)
+		return replace(l.lines, replacement{from: end, to: end, lines: lines})
 	}
 	if l.keyAt < 0 {
 		return strings.Join(slices.Concat(l.lines, []string{l.key + ":\n"}, lines), "")
 	}
-	return replacement{from: l.keyAt, to: l.keyAt + 1, lines: slices.Insert(lines, 0, l.keyLine(""))}.applyTo(l.lines)
+	return replace(l.lines, replacement{from: l.keyAt, to: l.keyAt + 1, lines: slices.Insert(lines, 0, l.keyLine(""))})
 }
 
 // Replace puts an item in place of another. With keepComments, those of the old one go above it.
@@ -114,7 +114,7 @@ func (l *List) Replace(index int, item string, keepComments bool) (string, error
 		}
 	}
 	edit.lines = append(edit.lines, l.dashed(item)...)
-	return edit.applyTo(l.lines), nil
+	return replace(l.lines, edit), nil
 }
 
 // Delete takes out an item's own lines. The comments above it stay.
@@ -123,7 +123,7 @@ func (l *List) Delete(index int) string {
 	if len(l.items) == 1 && l.keyAt >= 0 {
 		lines[l.keyAt] = l.keyLine(" []")
 	}
-	return replacement{from: l.items[index].from, to: l.items[index].to}.applyTo(lines)
+	return replace(lines, replacement{from: l.items[index].from, to: l.items[index].to})
 }
 
 // keyLine returns the line of the list's key with another value, and the comment that it has.

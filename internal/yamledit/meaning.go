@@ -1,7 +1,7 @@
 package yamledit
 
 import (
-	"maps"
+	"reflect"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -39,20 +39,22 @@ func uniformEntries[K comparable](mapping map[K]any) map[any]any {
 	return entries
 }
 
-// with returns a copy of a meaning with one value set or removed.
-func with(document any, path []string, value any) any {
-	if len(path) == 0 {
-		return value
+// put sets or removes one value of a meaning, and reports whether that has changed it.
+func put(entries map[any]any, path []string, value any) bool {
+	key := path[0]
+	old, present := entries[key]
+	switch {
+	case len(path) == 1 && value == nil:
+		delete(entries, key)
+		return present
+	case len(path) == 1:
+		entries[key] = value
+		return !reflect.DeepEqual(old, value)
 	}
-	old, _ := document.(map[any]any)
-	if _, present := old[path[0]]; !present && value == nil {
-		return document
+	inner, isMapping := old.(map[any]any)
+	if !isMapping && value != nil {
+		inner = map[any]any{}
+		entries[key] = inner
 	}
-	entries := map[any]any{}
-	maps.Copy(entries, old)
-	entries[path[0]] = with(old[path[0]], path[1:], value)
-	if entries[path[0]] == nil {
-		delete(entries, path[0])
-	}
-	return entries
+	return put(inner, path[1:], value)
 }

@@ -2,16 +2,24 @@ package yamledit
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// unshare returns a text with the same meaning in which no other value depends on the one
-// at a path. It writes a copy in place of each alias that joins the two.
-func unshare(text string, path []string) (string, error) {
-	return copyAliases(text, func(root *yaml.Node) *yaml.Node { return sharedAlias(root, path) })
+// unshare returns a text with the same meaning in which no other value depends on those of the
+// changes that allow it. It writes a copy in place of each alias that joins the two.
+func unshare(text string, changes []Change) (string, error) {
+	var paths [][]string
+	for _, change := range changes {
+		if change.Unshare {
+			paths = append(paths, change.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return text, nil
+	}
+	return copyAliases(text, func(root *yaml.Node) *yaml.Node { return sharedAlias(root, paths) })
 }
 
 // Unshare returns the list's whole text with a copy in place of each alias that leads into an item from outside.
@@ -57,27 +65,30 @@ func copyAliases(text string, next func(root *yaml.Node) *yaml.Node) (string, er
 }
 
 // sharedAlias returns an alias on the way to a path, or else one for a node that a change there would touch.
-func sharedAlias(root *yaml.Node, path []string) (alias *yaml.Node) {
-	touched, node := []*yaml.Node{root}, root
-	for i, key := range path {
-		if node.Kind == yaml.AliasNode {
-			return node
-		}
-		at := -1
-		if node.Kind == yaml.MappingNode {
-			at = find(node, key)
-		}
-		if at < 0 {
-			break
-		}
-		node = node.Content[at+1]
-		touched = append(touched, node)
-		if i == len(path)-1 {
-			walk(node, func(inner *yaml.Node) { touched = append(touched, inner) })
+func sharedAlias(root *yaml.Node, paths [][]string) (alias *yaml.Node) {
+	touched := map[*yaml.Node]bool{root: true}
+	for _, path := range paths {
+		node := root
+		for i, key := range path {
+			if node.Kind == yaml.AliasNode {
+				return node
+			}
+			at := -1
+			if node.Kind == yaml.MappingNode {
+				at = find(node, key)
+			}
+			if at < 0 {
+				break
+			}
+			node = node.Content[at+1]
+			touched[node] = true
+			if i == len(path)-1 {
+				walk(node, func(inner *yaml.Node) { touched[inner] = true })
+			}
 		}
 	}
 	walk(root, func(other *yaml.Node) {
-		if other.Kind == yaml.AliasNode && slices.Contains(touched, other.Alias) {
+		if other.Kind == yaml.AliasNode && touched[other.Alias] {
 			alias = other
 		}
 	})
