@@ -21,6 +21,7 @@ test("the demo opens on the agent that can answer its suggestions, which are in 
   await page.keyboard.press("Enter");
   await page.getByText("Welcher Meyer?").first().waitFor();
   await page.locator(".request .choice").first().click();
+  await page.getByText("from offer to won").waitFor();
   await button(page, "Freigeben").click();
   await reached(page, "Abgeschlossen");
   expect(await page.locator(".markdown").last().innerText()).toBe("1 von 1 Aufträgen wurden geändert.");

@@ -26,7 +26,7 @@ CREATE TABLE appointments (
 );
 
 INSERT INTO customers VALUES
-  (1, 'Meyer Bau GmbH', 'Hamburg', 'buchhaltung@meyer-bau.example', 'won'),
+  (1, 'Meyer Bau GmbH', 'Hamburg', 'buchhaltung@meyer-bau.example', 'offer'),
   (2, 'Meyer Dental', 'Köln', 'praxis@meyer-dental.example', 'offer'),
   (3, 'Schulz & Söhne KG', 'Leipzig', 'info@schulz-soehne.example', 'offer'),
   (4, 'Bäckerei Krüger', 'Bremen', 'kontakt@krueger.example', 'won'),
