@@ -10,13 +10,15 @@ import (
 )
 
 func TestASnippetNamesTheAmountsAndDatesOfACard(t *testing.T) {
-	row := json.RawMessage(`[{"number": "R-7", "open amount": 389.5, "due": "2027-01-31", "note": "a\u001fnb", "id": 12}]`)
+	row := json.RawMessage(`[{"number": "R-7", "open amount": 389.5,
+		"due": "2027-01-31", "note": "a\u001fnb", "id": 12}]`)
 	text := Append("", []werk.Event{{Outcome: &werk.Outcome{Result: werk.Result{Value: row}}}})
 	snippet, values := Snippet(text, Query("389,50"))
 	if snippet != "R-7 · 389.5 · 2027-01-31 · a nb · 12" {
 		t.Errorf("the snippet is %q", snippet)
 	}
-	if want := []SnippetValue{{2, "open_amount", true}, {4, "due", false}, {9, "id", true}}; !slices.Equal(values, want) {
+	want := []SnippetValue{{2, "open_amount", true}, {4, "due", false}, {9, "id", true}}
+	if !slices.Equal(values, want) {
 		t.Errorf("its values are %v, not %v", values, want)
 	}
 	if keys := Keys(nil, text); strings.Contains(keys, "due") || Has(text, Query("amount")) {

@@ -38,7 +38,7 @@ function writeProject(server: Server, bank: string): void {
       { invoice: text, customer: text, amount: number, currency: text, due: { type: "string", format: "date" } },
       {
         approval: [{ if: "{{ input.amount > 10000 }}", by: "directors" }, { by: "accounting" }],
-        lookup: [{ ...stillOpen, else: "It is paid. Do not call this tool again." }],
+        lookup: [{ ...stillOpen, else: "It is paid already." }],
       },
     ),
     book_invoice: tool(

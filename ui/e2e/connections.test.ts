@@ -203,6 +203,56 @@ test("an account that is swapped or disconnected while a write waits is asked ab
   expect(provider.writers.slice(before)).toEqual(["b.okafor"]);
 });
 
+test("a mistyped password is not called connected or expired", async () => {
+  const page = await world.page(ben);
+  await ask(page, "Show my hours");
+  await page.getByLabel("User name").fill("okafor");
+  await page.getByLabel("Password").fill("secert");
+  await page.keyboard.press("Enter");
+  await page.getByText("or was mistyped").waitFor();
+  expect(await page.locator(".call").innerText()).not.toContain("Account connected");
+  await page.goto("/settings/connections");
+  await page.getByText("Not accepted").waitFor();
+  expect(await page.locator("main").innerText()).toMatch(/Memory\s+Connections\s+API tokens/);
+});
+
+test("a sign-in that another tab has replaced leads to the list of connections", async () => {
+  const first = await world.page(anna);
+  const second = await first.context().newPage();
+  await ask(first, "Show my leads");
+  await second.goto(first.url());
+  await button(first, "Sign in to connect").click();
+  await first.getByRole("link", { name: "a.berger" }).waitFor();
+  await signIn(second, "a.berger");
+  await first.getByRole("link", { name: "a.berger" }).click();
+  await first.getByText("gave way to a newer one").waitFor();
+  await first.getByText("a.berger@crm.example").waitFor();
+});
+
+test("an approver reads that a write waits for an account, and that a yes for another account was not used", async () => {
+  const [annas, bens] = [await world.page(anna), await world.page(ben)];
+  const approve = async (account: string) => {
+    await annas.getByText(`Account: ${account}`).waitFor();
+    await bens.goto("/inbox");
+    await bens.locator(".rows td > button").click();
+    await bens.locator(".pane .action").getByText("Customer", { exact: true }).waitFor();
+    if (account === "a.berger") await annas.request.delete("/api/v1/connections/leads");
+    await button(bens, "Approve").click();
+  };
+  await ask(annas, "Add Meyer as a lead");
+  await signIn(annas, "a.berger");
+  await approve("a.berger");
+  await bens.getByText("waits until the person who asked connects their account").waitFor();
+  await signIn(annas, "b.okafor");
+  await approve("b.okafor");
+  await reached(annas, "Completed");
+
+  await bens.goto("/inbox?view=decided");
+  const row = (account: string) => bens.locator(".rows tr", { hasText: account }).first().innerText();
+  expect(await row("b.okafor")).toContain("Done");
+  expect(await row("a.berger")).toContain("Not carried out");
+});
+
 test.for(screens)("no state of a personal account has a finding: $name", async (screen) => {
   const { page, look } = await onScreen(world, anna, screen);
   await ask(page, "Show my tickets");

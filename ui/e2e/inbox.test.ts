@@ -139,8 +139,7 @@ test("an approval that is not carried out says why, and comes back to its approv
 
   await page.goto("/inbox");
   await row(page, "FAIL-1").click();
-  await pane(page).getByText("Approved, but not carried out. The data does not allow this action").waitFor();
-  expect(await pane(page).innerText()).not.toContain("Do not call");
+  await pane(page).getByText("Approved, but not carried out. It is paid already. Nothing was changed.").waitFor();
   await button(page, "Mark as seen").click();
   await button(page, "Mark as seen").waitFor({ state: "detached" });
   await row(page, "FAIL-2").click();

@@ -5,6 +5,7 @@ import { at, send } from "../api/client";
 import { useSession } from "../api/session";
 import { ErrorNotice, Loaded, Notice } from "../components/feedback";
 import { useTask } from "../components/useTask";
+import { ForReader } from "../components/Value";
 import { t } from "../i18n";
 import { Excerpt } from "../markdown/Markdown";
 import { messageText } from "../workflows/workflow";
@@ -65,7 +66,9 @@ export function RequestPane({ id, desk, onOpen, onClose }: Props) {
                 <Decided request={request} />
                 <Result row={request} desk={desk} onOpen={onOpen} />
                 <SecondLook request={request} />
-                <Asked request={request} />
+                <ForReader value>
+                  <Asked request={request} />
+                </ForReader>
                 {request.kind === "approval" && (
                   <Loaded from={details}>
                     {(loaded) => <EvidenceList details={loaded} request={request} onShow={setSpot} />}

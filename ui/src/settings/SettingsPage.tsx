@@ -17,17 +17,19 @@ import { UsersTab } from "./UsersTab";
 export function SettingsPage({ tab = "account" }: { tab?: string }) {
   const { admin, features, user } = useSession();
   const task = useTask();
-  const hasConnections = Boolean(useConnections().data?.length);
+  const connections = useConnections();
+  const hasConnections = Boolean(connections.data?.length);
   const tabs = [
     { name: "account", label: t.account.title, Tab: AccountTab },
     { name: "memory", label: t.memory.title, Tab: MemoryTab },
+    (hasConnections || tab === "connections") && { name: "connections", label: t.connections.title, Tab: ConnectionsTab },
     { name: "tokens", label: t.tokens.title, Tab: TokensTab },
     admin && { name: "users", label: t.users.title, Tab: UsersTab },
     admin && features.includes("run_code") && { name: "run-code", label: t.runCode.title, Tab: RunCodeTab },
-    // It comes last, so that it moves no other tab when its list has loaded.
-    (hasConnections || tab === "connections") && { name: "connections", label: t.connections.title, Tab: ConnectionsTab },
   ].filter((entry) => entry !== false);
   const current = tabs.find(({ name }) => name === tab) ?? tabs[0]!;
+  // The tabs after Memory wait until it is known whether Connections comes before them, so that none moves.
+  const shownTabs = connections.isLoading ? tabs.slice(0, 2) : tabs;
   const logOut = (
     <button
       type="button"
@@ -48,7 +50,7 @@ export function SettingsPage({ tab = "account" }: { tab?: string }) {
       <ErrorNotice error={task.error} />
       <Tabs
         label={t.nav.settings}
-        tabs={tabs.map(({ name, label }) => ({ href: `/settings/${name}`, label, current: name === current.name }))}
+        tabs={shownTabs.map(({ name, label }) => ({ href: `/settings/${name}`, label, current: name === current.name }))}
       />
       <current.Tab />
     </Page>
