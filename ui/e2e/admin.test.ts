@@ -59,7 +59,9 @@ test("a family that is switched off is absent from an open thread's next request
   await button(page, "Save").click();
   await button(page, "Save the change").click();
   await page.getByText("Saved to agents/office.yaml.").waitFor();
-  expect(world.server.read("agents/office.yaml")).toMatch(/# The front desk's agent.*\[billing, crm\] +# no calendar yet/s);
+  expect(world.server.read("agents/office.yaml")).toMatch(
+    /# The front desk's agent.*\[billing, crm\] +# no calendar yet/s,
+  );
 
   await say(chat, "Hello again");
   await chat.locator(".turn-foot").nth(1).waitFor();

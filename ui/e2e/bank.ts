@@ -59,7 +59,9 @@ function writeProject(server: Server, bank: string): void {
     type: "smtp",
     url: "${SMTP_URL:-smtp://127.0.0.1:1025}",
     from: "office@example.com",
-    tools: { send_offer: { ...offer, input_schema: { type: "object", properties: { text } }, body: "{{ input.text }}" } },
+    tools: {
+      send_offer: { ...offer, input_schema: { type: "object", properties: { text } }, body: "{{ input.text }}" },
+    },
   });
   server.write(
     "agents/clerk.yaml",
@@ -128,7 +130,8 @@ export function useBank() {
       return start("POST runs", { agent: "clerk", message, ...more }, user);
     },
     runRefunds: (items: object[]) => start("POST workflows/refunds/runs", { input: { items } }, anna),
-    decide: async (user: string, id: string, decision: string) => (await as(user))(`POST requests/${id}/decision`, { decision }),
+    decide: async (user: string, id: string, decision: string) =>
+      (await as(user))(`POST requests/${id}/decision`, { decision }),
     async inbox(user = ben, options?: BrowserContextOptions, path = "/inbox"): Promise<Page> {
       const page = await world.page(user, options);
       await page.goto(path);

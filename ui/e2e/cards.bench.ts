@@ -15,7 +15,10 @@ async function fillThread(page: Page): Promise<string> {
   let thread: string | undefined;
   for (let turn = 0; turn < turns; turn++) {
     const data = { agent: "office", message: `Check the invoices, round ${turn}`, thread };
-    const started = (await (await page.request.post("/api/v1/runs", { data })).json()) as { run: string; thread: string };
+    const started = (await (await page.request.post("/api/v1/runs", { data })).json()) as {
+      run: string;
+      thread: string;
+    };
     await page.request.get(`/api/v1/runs/${started.run}?wait=60`);
     thread = started.thread;
   }

@@ -35,7 +35,9 @@ test("a case with an upload outlasts Escape, a reload and its tab, until it is s
   await message(first).fill("What is the total?");
   await dialog(first).getByLabel("The answer contains").fill("42");
   const uploaded = first.waitForResponse("**/uploads");
-  await first.locator("input[type=file]").setInputFiles({ name: "bill.txt", mimeType: "text/plain", buffer: Buffer.from("42") });
+  await first
+    .locator("input[type=file]")
+    .setInputFiles({ name: "bill.txt", mimeType: "text/plain", buffer: Buffer.from("42") });
   await uploaded;
   await first.getByRole("img", { name: "Uploading" }).waitFor({ state: "detached" });
   await first.keyboard.press("Escape");

@@ -34,7 +34,11 @@ test.for(screens)("no failure, Stop or note has a finding: $name", async (screen
   await page.locator(icon("square")).click();
   await look("stopped", ".turn-foot");
 
-  world.model.on("Note what the files say", [call("file_list", {})], [call("remember", { text: "Wants amounts net of VAT" })]);
+  world.model.on(
+    "Note what the files say",
+    [call("file_list", {})],
+    [call("remember", { text: "Wants amounts net of VAT" })],
+  );
   await openChat(page, "Note what the files say");
   await look("note-approval", "[data-key=a]");
   await page.locator("[data-key=a]").click();
@@ -46,7 +50,11 @@ test.for(screens)("no failure, Stop or note has a finding: $name", async (screen
 test.for(screens)("no fork, renaming or search has a finding: $name", async (screen) => {
   const { page, look } = await onScreen(world, anna, screen);
   const remind = (number: string) =>
-    world.model.on("Remind Meyer", [call("find_open_invoices", { customer: "Meyer" })], [call("send_reminder", { number })]);
+    world.model.on(
+      "Remind Meyer",
+      [call("find_open_invoices", { customer: "Meyer" })],
+      [call("send_reminder", { number })],
+    );
   remind("R-2026-0142");
   await openChat(page, "Remind Meyer");
   await page.locator("[data-key=a]").click();
@@ -102,7 +110,9 @@ test.for(screens)("no answer, draft or warning has a finding: $name", async (scr
   await page.locator("[data-key=a]").waitFor();
 
   await page.goto("/?agent=research");
-  await page.locator("input[type=file]").setInputFiles({ name: "offer.txt", mimeType: "text/plain", buffer: Buffer.from("10") });
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "offer.txt", mimeType: "text/plain", buffer: Buffer.from("10") });
   await page.locator(".composer select").selectOption("sales");
   await look("cannot-read-files", ".composer .notice");
 });

@@ -5,7 +5,8 @@ import { openChat } from "./screens";
 import { anna, ben, button, reached, say, useWorld } from "./world";
 
 const world = useWorld({
-  prepare: (server) => server.write("agents/office.yaml", server.read("agents/office.yaml") + "  memory: true\n  files: true\n"),
+  prepare: (server) =>
+    server.write("agents/office.yaml", server.read("agents/office.yaml") + "  memory: true\n  files: true\n"),
 });
 
 /** Clicks something that forks the chat, and waits for the fork. */
@@ -97,7 +98,9 @@ test("a card is in the reader's format, and search finds what it shows", async (
   await page.keyboard.press("Enter");
   await reached(page, "Abgeschlossen");
   await page.locator(".call-head").click();
-  expect(await page.locator(".call-body table").innerText()).toMatch(/\d\d\.\d\d\.\d{4}.*389,50|389,50.*\d\d\.\d\d\.\d{4}/s);
+  expect(await page.locator(".call-body table").innerText()).toMatch(
+    /\d\d\.\d\d\.\d{4}.*389,50|389,50.*\d\d\.\d\d\.\d{4}/s,
+  );
   await page.getByRole("searchbox").fill("0163 389,50");
   await page
     .locator(".snippet", { hasText: /(?=.*389,50)(?=.*\d\d\.\d\d\.\d{4})/ })
@@ -117,7 +120,9 @@ trailer << /Root 1 0 R /Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O <${key}>
   world.model.on("Lies das", [call("file_read", { path: "Lohn.pdf" })], ["Das ging nicht."]);
   const page = await world.page(ben, { locale: "de-DE" });
   await page.goto("/?agent=office");
-  await page.locator("[type=file]").setInputFiles({ name: "Lohn.pdf", mimeType: "application/pdf", buffer: Buffer.from(pdf) });
+  await page
+    .locator("[type=file]")
+    .setInputFiles({ name: "Lohn.pdf", mimeType: "application/pdf", buffer: Buffer.from(pdf) });
   await page.getByRole("textbox", { name: "Nachricht" }).fill("Lies das");
   await button(page, "Senden").click();
   await reached(page, "Abgeschlossen");

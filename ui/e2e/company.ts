@@ -18,15 +18,20 @@ export const unit = {
 
 export const times = <T>(n: number, make: (i: number) => T) => Array.from({ length: n }, (_, i) => make(i));
 
-const topics = "invoice delivery contract meeting Angebot Mahnung Lieferung Rückfrage warranty payroll travel budget".split(" ");
-const sentence = (i: number) => times(30, (j) => `${topics[(i * 7 + j * j) % topics.length]}${j % 5 ? "" : i}`).join(" ");
+const topics =
+  "invoice delivery contract meeting Angebot Mahnung Lieferung Rückfrage warranty payroll travel budget".split(" ");
+const sentence = (i: number) =>
+  times(30, (j) => `${topics[(i * 7 + j * j) % topics.length]}${j % 5 ? "" : i}`).join(" ");
 
 /** Writes the files of a company at a scale. Its tools call `service`. */
 export function writeCompany(server: Server, scale: number, service: string): void {
   const write = (file: string, content: object) => server.write(file, JSON.stringify(content, null, 2)); // JSON is YAML
   const input_schema = { type: "object", properties: { n: { type: "integer", description: "The record's number" } } };
   const tool = (i: number, more: object) => ({ description: sentence(i), input_schema, path: "/", ...more });
-  const lookups = times(unit.tools * scale, (i) => [`find_${topics[i % 4]}_${i}`, tool(i, { effect: "read" })] as const);
+  const lookups = times(
+    unit.tools * scale,
+    (i) => [`find_${topics[i % 4]}_${i}`, tool(i, { effect: "read" })] as const,
+  );
   write("integrations/many.yaml", { type: "http", base_url: service, tools: Object.fromEntries(lookups) });
   const tools = { look: tool(0, { effect: "read" }), pay: tool(1, { effect: "write", method: "POST" }) };
   write("integrations/shop.yaml", { type: "http", base_url: service, tools });
@@ -42,8 +47,13 @@ export function writeCompany(server: Server, scale: number, service: string): vo
     input_schema: { type: "object", properties: { items: { type: "array", items: { type: "integer" } } } },
     steps: [{ id: "paid", for_each: "{{ input.items }}", tool: "shop.pay", input: { n: "{{ item }}" } }],
   });
-  write("evals/desk.yaml", { agent: "desk0", cases: times(unit.cases * scale, (i) => ({ ask: sentence(i), calls: [] })) });
-  times(unit.documents * scale, (i) => server.write(`knowledge/handbook/${i}.md`, times(9, (j) => sentence(i + j)).join("\n\n")));
+  write("evals/desk.yaml", {
+    agent: "desk0",
+    cases: times(unit.cases * scale, (i) => ({ ask: sentence(i), calls: [] })),
+  });
+  times(unit.documents * scale, (i) =>
+    server.write(`knowledge/handbook/${i}.md`, times(9, (j) => sentence(i + j)).join("\n\n")),
+  );
 }
 
 export type Answer = Record<"id" | "run" | "thread" | "status" | "result" | "link" | "version", string> & {
@@ -101,7 +111,8 @@ export async function fillCompany({ server, model }: World, scale: number) {
   const settle = async (started: Promise<Answer>, as = admin) => as(`GET runs/${(await started).run}?wait=60`);
   const chat = (message: string, more: object = {}, as = admin) =>
     settle(as("POST runs", { agent: "desk0", message, ...more }), as);
-  const payments = () => settle(admin("POST workflows/payments/runs", { input: { items: times(unit.items * scale, (i) => i) } }));
+  const payments = () =>
+    settle(admin("POST workflows/payments/runs", { input: { items: times(unit.items * scale, (i) => i) } }));
   const evaluate = async () => {
     await admin("POST evals/jobs", { suite: "desk" });
     for (;;) {

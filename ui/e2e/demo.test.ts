@@ -8,7 +8,9 @@ const world = useWorld({ accounts: false });
 /** Starts `werk demo` with no model, and returns the link that logs in. */
 async function startDemo(): Promise<string> {
   const { PATH, HOME, XDG_CACHE_HOME, WERK_BINARY } = process.env;
-  const demo = spawn(WERK_BINARY!, ["demo", "--json", "--addr", "127.0.0.1:0"], { env: { PATH, HOME, XDG_CACHE_HOME } });
+  const demo = spawn(WERK_BINARY!, ["demo", "--json", "--addr", "127.0.0.1:0"], {
+    env: { PATH, HOME, XDG_CACHE_HOME },
+  });
   onTestFinished(async () => void (demo.kill("SIGINT") && (await once(demo, "exit"))));
   const [announced] = (await once(demo.stdout, "data")) as [Buffer];
   return (JSON.parse(String(announced)) as { login_link: string }).login_link;

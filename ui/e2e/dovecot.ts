@@ -61,7 +61,10 @@ service imap-login {
   chmodSync(folder, 0o755);
   if (account) for (const name of ["", "mail", "mail/inbox"]) chownSync(join(folder, name), nobody, nobody);
 
-  const dovecot = spawn("/usr/sbin/dovecot", ["-F", "-c", join(folder, "dovecot.conf")], { stdio: "ignore", ...account });
+  const dovecot = spawn("/usr/sbin/dovecot", ["-F", "-c", join(folder, "dovecot.conf")], {
+    stdio: "ignore",
+    ...account,
+  });
   const greets = async () => {
     const socket = connect(Number(port), "127.0.0.1");
     await once(socket, "data").finally(() => socket.destroy());

@@ -63,7 +63,10 @@ test("a save names a mistake that was in the files before it, and undoes no edit
   const { server } = world;
   const settings = server.read("werk.yaml");
   server.write("werk.yaml", "timezone: [");
-  server.write("agents/sales.yaml", server.read("agents/sales.yaml").replace(/instructions: .*/, "instructions: By hand"));
+  server.write(
+    "agents/sales.yaml",
+    server.read("agents/sales.yaml").replace(/instructions: .*/, "instructions: By hand"),
+  );
   const page = await world.page(anna);
   await page.goto("/agents/sales");
   await page.getByLabel("Instructions").fill("From the page");

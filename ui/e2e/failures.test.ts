@@ -20,7 +20,13 @@ function prepare(server: Server): void {
   const write = (file: string, value: object) => server.write(file, JSON.stringify(value));
   const orders = { title: "Open orders", description: "Lists them.", effect: "read", path: "/orders" };
   write("integrations/shop.yaml", { type: "http", base_url: shop.url, tools: { get_orders_v2: orders } });
-  const thank = { description: "Thanks.", approval: "none", to: ["meyer@example.com"], subject: "Thank you", body: "Thanks." };
+  const thank = {
+    description: "Thanks.",
+    approval: "none",
+    to: ["meyer@example.com"],
+    subject: "Thank you",
+    body: "Thanks.",
+  };
   write("integrations/post.yaml", {
     type: "smtp",
     url: down.url.replace("http", "smtp"),
@@ -35,8 +41,18 @@ function prepare(server: Server): void {
 const world = useWorld({ prepare });
 
 const words = {
-  en: { login: "did not accept the login", mail: "so no mail went out", step: "The step “mail” did not", model: "overloaded" },
-  de: { login: "Anmeldung abgelehnt", mail: "keine E-Mail versendet", step: "Der Schritt „mail“ ist nicht", model: "überlastet" },
+  en: {
+    login: "did not accept the login",
+    mail: "so no mail went out",
+    step: "The step “mail” did not",
+    model: "overloaded",
+  },
+  de: {
+    login: "Anmeldung abgelehnt",
+    mail: "keine E-Mail versendet",
+    step: "Der Schritt „mail“ ist nicht",
+    model: "überlastet",
+  },
 };
 
 const errors = (page: Page) => page.locator(".call-error, .turn [role=alert]").allInnerTexts();
@@ -49,7 +65,11 @@ test.for(screens)("a failure says its cause in the reader's language, also from 
     expect(await page.locator(".turns").innerText()).not.toMatch(/127\.0\.0\.1|401|529|Step mail|get_orders/);
   };
 
-  world.model.on("List the orders, and thank Meyer", [call("get_orders_v2", {}), call("thank", {})], ["I could do neither."]);
+  world.model.on(
+    "List the orders, and thank Meyer",
+    [call("get_orders_v2", {}), call("thank", {})],
+    ["I could do neither."],
+  );
   await openChat(page, "List the orders, and thank Meyer");
   await look("systems-failed", ".turn-foot");
   await expectErrors(login, mail);

@@ -126,7 +126,8 @@ test("from werk init with no key to an answer from PostgreSQL and a passing case
   await button(dialog, "Save the change").click();
   await expect.poll(() => steps.getByRole("img", { name: "Done" }).count()).toBe(3);
 
-  const query = "SELECT sum(total_cents) AS cents FROM orders JOIN customers c ON c.id = customer_id WHERE name = 'Meyer'";
+  const query =
+    "SELECT sum(total_cents) AS cents FROM orders JOIN customers c ON c.id = customer_id WHERE name = 'Meyer'";
   world.model.on("What has Meyer ordered", [call("query_shop", { query })], ["Meyer has ordered goods for 55.37."]);
   await say(page, "What has Meyer ordered in all?");
   await page.getByText("Meyer has ordered goods for 55.37.").waitFor();
@@ -148,7 +149,14 @@ test("from werk init with no key to an answer from PostgreSQL and a passing case
 
   const stored = await page.evaluate(() => JSON.stringify([{ ...localStorage }, { ...sessionStorage }]));
   const fetched = await Promise.all(["/systems", "/secrets", "/export?format=jsonl"].map(get));
-  const seen = [await answers(), ...fetched, agent, stored, world.server.log, world.server.read("integrations/shop.yaml")].join();
+  const seen = [
+    await answers(),
+    ...fetched,
+    agent,
+    stored,
+    world.server.log,
+    world.server.read("integrations/shop.yaml"),
+  ].join();
   for (const secret of [modelKey, "w0rd"]) {
     expect(world.server.read(".env")).toContain(secret);
     expect(seen).not.toContain(secret);

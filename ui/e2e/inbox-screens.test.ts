@@ -61,7 +61,11 @@ test.for([screens[0], screens[3]])("no state of the inbox has a finding: $name",
   for (const invoice of [failed, lost])
     await bank.decide(ben, (await bank.runRefunds([item(invoice, 80)])).pending[0]!.id, "approve");
   await askToBookInvoice(bank);
-  const { pending } = await bank.ask("Refund the three returns", [refund("R-1", 15), refund("R-2", 4800), refund("R-3", 12.5)]);
+  const { pending } = await bank.ask("Refund the three returns", [
+    refund("R-1", 15),
+    refund("R-2", 4800),
+    refund("R-3", 12.5),
+  ]);
   await bank.decide(cleo, pending[2]!.id, "approve");
   const { page, look } = await open(screen);
   await row(page, "R-1").waitFor();

@@ -58,9 +58,17 @@ export async function startModel() {
     const status = failures.get(ask);
     if (status) {
       response.writeHead(status, { "Content-Type": "application/json", "Retry-After-Ms": "1" });
-      return void response.end(JSON.stringify({ type: "error", error: { type: "api_error", message: "Scripted failure" } }));
+      return void response.end(
+        JSON.stringify({ type: "error", error: { type: "api_error", message: "Scripted failure" } }),
+      );
     }
-    await stream(response, model, `${seen.length}`, step, scripts.get(ask)?.(JSON.stringify(tools))[step] ?? ["That is all."]);
+    await stream(
+      response,
+      model,
+      `${seen.length}`,
+      step,
+      scripts.get(ask)?.(JSON.stringify(tools))[step] ?? ["That is all."],
+    );
   };
   const server = await serve((request, response) => {
     json(request)
@@ -91,7 +99,9 @@ async function stream(response: ServerResponse, model: string, id: string, step:
     cache_creation_input_tokens: step ? 200 : 1400,
     output_tokens: 1,
   };
-  emit("message_start", { message: { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], usage } });
+  emit("message_start", {
+    message: { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], usage },
+  });
   for (const piece of reply) {
     if (typeof piece === "function") {
       await piece();

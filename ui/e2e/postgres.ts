@@ -16,7 +16,8 @@ export async function startPostgres(statements: string): Promise<Loopback> {
   // PostgreSQL refuses to run as root.
   const account = process.getuid?.() === 0 ? { uid: nobody, gid: nobody } : undefined;
   if (account) chownSync(folder, nobody, nobody);
-  const run = (program: string, ...args: string[]) => execFileSync(join(bin, program), args, { cwd: folder, ...account });
+  const run = (program: string, ...args: string[]) =>
+    execFileSync(join(bin, program), args, { cwd: folder, ...account });
 
   const probe = await serve(() => {});
   const { port, host } = new URL(probe.url);

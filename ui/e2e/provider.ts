@@ -43,7 +43,8 @@ export async function startProvider() {
     const [url, body] = [new URL(request.url!, "http://127.0.0.1"), await text(request)];
     const json = (status: number, value: object) =>
       response.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify(value));
-    if (url.pathname === "/authorize") return response.writeHead(200, { "Content-Type": "text/html" }).end(loginPage(url));
+    if (url.pathname === "/authorize")
+      return response.writeHead(200, { "Content-Type": "text/html" }).end(loginPage(url));
     if (url.pathname === "/token") {
       const granted = grant(new URLSearchParams(body));
       return json(granted ? 200 : 400, granted ?? { error: "invalid_grant" });

@@ -7,7 +7,9 @@ const world = useWorld();
 
 test("an uploaded PDF is indexed, and a citation opens its passage and its page", async () => {
   const page = await world.page(anna);
-  await page.setContent('<p style="break-after: page">Welcome to the firm.</p><p>The notice period is three months.</p>');
+  await page.setContent(
+    '<p style="break-after: page">Welcome to the firm.</p><p>The notice period is three months.</p>',
+  );
   const buffer = await page.pdf();
   await page.goto("/knowledge/handbook");
   await page.getByRole("link", { name: "payment-terms.md" }).waitFor();
@@ -89,14 +91,19 @@ test("code shows its output, its picture and its download; the policy page switc
   };
   skip(!sandbox.ok && !process.env.WERK_TEST_REQUIRE, sandbox.problem);
   const buffer = await picture(page);
-  world.model.on("Draw it", [call("run_code", { language: "shell", code: "cp /in/bars.png /out/chart.png; echo $((6 * 7))" })]);
+  world.model.on("Draw it", [
+    call("run_code", { language: "shell", code: "cp /in/bars.png /out/chart.png; echo $((6 * 7))" }),
+  ]);
   await page.goto("/?agent=research");
   await page.locator("input[type=file]").setInputFiles({ name: "bars.png", mimeType: "image/png", buffer });
   await say(page, "Draw it");
   await expect
     .poll(() => page.getByRole("img", { name: "chart.png" }).evaluate((img: HTMLImageElement) => img.naturalWidth))
     .toBe(350);
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: /chart\.png/ }).click()]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: /chart\.png/ }).click(),
+  ]);
   expect(download.suggestedFilename()).toBe("chart.png");
   await page.locator(".call-head").click();
   await page.getByText("42", { exact: true }).waitFor();

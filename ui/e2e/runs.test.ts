@@ -9,7 +9,12 @@ const world = useWorld();
 /** Each step of the scripted model costs something, so a run with more steps is dearer. */
 beforeAll(async () => {
   const find = [call("find_customers", { name: "Northfield" })];
-  world.model.on("Dear", find, [call("find_customers", { name: "Meyer" })], [call("find_customers", { name: "Schulz" })]);
+  world.model.on(
+    "Dear",
+    find,
+    [call("find_customers", { name: "Meyer" })],
+    [call("find_customers", { name: "Schulz" })],
+  );
   world.model.on("Waiting", find, [call("update_deal_status", { customer_id: 4, status: "lost" })]);
   const { request } = await world.page(anna);
   const start = async (message: string, agent: string) => {

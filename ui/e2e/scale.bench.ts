@@ -36,7 +36,9 @@ async function steps(world: World, company: Company): Promise<Step[]> {
     },
   ];
   const request = async () => (await chat("Pay it")).pending[0]!.id;
-  const approvals = ({ pending }: Answer) => ({ decisions: pending.map(({ id }) => ({ request: id, decision: "approve" })) });
+  const approvals = ({ pending }: Answer) => ({
+    decisions: pending.map(({ id }) => ({ request: id, decision: "approve" })),
+  });
   const edit = async (more: object) => ({ version: (await admin("GET agents/wide")).version, ...more });
   const agui = (threadId: string, i: number) => ({
     threadId,
@@ -75,7 +77,10 @@ async function steps(world: World, company: Company): Promise<Step[]> {
     plain("PUT /session/password", [], { current: password, password }),
     plain("PATCH /users/{id}", [ben], { name: "Ben" }),
     plain("POST /users/{id}/link", [ben]),
-    fresh("POST /session/link", async () => ["", { token: (await admin(`POST users/${ben}/link`)).link.split("#")[1] }]),
+    fresh("POST /session/link", async () => [
+      "",
+      { token: (await admin(`POST users/${ben}/link`)).link.split("#")[1] },
+    ]),
     fresh("DELETE /session", async () => ["", undefined, await logIn(world.server, ben)]),
     fresh("POST /users", (i) => ["", { email: `new${i}@example.com` }]),
     fresh("DELETE /users/{id}?purge=true", (i) => [`new${i}@example.com`]),
@@ -105,7 +110,10 @@ async function steps(world: World, company: Company): Promise<Step[]> {
     fresh("POST /knowledge/{source}/documents", (i) => ["handbook", form(`new${i}.txt`)]),
     fresh("DELETE /knowledge/handbook/documents?path={path}", (i) => [`new${i}.txt`]),
     fresh("POST /knowledge", (i) => ["", { name: `source${i}` }]),
-    fresh("PATCH /agents/{name}, a preview", async () => ["wide", await edit({ preview: true, tools: { todos: true } })]),
+    fresh("PATCH /agents/{name}, a preview", async () => [
+      "wide",
+      await edit({ preview: true, tools: { todos: true } }),
+    ]),
     fresh("PATCH /agents/{name}", async (i) => ["wide", await edit({ description: `Version ${i}` })]),
     fresh("PUT /policies/run-code", (i) => ["", { ...policy, processes: 50 + i }]),
   ];
@@ -145,10 +153,15 @@ async function note(name: string, repeats: number, measure: (i: number) => Promi
   if (!only.test(name)) return;
   const samples: number[][] = [];
   for (let i = 0; i < repeats; i++) samples.push(await measure(i));
-  rows.set(name, [...(rows.get(name) ?? []), ...samples[0]!.map((_, at) => median(samples.map((sample) => sample[at]!)))]);
+  rows.set(name, [
+    ...(rows.get(name) ?? []),
+    ...samples[0]!.map((_, at) => median(samples.map((sample) => sample[at]!))),
+  ]);
 }
 
-const service = await serve((_, response) => response.setHeader("Content-Type", "application/json").end('{"rows":[{"n":1}]}'));
+const service = await serve((_, response) =>
+  response.setHeader("Content-Type", "application/json").end('{"rows":[{"n":1}]}'),
+);
 afterAll(() => {
   service.close();
   const cells = (figures: number[]) =>
@@ -164,7 +177,10 @@ describe.each([1, 10])("at scale %i", (scale) => {
   const world = useWorld({ prepare: (server) => writeCompany(server, scale, service.url) });
   const proc = (file: string) => readFileSync(`/proc/${world.server.pid}/${file}`, "utf8");
   const cpu = () =>
-    readdirSync(`/proc/${world.server.pid}/task`).reduce((ms, id) => ms + parseInt(proc(`task/${id}/schedstat`)) / 1e6, 0);
+    readdirSync(`/proc/${world.server.pid}/task`).reduce(
+      (ms, id) => ms + parseInt(proc(`task/${id}/schedstat`)) / 1e6,
+      0,
+    );
   const memory = () => parseInt(proc("status").split("RssAnon:")[1]!) / 1024;
 
   test("every page and route", { timeout: 1_800_000 }, async () => {

@@ -23,7 +23,8 @@ export async function onScreen(world: World, user: string, { name, options }: (t
   const look = async (state: string, ready: string) => {
     await page.locator(ready).last().waitFor();
     await page.evaluate(() => document.fonts.ready);
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: `screenshots/${state}-${name}.png`, animations: "disabled" });
+    if (process.env.SCREENSHOTS)
+      await page.screenshot({ path: `screenshots/${state}-${name}.png`, animations: "disabled" });
     expect.soft(await findings(page), state).toEqual([]);
   };
   return { page, look };

@@ -14,7 +14,8 @@ export default function setup() {
   if (!process.env.WERK_BINARY) go("build", "-o", (process.env.WERK_BINARY = join(folder, "werk")), "./cmd/werk");
   const project = (process.env.WERK_TEST_PROJECT = join(folder, "office"));
   go("run", "ui/e2e/office.go", project);
-  for (const replaced of ["agents", "workflows", "evals"]) rmSync(join(project, replaced), { recursive: true, force: true });
+  for (const replaced of ["agents", "workflows", "evals"])
+    rmSync(join(project, replaced), { recursive: true, force: true });
   cpSync("e2e/project", project, { recursive: true });
   return () => rmSync(folder, { recursive: true });
 }

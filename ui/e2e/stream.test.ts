@@ -56,20 +56,24 @@ test("closing the tab leaves the run alone, and Stop cancels the model's request
 test("a stream that drops after each event gives the same transcript as an unbroken one", async () => {
   const passed: number[] = [];
   const proxy = await serve((incoming, outgoing) => {
-    const onward = request(world.server.url + incoming.url, { method: incoming.method, headers: incoming.headers }, (reply) => {
-      outgoing.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders();
-      if (!incoming.url?.includes("/events")) return void reply.pipe(outgoing);
-      let received = "";
-      reply.setEncoding("utf8").on("data", (chunk: string) => {
-        const event = (received += chunk)
-          .split("\n\n")
-          .slice(0, -1)
-          .find((frame) => /^data: \{"run"/m.test(frame));
-        if (!event || outgoing.writableEnded) return;
-        passed.push(Number(/^id: (\d+)/m.exec(event)?.[1] ?? 0));
-        outgoing.end(event + "\n\n");
-      });
-    });
+    const onward = request(
+      world.server.url + incoming.url,
+      { method: incoming.method, headers: incoming.headers },
+      (reply) => {
+        outgoing.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders();
+        if (!incoming.url?.includes("/events")) return void reply.pipe(outgoing);
+        let received = "";
+        reply.setEncoding("utf8").on("data", (chunk: string) => {
+          const event = (received += chunk)
+            .split("\n\n")
+            .slice(0, -1)
+            .find((frame) => /^data: \{"run"/m.test(frame));
+          if (!event || outgoing.writableEnded) return;
+          passed.push(Number(/^id: (\d+)/m.exec(event)?.[1] ?? 0));
+          outgoing.end(event + "\n\n");
+        });
+      },
+    );
     onward.on("error", () => outgoing.destroy());
     outgoing.on("close", () => onward.destroy());
     incoming.pipe(onward);
@@ -96,11 +100,15 @@ test("a connection that goes silent without closing is reported, and the page re
   let isSilent = false;
   const proxy = await serve((incoming, outgoing) => {
     if (isSilent) return;
-    const onward = request(world.server.url + incoming.url, { method: incoming.method, headers: incoming.headers }, (reply) => {
-      outgoing.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders();
-      reply.on("data", (chunk) => (isSilent ? onward.destroy() : outgoing.write(chunk)));
-      reply.on("end", () => outgoing.end()).on("error", () => {});
-    });
+    const onward = request(
+      world.server.url + incoming.url,
+      { method: incoming.method, headers: incoming.headers },
+      (reply) => {
+        outgoing.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders();
+        reply.on("data", (chunk) => (isSilent ? onward.destroy() : outgoing.write(chunk)));
+        reply.on("end", () => outgoing.end()).on("error", () => {});
+      },
+    );
     onward.on("error", () => {});
     outgoing.on("close", () => onward.destroy());
     incoming.pipe(onward);
@@ -124,12 +132,16 @@ test("a connection that goes silent without closing is reported, and the page re
   expect(await answers(page)).toEqual(["One,"]);
   isSilent = false;
   // An attempt that began in the silence has to run out first.
-  await expect.poll(() => page.clock.fastForward(36_000).then(() => answers(page)), { interval: 500 }).toEqual(["One, two."]);
+  await expect
+    .poll(() => page.clock.fastForward(36_000).then(() => answers(page)), { interval: 500 })
+    .toEqual(["One, two."]);
   await notice.waitFor({ state: "detached" });
 });
 
 test("two dollar amounts with bold text between them are shown as written", async () => {
-  world.model.on("Name the prices", ["It costs $5 **per seat** and $1,200.50 a year, ~5 or ~6 more_or_less &amp; so on."]);
+  world.model.on("Name the prices", [
+    "It costs $5 **per seat** and $1,200.50 a year, ~5 or ~6 more_or_less &amp; so on.",
+  ]);
   const page = await world.page(anna);
   await world.ask(page, "Name the prices");
   await reached(page, "Completed");
@@ -174,7 +186,9 @@ test("an image in a reply is not fetched until the user asks for it", async () =
 });
 
 test("a failed call shows its error and what was tried, with a large number unchanged", async () => {
-  world.model.on("Use a long ID", [call("update_deal_status", '{"customer_id": 9007199254740993, "status": "signed"}')]);
+  world.model.on("Use a long ID", [
+    call("update_deal_status", '{"customer_id": 9007199254740993, "status": "signed"}'),
+  ]);
   const page = await world.page(anna);
   await world.ask(page, "Use a long ID");
   await reached(page, "Completed");

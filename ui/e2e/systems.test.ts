@@ -185,7 +185,9 @@ test("a read-only folder gives the change to commit, without the password", asyn
   const page = await begin("Database", { Name: "frozen", Address: database.url, Password: "frozen-password" });
   await button(page, "Review the change").click();
   await page.getByText("Set these variables where the server runs: SYSTEM_FROZEN_PASSWORD").waitFor();
-  const patch = decodeURIComponent((await page.getByRole("link", { name: "Download the patch" }).getAttribute("href"))!);
+  const patch = decodeURIComponent(
+    (await page.getByRole("link", { name: "Download the patch" }).getAttribute("href"))!,
+  );
   expect(patch).toContain("+++ b/integrations/frozen.yaml");
   expect(patch).not.toContain("frozen-password");
   expect(existsSync(world.server.path("integrations/frozen.yaml"))).toBe(false);

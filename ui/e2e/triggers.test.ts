@@ -25,7 +25,9 @@ test("an admin sees what has failed, pauses a trigger, and runs a delivery again
   const page = await world.page(anna);
   await page.goto("/triggers");
   await page.getByRole("link", { name: "A run of order has failed" }).waitFor();
-  expect(await page.getByRole("row", { name: /A run of order has failed/ }).innerText()).toMatch(/failed\s+Technical details/);
+  expect(await page.getByRole("row", { name: /A run of order has failed/ }).innerText()).toMatch(
+    /failed\s+Technical details/,
+  );
   await page.getByRole("row", { name: /invoices.*Failing/ }).waitFor();
   expect(await page.getByRole("link", { name: /Triggers/ }).innerText()).toMatch(/[23]/);
 
@@ -55,7 +57,9 @@ test("a member starts a workflow with a file, and has no triggers page", async (
     .locator("dialog input[type=file]")
     .setInputFiles({ name: "a.txt", mimeType: "text/plain", buffer: Buffer.from("a") });
   await page.locator("dialog .chip:not(:has(.spinner))", { hasText: "a.txt" }).waitFor();
-  const started = page.waitForRequest((request) => request.method() === "POST" && request.url().endsWith("/nightly/runs"));
+  const started = page.waitForRequest(
+    (request) => request.method() === "POST" && request.url().endsWith("/nightly/runs"),
+  );
   await button(page.getByRole("dialog"), "Start").click();
   expect((await started).postData()).toMatch(/"attachments":\s*\[\s*"file_/);
   expect(await page.getByRole("link", { name: /Triggers/ }).count()).toBe(0);

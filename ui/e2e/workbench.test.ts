@@ -146,7 +146,9 @@ test("a tuning can be stopped, and its proposal arrives as a draft", async () =>
   slow.open();
   await page.getByText("Of 6 cases, 6 got better").waitFor();
   await page.getByText("Draft: 1 change").waitFor();
-  expect(await page.getByRole("group", { name: "name" }).getByLabel("Description", { exact: true }).inputValue()).toContain(rule);
+  expect(
+    await page.getByRole("group", { name: "name" }).getByLabel("Description", { exact: true }).inputValue(),
+  ).toContain(rule);
   expect(world.server.read("integrations/crm.yaml")).not.toContain(rule);
 });
 
@@ -208,7 +210,9 @@ test("one mistake in two tools is one finding, and each field has a score", asyn
   await page.goto("/workbench/office?suite=numbers");
   await button(page, "Run the cases").click();
   await page.getByRole("row", { name: "send_reminder.number 0/1" }).waitFor();
-  expect(await page.locator(".advice li").allInnerTexts()).toEqual(["Missing call (2×): send_reminder, find_customers"]);
+  expect(await page.locator(".advice li").allInnerTexts()).toEqual([
+    "Missing call (2×): send_reminder, find_customers",
+  ]);
 });
 
 test("in a read-only folder the draft is given as a patch, and ends once the file says the same", () =>

@@ -10,7 +10,9 @@ export const ben = "ben@example.com"; // a member, in accounting
 
 function findChromium(): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
   const found = process.env.CHROMIUM ?? onPath.find(existsSync);
   if (!found) throw new Error("Install Chromium, or set CHROMIUM to its path.");
   return found;
@@ -89,7 +91,8 @@ export async function say(page: Page, message: string): Promise<void> {
   await button(page, "Send").click();
 }
 
-export const button = (within: Pick<Page, "getByRole">, name: string) => within.getByRole("button", { name, exact: true });
+export const button = (within: Pick<Page, "getByRole">, name: string) =>
+  within.getByRole("button", { name, exact: true });
 
 /** Waits until the chat's last run has this status. */
 export const reached = (page: Page, status: string) =>

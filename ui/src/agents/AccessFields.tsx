@@ -7,7 +7,15 @@ import { t } from "../i18n";
 import { accessTexts, type Agent, type Edits } from "./agent";
 
 /** Who may use an agent. A name that no account has is pointed out, since a slip would shut people out. */
-export function AccessFields({ agent, edits, onEdits }: { agent: Agent; edits: Edits; onEdits: (edits: Edits) => void }) {
+export function AccessFields({
+  agent,
+  edits,
+  onEdits,
+}: {
+  agent: Agent;
+  edits: Edits;
+  onEdits: (edits: Edits) => void;
+}) {
   const accounts = useApi<Account[]>("/users").data;
   const { teams, users } = { ...accessTexts(agent), ...edits };
   const knownTeams = accounts?.flatMap((account) => account.teams ?? []).map((team) => team.toLowerCase());

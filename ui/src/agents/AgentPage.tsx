@@ -42,7 +42,12 @@ export function AgentPage({ name, tab }: { name: string; tab?: string }) {
   const renamed = loaded.data && !loaded.isValidating && loaded.data.name !== name;
   if (renamed) return <FollowRename from={name} to={loaded.data!.name} tab={tab} />;
   return (
-    <Page title={name} text={loaded.data?.description} back={{ href: "/agents", label: t.nav.agents }} actions={actions}>
+    <Page
+      title={name}
+      text={loaded.data?.description}
+      back={{ href: "/agents", label: t.nav.agents }}
+      actions={actions}
+    >
       <Tabs
         label={t.agent}
         tabs={[
@@ -91,7 +96,8 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
   const changed = Object.keys(changes).length > 0;
   const stale = changed && draft.version !== agent.version;
   // An edit that says what is saved already would undo a colleague's later change of that value.
-  const onEdits = (next: Edits) => keep({ version: changed ? draft.version : agent.version, edits: changesTo(agent, next) });
+  const onEdits = (next: Edits) =>
+    keep({ version: changed ? draft.version : agent.version, edits: changesTo(agent, next) });
   const onSaved = (result: Agent) => {
     setSaved(true);
     settle(edits, result.version);
@@ -129,7 +135,12 @@ function Editor({ agent, tab, onLoad }: EditorProps) {
           <span>{t.agents.unsaved(agent.file)}</span>
           <div className="actions">
             {stale && !task.busy ? (
-              <button key="keep" type="button" className="button" onClick={() => keep({ version: agent.version, edits })}>
+              <button
+                key="keep"
+                type="button"
+                className="button"
+                onClick={() => keep({ version: agent.version, edits })}
+              >
                 {t.agents.keepMine}
               </button>
             ) : (

@@ -12,7 +12,15 @@ import { Section } from "../components/Page";
 import { useShown } from "../components/useShown";
 import { t } from "../i18n";
 import { count } from "../i18n/format";
-import { savedSwitch, switchedOn, type Agent, type AgentTool, type FamilySwitch, type Finding, type Switch } from "./agent";
+import {
+  savedSwitch,
+  switchedOn,
+  type Agent,
+  type AgentTool,
+  type FamilySwitch,
+  type Finding,
+  type Switch,
+} from "./agent";
 
 interface Props {
   agent: Agent;
@@ -77,7 +85,13 @@ interface FamilyProps {
   onChange: (value: Switch) => void;
 }
 
-function Family({ family: { name, list, options, forbidden, problem }, saved, value, disabled, onChange }: FamilyProps) {
+function Family({
+  family: { name, list, options, forbidden, problem },
+  saved,
+  value,
+  disabled,
+  onChange,
+}: FamilyProps) {
   const shown = family(name);
   const chosen = Array.isArray(value) ? value : [];
   const choose = (keep: (option: string) => boolean) => onChange(options.map((option) => option.name).filter(keep));

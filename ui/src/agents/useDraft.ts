@@ -22,7 +22,9 @@ export function useDraft(name: string) {
     settle: (saved: Edits, version: string) =>
       update((all) => {
         const typed = Object.entries(new Map(all).get(name)?.edits ?? {});
-        const later = typed.filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(saved[key as keyof Edits]));
+        const later = typed.filter(
+          ([key, value]) => JSON.stringify(value) !== JSON.stringify(saved[key as keyof Edits]),
+        );
         return [...without(all, name), [name, { version, edits: Object.fromEntries(later) }]];
       }),
     /** Hands the edits on to the agent's new name. */

@@ -33,7 +33,8 @@ export class ApiError extends Error {
 }
 
 /** An error on one line, for a list of several. */
-export const inOneLine = (error: Error) => [error.message, ...(error instanceof ApiError ? error.details : [])].join(" ");
+export const inOneLine = (error: Error) =>
+  [error.message, ...(error instanceof ApiError ? error.details : [])].join(" ");
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 

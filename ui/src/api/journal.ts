@@ -30,7 +30,12 @@ export type Block = Schemas["Block"];
 
 export type Request = Refined<
   Schemas["Request"],
-  { kind: "approval" | "question" | "unknown_outcome" | "connect"; input: JsonObject; question?: Question; decision?: Decision }
+  {
+    kind: "approval" | "question" | "unknown_outcome" | "connect";
+    input: JsonObject;
+    question?: Question;
+    decision?: Decision;
+  }
 >;
 
 /** The part of JSON Schema from which a form is drawn. */

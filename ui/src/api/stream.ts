@@ -15,7 +15,11 @@ interface Listener {
  * Reads server-sent events until the connection ends, and says how it did.
  * EventSource would hide the heartbeat, and give up for good on a proxy's 502 during a restart.
  */
-export async function stream(address: string, signal: AbortSignal, listener: Listener): Promise<"closed" | "silent" | "refused"> {
+export async function stream(
+  address: string,
+  signal: AbortSignal,
+  listener: Listener,
+): Promise<"closed" | "silent" | "refused"> {
   const silence = new AbortController();
   let timer: ReturnType<typeof setTimeout> | undefined;
   const heard = () => {
@@ -43,7 +47,8 @@ export async function stream(address: string, signal: AbortSignal, listener: Lis
 }
 
 /** Waits before the next attempt, the longer the more have failed. */
-export const backOff = (failures: number) => new Promise((resume) => setTimeout(resume, Math.min(100 * 2 ** failures, 3000)));
+export const backOff = (failures: number) =>
+  new Promise((resume) => setTimeout(resume, Math.min(100 * 2 ** failures, 3000)));
 
 /**
  * Runs `follow` whenever the tab is visible, until the returned function is called.

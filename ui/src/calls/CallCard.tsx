@@ -55,7 +55,9 @@ export const CallCard = memo(function CallCard({ call, ChildRun }: { call: CallN
         {isNote(call) && <NoteHint call={call} asks={state === "approval"} />}
         {!open && state === "dry_run" && <ActionView action={call.action} input={call.input} />}
         {!open &&
-          worthTelling(call.requests).map((decided) => decided !== request && <Decided key={decided.id} request={decided} />)}
+          worthTelling(call.requests).map(
+            (decided) => decided !== request && <Decided key={decided.id} request={decided} />,
+          )}
         {!open && !request && call.writes && <ActsAs action={call.action} />}
         {child?.start.borrows && <Tally run={child} />}
         {showsChild && (
@@ -103,7 +105,8 @@ function NoteHint({ call, asks }: { call: CallNode; asks: boolean }) {
 
 function State({ state }: { state: CallState }) {
   if (state === "running") return <Spinner label={t.calls.states.running} />;
-  if (state === "done") return <Check className="done" role="img" aria-hidden={false} aria-label={t.calls.states.done} />;
+  if (state === "done")
+    return <Check className="done" role="img" aria-hidden={false} aria-label={t.calls.states.done} />;
   return <Badge tone={stateTones[state]}>{t.calls.states[state]}</Badge>;
 }
 

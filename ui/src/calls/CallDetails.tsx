@@ -45,7 +45,11 @@ export function CallDetails({ call }: { call: CallNode }) {
       ))}
       {outcome && (raw || (call.child?.status !== "completed" && !call.child?.start.borrows)) && (
         <Part label={raw || outcome.status === "done" ? t.calls.result : t.calls.told}>
-          {raw ? <Code text={printJson({ ...outcome, media: undefined }, 2)} /> : <Result call={call} outcome={outcome} />}
+          {raw ? (
+            <Code text={printJson({ ...outcome, media: undefined }, 2)} />
+          ) : (
+            <Result call={call} outcome={outcome} />
+          )}
         </Part>
       )}
       <RestOfResult whole={whole} />

@@ -33,11 +33,15 @@ export function callTitle(call: Titled): { title: string; subject: string } {
     return { title: described, subject };
   }
   const step = /^program_(.+)/.exec(tool)?.[1];
-  if (step && isObject(input) && "code" in input) return { title: t.calls.builtIn.get("run_program") ?? tool, subject: step };
-  const hidden = tool === "program.save" ? ["id", "media_type", "size"] : tool.startsWith("run_") && builtIn ? ["code"] : [];
+  if (step && isObject(input) && "code" in input)
+    return { title: t.calls.builtIn.get("run_program") ?? tool, subject: step };
+  const hidden =
+    tool === "program.save" ? ["id", "media_type", "size"] : tool.startsWith("run_") && builtIn ? ["code"] : [];
   const values = isObject(input) ? Object.entries(input) : [];
   const subject = values
-    .filter(([name, value]) => ((typeof value === "string" && value !== "") || isNumber(value)) && !hidden.includes(name))
+    .filter(
+      ([name, value]) => ((typeof value === "string" && value !== "") || isNumber(value)) && !hidden.includes(name),
+    )
     .slice(0, 3)
     .map(([name, value]) => forReader(name, value).slice(0, 160))
     .join(" · ");

@@ -10,7 +10,10 @@ import { t } from "../i18n";
 import { Diff } from "./Diff";
 
 /** What every route that changes files answers, among other things. */
-export type Outcome = Pick<Schemas["AppAgentPage"], "saved" | "diff" | "base" | "files" | "variables" | "unsavable" | "redacted">;
+export type Outcome = Pick<
+  Schemas["AppAgentPage"],
+  "saved" | "diff" | "base" | "files" | "variables" | "unsavable" | "redacted"
+>;
 
 export interface ChangeRequest {
   method: "POST" | "PUT" | "PATCH" | "DELETE";
@@ -38,7 +41,16 @@ interface Props<T> {
 }
 
 /** Shows what a request would change in the project's files, and saves that or offers it as a patch. */
-export function ChangeDialog<T = object>({ title, onSaved, onConflict, onClose, confirm, danger, children, ...props }: Props<T>) {
+export function ChangeDialog<T = object>({
+  title,
+  onSaved,
+  onConflict,
+  onClose,
+  confirm,
+  danger,
+  children,
+  ...props
+}: Props<T>) {
   const [request] = useState(props.request);
   const [preview, setPreview] = useState<{ data?: T & Outcome; error?: Error }>({});
   const ask = async (parameters: Parameters) => {
@@ -107,7 +119,11 @@ function Patch({ outcome: { diff, redacted } }: { outcome: Outcome }) {
     <>
       <p className="muted small">{redacted ? t.changes.byHand : t.changes.howToApply}</p>
       <div className="actions">
-        <a className="button primary" download="werk.patch" href={`data:text/x-diff;charset=utf-8,${encodeURIComponent(diff)}`}>
+        <a
+          className="button primary"
+          download="werk.patch"
+          href={`data:text/x-diff;charset=utf-8,${encodeURIComponent(diff)}`}
+        >
           <Download /> {t.changes.download}
         </a>
         <CopyButton text={diff} />

@@ -33,7 +33,18 @@ interface Props {
 // On a phone, Enter breaks the line, and focus would raise the keyboard.
 const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
-export function Composer({ target, text, onText, attachments, onSent, onStop, onAnswer, waitsAbove, atStake, children }: Props) {
+export function Composer({
+  target,
+  text,
+  onText,
+  attachments,
+  onSent,
+  onStop,
+  onAnswer,
+  waitsAbove,
+  atStake,
+  children,
+}: Props) {
   const task = useTask();
   const start = useStart();
   const [confirming, setConfirming] = useState(false);
@@ -50,7 +61,9 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
     // A run needs a message, so files that come without one are named in its place.
     const message = text.trim() || attachments.items.map((item) => item.name).join(", ");
     const files = attachments.items.map((item) => item.stored?.id);
-    const { thread } = await (answer ? answer(message) : start("/runs", { ...target, message, language, attachments: files }));
+    const { thread } = await (answer
+      ? answer(message)
+      : start("/runs", { ...target, message, language, attachments: files }));
     onText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
     attachments.remove(attachments.items);
     onSent(thread);
@@ -100,7 +113,13 @@ export function Composer({ target, text, onText, attachments, onSent, onStop, on
               <Square className="filled" /> {t.chat.stop}
             </button>
           )}
-          <button type="submit" className="button primary send" aria-label={t.chat.send} title={t.chat.send} disabled={!ready}>
+          <button
+            type="submit"
+            className="button primary send"
+            aria-label={t.chat.send}
+            title={t.chat.send}
+            disabled={!ready}
+          >
             {task.busy ? <Spinner /> : <ArrowUp />}
           </button>
         </div>

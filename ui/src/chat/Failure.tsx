@@ -64,7 +64,15 @@ export function RunFailure({ run, tone, detail, children }: Props) {
 
 /** The reasons whose words already say that nothing was done. */
 const complete = [
-  ...["invalid_arguments", "not_reached", "lookup_unmet", "lookup_failed", "repeated", "action_changed", "did_not_happen"],
+  ...[
+    "invalid_arguments",
+    "not_reached",
+    "lookup_unmet",
+    "lookup_failed",
+    "repeated",
+    "action_changed",
+    "did_not_happen",
+  ],
   ...["mail_unreachable", "mail_refused", "recipient_refused"],
 ];
 
@@ -75,7 +83,8 @@ export function CallFailure({ call, state }: { call: CallNode; state: "failed" |
   const saysAll = explained ? complete.includes(reason!.code) : state === "refused";
   return (
     <div className="call-error">
-      {explained ?? `${t.calls.unexplained[state]} ${t.failure.next}`} {(!saysAll || call.child) && <Changes run={call.child} />}
+      {explained ?? `${t.calls.unexplained[state]} ${t.failure.next}`}{" "}
+      {(!saysAll || call.child) && <Changes run={call.child} />}
     </div>
   );
 }

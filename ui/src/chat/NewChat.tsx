@@ -100,7 +100,15 @@ function Start({ agents, first }: { agents: AgentSummary[]; first: AgentSummary 
   );
 }
 
-function Refusal({ asked, agents, onChoose }: { asked: string; agents: AgentSummary[]; onChoose: (name: string) => void }) {
+function Refusal({
+  asked,
+  agents,
+  onChoose,
+}: {
+  asked: string;
+  agents: AgentSummary[];
+  onChoose: (name: string) => void;
+}) {
   return (
     <div className="scroller">
       <div className="start">

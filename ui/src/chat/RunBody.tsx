@@ -32,7 +32,13 @@ export function RunBody({ run }: { run: RunNode }) {
           </Notice>
         );
       })}
-      {!run.end ? <Activity run={run} /> : run.start.borrows ? <ProgramEnding run={run} /> : <Ending run={run} end={run.end} />}
+      {!run.end ? (
+        <Activity run={run} />
+      ) : run.start.borrows ? (
+        <ProgramEnding run={run} />
+      ) : (
+        <Ending run={run} end={run.end} />
+      )}
     </>
   );
 }
@@ -79,7 +85,8 @@ function Ending({ run, end }: { run: RunNode; end: NonNullable<RunNode["end"]> }
     );
   }
   const limit = end.limit ?? "";
-  const next = run.start.kind === "model" && !run.start.parent && (t.failure.afterLimit[limit] ?? t.failure.afterOtherLimit);
+  const next =
+    run.start.kind === "model" && !run.start.parent && (t.failure.afterLimit[limit] ?? t.failure.afterOtherLimit);
   switch (end.status) {
     case "failed":
       return (

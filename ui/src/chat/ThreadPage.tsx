@@ -95,7 +95,13 @@ function Thread({ thread, transcript, lost, onRenamed }: Props) {
   );
 }
 
-function BetweenTurns({ transcript: { roots, original, writtenBefore }, before }: { transcript: Transcript; before: number }) {
+function BetweenTurns({
+  transcript: { roots, original, writtenBefore },
+  before,
+}: {
+  transcript: Transcript;
+  before: number;
+}) {
   const leavesOriginal = original && (before === 0 || roots[before - 1]?.copied) && !roots[before]?.copied;
   const writes = writtenBefore.get(before);
   if (!leavesOriginal && !writes) return null;

@@ -73,7 +73,9 @@ function Footer({ run }: { run: RunNode }) {
           <ScrollText />
         </Link>
       )}
-      {!run.copied && !run.start.tool && run.status === "completed" && <AddCaseButton source={{ run: run.id }} look="icon" />}
+      {!run.copied && !run.start.tool && run.status === "completed" && (
+        <AddCaseButton source={{ run: run.id }} look="icon" />
+      )}
       {run.usage.cost_usd > 0 && <span className="muted small">{cost(run.usage.cost_usd)}</span>}
     </footer>
   );

@@ -18,7 +18,8 @@ import type { RunNode } from "./transcript";
 import { useShownTranscript } from "./useTranscript";
 
 /** Only a person's message to a model can be asked again. */
-export const mayAskAgain = ({ start, end }: RunNode) => end !== undefined && start.kind === "model" && start.origin === "person";
+export const mayAskAgain = ({ start, end }: RunNode) =>
+  end !== undefined && start.kind === "model" && start.origin === "person";
 
 /** Sends a run's message, or another in its place, to a fork of all that came before it. */
 function useAskAgain(run: RunNode): (message?: string) => Promise<void> {

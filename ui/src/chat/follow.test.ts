@@ -22,7 +22,13 @@ test("a heartbeat keeps a stream, and one that goes silent is reported and rejoi
     vi.unstubAllGlobals();
   });
   const lost: boolean[] = [];
-  void follow("thr", new Transcript(), following.signal, vi.fn(), (change) => "lost" in change && lost.push(change.lost!));
+  void follow(
+    "thr",
+    new Transcript(),
+    following.signal,
+    vi.fn(),
+    (change) => "lost" in change && lost.push(change.lost!),
+  );
 
   await vi.waitFor(() => expect(streams).toHaveLength(1));
   streams[0]!.send('data: {"type":"run_waiting","run":"r","seq":7}\n\n');

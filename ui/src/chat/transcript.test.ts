@@ -19,7 +19,11 @@ const reply = (blocks: object[], more = {}) => ({ type: "reply", reply: { blocks
 const calls = (...ids: string[]) => reply(ids.map((id) => ({ type: "call", id, name: "tool", input: {} })));
 const delta = (text: string) => ({ type: "delta", seq: 0, text });
 const ended = (call: string, status: string) => ({ type: "call_ended", call, outcome: { status } });
-const opened = (call: string, kind: Request["kind"]) => ({ type: "request_opened", call, request: { id: `req_${call}`, kind } });
+const opened = (call: string, kind: Request["kind"]) => ({
+  type: "request_opened",
+  call,
+  request: { id: `req_${call}`, kind },
+});
 const decided = (call: string, decision: string) => ({
   type: "request_decided",
   call,
@@ -89,7 +93,9 @@ test("an unknown outcome stays open after a cancel, until a person decides", () 
 
 test("of many calls, approvals, failures and the latest stay in sight", () => {
   const ids = Array.from({ length: 100 }, (_, i) => `c${i}`);
-  const outcomes = ids.map((id) => (id === "c20" ? opened(id, "approval") : ended(id, id === "c7" ? "failed" : "done")));
+  const outcomes = ids.map((id) =>
+    id === "c20" ? opened(id, "approval") : ended(id, id === "c7" ? "failed" : "done"),
+  );
   const all = [...fold(calls(...ids), ...outcomes).root.calls.values()];
   expect(visibleCalls(all, 0).map((call) => call.id)).toEqual(["c7", "c20", "c97", "c98", "c99"]);
   expect(visibleCalls(all, 100)).toHaveLength(100);

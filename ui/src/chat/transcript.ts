@@ -301,7 +301,15 @@ function addBlock(run: RunNode, block: Block, ahead = false): void {
   }
   // A call's text holds its arguments when they are not a JSON object.
   const input = block.text ?? block.input ?? {};
-  const call: CallNode = { ...fresh(run), kind: "call", id: block.id ?? "", tool: block.name ?? "", input, ahead, requests: [] };
+  const call: CallNode = {
+    ...fresh(run),
+    kind: "call",
+    id: block.id ?? "",
+    tool: block.name ?? "",
+    input,
+    ahead,
+    requests: [],
+  };
   run.calls.set(call.id, call);
   const last = run.parts.at(-1);
   if (last?.kind === "calls") last.calls.push(call);
@@ -310,7 +318,9 @@ function addBlock(run: RunNode, block: Block, ahead = false): void {
 
 /** Whether a model has ended its run with nothing to show. */
 export function saidNothing({ start, end, parts }: RunNode): boolean {
-  return start.kind === "model" && end?.status === "completed" && end.output === undefined && parts.at(-1)?.kind !== "text";
+  return (
+    start.kind === "model" && end?.status === "completed" && end.output === undefined && parts.at(-1)?.kind !== "text"
+  );
 }
 
 /** The open requests in and below a run, in the order of their calls. */

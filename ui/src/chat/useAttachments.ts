@@ -17,7 +17,8 @@ const maxMiB = 100;
 const begun = new Set<string>();
 
 async function store(file: File): Promise<Pick<Attachment, "stored" | "error">> {
-  if (file.size > maxMiB * 2 ** 20) return { error: explain({ code: "file_too_large", params: { mib: String(maxMiB) } }) };
+  if (file.size > maxMiB * 2 ** 20)
+    return { error: explain({ code: "file_too_large", params: { mib: String(maxMiB) } }) };
   try {
     return { stored: await upload<StoredFile>("/uploads", file) };
   } catch (error) {
@@ -36,7 +37,9 @@ export function useAttachments(thread = "", reach: Reach = "tab") {
     update((all) => all.map((item) => (item.id === id ? { ...item, ...result } : item)));
   };
   return {
-    items: items.map((item) => (item.stored || begun.has(item.id) ? item : { error: t.chat.uploadInterrupted, ...item })),
+    items: items.map((item) =>
+      item.stored || begun.has(item.id) ? item : { error: t.chat.uploadInterrupted, ...item },
+    ),
     add: (files: File[]) => files.forEach((file) => void add(file)),
     remove: (gone: Attachment[]) => update((all) => all.filter((item) => !gone.some(({ id }) => id === item.id))),
   };

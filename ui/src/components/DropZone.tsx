@@ -35,7 +35,13 @@ export function DropZone({ label, className, onFiles, children }: Props) {
 }
 
 /** Opens the browser's file dialog from whatever `button` renders. */
-export function FilePicker({ onFiles, button }: { onFiles: (files: File[]) => void; button: (open: () => void) => ReactNode }) {
+export function FilePicker({
+  onFiles,
+  button,
+}: {
+  onFiles: (files: File[]) => void;
+  button: (open: () => void) => ReactNode;
+}) {
   const input = useRef<HTMLInputElement>(null);
   return (
     <>

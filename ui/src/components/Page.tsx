@@ -53,7 +53,12 @@ export function Tabs({ label, tabs }: { label: string; tabs: { href: string; lab
   return (
     <nav className="tabs" aria-label={label}>
       {tabs.map((tab) => (
-        <Link key={tab.href} href={tab.href} aria-current={tab.current ? "page" : undefined} ref={tab.current ? reveal : undefined}>
+        <Link
+          key={tab.href}
+          href={tab.href}
+          aria-current={tab.current ? "page" : undefined}
+          ref={tab.current ? reveal : undefined}
+        >
           {tab.label}
         </Link>
       ))}

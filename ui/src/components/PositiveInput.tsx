@@ -16,7 +16,9 @@ export function PositiveInput({ label, value, onChange, ...input }: Props) {
   const read = (text: string) => {
     try {
       const typed = Number(readNumber(label, text));
-      return typed > 0 ? { text, value: typed, problem: "" } : { text, value: NaN, problem: t.fields.notPositive(label) };
+      return typed > 0
+        ? { text, value: typed, problem: "" }
+        : { text, value: NaN, problem: t.fields.notPositive(label) };
     } catch (error) {
       return { text, value: NaN, problem: (error as Error).message };
     }

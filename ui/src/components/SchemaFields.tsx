@@ -48,7 +48,8 @@ function control({ field, draft, onChange }: FieldProps) {
   const common = {
     value: draft,
     required: field.required,
-    onChange: (event: ChangeEvent<HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement>) => onChange(event.target.value),
+    onChange: (event: ChangeEvent<HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement>) =>
+      onChange(event.target.value),
   };
   switch (field.control) {
     case "choice":

@@ -9,7 +9,15 @@ interface Column<T> {
   minor?: boolean;
 }
 
-export function Table<T>({ rows, rowKey, columns }: { rows: T[]; rowKey: (row: T) => string; columns: (Column<T> | false)[] }) {
+export function Table<T>({
+  rows,
+  rowKey,
+  columns,
+}: {
+  rows: T[];
+  rowKey: (row: T) => string;
+  columns: (Column<T> | false)[];
+}) {
   const shown = columns.filter((column) => column !== false);
   const classOf = ({ kind, minor }: Column<T>) => [kind && `${kind}-cell`, minor && "minor"].filter(Boolean).join(" ");
   return (

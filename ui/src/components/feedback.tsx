@@ -47,7 +47,9 @@ const runTones: Record<RunStatus, Tone> = {
   cancelled: "neutral",
 };
 
-export const StatusBadge = ({ status }: { status: RunStatus }) => <Badge tone={runTones[status]}>{t.status[status]}</Badge>;
+export const StatusBadge = ({ status }: { status: RunStatus }) => (
+  <Badge tone={runTones[status]}>{t.status[status]}</Badge>
+);
 
 export function Spinner({ label }: { label?: string }) {
   return <LoaderCircle className="spinner" role={label && "img"} aria-hidden={!label} aria-label={label} />;
@@ -74,7 +76,9 @@ export function Empty({ icon: Icon, title, action, children }: EmptyProps) {
 /** Renders data once it is there, and until then its error or a spinner. */
 export function Loaded<T>({ from, children }: { from: { data?: T; error?: Error }; children: (data: T) => ReactNode }) {
   if (from.data !== undefined) return children(from.data);
-  return <div className="loading">{from.error ? <ErrorNotice error={from.error} /> : <Spinner label={t.loading} />}</div>;
+  return (
+    <div className="loading">{from.error ? <ErrorNotice error={from.error} /> : <Spinner label={t.loading} />}</div>
+  );
 }
 
 export function More({ pages }: { pages: Pick<Pages<unknown>, "more"> }) {

@@ -54,7 +54,9 @@ const option = (value: Json, title?: string): Option => ({
 function optionsOf(schema: Schema = {}): Option[] | undefined {
   if (schema.enum) return schema.enum.map((value, i) => option(value, schema.enumNames?.[i]));
   const forms = schema.oneOf ?? schema.anyOf;
-  return forms?.every((form) => form.const !== undefined) ? forms.map((form) => option(form.const!, form.title)) : undefined;
+  return forms?.every((form) => form.const !== undefined)
+    ? forms.map((form) => option(form.const!, form.title))
+    : undefined;
 }
 
 function controlFor(schema: Schema, given: Json | undefined): Control {

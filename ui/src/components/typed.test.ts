@@ -27,12 +27,16 @@ test("three digits after one mark are decimals where that is certain, and otherw
   expect(() => readNumber("Amount", "1.250", "")).toThrow("1250");
 });
 
-test.for(["-", ",", "12,50,1", "1.25,00", "1.250.00", "12 50", "12 €", "1k", "0x10", "e5", "--1"])("%s is no number", (typed) => {
-  expect(() => readNumber("Amount", typed, ",")).toThrow(/^Amount/);
-});
+test.for(["-", ",", "12,50,1", "1.25,00", "1.250.00", "12 50", "12 €", "1k", "0x10", "e5", "--1"])(
+  "%s is no number",
+  (typed) => {
+    expect(() => readNumber("Amount", typed, ",")).toThrow(/^Amount/);
+  },
+);
 
 test("a date is read day first, or as ISO", () => {
-  for (const typed of ["3.4.2027", "03.04.2027", " 3. 4. 2027", "2027-04-03"]) expect(readDate("Due", typed)).toBe("2027-04-03");
+  for (const typed of ["3.4.2027", "03.04.2027", " 3. 4. 2027", "2027-04-03"])
+    expect(readDate("Due", typed)).toBe("2027-04-03");
   expect(readMoment("Due", "3.4.2027, 9:30 Uhr")).toMatch(/^2027-04-03T09:30:00[+-]/);
 });
 

@@ -34,7 +34,8 @@ const isoDate = /^(?<year>\d{4})-(?<month>\d\d)-(?<day>\d\d)$/;
 const dottedDate = /^(?<day>\d\d?)\. ?(?<month>\d\d?)\. ?(?<year>\d{4})$/;
 
 /** "2027-01-31", with or without a time, as the reader writes it. */
-export const shownDate = (iso: string) => iso.replace(/^(\d{4})-(\d\d)-(\d\d)/, t.fields.datePattern).replace(/T(?=\d)/, " ");
+export const shownDate = (iso: string) =>
+  iso.replace(/^(\d{4})-(\d\d)-(\d\d)/, t.fields.datePattern).replace(/T(?=\d)/, " ");
 
 /** Returns a date as 2027-01-31. One with slashes is refused, since 3/4 is March in one country and April in the next. */
 export function readDate(label: string, typed: string): string {

@@ -46,7 +46,9 @@ function Entry({ connection, onChanged }: { connection: Connection; onChanged: (
           <Badge tone={tones[status]}>{t.connections.states[status]}</Badge>
         </div>
         {description && <p className="muted">{description}</p>}
-        {status !== "none" && <p className="small">{[account, since && dateTime(since)].filter(Boolean).join(" · ")}</p>}
+        {status !== "none" && (
+          <p className="small">{[account, since && dateTime(since)].filter(Boolean).join(" · ")}</p>
+        )}
       </div>
       <div className="actions">
         {status !== "connected" && (

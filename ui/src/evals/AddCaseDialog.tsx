@@ -109,7 +109,8 @@ function OfferForm({ source, draft, onChanged, onClose }: Props & { draft: Draft
 }
 
 function SuiteForm({ source, draft, onAdded, onClose }: Props & { draft: Draft; onAdded: (file: string) => void }) {
-  const isForSameSubject = (suite: Suite) => (draft.workflow ? suite.workflow === draft.workflow : suite.agent === draft.agent);
+  const isForSameSubject = (suite: Suite) =>
+    draft.workflow ? suite.workflow === draft.workflow : suite.agent === draft.agent;
   const suites = useApi<Suite[]>("/evals/suites").data?.filter(isForSameSubject);
   const [chosen, setChosen] = useState<{ suite?: string; contains: string[] }>();
   // Whoever reviews an offer has not seen the chat, and may not know the right answer.

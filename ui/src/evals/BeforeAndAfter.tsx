@@ -84,7 +84,9 @@ interface ChangesProps {
 }
 
 function Changes({ title, subject, pairs, atFirst }: ChangesProps) {
-  const failingFirst = pairs.toSorted((a, b) => Number(a.after.status === "passed") - Number(b.after.status === "passed"));
+  const failingFirst = pairs.toSorted(
+    (a, b) => Number(a.after.status === "passed") - Number(b.after.status === "passed"),
+  );
   const [shown, more] = useShown(failingFirst, atFirst);
   if (pairs.length === 0) return null;
   return (

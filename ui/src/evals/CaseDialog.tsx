@@ -92,7 +92,11 @@ export function CaseDialog({ suite, agent, edited, tool = "", reload, onSaved, o
             {unshown.length > 0 && <p className="muted small">{t.workbench.unshown(unshown.join(", "))}</p>}
             <ErrorNotice error={switching.error} />
             <div>
-              <button type="button" className="link" onClick={() => switching.run(() => Promise.resolve(setText(asText())))}>
+              <button
+                type="button"
+                className="link"
+                onClick={() => switching.run(() => Promise.resolve(setText(asText())))}
+              >
                 {t.workbench.asText}
               </button>
             </div>
@@ -174,7 +178,10 @@ function CaseFields({ form, tools, isNew, onChange, children }: FieldsProps) {
           </div>
         </>
       )}
-      <Field label={needsAnswer ? t.workbench.contains : t.optional(t.workbench.contains)} hint={t.workbench.containsHint}>
+      <Field
+        label={needsAnswer ? t.workbench.contains : t.optional(t.workbench.contains)}
+        hint={t.workbench.containsHint}
+      >
         <textarea required={needsAnswer} {...text("contains")} />
       </Field>
       <Field label={t.optional(t.workbench.judge)} hint={t.workbench.judgeHint}>

@@ -55,7 +55,9 @@ export function CaseList({ suite, exists, agent, tool, onChanged }: Props) {
           )
         }
       </Loaded>
-      {editing && <CaseDialog {...{ suite, agent, tool, reload }} edited={editing.edited} onSaved={saved} onClose={close} />}
+      {editing && (
+        <CaseDialog {...{ suite, agent, tool, reload }} edited={editing.edited} onSaved={saved} onClose={close} />
+      )}
       {deleting && (
         <ChangeDialog
           title={t.workbench.deleteCase}

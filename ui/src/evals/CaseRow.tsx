@@ -10,7 +10,9 @@ import type { Call, Case, Sample, Subject } from "./evals";
 
 const tones = { passed: "success", failed: "danger", error: "warning", mixed: "warning", skipped: "neutral" } as const;
 
-export const CaseBadge = ({ status }: { status: Case["status"] }) => <Badge tone={tones[status]}>{t.evals.states[status]}</Badge>;
+export const CaseBadge = ({ status }: { status: Case["status"] }) => (
+  <Badge tone={tones[status]}>{t.evals.states[status]}</Badge>
+);
 
 /** The cases of one result. */
 export function CaseRows({ subject, cases, atFirst = 100 }: { subject: Subject; cases: Case[]; atFirst?: number }) {
@@ -18,7 +20,12 @@ export function CaseRows({ subject, cases, atFirst = 100 }: { subject: Subject; 
   return (
     <div className="calls">
       {shown.map((c) => (
-        <CaseRow key={c.name} subject={subject} sides={[[t.evals.called, c]]} badges={<CaseBadge status={c.status} />} />
+        <CaseRow
+          key={c.name}
+          subject={subject}
+          sides={[[t.evals.called, c]]}
+          badges={<CaseBadge status={c.status} />}
+        />
       ))}
       {more}
     </div>

@@ -30,12 +30,15 @@ export function EvalsPage() {
       <Section title={t.evals.suites}>
         <Loaded from={suites}>{(rows) => <Suites suites={rows} onStart={setStarting} />}</Loaded>
         {jobs.data?.map(
-          (job, i) => (job.status === "running" || i === 0) && <JobProgress key={job.id} job={job} onCancelled={jobs.mutate} />,
+          (job, i) =>
+            (job.status === "running" || i === 0) && <JobProgress key={job.id} job={job} onCancelled={jobs.mutate} />,
         )}
       </Section>
       {results.data && results.data.length > 0 && <Results results={results.data} />}
       <More pages={results} />
-      {starting && <StartDialog suite={starting} onStarted={() => jobs.mutate()} onClose={() => setStarting(undefined)} />}
+      {starting && (
+        <StartDialog suite={starting} onStarted={() => jobs.mutate()} onClose={() => setStarting(undefined)} />
+      )}
     </Page>
   );
 }
@@ -54,7 +57,11 @@ function Suites({ suites, onStart }: { suites: Suite[]; onStart: (suite: Suite) 
         rows={suites}
         rowKey={(suite) => suite.name}
         columns={[
-          { title: t.evals.suite, kind: "main", cell: ({ name }) => <Link href={at`/evals/suites/${name}`}>{name}</Link> },
+          {
+            title: t.evals.suite,
+            kind: "main",
+            cell: ({ name }) => <Link href={at`/evals/suites/${name}`}>{name}</Link>,
+          },
           { title: t.agent, minor: true, cell: (suite) => suite.workflow ?? suite.agent },
           { title: t.evals.cases, kind: "number", cell: (suite) => suite.cases },
           {
@@ -100,7 +107,8 @@ function Results({ results }: { results: Result[] }) {
       <GitCompareArrows /> {before ? t.evals.compare : t.evals.chooseTwo}
     </button>
   );
-  const choose = (id: string, on: boolean) => setChosen(on ? [...chosen.slice(-1), id] : chosen.filter((other) => other !== id));
+  const choose = (id: string, on: boolean) =>
+    setChosen(on ? [...chosen.slice(-1), id] : chosen.filter((other) => other !== id));
   return (
     <Section title={t.evals.results} actions={compare}>
       <Table
@@ -148,7 +156,15 @@ function Results({ results }: { results: Result[] }) {
   );
 }
 
-function StartDialog({ suite, onStarted, onClose }: { suite: Suite; onStarted: () => Promise<unknown>; onClose: () => void }) {
+function StartDialog({
+  suite,
+  onStarted,
+  onClose,
+}: {
+  suite: Suite;
+  onStarted: () => Promise<unknown>;
+  onClose: () => void;
+}) {
   const agents = useApi<AgentSummary[]>("/agents").data ?? [];
   const start = async ({ agent, model, repeat }: Record<string, string>) => {
     await send("POST", "/evals/jobs", {

@@ -34,7 +34,12 @@ export function Offers({ onReviewed }: { onReviewed: () => unknown }) {
                 title: t.actions,
                 kind: "tools",
                 cell: ({ id, owner }) => (
-                  <button type="button" className="button" aria-label={t.cases.lookAt(owner)} onClick={() => setReviewed(id)}>
+                  <button
+                    type="button"
+                    className="button"
+                    aria-label={t.cases.lookAt(owner)}
+                    onClick={() => setReviewed(id)}
+                  >
                     {t.cases.look}
                   </button>
                 ),

@@ -16,7 +16,12 @@ export function SuitePage({ name }: { name: string }) {
     </Link>
   );
   return (
-    <Page title={name} text={suite?.workflow ?? suite?.agent} back={{ href: "/evals", label: t.nav.evals }} actions={improve}>
+    <Page
+      title={name}
+      text={suite?.workflow ?? suite?.agent}
+      back={{ href: "/evals", label: t.nav.evals }}
+      actions={improve}
+    >
       {suite?.error && (
         <Notice tone="danger" details={[suite.error]}>
           {name}

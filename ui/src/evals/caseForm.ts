@@ -24,7 +24,8 @@ export const newCall = (tool: string): CallForm => ({ written: {}, tool, typed: 
 
 export const parametersOf = (tool: Tool | undefined) => objectIn(objectIn(tool?.wording.input_schema).properties);
 
-const answerOf = ({ answer }: JsonObject): JsonObject => (isObject(answer) ? answer : answer == null ? {} : { contains: answer });
+const answerOf = ({ answer }: JsonObject): JsonObject =>
+  isObject(answer) ? answer : answer == null ? {} : { contains: answer };
 
 export function formOf(written: JsonObject): CaseForm {
   const calls = Array.isArray(written.calls) ? written.calls.map(objectIn) : undefined;

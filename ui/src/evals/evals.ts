@@ -31,7 +31,8 @@ type Score = Pick<Result, "passed" | "failed" | "score" | "low" | "high">;
 export const hasScore = ({ passed, failed }: Score) => passed + failed > 0;
 
 export const score = (result: Score) => (hasScore(result) ? percent(result.score) : t.evals.noScore);
-export const interval = (result: Score) => (hasScore(result) ? `${percent(result.low)} – ${percent(result.high)}` : "–");
+export const interval = (result: Score) =>
+  hasScore(result) ? `${percent(result.low)} – ${percent(result.high)}` : "–";
 
 /** What a result has measured. */
 export type Subject = Pick<Result, "agent" | "suite">;

@@ -22,7 +22,8 @@ export const linesOf = (text: string) => text.split("\n").flatMap((line) => line
 export function readValue(label: string, typed: string, schema: JsonObject): Json {
   const [text, types] = [typed.trim(), typesOf(schema)];
   const json = tryJson(text);
-  if (json !== undefined && (/^["{]/.test(text) || (json === null && [schema.type].flat().includes("null")))) return json;
+  if (json !== undefined && (/^["{]/.test(text) || (json === null && [schema.type].flat().includes("null"))))
+    return json;
   if (types.length > 0 && types.every((type) => type === "number" || type === "integer")) {
     return parseNumber(readNumber(label, text));
   }

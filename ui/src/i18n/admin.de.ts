@@ -13,7 +13,8 @@ export const manageAgents: typeof english.manageAgents = {
   name: "Name",
   nameHint: "Buchstaben von a bis z, Ziffern, _ und -",
   descriptionHint: "Das lesen Personen, wenn sie einen Agenten wählen.",
-  firstInstructions: "Antworte in der Sprache der Person. Nimm Fakten aus deinen Tools, und sag es, wenn du etwas nicht weißt.",
+  firstInstructions:
+    "Antworte in der Sprache der Person. Nimm Fakten aus deinen Tools, und sag es, wenn du etwas nicht weißt.",
   next: "Weiter",
   renameText: "Seine Chats und wartenden Läufe gehen weiter, und Programme erreichen ihn auch unter dem alten Namen.",
   deleteText:
@@ -46,7 +47,8 @@ export const adminReasons: typeof english.adminReasons = {
   no_agent: ({ agent }) =>
     `Es gibt keinen Agenten ${agent}. Vielleicht wurde er gelöscht; beginnen Sie einen Chat mit einem anderen.`,
   no_model_key: ({ name }) => `Dieser Agent kann erst laufen, wenn sein Modell einen Schlüssel hat (${name}).`,
-  agent_former_name: ({ agent }) => `Die früheren Chats von ${agent} brauchen diesen Namen noch. Wählen Sie einen anderen.`,
+  agent_former_name: ({ agent }) =>
+    `Die früheren Chats von ${agent} brauchen diesen Namen noch. Wählen Sie einen anderen.`,
   agent_at_work: ({ agent }) =>
     `Dieser Agent arbeitet gerade für ${agent}. Benennen Sie ihn um, sobald dieser Lauf beendet oder abgebrochen ist.`,
   agent_in_use: ({ files }) => `Dieser Agent lässt sich nicht löschen, solange er in ${files} verwendet wird.`,

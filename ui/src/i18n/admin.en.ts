@@ -16,7 +16,8 @@ export const manageAgents = {
   firstInstructions: "Answer in the user's language. Take facts from your tools, and say so when you do not know.",
   next: "Continue",
   renameText: "Its chats and waiting runs go on, and programs that use the old name still reach it.",
-  deleteText: "Its chats can still be read, but not continued. Its runs stay in the log, and its suites keep their cases.",
+  deleteText:
+    "Its chats can still be read, but not continued. Its runs stay in the log, and its suites keep their cases.",
   cancels: (n: number) => `This stops ${runs(n)} that ${n === 1 ? "has" : "have"} not ended, with all open requests.`,
   deleteConfirm: "Delete the agent",
   access: "Who may use it",
@@ -42,12 +43,15 @@ export const runTotals = {
 };
 
 export const adminReasons = {
-  no_agent: ({ agent }: Params) => `There is no agent ${agent}. It may have been deleted; start a new chat with another.`,
+  no_agent: ({ agent }: Params) =>
+    `There is no agent ${agent}. It may have been deleted; start a new chat with another.`,
   no_model_key: ({ name }: Params) => `This agent cannot run until its model has a key (${name}).`,
   agent_former_name: ({ agent }: Params) => `The earlier chats of ${agent} still need this name. Choose another.`,
-  agent_at_work: ({ agent }: Params) => `This agent is at work for ${agent}. Rename it once that run has ended or been stopped.`,
+  agent_at_work: ({ agent }: Params) =>
+    `This agent is at work for ${agent}. Rename it once that run has ended or been stopped.`,
   agent_in_use: ({ files }: Params) => `This agent cannot be deleted while it is used in ${files}.`,
-  agent_has_runs: () => "More runs of this agent have begun meanwhile, so nothing was deleted. Close this and try again.",
+  agent_has_runs: () =>
+    "More runs of this agent have begun meanwhile, so nothing was deleted. Close this and try again.",
   bad_time_limit: () => "A time limit must be above zero, such as 90s or 10m.",
   field_at_least: ({ field, limit }: Params) => `“${field}” must be at least ${limit}.`,
   field_above: ({ field, limit }: Params) => `“${field}” must be above ${limit}.`,

@@ -31,7 +31,9 @@ test("each reason of the catalogue is one that werk gives", () => {
 });
 
 test("each reason that werk gives has words in both languages", () => {
-  const given = goSource.matchAll(/\b(?:reason\.New|refuseAs)\("(\w+)"|\breason\.(?:With|Default)\(.*?[\w)], "(\w+)"[,)]/g);
+  const given = goSource.matchAll(
+    /\b(?:reason\.New|refuseAs)\("(\w+)"|\breason\.(?:With|Default)\(.*?[\w)], "(\w+)"[,)]/g,
+  );
   const notFailures = ["taken_over"];
   const codes = [...given].map((match) => (match[1] ?? match[2])!).filter((code) => !notFailures.includes(code));
   expect(codes).toContain("mail_unreachable");

@@ -33,12 +33,14 @@ export const changeReasons: typeof english.changeReasons = {
   change_name_taken: ({ file }) => `Diesen Namen hat schon ${file}. Wählen Sie einen anderen.`,
   change_bad_file: () => "Diese Datei kann die App nicht ändern.",
   change_link: ({ file }) => `${file} ist ein Link aus dem Projekt hinaus. Bearbeiten Sie die Datei selbst.`,
-  change_layout: ({ file }) => `Der Aufbau von ${file} lässt keine sichere Änderung zu. Bearbeiten Sie die Datei selbst.`,
+  change_layout: ({ file }) =>
+    `Der Aufbau von ${file} lässt keine sichere Änderung zu. Bearbeiten Sie die Datei selbst.`,
   change_only_in_files: () => "Zum Schutz des Servers lässt sich das nur in den Projektdateien einstellen.",
   change_secret_moves: ({ name }) =>
     `${name} würde ein gespeichertes Geheimnis an eine andere Adresse senden. Geben Sie alle Geheimnisse neu ein oder wählen Sie einen anderen Namen.`,
   change_database_url: () =>
     "Schreiben Sie die Datenbank als postgres://benutzer:passwort@host/datenbank, Sonderzeichen im Passwort mit %-Codes.",
-  change_variable_fixed: ({ name }) => `${name} ist in der Umgebung des Servers gesetzt und lässt sich nur dort ändern.`,
+  change_variable_fixed: ({ name }) =>
+    `${name} ist in der Umgebung des Servers gesetzt und lässt sich nur dort ändern.`,
   change_variable_name: ({ name }) => `Die Variable ${name} kann die App nicht setzen.`,
 };

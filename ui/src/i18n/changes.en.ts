@@ -11,7 +11,8 @@ export const changes = {
   setVariables: (names: string) => `Set these variables where the server runs: ${names}`,
   unsavable: {
     read_only: "Not saved: the server cannot write these files. Commit the change where they are kept.",
-    several_nodes: "Not saved: werk runs on several nodes, each with its own files. Commit the change, and deploy it to all.",
+    several_nodes:
+      "Not saved: werk runs on several nodes, each with its own files. Commit the change, and deploy it to all.",
   },
   download: "Download the patch",
   howToApply: "In the project's folder, run: git apply werk.patch",
@@ -21,7 +22,8 @@ export const changes = {
 
 export const changeReasons = {
   change_breaks: () => "The project would have mistakes with this change, so nothing was saved.",
-  change_files_broken: () => "The project's files have mistakes already, so nothing was saved. Mend those in the files first.",
+  change_files_broken: () =>
+    "The project's files have mistakes already, so nothing was saved. Mend those in the files first.",
   change_not_written: ({ file }: Params) => `The server could not write ${file}, so nothing was saved.`,
   change_stops_agent: ({ agent }: Params) =>
     `The agent ${agent} could not run with this model, so nothing was saved. Check its spelling.`,
@@ -35,6 +37,7 @@ export const changeReasons = {
     `${name} would send a stored secret to another address. Enter all its secrets anew, or use another name.`,
   change_database_url: () =>
     "Write the database as postgres://user:password@host/database, with %-escapes for special characters in the password.",
-  change_variable_fixed: ({ name }: Params) => `${name} is set in the server's environment, and can be changed only there.`,
+  change_variable_fixed: ({ name }: Params) =>
+    `${name} is set in the server's environment, and can be changed only there.`,
   change_variable_name: ({ name }: Params) => `The app cannot set the variable ${name}.`,
 };

@@ -14,9 +14,11 @@ export const chatReasons: typeof en.chatReasons = {
   system_busy: () => "Das andere System erhält zu viele Anfragen. Versuchen Sie es in einigen Minuten erneut.",
   system_failed: () => `Das andere System hat eine Störung. ${tellAnAdmin}`,
   request_refused: () => "Das andere System hat diese Angaben abgelehnt. Prüfen Sie sie, und fragen Sie erneut.",
-  page_refused: () => "Die Website hat diese Seite nicht herausgegeben. Öffnen Sie sie selbst, und fügen Sie das Wichtige ein.",
+  page_refused: () =>
+    "Die Website hat diese Seite nicht herausgegeben. Öffnen Sie sie selbst, und fügen Sie das Wichtige ein.",
   mail_unreachable: () => `Der Mailserver ist nicht erreichbar, deshalb wurde keine E-Mail versendet. ${tellAnAdmin}`,
-  mail_refused: () => `Der Mailserver hat die E-Mail nicht angenommen, deshalb wurde sie nicht versendet. ${tellAnAdmin}`,
+  mail_refused: () =>
+    `Der Mailserver hat die E-Mail nicht angenommen, deshalb wurde sie nicht versendet. ${tellAnAdmin}`,
   recipient_refused: ({ address }) =>
     `Der Mailserver lehnt ${address} ab, deshalb wurde keine E-Mail versendet. Prüfen Sie die Adresse.`,
   answer_diverted: ({ to, from }) => `Die Antwort geht an ${to}, aber die E-Mail kam von ${from}.`,
@@ -25,7 +27,8 @@ export const chatReasons: typeof en.chatReasons = {
   file_protected: () => "Die Datei ist durch ein Passwort geschützt. Hängen Sie eine Kopie ohne Passwort an.",
   file_damaged: () => "Die Datei ist beschädigt. Speichern Sie sie neu, und hängen Sie die neue Kopie an.",
   file_too_long: () => "Die Datei ist zu groß zum Lesen. Hängen Sie nur den wichtigen Teil an.",
-  file_unsupported: () => "Diese Art von Datei ist nicht lesbar. Speichern Sie sie als PDF-, Word-, Excel- oder Textdatei.",
+  file_unsupported: () =>
+    "Diese Art von Datei ist nicht lesbar. Speichern Sie sie als PDF-, Word-, Excel- oder Textdatei.",
   file_missing: () => "Diese Datei gibt es nicht. Prüfen Sie den Namen, oder hängen Sie sie an.",
   cannot_read_files: ({ agent }) =>
     `${agent} kann keine Dateien lesen. Entfernen Sie sie, oder beginnen Sie einen Chat mit einem anderen Agenten.`,
@@ -36,7 +39,8 @@ export const chatReasons: typeof en.chatReasons = {
     "Dies oder etwas Ähnliches wurde schon in einer anderen Fassung dieses Chats ausgeführt. Es kann doppelt geschehen.",
   note_unattended: () => "Notizen ändern sich nur in einem Chat mit Ihnen.",
   note_length: ({ most }) => `Eine Notiz muss 1 bis ${most} Zeichen haben.`,
-  notes_full: ({ most }) => `Sie haben ${most} Notizen, mehr sind nicht möglich. Löschen Sie einige in den Einstellungen.`,
+  notes_full: ({ most }) =>
+    `Sie haben ${most} Notizen, mehr sind nicht möglich. Löschen Sie einige in den Einstellungen.`,
   no_note: () => "Diese Notiz gibt es nicht mehr.",
 };
 

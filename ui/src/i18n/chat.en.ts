@@ -17,20 +17,24 @@ export const chatReasons = {
   page_refused: () => "The website did not hand out this page. Open it yourself, and paste what matters.",
   mail_unreachable: () => `The mail server cannot be reached, so no mail went out. ${tellAnAdmin}`,
   mail_refused: () => `The mail server did not take the mail, so none went out. ${tellAnAdmin}`,
-  recipient_refused: ({ address }: Params) => `The mail server refuses ${address}, so no mail went out. Check the address.`,
+  recipient_refused: ({ address }: Params) =>
+    `The mail server refuses ${address}, so no mail went out. Check the address.`,
   answer_diverted: ({ to, from }: Params) => `The answer goes to ${to}, but the mail came from ${from}.`,
   answers_own_mail: () => "werk does not answer its own mail.",
-  answers_program: () => "A program wrote the mail that this would answer, and two programs could answer each other for ever.",
+  answers_program: () =>
+    "A program wrote the mail that this would answer, and two programs could answer each other for ever.",
   file_protected: () => "The file is protected by a password. Attach a copy without one.",
   file_damaged: () => "The file is damaged. Save it again, and attach the new copy.",
   file_too_long: () => "The file is too large to read. Attach only the part that matters.",
   file_unsupported: () => "This kind of file cannot be read. Save it as a PDF, Word, Excel or text file.",
   file_missing: () => "There is no such file. Check the name, or attach it.",
-  cannot_read_files: ({ agent }: Params) => `${agent} cannot read files. Remove them, or start a chat with another agent.`,
+  cannot_read_files: ({ agent }: Params) =>
+    `${agent} cannot read files. Remove them, or start a chat with another agent.`,
   step_failed: ({ step }: Params) => `The step “${step}” did not succeed.`,
   not_approved: () => "It was denied, or not approved in time.",
   limit_reached: () => "This part of the task was not finished.",
-  written_elsewhere: () => "This, or something like it, was already done in another version of this chat. It may happen twice.",
+  written_elsewhere: () =>
+    "This, or something like it, was already done in another version of this chat. It may happen twice.",
   note_unattended: () => "Notes change only in a chat with you.",
   note_length: ({ most }: Params) => `A note must have from 1 to ${most} characters.`,
   notes_full: ({ most }: Params) => `You have ${most} notes, which is the limit. Delete some under Settings.`,
@@ -60,7 +64,8 @@ export const chatTexts = {
     editHint: "This starts a new version of the chat from here. The present one stays in your list.",
     begins: "A new version of the chat begins here.",
     original: "Open the earlier version",
-    written: "These changes were made in another version of this chat, and still stand. None is repeated unless it is approved.",
+    written:
+      "These changes were made in another version of this chat, and still stand. None is repeated unless it is approved.",
     erased: "details deleted with that version",
     rename: "Rename chat",
     title: "Title",

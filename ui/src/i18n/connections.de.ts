@@ -1,7 +1,8 @@
 import type * as en from "./connections.en";
 
 export const connectionReasons: typeof en.connectionReasons = {
-  credentials_refused: () => "Das andere System hat diese Anmeldung abgelehnt. Prüfen Sie sie, und versuchen Sie es erneut.",
+  credentials_refused: () =>
+    "Das andere System hat diese Anmeldung abgelehnt. Prüfen Sie sie, und versuchen Sie es erneut.",
   credentials_incomplete: () => "Die Anmeldung ist unvollständig. Füllen Sie alle Felder aus.",
   connection_unreachable: () =>
     "Das andere System ist nicht erreichbar, deshalb wurde nichts gespeichert. Versuchen Sie es später erneut.",
@@ -32,8 +33,10 @@ export const connections: typeof en.connections = {
   mailbox: "Adresse des Postfachs",
   token: "Token",
   passwordHint: "Ihr Passwort für das andere System, nicht für werk. Nehmen Sie möglichst ein App-Passwort.",
-  goesTo: (host) => `Ihre Anmeldung wird verschlüsselt gespeichert und nur für ${host} benutzt. Der Agent sieht sie nie.`,
-  asks: (name) => `Dafür ist Ihr eigenes Konto bei „${name}“ nötig. Verbinden Sie es, dann geht die Arbeit von selbst weiter.`,
+  goesTo: (host) =>
+    `Ihre Anmeldung wird verschlüsselt gespeichert und nur für ${host} benutzt. Der Agent sieht sie nie.`,
+  asks: (name) =>
+    `Dafür ist Ihr eigenes Konto bei „${name}“ nötig. Verbinden Sie es, dann geht die Arbeit von selbst weiter.`,
   lapsed: (name) =>
     `Ihre Anmeldung bei „${name}“ gilt nicht mehr oder war falsch eingegeben. Verbinden Sie sie neu, dann geht die Arbeit von selbst weiter.`,
   sameAccount: "Das wartet auf dasselbe Konto wie oben.",

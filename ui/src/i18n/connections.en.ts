@@ -6,8 +6,10 @@ export const connectionReasons = {
   connection_unreachable: () => "The other system cannot be reached, so nothing was saved. Try again later.",
   connection_key: () => "This server cannot store or open personal logins at present. Please tell an admin.",
   not_connected: ({ connection }: Params) => `No account is connected for ${connection}.`,
-  account_refused: ({ connection }: Params) => `${connection} did not accept the old login. It has been renewed, so try again.`,
-  token_unavailable: ({ connection }: Params) => `Your login to ${connection} could not be renewed. Try again in a moment.`,
+  account_refused: ({ connection }: Params) =>
+    `${connection} did not accept the old login. It has been renewed, so try again.`,
+  token_unavailable: ({ connection }: Params) =>
+    `Your login to ${connection} could not be renewed. Try again in a moment.`,
   account_changed: () => "Another account has been connected since this was approved, so it needs a new yes.",
 };
 

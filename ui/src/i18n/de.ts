@@ -86,13 +86,15 @@ export const de: typeof en = {
     ...changeReasons,
     ...systemReasons,
     ...adminReasons,
-    invalid_arguments: () => "Die Angaben des Agenten für diesen Aufruf waren ungültig, deshalb wurde nichts ausgeführt.",
+    invalid_arguments: () =>
+      "Die Angaben des Agenten für diesen Aufruf waren ungültig, deshalb wurde nichts ausgeführt.",
     program_failed: ({ line }) => `Das Programm wurde wegen eines Fehlers${line ? ` in Zeile ${line}` : ""} beendet.`,
     not_reached: () => "Das Programm endete vor dieser Stelle, deshalb wurde nichts ausgeführt.",
     no_tool: () => "Dieses Tool gibt es nicht, oder es ist ausgeschaltet.",
     lookup_unmet: () => "Die vorhandenen Daten lassen diese Aktion nicht zu, deshalb wurde nichts ausgeführt.",
     lookup_failed: () => "Die Daten für diese Aktion konnten nicht geprüft werden, deshalb wurde nichts ausgeführt.",
-    repeated: ({ time }) => `Diese Aktion wurde bereits gestartet${time ? ` (${time})` : ""} und wird nicht wiederholt.`,
+    repeated: ({ time }) =>
+      `Diese Aktion wurde bereits gestartet${time ? ` (${time})` : ""} und wird nicht wiederholt.`,
     action_changed: () => "Die Aktion hat sich geändert, seit sie angezeigt wurde, deshalb wurde nichts ausgeführt.",
     cannot_delegate: () => "Diese Aufgabe kann nicht noch weiter übergeben werden.",
     no_pool: () => "Für diese Freigabe ist niemand eingerichtet. Bitte informieren Sie einen Admin.",
@@ -136,19 +138,22 @@ export const de: typeof en = {
     file_too_large: ({ mib }) => `Eine Datei darf höchstens ${mib} MiB groß sein.`,
     file_quota: ({ mib }) =>
       `Ihre Dateien dürfen zusammen ${mib} MiB belegen. Löschen Sie Chats mit großen Dateien, oder fragen Sie einen Admin.`,
-    daily_input: () => "Sie haben die Menge für einen Tag ausgeschöpft. Versuchen Sie es später, oder fragen Sie einen Admin.",
+    daily_input: () =>
+      "Sie haben die Menge für einen Tag ausgeschöpft. Versuchen Sie es später, oder fragen Sie einen Admin.",
     queue_full: () => "Es warten zu viele Läufe. Bitte versuchen Sie es gleich noch einmal.",
     evals_busy: () => "Mehr Evals können gerade nicht laufen. Warten Sie, bis eines fertig ist.",
     exists: ({ name }) => `${name} gibt es bereits.`,
     source_on_one_node: ({ name }) =>
       `werk läuft auf mehreren Knoten. Legen Sie den Ordner knowledge/${name} in den Dateien jedes Knotens an.`,
     read_only: () => "Der Projektordner ist schreibgeschützt.",
-    source_pending: () => "Die Quelle ist angelegt und erscheint, sobald die Fehler in den Projektdateien behoben sind.",
+    source_pending: () =>
+      "Die Quelle ist angelegt und erscheint, sobald die Fehler in den Projektdateien behoben sind.",
     bad_email: () => "Schreiben Sie die E-Mail-Adresse wie ada@example.com.",
     last_admin: () => "Dies ist der letzte Admin. Machen Sie zuerst jemand anderen zum Admin.",
     account_disabled: () => "Dieses Konto ist gesperrt. Entsperren Sie es zuerst.",
     wrong_current_password: () => "Das aktuelle Passwort ist falsch.",
-    provider_only: () => "Sie melden sich über Ihren Anbieter an. Für ein Passwort bitten Sie einen Admin um einen Anmeldelink.",
+    provider_only: () =>
+      "Sie melden sich über Ihren Anbieter an. Für ein Passwort bitten Sie einen Admin um einen Anmeldelink.",
   },
 
   status: {
@@ -184,13 +189,15 @@ export const de: typeof en = {
     title: "Anmelden",
     submit: "Anmelden",
     withProvider: (name) => `Weiter mit ${name}`,
-    providerFailed: "Die Anmeldung über Ihren Anbieter ist fehlgeschlagen. Versuchen Sie es erneut, oder fragen Sie einen Admin.",
+    providerFailed:
+      "Die Anmeldung über Ihren Anbieter ist fehlgeschlagen. Versuchen Sie es erneut, oder fragen Sie einen Admin.",
     noAccount: "Sie haben hier kein Konto. Bitten Sie einen Admin um eine Einladung.",
     forgot: "Passwort vergessen? Ein Admin kann Ihnen einen Anmeldelink geben.",
     welcome: "Willkommen bei werk",
     firstAdmin: "Legen Sie das erste Admin-Konto an. Danach können Sie andere einladen.",
     createAdmin: "Konto anlegen",
-    noAdmin: "Es gibt noch keinen Admin. Um der erste zu werden, öffnen Sie den Link, den werk serve beim Start ausgegeben hat.",
+    noAdmin:
+      "Es gibt noch keinen Admin. Um der erste zu werden, öffnen Sie den Link, den werk serve beim Start ausgegeben hat.",
     switchTitle: "Konto wechseln?",
     switchText: (email) =>
       `Sie sind als ${email} angemeldet. Dieser Link meldet Sie mit dem Konto an, für das er erstellt wurde, und ist danach verbraucht. Ist er für jemand anderen, geben Sie ihn weiter.`,
@@ -298,10 +305,14 @@ export const de: typeof en = {
       unknown: "Ausgang unklar",
     },
     restLoading: "Dies ist der Anfang. Der Rest wird geladen …",
-    restFailed: "Dies ist nur der Anfang. Der Rest ließ sich nicht laden; schließen und öffnen Sie dies für einen neuen Versuch.",
+    restFailed:
+      "Dies ist nur der Anfang. Der Rest ließ sich nicht laden; schließen und öffnen Sie dies für einen neuen Versuch.",
   },
 
-  todos: { plan: "Plan", states: { pending: "Offen", in_progress: "In Arbeit", done: "Erledigt", dropped: "Verworfen" } },
+  todos: {
+    plan: "Plan",
+    states: { pending: "Offen", in_progress: "In Arbeit", done: "Erledigt", dropped: "Verworfen" },
+  },
 
   sources: {
     title: "Quellen",
@@ -321,7 +332,8 @@ export const de: typeof en = {
     name: "Name",
     nameHint: "Buchstaben von a bis z, Ziffern, _ und -",
     description: "Beschreibung",
-    saved: (file) => `Als ${file} gespeichert. Bitte auf Daten und Namen prüfen, die nur für diesen Lauf gedacht waren.`,
+    saved: (file) =>
+      `Als ${file} gespeichert. Bitte auf Daten und Namen prüfen, die nur für diesen Lauf gedacht waren.`,
   },
 
   ...requestsDe,

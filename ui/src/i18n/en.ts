@@ -102,7 +102,8 @@ export const en = {
     process_stopped: () =>
       "The server stopped midway. The action may still arrive, so check again in a moment before you answer.",
     run_ended: () => "The run ended midway.",
-    given_up: () => "The server stopped twice during this run, so it was given up. Check what it has changed, and tell an admin.",
+    given_up: () =>
+      "The server stopped twice during this run, so it was given up. Check what it has changed, and tell an admin.",
     feature_refused: () =>
       "The model's provider refuses an optional feature, so the agent goes on without it. Please tell an admin.",
     summary_failed: () =>
@@ -111,11 +112,13 @@ export const en = {
       cause === "declined"
         ? `${from} declined to answer, so ${to} has taken over.`
         : `${from} is unavailable, so ${to} has taken over.`,
-    model_declined: () => "The model declined to answer. This message is left out if you go on, so you can word it differently.",
+    model_declined: () =>
+      "The model declined to answer. This message is left out if you go on, so you can word it differently.",
     model_unavailable: () => "The model is overloaded or out of reach. Try again in a moment.",
     model_access: () => "The model's provider did not accept this server's key. Please tell an admin.",
     model_failed: () => "The model's provider refused the request. If it happens again, please tell an admin.",
-    cache_misses: () => "The model's cache is not working, so this chat costs more than it should. Please tell an admin.",
+    cache_misses: () =>
+      "The model's cache is not working, so this chat costs more than it should. Please tell an admin.",
     // Why an approval needs a second look.
     repeats_write: () => "The agent asks for this same action a second time. If you approve, it may happen twice.",
     restored: () =>
@@ -131,12 +134,14 @@ export const en = {
     form_invalid: () => "The form is not filled in correctly.",
     message_too_large: () => "The message is too long. Attach it as a file.",
     file_too_large: ({ mib }) => `A file may have at most ${mib} MiB.`,
-    file_quota: ({ mib }) => `Your files may take ${mib} MiB in all. Delete chats that hold large files, or ask an admin.`,
+    file_quota: ({ mib }) =>
+      `Your files may take ${mib} MiB in all. Delete chats that hold large files, or ask an admin.`,
     daily_input: () => "You have sent as much as one day allows. Try again later, or ask an admin.",
     queue_full: () => "Too many runs are waiting. Please try again shortly.",
     evals_busy: () => "No more evals can run now. Wait until one has ended.",
     exists: ({ name }) => `${name} exists already.`,
-    source_on_one_node: ({ name }) => `werk runs on several nodes. Add the folder knowledge/${name} to the files of each.`,
+    source_on_one_node: ({ name }) =>
+      `werk runs on several nodes. Add the folder knowledge/${name} to the files of each.`,
     read_only: () => "The project's folder is read-only.",
     source_pending: () => "The source is made, and appears when the errors in the project's files are mended.",
     bad_email: () => "Write the email address like ada@example.com.",
@@ -229,12 +234,14 @@ export const en = {
     } as ByName,
     approvalsOpen: (n: number) => `${manyEn(n, "action")} need your approval.`,
     openImage: (name: string, host: string) => `${name || "Image"} (${host})`,
-    usage: (input: string, cached: string, output: string) => `${input} input tokens (${cached} cached), ${output} output tokens`,
+    usage: (input: string, cached: string, output: string) =>
+      `${input} input tokens (${cached} cached), ${output} output tokens`,
     toEnd: "Go to the end",
     delete: "Delete chat",
     deleteText: "This erases the chat and its files for good, and stops its run. What the agent has done stays done.",
     uploadInterrupted: "The upload was interrupted. Attach the file again.",
-    notYourAgent: (agent: string) => `You may not use the agent ${agent}, or it does not exist. Ask an admin, or choose another:`,
+    notYourAgent: (agent: string) =>
+      `You may not use the agent ${agent}, or it does not exist. Ask an admin, or choose another:`,
     answerAbove: "Decide or answer above",
     interruptTitle: "Stop what is waiting?",
     interruptText:
@@ -249,7 +256,10 @@ export const en = {
     result: "Result",
     empty: "None",
     told: "What the agent was told",
-    unexplained: { failed: "The tool reported an error.", refused: "The tool declined this call, so nothing was done." },
+    unexplained: {
+      failed: "The tool reported an error.",
+      refused: "The tool declined this call, so nothing was done.",
+    },
     partial: "This is only a part of the result.",
     showJson: "Show as JSON",
     showReadable: "Show as text",
@@ -364,7 +374,10 @@ export const en = {
     web: { label: "Web", description: "Search the web and read public pages." },
     files: { label: "Files", description: "Read attachments and the project's files." },
     knowledge: { label: "Knowledge", description: "Search documents and cite them." },
-    programs: { label: "Programs", description: "Work through many rows with the other tools, and make tables and charts." },
+    programs: {
+      label: "Programs",
+      description: "Work through many rows with the other tools, and make tables and charts.",
+    },
     run_code: { label: "Run code", description: "Calculate and draw charts in a sandbox." },
     agents: { label: "Sub-agents", description: "Hand tasks to other agents." },
     workflows: { label: "Workflows", description: "Start fixed sequences of steps." },

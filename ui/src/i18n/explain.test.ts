@@ -11,9 +11,12 @@ test.for([
   ],
   [{ code: "limit_reached", params: { limit: "cost" } }, "The limit on cost was reached."],
   [{ code: "from_a_later_version" }, "A check refused it."],
-] as const)("the record of an approval words %j as the chat does, and never as the model was told", ([reason, words]) => {
-  const outcome = { status: "refused", reason, error: "Do not call this again." };
-  const { text } = consequence({ kind: "approval", decision: { decision: "approve" }, outcome } as KnownRequest)!;
-  expect(text).toContain(words);
-  expect(text).not.toContain(outcome.error);
-});
+] as const)(
+  "the record of an approval words %j as the chat does, and never as the model was told",
+  ([reason, words]) => {
+    const outcome = { status: "refused", reason, error: "Do not call this again." };
+    const { text } = consequence({ kind: "approval", decision: { decision: "approve" }, outcome } as KnownRequest)!;
+    expect(text).toContain(words);
+    expect(text).not.toContain(outcome.error);
+  },
+);

@@ -14,7 +14,8 @@ export function explain(reason: Reason | undefined): string | undefined {
     });
   // A lookup's own words are written for staff, and say more than any general sentence.
   if (reason?.code === "lookup_unmet" && params.text) return `${params.text} ${t.failure.unchanged}`;
-  if (reason?.code === "lookup_failed" && params.cause) return [words, explain({ code: params.cause })].filter(Boolean).join(" ");
+  if (reason?.code === "lookup_failed" && params.cause)
+    return [words, explain({ code: params.cause })].filter(Boolean).join(" ");
   if (reason?.code === "step_failed") return `${words} ${causeOfStep(reason.params ?? {}) ?? t.failure.next}`;
   if (reason?.code === "limit_reached") return [words, t.chat.limits[params.limit ?? ""]].filter(Boolean).join(" ");
   return words;

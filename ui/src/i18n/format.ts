@@ -15,7 +15,12 @@ const unit = (name: string, digits = 0) => numbers({ style: "unit", unit: name, 
 const dollars = { style: "currency", currency: "USD", currencyDisplay: "narrowSymbol" } as const;
 const cents = numbers(dollars);
 const fractionsOfCents = numbers({ ...dollars, maximumFractionDigits: 4 });
-const [milliseconds, seconds, minutes, hours] = [unit("millisecond"), unit("second", 1), unit("minute"), unit("hour", 1)];
+const [milliseconds, seconds, minutes, hours] = [
+  unit("millisecond"),
+  unit("second", 1),
+  unit("minute"),
+  unit("hour", 1),
+];
 const [kilobytes, megabytes] = [unit("kilobyte", 1), unit("megabyte", 1)];
 
 export const count = numbers({});
@@ -28,7 +33,8 @@ export const clock = dates({ timeStyle: "medium" });
 export const day = dates({ month: "short", day: "numeric", timeZone: "UTC" });
 
 export const cost = (usd: number) => (usd < 0.1 ? fractionsOfCents(usd) : cents(usd));
-export const size = (bytes: number) => (bytes < 1e6 ? kilobytes(Math.max(bytes, bytes && 100) / 1e3) : megabytes(bytes / 1e6));
+export const size = (bytes: number) =>
+  bytes < 1e6 ? kilobytes(Math.max(bytes, bytes && 100) / 1e3) : megabytes(bytes / 1e6);
 
 export function duration(ms: number): string {
   if (ms < 1e3) return milliseconds(ms);

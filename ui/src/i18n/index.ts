@@ -8,6 +8,7 @@ const asked = [preference("language"), ...(globalThis.navigator?.languages ?? []
 export const language = asked.find((tag) => /^(de|en)\b/.test(tag))?.startsWith("de") ? "de" : "en";
 
 /** The language with the browser's region, for dates and numbers. */
-export const locale = asked.slice(1).find((tag) => /^[a-z]{2}-[A-Z]{2}$/.test(tag) && tag.startsWith(language)) ?? language;
+export const locale =
+  asked.slice(1).find((tag) => /^[a-z]{2}-[A-Z]{2}$/.test(tag) && tag.startsWith(language)) ?? language;
 
 export const t = language === "de" ? de : en;

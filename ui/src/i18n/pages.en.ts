@@ -42,7 +42,8 @@ export const pageTexts = {
       run_waiting: "Waiting",
       run_ended: "Run ended",
     } as ByName,
-    timezone: (zone: string) => `Days and date filters follow the ${zone ? `time zone ${zone}` : "server's time zone"}.`,
+    timezone: (zone: string) =>
+      `Days and date filters follow the ${zone ? `time zone ${zone}` : "server's time zone"}.`,
   },
 
   evals: {
@@ -55,7 +56,8 @@ export const pageTexts = {
     startText: "Evals are dry runs, so they change nothing. Model requests are charged as usual.",
     modelHint: "Empty means the agent's own.",
     repeat: "Runs for each case",
-    counts: (passed: number, failed: number, errors: number) => `${passed} passed, ${failed} failed, ${manyEn(errors, "error")}`,
+    counts: (passed: number, failed: number, errors: number) =>
+      `${passed} passed, ${failed} failed, ${manyEn(errors, "error")}`,
     jobFailed: (suite: string) => `${suite} did not finish.`,
     results: "Results",
     score: "Score",
@@ -124,7 +126,8 @@ export const pageTexts = {
     narrow: (n: number) => `These are the first ${n}. Use the filter to find others.`,
     size: "Size",
     states: { ready: "Ready", waiting: "Waiting", unreadable: "Unreadable", failed: "Indexing failed" },
-    summary: (documents: number, passages: number) => `${manyEn(documents, "document")} with ${manyEn(passages, "passage")}.`,
+    summary: (documents: number, passages: number) =>
+      `${manyEn(documents, "document")} with ${manyEn(passages, "passage")}.`,
     hybrid: "Searched by keywords and by meaning.",
     keywords: "Searched by keywords.",
     usedBy: (agents: string) => `Used by ${agents}.`,

@@ -140,7 +140,8 @@ export const requestsDe: typeof requestsEn = {
       waits: "Wartet",
       waitsFor: (title) => `Die Aktion ist freigegeben und wartet auf die Entscheidung über „${title}“.`,
       waitsForAccount: "Die Aktion ist freigegeben und wartet, bis die anfragende Person ihr Konto verbindet.",
-      waitsForCheck: "Die Aktion ist freigegeben und wartet, bis jemand sagt, ob eine unterbrochene Aktion ausgeführt wurde.",
+      waitsForCheck:
+        "Die Aktion ist freigegeben und wartet, bis jemand sagt, ob eine unterbrochene Aktion ausgeführt wurde.",
       notDone: "Nicht ausgeführt",
       notDoneText: "Freigegeben, aber nicht ausgeführt.",
       unknown: "Die Aktion wurde unterbrochen. Noch weiß niemand, ob sie ausgeführt wurde.",

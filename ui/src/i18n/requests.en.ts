@@ -23,7 +23,12 @@ export const requestsEn = {
   },
 
   requests: {
-    kinds: { approval: "Approval", question: "Question", unknown_outcome: "Outcome unknown", connect: "Account needed" },
+    kinds: {
+      approval: "Approval",
+      question: "Question",
+      unknown_outcome: "Outcome unknown",
+      connect: "Account needed",
+    },
     // Both are by the server's keys. The words that come with a key are English already.
     titles: {} as Partial<Record<string, string>>,
     labels: {} as Partial<Record<string, string>>,
@@ -35,7 +40,8 @@ export const requestsEn = {
     preview: "Preview",
     previewText: "With your changes, this is what will happen:",
     approveEdited: "Approve with changes",
-    goesToPool: (pool: string) => `With these values, someone in ${pool} must approve it too. Nothing happens until then.`,
+    goesToPool: (pool: string) =>
+      `With these values, someone in ${pool} must approve it too. Nothing happens until then.`,
     goesToAsker: "With these values, the person who asked must approve it too. Nothing happens until then.",
     changed: "Changed",
     before: "Before",
@@ -73,7 +79,11 @@ export const requestsEn = {
 
   inbox: {
     views: { waiting: "For you", asked: "Waiting for others", decided: "Decided" },
-    empty: { waiting: "Nothing is waiting for you", asked: "Nothing of yours waits for others", decided: "No decisions yet" },
+    empty: {
+      waiting: "Nothing is waiting for you",
+      asked: "Nothing of yours waits for others",
+      decided: "No decisions yet",
+    },
     request: "Request",
     lost: "The connection is lost, so this list may be out of date. Reconnecting…",
     showNew: (n: number) => `Show ${count(n)} new`,

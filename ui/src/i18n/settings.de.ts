@@ -24,7 +24,8 @@ export const settingsTexts: typeof en.settingsTexts = {
   tokens: {
     title: "API-Tokens",
     text: "Mit einem Token nutzt ein Programm die HTTP-API und MCP mit Ihren Rechten.",
-    pauses: (provider) => `Einen Tag nach Ihrer letzten Anmeldung mit ${provider} ruht es, bis Sie sich wieder anmelden.`,
+    pauses: (provider) =>
+      `Einen Tag nach Ihrer letzten Anmeldung mit ${provider} ruht es, bis Sie sich wieder anmelden.`,
     none: "Noch keine Tokens",
     create: "Token erstellen",
     nameHint: "Wofür ist es gedacht?",
@@ -56,7 +57,8 @@ export const settingsTexts: typeof en.settingsTexts = {
     linkText: (email) => `Senden Sie diesen Link an ${email}. Er gilt einmal und erlaubt es, ein Passwort festzulegen.`,
     deleteText: "Das Konto und seine Tokens funktionieren ab sofort nicht mehr.",
     purge: "Auch die Chats und Dateien endgültig löschen",
-    emptyPools: (pools) => `Für ${pools} kann hier niemand entscheiden. Nehmen Sie jemanden in die zugehörigen Teams auf.`,
+    emptyPools: (pools) =>
+      `Für ${pools} kann hier niemand entscheiden. Nehmen Sie jemanden in die zugehörigen Teams auf.`,
   },
 
   runCode: {
@@ -69,7 +71,13 @@ export const settingsTexts: typeof en.settingsTexts = {
     accessHint: "Durch Kommas getrennt. Ohne Teams und Personen dürfen alle.",
     languages: "Sprachen",
     limitsTitle: "Limits pro Aufruf",
-    limits: { time: "Zeit", memory: "Arbeitsspeicher", disk: "Speicherplatz", output: "Ausgabe", processes: "Prozesse" },
+    limits: {
+      time: "Zeit",
+      memory: "Arbeitsspeicher",
+      disk: "Speicherplatz",
+      output: "Ausgabe",
+      processes: "Prozesse",
+    },
     interpreters: "Interpreter und Pakete",
     pythonHint: "Ein Interpreter oder eine virtuelle Umgebung. Ohne Angabe gilt der des Systems.",
     nodeHint: "Ein Interpreter. Ohne Angabe gilt der des Systems.",

@@ -43,7 +43,8 @@ export const settingsTexts = {
     invite: "Invite user",
     role: "Role",
     roles: { admin: "Admin", member: "Member" },
-    roleHint: "Admins change agents, policies and users. They do not see others' chats, but can make a login link for anyone.",
+    roleHint:
+      "Admins change agents, policies and users. They do not see others' chats, but can make a login link for anyone.",
     teams: "Teams",
     teamsHint: (known: string) => `Separate them with commas.${known && ` In use: ${known}.`}`,
     members: "Members",

@@ -5,7 +5,8 @@ export type Params = Partial<Record<string, string>>;
 export type ByName<T = string> = Partial<Record<string, T>>;
 
 /** Words a count with its noun in English. */
-export const manyEn = (n: number, one: string, other = one + "s") => `${n.toLocaleString("en")} ${n === 1 ? one : other}`;
+export const manyEn = (n: number, one: string, other = one + "s") =>
+  `${n.toLocaleString("en")} ${n === 1 ? one : other}`;
 
 /** Words a count with its noun in German. */
 export const manyDe = (n: number, one: string, other: string) => `${n.toLocaleString("de")} ${n === 1 ? one : other}`;

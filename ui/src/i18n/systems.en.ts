@@ -129,7 +129,8 @@ export const systemReasons = {
   system_name_taken: ({ name }: Params) => `The name ${name} is taken. Choose another.`,
   system_bad_scheme: ({ schemes }: Params) => `The address must begin with one of these: ${schemes}`,
   system_bad_address: () => "This is not a valid address. Put a password or a key into its own field.",
-  system_bad_option: ({ option }: Params) => `The option ${option} can be set only in the project's files. Take it out.`,
+  system_bad_option: ({ option }: Params) =>
+    `The option ${option} can be set only in the project's files. Take it out.`,
   system_bad_header: () => "A header's name has only letters, digits and -, as in X-Api-Key.",
   system_bad_sender: () => "The sender must be a mail address.",
   system_no_database: () => "The address lacks the database's name. Add it after the server, as in server/shop.",
@@ -138,14 +139,17 @@ export const systemReasons = {
   system_no_user: () => "Name the user who logs in.",
   system_reserved_address: () => "This address belongs to the machine's own services, so werk does not connect to it.",
   system_unencrypted: () => "The key would cross the internet unencrypted. Use an address that begins with https://.",
-  system_personal_unfit: () => "Personal accounts work only with a token or a password, not with a key in a special header.",
+  system_personal_unfit: () =>
+    "Personal accounts work only with a token or a password, not with a key in a special header.",
 
   system_unknown_host: () => "There is no server of this name. Check the address for a typing mistake.",
-  system_port_closed: () => "Nothing takes connections at this address. Check the port, and that the system is running.",
+  system_port_closed: () =>
+    "Nothing takes connections at this address. Check the port, and that the system is running.",
   system_silent: () => "The server did not answer in time. Check the address, and whether a firewall is in the way.",
   system_hung_up: () => "The server closed the connection. Another kind of service may be on this port.",
   system_certificate: () => "The server's certificate is not trusted. It may have expired, or be for another name.",
-  system_without_tls: () => "The server offers no encryption at this address. Check the port, and how the address begins.",
+  system_without_tls: () =>
+    "The server offers no encryption at this address. Check the port, and how the address begins.",
   system_login_refused: () => "The system refused the login. Check the user, and the password or key.",
   system_unknown_database: () => "The server has no database of this name, or this user may not open it.",
   system_not_there: () => "The server answers, but has nothing at this address. Check the part after its name.",
@@ -156,7 +160,8 @@ export const systemReasons = {
   system_is_program: () => "This is a program on the server's machine, which this page does not start.",
   system_is_personal: () => "This system answers only to personal accounts, so it cannot be tested here.",
 
-  system_not_openapi: () => "This is not an OpenAPI description. Give the JSON or YAML file, not the page that shows it.",
+  system_not_openapi: () =>
+    "This is not an OpenAPI description. Give the JSON or YAML file, not the page that shows it.",
   system_document_too_large: ({ size }: Params) => `The description is larger than ${size} MB.`,
   system_outside_reference: ({ reference }: Params) =>
     `The description refers to another file, ${reference}. Bundle it into one file.`,
@@ -165,7 +170,8 @@ export const systemReasons = {
     `The description says that the API is at ${address}. Your key would go there. If that is right, use it and test again.`,
   system_probe_refused: ({ path }: Params) => `But it refused the login for ${path}. Check the key, or what it may do.`,
   system_probe_failed: ({ path }: Params) => `But a trial request for ${path} failed. Check the address of the API.`,
-  system_tools_after_login: () => "It lists its tools only after a login. All are taken, and each call asks a person first.",
+  system_tools_after_login: () =>
+    "It lists its tools only after a login. All are taken, and each call asks a person first.",
 
   system_nothing_chosen: () => systems.chooseOne,
   system_tool_gone: ({ tool }: Params) => `The system no longer offers ${tool}. Test the connection again.`,
@@ -175,7 +181,8 @@ export const systemReasons = {
   system_account_reaches_files: () =>
     "Not with this account, which can reach the database server's files. Connect with one that may only read tables.",
   system_account_reads_journal: () => "Not with this account, which can read everybody's chats in werk's own tables.",
-  system_account_reads_credentials: ({ columns }: Params) => `It could read what look like passwords or keys: ${columns}`,
+  system_account_reads_credentials: ({ columns }: Params) =>
+    `It could read what look like passwords or keys: ${columns}`,
   system_not_drafted: () => "The tools of this system are written in its file.",
   system_not_a_secret: () => "This value is more than a password or a key, so it can be set only on the server.",
 };

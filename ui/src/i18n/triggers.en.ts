@@ -38,7 +38,8 @@ export const triggers = {
   runAgain: "Run again",
   runAgainText: "The workflow goes on after its last change. What it has already booked or sent is not repeated.",
   discard: "Discard",
-  discardText: "werk erases its copy, and will not run this delivery, even if it comes again. A mail stays in its mailbox.",
+  discardText:
+    "werk erases its copy, and will not run this delivery, even if it comes again. A mail stays in its mailbox.",
   takenOver: "This was done in an earlier attempt, and was not done again.",
   deliveryStates: {
     waiting: "Waiting",

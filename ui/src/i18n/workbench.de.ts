@@ -49,7 +49,8 @@ export const workbench: typeof english = {
       "Dieses Tool gehört zu werk, deshalb lässt sich seine Definition nicht ändern. " +
       "Schreiben Sie in die Anweisungen des Agenten, wann es zu verwenden ist.",
     program: "Dieses Tool ist in dem Go-Programm definiert, das werk ausführt. Ändern Sie es dort.",
-    delegate: "Dieses Tool gehört zu werk. Das Modell wählt nach den Beschreibungen der Agenten, und die können Sie ändern.",
+    delegate:
+      "Dieses Tool gehört zu werk. Das Modell wählt nach den Beschreibungen der Agenten, und die können Sie ändern.",
     free_query:
       "Das Modell schreibt die Abfrage selbst. werk beschreibt den Parameter und die Tabellen; Sie sagen, was die Daten bedeuten.",
   },
@@ -160,5 +161,6 @@ export const workbench: typeof english = {
 };
 
 export const workbenchReasons: typeof englishReasons = {
-  nothing_to_compare: () => "Kein Fall hat in beiden Ergebnissen ein Urteil, deshalb lassen sie sich nicht vergleichen.",
+  nothing_to_compare: () =>
+    "Kein Fall hat in beiden Ergebnissen ein Urteil, deshalb lassen sie sich nicht vergleichen.",
 };

@@ -46,10 +46,12 @@ export const workbench = {
   undo: "Undo",
   undoNamed: (label: string) => `Undo: ${label}`,
   fixed: {
-    built_in: "This tool is part of werk, so its definition cannot be changed. Say in the agent's instructions when to use it.",
+    built_in:
+      "This tool is part of werk, so its definition cannot be changed. Say in the agent's instructions when to use it.",
     program: "This tool is defined in the Go program that runs werk. Change it there.",
     delegate: "This tool is part of werk. The model chooses by the agents' descriptions, which you can change.",
-    free_query: "The model writes this tool's query. werk describes the parameter and the tables; you say what the data means.",
+    free_query:
+      "The model writes this tool's query. werk describes the parameter and the tables; you say what the data means.",
   },
 
   draft: "Draft",

@@ -25,7 +25,10 @@ const mostRows = 500;
 export function Documents({ name }: { name: string }) {
   const { admin } = useSession();
   const [filter, setFilter] = useState({ filter: "", state: "", limit: 50 });
-  const loaded = usePolled(at`/knowledge/${name}` + query({ ...filter, filter: useSettled(filter.filter) }), whileIndexing);
+  const loaded = usePolled(
+    at`/knowledge/${name}` + query({ ...filter, filter: useSettled(filter.filter) }),
+    whileIndexing,
+  );
   const isSearch = (key: unknown) => typeof key === "string" && key.startsWith(at`/knowledge/${name}/search`);
   const refresh = () => Promise.all([loaded.mutate(), mutate(isSearch)]);
   const uploads = useUploads(name, refresh);
@@ -89,7 +92,9 @@ export function Documents({ name }: { name: string }) {
                     </select>
                   </div>
                   <DocumentTable source={source} onChanged={refresh} />
-                  {source.documents.length === mostRows && <p className="muted small">{t.knowledge.narrow(mostRows)}</p>}
+                  {source.documents.length === mostRows && (
+                    <p className="muted small">{t.knowledge.narrow(mostRows)}</p>
+                  )}
                   <More
                     pages={{
                       more:
@@ -163,7 +168,9 @@ function DocumentTable({ source, onChanged }: { source: Listing; onChanged: () =
           source.editable && {
             title: t.actions,
             kind: "tools",
-            cell: ({ path }) => <IconButton icon={Trash2} label={t.deleteNamed(path)} onClick={() => setDeleting(path)} />,
+            cell: ({ path }) => (
+              <IconButton icon={Trash2} label={t.deleteNamed(path)} onClick={() => setDeleting(path)} />
+            ),
           },
         ]}
       />
@@ -172,7 +179,9 @@ function DocumentTable({ source, onChanged }: { source: Listing; onChanged: () =
           title={t.deleteNamed(deleting)}
           text={t.knowledge.deleteText}
           action={t.delete}
-          onConfirm={() => send("DELETE", at`/knowledge/${source.name}/documents` + query({ path: deleting })).then(onChanged)}
+          onConfirm={() =>
+            send("DELETE", at`/knowledge/${source.name}/documents` + query({ path: deleting })).then(onChanged)
+          }
           onClose={() => setDeleting(undefined)}
         />
       )}

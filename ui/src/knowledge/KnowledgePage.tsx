@@ -37,7 +37,11 @@ export function KnowledgePage({ name }: { name?: string }) {
             <>
               <Tabs
                 label={t.sources.title}
-                tabs={sources.map((s) => ({ href: at`/knowledge/${s.name}`, label: s.name, current: s.name === shown }))}
+                tabs={sources.map((s) => ({
+                  href: at`/knowledge/${s.name}`,
+                  label: s.name,
+                  current: s.name === shown,
+                }))}
               />
               <div key={shown} className="columns wide-first">
                 <Documents name={shown} />
@@ -55,7 +59,14 @@ export function KnowledgePage({ name }: { name?: string }) {
         <Dialog title={t.knowledge.addSource} onClose={() => setAdding(false)}>
           <Form onSubmit={add}>
             <Field label={t.account.name} hint={t.knowledge.nameHint}>
-              <input name="name" pattern="\w[\w\-]*" maxLength={64} title={t.knowledge.nameHint} required autoComplete="off" />
+              <input
+                name="name"
+                pattern="\w[\w\-]*"
+                maxLength={64}
+                title={t.knowledge.nameHint}
+                required
+                autoComplete="off"
+              />
             </Field>
             <Submit onCancel={() => setAdding(false)}>{t.add}</Submit>
           </Form>
@@ -81,7 +92,12 @@ function TrySearch({ source }: { source: string }) {
         }}
       >
         <Search />
-        <input type="search" name="query" aria-label={t.knowledge.trySearch} placeholder={t.knowledge.searchPlaceholder} />
+        <input
+          type="search"
+          name="query"
+          aria-label={t.knowledge.trySearch}
+          placeholder={t.knowledge.searchPlaceholder}
+        />
       </form>
       {asked ? (
         <Loaded from={found}>

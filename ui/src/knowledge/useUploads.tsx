@@ -22,7 +22,9 @@ export function useUploads(source: string, onChanged: () => Promise<unknown>) {
     setRunning((n) => n + 1);
     setFailures([]);
     for (const [index, file] of files.entries()) {
-      await work(file, index).catch((error: Error) => setFailures((all) => [...all, `${file.name}: ${inOneLine(error)}`]));
+      await work(file, index).catch((error: Error) =>
+        setFailures((all) => [...all, `${file.name}: ${inOneLine(error)}`]),
+      );
     }
     setRunning((n) => n - 1);
     await onChanged();

@@ -12,7 +12,9 @@ function html(text: string): string {
       <Markdown text={text} />
     </TranscriptContext>,
   );
-  return rendered.replace(/^<div[^>]*>|<\/div>$/g, "").replace(/<button[^>]*class="citation"[^>]*>(\d+)<\/button>/g, "{$1}");
+  return rendered
+    .replace(/^<div[^>]*>|<\/div>$/g, "")
+    .replace(/<button[^>]*class="citation"[^>]*>(\d+)<\/button>/g, "{$1}");
 }
 
 test.for([

@@ -177,5 +177,8 @@ function Table({ table }: { table: Tokens.Table }) {
 }
 
 function decodeEntities(text: string): string {
-  return text.replace(/&#?\w+;/g, (entity) => new DOMParser().parseFromString(`<p>${entity}`, "text/html").body.textContent);
+  return text.replace(
+    /&#?\w+;/g,
+    (entity) => new DOMParser().parseFromString(`<p>${entity}`, "text/html").body.textContent,
+  );
 }

@@ -26,12 +26,15 @@ function Passage({ source, onClose }: { source: Source; onClose: () => void }) {
   const thread = events[0]?.thread ?? "";
   const whole = useWholeOutcome(shortenedIn.get(source.n));
   const { text } = whole.outcome?.sources?.find(({ n }) => n === source.n) ?? source;
-  const address = source.url ?? (source.document && location.origin + base + at`/threads/${thread}/sources/${String(source.n)}`);
+  const address =
+    source.url ?? (source.document && location.origin + base + at`/threads/${thread}/sources/${String(source.n)}`);
   const original = address && address + (source.page ? `#page=${source.page}` : "");
   return (
     <Dialog title={source.title} onClose={onClose} wide>
       <div className="stack">
-        <p className="muted small">{[t.sources.number(source.n), source.location, source.url].filter(Boolean).join(" · ")}</p>
+        <p className="muted small">
+          {[t.sources.number(source.n), source.location, source.url].filter(Boolean).join(" · ")}
+        </p>
         {text && (
           <blockquote className="passage" tabIndex={0}>
             <Excerpt text={text} />

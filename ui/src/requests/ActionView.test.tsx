@@ -11,6 +11,8 @@ test("a field's reason is worded by the page", () => {
 test("a mark that would reverse an address is spelled out, in an action and in bare arguments", () => {
   const value = "\u202eelpmaxe.reyem@ofni";
   for (const action of [{ fields: [{ name: "To", value }] }, { body: value }, undefined]) {
-    expect(renderToStaticMarkup(<ActionView action={action} input={{ to: value }} />)).toContain("[U+202E]elpmaxe.reyem@ofni");
+    expect(renderToStaticMarkup(<ActionView action={action} input={{ to: value }} />)).toContain(
+      "[U+202E]elpmaxe.reyem@ofni",
+    );
   }
 });

@@ -19,7 +19,10 @@ const parameterLabel = (name: string) =>
 
 /** One of an action's fields in the reader's language. */
 export function fieldInWords({ name, value, key = "", reason }: Schemas["Field"], action: Action) {
-  return { label: t.requests.labels[key] ?? (action.code ? parameterLabel(name) : name), text: explain(reason) ?? value };
+  return {
+    label: t.requests.labels[key] ?? (action.code ? parameterLabel(name) : name),
+    text: explain(reason) ?? value,
+  };
 }
 
 /** The list or object that a text holds as JSON, such as the body of an HTTP request. */

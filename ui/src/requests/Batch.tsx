@@ -38,7 +38,12 @@ export function Batch({ requests, current, onAttempt, children }: Props) {
         <div className="batch">
           {children}
           <div className="actions">
-            <button type="button" className="button primary" data-key="A" onClick={() => setIntent({ decision: "approve", ids })}>
+            <button
+              type="button"
+              className="button primary"
+              data-key="A"
+              onClick={() => setIntent({ decision: "approve", ids })}
+            >
               <Check /> {t.inbox.approveMany(ids.size)}
             </button>
             <button type="button" className="button" data-key="D" onClick={() => setIntent({ decision: "deny", ids })}>

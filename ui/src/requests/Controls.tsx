@@ -48,7 +48,9 @@ export function Controls({ request, onAttempt }: Props) {
         {request.connect && <ConnectAccount to={request.connect} onVerdict={onVerdict} onAttempt={onAttempt} />}
         {kind === "unknown_outcome" && <UnknownOutcome request={request} onVerdict={onVerdict} />}
         {kind === "approval" && mode === "deny" && <DenyForm onDeny={onVerdict} onCancel={back} />}
-        {kind === "approval" && mode !== "deny" && <Approval request={request} onVerdict={onVerdict} onMode={setMode} />}
+        {kind === "approval" && mode !== "deny" && (
+          <Approval request={request} onVerdict={onVerdict} onMode={setMode} />
+        )}
       </fieldset>
       {mode === "edit" && <EditDialog request={request} onVerdict={onVerdict} onClose={back} />}
     </>
@@ -61,7 +63,12 @@ function Approval({ onVerdict, onMode }: ControlProps & { onMode: (mode: "deny" 
     <>
       <ErrorNotice error={task.error} />
       <div className="actions">
-        <DecideButton task={task} className="button primary" shortcut="a" decide={() => onVerdict({ decision: "approve" })}>
+        <DecideButton
+          task={task}
+          className="button primary"
+          shortcut="a"
+          decide={() => onVerdict({ decision: "approve" })}
+        >
           <Check /> {t.requests.approve}
         </DecideButton>
         <button type="button" className="button" data-key="e" onClick={() => onMode("edit")}>

@@ -9,7 +9,8 @@ import { dateTime } from "../i18n/format";
 import { decisionText } from "./record";
 import { changes, pathLabel, shownLeaf } from "./values";
 
-const whoAndWhen = (kind: Request["kind"], decision: Decision) => `${decisionText(kind, decision)} · ${dateTime(decision.time)}`;
+const whoAndWhen = (kind: Request["kind"], decision: Decision) =>
+  `${decisionText(kind, decision)} · ${dateTime(decision.time)}`;
 
 /** Who decided, how and when, with what they said and what they changed. */
 export function Decided({ request }: { request: Request }) {

@@ -10,7 +10,13 @@ export function ReasonField() {
   );
 }
 
-export function DenyForm({ onDeny, onCancel }: { onDeny: (verdict: Verdict) => Promise<unknown>; onCancel: () => void }) {
+export function DenyForm({
+  onDeny,
+  onCancel,
+}: {
+  onDeny: (verdict: Verdict) => Promise<unknown>;
+  onCancel: () => void;
+}) {
   return (
     <Form onSubmit={({ text }) => onDeny({ decision: "deny", text })}>
       <ReasonField />

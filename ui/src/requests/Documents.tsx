@@ -24,13 +24,21 @@ interface Props {
 /** A request's files. The server draws their pages, so nothing in a stranger's file runs in the browser. */
 export function Documents({ files, spot, onShow }: Props) {
   const file = files[spot.file] ?? files[0]!;
-  const loaded = useApi<FileText>(`${file.url.slice(file.url.indexOf(base) + base.length)}/text`, { revalidateOnFocus: false });
+  const loaded = useApi<FileText>(`${file.url.slice(file.url.indexOf(base) + base.length)}/text`, {
+    revalidateOnFocus: false,
+  });
   const [asText, setAsText] = useState(false);
   return (
     <section className="documents" aria-label={t.evidence.documents} tabIndex={0}>
       <div className="chips">
         {files.map(({ name }, i) => (
-          <button key={i} type="button" className="chip" aria-pressed={files[i] === file} onClick={() => onShow({ file: i })}>
+          <button
+            key={i}
+            type="button"
+            className="chip"
+            aria-pressed={files[i] === file}
+            onClick={() => onShow({ file: i })}
+          >
             <FileText /> <span className="truncate">{name}</span>
           </button>
         ))}
@@ -82,7 +90,8 @@ function Part({ part: { page, sheet, text }, picture, spot }: PartProps) {
   useEffect(() => {
     // Where the document lies below the values, going to it would scroll the passage out of sight.
     const isBeside = getComputedStyle(element.current!.parentElement!).overflowY === "auto";
-    if (spot && isBeside) (element.current?.querySelector("mark") ?? element.current)?.scrollIntoView({ block: "nearest" });
+    if (spot && isBeside)
+      (element.current?.querySelector("mark") ?? element.current)?.scrollIntoView({ block: "nearest" });
   }, [spot]);
   const name = page ? t.evidence.page(page) : sheet;
   return (

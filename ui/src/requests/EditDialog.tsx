@@ -36,13 +36,18 @@ export function EditDialog({ request, onVerdict, onClose }: ControlProps & { onC
     <Dialog title={t.requests.editTitle} onClose={onClose} wide>
       <fieldset className="controls" disabled={Boolean(request.decision)}>
         {preview ? (
-          <Form key="approve" onSubmit={() => onVerdict({ decision: "approve", input: preview.input, digest: preview.digest })}>
+          <Form
+            key="approve"
+            onSubmit={() => onVerdict({ decision: "approve", input: preview.input, digest: preview.digest })}
+          >
             <Changes asked={request.input} edited={preview.input} />
             <p>{t.requests.previewText}</p>
             {preview.action?.title && <strong>{callTitle(preview).title}</strong>}
             <ActionView action={preview.action} input={preview.input} />
             {preview.pool !== request.pool && (
-              <Notice tone="warning">{preview.pool ? t.requests.goesToPool(preview.pool) : t.requests.goesToAsker}</Notice>
+              <Notice tone="warning">
+                {preview.pool ? t.requests.goesToPool(preview.pool) : t.requests.goesToAsker}
+              </Notice>
             )}
             <Submit onCancel={() => setPreview(undefined)} cancelLabel={t.back}>
               {t.requests.approveEdited}

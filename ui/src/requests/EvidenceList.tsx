@@ -41,17 +41,23 @@ function toneOf({ kind, outside }: Place): Tone {
   return outside ? "warning" : "success";
 }
 
-const kindText = ({ kind, outside }: Place) => (kind === "result" && outside ? t.evidence.outsideResult : t.evidence.kinds[kind]);
+const kindText = ({ kind, outside }: Place) =>
+  kind === "result" && outside ? t.evidence.outsideResult : t.evidence.kinds[kind];
 
 const bringIntoView = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
 
-function ValueRow({ evidence, unsearched, onShow }: { evidence: Evidence; unsearched: boolean } & Pick<Props, "onShow">) {
+function ValueRow({
+  evidence,
+  unsearched,
+  onShow,
+}: { evidence: Evidence; unsearched: boolean } & Pick<Props, "onShow">) {
   const [open, setOpen] = useState<Place>();
   const { path, value, short } = evidence;
   const found = evidence.found ?? [];
   const show = (place: Place) => {
     setOpen(place === open ? undefined : place);
-    if (place !== open && place.file !== undefined) onShow({ file: place.file, part: place.part, passage: place.passage });
+    if (place !== open && place.file !== undefined)
+      onShow({ file: place.file, part: place.part, passage: place.passage });
   };
   return (
     <li>
@@ -77,7 +83,9 @@ function ValueRow({ evidence, unsearched, onShow }: { evidence: Evidence; unsear
         )}
         {found.length > 0 && found.every((place) => place.outside) && <small>{t.evidence.onlyOutside}</small>}
         {found.length === 0 && short && <Badge>{t.evidence.short}</Badge>}
-        {found.length === 0 && !short && <Badge tone="danger">{unsearched ? t.evidence.notFound : t.evidence.nowhere}</Badge>}
+        {found.length === 0 && !short && (
+          <Badge tone="danger">{unsearched ? t.evidence.notFound : t.evidence.nowhere}</Badge>
+        )}
       </span>
       {open?.passage && (
         <blockquote className="small" ref={bringIntoView}>

@@ -65,7 +65,10 @@ function DeskView({ view, openId }: { view: View; openId: string | undefined }) 
   useKeys(element, onOpen);
 
   const groups = desk.groups
-    .map((group) => ({ ...group, rows: group.ids.map((id) => desk.rows.get(id)!).filter((row) => matches(row, filter)) }))
+    .map((group) => ({
+      ...group,
+      rows: group.ids.map((id) => desk.rows.get(id)!).filter((row) => matches(row, filter)),
+    }))
     .filter((group) => group.rows.length > 0);
   // A batch covers only what is in sight.
   const isChosen = (row: InboxRow) => ticked.has(row.id) && isSelectable(row);
@@ -84,12 +87,17 @@ function DeskView({ view, openId }: { view: View; openId: string | undefined }) 
               data-key="r"
               onClick={() => task.run(() => desk.arrange())}
             >
-              <RefreshCw /> <span aria-live="polite">{desk.held.size ? t.inbox.showNew(desk.held.size) : t.inbox.tidy}</span>
+              <RefreshCw />{" "}
+              <span aria-live="polite">{desk.held.size ? t.inbox.showNew(desk.held.size) : t.inbox.tidy}</span>
             </button>
           </div>
           <Tabs
             label={t.nav.inbox}
-            tabs={views.map((tab) => ({ href: `/inbox${viewQuery(tab)}`, label: t.inbox.views[tab], current: tab === view }))}
+            tabs={views.map((tab) => ({
+              href: `/inbox${viewQuery(tab)}`,
+              label: t.inbox.views[tab],
+              current: tab === view,
+            }))}
           />
           <Filters desk={desk} filter={filter} onChange={setFilter} />
         </header>
@@ -163,5 +171,7 @@ function Filters({ desk, filter, onChange }: { desk: Desk; filter: Filter; onCha
 function Nothing({ desk }: { desk: Desk }) {
   if (desk.groups.length > 0) return <Empty icon={SearchX} title={t.inbox.noMatch} />;
   if (desk.loaded && !desk.lost) return <Empty icon={Inbox} title={t.inbox.empty[desk.view]} />;
-  return <div className="loading">{desk.error ? <ErrorNotice error={desk.error} /> : <Spinner label={t.loading} />}</div>;
+  return (
+    <div className="loading">{desk.error ? <ErrorNotice error={desk.error} /> : <Spinner label={t.loading} />}</div>
+  );
 }

@@ -54,7 +54,14 @@ export function RequestPane({ id, desk, onOpen, onClose }: Props) {
           </h1>
           {row && <Origin row={row} />}
         </div>
-        <button type="button" className="icon-button" aria-label={t.close} title={t.close} data-key="Escape" onClick={onClose}>
+        <button
+          type="button"
+          className="icon-button"
+          aria-label={t.close}
+          title={t.close}
+          data-key="Escape"
+          onClick={onClose}
+        >
           <X />
         </button>
       </header>
@@ -132,7 +139,8 @@ function Result({ row, desk, onOpen }: { row: InboxRow } & Pick<Props, "desk" | 
   const task = useTask();
   const result = consequence(row);
   if (!result) return null;
-  const blocker = row.waits_for?.title === undefined ? desk.rows.get(row.waits_for?.request ?? "")?.id : row.waits_for.request;
+  const blocker =
+    row.waits_for?.title === undefined ? desk.rows.get(row.waits_for?.request ?? "")?.id : row.waits_for.request;
   const markSeen = () => send("POST", at`/requests/${row.id}/seen`).then(() => desk.reread([row.id]));
   return (
     <Notice tone={result.tone}>

@@ -19,7 +19,11 @@ export function RequestPanel({ request }: { request: Request }) {
       <Asked request={request} />
       <SecondLook request={request} />
       {can_decide && <Controls request={request} />}
-      {request.decision ? <Decided request={request} /> : <Standing request={{ ...request, can_decide, nobody_can_decide }} />}
+      {request.decision ? (
+        <Decided request={request} />
+      ) : (
+        <Standing request={{ ...request, can_decide, nobody_can_decide }} />
+      )}
     </div>
   );
 }
@@ -56,7 +60,11 @@ export function Asked({ request }: { request: Request }) {
 }
 
 /** Who can decide an open request, and until when. */
-export function Standing({ request: { path, pool, deadline, can_decide, nobody_can_decide } }: { request: KnownRequest }) {
+export function Standing({
+  request: { path, pool, deadline, can_decide, nobody_can_decide },
+}: {
+  request: KnownRequest;
+}) {
   const facts = [
     pool && !nobody_can_decide && (can_decide ? t.requests.poolDecides(pool) : t.requests.waitsForPool(pool)),
     deadline && t.requests.deadline(dateTime(deadline)),

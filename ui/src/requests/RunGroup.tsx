@@ -49,7 +49,9 @@ export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, op
     !workflowOf(first.path[0] ?? "") && first.message,
   ].filter(Boolean);
   const counted = rows.filter((row) => !row.decision || row.decision.decision === "approve");
-  const sums = isSingle ? [] : totals(counted).map(counted.length < rows.length ? t.inbox.totalWithoutDenied : t.inbox.total);
+  const sums = isSingle
+    ? []
+    : totals(counted).map(counted.length < rows.length ? t.inbox.totalWithoutDenied : t.inbox.total);
   return (
     <div className="run-group" role="group" aria-label={title}>
       <header>
@@ -78,7 +80,9 @@ export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, op
         </div>
       </header>
       <div className="rows">
-        <table style={{ minWidth: `calc(9rem + ${shown.reduce((sum, column, i) => sum + leastWidth(column, i), 0)}ch)` }}>
+        <table
+          style={{ minWidth: `calc(9rem + ${shown.reduce((sum, column, i) => sum + leastWidth(column, i), 0)}ch)` }}
+        >
           <thead>
             <tr>
               <td className="tick" />
@@ -98,7 +102,12 @@ export const RunGroup = memo(function RunGroup({ rows, unseen, cut, selected, op
           </thead>
           <tbody>
             {rows.map((row, i) => (
-              <tr key={row.id} data-id={row.id} aria-current={row.id === openId || undefined} onClick={() => onOpen(row.id)}>
+              <tr
+                key={row.id}
+                data-id={row.id}
+                aria-current={row.id === openId || undefined}
+                onClick={() => onOpen(row.id)}
+              >
                 <td className="tick" onClick={(event) => event.stopPropagation()}>
                   {row.kind === "approval" && (
                     <label>
@@ -151,14 +160,18 @@ function State({ row }: { row: InboxRow }) {
   if (row.decision) {
     const [who, result] = [decisionText(row.kind, row.decision), consequence(row)];
     return (
-      <span className={result?.tone ?? "neutral"} title={`${who} · ${dateTime(row.decision.time)}. ${result?.text ?? ""}`}>
+      <span
+        className={result?.tone ?? "neutral"}
+        title={`${who} · ${dateTime(row.decision.time)}. ${result?.text ?? ""}`}
+      >
         {result && <strong>{result.label} · </strong>}
         {who}
       </span>
     );
   }
   if (row.nobody_can_decide) return <Flag text={t.inbox.nobody} />;
-  if (!row.can_decide) return <span className="neutral">{row.pool ? t.requests.waitsForPool(row.pool) : t.inbox.gone}</span>;
+  if (!row.can_decide)
+    return <span className="neutral">{row.pool ? t.requests.waitsForPool(row.pool) : t.inbox.gone}</span>;
   if (row.kind === "approval" && row.reason)
     return <Flag text={mayRepeat(row) ? t.inbox.possibleRepeat : t.connections.otherAccount} />;
   return (

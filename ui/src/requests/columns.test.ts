@@ -17,10 +17,21 @@ test.for([
 });
 
 test("only money is added up, and each currency apart", () => {
-  const names = ["amount", "totalAmount", "amount_cents", "Rechnungsbetrag", "cost_center", "customer_id", "subnet", "checksum"];
+  const names = [
+    "amount",
+    "totalAmount",
+    "amount_cents",
+    "Rechnungsbetrag",
+    "cost_center",
+    "customer_id",
+    "subnet",
+    "checksum",
+  ];
   expect(names.filter(namesAmount)).toEqual(names.slice(0, 4));
   const payments = ['1200.5,"currency":"EUR"', '80,"currency":"USD"', '"0.10","currency":"EUR"'];
-  expect(totals(payments.map((rest) => request(`{"id":7,"amount":${rest}}`)))).toEqual(["Amount 1,200.60 EUR + 80 USD"]);
+  expect(totals(payments.map((rest) => request(`{"id":7,"amount":${rest}}`)))).toEqual([
+    "Amount 1,200.60 EUR + 80 USD",
+  ]);
 });
 
 test("a lone request is not named by its currency", () => {
@@ -36,10 +47,16 @@ test("an edited request counts as it was decided", () => {
 test("what differs is a column, unless it only repeats another", () => {
   const reminder = (number: string, to: string, owed: string) =>
     request(`{"number":"${number}"}`, {
-      fields: Object.entries({ From: "us", To: to, Subject: `Invoice ${number}` }).map(([name, value]) => ({ name, value })),
+      fields: Object.entries({ From: "us", To: to, Subject: `Invoice ${number}` }).map(([name, value]) => ({
+        name,
+        value,
+      })),
       body: `Dear customer, our books say that you still owe us ${owed} EUR. Please pay soon.`,
     });
-  const { columns, shared } = layOut([reminder("R-1", "a@example.com", "15.00"), reminder("R-2", "b@example.com", "4,800.00")]);
+  const { columns, shared } = layOut([
+    reminder("R-1", "a@example.com", "15.00"),
+    reminder("R-2", "b@example.com", "4,800.00"),
+  ]);
   expect(columns.map(({ label, cells }) => [label, cells[1]])).toEqual([
     ["Number", "R-2"],
     ["To", "b@example.com"],

@@ -39,7 +39,8 @@ export function valuesOf(request: Request): Values {
   if (request.question) {
     values.set("question", { label: t.requests.kinds.question, text: request.question.text });
   } else {
-    for (const [path, leaf] of leaves(input)) values.set(`input.${path}`, { label: pathLabel(path), text: plain(leaf) });
+    for (const [path, leaf] of leaves(input))
+      values.set(`input.${path}`, { label: pathLabel(path), text: plain(leaf) });
     for (const field of action?.fields ?? []) values.set(`field.${field.name}`, fieldInWords(field, action!));
     if (action?.account) values.set("account", { label: t.connections.account, text: action.account.name });
     if (action?.title) values.set("title", { label: t.calls.action, text: actionTitle(action)! });
@@ -81,7 +82,9 @@ function withoutCommonEnds(cells: string[]): string[] {
   let [start, end] = [0, 0];
   while (start < shortest - 1 && isCommon(start)) start++;
   while (start + end < shortest - 1 && isCommon(-1 - end)) end++;
-  return texts.map((words) => (start ? "… " : "") + words.slice(start, words.length - end).join(" ") + (end ? " …" : ""));
+  return texts.map(
+    (words) => (start ? "… " : "") + words.slice(start, words.length - end).join(" ") + (end ? " …" : ""),
+  );
 }
 
 function forReading(column: Column): Column {

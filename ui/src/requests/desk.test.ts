@@ -12,7 +12,8 @@ const order = (desk: Desk) => desk.groups.flatMap((group) => group.ids);
 function serve(rows: InboxRow[]): void {
   vi.stubGlobal("fetch", (address: string) => {
     const asked = new URL(address, "http://127.0.0.1").searchParams;
-    const matches = (row: InboxRow) => asked.get("ids")?.includes(row.id) ?? (row.kind === asked.get("kind") && !row.decision);
+    const matches = (row: InboxRow) =>
+      asked.get("ids")?.includes(row.id) ?? (row.kind === asked.get("kind") && !row.decision);
     return Promise.resolve(Response.json(rows.filter(matches)));
   });
 }

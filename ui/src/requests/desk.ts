@@ -103,7 +103,8 @@ export class Desk {
 
   /** Reads the approved calls again that may have come to wait for another request. No change of theirs would tell that. */
   async checkWaiting(): Promise<void> {
-    const isPending = (row: InboxRow) => row.kind === "approval" && row.decision?.decision === "approve" && !row.outcome;
+    const isPending = (row: InboxRow) =>
+      row.kind === "approval" && row.decision?.decision === "approve" && !row.outcome;
     const isBlockedInSight = (row: InboxRow) => this.rows.get(row.waits_for?.request ?? "")?.can_decide;
     const unclear = [...this.rows.values()].filter((row) => isPending(row) && !isBlockedInSight(row));
     await this.reread(unclear.slice(0, idsInOneAddress).map((row) => row.id));

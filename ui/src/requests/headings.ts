@@ -23,4 +23,5 @@ function starterText({ sender, origin = "", owner }: Request): string {
 }
 
 /** Who or what started a request's run, with which agent, and when it asked. */
-export const originText = (request: Request) => [starterText(request), agentText(request), dateTime(request.created)].join(" · ");
+export const originText = (request: Request) =>
+  [starterText(request), agentText(request), dateTime(request.created)].join(" · ");

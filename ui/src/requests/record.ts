@@ -32,7 +32,10 @@ export function consequence({ kind, decision, outcome, waits_for }: KnownRequest
   if (kind !== "approval" || decision?.decision !== "approve") return undefined;
   const words = t.inbox.outcomes;
   if (waits_for) {
-    const byKind: Partial<Record<string, string>> = { unknown_outcome: words.waitsForCheck, connect: words.waitsForAccount };
+    const byKind: Partial<Record<string, string>> = {
+      unknown_outcome: words.waitsForCheck,
+      connect: words.waitsForAccount,
+    };
     const text = byKind[waits_for.kind] ?? words.waitsFor(actionTitle(waits_for) ?? readable(waits_for.tool));
     return {
       tone: "warning",

@@ -24,7 +24,9 @@ export const useDetails = (id: string | undefined) =>
   useApi<Details>(id ? at`/requests/${id}` : null, { revalidateOnFocus: false });
 
 /** What the server says of a request in its owner's chat. Without a pool, the owner decides. */
-export function useOwnRequest(request: Request | undefined): Pick<InboxRow, "can_decide" | "nobody_can_decide"> | undefined {
+export function useOwnRequest(
+  request: Request | undefined,
+): Pick<InboxRow, "can_decide" | "nobody_can_decide"> | undefined {
   const asksPool = request?.pool && !request.decision;
   const listed = useApi<InboxRow[]>(asksPool ? at`/requests?ids=${request.id}` : null, { keepPreviousData: true });
   return request?.pool ? listed.data?.[0] : { can_decide: true };
@@ -48,4 +50,5 @@ export const mayRepeat = ({ reason }: Request) => reason !== undefined && reason
 
 export const isSelectable = (row: InboxRow) => row.kind === "approval" && row.can_decide;
 
-export const hasFiles = (request: Request) => Boolean(asDecided(request).action?.files?.length ?? request.incoming?.length);
+export const hasFiles = (request: Request) =>
+  Boolean(asDecided(request).action?.files?.length ?? request.incoming?.length);

@@ -26,8 +26,8 @@ export function RunPage({ id }: { id: string }) {
           back={{ href: "/runs", label: t.nav.runs }}
           text={
             <>
-              <StatusBadge status={run.status} /> {run.dry_run && <Badge tone="info">{t.dryRun}</Badge>} {run.agent} · {run.owner}{" "}
-              · {dateTime(run.started)}
+              <StatusBadge status={run.status} /> {run.dry_run && <Badge tone="info">{t.dryRun}</Badge>} {run.agent} ·{" "}
+              {run.owner} · {dateTime(run.started)}
             </>
           }
           actions={

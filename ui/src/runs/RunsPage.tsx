@@ -104,7 +104,10 @@ function Filters({ filter, onChange }: { filter: View; onChange: (filter: View) 
   );
   return (
     <div className="filters">
-      {select("agent", t.agent, [...agents.map(({ name }) => name), ...workflows.map(({ name }) => workflowAgent(name))])}
+      {select("agent", t.agent, [
+        ...agents.map(({ name }) => name),
+        ...workflows.map(({ name }) => workflowAgent(name)),
+      ])}
       {admin && select("owner", t.runs.owner, [...users.map((user) => user.id), "operator"])}
       {select("status", t.runs.status, Object.keys(t.status), t.status)}
       <Field label={t.runTotals.sort}>

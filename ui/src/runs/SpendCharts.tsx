@@ -20,7 +20,10 @@ function todayIn(timezone: string): string {
 /** Charts of all runs that the filter selects, also those that the list has not loaded yet. */
 export function SpendCharts({ filter }: { filter: RunFilter }) {
   const { timezone } = useSession().project;
-  const { data: totals, error } = useApi<Totals>(`/runs/totals${query(filter)}`, { keepPreviousData: true, refreshInterval });
+  const { data: totals, error } = useApi<Totals>(`/runs/totals${query(filter)}`, {
+    keepPreviousData: true,
+    refreshInterval,
+  });
   if (error) return null; // The list has the same filter, and shows the error.
   const days = periods(filter, totals?.days ?? [], todayIn(timezone));
   if (days.length === 0) return null;
@@ -64,7 +67,9 @@ function Chart({ title, days, measure, format, top, minor }: ChartProps) {
   const total = days.map(([, usage]) => usage).reduce(addUsage, noUsage);
   const full = top ?? Math.max(...days.map(([, usage]) => measure(usage)));
   const [first, last] = [label(days[0]![0]), label(days.at(-1)![0])];
-  const spoken = days.flatMap(([date, usage]) => (measure(usage) > 0 ? `${label(date)}: ${format(measure(usage))}` : []));
+  const spoken = days.flatMap(([date, usage]) =>
+    measure(usage) > 0 ? `${label(date)}: ${format(measure(usage))}` : [],
+  );
   return (
     <figure className={minor ? "card chart minor" : "card chart"}>
       <figcaption>
@@ -74,7 +79,12 @@ function Chart({ title, days, measure, format, top, minor }: ChartProps) {
         <strong>{format(measure(pointed?.[1] ?? total))}</strong>
       </figcaption>
       <span className="axis">{format(full)}</span>
-      <div className="bars" role="img" aria-label={[title, ...spoken].join(", ")} onPointerLeave={() => setPointed(undefined)}>
+      <div
+        className="bars"
+        role="img"
+        aria-label={[title, ...spoken].join(", ")}
+        onPointerLeave={() => setPointed(undefined)}
+      >
         {days.map(([date, usage]) => (
           <div key={date} onPointerEnter={() => setPointed([date, usage])}>
             <div style={{ height: `${(100 * measure(usage)) / (full || 1)}%` }} />

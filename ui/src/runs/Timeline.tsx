@@ -19,7 +19,9 @@ import { decisionText } from "../requests/record";
 export function Timeline({ root, below, events }: { root: Run; below: Run[]; events: Event[] }) {
   const [shown, more] = useShown(events, 200);
   const agents = new Map(below.filter((run) => run.run !== root.run).map((run) => [run.run, run.agent]));
-  const requests = new Map(events.flatMap((e) => (e.type === "request_opened" && e.request ? [[e.request.id, e.request]] : [])));
+  const requests = new Map(
+    events.flatMap((e) => (e.type === "request_opened" && e.request ? [[e.request.id, e.request]] : [])),
+  );
   return (
     <div className="calls timeline">
       {shown.map((event) => (
@@ -83,7 +85,11 @@ function describe(event: Event, requests: Map<string, Request>): [title: string,
     case "call_started":
       return [title, event.tool, event.effect === "write" && <Badge tone="warning">{t.tools.writes}</Badge>];
     case "call_ended":
-      return [title, event.tool, <Badge tone={stateTones[event.outcome.status]}>{t.calls.states[event.outcome.status]}</Badge>];
+      return [
+        title,
+        event.tool,
+        <Badge tone={stateTones[event.outcome.status]}>{t.calls.states[event.outcome.status]}</Badge>,
+      ];
     case "request_opened":
       return [
         title,
@@ -91,7 +97,10 @@ function describe(event: Event, requests: Map<string, Request>): [title: string,
         event.request && <Badge>{t.requests.kinds[event.request.kind]}</Badge>,
       ];
     case "request_decided":
-      return [decisionText(requests.get(event.decision.request)?.kind ?? "approval", event.decision), event.decision.text];
+      return [
+        decisionText(requests.get(event.decision.request)?.kind ?? "approval", event.decision),
+        event.decision.text,
+      ];
     case "fallback":
     case "warning":
       return [title, explain(event.reason) ?? event.text];

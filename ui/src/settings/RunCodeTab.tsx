@@ -90,7 +90,9 @@ function PolicyForm({ page, onSaved }: { page: PolicyPage; onSaved: (page: Polic
                 hint={problem ?? version}
                 checked={policy.languages.includes(name)}
                 onChange={(on) =>
-                  edit({ languages: on ? [...policy.languages, name] : policy.languages.filter((other) => other !== name) })
+                  edit({
+                    languages: on ? [...policy.languages, name] : policy.languages.filter((other) => other !== name),
+                  })
                 }
               />
             ))}

@@ -3,7 +3,17 @@ import { Dialog } from "../components/Dialog";
 import { t } from "../i18n";
 
 /** Shows a token or a link that cannot be shown again. */
-export function Secret({ title, text, secret, onClose }: { title: string; text: string; secret: string; onClose: () => void }) {
+export function Secret({
+  title,
+  text,
+  secret,
+  onClose,
+}: {
+  title: string;
+  text: string;
+  secret: string;
+  onClose: () => void;
+}) {
   return (
     <Dialog title={title} onClose={onClose}>
       <div className="stack secret">

@@ -22,7 +22,11 @@ export function SettingsPage({ tab = "account" }: { tab?: string }) {
   const tabs = [
     { name: "account", label: t.account.title, Tab: AccountTab },
     { name: "memory", label: t.memory.title, Tab: MemoryTab },
-    (hasConnections || tab === "connections") && { name: "connections", label: t.connections.title, Tab: ConnectionsTab },
+    (hasConnections || tab === "connections") && {
+      name: "connections",
+      label: t.connections.title,
+      Tab: ConnectionsTab,
+    },
     { name: "tokens", label: t.tokens.title, Tab: TokensTab },
     admin && { name: "users", label: t.users.title, Tab: UsersTab },
     admin && features.includes("run_code") && { name: "run-code", label: t.runCode.title, Tab: RunCodeTab },
@@ -46,11 +50,19 @@ export function SettingsPage({ tab = "account" }: { tab?: string }) {
     </button>
   );
   return (
-    <Page title={t.nav.settings} text={[user.email, t.users.roles[user.role], ...user.teams].join(" · ")} actions={logOut}>
+    <Page
+      title={t.nav.settings}
+      text={[user.email, t.users.roles[user.role], ...user.teams].join(" · ")}
+      actions={logOut}
+    >
       <ErrorNotice error={task.error} />
       <Tabs
         label={t.nav.settings}
-        tabs={shownTabs.map(({ name, label }) => ({ href: `/settings/${name}`, label, current: name === current.name }))}
+        tabs={shownTabs.map(({ name, label }) => ({
+          href: `/settings/${name}`,
+          label,
+          current: name === current.name,
+        }))}
       />
       <current.Tab />
     </Page>

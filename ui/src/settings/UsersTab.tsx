@@ -18,7 +18,9 @@ type Invitation = Required<Schemas["Invitation"]>;
 type Team = Row<"/teams">;
 
 type Open =
-  { dialog: "edit"; user?: Account } | { dialog: "delete"; user: Account } | { dialog: "link"; email: string; link: string };
+  | { dialog: "edit"; user?: Account }
+  | { dialog: "delete"; user: Account }
+  | { dialog: "link"; email: string; link: string };
 
 const refresh = () => Promise.all(["/users", "/teams", "/project", "/session"].map((path) => mutate(path)));
 
@@ -30,7 +32,9 @@ export function UsersTab() {
   const task = useTask();
   const close = () => setOpen(undefined);
   const newLink = ({ id, email }: Account) =>
-    task.run(async () => setOpen({ dialog: "link", email, ...(await send<Invitation>("POST", at`/users/${id}/link`)) }));
+    task.run(async () =>
+      setOpen({ dialog: "link", email, ...(await send<Invitation>("POST", at`/users/${id}/link`)) }),
+    );
   const invite = (
     <button type="button" className="button primary" onClick={() => setOpen({ dialog: "edit" })}>
       <Plus /> {t.users.invite}
@@ -115,10 +119,18 @@ function UserTable({
           cell: (user) => (
             <>
               {user.id !== me && (
-                <IconButton icon={Trash2} label={t.deleteNamed(user.email)} onClick={() => onOpen({ dialog: "delete", user })} />
+                <IconButton
+                  icon={Trash2}
+                  label={t.deleteNamed(user.email)}
+                  onClick={() => onOpen({ dialog: "delete", user })}
+                />
               )}
               <IconButton icon={Link2} label={t.users.linkFor(user.email)} onClick={() => onLink(user)} />
-              <IconButton icon={Pencil} label={t.editNamed(user.email)} onClick={() => onOpen({ dialog: "edit", user })} />
+              <IconButton
+                icon={Pencil}
+                label={t.editNamed(user.email)}
+                onClick={() => onOpen({ dialog: "edit", user })}
+              />
             </>
           ),
         },

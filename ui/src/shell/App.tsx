@@ -70,7 +70,9 @@ function Pages() {
       {admin && <Route path="/triggers/:workflow/:origin">{(trigger) => <TriggerPage {...trigger} />}</Route>}
       {admin && <Route path="/evals" component={EvalsPage} />}
       {admin && <Route path="/evals/compare" component={ComparisonPage} />}
-      {admin && <Route path="/workbench/:agent/:tool?">{(named) => <WorkbenchPage key={named.agent} {...named} />}</Route>}
+      {admin && (
+        <Route path="/workbench/:agent/:tool?">{(named) => <WorkbenchPage key={named.agent} {...named} />}</Route>
+      )}
       {admin && <Route path="/evals/suites/:name">{({ name }) => <SuitePage name={name} />}</Route>}
       {admin && <Route path="/evals/:id">{({ id }) => <ResultPage id={id} />}</Route>}
       <Route path="/settings/:tab?">{({ tab }) => <SettingsPage tab={tab} />}</Route>

@@ -49,7 +49,9 @@ function Password({ session, onSubmit }: { session: Session; onSubmit: OnSubmit 
   return (
     <Frame title={t.login.title} text={session.project.name}>
       {session.setup && <Notice tone="info">{t.login.noAdmin}</Notice>}
-      {refused && <Notice tone="danger">{refused === "no_account" ? t.login.noAccount : t.login.providerFailed}</Notice>}
+      {refused && (
+        <Notice tone="danger">{refused === "no_account" ? t.login.noAccount : t.login.providerFailed}</Notice>
+      )}
       <Form onSubmit={onSubmit}>
         <Field label={t.account.email}>
           <input name="email" type="email" autoComplete="username" required autoFocus />

@@ -61,7 +61,8 @@ function Drawer({ onClose, children }: { onClose: () => void; children: ReactNod
 
 function ProjectErrors() {
   const { admin } = useSession();
-  const { errors = [], differing_nodes } = useApi<Project>(admin ? "/project" : null, { refreshInterval: 5000 }).data ?? {};
+  const { errors = [], differing_nodes } =
+    useApi<Project>(admin ? "/project" : null, { refreshInterval: 5000 }).data ?? {};
   if (errors.length === 0 && !differing_nodes) return null;
   return (
     <div className="banner">

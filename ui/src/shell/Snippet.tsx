@@ -5,7 +5,8 @@ import { forReader } from "../i18n/values";
 /** A thread's snippet, with amounts and dates as its cards show them. */
 function inReadersFormat({ snippet = "", snippet_values = [] }: Thread): string {
   const words = snippet.split(" ");
-  const valueOf = ({ word, is_number }: (typeof snippet_values)[number]) => (is_number ? parseNumber(words[word]!) : words[word]);
+  const valueOf = ({ word, is_number }: (typeof snippet_values)[number]) =>
+    is_number ? parseNumber(words[word]!) : words[word];
   const shown = snippet_values.map((value) => {
     const column = snippet_values.filter(({ name }) => name === value.name).map(valueOf);
     return [value.word, forReader(value.name, valueOf(value), column)] as const;

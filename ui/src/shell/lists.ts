@@ -16,7 +16,12 @@ export const ListsContext = createContext<Lists | null>(null);
 export function useListsSource(search: string): Lists {
   const { data, mutate } = useApi<Got<"/inbox">>("/inbox", { refreshInterval: 4000 });
   return {
-    threads: usePages("/threads", { search: useSettled(search.trim()) }, (last: Thread) => ({ before: last.id }), 10_000),
+    threads: usePages(
+      "/threads",
+      { search: useSettled(search.trim()) },
+      (last: Thread) => ({ before: last.id }),
+      10_000,
+    ),
     inbox: { count: data ? data.can_decide + data.unseen : 0, refresh: () => mutate() },
   };
 }

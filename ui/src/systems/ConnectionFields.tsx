@@ -39,7 +39,9 @@ function Text({ typed, onChange, name, label, hint, example, required }: TextPro
         autoComplete={isSecret ? "new-password" : "off"}
         autoCapitalize="off"
         spellCheck={false}
-        onChange={({ target }) => onChange({ [name]: name === "name" ? spellAsName(target, { small: true }) : target.value })}
+        onChange={({ target }) =>
+          onChange({ [name]: name === "name" ? spellAsName(target, { small: true }) : target.value })
+        }
       />
     </Field>
   );
@@ -93,9 +95,17 @@ export function AddressFields({ type, hasSecret, ...props }: Props & { type: str
   const isMail = type === "imap" || type === "smtp";
   return (
     <>
-      <Text {...props} name="url" label={t.systems.address} hint={isMail ? undefined : t.systems.wholeAddress} required />
+      <Text
+        {...props}
+        name="url"
+        label={t.systems.address}
+        hint={isMail ? undefined : t.systems.wholeAddress}
+        required
+      />
       {isMail && <Login {...props} />}
-      {!isMail && hasSecret && <Text {...props} name="secret" label={t.systems.secret} hint={t.systems.secretHint} required />}
+      {!isMail && hasSecret && (
+        <Text {...props} name="secret" label={t.systems.secret} hint={t.systems.secretHint} required />
+      )}
     </>
   );
 }
@@ -187,7 +197,14 @@ function Description({ typed, onChange }: Props) {
 function MailboxFields(props: Props) {
   return (
     <>
-      <Text {...props} name="url" label={t.systems.imap} hint={t.systems.imapHint} example="imap.example.com" required />
+      <Text
+        {...props}
+        name="url"
+        label={t.systems.imap}
+        hint={t.systems.imapHint}
+        example="imap.example.com"
+        required
+      />
       <Login {...props} />
       <div className="field-pair">
         <Text {...props} name="send_url" label={t.optional(t.systems.smtp)} hint={t.systems.smtpHint} />

@@ -53,7 +53,10 @@ function Steps({ agent, systems, keyAction }: { agent: AgentSummary; systems: Sy
           {keyAction}
         </Step>
         <Step title={t.systems.connect} text={t.systems.noneText} done={!!first}>
-          <Link href={"/systems/new" + query({ agent: agent.name })} className={keyAction ? "button" : "button primary"}>
+          <Link
+            href={"/systems/new" + query({ agent: agent.name })}
+            className={keyAction ? "button" : "button primary"}
+          >
             {t.firstSteps.connect}
           </Link>
         </Step>

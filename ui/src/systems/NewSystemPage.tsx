@@ -31,7 +31,9 @@ export function NewSystemPage() {
         <ConnectionStep onConnected={setTested} />
       </div>
       {tested && (
-        <Loaded from={agents}>{(all) => <ChoiceStep {...tested} agents={all} onBack={() => setTested(undefined)} />}</Loaded>
+        <Loaded from={agents}>
+          {(all) => <ChoiceStep {...tested} agents={all} onBack={() => setTested(undefined)} />}
+        </Loaded>
       )}
     </Page>
   );
@@ -102,7 +104,9 @@ function ChoiceStep({ connection, offer, agents, onBack }: Tested & { agents: Ag
   const [reviewing, setReviewing] = useState(false);
   const choice = { tools: [...tools], agents: [...given], new_agent: newAgent.trim() };
   const review = () =>
-    offer.tools && tools.size === 0 ? Promise.reject(new Error(t.systems.chooseOne)) : Promise.resolve(setReviewing(true));
+    offer.tools && tools.size === 0
+      ? Promise.reject(new Error(t.systems.chooseOne))
+      : Promise.resolve(setReviewing(true));
   const leave = async () => {
     await refreshLists();
     const agent = choice.new_agent || linked.find((name) => given.has(name));

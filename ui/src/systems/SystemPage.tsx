@@ -70,7 +70,9 @@ function Details({ system }: { system: System }) {
       <Agents system={system} />
       <Section title={t.systems.tools}>
         {system.drafts ? (
-          <Loaded from={offer}>{(data) => <Tools system={system} offer={data} onSaved={() => offer.mutate()} />}</Loaded>
+          <Loaded from={offer}>
+            {(data) => <Tools system={system} offer={data} onSaved={() => offer.mutate()} />}
+          </Loaded>
         ) : (
           <p className="muted">{t.changes.onlyInFile(system.file)}</p>
         )}
@@ -118,7 +120,9 @@ function Connection({ system, hasSecret, onWorks }: { system: System; hasSecret:
   );
   return (
     <Section title={t.systems.connection} actions={buttons}>
-      {moving && <AddressDialog {...{ system, hasSecret }} onSaved={() => task.run(test)} onClose={() => setMoving(false)} />}
+      {moving && (
+        <AddressDialog {...{ system, hasSecret }} onSaved={() => task.run(test)} onClose={() => setMoving(false)} />
+      )}
       <ErrorNotice error={task.error} />
       {state?.failure ? (
         <FailureNotice failure={state.failure} />
@@ -191,7 +195,12 @@ function Review({ label, changed, path, body, onSaved }: ReviewProps) {
   const [open, setOpen] = useState(false);
   return (
     <div className="actions">
-      <button type="button" className={changed ? "button primary" : "button"} disabled={!changed} onClick={() => setOpen(true)}>
+      <button
+        type="button"
+        className={changed ? "button primary" : "button"}
+        disabled={!changed}
+        onClick={() => setOpen(true)}
+      >
         {label}
       </button>
       {open && (

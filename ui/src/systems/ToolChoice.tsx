@@ -18,7 +18,9 @@ interface Props {
 export function ToolChoice({ tools, chosen, onChange }: Props) {
   const [search, setSearch] = useState("");
   const wanted = search.trim().toLowerCase();
-  const found = tools.filter(({ key, subject, summary }) => [key, subject, summary].join(" ").toLowerCase().includes(wanted));
+  const found = tools.filter(({ key, subject, summary }) =>
+    [key, subject, summary].join(" ").toLowerCase().includes(wanted),
+  );
   const [shown, more] = useShown(found, 50);
   const choose = (some: DraftedTool[], on: boolean) => {
     const keys = some.map((tool) => tool.key);
@@ -61,12 +63,25 @@ export function ToolChoice({ tools, chosen, onChange }: Props) {
   );
 }
 
-function ToolRow({ tool, checked, onChange }: { tool: DraftedTool; checked: boolean; onChange: (on: boolean) => void }) {
+function ToolRow({
+  tool,
+  checked,
+  onChange,
+}: {
+  tool: DraftedTool;
+  checked: boolean;
+  onChange: (on: boolean) => void;
+}) {
   const standard = tool.kind && t.systems.standardTools[tool.kind](tool.subject ?? "");
   const warning = explain(tool.blocked ?? tool.caution);
   return (
     <label className="pick">
-      <input type="checkbox" checked={checked} disabled={!!tool.blocked} onChange={(event) => onChange(event.target.checked)} />
+      <input
+        type="checkbox"
+        checked={checked}
+        disabled={!!tool.blocked}
+        onChange={(event) => onChange(event.target.checked)}
+      />
       <span>
         <span className="chips">
           <span className="mono">{tool.key}</span>

@@ -25,7 +25,8 @@ export function TriggerPage({ workflow, origin }: { workflow: string; origin: st
           back={{ href: "/triggers", label: t.triggers.title }}
           text={
             <>
-              <StateBadge trigger={trigger} /> {t.triggers.origins[trigger.origin]} · <code>{trigger.source}</code> · {trigger.as}
+              <StateBadge trigger={trigger} /> {t.triggers.origins[trigger.origin]} · <code>{trigger.source}</code> ·{" "}
+              {trigger.as}
             </>
           }
           actions={<PauseButton trigger={trigger} onChanged={mutate} />}

@@ -37,7 +37,9 @@ function TriggerTable({ triggers, onChanged }: { triggers: Trigger[]; onChanged:
   const describe = (trigger: Trigger) => (
     <>
       <Link href={pathOf(trigger)}>{trigger.workflow}</Link>
-      <small>{[t.triggers.origins[trigger.origin], trigger.source, backlogOf(trigger)].filter(Boolean).join(" · ")}</small>
+      <small>
+        {[t.triggers.origins[trigger.origin], trigger.source, backlogOf(trigger)].filter(Boolean).join(" · ")}
+      </small>
       {trigger.cause && <small className="cause">{trigger.cause}</small>}
     </>
   );
@@ -49,7 +51,12 @@ function TriggerTable({ triggers, onChanged }: { triggers: Trigger[]; onChanged:
         { title: t.triggers.workflow, kind: "main", cell: describe },
         { title: t.runs.status, cell: (trigger) => <StateBadge trigger={trigger} /> },
         { title: t.triggers.last, minor: true, cell: ({ last }) => (last ? dateTime(last) : "–") },
-        { title: t.actions, kind: "tools", minor: true, cell: (row) => <PauseButton trigger={row} onChanged={onChanged} /> },
+        {
+          title: t.actions,
+          kind: "tools",
+          minor: true,
+          cell: (row) => <PauseButton trigger={row} onChanged={onChanged} />,
+        },
       ]}
     />
   );

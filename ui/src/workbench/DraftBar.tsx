@@ -44,7 +44,11 @@ export function DraftBar(props: Props) {
       <div className="chips">
         <span>{t.workbench.draftSize(changes.length, added)}</span>
         {tools.map((tool) => (
-          <Link key={tool} className="chip mono minor" href={workbenchLink({ agent, suite: measuring.suiteName }, { tool })}>
+          <Link
+            key={tool}
+            className="chip mono minor"
+            href={workbenchLink({ agent, suite: measuring.suiteName }, { tool })}
+          >
             {tool}
           </Link>
         ))}
@@ -92,7 +96,8 @@ export function DraftBar(props: Props) {
 function Overtaken({ mistake, onDraft, onChanged }: Props & { mistake: Mistake }) {
   const settle = (update: (draft: Entry[]) => Entry[]) => void onChanged().then(() => onDraft(update));
   const before = encoded(mistake.current);
-  const keepMine = (draft: Entry[]) => draft.map((entry) => (keyOf(entry) === keyOf(mistake) ? { ...entry, before } : entry));
+  const keepMine = (draft: Entry[]) =>
+    draft.map((entry) => (keyOf(entry) === keyOf(mistake) ? { ...entry, before } : entry));
   const gone = mistake.kind === "gone";
   return (
     <Notice tone="danger">

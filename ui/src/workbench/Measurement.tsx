@@ -76,7 +76,9 @@ export function Measurement(props: Props) {
       {job?.status === "cancelled" && <Notice tone="neutral">{t.workbench.cancelled}</Notice>}
       {ended && job.result && ofOtherDraft && <Notice tone="warning">{t.workbench.otherDraft}</Notice>}
       {ended && measuring.casesChanged && <Notice tone="warning">{t.workbench.otherCases}</Notice>}
-      {ended && job.result && <Outcome job={job} onFresh={drafting && !blocked ? () => measuring.run(true) : undefined} />}
+      {ended && job.result && (
+        <Outcome job={job} onFresh={drafting && !blocked ? () => measuring.run(true) : undefined} />
+      )}
       {ended && job.tuning && <Proposal {...props} job={job} tuning={job.tuning} />}
       {tuning && <TuneDialog measuring={measuring} drafting={drafting} onClose={() => setTuning(false)} />}
     </Section>
@@ -122,7 +124,9 @@ function Outcome({ job, onFresh }: { job: WholeJob; onFresh?: () => void }) {
 function OneResult({ result }: { result: Result }) {
   const failingFirst = result.cases.toSorted((a, b) => Number(a.status === "passed") - Number(b.status === "passed"));
   const firstError = result.cases.flatMap((c) => c.samples ?? []).find((sample) => sample.error)?.error;
-  const details = [hasScore(result) && t.evals.interval(interval(result)), firstError].filter((line): line is string => !!line);
+  const details = [hasScore(result) && t.evals.interval(interval(result)), firstError].filter(
+    (line): line is string => !!line,
+  );
   return (
     <>
       <Notice tone={result.failed + result.errors > 0 ? "warning" : "success"} details={details}>
@@ -178,7 +182,15 @@ function Proposal({
   );
 }
 
-function TuneDialog({ measuring, drafting, onClose }: { measuring: Measuring; drafting: boolean; onClose: () => void }) {
+function TuneDialog({
+  measuring,
+  drafting,
+  onClose,
+}: {
+  measuring: Measuring;
+  drafting: boolean;
+  onClose: () => void;
+}) {
   const [budget, setBudget] = useState(2);
   return (
     <Dialog title={t.workbench.tune} onClose={onClose}>

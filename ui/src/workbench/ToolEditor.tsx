@@ -110,7 +110,15 @@ const constraintsByType: Partial<Record<string, (keyof typeof t.workbench.constr
   array: ["minItems", "maxItems"],
 };
 
-function ParameterEditor({ parameter, findings, focus }: { parameter: Parameter; findings?: Finding[]; focus: boolean }) {
+function ParameterEditor({
+  parameter,
+  findings,
+  focus,
+}: {
+  parameter: Parameter;
+  findings?: Finding[];
+  focus: boolean;
+}) {
   const { tool, draft } = use(Editing);
   const { name, path, schema, required } = parameter;
   const types = typesOf(schema);
@@ -171,7 +179,8 @@ function Part({ path, label, hint, placeholder, rows = 1, oneLine, mono, focus }
     if (focus) field.current?.querySelector("textarea")?.focus();
   }, [focus]);
   const { text, change } = partOf(draft, tool, path);
-  const refusal = change && lint?.mistakes.find((mistake) => mistake.kind === "refused" && keyOf(mistake) === keyOf(change));
+  const refusal =
+    change && lint?.mistakes.find((mistake) => mistake.kind === "refused" && keyOf(mistake) === keyOf(change));
   const problem = change?.problem ?? refusal?.message;
   const saved = shown(tool, path, valueAt(tool, path));
   const control = {
@@ -201,7 +210,11 @@ function Part({ path, label, hint, placeholder, rows = 1, oneLine, mono, focus }
       {oneLine ? <input autoComplete="off" {...control} /> : <textarea rows={rows} {...control} />}
       <div id={`${id}-notes`}>
         {problem && <small className="call-error">{problem}</small>}
-        {change && saved ? <small className="verbatim">{t.workbench.saved(saved)}</small> : hint && <small>{hint}</small>}
+        {change && saved ? (
+          <small className="verbatim">{t.workbench.saved(saved)}</small>
+        ) : (
+          hint && <small>{hint}</small>
+        )}
       </div>
     </div>
   );

@@ -12,7 +12,17 @@ import { useSettled } from "../components/useSettled";
 import { CaseList } from "../evals/CaseList";
 import { t } from "../i18n";
 import { count } from "../i18n/format";
-import { changesIn, editsOf, keptAs, withEdits, type Bench, type Edit, type Entry, type Lint, type Tool } from "./draft";
+import {
+  changesIn,
+  editsOf,
+  keptAs,
+  withEdits,
+  type Bench,
+  type Edit,
+  type Entry,
+  type Lint,
+  type Tool,
+} from "./draft";
 import { DraftBar } from "./DraftBar";
 import { Measurement } from "./Measurement";
 import { ToolEditor } from "./ToolEditor";
@@ -23,7 +33,9 @@ export function WorkbenchPage({ agent, tool }: { agent: string; tool?: string })
   const loaded = useApi<Bench>(at`/workbench/${agent}`);
   return (
     <Page title={t.workbench.title} text={t.workbench.text} back={{ href: at`/agents/${agent}/tools`, label: agent }}>
-      <Loaded from={loaded}>{(bench) => <Workbench agent={agent} name={tool} bench={bench} onChanged={loaded.mutate} />}</Loaded>
+      <Loaded from={loaded}>
+        {(bench) => <Workbench agent={agent} name={tool} bench={bench} onChanged={loaded.mutate} />}
+      </Loaded>
     </Page>
   );
 }
@@ -109,7 +121,11 @@ function Workbench({ agent, name, bench: { tools, missing, problem }, onChanged 
         </div>
       </div>
       {changes.length > 0 && (
-        <DraftBar {...{ agent, changes, blocked, measuring, onKept, onDropped, onChanged }} lint={lint.data} onDraft={setDraft} />
+        <DraftBar
+          {...{ agent, changes, blocked, measuring, onKept, onDropped, onChanged }}
+          lint={lint.data}
+          onDraft={setDraft}
+        />
       )}
       {kept && (
         <div className="save-bar">
@@ -150,10 +166,14 @@ function ToolChoice({ agent, tools, tool, changes, lint }: ChoiceProps) {
   const edited = new Set(changes.map((entry) => entry.tool));
   const label = ({ name }: Tool) => {
     const { errors = 0, warnings = 0 } = lint?.tools[name] ?? {};
-    const notes = [edited.has(name) && t.workbench.edited, errors + warnings > 0 && t.workbench.findings(errors + warnings)];
+    const notes = [
+      edited.has(name) && t.workbench.edited,
+      errors + warnings > 0 && t.workbench.findings(errors + warnings),
+    ];
     return [name, ...notes].filter(Boolean).join(" · ");
   };
-  const choose = (name: string) => navigate(at`/workbench/${agent}/${name}` + query({ suite: search.get("suite") ?? "" }));
+  const choose = (name: string) =>
+    navigate(at`/workbench/${agent}/${name}` + query({ suite: search.get("suite") ?? "" }));
   return (
     <Field label={t.workbench.tool}>
       <select value={tool?.name ?? ""} onChange={(event) => choose(event.target.value)}>

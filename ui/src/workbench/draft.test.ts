@@ -4,9 +4,13 @@ import { formOf, writtenCase } from "../evals/caseForm";
 import { readValue, shownValue } from "../evals/values";
 import { changesIn, editsOf, parametersBelow, partOf, withTyped, type Entry, type Tool } from "./draft";
 
-const schema = { type: "object", properties: { id: { type: "string" }, lines: { type: "array", items: { type: "integer" } } } };
+const schema = {
+  type: "object",
+  properties: { id: { type: "string" }, lines: { type: "array", items: { type: "integer" } } },
+};
 const tool: Tool = { name: "get", wording: { description: "Gets.", input_schema: schema } };
-const typed = (path: string, text: string, draft: Entry[] = []) => withTyped(draft, tool, path.split("."), "Field", text);
+const typed = (path: string, text: string, draft: Entry[] = []) =>
+  withTyped(draft, tool, path.split("."), "Field", text);
 const after = (path: string, text: string) => printJson(editsOf(changesIn(typed(path, text), [tool]))[0]?.after);
 
 test("what is typed keeps its type and its digits", () => {
@@ -20,7 +24,11 @@ test("what is typed keeps its type and its digits", () => {
 
 test("a shown value is read as the same", () => {
   const values = parseJson<Json[]>('["0142", "", " a", "a\\nb", "\\"q\\"", "{}", "null", {"pattern": "^a"}]');
-  for (const [type, more] of Object.entries({ string: [], number: parseJson<Json[]>("[7, 12.50, -0.5]"), any: [7, true, [1]] })) {
+  for (const [type, more] of Object.entries({
+    string: [],
+    number: parseJson<Json[]>("[7, 12.50, -0.5]"),
+    any: [7, true, [1]],
+  })) {
     const schema: JsonObject = type === "any" ? {} : { type };
     for (const value of [...values, ...more]) expect(readValue("", shownValue(value, schema), schema)).toEqual(value);
   }

@@ -100,7 +100,8 @@ export function changesIn(draft: Entry[], tools: Tool[]): Entry[] {
 export function partOf(draft: Entry[], tool: Tool, path: string[]): { text: string; change?: Entry } {
   const [key, saved] = [keyOf({ tool: tool.name, path }), valueAt(tool, path)];
   const entry = draft.find((other) => keyOf(other) === key);
-  if (entry && counts(entry, tool)) return { text: entry.text ?? shown(tool, path, decoded(entry.after)), change: entry };
+  if (entry && counts(entry, tool))
+    return { text: entry.text ?? shown(tool, path, decoded(entry.after)), change: entry };
   return { text: (entry?.after === encoded(saved) ? entry.text : undefined) ?? shown(tool, path, saved) };
 }
 
@@ -119,7 +120,12 @@ export function withTyped(draft: Entry[], tool: Tool, path: string[], label: str
 
 /** Adds edits, such as those of a tuning, in place of what was typed for the same parts. */
 export function withEdits(draft: Entry[], edits: Edit[]): Entry[] {
-  const added = edits.map(({ tool, path, before, after }) => ({ tool, path, before: encoded(before), after: encoded(after) }));
+  const added = edits.map(({ tool, path, before, after }) => ({
+    tool,
+    path,
+    before: encoded(before),
+    after: encoded(after),
+  }));
   return [...added.reduce<Entry[]>(without, draft), ...added];
 }
 

@@ -1,4 +1,15 @@
-import { Bot, Braces, CornerDownRight, Layers, Repeat, Sparkles, Split, Workflow, Wrench, type LucideIcon } from "lucide-react";
+import {
+  Bot,
+  Braces,
+  CornerDownRight,
+  Layers,
+  Repeat,
+  Sparkles,
+  Split,
+  Workflow,
+  Wrench,
+  type LucideIcon,
+} from "lucide-react";
 import { callState, stateTones, type CallState } from "../calls/state";
 import type { RunNode } from "../chat/transcript";
 import { Badge } from "../components/feedback";
@@ -54,7 +65,9 @@ function Box({ step, tallies }: { step: Step; tallies: Tallies }) {
         {step.effect === "write" && <Badge tone="warning">{t.tools.writes}</Badge>}
       </div>
       {step.target && (
-        <p className={{ prompt: "muted small clamp", program: "muted mono clamp" }[step.kind as string] ?? "muted mono"}>
+        <p
+          className={{ prompt: "muted small clamp", program: "muted mono clamp" }[step.kind as string] ?? "muted mono"}
+        >
           {step.target}
         </p>
       )}
