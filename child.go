@@ -53,7 +53,7 @@ func (c *Call) Child(ctx context.Context, child Child) (Run, error) {
 // whyUnfinished returns the reason for which a child run fails the call above it, or nil.
 func (r *run) whyUnfinished() *Reason {
 	if r.Status == Limit {
-		return reason.New("limit_reached", "limit", r.End.Limit)
+		return reason.New("limit_reached", "limit", r.Limit)
 	}
 	return r.endReason
 }

@@ -84,6 +84,10 @@ func (a *App) startNode(ctx context.Context) (*node, error) {
 	if a.relay != nil {
 		digest := func() string { return a.Project().Digest }
 		running.Go(func() { a.relay.Serve(work, postgres.Pool(data.Store), data.Runner, digest, a.log) })
+		select {
+		case <-a.relay.Arrived():
+		case <-ctx.Done():
+		}
 	}
 	stop := sync.OnceValue(func() error {
 		routes.Drain()

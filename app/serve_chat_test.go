@@ -80,6 +80,7 @@ func TestAnApprovedNoteStaysOutOfTheAuditLog(t *testing.T) {
 	for _, path := range []string{"/runs", "/export", "/export?format=jsonl", "/requests", "/requests?decided=true"} {
 		s.root.expect(200, "GET "+path, nil).lacks("asthma")
 	}
+	s.ada.expect(204, "DELETE /threads/"+run.Thread, nil) // A note is no write that an admin must erase.
 }
 
 func TestEvalsGetAndWriteNoNotes(t *testing.T) {

@@ -31,6 +31,9 @@ func (p presence) show(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
+// Arrived is closed once other nodes can see this one, or its first try to connect has failed.
+func (r *Relay) Arrived() <-chan struct{} { return r.arrived }
+
 // HasPeers reports whether other nodes are alive. One that is reconnecting counts by its last greeting.
 func (r *Relay) HasPeers(ctx context.Context, pool *pgxpool.Pool) (found bool, _ error) {
 	if len(r.Differing("")) > 0 { // The files of each differ from none.

@@ -54,6 +54,7 @@ type Relay struct {
 	node string
 	sealer
 	presence presence
+	arrived  chan struct{} // closed after the first try to show the presence
 
 	mu      sync.Mutex
 	serving bool
@@ -79,9 +80,10 @@ type peer struct {
 func NewRelay() *Relay {
 	host, _ := os.Hostname()
 	return &Relay{
-		node:   fmt.Sprintf("%.60s/%d/%s", host, os.Getpid(), rand.Text()[:4]),
-		wanted: map[string]*audience{},
-		peers:  map[string]peer{},
+		node:    fmt.Sprintf("%.60s/%d/%s", host, os.Getpid(), rand.Text()[:4]),
+		wanted:  map[string]*audience{},
+		peers:   map[string]peer{},
+		arrived: make(chan struct{}),
 	}
 }
 
@@ -129,12 +131,15 @@ func (r *Relay) Differing(files string) []string {
 	return nodes
 }
 
-// Serve sends and receives until ctx ends. files returns the digest of this node's project.
+// Serve sends and receives until ctx ends, and is called once. files returns the digest of this node's project.
 func (r *Relay) Serve(
 	ctx context.Context, pool *pgxpool.Pool, runner *werk.Runner, files func() string, log *slog.Logger,
 ) {
+	arrive := sync.OnceFunc(func() { close(r.arrived) })
+	defer arrive()
 	listener := pgxlisten.Listener{
 		Connect: func(ctx context.Context) (*pgx.Conn, error) {
+			defer arrive()
 			pooled, err := pool.Acquire(ctx) // the pool may have hooks that fetch a password
 			if err != nil {
 				return nil, err

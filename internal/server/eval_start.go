@@ -180,7 +180,7 @@ func (s *Server) startTuning(ctx context.Context, plan *jobPlan) (EvalJob, error
 	plan.job.Kind, plan.job.Stage, plan.job.Rounds = "tune", "baseline", plan.Rounds
 	options := eval.TuneOptions{Rounds: plan.Rounds, OnStage: func(at eval.TuneProgress) {
 		plan.update(func(job *wholeEvalJob) {
-			job.Stage, job.Round = string(at.Stage), at.Round
+			job.Stage, job.Round = at.Stage, at.Round
 			job.Progress = eval.Progress{Done: at.Done, Total: at.Total, CostUSD: at.CostUSD}
 		})
 	}}

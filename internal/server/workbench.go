@@ -135,7 +135,7 @@ func writeEdits(ctx context.Context, set *change.Set, name string, edits []toole
 		if !edited {
 			continue
 		}
-		if err := tool.Definition.Check(); err != nil {
+		if err := tool.Check(); err != nil {
 			return problemf(http.StatusUnprocessableEntity, "invalid", "%s: %v", tool.Name, err)
 		}
 	}
