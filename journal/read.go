@@ -127,67 +127,6 @@ func (s *Store) Thread(ctx context.Context, id string) (werk.Thread, error) {
 	return first(threads, err, "thread", id)
 }
 
-// runConditions selects all runs of a filter, whatever its page.
-func runConditions(f werk.RunFilter) *query {
-	q := &query{}
-	q.oneOf("agent", f.Agents)
-	q.match(f.ID, `id = ?`)
-	q.match(f.Thread, `thread = ?`)
-	q.match(f.Root, `root = ? AND thread = (SELECT thread FROM werk_runs WHERE id = ?)`)
-	q.match(f.Owner, `owner = ?`)
-	q.match(f.Agent, `agent = ?`)
-	q.match(string(f.Status), `status = ?`)
-	q.match(string(f.Origin), `origin = ?`)
-	q.and(f.RootsOnly, `parent = ''`)
-	q.and(!f.Since.IsZero(), `started >= ?`, f.Since.UnixNano())
-	q.and(!f.Until.IsZero(), `started < ?`, f.Until.UnixNano())
-	q.and(f.Due, `id IN (SELECT run FROM werk_threads WHERE due <= `+now+` AND leased_until <= `+now+`)`)
-	return q
-}
-
-// dearest narrows a query to the runs that can be among the most expensive. These are the first of the ended runs,
-// which an index holds in order of cost, and all unfinished runs, of which there are few.
-func (q *query) dearest(limit int) {
-	where := strings.Join(q.conditions, " AND ")
-	ended := `SELECT id FROM werk_runs
-		WHERE ` + where + ` AND ended > 0 ORDER BY cost_usd DESC, id DESC LIMIT ` + q.arg(limit)
-	unfinished := `SELECT id FROM (SELECT * FROM werk_runs WHERE status IN ('running', 'waiting') LIMIT ` +
-		strconv.Itoa(math.MaxInt32) + `) AS werk_runs WHERE ` + where // The limit keeps the status's index in use.
-	q.conditions = []string{`id IN (SELECT id FROM (` + ended + `) AS ended UNION ALL ` + unfinished + `)`}
-}
-
-// Runs implements [werk.Journal].
-func (s *Store) Runs(ctx context.Context, f werk.RunFilter) ([]werk.Run, error) {
-	q, key := runConditions(f), "started"
-	if f.ByCost {
-		key = "cost_usd"
-	}
-	q.match(f.Before, `(`+key+`, id) < (SELECT `+key+`, id FROM werk_runs WHERE id = ?)`)
-	if f.ByCost && f.RootsOnly && f.Limit > 0 {
-		q.dearest(f.Limit)
-	}
-	order := `ORDER BY ` + key + ` DESC, id DESC`
-	if f.Due && !f.ByCost {
-		order = `ORDER BY started + 0 DESC, id DESC` // sort the few that are due; do not walk all runs in order
-	}
-	text := q.sql(`SELECT id, thread, root, parent, owner, agent, dry_run,
-		status, steps, input_tokens, cache_read_tokens, cache_write_tokens,
-		output_tokens, cost_usd, elapsed, started, ended, message, text, ending, origin FROM werk_runs`, order, f.Limit)
-	return collect(ctx, s, func(rows *sql.Rows, r *werk.Run) error {
-		var started, ended int64
-		var answer, ending []byte
-		u := &r.Usage
-		err := rows.Scan(&r.ID, &r.Thread, &r.Root, &r.Parent, &r.Owner, &r.Agent,
-			&r.DryRun, &r.Status, &r.Steps, &u.InputTokens, &u.CacheReadTokens,
-			&u.CacheWriteTokens, &u.OutputTokens, &u.CostUSD, &r.Elapsed, &started, &ended, &r.Message, &answer, &ending, &r.Origin)
-		r.Started, r.Ended, r.Text = fromNanos(started), fromNanos(ended), string(answer)
-		if err == nil && ending != nil {
-			err = json.Unmarshal(ending, &r.End)
-		}
-		return err
-	}, text, q.args...)
-}
-
 // Spend implements [werk.Journal].
 func (s *Store) Spend(ctx context.Context, f werk.SpendFilter) ([]werk.Spend, error) {
 	return s.Totals(ctx, TotalsFilter{SpendFilter: f})

@@ -1,8 +1,11 @@
 package journal_test
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -32,6 +35,13 @@ func testRunTotals(t *testing.T, store *journal.Store) {
 	if err != nil || len(days) != 2 || days[0].Runs != 110 || days[1].Runs != 10 || days[1].Day != "1970-01-02" {
 		t.Errorf("got %+v, %v", days, err)
 	}
+	filter.ByCost = true
+	listed, listErr := store.Runs(t.Context(), filter)
+	ids, idsErr := store.RunIDs(t.Context(), filter)
+	pieced, err := store.RunsWithIDs(t.Context(), append(ids, "erased"))
+	if err := errors.Join(listErr, idsErr, err); err != nil || len(ids) != 120 || !reflect.DeepEqual(pieced, listed) {
+		t.Errorf("%d IDs give %d runs, which are not those of the list: %v", len(ids), len(pieced), err)
+	}
 	for _, agent := range []string{"a0", "a2", "knowledge:a"} {
 		if err := store.AddSpend(t.Context(), werk.Spend{Day: "1970-01-01", Agent: agent, Usage: werk.Usage{CostUSD: 1}}); err != nil {
 			t.Fatal(err)
@@ -41,6 +51,19 @@ func testRunTotals(t *testing.T, store *journal.Store) {
 	if err != nil || costs != (journal.Costs{Evals: 2, Knowledge: 1}) {
 		t.Errorf("got %+v, %v", costs, err)
 	}
+}
+
+// readAll reads a list as an export does.
+func readAll(t testing.TB, store *journal.Store, filter werk.RunFilter) (count int) {
+	ids, err := store.RunIDs(t.Context(), filter)
+	for some := range slices.Chunk(ids, 100) {
+		runs, failure := store.RunsWithIDs(t.Context(), some)
+		count, err = count+len(runs), errors.Join(err, failure)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return count
 }
 
 func BenchmarkAuditLogOf100000Runs(b *testing.B) {
@@ -60,6 +83,14 @@ func BenchmarkAuditLogOf100000Runs(b *testing.B) {
 			if name == "postgres" { // It would do this by itself within a minute.
 				_, _ = store.DB().ExecContext(b.Context(), "ANALYZE")
 			}
+			b.Run("export by cost, status", func(b *testing.B) {
+				filter := werk.RunFilter{RootsOnly: true, ByCost: true, Status: werk.Completed}
+				for b.Loop() {
+					if count := readAll(b, store, filter); count != 100_000 {
+						b.Fatalf("%d runs", count)
+					}
+				}
+			})
 			for name, filter := range map[string]werk.RunFilter{
 				"newest":        {},
 				"cost":          {ByCost: true},

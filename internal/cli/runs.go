@@ -13,6 +13,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/nearest"
+	"github.com/werk/werk/journal"
 )
 
 const runsPerPage = 200
@@ -52,7 +53,11 @@ func runsCommand(s *session) *cobra.Command {
 			case f.costs != "":
 				return s.showCosts(ctx, runner.Journal(), f)
 			}
-			return s.listRuns(ctx, runner.Journal(), f)
+			data, err := s.app.Records(ctx)
+			if err != nil {
+				return err
+			}
+			return s.listRuns(ctx, data.Store, f)
 		},
 	}
 	flags := command.Flags()
@@ -102,21 +107,21 @@ func (f *runsFlags) parse(ctx context.Context, s *session) error {
 	return nil
 }
 
-func (s *session) listRuns(ctx context.Context, journal werk.Journal, f runsFlags) error {
+func (s *session) listRuns(ctx context.Context, store *journal.Store, f runsFlags) error {
 	rows := [][]string{{"RUN", "STARTED", "USER", "AGENT", "STATUS", "STEPS", "CACHED", "COST", "MESSAGE"}}
-	filter, exporter := f.filter, s.exporter(journal)
+	filter, exporter := f.filter, s.exporter(store)
 	filter.Agent, filter.Agents = "", s.app.Project().NamesOf(filter.Agent)
-	for listed := 0; listed == 0 || listed != f.filter.Limit; {
-		filter.Limit = runsPerPage
-		if f.filter.Limit > 0 {
-			filter.Limit = min(runsPerPage, f.filter.Limit-listed)
-		}
-		runs, err := journal.Runs(ctx, filter)
+	ids, err := store.RunIDs(ctx, filter)
+	if err != nil {
+		return err
+	}
+	for some := range slices.Chunk(ids, runsPerPage) {
+		runs, err := store.RunsWithIDs(ctx, some)
 		if err != nil {
 			return err
 		}
 		for _, run := range runs {
-			switch listed, filter.Before = listed+1, run.ID; {
+			switch {
 			case f.export:
 				err = exporter.export(ctx, run)
 			case s.json:
@@ -144,9 +149,6 @@ func (s *session) listRuns(ctx context.Context, journal werk.Journal, f runsFlag
 			if err != nil {
 				return err
 			}
-		}
-		if len(runs) < filter.Limit {
-			break
 		}
 	}
 	if len(rows) > 1 {

@@ -71,11 +71,15 @@ func (s *Server) visibleRuns(ctx context.Context, query RunQuery, order RunOrder
 	if err == nil {
 		err = checkPlace(len(runs), page.Before, func() (werk.Run, error) { return s.findRun(ctx, page.Before, owner) })
 	}
+	return auditAll(ctx, runs), err
+}
+
+func auditAll(ctx context.Context, runs []werk.Run) []AuditedRun {
 	audited := make([]AuditedRun, len(runs))
 	for i, run := range runs {
 		audited[i] = audit(ctx, run)
 	}
-	return audited, err
+	return audited
 }
 
 // ownerFilter narrows the owner that was asked for, if any, to what the caller may see.

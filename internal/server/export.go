@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -18,8 +19,13 @@ type exportInput struct {
 }
 
 func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc, error) {
-	page := Page{Limit: 100} // a page's timelines are in memory together
-	runs, err := s.visibleRuns(ctx, in.RunQuery, in.RunOrder, page)
+	const runsAtOnce = 100 // Their timelines are in memory together.
+	var ids []string
+	filter, visible, err := s.runFilter(ctx, in.RunQuery)
+	if err == nil && visible {
+		filter.ByCost = in.Sort == "cost"
+		ids, err = s.Store.RunIDs(ctx, filter)
+	}
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Disposition", `attachment; filename="werk-runs.`+in.Format+`"`)
 		var write func([]AuditedRun) error
@@ -30,14 +36,14 @@ func (s *Server) export(ctx context.Context, in *exportInput) (http.HandlerFunc,
 			w.Header().Set("Content-Type", "application/jsonl")
 			write = s.timelineWriter(ctx, w)
 		}
-		for err == nil && len(runs) > 0 {
-			err, page.Before = write(runs), runs[len(runs)-1].ID
+		for some := range slices.Chunk(ids, runsAtOnce) {
+			runs, err := s.Store.RunsWithIDs(ctx, some)
 			if err == nil {
-				runs, err = s.visibleRuns(ctx, in.RunQuery, in.RunOrder, page)
+				err = write(auditAll(ctx, runs))
 			}
-		}
-		if s.failure(ctx, err) != nil {
-			panic(http.ErrAbortHandler) // so that a part is not taken for the whole
+			if s.failure(ctx, err) != nil {
+				panic(http.ErrAbortHandler) // so that a part is not taken for the whole
+			}
 		}
 	}, err
 }
