@@ -25,6 +25,32 @@ type WriteElsewhere struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
+// A relative is the thread that this one is a fork of, or another fork.
+type relative struct {
+	thread string
+	// copiedUpTo is the Seq of its last inherited event. Its own writes come later, so the copies need not be read.
+	copiedUpTo int64
+}
+
+func relativesIn(e *Event) (relatives []relative) {
+	for _, thread := range e.Relatives {
+		relatives = append(relatives, relative{thread, e.CopiedUpTo[thread]})
+	}
+	return relatives
+}
+
+// withRelatives returns an event that names these relatives.
+func withRelatives(e Event, relatives ...relative) Event {
+	e.CopiedUpTo = map[string]int64{}
+	for _, other := range relatives {
+		e.Relatives = append(e.Relatives, other.thread)
+		if other.copiedUpTo > 0 {
+			e.CopiedUpTo[other.thread] = other.copiedUpTo
+		}
+	}
+	return e
+}
+
 type writeKey struct{ run, call string }
 
 var writtenElsewhere = &doubt{
@@ -34,7 +60,7 @@ var writtenElsewhere = &doubt{
 
 // elsewhere is what a thread knows of its relatives.
 type elsewhere struct {
-	relatives    []string
+	relatives    []relative
 	known        map[writeKey]bool
 	fingerprints map[string]bool
 	// tools are those of the writes that were learnt of since the last root run completed.
@@ -70,7 +96,7 @@ func (w *elsewhere) repeatedBy(c *callState) bool {
 
 // foldRelatives applies an event that is about the thread's relatives.
 func (s *session) foldRelatives(e *Event) {
-	s.elsewhere.relatives = append(s.elsewhere.relatives, e.Relatives...)
+	s.elsewhere.relatives = append(s.elsewhere.relatives, relativesIn(e)...)
 	switch e.Type {
 	case EventRestored:
 		s.elsewhere.restored = s.elsewhere.restored || e.Run == ""
@@ -122,7 +148,7 @@ func (r *run) learnOfRelatives(ctx context.Context) error {
 	if len(relatives) == 0 {
 		return nil
 	}
-	writes, err := writesOfThreads(ctx, s.journal, relatives)
+	writes, err := writesOfRelatives(ctx, s.journal, relatives)
 	if err != nil {
 		return err
 	}
@@ -170,9 +196,9 @@ func (g gate) inTurnWithRelatives(ctx context.Context, call *Call, start func() 
 
 // writesSince returns the writes of an original and its relatives that a fork's inherited events do not tell of.
 func writesSince(
-	ctx context.Context, journal Journal, inherited, original []Event, relatives []string,
+	ctx context.Context, journal Journal, inherited, original []Event, relatives []relative,
 ) ([]WriteElsewhere, error) {
-	others, err := writesOfThreads(ctx, journal, relatives)
+	others, err := writesOfRelatives(ctx, journal, relatives)
 	if err != nil {
 		return nil, err
 	}
@@ -193,11 +219,11 @@ func distinctWrites(writes []WriteElsewhere) []WriteElsewhere {
 	})
 }
 
-// writesOfThreads returns the writes that each of these threads has made itself.
-func writesOfThreads(ctx context.Context, journal Journal, threads []string) ([]WriteElsewhere, error) {
+// writesOfRelatives returns the writes that each of them has made itself.
+func writesOfRelatives(ctx context.Context, journal Journal, relatives []relative) ([]WriteElsewhere, error) {
 	var writes []WriteElsewhere
-	for _, thread := range threads {
-		events, err := journal.Events(ctx, thread, 0)
+	for _, other := range relatives {
+		events, err := journal.Events(ctx, other.thread, other.copiedUpTo)
 		if err != nil {
 			return nil, err
 		}

@@ -91,6 +91,8 @@ type Event struct {
 	Fork      *Fork            `json:"fork,omitempty"`
 	Relatives []string         `json:"relatives,omitempty"` // the IDs of threads
 	Writes    []WriteElsewhere `json:"writes,omitempty"`
+	// CopiedUpTo holds, for each of Relatives that is a fork, the Seq after which its own events begin.
+	CopiedUpTo map[string]int64 `json:"copied_up_to,omitempty"`
 
 	Usage *Usage `json:"usage,omitempty"`
 	Day   string `json:"day,omitempty"` // the local date to which Usage is booked

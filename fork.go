@@ -70,7 +70,7 @@ func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Fo
 	if err != nil {
 		return Forked{}, err
 	}
-	relatives = append(relatives, thread)
+	relatives = append(relatives, relative{thread, lastCopied(events)})
 
 	id := newID("thr_")
 	copier := fileCopier{ctx: ctx, journal: journal, from: thread, to: id, copied: map[string]bool{}}
@@ -88,7 +88,8 @@ func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Fo
 		From: thread, Before: before, Agent: original.Agent, Title: titleOf(kept), DryRun: original.DryRun,
 		Files: copier.made,
 	}
-	all := append([]Event{{Type: EventForked, Time: now, Fork: fork, Relatives: relatives}}, kept...)
+	all := append([]Event{withRelatives(Event{Type: EventForked, Time: now, Fork: fork}, relatives...)}, kept...)
+	made := relative{thread: id, copiedUpTo: int64(len(all))} // The journal numbers the events from 1.
 	if len(since) > 0 {
 		all = append(all, Event{Type: EventWrittenElsewhere, Time: now, Writes: since})
 	}
@@ -103,7 +104,8 @@ func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Fo
 		all[i].Thread, all[i].Owner = id, original.Owner
 	}
 	// The relatives hear of the fork first, so that none can miss a write of it.
-	if err := r.announceFork(ctx, Event{Time: now, Owner: original.Owner}, id, relatives); err != nil {
+	branched := withRelatives(Event{Type: EventBranched, Time: now, Owner: original.Owner}, made)
+	if err := r.announceFork(ctx, branched, relatives); err != nil {
 		return Forked{}, err
 	}
 	if err := journal.Append(ctx, Lease{}, all); err != nil {
@@ -113,10 +115,9 @@ func (r *Runner) Fork(ctx context.Context, thread, before string, user User) (Fo
 	return forked, err
 }
 
-func (r *Runner) announceFork(ctx context.Context, event Event, fork string, relatives []string) error {
-	event.Type, event.Relatives = EventBranched, []string{fork}
-	for _, relative := range relatives {
-		event.Thread = relative
+func (r *Runner) announceFork(ctx context.Context, event Event, relatives []relative) error {
+	for _, other := range relatives {
+		event.Thread = other.thread
 		events := []Event{event}
 		err := r.config.Journal.Append(ctx, Lease{}, events)
 		if errors.Is(err, ErrNotFound) { // It has just been erased.
@@ -125,19 +126,19 @@ func (r *Runner) announceFork(ctx context.Context, event Event, fork string, rel
 		if err != nil {
 			return err
 		}
-		r.hub.Notify(live.News{Thread: relative, Seq: events[0].Seq})
+		r.hub.Notify(live.News{Thread: other.thread, Seq: events[0].Seq})
 	}
 	return nil
 }
 
 // livingRelatives returns the threads that events name as relatives, unless they have been erased.
-func livingRelatives(ctx context.Context, journal Journal, events []Event) ([]string, error) {
-	var living []string
+func livingRelatives(ctx context.Context, journal Journal, events []Event) ([]relative, error) {
+	var living []relative
 	for i := range events {
-		for _, relative := range events[i].Relatives {
-			_, err := journal.Thread(ctx, relative)
+		for _, other := range relativesIn(&events[i]) {
+			_, err := journal.Thread(ctx, other.thread)
 			if err == nil {
-				living = append(living, relative)
+				living = append(living, other)
 			} else if !errors.Is(err, ErrNotFound) {
 				return nil, err
 			}
@@ -148,6 +149,16 @@ func livingRelatives(ctx context.Context, journal Journal, events []Event) ([]st
 			ErrInvalid, len(living))
 	}
 	return living, nil
+}
+
+// lastCopied returns the Seq of the last event that a thread has inherited, or 0.
+func lastCopied(events []Event) (seq int64) {
+	for i := range events {
+		if events[i].Copied {
+			seq = events[i].Seq
+		}
+	}
+	return seq
 }
 
 // titleOf takes a fork's title from its own events, so that the original's

@@ -2589,6 +2589,9 @@ export interface components {
             call?: string;
             claim?: components["schemas"]["Claim"];
             copied?: boolean;
+            copied_up_to?: {
+                [key: string]: number;
+            };
             day?: string;
             decision?: components["schemas"]["Decision"];
             effect?: string;
