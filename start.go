@@ -196,6 +196,12 @@ func (r *Runner) attach(ctx context.Context, task Task, event *Event) error {
 	return nil
 }
 
+// isNowNamed reports whether an agent has been renamed, so that its former name resolves to it.
+func (r *Runner) isNowNamed(ctx context.Context, former, name string, user User) bool {
+	agent, err := r.config.Agents(ctx, former, user)
+	return err == nil && agent.Name == name
+}
+
 func (r *Runner) continueThread(ctx context.Context, task Task, start *Start) error {
 	thread, err := r.config.Journal.Thread(ctx, task.Thread)
 	switch {
@@ -203,7 +209,7 @@ func (r *Runner) continueThread(ctx context.Context, task Task, start *Start) er
 		return err
 	case thread.Owner != start.User.ID:
 		return fmt.Errorf("thread %s: %w", task.Thread, ErrNotFound)
-	case thread.Agent != start.Agent:
+	case thread.Agent != start.Agent && !r.isNowNamed(ctx, thread.Agent, start.Agent, start.User):
 		return fmt.Errorf("%w agent: thread %s belongs to %s", ErrInvalid, thread.ID, thread.Agent)
 	case task.DryRun && !thread.DryRun:
 		return fmt.Errorf("%w dry run: thread %s is real, and that is fixed; start a new thread", ErrInvalid, thread.ID)

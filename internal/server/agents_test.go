@@ -206,3 +206,19 @@ func TestAnAgentsValuesBringNoSecretOutAndSetNoSingleTool(t *testing.T) {
 		s.root.refusedFor("change_breaks", "POST /agents", `{"name":"x","model":"sender","tools":`+tools+`}`)
 	}
 }
+
+func TestAChatGoesOnUnderItsAgentsNewName(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, teamFiles)
+	const input = `{"threadId":"mine","runId":"r","messages":[{"id":%q,"role":"user","content":"Please send it."}]}`
+	s.ada.text("POST /agui/desk", fmt.Sprintf(input, "first"))
+	thread := call[[]werk.Thread](s.ada, "GET /threads", nil)[0]
+	s.ada.approveAndAwait(call[werk.Summary](s.ada, "GET /runs/"+thread.Run, nil))
+	s.root.text("POST /agents/desk/rename", `{"name":"front"}`)
+
+	s.ada.text("POST /agui/front", fmt.Sprintf(input, "second"))
+	if runs := call[[]werk.Run](s.ada, "GET /runs?thread="+thread.ID, nil); len(runs) != 2 {
+		t.Errorf("the front end's thread has %d runs, want 2", len(runs))
+	}
+	s.ada.text("POST /runs", map[string]any{"agent": "front", "thread": thread.ID, "message": "Hi.", "interrupt": true})
+}

@@ -84,8 +84,8 @@ func (s *Server) catchUp(
 }
 
 // threadName is the name of the thread for which a front end has an ID of its own.
-func threadName(ctx context.Context, in *aguiInput) string {
-	return fmt.Sprintf("agui:%x", sha256.Sum256(fmt.Appendf(nil, "%q%q%q", Caller(ctx).ID, in.Agent, in.Body.ThreadID)))
+func threadName(ctx context.Context, agent, id string) string {
+	return fmt.Sprintf("agui:%x", sha256.Sum256(fmt.Appendf(nil, "%q%q%q", Caller(ctx).ID, agent, id)))
 }
 
 // aguiThread returns the zero Thread for an ID that is new.
@@ -94,11 +94,20 @@ func (s *Server) aguiThread(ctx context.Context, in *aguiInput) (werk.Thread, er
 	if !errors.Is(err, werk.ErrNotFound) {
 		return thread, err
 	}
-	id, err := s.NamedThread(ctx, threadName(ctx, in))
-	if err != nil || id == "" {
-		return werk.Thread{}, err
+	agents := []string{in.Agent}
+	if file, err := s.Folder.Project().AgentFile(in.Agent); err == nil && file.Name == in.Agent {
+		agents = file.Names() // The thread may have begun under a former name.
 	}
-	return s.OwnThread(ctx, id)
+	for _, agent := range agents {
+		id, err := s.NamedThread(ctx, threadName(ctx, agent, in.Body.ThreadID))
+		if err != nil {
+			return werk.Thread{}, err
+		}
+		if id != "" {
+			return s.OwnThread(ctx, id)
+		}
+	}
+	return werk.Thread{}, nil
 }
 
 // startAGUI begins a run for a new message. One that was sent before rejoins its run.
@@ -119,7 +128,7 @@ func (s *Server) startAGUI(
 	if err != nil {
 		return nil, "", 0, err
 	}
-	name := threadName(ctx, in)
+	name := threadName(ctx, in.Agent, in.Body.ThreadID)
 	task.Agent, task.User, task.Thread, task.Key = in.Agent, Caller(ctx).User(), thread.ID, name+task.Key
 	task.Language = callerLanguage(ctx)
 	run, err := s.Start(ctx, task)
