@@ -1,0 +1,4 @@
+model: strict
+limits: {tool_tokens: 100}
+tools:
+  integrations: [archive]

@@ -1,0 +1,3 @@
+description: Does small jobs.
+model: spent
+callable: true

@@ -1,0 +1,5 @@
+model: strict
+instructions: You keep the invoices.
+tools:
+  integrations: [billing]
+former_names: [clerk]

@@ -1,0 +1,2 @@
+type: imap
+url: ${IMAP_URL}

@@ -1,0 +1,2 @@
+steps:
+  - {id: long, tool: billing.export}
