@@ -44,6 +44,7 @@ func (f *InboxFilter) query() *query {
 	q.match(f.Root, `root = ?`)
 	q.and(f.Root != "" && !f.Open, `thread = (SELECT thread FROM werk_runs WHERE id = ?)`, f.Root)
 	q.match(string(f.Kind), `kind = ?`)
+	q.and(f.Kind != "" && f.Kind != werk.KindApproval, `kind <> 'approval'`) // so that werk_requests_rare is used
 	q.match(f.UnseenBy, `approver = ? AND unseen = 1`)
 	q.match(f.AskedBy, `owner = ? AND inbox LIKE 'pool:%'`)
 	q.and(f.Open, `decision IS NULL`)
