@@ -3,6 +3,7 @@ package openapi
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 
@@ -86,17 +88,32 @@ func readAsJSON(env integrations.Env, file string) (string, error) {
 	return asJSON(filepath.Base(file), data)
 }
 
+// A conversion is the JSON of the YAML text that has this hash.
+type conversion struct {
+	hash [sha256.Size]byte
+	json string
+}
+
+// lastConversion saves work: to connect an API, each check and each load of the project reads its description.
+var lastConversion atomic.Pointer[conversion]
+
 // asJSON returns a description as compact JSON.
 func asJSON(name string, data []byte) (string, error) {
 	var compact bytes.Buffer
 	if json.Compact(&compact, bytes.TrimPrefix(data, []byte("\ufeff"))) == nil {
 		return compact.String(), nil
 	}
+	hash := sha256.Sum256(data)
+	if last := lastConversion.Load(); last != nil && last.hash == hash {
+		return last.json, nil
+	}
 	node, err := yamldoc.Parse(name, data)
 	if err != nil {
 		return "", errors.New(err.Error()) // Without its place, it is shown at the integration's own line.
 	}
-	return string(node.JSON()), nil
+	text := string(node.JSON())
+	lastConversion.Store(&conversion{hash, text})
+	return text, nil
 }
 
 // members returns the object at a reference, and reads another file if need be.
