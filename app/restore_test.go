@@ -94,7 +94,7 @@ func TestAfterARestoreNoRunIsDueAndNoNoticeGoesOut(t *testing.T) {
 func TestABackupKeepsEveryTableThatCannotBeRebuilt(t *testing.T) {
 	t.Parallel()
 	s := newTestSite(t, nil)
-	rebuilt := []string{"werk_eval_jobs", "werk_eval_results", "werk_accounts_turn", "werk_readiness"}
+	rebuilt := []string{"werk_eval_jobs", "werk_accounts_turn", "werk_readiness"}
 	rebuilt = append(rebuilt, "werk_case_offers")    // A restore must not bring back a consent that was withdrawn.
 	rebuilt = append(rebuilt, "werk_connection_key") // A restored project may have another key.
 	journalAlone, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "journal.db"))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -157,6 +158,24 @@ func TestTwoAdminsEditOneTool(t *testing.T) {
 	other.expect(409, "PATCH /workbench/desk", theirs)
 	other.expect(200, "PATCH /workbench/desk", parameter)
 	s.root.expect(200, "GET /workbench/desk", nil).has("ORD-NNNN", "Its number.")
+}
+
+func TestABackupKeepsTheResultsOfEvals(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	job := s.root.measure(fullIDs)
+	backup := filepath.Join(s.dir, "backup")
+	_, err := s.app.Backup(t.Context(), backup)
+	s.check(err)
+
+	restored, err := Open(t.TempDir())
+	s.check(err)
+	defer restored.Close()
+	_, err = restored.Restore(t.Context(), backup)
+	s.check(err)
+	if content, err := restored.records.EvalResultContent(t.Context(), job.Result); len(content) == 0 {
+		t.Errorf("the result is gone: %v", err)
+	}
 }
 
 func TestADraftThatBreaksItsSchemaIsRefused(t *testing.T) {

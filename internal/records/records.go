@@ -38,6 +38,7 @@ func Tables() []string {
 		"werk_connections",
 		"werk_credentials",
 		"werk_deliveries",
+		"werk_eval_results",
 		"werk_knowledge_uploads",
 		"werk_mailboxes",
 		"werk_notes",

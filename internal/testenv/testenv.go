@@ -4,6 +4,7 @@
 package testenv
 
 import (
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -42,13 +43,20 @@ func Data(t testing.TB, name string) string {
 	return path
 }
 
-// FreePort returns a loopback port on which nothing listens.
+// FreePort returns a loopback port on which nothing listens. It lies below those that the
+// system hands out, so that no connection takes it before a server has started on it.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	const first, firstHandedOut, tries = 10_000, 32_768, 100
+	for range tries {
+		port := first + rand.IntN(firstHandedOut-first)
+		if listener, err := net.Listen("tcp", loopback(port)); err == nil {
+			must(t, listener.Close())
+			return port
+		}
+	}
+	t.Fatal("no loopback port is free")
+	return 0
 }
 
 func must(t testing.TB, err error) {

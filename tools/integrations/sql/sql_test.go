@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -228,7 +229,12 @@ tools:
 	g.Fails("copy", `{"id":99}`, "There is no such invoice.")
 
 	waiting := g.Ask("copy", `{"id":2}`)
-	if action := waiting.Pending[0].Action; action.Title != "Copy Meyer" || !action.Code || fmt.Sprint(action.Fields) != "[{id 2} {lookup.invoice.customer Meyer} {lookup.invoice.amount 0.15}]" {
+	action, fields := waiting.Pending[0].Action, []werk.Field{
+		{Name: "id", Value: "2"},
+		{Name: "lookup.invoice.customer", Value: "Meyer"},
+		{Name: "lookup.invoice.amount", Value: "0.15"},
+	}
+	if action.Title != "Copy Meyer" || !action.Code || !slices.Equal(action.Fields, fields) {
 		t.Errorf("the approval shows %+v", action)
 	}
 	if got := g.Ask("reprice", `{}`); got.Status != werk.Completed {
