@@ -54,7 +54,7 @@ async function steps(world: World, company: Company): Promise<Step[]> {
     "inbox requests?decided=true runs?sort=cost runs/totals memory connections systems secrets triggers alerts";
   return [
     ...further.split(" ").map((path) => plain(`GET /${path}`)),
-    plain("GET /workbench/{agent}", ["wide"]),
+    plain("GET /workbench/{name}", ["wide"]),
     plain("POST /threads/{id}/fork, long", [long.thread], { before: long.run }),
     fresh("PATCH /threads/{id}", (i) => [long.thread, { title: `Title ${i}` }]),
     fresh("POST /agents", (i) => ["", { name: `copy${i}`, copy_of: "wide" }]),
