@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/apitest"
 	"github.com/werk/werk/internal/project"
 	"github.com/werk/werk/internal/testenv"
 	"github.com/werk/werk/journal"
@@ -24,7 +25,7 @@ func TestBackupMovesAProjectBetweenDatabases(t *testing.T) {
 	s.check(err)
 	_, err = s.Runner.Resume(t.Context(), direct.ID)
 	s.check(err)
-	upload := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", formFile{"a.txt", "kept"}))
+	upload := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", apitest.File("a.txt", "kept")))
 	running := s.ada.begin("hold")
 	<-s.model.held
 	log := s.ada.expect(200, "GET /threads/"+done.Thread+"/log", nil).text

@@ -23,6 +23,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/apitest"
 )
 
 // loggedIn returns the browser that has got a reply's session cookie.
@@ -187,7 +188,7 @@ func TestPurgeAndRetentionLeaveNothingOnDisk(t *testing.T) {
 		return found
 	}
 	s.ada.ask("adasword\ncall pay {\"to\":\"adasword\"}", werk.Waiting)
-	s.ada.expect(201, "POST /uploads", formFile{"a.txt", "adasword"})
+	s.ada.expect(201, "POST /uploads", apitest.File("a.txt", "adasword"))
 	s.bob.ask("bobsword", werk.Completed)
 	waiting := s.bob.ask("call send {}", werk.Waiting)
 	if !onDisk("adasword") || !onDisk("bobsword") {

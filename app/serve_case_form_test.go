@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/apitest"
 )
 
 func TestACaseTakesOnlyItsAuthorsUploads(t *testing.T) {
 	t.Parallel()
 	s := newTestSite(t, map[string]string{"agents/desk.yaml": siteAgent + "  files: true\n"})
 	upload := func(v *visitor, name string) []string {
-		return []string{bodyOf[werk.File](v.expect(201, "POST /uploads", formFile{name, "Text of " + name})).ID}
+		return []string{bodyOf[werk.File](v.expect(201, "POST /uploads", apitest.File(name, "Text of "+name))).ID}
 	}
 	const route = " /evals/suites/bills/cases"
 	added := jsonObject{"agent": "desk", "text": `{"ask": "Read it", "calls": []}`, "uploads": upload(s.ada, "private.txt")}

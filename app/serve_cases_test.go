@@ -6,6 +6,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/eval"
+	"github.com/werk/werk/internal/apitest"
 	"github.com/werk/werk/internal/records"
 )
 
@@ -36,7 +37,7 @@ func TestACorrectionBecomesACaseOnlyWithItsOwnersConsent(t *testing.T) {
 		eval.ForbiddenCall: `{"decision":"deny"}`,
 	} {
 		s := newTestSite(t, map[string]string{"agents/desk.yaml": siteAgent + "  files: true\n"})
-		file := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", formFile{"bill.txt", "Four euros."}))
+		file := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", apitest.File("bill.txt", "Four euros.")))
 		run, request := s.correctPayment(decision, file.ID)
 		for name, id := range map[string]string{"request": request, "run": run.ID} {
 			for _, other := range []*visitor{s.bob, s.root} {

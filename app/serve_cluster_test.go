@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/apitest"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/internal/testenv"
 )
@@ -57,7 +58,7 @@ func TestNodes(t *testing.T) {
 
 	t.Run("any node takes any request", func(t *testing.T) {
 		a, b := pair(t, "")
-		file := bodyOf[werk.File](a.ada.expect(201, "POST /uploads", formFile{"a.txt", "shared"}))
+		file := bodyOf[werk.File](a.ada.expect(201, "POST /uploads", apitest.File("a.txt", "shared")))
 		b.ada.expect(200, "GET /files/"+file.ID, nil).has("shared")
 
 		run := a.ada.ask(`call pay {"n":1}`, werk.Waiting)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/apitest"
 	made "github.com/werk/werk/internal/extract/extracttest"
 	"github.com/werk/werk/internal/testenv"
 	"github.com/werk/werk/tools/knowledge"
@@ -37,11 +38,11 @@ func TestUploadedDocumentsAreIndexedFoundAndDeleted(t *testing.T) {
 	t.Parallel()
 	s := newTestSite(t, knowledgeFiles())
 	const documents = "/knowledge/handbook/documents"
-	s.root.expect(201, "POST "+documents+"?folder=rules", formFile{"Büro.txt", "Parking is free."}).has(`"rules/Büro.txt"`)
-	s.root.expect(409, "POST "+documents+"?folder=rules", formFile{"Büro.txt", "Other."})
-	s.root.expect(201, "POST "+documents, formFile{"broken.docx", "x"})
-	s.root.expect(422, "POST "+documents+"?folder=../../agents", formFile{"desk.yaml", "x"})
-	s.root.expect(422, "POST "+documents, formFile{".env", "x"})
+	s.root.expect(201, "POST "+documents+"?folder=rules", apitest.File("Büro.txt", "Parking is free.")).has(`"rules/Büro.txt"`)
+	s.root.expect(409, "POST "+documents+"?folder=rules", apitest.File("Büro.txt", "Other."))
+	s.root.expect(201, "POST "+documents, apitest.File("broken.docx", "x"))
+	s.root.expect(422, "POST "+documents+"?folder=../../agents", apitest.File("desk.yaml", "x"))
+	s.root.expect(422, "POST "+documents, apitest.File(".env", "x"))
 	if page := s.root.indexed("handbook"); page.Counts[knowledge.Ready] != 2 || !strings.Contains(page.Documents[0].Reason, "damaged") {
 		t.Errorf("got %+v", page)
 	}
@@ -51,7 +52,7 @@ func TestUploadedDocumentsAreIndexedFoundAndDeleted(t *testing.T) {
 	s.check(os.Symlink("../payroll/list.md", filepath.Join(s.dir, "knowledge/handbook/link.md")))
 	s.ada.expect(404, "GET /knowledge/handbook/file?path=link.md", nil)
 
-	s.root.expect(201, "POST "+documents+"?folder=rules&replace=true", formFile{"Büro.txt", "Parking costs money."})
+	s.root.expect(201, "POST "+documents+"?folder=rules&replace=true", apitest.File("Büro.txt", "Parking costs money."))
 	s.ada.expect(200, "GET /knowledge/handbook/search?query=park", nil).has("costs money").lacks("free")
 	s.root.expect(204, "DELETE "+documents+"?path=rules/Büro.txt", nil)
 	s.root.expect(404, "DELETE "+documents+"?path=rules/Büro.txt", nil)
@@ -82,8 +83,8 @@ func TestACitationOpensItsDocumentForTheOwnerAlone(t *testing.T) {
 		{`file_read {"path":"terms.txt"}`, "Net 30."},
 		{`knowledge_search {"query":"Ann"}`, "Ann's salary is 5000."},
 	} {
-		attachment := bodyOf[werk.File](s.bob.expect(201, "POST /uploads", formFile{"note.txt", "Call Ann."}))
-		mail := bodyOf[werk.File](s.bob.expect(201, "POST /uploads", formFile{"post.eml", made.Mail("Hello", "a.txt", "Call Bob.")}))
+		attachment := bodyOf[werk.File](s.bob.expect(201, "POST /uploads", apitest.File("note.txt", "Call Ann.")))
+		mail := bodyOf[werk.File](s.bob.expect(201, "POST /uploads", apitest.File("post.eml", made.Mail("Hello", "a.txt", "Call Bob."))))
 		run := bodyOf[werk.Summary](s.bob.expect(201, "POST /runs", jsonObject{"agent": "desk", "message": "call " + c[0], "attachments": []string{attachment.ID, mail.ID}}))
 		s.bob.await(run, werk.Completed)
 		link = fmt.Sprintf("GET /threads/%s/sources/", run.Thread)
@@ -100,8 +101,8 @@ func TestMachinesShareUploadsAndTheIndex(t *testing.T) {
 	t.Parallel()
 	database := WithDatabase(testenv.Postgres(t))
 	s := newTestSite(t, knowledgeFiles(), database)
-	s.root.expect(201, "POST /knowledge/handbook/documents", formFile{"parking.txt", "Parking is free."})
-	s.root.expect(409, "POST /knowledge/handbook/documents", formFile{"parking.txt", "Other."})
+	s.root.expect(201, "POST /knowledge/handbook/documents", apitest.File("parking.txt", "Parking is free."))
+	s.root.expect(409, "POST /knowledge/handbook/documents", apitest.File("parking.txt", "Other."))
 	s.root.expect(422, "DELETE /knowledge/handbook/documents?path=leave.md", nil).has("each machine")
 	s.root.indexed("handbook")
 

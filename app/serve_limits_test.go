@@ -10,12 +10,13 @@ import (
 	"testing"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/apitest"
 )
 
 func TestOneUsersFilesStayWithinTheQuota(t *testing.T) {
 	t.Parallel()
 	s := newTestSite(t, map[string]string{"werk.yaml": siteSettings + "server: {file_quota: 1MB}\n"})
-	third := formFile{"a.txt", strings.Repeat("x", 300<<10)}
+	third := apitest.File("a.txt", strings.Repeat("x", 300<<10))
 	attached := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", third))
 	run := bodyOf[werk.Summary](s.ada.expect(201, "POST /runs", jsonObject{"agent": "desk", "message": "Here.", "attachments": []string{attached.ID}}))
 	s.ada.await(run, werk.Completed)
@@ -24,7 +25,7 @@ func TestOneUsersFilesStayWithinTheQuota(t *testing.T) {
 	var uploads sync.WaitGroup
 	for range 8 {
 		uploads.Go(func() {
-			response := s.ada.open("POST /uploads", formFile{"b.txt", strings.Repeat("x", 100<<10)})
+			response := s.ada.open("POST /uploads", apitest.File("b.txt", strings.Repeat("x", 100<<10)))
 			defer response.Body.Close()
 			if _, _ = io.Copy(io.Discard, response.Body); response.StatusCode == 201 {
 				stored.Add(1)
@@ -34,7 +35,7 @@ func TestOneUsersFilesStayWithinTheQuota(t *testing.T) {
 	if uploads.Wait(); stored.Load() != 7 {
 		t.Errorf("%d files of 100 KiB were stored beside 300 KiB", stored.Load())
 	}
-	small := formFile{"c.txt", strings.Repeat("x", 50<<10)}
+	small := apitest.File("c.txt", strings.Repeat("x", 50<<10))
 	s.ada.expect(413, "POST /uploads", small).has(`"reason":{"code":"file_quota","params":{"mib":"1"}}`)
 	bobs := bodyOf[werk.File](s.bob.expect(201, "POST /uploads", third))
 

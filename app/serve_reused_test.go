@@ -5,6 +5,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/apitest"
 )
 
 func TestANewAccountAtARemovedAddressGetsNothingOfTheOldOnes(t *testing.T) {
@@ -13,7 +14,7 @@ func TestANewAccountAtARemovedAddressGetsNothingOfTheOldOnes(t *testing.T) {
 	message := jsonObject{"agent": "desk", "message": "call pay {}"}
 	old := bodyOf[werk.Summary](s.ada.expect(201, "POST /runs", message, "Idempotency-Key", "k"))
 	request := s.ada.await(old, werk.Waiting).Pending[0]
-	file := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", formFile{"a.txt", "private"}))
+	file := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", apitest.File("a.txt", "private")))
 	s.root.expect(204, "DELETE /users/"+adaID, nil)
 
 	successor := s.addUser(accounts.Account{Email: adaID})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/apitest"
 	"github.com/werk/werk/internal/server"
 	"github.com/werk/werk/internal/testenv"
 )
@@ -282,7 +283,7 @@ func TestFilesAreServedInert(t *testing.T) {
 		{"dot.gif", "GIF89a", "image/gif", "inline; filename=dot.gif"},
 		{"empty.txt", "", "application/octet-stream", "attachment; filename=empty.txt"},
 	} {
-		file := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", formFile{c.name, c.content}))
+		file := bodyOf[werk.File](s.ada.expect(201, "POST /uploads", apitest.File(c.name, c.content)))
 		got := s.ada.expect(200, "GET /files/"+file.ID, nil)
 		if got.text != c.content || got.Header.Get("Content-Type") != c.mediaType || got.Header.Get("Content-Disposition") != c.disposition {
 			t.Errorf("%s: %v", c.name, got.Header)

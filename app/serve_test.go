@@ -247,11 +247,6 @@ func (s *testSite) logIn(id string) *visitor {
 	return &visitor{testSite: s, id: id, cookie: session.Secret}
 }
 
-// A formFile as a request's body is uploaded.
-type formFile struct{ name, content string }
-
-func (f formFile) File() (name, content string) { return f.name, f.content }
-
 func (v *visitor) open(call string, body any, headers ...string) *http.Response {
 	v.Helper()
 	return apitest.Caller{Origin: v.url, Cookie: v.cookie, Token: v.token}.Send(v.TB, call, body, headers...)

@@ -25,12 +25,12 @@ type Caller struct {
 	Origin, Cookie, Token string
 }
 
-// An Upload as a request's body is sent as the file of a form.
-type Upload interface {
-	File() (name, content string)
-}
+type upload struct{ name, content string }
 
-// Send sends "METHOD /path" to the API, or "METHOD URL". body is an Upload, JSON as a
+// File returns a request's body that is sent as the file of a form.
+func File(name, content string) any { return upload{name, content} }
+
+// Send sends "METHOD /path" to the API, or "METHOD URL". body is a [File], JSON as a
 // string, or a value; headers are names and values in turn. The test closes the response's body.
 func (c Caller) Send(t testing.TB, call string, body any, headers ...string) *http.Response {
 	t.Helper()
@@ -69,7 +69,7 @@ func encode(w io.Writer, body any) (contentType string, err error) {
 	case nil:
 	case string:
 		_, err = io.WriteString(w, body)
-	case Upload:
+	case upload:
 		return encodeUpload(w, body)
 	default:
 		err = json.NewEncoder(w).Encode(body)
@@ -77,13 +77,12 @@ func encode(w io.Writer, body any) (contentType string, err error) {
 	return "application/json", err
 }
 
-func encodeUpload(w io.Writer, upload Upload) (contentType string, _ error) {
-	name, content := upload.File()
+func encodeUpload(w io.Writer, file upload) (contentType string, _ error) {
 	form := multipart.NewWriter(w)
-	part, err := form.CreateFormFile("file", name)
+	part, err := form.CreateFormFile("file", file.name)
 	if err != nil {
 		return "", err
 	}
-	_, err = io.WriteString(part, content)
+	_, err = io.WriteString(part, file.content)
 	return form.FormDataContentType(), errors.Join(err, form.Close())
 }

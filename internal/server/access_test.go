@@ -9,6 +9,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/apitest"
 	"github.com/werk/werk/internal/yamledit"
 )
 
@@ -103,7 +104,7 @@ var accessCases = map[string]accessCase{
 	"POST /runs":                     forOwner("", `{"agent":"desk","message":"Hello","thread":"THREAD","interrupt":true}`, 201),
 	"GET /runs/{id}":                 forOwner("GET /runs/RUN", nil, 200),
 	"POST /runs/{id}/cancel":         {"POST /runs/RUN/cancel", nil, 401, 404, 200, 200},
-	"POST /uploads":                  forMembers("", formFile{"a.txt", "text"}, 201),
+	"POST /uploads":                  forMembers("", apitest.File("a.txt", "text"), 201),
 	"GET /files/{id}":                forOwner("GET /files/FILE", nil, 200),
 
 	// TestNotesAreTheirUsersAlone in package app has notes.
@@ -190,7 +191,7 @@ var accessCases = map[string]accessCase{
 	"GET /knowledge/{source}":              forMembers("GET /knowledge/handbook", nil, 200),
 	"POST /knowledge/{source}/index":       forAdmins("POST /knowledge/handbook/index", nil, 202),
 	"GET /knowledge/{source}/search":       forMembers("GET /knowledge/handbook/search?query=days", nil, 200),
-	"POST /knowledge/{source}/documents":   forAdmins("POST /knowledge/handbook/documents", formFile{"new.md", "New."}, 201),
+	"POST /knowledge/{source}/documents":   forAdmins("POST /knowledge/handbook/documents", apitest.File("new.md", "New."), 201),
 	"DELETE /knowledge/{source}/documents": forAdmins("DELETE /knowledge/handbook/documents?path=old.md", nil, 204),
 	"GET /knowledge/{source}/file":         forMembers("GET /knowledge/handbook/file?path=leave.md", nil, 200),
 	"GET /threads/{id}/sources/{n}":        forOwner("GET /threads/THREAD/sources/1", nil, 404), // TestACitationOpens… has a thread with sources
@@ -245,7 +246,7 @@ func TestEveryRouteAsNobodyAnotherMemberTheOwnerAndAnAdmin(t *testing.T) {
 func (s *site) adasThings() *strings.Replacer {
 	ada := s.logIn(adaID)
 	run := ada.ask("This is confidential; send it.")
-	file := call[werk.File](ada, "POST /uploads", formFile{"confidential.txt", "confidential"})
+	file := call[werk.File](ada, "POST /uploads", apitest.File("confidential.txt", "confidential"))
 	token, err := s.Accounts.Issue(s.Context(), accounts.Token, adaID, "hers")
 	s.check(err)
 	spare, err := s.Accounts.Create(s.Context(), accounts.Account{Email: token.ID + "@example.com"}, "")

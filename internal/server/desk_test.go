@@ -12,6 +12,7 @@ import (
 
 	"github.com/werk/werk"
 	"github.com/werk/werk/internal/accounts"
+	"github.com/werk/werk/internal/apitest"
 	"github.com/werk/werk/internal/desk"
 	"github.com/werk/werk/internal/extract/extracttest"
 	"github.com/werk/werk/journal"
@@ -92,8 +93,8 @@ func TestTheApproversDesk(t *testing.T) {
 	t.Parallel()
 	s, kim, _ := newBank(t)
 	pdf := extracttest.PDF(extracttest.Page("Brief"), extracttest.Page("Rechnung R-2026-0142", "Summe 1.234,50 EUR"))
-	invoice := call[werk.File](s.ada, "POST /uploads", formFile{"post.zip", extracttest.ZIP("invoice.pdf", string(pdf))})
-	private := call[werk.File](s.ada, "POST /uploads", formFile{"private.txt", "Salary of R-2026-0142"})
+	invoice := call[werk.File](s.ada, "POST /uploads", apitest.File("post.zip", extracttest.ZIP("invoice.pdf", string(pdf))))
+	private := call[werk.File](s.ada, "POST /uploads", apitest.File("private.txt", "Salary of R-2026-0142"))
 	run := s.ada.pay(`{"number":"R-2026-0142","amount":1234.5,"document":"post.zip/invoice.pdf",
 		"iban":"DE89 3704 0044 0532 0130 00","lines":[{"count":3}]}`, invoice.ID, private.ID)
 	path := "GET /requests/" + run.Pending[0].ID

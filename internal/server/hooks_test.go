@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/werk/werk"
+	"github.com/werk/werk/internal/apitest"
 	"github.com/werk/werk/internal/records"
 	"github.com/werk/werk/internal/webhook"
 )
@@ -161,7 +162,7 @@ func TestAWorkflowsAgentIsToldOfItsFilesAndReadsThem(t *testing.T) {
 		"agents/reader.yaml":  "model: sender\ntools: {files: true}\n",
 		"workflows/scan.yaml": "steps: [{id: a, agent: reader, task: Read it.}, {id: b, tool: files.file_read, input: {path: a.txt}}]",
 	})
-	file := call[werk.File](s.ada, "POST /uploads", formFile{"a.txt", "forty pallets"})
+	file := call[werk.File](s.ada, "POST /uploads", apitest.File("a.txt", "forty pallets"))
 	run := call[werk.Summary](s.ada, "POST /workflows/scan/runs", map[string]any{"attachments": []string{file.ID}})
 	run = call[werk.Summary](s.ada, "GET /runs/"+run.ID+"?wait=60", nil)
 	if !strings.Contains(run.Text, "forty pallets") {

@@ -131,11 +131,6 @@ func (s *site) check(err error) {
 	}
 }
 
-// A formFile as a request's body is uploaded.
-type formFile struct{ name, content string }
-
-func (f formFile) File() (name, content string) { return f.name, f.content }
-
 func (v *visitor) open(call string, body any, headers ...string) *http.Response {
 	v.Helper()
 	return apitest.Caller{Origin: v.url, Cookie: v.cookie, Token: v.token}.Send(v.TB, call, body, headers...)
